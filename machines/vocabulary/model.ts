@@ -1,0 +1,59 @@
+export interface Usage {
+  /** Input tokens that were neither read from the cache nor written to it. */
+  input: number;
+  cacheWrite: number;
+  cacheRead: number;
+  output: number;
+}
+
+/** Dollars per million tokens. */
+export type Price = Usage;
+
+/** Why a model call gave no usable reply. */
+export type Fault =
+  /** 429 or 529, also in mid-stream: the whole team should wait. */
+  | { kind: 'throttled'; message: string; retryAfterMs?: number }
+  /** A dropped, silent or malformed stream, or a server error: this agent should try again. */
+  | { kind: 'transient'; message: string; retryAfterMs?: number }
+  /** A bad key, an exhausted account or an unknown model: only a person can help. */
+  | { kind: 'account'; message: string }
+  /** Any other request that the API would not take. */
+  | { kind: 'invalid'; message: string }
+  /** The conversation no longer fits the model's window. */
+  | { kind: 'overflow'; message: string }
+  /** The reply ran into `max_tokens`. */
+  | { kind: 'truncated'; message: string }
+  | { kind: 'refused'; message: string }
+  /** The caller's signal ended the call. */
+  | { kind: 'aborted'; message: string };
+
+/** What a call used. `unconfirmed` bounds what a broken call may have used unreported. */
+export interface Bill {
+  usage: Usage;
+  unconfirmed?: Usage;
+}
+
+export const NO_USAGE: Usage = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
+
+export function tokensOf(usage: Usage): number {
+  return usage.input + usage.cacheWrite + usage.cacheRead + usage.output;
+}
+
+export function costOf(usage: Usage, price: Price): number {
+  const micros =
+    usage.input * price.input +
+    usage.cacheWrite * price.cacheWrite +
+    usage.cacheRead * price.cacheRead +
+    usage.output * price.output;
+  return micros / 1e6;
+}
+
+/** What the charts need to know of a model. */
+export interface ModelTraits {
+  /** Null when unknown. An unknown price is never zero. */
+  price: Price | null;
+  /** A dearer price that applies to the whole call once the prompt is longer than `above`. */
+  longPrompt?: { above: number; price: Price };
+  window: number;
+  maxOutput: number;
+}

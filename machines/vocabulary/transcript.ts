@@ -1,0 +1,13 @@
+/** A content block exactly as the model sent it. Charts carry blocks and never look inside. */
+export interface Block {
+  type: string;
+}
+
+/** One addition to an agent's history. Texts are final: a later version must not reword them. */
+export type Entry =
+  | { kind: 'text'; text: string }
+  | { kind: 'mail'; id: string; text: string }
+  | { kind: 'result'; call: string; text: string; isError: boolean }
+  | { kind: 'reply'; content: Block[] }
+  /** Ends the conversation so far, and opens a new one with this text. */
+  | { kind: 'restart'; text: string };

@@ -1,0 +1,36 @@
+import type { Bill, Fault } from '../../machines/vocabulary/model.ts';
+import type { Block } from '../../machines/vocabulary/transcript.ts';
+import type { Conversation } from './conversation.ts';
+
+/** The frozen start of every request that one kind of agent makes. */
+export interface Profile {
+  system: string;
+  tools: { name: string; description: string; input_schema: Record<string, unknown> }[];
+}
+
+export interface ModelRequest {
+  model: string;
+  maxTokens: number;
+  conversation: Conversation;
+  /** Sent after the conversation's last user content, for this request alone. */
+  postscript?: string;
+  /** Receives the reply's text as it streams. */
+  onText?: (delta: string) => void;
+}
+
+export type ModelOutcome = Bill &
+  (
+    | {
+        /** Safe to store and send back. Empty when the model said and called nothing. */
+        content: Block[];
+        /** True when the model paused its turn and expects to be called again. */
+        continues: boolean;
+      }
+    | { fault: Fault }
+  );
+
+/** The port to a language model. `call` makes one attempt and never rejects. */
+export interface Model {
+  call(request: ModelRequest, signal: AbortSignal): Promise<ModelOutcome>;
+  close(): void;
+}

@@ -1,0 +1,111 @@
+/** One attempt at a task, in one reusable directory. */
+export interface Lease {
+  slot: number;
+  task: string;
+  attempt: number;
+}
+
+/** Where a tool acts: in a lease's worktree, or in the shared read-only checkout of a commit. */
+export type Place = { lease: Lease } | { tip: string };
+
+/** A command that prepares a worktree. It has the network only when a person approved it. */
+export interface Setup {
+  command: string;
+  network: boolean;
+}
+
+export type WorkspaceCall =
+  | { name: 'read_file'; input: { path: string; offset?: number; limit?: number } }
+  | { name: 'glob'; input: { pattern: string } }
+  | { name: 'grep'; input: { pattern: string; path?: string; glob?: string } }
+  | {
+      name: 'git_read';
+      input: { command: 'diff' | 'log' | 'show' | 'blame'; revision?: string; path?: string };
+    }
+  | { name: 'write_file'; input: { path: string; content: string } }
+  | {
+      name: 'edit_file';
+      input: { path: string; old_text: string; new_text: string; replace_all?: boolean };
+    }
+  | {
+      name: 'bash';
+      input: {
+        command: string;
+        timeout_s?: number;
+        background?: boolean;
+        access?: 'network' | 'host';
+      };
+    }
+  /** The output so far of a background command, which `stop` also ends. */
+  | { name: 'bash_output'; input: { id: string; stop?: boolean } };
+
+export interface ToolOutput {
+  text: string;
+  isError: boolean;
+}
+
+export type Submission =
+  /** `files` lists what differs from the tip that the worktree last took in. It may be empty. */
+  | { kind: 'committed'; commit: string; files: string[] }
+  /** Conflict markers from `syncLease` are still in these files. Nothing was committed. */
+  | { kind: 'unresolved'; files: string[] }
+  /** The worktree is missing or broken. */
+  | { kind: 'lost'; reason: string };
+
+export interface CheckResult {
+  passed: boolean;
+  /** The command could not start at all, or the set-up before it failed. */
+  cannotRun: boolean;
+  output: string;
+}
+
+/**
+ * The port to where files change and commands run. Arguments and results are plain data.
+ *
+ * Operations on one slot take effect in the order called. All but `runTool` are safe to repeat
+ * after a crash at any point. A fault that only a person can mend throws a `BlockedError`.
+ */
+export interface Workspace {
+  /** Whether commands run contained. Probed once. */
+  isSandboxed(): Promise<boolean>;
+
+  /** Prepares directories ahead of need. It never rejects, and delays nothing that is needed now. */
+  warm(slots: number[], tip: string, setup: Setup | null): Promise<void>;
+
+  /** Gives the slot a clean, set-up worktree at `tip`. */
+  openLease(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<void>;
+
+  /**
+   * Runs one call that the charts have permitted. Failures are results, not rejections.
+   * `id` is unique to this execution within the run. Secret values are masked in the text.
+   */
+  runTool(id: string, place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput>;
+
+  /** Ends the lease's processes, commits all its work and saves it under `refs/partitur/<run>/`. */
+  commitLease(lease: Lease, message: string): Promise<Submission>;
+
+  /** Merges `tip` into the committed worktree, leaving markers in the files that it returns. */
+  syncLease(
+    lease: Lease,
+    tip: string,
+    setup: Setup | null,
+    signal: AbortSignal,
+  ): Promise<{ conflicts: string[] }>;
+
+  /** Kills and awaits the lease's tools and processes, then saves any work and returns its ref. */
+  closeLease(lease: Lease): Promise<{ savedRef: string | null }>;
+
+  /** Runs each command on `commit` in the gate's own checkout, one check at a time. */
+  check(
+    commit: string,
+    commands: string[],
+    setup: Setup | null,
+    signal: AbortSignal,
+  ): Promise<CheckResult[]>;
+
+  /** Hides the secret values of the files that `.worktreeinclude` names. */
+  mask(text: string): string;
+
+  /** Ends every process. Worktrees stay. */
+  close(): Promise<void>;
+}
