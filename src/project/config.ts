@@ -1,0 +1,67 @@
+import { z } from 'zod';
+import { DURATION_HINT, DURATION_PATTERN, isDuration } from './duration.ts';
+
+/** What the API charges for a five-minute cache write and for a cache read, relative to input. */
+const CACHE_WRITE_FACTOR = 1.25;
+const CACHE_READ_FACTOR = 0.1;
+
+const text = z.string().regex(/\S/, 'must not be blank');
+const count = z.int().positive();
+const dollars = z.number().positive();
+const rate = z.number().nonnegative();
+const duration = z
+  .string(`expected ${DURATION_HINT}`)
+  .refine(isDuration, `expected ${DURATION_HINT}`)
+  .meta({ pattern: DURATION_PATTERN.source });
+
+const price = z
+  .strictObject({
+    input: rate.describe('Dollars per million input tokens.'),
+    output: rate.describe('Dollars per million output tokens.'),
+    cacheWrite: rate
+      .optional()
+      .describe('Per million written to the cache. 1.25 × input if unset.'),
+    cacheRead: rate.optional().describe('Per million read from the cache. 0.1 × input if unset.'),
+  })
+  .transform(({ input, output, cacheWrite, cacheRead }) => ({
+    input,
+    output,
+    cacheWrite: cacheWrite ?? input * CACHE_WRITE_FACTOR,
+    cacheRead: cacheRead ?? input * CACHE_READ_FACTOR,
+  }));
+
+/**
+ * The settings of a run, as `partitur.json`, the flags and the library's options give them.
+ * It applies no defaults, so that one source can be laid over another.
+ */
+export const configSchema = z
+  .strictObject({
+    $schema: z.string().describe('Where an editor finds this schema.'),
+    team: count.describe('Approves up to this many teammates in advance, and nothing else.'),
+    check: text.describe('The command that every merged tree must pass.'),
+    setup: text.describe('The command that prepares a worktree. It has the network.'),
+    budget: dollars.describe('Dollars that the whole run may spend, resumes included.'),
+    teamBudget: dollars.describe('Dollars that one approved team may spend.'),
+    maxTokens: count.describe('Tokens that the whole run may use.'),
+    maxTasks: count.describe('Tasks that the whole run may create.'),
+    timeout: duration.describe('Running time after which the run pauses.'),
+    concurrency: count.describe('Model calls in flight at once.'),
+    maxCommands: count.describe('Commands running at once.'),
+    model: text.describe("The teammates' model."),
+    leadModel: text.describe("The Lead's model."),
+    allow: z.array(text).describe('Rules for calls that need no approval: "Bash(npm test *)".'),
+    deny: z.array(text).describe('Rules for calls that are refused. Deny wins over allow.'),
+    sandbox: z.enum(['auto', 'off']).describe('Whether commands run in the sandbox.'),
+    onAsk: z.enum(['deny', 'wait']).describe('What becomes of a request that no rule settles.'),
+    grace: duration.describe('How long a shutdown request may be pending before it is forced.'),
+    planReviewer: z.enum(['lead', 'user']).describe("Who reviews teammates' plans."),
+    maxWait: duration.describe('How long to wait out a failing API before the run pauses.'),
+    idleTimeout: duration.describe('How long a teammate may be idle before it is shut down.'),
+    prices: z.record(text, price).describe('Prices by model id. They override the built-in ones.'),
+  })
+  .partial();
+
+export type Config = z.output<typeof configSchema>;
+
+/** Settings as a person writes them: cache prices may be left out. */
+export type ConfigInput = z.input<typeof configSchema>;
