@@ -1,0 +1,64 @@
+const LONGEST_HOLD_MS = 3_000;
+const CACHE_LIFETIME_MS = 5 * 60_000;
+
+interface Prefix {
+  /** Until then the cache is taken to hold it. */
+  warmUntil: number;
+  /** Set while a first call is on its way. */
+  opening?: Promise<void>;
+}
+
+/** Tells the gate whether the response began. */
+export type Pass = (began: boolean) => void;
+
+/**
+ * A cache entry can be read only once the response that writes it has begun. So the first call
+ * with a prefix goes alone, and the others follow when it can save them the write.
+ */
+export class FirstCallGate {
+  readonly #models = new Map<string, Map<string, Prefix>>();
+
+  async enter(model: string, prefixJson: string, signal: AbortSignal): Promise<Pass> {
+    const prefix = this.#find(model, prefixJson);
+    const note: Pass = (began) => {
+      if (began) prefix.warmUntil = performance.now() + CACHE_LIFETIME_MS;
+    };
+
+    if (prefix.opening) await untilAborted(prefix.opening, signal);
+    else if (performance.now() >= prefix.warmUntil) return lead(prefix, note);
+    return note;
+  }
+
+  #find(model: string, prefixJson: string): Prefix {
+    const prefixes = this.#models.get(model) ?? new Map<string, Prefix>();
+    const prefix = prefixes.get(prefixJson) ?? { warmUntil: 0 };
+    this.#models.set(model, prefixes.set(prefixJson, prefix));
+    return prefix;
+  }
+}
+
+function lead(prefix: Prefix, note: Pass): Pass {
+  let release = () => {};
+  const opening = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  prefix.opening = opening;
+
+  const pass: Pass = (began) => {
+    note(began);
+    clearTimeout(timer);
+    if (prefix.opening === opening) prefix.opening = undefined;
+    release();
+  };
+  // An endpoint this slow to begin should not hold the team up a second time.
+  const timer = setTimeout(pass, LONGEST_HOLD_MS, true);
+  return pass;
+}
+
+function untilAborted(promise: Promise<void>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve();
+    signal.addEventListener('abort', () => resolve());
+    promise.then(resolve);
+  });
+}

@@ -1,0 +1,56 @@
+import { BaseAnthropic } from '@anthropic-ai/sdk/client';
+import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
+import { httpFetch, type PiecewiseInit } from './http-fetch.ts';
+
+interface CallOptions {
+  signal: AbortSignal;
+  maxRetries: number;
+  timeout: number;
+  streamIdleTimeout: null;
+}
+
+/** What is needed of a client of the SDK family: Anthropic, Bedrock, Vertex, Foundry. */
+export interface MessagesClient {
+  apiKey?: unknown;
+  authToken?: unknown;
+  messages: {
+    create(
+      params: MessageCreateParamsStreaming,
+      options: CallOptions,
+    ): PromiseLike<AsyncIterable<unknown>>;
+  };
+}
+
+export interface Transport {
+  /** Sends a request, given as pieces of JSON, and resolves with its events once headers arrive. */
+  send(body: Buffer[], options: CallOptions): PromiseLike<AsyncIterable<unknown>>;
+  /** Where the key is, so that it can be kept out of messages. */
+  client: Pick<MessagesClient, 'apiKey' | 'authToken'>;
+}
+
+/** Cloud clients rewrite and sign the body, so they get an ordinary object. */
+export function clientTransport(client: MessagesClient): Transport {
+  return {
+    client,
+    send: (body, options) =>
+      client.messages.create(JSON.parse(Buffer.concat(body).toString()), options),
+  };
+}
+
+export function defaultTransport(settings: { apiKey?: string; baseURL?: string }): Transport {
+  // Standard output belongs to the event stream.
+  const log = console.error;
+  const logger = { error: log, warn: log, info: log, debug: log };
+  const client = new BaseAnthropic({ ...settings, fetch: httpFetch, logger });
+
+  return {
+    client,
+    send(pieces, options) {
+      const fetchOptions: Omit<PiecewiseInit, 'body' | 'headers' | 'method' | 'signal'> = {
+        pieces,
+      };
+      const headers = { 'content-type': 'application/json' };
+      return client.post('/v1/messages', { ...options, stream: true, headers, fetchOptions });
+    },
+  };
+}
