@@ -1,0 +1,36 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { checksumOf, journalPath } from './journal-format.ts';
+import { readJsonFile, writeJsonFile } from './json-file.ts';
+
+const envelopeSchema = z.object({ journalBytes: z.int(), crc: z.string(), data: z.unknown() });
+
+/**
+ * Saves a readable summary of the journal as it is now. Call it as the run's owner, when `data`
+ * reflects every record appended.
+ */
+export function writeCheckpoint(directory: string, data: unknown): void {
+  writeJsonFile(checkpointPath(directory), {
+    journalBytes: journalBytes(directory),
+    crc: checksumOf(JSON.stringify(data)),
+    data,
+  });
+}
+
+/** Undefined when the checkpoint is missing, damaged or stale: the journal has the answer then. */
+export function readCheckpoint<T>(directory: string, schema: z.ZodType<T>): T | undefined {
+  const envelope = readJsonFile(checkpointPath(directory), envelopeSchema);
+  if (envelope?.journalBytes !== journalBytes(directory)) return undefined;
+  if (envelope.crc !== checksumOf(JSON.stringify(envelope.data))) return undefined;
+
+  return schema.safeParse(envelope.data).data;
+}
+
+function checkpointPath(directory: string): string {
+  return join(directory, 'checkpoint.json');
+}
+
+function journalBytes(directory: string): number {
+  return statSync(journalPath(directory), { throwIfNoEntry: false })?.size ?? 0;
+}

@@ -1,0 +1,82 @@
+import { join } from 'node:path';
+import { crc32 } from 'node:zlib';
+import { z } from 'zod';
+import { messageOf, UsageError } from '../errors.ts';
+import type { Numbered } from './journal.ts';
+
+const FORMAT = 'partitur-journal';
+const VERSION = 1;
+
+export const HEADER = `${JSON.stringify({ format: FORMAT, version: VERSION })}\n`;
+
+const headerSchema = z.object({ format: z.literal(FORMAT), version: z.int().positive() });
+
+export function journalPath(directory: string): string {
+  return join(directory, 'journal.jsonl');
+}
+
+export function checksumOf(data: string | Buffer): string {
+  return crc32(data).toString(16).padStart(8, '0');
+}
+
+/** The opening has a fixed width, so the checksum covers the record's bytes exactly as stored. */
+function openingOf(json: string | Buffer): string {
+  return `{"crc":"${checksumOf(json)}","record":`;
+}
+
+const OPENING_BYTES = openingOf('').length;
+const CLOSING_BRACE = 0x7d;
+
+export function encodeRecord(record: Numbered): string {
+  const json = JSON.stringify(record);
+  return `${openingOf(json)}${json}}\n`;
+}
+
+export function checkHeader(path: string, line: Buffer): void {
+  let version: number;
+  try {
+    ({ version } = headerSchema.parse(JSON.parse(line.toString())));
+  } catch {
+    throw damage(path, 1, 'it is not the header of a journal');
+  }
+
+  if (version > VERSION) {
+    throw new UsageError(
+      `${path}, line 1: this journal has format version ${version}, and this Partitur reads up to ${VERSION}. Upgrade Partitur to open the run.`,
+    );
+  }
+}
+
+/** Decodes the line that must hold record `seq`. The header is line 1, so this is line `seq + 1`. */
+export function decodeRecord<R extends Numbered>(
+  path: string,
+  line: Buffer,
+  seq: number,
+  parse: (value: unknown) => R,
+): R {
+  const json = line.subarray(OPENING_BYTES, -1);
+  const intact =
+    line.toString('latin1', 0, OPENING_BYTES) === openingOf(json) && line.at(-1) === CLOSING_BRACE;
+  if (!intact) throw damage(path, seq + 1, 'its checksum does not match');
+
+  let record: R;
+  try {
+    record = parse(JSON.parse(json.toString()));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw new UsageError(
+      `${path}, line ${seq + 1}: this Partitur does not understand the record. Open the run with the version that wrote it.\n${cause}`,
+    );
+  }
+
+  if (record.seq !== seq) {
+    throw damage(path, seq + 1, `it holds record ${record.seq} where ${seq} belongs`);
+  }
+  return record;
+}
+
+function damage(path: string, line: number, cause: string): UsageError {
+  return new UsageError(
+    `${path} is damaged at line ${line}: ${cause}. The file was left as it is. Restore it from a copy, or start a new run; merged work is still on this run's branch.`,
+  );
+}
