@@ -1,0 +1,113 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { clip } from '../../../machines/vocabulary/text.ts';
+import { type FileContext, gitOutput, namesIn } from './context.ts';
+import { matcher } from './glob.ts';
+import { isInGitFolder, resolveIn } from './paths.ts';
+
+const MAX_MATCHES = 200;
+const MAX_LINE = 400;
+const MAX_CHARACTERS = 30_000;
+const FILES_PER_CALL = 25;
+const NAMES_PER_CALL = 1_000;
+
+type Search = (flags: string[], paths: string[]) => Promise<string>;
+
+/** Finds the files first and reads lines only from those it shows, so a broad pattern is cheap. */
+export async function grep(
+  input: { pattern: string; path?: string; glob?: string },
+  context: FileContext,
+): Promise<string> {
+  const scope = resolveIn(context.root, input.path ?? '.') || '.';
+  statSync(join(context.root, scope));
+
+  const search = searcher(input.pattern, context);
+  const isWanted = await fileFilter(input.glob, scope);
+  const files = (await matchingFiles(search, scope, context)).filter(isWanted);
+  if (files.length === 0) return 'No matches. Binary and ignored files are not searched.';
+
+  const lines: string[] = [];
+  let size = 0;
+
+  for (const group of groupsOf(files, FILES_PER_CALL)) {
+    const flags = ['--no-exclude-standard', '-n', `--max-count=${MAX_MATCHES + 1}`];
+    const output = context.mask(await search(flags, group));
+
+    for (const [, name, number, text = ''] of output.matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n/gy)) {
+      if (lines.length === MAX_MATCHES || size > MAX_CHARACTERS) {
+        const note = `[More matches, in ${files.length} files in all. Narrow pattern, path or glob]`;
+        return [...lines, note].join('\n');
+      }
+
+      const line = `${name}:${number}:${clip(text.trimEnd(), MAX_LINE).replaceAll('\n', ' ')}`;
+      lines.push(line);
+      size += line.length;
+    }
+  }
+
+  return lines.join('\n');
+}
+
+/** `--untracked` makes git walk the folders itself, and that walk follows no link. */
+function searcher(pattern: string, context: FileContext): Search {
+  return async (flags, paths) => {
+    const { code, stdout, stderr } = await context.git(
+      [
+        ...['grep', '--untracked', '--perl-regexp', '-I', '-z', ...flags],
+        ...['--no-color', '--no-column', '--no-textconv', '--no-recurse-submodules'],
+        ...['-e', pattern, '--', ...paths.map((path) => `:(literal)${path}`)],
+      ],
+      context.signal,
+    );
+
+    if (code > 1) {
+      throw new Error(
+        `${stderr.trim()}\nThe pattern is a Perl regular expression: escape ( [ { and the like.`,
+      );
+    }
+
+    return stdout;
+  };
+}
+
+async function matchingFiles(search: Search, scope: string, context: FileContext) {
+  const [found, ignored] = await Promise.all([
+    search(['-l'], [scope]),
+    ignoredButWanted(scope, context),
+  ]);
+
+  const names = new Set(namesIn(found));
+  for (const group of groupsOf(ignored, NAMES_PER_CALL)) {
+    for (const name of namesIn(await search(['-l', '--no-exclude-standard'], group))) {
+      names.add(name);
+    }
+  }
+
+  return [...names].filter((name) => !isInGitFolder(name)).sort();
+}
+
+/** What an ignore rule hides though it was asked for by name, or is tracked. */
+async function ignoredButWanted(scope: string, context: FileContext): Promise<string[]> {
+  if (scope !== '.') {
+    const { code } = await context.git(['check-ignore', '-q', '--', `./${scope}`], context.signal);
+    if (code === 0) return [scope];
+  }
+
+  const listing = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
+  return namesIn(await gitOutput(context, [...listing, '--', `:(literal)${scope}`]));
+}
+
+/** A glob with no slash matches a file's name at any depth. Others start at the root or `scope`. */
+async function fileFilter(glob: string | undefined, scope: string) {
+  if (!glob) return () => true;
+
+  const isMatch = await matcher(glob.includes('/') ? glob : glob.replace(/^!?/, '$&**/'));
+  const mayBeRelative = scope !== '.' && !glob.startsWith('!');
+
+  return (name: string) =>
+    isMatch(name) || (mayBeRelative && isMatch(name.slice(scope.length + 1)));
+}
+
+function* groupsOf(names: string[], size: number): Generator<string[]> {
+  for (let at = 0; at < names.length; at += size) yield names.slice(at, at + size);
+}

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { clip } from '../../../machines/vocabulary/text.ts';
+import { messageOf } from '../../errors.ts';
+import type { ToolOutput, WorkspaceCall } from '../workspace.ts';
+import type { FileContext } from './context.ts';
+import { writeBytes } from './disk.ts';
+import { editFile } from './edit.ts';
+import { gitRead } from './git-read.ts';
+import { glob } from './glob.ts';
+import { grep } from './grep.ts';
+import { codeOf } from './paths.ts';
+import { readFile } from './read.ts';
+
+export type { FileContext };
+export type FileCall = Exclude<WorkspaceCall, { name: 'bash' | 'bash_output' }>;
+
+const MAX_ERROR = 2_000;
+
+/** The system's own messages name absolute paths, and no next move. */
+const SYSTEM_ERRORS = new Map<unknown, string>([
+  ['ENOENT', 'does not exist. Find the right path with glob.'],
+  ['ENOTDIR', 'has a file where a folder should be. Check the path with glob.'],
+  ['ELOOP', 'goes through a loop of links. Use the real path.'],
+  ['ENXIO', 'is not a regular file. Choose another path.'],
+  ['ENAMETOOLONG', 'is too long a name. Use a shorter one.'],
+  ['EACCES', 'is closed by its permissions. Change them with a command, or choose another path.'],
+  ['ENOSPC', 'was left as it was, because the disk is full. Free some space or report this.'],
+]);
+
+/** Runs one file tool inside `context.root`. Never rejects: a failure is a result. */
+export async function runFileTool(call: FileCall, context: FileContext): Promise<ToolOutput> {
+  try {
+    context.signal.throwIfAborted();
+    return { text: (await dispatch(call, context)).toWellFormed(), isError: false };
+  } catch (error) {
+    const text = clip(context.mask(explain(error, call, context)), MAX_ERROR);
+    return { text: text.toWellFormed(), isError: true };
+  }
+}
+
+function dispatch(call: FileCall, context: FileContext): string | Promise<string> {
+  switch (call.name) {
+    case 'read_file':
+      return readFile(call.input, context);
+    case 'glob':
+      return glob(call.input, context);
+    case 'grep':
+      return grep(call.input, context);
+    case 'git_read':
+      return gitRead(call.input, context);
+    case 'write_file':
+      return writeFile(call.input, context);
+    case 'edit_file':
+      return editFile(call.input, context);
+  }
+}
+
+function writeFile({ path, content }: { path: string; content: string }, context: FileContext) {
+  if (path.endsWith('/')) throw new Error(`${path} names a folder. Add the name of the file.`);
+
+  const bytes = Buffer.from(content);
+  writeBytes(context.root, path, bytes);
+
+  return `Wrote ${bytes.length} bytes to ${path}.`;
+}
+
+function explain(error: unknown, call: FileCall, context: FileContext): string {
+  if (context.signal.aborted)
+    return 'The call was interrupted. Make it again if you still need it.';
+  if (!existsSync(context.root)) return 'The worktree is missing. Report this: no tool can work.';
+
+  const meaning = SYSTEM_ERRORS.get(codeOf(error));
+  return meaning && 'path' in call.input ? `${call.input.path} ${meaning}` : messageOf(error);
+}

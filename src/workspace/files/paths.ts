@@ -1,0 +1,57 @@
+import { lstatSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { isWithin } from './within.ts';
+
+/** Case-blind file systems take `.GIT` for `.git`, and some ignore trailing dots and spaces. */
+const GIT_FOLDER = /(^|\/)\.git[. ]*(\/|$)/i;
+
+export function isInGitFolder(path: string): boolean {
+  return GIT_FOLDER.test(path);
+}
+
+export function codeOf(error: unknown): unknown {
+  return error instanceof Error && 'code' in error ? error.code : undefined;
+}
+
+/** The absolute form of a model's path, judged by its text alone. Links may still lead out. */
+export function absoluteIn(root: string, path: string): string {
+  if (path.includes('\0')) throw new Error('A path cannot hold a NUL character. Remove it.');
+
+  const absolute = resolve(root, path);
+  confine(root, absolute, path);
+  return absolute;
+}
+
+/** Returns `absolute` relative to the root, or refuses it under the name that the model used. */
+export function confine(root: string, absolute: string, path: string): string {
+  const base = isWithin(root, absolute) ? root : realpathSync.native(root);
+  if (!isWithin(base, absolute)) {
+    throw new Error(`${path} leads outside the worktree. Use a path relative to its root.`);
+  }
+
+  const inside = relative(base, absolute);
+  if (isInGitFolder(inside)) {
+    throw new Error(`${path} belongs to git and is off limits. Use git_read to see history.`);
+  }
+
+  return inside;
+}
+
+/** Where `path` really is, relative to the root, with links followed. It need not exist yet. */
+export function resolveIn(root: string, path: string): string {
+  return confine(realpathSync.native(root), followLinks(absoluteIn(root, path), path), path);
+}
+
+function followLinks(absolute: string, path: string): string {
+  try {
+    return realpathSync.native(absolute);
+  } catch (error) {
+    if (codeOf(error) !== 'ENOENT') throw error;
+  }
+
+  if (lstatSync(absolute, { throwIfNoEntry: false })) {
+    throw new Error(`${path} goes through a link that leads nowhere. Use the real path.`);
+  }
+
+  return join(followLinks(dirname(absolute), path), basename(absolute));
+}

@@ -1,0 +1,58 @@
+import type { FileContext } from './context.ts';
+import { readBytes } from './disk.ts';
+import { decode } from './encoding.ts';
+
+const MAX_LINES = 2_000;
+const MAX_CHARACTERS = 50_000;
+
+/** Lines carry no numbers, so whatever is copied from here matches in `edit_file`. */
+export function readFile(
+  { path, offset = 1, limit = MAX_LINES }: { path: string; offset?: number; limit?: number },
+  context: FileContext,
+): string {
+  const bytes = readBytes(context.root, path);
+  const file = decode(bytes, path);
+  const isLegacy = file.encoding === 'legacy';
+
+  const text = context.mask(isLegacy ? bytes.toString() : file.text).replace(/^\uFEFF/, '');
+  if (text === '') return '[The file is empty]';
+
+  const page = pageOf(text, Math.max(1, offset), Math.min(Math.max(1, limit), MAX_LINES));
+  return isLegacy ? `${page}\n[Not UTF-8: \uFFFD stands for bytes that cannot be shown]` : page;
+}
+
+function pageOf(text: string, first: number, limit: number): string {
+  const starts = lineStarts(text);
+  const total = starts.length;
+  const endOf = (line: number) => starts[line] ?? text.length;
+
+  const start = starts[first - 1];
+  if (start === undefined) {
+    throw new Error(`The file has only ${total} lines. Use an offset from 1 to ${total}.`);
+  }
+
+  let last = Math.min(total, first + limit - 1);
+  while (last > first && endOf(last) - start > MAX_CHARACTERS) last--;
+
+  const end = Math.min(endOf(last), start + MAX_CHARACTERS);
+  const page = text.slice(start, end);
+  if (start === 0 && end === text.length) return page;
+
+  const notes = [
+    `Lines ${first} to ${last} of ${total}`,
+    end < endOf(last) && `Line ${last} is cut short: use a command to see the rest of it`,
+    last < total && `Continue with offset ${last + 1}`,
+  ];
+
+  return `${page}\n[${notes.filter(Boolean).join('. ')}]`;
+}
+
+function lineStarts(text: string): number[] {
+  const starts = [];
+
+  for (let at = 0; at < text.length; at = text.indexOf('\n', at) + 1 || text.length) {
+    starts.push(at);
+  }
+
+  return starts;
+}

@@ -1,0 +1,66 @@
+import type { ToolOutput } from '../workspace.ts';
+
+export interface CommandResult {
+  code: number | null;
+  output: string;
+  timedOut: boolean;
+}
+
+/** Failures that the sandbox may have caused, and the way on from each. */
+const SANDBOX_HINTS: [RegExp, string][] = [
+  [
+    /EAI_AGAIN|ENETUNREACH|Network is unreachable|Could not resolve host|failure in name resolution/i,
+    'The sandbox has no network unless the call asks for it, with access: "network".',
+  ],
+  [
+    /Read-only file system|EROFS/,
+    'Only the worktree and $TMPDIR are writable. Git can read but not write: the runtime commits.',
+  ],
+];
+
+/** Who can connect to a port that a background command opens. */
+const AUDIENCES = {
+  everywhere: 'Use a port from $PARTITUR_PORT_FIRST to $PARTITUR_PORT_LAST.',
+  lease: 'Your later commands reach its ports on localhost, unless they ask for more access.',
+  host: 'It is on the host network: only commands with `access` reach its ports.',
+  nowhere:
+    'On this machine other commands cannot reach its ports. To use a server, start it and its ' +
+    'client in one command.',
+};
+
+export function describeResult(
+  { code, output, timedOut }: CommandResult,
+  timeoutSeconds: number,
+  isContained: boolean,
+): ToolOutput {
+  if (code === 0) return { text: output.trim() ? output : '[No output]', isError: false };
+
+  if (timedOut) {
+    const note = `Killed after ${timeoutSeconds} s. Raise timeout_s, or use background: true`;
+    return { text: withNote(output, note), isError: true };
+  }
+
+  if (code === null) return { text: withNote(output, 'The command did not finish'), isError: true };
+
+  const hint = isContained && SANDBOX_HINTS.find(([symptom]) => symptom.test(output))?.[1];
+  return { text: withNote(output, `Exit code ${code}${hint ? `. ${hint}` : ''}`), isError: true };
+}
+
+export function describeStart(id: string, audience: keyof typeof AUDIENCES): ToolOutput {
+  return {
+    text: `Started ${id}. Read its output, or stop it, with bash_output. ${AUDIENCES[audience]}`,
+    isError: false,
+  };
+}
+
+/** `code` is undefined while the command runs, and null if it was stopped. */
+export function describeBackground(output: string, code: number | null | undefined): ToolOutput {
+  if (code === undefined) return { text: withNote(output, 'Still running'), isError: false };
+  if (code === null) return { text: withNote(output, 'Stopped'), isError: false };
+
+  return { text: withNote(output, `Exit code ${code}`), isError: code !== 0 };
+}
+
+function withNote(output: string, note: string): string {
+  return `${output.trimEnd()}\n[${note}]`.replace(/^\n/, '');
+}

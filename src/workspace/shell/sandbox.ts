@@ -1,0 +1,173 @@
+import { execFile } from 'node:child_process';
+import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
+import { isWithin } from '../files/within.ts';
+import { type Environment, type Site, searchPath } from './environment.ts';
+import { installEnvironment, packageCache, registryFiles } from './packages.ts';
+import { findToolchains, isSystem, SYSTEM_FOLDERS, spellings } from './toolchains.ts';
+
+/** File modes would not keep these from a run as root. */
+const SYSTEM_SECRETS = [
+  ...['/etc/shadow', '/etc/shadow-', '/etc/gshadow', '/etc/gshadow-'],
+  ...['/etc/ssh', '/etc/ssl/private', '/etc/environment'],
+];
+
+const ISOLATION = [
+  ...['--unshare-all', '--unshare-user', '--cap-drop', 'ALL'],
+  ...['--new-session', '--die-with-parent'],
+];
+
+const SYSTEM_MOUNTS = [
+  ...SYSTEM_FOLDERS.flatMap((folder) => ['--ro-bind-try', folder, folder]),
+  ...['--proc', '/proc', '--dev', '/dev'],
+];
+
+export interface Reach {
+  /** `inherited` is the network that bubblewrap starts in: a lease's private loopback. */
+  network: 'none' | 'inherited' | 'host';
+  writable?: string[];
+}
+
+interface Folders {
+  gitCommonDir: string;
+  cacheDir: string;
+}
+
+type Mount = [flag: string, source: string, target: string];
+
+const readOnly = (path: string): Mount => ['--ro-bind-try', path, path];
+const writable = (path: string): Mount => ['--bind', path, path];
+
+/** Runs a probe, and returns what it printed, or undefined if it failed. */
+function attempt([program = '', ...args]: string[]): Promise<string | undefined> {
+  const options = { env: { PATH: searchPath().join(delimiter) }, timeout: 20_000 };
+
+  return promisify(execFile)(program, args, options).then(
+    ({ stdout }) => stdout,
+    () => undefined,
+  );
+}
+
+/** Builds bubblewrap command lines. A command sees what is mounted here and nothing else. */
+export class Sandbox {
+  readonly #folders: Folders;
+  readonly #base: string[];
+  readonly #toolchains = new Map<string, string[]>();
+  #registryFiles: [string, string][] | undefined;
+
+  private constructor(folders: Folders, base: string[]) {
+    this.#folders = folders;
+    this.#base = base;
+  }
+
+  /** The sandbox, if bubblewrap is installed and the kernel lets it work. */
+  static async probe(folders: Folders): Promise<Sandbox | undefined> {
+    const help = await attempt(['bwrap', '--help']);
+    if (help === undefined) return undefined;
+
+    // The flag came with bubblewrap 0.8, and Ubuntu 22.04 has 0.6.
+    const hardening = help.includes('--disable-userns') ? ['--disable-userns'] : [];
+    const sandbox = new Sandbox(folders, ['bwrap', ...ISOLATION, ...hardening, ...SYSTEM_MOUNTS]);
+
+    return (await sandbox.startsUnder([])) ? sandbox : undefined;
+  }
+
+  /** Whether a sandbox can start when `prefix` launches it. */
+  async startsUnder(prefix: string[]): Promise<boolean> {
+    return (await attempt([...prefix, ...this.#base, '/bin/sh', '-c', ':'])) !== undefined;
+  }
+
+  wrap(argv: string[], site: Site, reach: Reach): string[] {
+    const mounts = this.#mounts(site, reach);
+
+    return [
+      ...this.#base,
+      ...(reach.network === 'none' ? [] : ['--share-net']),
+      ...Object.entries(this.#environment(site)).flatMap((pair) => ['--setenv', ...pair]),
+      ...scratchFolders(site, mounts),
+      ...mounts.flat(),
+      ...SYSTEM_SECRETS.flatMap(hide),
+      ...['--remount-ro', '/', '--chdir', site.root, '--'],
+      ...argv,
+    ];
+  }
+
+  /** Set only inside, since this PATH has an entry that commands can write. */
+  #environment(site: Site): Environment {
+    const installs = installEnvironment(this.#folders.cacheDir, site);
+
+    return {
+      ...installs,
+      PATH: [...searchPath(), `${installs.PYTHONUSERBASE}/bin`].join(delimiter),
+      XDG_CACHE_HOME: join(site.tempDir, 'cache'),
+    };
+  }
+
+  /** In order: a later mount covers an earlier one. */
+  #mounts(site: Site, reach: Reach): Mount[] {
+    const { gitCommonDir, cacheDir } = this.#folders;
+    const cache = packageCache(cacheDir);
+    mkdirSync(cache, { recursive: true, mode: 0o700 });
+
+    return [
+      ...this.#toolchainsFor(site).map(readOnly),
+      ...(reach.network === 'host' ? [writable(cache), ...this.#online()] : [readOnly(cache)]),
+      ...eachSpelling(site.tempDir).map(writable),
+      ...eachSpelling(site.root).map(writable),
+      ...eachSpelling(site.root).map((root) => readOnly(join(root, '.git'))),
+      ...eachSpelling(gitCommonDir).map(readOnly),
+      ...(reach.writable ?? []).flatMap(eachSpelling).map(writable),
+    ];
+  }
+
+  #toolchainsFor(site: Site): string[] {
+    const { gitCommonDir, cacheDir } = this.#folders;
+    const paths =
+      this.#toolchains.get(site.root) ??
+      findToolchains([gitCommonDir, cacheDir, site.root, site.tempDir]);
+
+    this.#toolchains.set(site.root, paths);
+    return paths;
+  }
+
+  #online(): Mount[] {
+    this.#registryFiles ??= registryFiles(this.#folders.cacheDir);
+
+    // With systemd, the resolver's file is a link into /run.
+    const resolver = spellings('/etc/resolv.conf').map((path) => [path, path] as const);
+
+    return [...resolver, ...this.#registryFiles]
+      .filter(([, target]) => !isSystem(target))
+      .map(([source, target]) => ['--ro-bind-try', source, target]);
+  }
+}
+
+/** Git records real paths, so a folder behind a link must be there under both names. */
+function eachSpelling(path: string): string[] {
+  return [...new Set(spellings(path))];
+}
+
+/**
+ * An empty home, and the site's temp folder as /tmp so that files there outlast a command. If other
+ * mounts lie below /tmp it is empty instead: a command could swap their mount points for links.
+ */
+function scratchFolders(site: Site, mounts: Mount[]): string[] {
+  const home = homedir();
+  const isShared = [home, ...mounts.map(([, , target]) => target)].some((path) =>
+    isWithin('/tmp', path),
+  );
+
+  return [
+    ...(isShared ? ['--tmpfs', '/tmp'] : ['--bind', site.tempDir, '/tmp']),
+    ...(isShared ? [] : ['--setenv', 'TMPDIR', '/tmp']),
+    ...(home === '/' ? [] : ['--tmpfs', home]),
+  ];
+}
+
+function hide(path: string): string[] {
+  if (!existsSync(path) || realpathSync.native(path) !== path) return [];
+
+  return statSync(path).isDirectory() ? ['--tmpfs', path] : ['--dev-bind', '/dev/null', path];
+}

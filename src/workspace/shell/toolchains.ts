@@ -1,0 +1,93 @@
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+import { isWithin } from '../files/within.ts';
+import { searchPath } from './environment.ts';
+
+export const SYSTEM_FOLDERS = [
+  ...['/usr', '/etc', '/bin', '/sbin', '/lib', '/lib32', '/lib64'],
+  '/nix/store',
+];
+
+/** Version managers whose shims need the manager's whole folder. */
+const MANAGER = /^.*\/(\.(pyenv|rbenv|nodenv|goenv|asdf|volta)|share\/mise)(?=\/)/;
+const MANAGER_VARIABLES = ['PYENV_ROOT', 'RBENV_ROOT', 'ASDF_DATA_DIR', 'VOLTA_HOME', 'GOROOT'];
+
+/** What programs in a `bin` folder need beside it. Settings and credentials are elsewhere. */
+const INSTALLATION_PARTS = [
+  ...['bin', 'lib', 'lib64', 'libexec', 'include', 'share', 'ssl'],
+  ...['pyvenv.cfg', 'Cellar', 'opt'],
+  ...['conf', 'release', 'boot'],
+];
+
+/** Folders that hold much besides programs. No mount may be, or contain, one of them. */
+function mixedFolders(): string[] {
+  const inHome = ['.local/share', '.local/state', '.config', '.cache', '.ssh'];
+  return ['/tmp', '/run', '/var/lib', ...inHome.map((name) => join(homedir(), name))];
+}
+
+/** The paths outside the system folders that the programs on PATH need, to mount read-only. */
+export function findToolchains(privatePaths: string[]): string[] {
+  const guarded = [...mixedFolders(), ...privatePaths].flatMap(spellings);
+  const isSafe = (path: string) =>
+    !spellings(path).some((form) => guarded.some((other) => isWithin(form, other)));
+
+  const folders = [...new Set(searchPath().flatMap((entry) => spellings(resolve(entry))))];
+  const wanted = [
+    ...folders.flatMap((folder) => neededBy(folder, isSafe)),
+    ...folders.flatMap(linkTargets).flatMap((target) => neededByLink(target, isSafe)),
+    ...MANAGER_VARIABLES.flatMap((name) => process.env[name] || []),
+  ];
+
+  const paths = [...new Set(wanted.map((path) => resolve(path)))].filter(
+    (path) => !isSystem(path) && existsSync(path) && isSafe(path),
+  );
+
+  return paths.filter((path) => !paths.some((other) => other !== path && isWithin(other, path)));
+}
+
+function neededBy(folder: string, isSafe: (path: string) => boolean): string[] {
+  const manager = MANAGER.exec(folder)?.[0];
+  if (manager) return [manager];
+
+  const prefix = dirname(folder);
+  if (basename(folder) !== 'bin' || !isSafe(prefix)) return [folder];
+
+  if (existsSync(join(folder, 'rustup'))) {
+    return [folder, process.env.RUSTUP_HOME ?? join(homedir(), '.rustup')];
+  }
+
+  if (existsSync(join(prefix, 'pkg/tool'))) return [prefix]; // Go compiles its own sources.
+
+  return INSTALLATION_PARTS.map((part) => join(prefix, part));
+}
+
+/** A program on PATH is often a link into its installation, as with pipx or a global npm package. */
+function neededByLink(target: string, isSafe: (path: string) => boolean): string[] {
+  const packages = /^.*?\/node_modules(?=\/)/.exec(target)?.[0];
+  if (packages) return [packages];
+
+  return basename(dirname(target)) === 'bin' ? neededBy(dirname(target), isSafe) : [target];
+}
+
+function linkTargets(folder: string): string[] {
+  // The distribution's own links stay within the system folders, and there are hundreds.
+  if (isSystem(folder) && !isWithin('/usr/local', folder)) return [];
+
+  try {
+    return readdirSync(folder, { withFileTypes: true })
+      .filter((entry) => entry.isSymbolicLink())
+      .flatMap((entry) => spellings(join(folder, entry.name)).slice(1));
+  } catch {
+    return [];
+  }
+}
+
+export function isSystem(path: string): boolean {
+  return SYSTEM_FOLDERS.some((folder) => isWithin(folder, path));
+}
+
+/** A path as given and, if it exists, with its links resolved. */
+export function spellings(path: string): string[] {
+  return existsSync(path) ? [path, realpathSync.native(path)] : [path];
+}
