@@ -1,0 +1,103 @@
+import { hazardIn } from './hazards.ts';
+import { invocationsOf } from './invocations.ts';
+import { matches } from './pattern.ts';
+import { parseRule, type Rule, type Scope } from './rule.ts';
+import { readScript, type Script } from './script.ts';
+
+export interface CommandOperation {
+  tool: 'bash';
+  command: string;
+  access?: 'network' | 'host' | undefined;
+}
+
+/** A command, or an MCP tool under its full name, such as `mcp__server__tool`. */
+export type Operation = CommandOperation | { tool: string };
+
+export interface Policy {
+  allow: readonly string[];
+  deny: readonly string[];
+  containment: 'sandboxed' | 'off' | 'unavailable';
+}
+
+export type Judgement =
+  { verdict: 'allow' | 'ask' | 'noSandbox' } | { verdict: 'deny'; reason: string };
+
+type CommandRule = Extract<Rule, { scope: Scope }>;
+
+/** Host access includes the network, so a rule against the network holds for it too. */
+const DENYING_SCOPES = {
+  none: ['bash'],
+  network: ['bash', 'network'],
+  host: ['bash', 'network', 'host'],
+} satisfies Record<string, Scope[]>;
+
+const UNSETTLED = { sandboxed: 'allow', off: 'ask', unavailable: 'noSandbox' } as const;
+
+export async function judge(operation: Operation, policy: Policy): Promise<Judgement> {
+  return 'command' in operation ? judgeCommand(operation, policy) : judgeTool(operation, policy);
+}
+
+async function judgeCommand(operation: CommandOperation, policy: Policy): Promise<Judgement> {
+  const { access } = operation;
+  const script = await readScript(operation.command);
+
+  const reason = await objectionTo(script, access, policy);
+  if (reason) return { verdict: 'deny', reason };
+
+  // Without a sandbox every command has full reach, so asking for it needs no rule of its own.
+  const scopes: Scope[] = access ? [access] : [];
+  if (policy.containment !== 'sandboxed') scopes.push('bash');
+
+  if (covers(rulesOf(policy.allow, scopes), script)) return { verdict: 'allow' };
+  return { verdict: access ? 'ask' : UNSETTLED[policy.containment] };
+}
+
+async function objectionTo(
+  script: Script,
+  access: CommandOperation['access'],
+  policy: Policy,
+): Promise<string | undefined> {
+  const { commands, isComplete } = await invocationsOf(script);
+  const rules = rulesOf(policy.deny, DENYING_SCOPES[access ?? 'none']);
+
+  const broken = rules.find(
+    ({ pattern }) => !pattern || commands.some((words) => matches(pattern, words)),
+  );
+  if (broken) return forbiddenBy(broken);
+
+  if (rules.length > 0 && !isComplete) {
+    return "The command cannot be checked against the user's rules. Fix its syntax or simplify it.";
+  }
+
+  return hazardIn(commands, policy.containment === 'sandboxed' && access !== 'host');
+}
+
+function covers(rules: CommandRule[], { parts, isPlain }: Script): boolean {
+  if (rules.some((rule) => !rule.pattern)) return true;
+  if (!isPlain || parts.length === 0) return false;
+
+  return parts.every(({ assignments, words }) =>
+    rules.some(({ pattern }) => pattern && matches(pattern, [...assignments, ...words])),
+  );
+}
+
+function judgeTool({ tool }: { tool: string }, policy: Policy): Judgement {
+  const name = tool.toLowerCase();
+  const applies = (rule: Rule) =>
+    rule.scope === 'mcp' && (name === rule.name || name.startsWith(`${rule.name}__`));
+
+  const broken = policy.deny.map(parseRule).find(applies);
+  if (broken) return { verdict: 'deny', reason: forbiddenBy(broken) };
+
+  return { verdict: policy.allow.map(parseRule).some(applies) ? 'allow' : 'ask' };
+}
+
+function rulesOf(texts: readonly string[], scopes: Scope[]): CommandRule[] {
+  return texts
+    .map(parseRule)
+    .filter((rule): rule is CommandRule => scopes.some((scope) => scope === rule.scope));
+}
+
+function forbiddenBy(rule: Rule): string {
+  return `The user's rule ${rule.text} forbids this. Do without it, or report that you need it.`;
+}

@@ -1,0 +1,37 @@
+import { UsageError } from '../errors.ts';
+import { faultIn, wordsOf } from './pattern.ts';
+
+/** What a command rule is about: running at all, or running with more reach. */
+export type Scope = 'bash' | 'network' | 'host';
+
+export type Rule =
+  /** Without a pattern, it covers every command. */
+  | { scope: Scope; text: string; pattern?: string[] }
+  /** `name` is a server or one of its tools, in lower case. */
+  | { scope: 'mcp'; text: string; name: string };
+
+const COMMAND_RULE = /^(bash|network|host)\s*(?:\((.*)\))?$/is;
+const MCP_RULE = /^(mcp__[a-z\d][\w.-]*?)(?:__\*)?$/i;
+
+export function parseRule(source: string): Rule {
+  const text = source.trim();
+
+  const name = MCP_RULE.exec(text)?.[1];
+  if (name && !name.endsWith('__')) return { scope: 'mcp', text, name: name.toLowerCase() };
+
+  const [, kind, pattern] = COMMAND_RULE.exec(text) ?? [];
+  if (!kind) {
+    throw new UsageError(
+      `${JSON.stringify(text)} is not a rule. Write Bash, Network or Host, alone or with a ` +
+        'pattern as in "Bash(npm test *)", or mcp__server, or mcp__server__tool.',
+    );
+  }
+
+  const scope = kind.toLowerCase() as Scope;
+  if (pattern === undefined || pattern.trim() === '*') return { scope, text };
+
+  const fault = faultIn(pattern);
+  if (fault) throw new UsageError(`${JSON.stringify(text)} is not a rule: ${fault}.`);
+
+  return { scope, text, pattern: wordsOf(pattern) };
+}
