@@ -1,0 +1,287 @@
+import Anthropic from '@anthropic-ai/sdk';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { NO_USAGE } from '../../machines/vocabulary/model.ts';
+import { createMessagesModel } from '../../src/model/messages-api.ts';
+import { inTurn, read, say, write } from '../../src/testing/scripted-model/index.ts';
+import { connect, conversationOf, KEY, PROFILE } from './harness.ts';
+
+const never = () => new Promise(() => {});
+const event = (type, fields = {}) =>
+  `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+
+/** A raw stream of blocks, each given as its start and its deltas. */
+function raw(blocks, stop_reason = 'end_turn') {
+  const body = blocks.flatMap(([content_block, ...deltas], index) => [
+    event('content_block_start', { index, content_block }),
+    ...deltas.map((delta) => event('content_block_delta', { index, delta })),
+    event('content_block_stop', { index }),
+  ]);
+  const start = event('message_start', {
+    message: { usage: { input_tokens: 9, output_tokens: 1 } },
+  });
+  const end = event('message_delta', { delta: { stop_reason }, usage: { output_tokens: 5 } });
+  return { sse: [start, event('novelty'), ...body, end, event('message_stop')].join('') };
+}
+const rawCall = (json) => [
+  { type: 'tool_use', id: 't', name: 'read_file', input: {} },
+  { type: 'input_json_delta', partial_json: json },
+];
+
+test('a tool loop streams its text, stays bound to its signatures and reads the cache', async () => {
+  const { server, ask, turn } = await connect(() => ({
+    content: [say('Let me look.'), read('a.js')],
+    wordMs: 0,
+  }));
+  const conversation = conversationOf();
+  await turn(conversation);
+  for (let n = 0; n < 30; n++) conversation.add({ kind: 'mail', id: `msg_${n}`, text: 'News.' });
+
+  const deltas = [];
+  const { content, usage, ...rest } = await ask(conversation, {
+    onText: (text) => deltas.push(text),
+  });
+
+  expect(deltas).toEqual(['Let ', 'me ', 'look.']);
+  expect(content).toMatchObject([{ type: 'thinking' }, say('Let me look.'), read('a.js')]);
+  expect(rest).toEqual({ continues: false });
+  expect(usage).toEqual({
+    input: 0,
+    cacheRead: server.requests[0].usage.cache_creation_input_tokens,
+    cacheWrite: server.requests[1].usage.cache_creation_input_tokens,
+    output: server.requests[1].usage.output_tokens,
+  });
+  expect(usage.cacheRead).toBeGreaterThan(1_600);
+});
+
+test('blank text is dropped, and thinking and redacted blocks stay as they came', async () => {
+  const redacted = { type: 'redacted_thinking', data: 'opaque' };
+  const { ask } = await connect(() =>
+    raw([
+      [say(''), { type: 'text_delta', text: '\n\n' }],
+      [
+        { type: 'thinking', thinking: '', signature: '' },
+        { thinking: 'H' },
+        { thinking: 'm' },
+        { signature: 's' },
+      ],
+      [redacted],
+      rawCall(''),
+    ]),
+  );
+
+  expect((await ask()).content).toEqual([
+    { type: 'thinking', thinking: 'Hm', signature: 's' },
+    redacted,
+    { type: 'tool_use', id: 't', name: 'read_file', input: {} },
+  ]);
+});
+
+test('a reply of thinking alone is empty, and a paused turn continues', async () => {
+  const { ask } = await connect(inTurn([say(' ')], { content: [say('So')], stop: 'pause_turn' }));
+
+  expect(await ask()).toMatchObject({ content: [], continues: false });
+  expect(await ask()).toMatchObject({ content: [{}, say('So')], continues: true });
+});
+
+test.each([
+  [{ status: 400, message: 'The block is bound to a different conversation' }, 'invalid'],
+  [{ status: 400, message: 'prompt is too long: 9 tokens > 8 maximum' }, 'overflow'],
+  [{ status: 400, message: 'Your credit balance is too low' }, 'account'],
+  [{ status: 400, message: 'You have reached your specified API usage limits' }, 'account'],
+  [{ status: 307 }, 'account'],
+  [{ status: 401 }, 'account'],
+  [{ status: 402 }, 'account'],
+  [{ status: 403 }, 'account'],
+  [{ status: 404 }, 'account'],
+  [{ status: 408 }, 'transient'],
+  [{ status: 413 }, 'overflow'],
+  [{ status: 422 }, 'invalid'],
+  [{ status: 429 }, 'throttled'],
+  [{ status: 429, errorCode: 'enforced_spend_limit_reached' }, 'account'],
+  [{ status: 429, errorCode: 'contract_spend_limit_reached' }, 'account'],
+  [{ status: 500 }, 'transient'],
+  [{ status: 529 }, 'throttled'],
+])('%j is %s, is tried once and costs nothing', async (answer, kind) => {
+  const { server, ask } = await connect(() => answer);
+
+  expect(await ask()).toEqual({
+    usage: NO_USAGE,
+    fault: { kind, message: expect.stringContaining(answer.message ?? 'Scripted error') },
+  });
+  expect(server.requests).toHaveLength(1);
+});
+
+test('a retry time is read from milliseconds, seconds or a date', async () => {
+  const limited = (headers) => ({ status: 429, headers });
+  const { ask } = await connect(
+    inTurn(
+      limited({ 'retry-after-ms': '1500', 'retry-after': '2' }),
+      limited({ 'retry-after': '2' }),
+      limited({ 'retry-after': new Date(Date.now() + 86_400_000).toUTCString() }),
+      limited({ 'retry-after': 'soon' }),
+    ),
+  );
+  const wait = async () => (await ask()).fault.retryAfterMs;
+
+  expect([await wait(), await wait()]).toEqual([1_500, 2_000]);
+  expect(await wait()).toBeGreaterThan(86_000_000);
+  expect(await wait()).toBeUndefined();
+});
+
+test.each([
+  ['max_tokens', 'truncated'],
+  ['refusal', 'refused'],
+  ['model_context_window_exceeded', 'overflow'],
+  ['schema_enforcement_failed', 'transient'],
+  ['a_new_reason', 'transient'],
+])('stop reason %s is %s, gives no content and is billed as reported', async (stop, kind) => {
+  const { ask } = await connect(() => ({ content: [write('a', 'text')], stop, outputTokens: 77 }));
+
+  expect(await ask()).toEqual({
+    usage: expect.objectContaining({ output: 77 }),
+    fault: expect.objectContaining({ kind }),
+  });
+});
+
+test.each([
+  ['drop', 'transient'],
+  ['eof', 'transient'],
+  [{ error: 'api_error' }, 'transient'],
+  [{ error: 'overloaded_error' }, 'throttled'],
+  [{ error: 'rate_limit_error' }, 'throttled'],
+])('report 21: a call broken by %j is %s and is never returned', async (breaks, kind) => {
+  const { ask } = await connect(() => ({ content: [write('a', 'text')], thinkMs: 30, breaks }));
+  const outcome = await ask(undefined, { maxTokens: 10 });
+
+  expect(outcome).toEqual({
+    fault: expect.objectContaining({ kind }),
+    usage: expect.objectContaining({ output: 1 }),
+    unconfirmed: { ...NO_USAGE, output: 9 },
+  });
+});
+
+test.each([
+  ['half of its JSON', raw([rawCall('{"path":')], 'tool_use')],
+  ['an input that is no object', raw([rawCall('[1]')], 'tool_use')],
+  ['two calls of one id', raw([rawCall('{}'), rawCall('{}')], 'tool_use')],
+  ['a call that never ends', { sse: raw([rawCall('')]).sse.replaceAll('block_stop', 'other') }],
+  ['a web page for a body', { sse: '<html></html>' }],
+])('a reply with %s is transient', async (_, answer) => {
+  const { ask } = await connect(() => answer);
+
+  expect((await ask()).fault.kind).toBe('transient');
+});
+
+test.each([
+  ['pings', () => ({ content: [], breaks: 'pings' })],
+  ['silence', () => ({ content: [], breaks: 'silence' })],
+  ['no headers', never],
+])('report 9: a stream with %s for the idle limit is aborted', async (_, respond) => {
+  const { server, ask } = await connect(respond, { idleTimeoutMs: 600 });
+
+  expect((await ask()).fault).toEqual({
+    kind: 'transient',
+    message: expect.stringContaining('sent nothing for 0.6 s'),
+  });
+  await vi.waitUntil(() => server.requests[0].signal.aborted, 10_000);
+});
+
+test('report 9: a slow stream outlives the idle limit while content comes', async () => {
+  const { ask } = await connect(() => ({ content: [say('a '.repeat(24))], wordMs: 50 }), {
+    idleTimeoutMs: 1_000,
+  });
+
+  expect((await ask()).content).toHaveLength(2);
+});
+
+test('an abort costs nothing before sending, and is bounded by size afterwards', async () => {
+  const controller = new AbortController();
+  const { server, ask } = await connect(() => {
+    controller.abort();
+    return never();
+  });
+
+  const sent = await ask(undefined, { signal: controller.signal });
+  const unsent = await ask(undefined, { signal: controller.signal });
+
+  expect(sent).toMatchObject({
+    fault: { kind: 'aborted' },
+    usage: NO_USAGE,
+    unconfirmed: { input: Math.ceil(server.requests[0].bytes / 2) },
+  });
+  expect(unsent).toEqual({ usage: NO_USAGE, fault: sent.fault });
+  expect(server.requests).toHaveLength(1);
+});
+
+test('closing the model ends the calls in flight and those that wait', async () => {
+  const { server, model, ask } = await connect(never);
+  const calls = [ask(), ask()];
+  await vi.waitUntil(() => server.requests.length, 10_000);
+  model.close();
+
+  expect((await Promise.all(calls)).map(({ fault }) => fault.kind)).toEqual(['aborted', 'aborted']);
+});
+
+test('a refused connection is transient and costs nothing', async () => {
+  const { server, ask } = await connect(never);
+  await server.close();
+
+  expect(await ask()).toEqual({
+    usage: NO_USAGE,
+    fault: { kind: 'transient', message: expect.stringContaining('ECONNREFUSED') },
+  });
+});
+
+test('no message holds the key, whether a server quotes it or a header cannot carry it', async () => {
+  const quoting = await connect(() => ({ status: 401, message: `${KEY} is wrong` }));
+  const malformed = await connect(never, { apiKey: `${KEY}\nmore` });
+
+  for (const { fault } of [await quoting.ask(), await malformed.ask()]) {
+    expect(fault.kind).toBe('account');
+    expect(fault.message).not.toContain(KEY);
+  }
+});
+
+test('the SDK logs to standard error only', async () => {
+  vi.stubEnv('ANTHROPIC_LOG', 'debug');
+  const [error, ...others] = ['error', 'log', 'info', 'debug'].map((level) =>
+    vi.spyOn(console, level).mockImplementation(() => {}),
+  );
+  onTestFinished(() => void vi.unstubAllEnvs().restoreAllMocks());
+
+  await (await connect(() => 'Hi.')).ask();
+
+  expect(error).toHaveBeenCalled();
+  expect(others.flatMap((spy) => spy.mock.calls)).toEqual([]);
+});
+
+test('of simultaneous first calls, one writes the shared prefix and the rest read it', async () => {
+  const { ask } = await connect(() => new Promise((resolve) => setTimeout(resolve, 50, 'Hi.')));
+  const outcomes = await Promise.all(
+    ['a', 'b', 'c'].map((name) => ask(conversationOf(name, structuredClone(PROFILE)))),
+  );
+
+  expect(outcomes.map(({ usage }) => usage.cacheRead > 0)).toEqual([false, true, true]);
+});
+
+test('a first call that fails or never begins does not hold the rest for ever', async () => {
+  for (const first of [{ status: 500 }, never]) {
+    const { ask } = await connect(inTurn(first, 'Hi.'));
+    void ask();
+
+    expect((await ask()).content).toHaveLength(2);
+  }
+});
+
+test('a client that is passed in gets ordinary params, and makes no retries', async () => {
+  const { server } = await connect(inTurn({ status: 529 }, 'Hi.'));
+  const client = new Anthropic({ apiKey: KEY, baseURL: server.url });
+  const create = vi.spyOn(client.messages, 'create');
+  const model = createMessagesModel({ client, idleTimeoutMs: 30_000 });
+  const request = { model: 'm', maxTokens: 99, conversation: conversationOf() };
+  const ask = () => model.call(request, new AbortController().signal);
+
+  expect((await ask()).fault.kind).toBe('throttled');
+  expect((await ask()).content[1]).toEqual(say('Hi.'));
+  expect(create.mock.calls[0][0]).toMatchObject({ max_tokens: 99, tools: PROFILE.tools });
+});
