@@ -6,6 +6,7 @@ import type { ModelOutcome, ModelRequest } from '../model.ts';
 import { faultOfResponse, faultOfStop, isApiError, neverConnected, transient } from './faults.ts';
 import { Reply } from './reply.ts';
 import type { Transport } from './transport.ts';
+import { unlessAborted } from './unless-aborted.ts';
 
 // Both are on the dear side of any real model, so that a broken call is never billed too low.
 const OUTPUT_TOKENS_PER_MS = 0.5;
@@ -73,12 +74,14 @@ export class Attempt {
 
     try {
       this.#sentAt = performance.now();
-      const events = await this.#transport.send(this.#body, {
+      const sending = this.#transport.send(this.#body, {
         signal: this.signal,
         maxRetries: 0,
         timeout: Math.ceil(limit),
         streamIdleTimeout: null,
       });
+      // The SDK does not heed the signal while it fetches a token.
+      const events = await unlessAborted(sending, this.signal);
       this.#hasResponse = true;
 
       for await (const event of events) {
@@ -153,6 +156,8 @@ export class Attempt {
   #describe(error: unknown): string {
     const { apiKey, authToken } = this.#transport.client;
     let text = error instanceof ZodError ? 'an event had the wrong shape' : messageOf(error);
+    if (isApiError(error) && error.apiMessage)
+      text = `${error.status ?? error.type}: ${error.apiMessage}`;
 
     for (const key of [apiKey, authToken]) {
       if (typeof key === 'string' && key.length >= SHORTEST_KEY) {

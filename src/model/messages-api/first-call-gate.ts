@@ -1,3 +1,5 @@
+import { unlessAborted } from './unless-aborted.ts';
+
 const LONGEST_HOLD_MS = 3_000;
 const CACHE_LIFETIME_MS = 5 * 60_000;
 
@@ -18,13 +20,14 @@ export type Pass = (began: boolean) => void;
 export class FirstCallGate {
   readonly #models = new Map<string, Map<string, Prefix>>();
 
+  /** Resolves when the call may go, or at once when its signal aborts. */
   async enter(model: string, prefixJson: string, signal: AbortSignal): Promise<Pass> {
     const prefix = this.#find(model, prefixJson);
     const note: Pass = (began) => {
       if (began) prefix.warmUntil = performance.now() + CACHE_LIFETIME_MS;
     };
 
-    if (prefix.opening) await untilAborted(prefix.opening, signal);
+    if (prefix.opening) await unlessAborted(prefix.opening, signal).catch(() => {});
     else if (performance.now() >= prefix.warmUntil) return lead(prefix, note);
     return note;
   }
@@ -53,12 +56,4 @@ function lead(prefix: Prefix, note: Pass): Pass {
   // An endpoint this slow to begin should not hold the team up a second time.
   const timer = setTimeout(pass, LONGEST_HOLD_MS, true);
   return pass;
-}
-
-function untilAborted(promise: Promise<void>, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    if (signal.aborted) resolve();
-    signal.addEventListener('abort', () => resolve());
-    promise.then(resolve);
-  });
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { NO_USAGE, type Usage } from '../../../machines/vocabulary/model.ts';
 import type { Block } from '../../../machines/vocabulary/transcript.ts';
 

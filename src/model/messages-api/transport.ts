@@ -1,5 +1,6 @@
 import { BaseAnthropic } from '@anthropic-ai/sdk/client';
 import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
+import { isApiError } from './faults.ts';
 import { httpFetch, type PiecewiseInit } from './http-fetch.ts';
 
 interface CallOptions {
@@ -43,14 +44,22 @@ export function defaultTransport(settings: { apiKey?: string; baseURL?: string }
   const logger = { error: log, warn: log, info: log, debug: log };
   const client = new BaseAnthropic({ ...settings, fetch: httpFetch, logger });
 
+  const post = (pieces: Buffer[], options: CallOptions) => {
+    const fetchOptions: Omit<PiecewiseInit, 'body' | 'headers' | 'method' | 'signal'> = { pieces };
+    const headers = { 'content-type': 'application/json' };
+    const request = { ...options, stream: true, headers, fetchOptions };
+    return client.post<AsyncIterable<unknown>>('/v1/messages', request);
+  };
+
   return {
     client,
-    send(pieces, options) {
-      const fetchOptions: Omit<PiecewiseInit, 'body' | 'headers' | 'method' | 'signal'> = {
-        pieces,
-      };
-      const headers = { 'content-type': 'application/json' };
-      return client.post('/v1/messages', { ...options, stream: true, headers, fetchOptions });
-    },
+    send: (pieces, options) =>
+      post(pieces, options).catch((error: unknown) => {
+        // A profile's token can expire early. The SDK has now dropped it, and will get a new one.
+        if (client.credentials && isApiError(error) && error.status === 401) {
+          return post(pieces, options);
+        }
+        throw error;
+      }),
   };
 }

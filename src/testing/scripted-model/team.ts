@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Answer, call, complete, type Part } from './answer.ts';
 import { summaryOf } from './scene.ts';
 import type { Responder, ScriptedRequest } from './server.ts';
