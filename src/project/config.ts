@@ -56,7 +56,7 @@ export const configSchema = z
     grace: duration.describe('How long a shutdown request may be pending before it is forced.'),
     planReviewer: z.enum(['lead', 'user']).describe("Who reviews teammates' plans."),
     maxWait: duration.describe('How long to wait out a failing API before the run pauses.'),
-    idleTimeout: duration.describe('How long a model’s stream may be silent before a retry.'),
+    idleTimeout: duration.describe('How long a model call may be silent before it is retried.'),
     prices: z.record(text, price).describe('Prices by model id. They override the built-in ones.'),
   })
   .partial();

@@ -1,0 +1,95 @@
+import { posix } from 'node:path';
+import { UsageError } from '../errors.ts';
+import { looksSecret, type ProjectFiles } from './files.ts';
+import { readText, skippingRefusedLinks, type Warn } from './reading.ts';
+
+const MAX_BYTES = 256 * 1024;
+const MAX_FILES = 100;
+const MAX_IMPORT_DEPTH = 4;
+
+const PLACES = [
+  ['.', 'agents.md'],
+  ['.', 'claude.md'],
+  ['.claude', 'claude.md'],
+] as const;
+
+const CODE = /^ *(```|~~~)[\s\S]*?^ *\1|`[^`\n]*`/gm;
+const IMPORT = /(?<=^|[\s(])@([^\s)]{1,1000})/g;
+const NOT_TEXT = /\.(png|jpe?g|gif|webp|ico|pdf|zip|gz)$/i;
+
+/** The text of AGENTS.md, CLAUDE.md and the files that they import, each text once. */
+export async function loadInstructions(files: ProjectFiles, warn: Warn): Promise<string> {
+  const visited = new Set<string>();
+  const pathByText = new Map<string, string>();
+  let bytes = 0;
+
+  async function include(path: string, depth: number): Promise<void> {
+    if (visited.has(path)) return;
+    visited.add(path);
+
+    const reading = depth === 0 ? readText(files, path) : readImport(files, path, warn);
+    const text = (await skippingRefusedLinks(reading, warn))?.trim();
+    if (!text || pathByText.has(text)) return;
+
+    if (!onlyPointsElsewhere(text)) pathByText.set(text, path);
+    bytes += Buffer.byteLength(text);
+    if (bytes > MAX_BYTES || pathByText.size > MAX_FILES) {
+      throw new UsageError(
+        `${path} takes the instructions past their limit of ${MAX_BYTES / 1024} KiB in ${MAX_FILES} files. Shorten them, or put a path in backticks to mention it without importing it.`,
+      );
+    }
+
+    if (depth === MAX_IMPORT_DEPTH) return;
+    for (const imported of importsOf(text, path)) await include(imported, depth + 1);
+  }
+
+  const roots = await findInstructionFiles(files, warn);
+  for (const path of roots) {
+    // A root that an earlier one imports is still read as a root, even if git ignores it.
+    visited.delete(path);
+    await include(path, 0);
+  }
+
+  return [...pathByText].map(([text, path]) => `Contents of ${path}:\n\n${text}`).join('\n\n');
+}
+
+async function findInstructionFiles(files: ProjectFiles, warn: Warn): Promise<string[]> {
+  const paths: string[] = [];
+  for (const [directory, wanted] of PLACES) {
+    const names = (await skippingRefusedLinks(files.list(directory), warn)) ?? [];
+    const matches = names.filter((name) => name.toLowerCase() === wanted).sort();
+    paths.push(...matches.map((name) => posix.join(directory, name)));
+  }
+  return paths;
+}
+
+async function readImport(
+  files: ProjectFiles,
+  path: string,
+  warn: Warn,
+): Promise<string | undefined> {
+  if (NOT_TEXT.test(path)) return undefined;
+
+  if (/^(\/|~|\.\.(\/|$))/.test(path)) {
+    // `@/components` is a module alias far more often than it is an import.
+    if (path.endsWith('.md')) warn(`@${path} is outside the repository, so it was not imported.`);
+  } else if (looksSecret(path) || (await files.isIgnored?.(path))) {
+    warn(`@${path} is ignored by git or may hold secrets, so it was not imported.`);
+  } else {
+    return readText(files, path);
+  }
+  return undefined;
+}
+
+/** The paths after each `@` outside code, relative to the root. Most name no file, like `@team`. */
+function importsOf(text: string, importer: string): string[] {
+  return [...text.replace(CODE, ' ').matchAll(IMPORT)].map(([, mention = '']) => {
+    const path = mention.replace(/#.*|[.,;:!?]+$/, '');
+    return /^[/~]/.test(path) ? path : posix.join(posix.dirname(importer), path);
+  });
+}
+
+/** A lone import of the other file, or a link to it as a commit stores one. */
+function onlyPointsElsewhere(text: string): boolean {
+  return /^@?(\.\.?\/)?(agents|claude)\.md$/i.test(text);
+}

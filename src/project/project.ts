@@ -1,0 +1,29 @@
+import { type Config, configSchema } from './config.ts';
+import type { ProjectFiles } from './files.ts';
+import { loadInstructions } from './instructions.ts';
+import { loadMcpServers, type McpServer } from './mcp/servers.ts';
+import { readJson } from './reading.ts';
+import { loadRoles, type Role } from './roles.ts';
+
+/** What a repository says about how agents should work in it. See `trust.ts` before acting on it. */
+export interface Project {
+  instructions: string;
+  roles: Role[];
+  config: Config;
+  mcpServers: Record<string, McpServer>;
+  /** What was left out and why, one line each, for the user. */
+  warnings: string[];
+}
+
+export async function loadProject(files: ProjectFiles): Promise<Project> {
+  const warnings = new Set<string>();
+  const warn = (warning: string) => void warnings.add(warning);
+
+  return {
+    instructions: await loadInstructions(files, warn),
+    roles: await loadRoles(files, warn),
+    config: (await readJson(files, 'partitur.json', configSchema)) ?? {},
+    mcpServers: await loadMcpServers(files, warn),
+    warnings: [...warnings],
+  };
+}

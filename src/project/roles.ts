@@ -1,0 +1,99 @@
+import { z } from 'zod';
+import { UsageError } from '../errors.ts';
+import type { ProjectFiles } from './files.ts';
+import { splitFrontMatter } from './front-matter.ts';
+import { checked, readText, skippingRefusedLinks, type Warn } from './reading.ts';
+import { type ToolLimits, toolLimits } from './role-tools.ts';
+
+export interface Role extends ToolLimits {
+  name: string;
+  description: string;
+  prompt: string;
+  /** Undefined for the run's own model. */
+  model?: string;
+}
+
+const DIRECTORY = '.claude/agents';
+const MAX_ROLES = 500;
+
+const MODELS_BY_ALIAS = new Map([
+  ['opus', 'claude-opus-5-6'],
+  ['sonnet', 'claude-sonnet-5-6'],
+  ['haiku', 'claude-haiku-5-5'],
+]);
+
+/** A name with its pattern, if it has one: commas and spaces inside the brackets do not divide. */
+const TOOL_ENTRY = /[^\s,;(]+(?:\([^)]*\))?/g;
+
+const required = z
+  .string({ error: ({ input }) => (input === undefined ? 'is missing' : 'must be text') })
+  .trim()
+  .min(1, 'must not be blank');
+
+const toolList = z
+  .union([z.string(), z.array(z.string())], 'must be a list of tools, such as "Read, Grep"')
+  .transform((list) => (list === '' ? undefined : (String(list).match(TOOL_ENTRY) ?? [])))
+  .optional();
+
+const fieldsSchema = z.object({
+  name: required.max(64),
+  description: required,
+  tools: toolList,
+  allowedtools: toolList,
+  disallowedtools: toolList,
+  model: z.string('must be a model id or alias').trim().optional(),
+});
+
+/** The roles in `.claude/agents/*.md`, in the order of their file names. */
+export async function loadRoles(files: ProjectFiles, warn: Warn): Promise<Role[]> {
+  const names = (await skippingRefusedLinks(files.list(DIRECTORY), warn)) ?? [];
+  const paths = names
+    .filter((name) => /^[^.].*\.md$/i.test(name))
+    .map((name) => `${DIRECTORY}/${name}`);
+  if (paths.length > MAX_ROLES) {
+    throw new UsageError(`${DIRECTORY} holds more than ${MAX_ROLES} roles. Remove unused ones.`);
+  }
+
+  const roles: Role[] = [];
+  const pathByName = new Map<string, string>();
+  for (const path of paths.sort()) {
+    const role = await skippingRefusedLinks(loadRole(files, path, warn), warn);
+    if (!role) continue;
+
+    const other = pathByName.get(role.name.toLowerCase());
+    if (other) throw new UsageError(`${path}: name: ${other} has the same name. Change one.`);
+
+    pathByName.set(role.name.toLowerCase(), path);
+    roles.push(role);
+  }
+  return roles;
+}
+
+async function loadRole(files: ProjectFiles, path: string, warn: Warn): Promise<Role | undefined> {
+  const parts = await splitFrontMatter(path, (await readText(files, path)) ?? '');
+  if (!parts) {
+    if (!/\/readme\.md$/i.test(path)) warn(`${path} has no front matter, so it is not a role.`);
+    return undefined;
+  }
+
+  const fields = checked(path, fieldsSchema, parts.fields);
+  const limits = toolLimits(
+    fields.tools ?? fields.allowedtools,
+    fields.disallowedtools,
+    (warning) => warn(`${path}: ${warning}`),
+  );
+
+  return {
+    name: fields.name,
+    description: fields.description,
+    prompt: parts.body,
+    ...limits,
+    model: modelOf(fields.model),
+  };
+}
+
+function modelOf(written = ''): string | undefined {
+  const alias = written.toLowerCase();
+  if (alias === '' || alias === 'inherit') return undefined;
+  return MODELS_BY_ALIAS.get(alias) ?? written;
+}

@@ -1,0 +1,81 @@
+import { createHash } from 'node:crypto';
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { makePrivateDirectory } from '../store/disk.ts';
+import { repositoryKey } from '../store/home.ts';
+import { readJsonFile, writeJsonFile } from '../store/json-file.ts';
+import type { Config } from './config.ts';
+import type { Project } from './project.ts';
+
+/** Settings that run nothing and widen nothing. Any other, one added later included, needs trust. */
+const HARMLESS: (keyof Config)[] = [
+  '$schema',
+  'model',
+  'leadModel',
+  'deny',
+  'onAsk',
+  'planReviewer',
+];
+
+/** Several versions are remembered, so that switching branches does not ask again. */
+const REMEMBERED_VERSIONS = 20;
+
+const recordSchema = z.object({ digests: z.array(z.string()) });
+
+/** All that would run a command or widen a permission or a cap, in full, one line each. */
+export function sensitiveParts({ config, mcpServers }: Project): string[] {
+  const settings = Object.entries(config)
+    .filter((setting) => !isHarmless(setting))
+    .map(([name, value]) => `partitur.json ${name}: ${visible(value)}`);
+  const servers = Object.entries(mcpServers).map(
+    ([name, server]) => `.mcp.json ${visible(name)}: ${visible(server)}`,
+  );
+
+  return [...settings.sort(), ...servers.sort()];
+}
+
+/** The project as it may be used without trust. Deny rules stay. */
+export function withoutSensitiveParts(project: Project): Project {
+  const config = Object.fromEntries(Object.entries(project.config).filter(isHarmless));
+  return { ...project, config, mcpServers: {} };
+}
+
+/** Whether the user has trusted exactly these sensitive parts here. True when there are none. */
+export function isTrusted(home: string, repositoryCommonDir: string, project: Project): boolean {
+  if (sensitiveParts(project).length === 0) return true;
+  return trustedDigests(recordPath(home, repositoryCommonDir)).includes(digestOf(project));
+}
+
+export function trust(home: string, repositoryCommonDir: string, project: Project): void {
+  const path = recordPath(home, repositoryCommonDir);
+  const digests = [...new Set([digestOf(project), ...trustedDigests(path)])];
+
+  makePrivateDirectory(dirname(path));
+  writeJsonFile(path, { digests: digests.slice(0, REMEMBERED_VERSIONS) });
+}
+
+function isHarmless([name, value]: [string, unknown]): boolean {
+  return HARMLESS.some((harmless) => harmless === name) || (name === 'sandbox' && value === 'auto');
+}
+
+/** JSON in which no character can move the cursor, reorder text or hide from the reader. */
+function visible(value: unknown): string {
+  return JSON.stringify(value).replace(
+    /[\p{C}\p{Zl}\p{Zp}]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
+/** Deny rules count too: an allow rule that was trusted is wider once one of them goes. */
+function digestOf(project: Project): string {
+  const content = JSON.stringify([sensitiveParts(project), project.config.deny ?? []]);
+  return createHash('sha256').update(content).digest('hex');
+}
+
+function recordPath(home: string, repositoryCommonDir: string): string {
+  return join(home, 'trust', `${repositoryKey(repositoryCommonDir)}.json`);
+}
+
+function trustedDigests(path: string): string[] {
+  return readJsonFile(path, recordSchema)?.digests ?? [];
+}

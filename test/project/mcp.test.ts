@@ -1,0 +1,140 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: .mcp.json writes variables this way.
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { UsageError } from '../../src/errors.ts';
+import { connectMcp } from '../../src/project/mcp/connect.ts';
+import { scratch, startProcess } from '../store/support.ts';
+import { load } from './support.ts';
+
+const SAMPLE = {
+  type: 'stdio',
+  command: process.execPath,
+  args: [join(import.meta.dirname, 'mcp-server.mjs')],
+};
+const ENV = { PATH: process.env.PATH, ANTHROPIC_API_KEY: 'dummy', TOKEN: 'a $b', OTHER: 'private' };
+
+const serversIn = (mcpServers) => load({ '.mcp.json': JSON.stringify({ mcpServers }) });
+
+async function connect(servers, options) {
+  const { mcpServers } = await serversIn(servers);
+  const connection = await connectMcp(mcpServers, { cwd: scratch(), env: ENV, ...options });
+  onTestFinished(() => connection.close());
+
+  const call = (name, input = {}, signal = new AbortController().signal) =>
+    connection.tools.find((tool) => tool.name.startsWith(`mcp__s__${name}`)).call(input, signal);
+  return { ...connection, call };
+}
+
+function living(pids) {
+  const { stdout } = spawnSync('ps', ['-o', 'stat=', '-p', pids.join()], { encoding: 'utf8' });
+  return stdout.split('\n').filter((state) => /^\s*[^Z\s]/.test(state)).length;
+}
+
+test('tools are valid for the API, and every outcome of a call is a bounded result', async () => {
+  const { tools, call } = await connect({ s: SAMPLE });
+
+  expect(new Set(tools.map(({ name }) => name)).size).toBe(7);
+  for (const { name, input_schema } of tools) {
+    expect(name).toMatch(/^mcp__s__[\w-]{1,56}$/);
+    expect(input_schema).toEqual({
+      type: 'object',
+      properties: { times: {} },
+      additionalProperties: true,
+      description: expect.stringMatching(/anyOf.*odd\[name]/),
+    });
+  }
+
+  expect(await call('a_b')).toEqual({ text: 'dot', isError: false });
+  expect(await call('a_b_')).toEqual({ text: 'underscore', isError: false });
+  expect((await call('long', { times: 1e6 })).text.length).toBeLessThan(30_100);
+  expect(await call('refuse')).toEqual({ text: '(no output)', isError: true });
+  expect(await call('hang', {}, AbortSignal.timeout(10))).toMatchObject({ isError: true });
+  expect(await call('crash')).toMatchObject({ isError: true });
+  expect(await call('about')).toMatchObject({ isError: true });
+});
+
+test('a server gets the variables that it names and no others, and ends with its children', async () => {
+  const { call, close } = await connect({
+    s: { ...SAMPLE, args: [...SAMPLE.args, '${TOKEN}'], env: { MODE: '${UNSET:-plain}' } },
+  });
+
+  const { env, argv, pids } = JSON.parse((await call('about')).text);
+  expect([argv.at(-1), env.MODE]).toEqual(['a $b', 'plain']);
+  expect(JSON.stringify(env)).not.toMatch(/dummy|private/);
+  expect(living(pids)).toBe(2);
+
+  await close();
+  await expect.poll(() => living(pids)).toBe(0);
+});
+
+test('no server outlives a runtime that is killed', async () => {
+  const runtime = startProcess(`
+    import { connectMcp } from './src/project/mcp/connect.ts';
+    const { tools } = await connectMcp({ s: ${JSON.stringify(SAMPLE)} }, { cwd: '.', env: process.env });
+    const about = tools.find(({ name }) => name === 'mcp__s__about');
+    console.log((await about.call({}, new AbortController().signal)).text);`);
+  const { pids } = JSON.parse(await runtime.nextLine());
+  expect(living(pids)).toBe(2);
+
+  await runtime.kill();
+
+  await expect.poll(() => living(pids), { timeout: 10_000 }).toBe(0);
+});
+
+test('an HTTP server is reached with its headers', async () => {
+  const http = createServer(async (request, response) => {
+    const server = new McpServer({ name: 'sample', version: '1' });
+    server.registerTool('who', {}, () => ({
+      content: [{ type: 'text', text: request.headers.authorization }],
+    }));
+    const transport = new StreamableHTTPServerTransport({});
+    await server.connect(transport);
+    await transport.handleRequest(request, response);
+  });
+  await once(http.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void http.close().closeAllConnections());
+
+  const url = `http://127.0.0.1:${http.address().port}`;
+  const { call } = await connect({ s: { url, headers: { Authorization: 'Bearer ${TOKEN}' } } });
+
+  expect(await call('who')).toEqual({ text: 'Bearer a $b', isError: false });
+});
+
+test.each(
+  [
+    [{ command: 'no-such-program' }, /no-such-program.*not found/],
+    [{ command: 'sh', args: ['-c', 'echo bad token >&2; exit 1'] }, /bad token/],
+    [{ command: 'sh', args: ['-c', 'cat >/dev/null'] }, /did not answer/, { startTimeoutMs: 50 }],
+    [{ command: 'true' }, /Cannot run it in/, { cwd: '/no/such/folder' }],
+    [{ command: '${UNSET}' }, /UNSET is not set/],
+    [{ command: 'true', env: { KEY: '${ANTHROPIC_API_KEY}' } }, /asks for ANTHROPIC_API_KEY/],
+    [{ url: 'not a url' }, /Invalid URL/],
+  ].map(([server, cause, options = {}]) => ({ server, cause, options })),
+)(
+  'a server that cannot start is named with the cause: $cause',
+  async ({ server, cause, options }) => {
+    const error = await connect({ s: server }, options).catch((thrown) => thrown);
+
+    expect(error).toBeInstanceOf(UsageError);
+    expect(error.message).toContain('The MCP server "s" cannot start');
+    expect(error.message).toMatch(cause);
+  },
+);
+
+test('a wrong entry is refused with file, field and cause', async () => {
+  await expect(serversIn({ s: { command: 'x', args: 'y' } })).rejects.toThrow(
+    '.mcp.json: mcpServers.s: args: Invalid input: expected array',
+  );
+});
+
+test('disabled servers are left out, and unsupported ones with a warning', async () => {
+  const project = await serversIn({ off: { command: 'x', disabled: true }, old: { type: 'sse' } });
+
+  expect(project.mcpServers).toEqual({});
+  expect(project.warnings).toEqual([expect.stringContaining('mcpServers.old')]);
+});
