@@ -89,7 +89,10 @@ async function matchingFiles(search: Search, scope: string, context: FileContext
 /** What an ignore rule hides though it was asked for by name, or is tracked. */
 async function ignoredButWanted(scope: string, context: FileContext): Promise<string[]> {
   if (scope !== '.') {
-    const { code } = await context.git(['check-ignore', '-q', '--', `./${scope}`], context.signal);
+    const { code } = await context.git(
+      ['check-ignore', '-q', '--no-index', '--', `./${scope}`],
+      context.signal,
+    );
     if (code === 0) return [scope];
   }
 

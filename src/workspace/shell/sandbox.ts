@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { isWithin } from '../files/within.ts';
 import { type Environment, type Site, searchPath } from './environment.ts';
@@ -117,7 +117,7 @@ export class Sandbox {
       ...eachSpelling(site.tempDir).map(writable),
       ...eachSpelling(site.root).map(writable),
       ...eachSpelling(site.root).map((root) => readOnly(join(root, '.git'))),
-      ...eachSpelling(gitCommonDir).map(readOnly),
+      ...[gitCommonDir, ...borrowedObjects(gitCommonDir)].flatMap(eachSpelling).map(readOnly),
       ...(reach.writable ?? []).flatMap(eachSpelling).map(writable),
     ];
   }
@@ -142,6 +142,17 @@ export class Sandbox {
       .filter(([, target]) => !isSystem(target))
       .map(([source, target]) => ['--ro-bind-try', source, target]);
   }
+}
+
+/** A clone made with `--reference` or `--shared` keeps some of its objects in other folders. */
+function borrowedObjects(gitCommonDir: string): string[] {
+  const list = join(gitCommonDir, 'objects/info/alternates');
+  if (!existsSync(list)) return [];
+
+  return readFileSync(list, 'utf8')
+    .split('\n')
+    .filter((line) => line.endsWith('objects'))
+    .map((line) => resolve(gitCommonDir, 'objects', line));
 }
 
 /** Git records real paths, so a folder behind a link must be there under both names. */

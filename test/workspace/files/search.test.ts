@@ -1,0 +1,126 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { writeFiles } from '../../support/repo.ts';
+import { createStage, SECRET } from './stage.ts';
+
+function createProject() {
+  const stage = createStage({
+    'src/a.ts': 'hit 1\n',
+    'gone.ts': 'hit 2\n',
+    'out/kept.ts': 'hit 3',
+  });
+  stage.write({
+    '.gitignore': 'out\n',
+    'out/built.ts': 'hit 4\n',
+    'src/[é] b.ts': 'miss\r\nhit 5\r\n',
+    'src/c.md': 'hit 6\n',
+    'src/d.bin': 'hit 7\0',
+  });
+  fs.rmSync(join(stage.root, 'gone.ts'));
+  return stage;
+}
+
+const manyFiles = Object.fromEntries(Array.from({ length: 230 }, (_, n) => [`f${n}`, 'hit\n']));
+
+describe('glob', () => {
+  test('lists tracked and new files, but not ignored or deleted ones', async () => {
+    const { text } = createProject();
+
+    expect(await text('glob', { pattern: '**/*.ts' })).toBe('out/kept.ts\nsrc/[é] b.ts\nsrc/a.ts');
+    expect(await text('glob', { pattern: './src/*.{md,x}' })).toBe('src/c.md');
+    expect(await text('glob', { pattern: '../*' })).toContain('outside');
+  });
+
+  test('says how many it left out', async () => {
+    expect(await createStage(manyFiles).text('glob', { pattern: '*' })).toContain('[30 more');
+  });
+});
+
+describe('grep', () => {
+  test('searches tracked and new files, but not ignored or binary ones', async () => {
+    expect(await createProject().text('grep', { pattern: '\\bhit \\d' })).toBe(
+      'out/kept.ts:1:hit 3\nsrc/[é] b.ts:2:hit 5\nsrc/a.ts:1:hit 1\nsrc/c.md:1:hit 6',
+    );
+  });
+
+  test.each([
+    [{ glob: '*.md' }, 'src/c.md:1:hit 6'],
+    [{ glob: '!*.ts', path: 'src' }, 'src/c.md:1:hit 6'],
+    [{ path: 'src/[é] b.ts' }, 'src/[é] b.ts:2:hit 5'],
+    [{ path: 'out/built.ts' }, 'out/built.ts:1:hit 4'],
+    [{ path: 'out' }, 'out/built.ts:1:hit 4\nout/kept.ts:1:hit 3'],
+  ])('can be narrowed by %j', async (scope, expected) => {
+    expect(await createProject().text('grep', { pattern: 'hit', ...scope })).toBe(expected);
+  });
+
+  test('guarantee 10: does not follow a link that replaced a tracked folder', async () => {
+    const { text, root, scratch, link } = createProject();
+    writeFiles(scratch, { 'other/a.ts': 'private', 'other/kept.ts': 'private' });
+    for (const folder of ['src', 'out']) {
+      fs.rmSync(join(root, folder), { recursive: true });
+      link('../other', folder);
+    }
+
+    expect(await text('grep', { pattern: 'private' })).toMatch(/^No matches/);
+    expect(await text('git_read', { command: 'diff' })).not.toContain('private');
+  });
+
+  test('bounds its matches and lines, after masking', async () => {
+    const { text } = createStage({ ...manyFiles, a: `hit${SECRET.repeat(500)}` });
+
+    const lines = (await text('grep', { pattern: 'hit' })).split('\n');
+
+    expect(lines).toHaveLength(201);
+    expect(lines[0]).toMatch(/^a:1:hit\*+ \[\d+ characters left out\] \*+$/);
+    expect(lines[200]).toContain('231 files');
+  });
+
+  test('takes a pattern that looks like an option, and explains a bad one', async () => {
+    const { text } = createStage({ a: '--help' });
+
+    expect(await text('grep', { pattern: '--help' })).toBe('a:1:--help');
+    expect(await text('grep', { pattern: 'f(' })).toContain('escape');
+  });
+});
+
+describe('git_read', () => {
+  test('shows changes, new files, history and authors', async () => {
+    const { text, commit, write } = createStage({ a: 'one\n' });
+    commit({ a: 'two\n' }, 'Second');
+    write({ a: `${SECRET}\n`, b: '' });
+
+    expect(await text('git_read', { command: 'diff' })).toMatch(/-two\n\+\*\*\*\n.*diff: b\]/s);
+    expect(await text('git_read', { command: 'diff', revision: 'HEAD~ HEAD' })).toContain('+two');
+    expect(await text('git_read', { command: 'log', path: 'a' })).toMatch(/Second\n.*Start/);
+    expect(await text('git_read', { command: 'show', revision: 'HEAD~:a' })).toBe('one\n');
+    expect(await text('git_read', { command: 'blame', revision: 'HEAD', path: 'a' })).toMatch(
+      /Test.*two/,
+    );
+  });
+
+  test('takes no option or outside file through revision or path', async () => {
+    const { call, root, scratch } = createStage();
+    writeFiles(scratch, { other: 'private' });
+
+    for (const revision of ['--output=x', 'HEAD --output=x', '../other', join(scratch, 'other')]) {
+      expect((await call('git_read', { command: 'diff', revision })).text).toMatch(/no options/);
+    }
+    await call('git_read', { command: 'diff', path: '--output=x' });
+
+    expect(fs.readdirSync(root)).toEqual(['.git', 'README.md']);
+  });
+
+  test('runs no external diff and no textconv', async () => {
+    const { call, git, write, root } = createStage({ a: 'one\n', '.gitattributes': 'a diff=x' });
+    git('config', 'diff.x.textconv', 'touch ran; cat');
+    git('config', 'diff.external', 'touch ran; true');
+    write({ a: 'two\n' });
+
+    for (const command of ['diff', 'log', 'show', 'blame']) {
+      expect((await call('git_read', { command, path: 'a' })).isError).toBe(false);
+    }
+
+    expect(fs.existsSync(join(root, 'ran'))).toBe(false);
+  });
+});

@@ -1,0 +1,149 @@
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { commandEnvironment } from '../../../src/workspace/shell/environment.ts';
+import { needsBubblewrap } from '../../support/needs.ts';
+import { writeFiles } from '../../support/repo.ts';
+import { createStage, never } from './stage.ts';
+
+const sandbox = 'auto';
+
+function install(root, programs) {
+  for (const [path, body] of Object.entries(programs)) {
+    writeFiles(root, { [path]: `#!/bin/sh\n${body}\n` });
+    fs.chmodSync(join(root, path), 0o755);
+  }
+}
+
+const addToPath = (...folders) => vi.stubEnv('PATH', [...folders, process.env.PATH].join(':'));
+
+describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () => {
+  test("runs a Node project's tests, and lets git read", async () => {
+    const { bash } = createStage(
+      { sandbox },
+      {
+        'package.json': '{ "scripts": { "test": "node --test" } }',
+        'a.test.js':
+          "require('node:test')('writes', () => require('fs').writeFileSync('made', ''))",
+      },
+    );
+
+    const result = await bash('npm test && git status --short && git log --format=%s');
+
+    expect(result.text).toMatch(/pass 1.*\?\? made\nStart the project/s);
+  });
+
+  test("guarantee 22: keeps commands from the user's files, the refs and the pointer", async () => {
+    const { bash, repo, site, home, state } = createStage({ sandbox });
+    writeFiles(home, { 'diary.txt': 'private' });
+    writeFiles(state, { 'journal.jsonl': 'private' });
+    repo.write({ '.env': 'private' });
+    const pointer = fs.readFileSync(join(site.root, '.git'), 'utf8');
+
+    const { text } = await bash(`cat ~/diary.txt ${state}/journal.jsonl ${repo.root}/.env
+      touch ${repo.root}/stray; git branch stray; echo x > .git; rm .git`);
+
+    expect(text).not.toContain('private');
+    expect(text).toContain('the runtime commits');
+    expect(repo.git('status', '--short') + repo.git('branch', '--list', 'stray')).toBe('?? .env');
+    expect(fs.readFileSync(join(site.root, '.git'), 'utf8')).toBe(pointer);
+    expect((await bash('cat ~/diary.txt', { access: 'host' })).text).toBe('private');
+  });
+
+  test('has the network only on request, also beside a background command', async () => {
+    const { bash, background } = createStage({ sandbox });
+    const server = createServer((_, response) => response.end()).listen(0, '127.0.0.1');
+    onTestFinished(() => void server.close());
+    await once(server, 'listening');
+    const connect = `: > /dev/tcp/127.0.0.1/${server.address().port}`;
+
+    expect((await bash(connect)).isError).toBe(true);
+    await background('sleep 120');
+    expect((await bash(connect)).isError).toBe(true);
+    expect((await bash(connect, { access: 'network' })).isError).toBe(false);
+  });
+
+  test('has the toolchains on PATH, without the credentials beside them', async () => {
+    const { bash, home } = createStage({ sandbox });
+    install(home, {
+      '.pyenv/shims/snake': 'exec ~/.pyenv/versions/3/bin/snake',
+      '.pyenv/versions/3/bin/snake': 'echo pyenv',
+      '.nvm/versions/node/v1/bin/knot': 'exec ~/.nvm/versions/node/v1/lib/knot',
+      '.nvm/versions/node/v1/lib/knot': 'echo nvm',
+      '.cargo/bin/rustup': 'exec ~/.rustup/toolchains/rustc',
+      '.rustup/toolchains/rustc': 'echo rustup',
+      '.local/share/pipx/tool/bin/tool': 'echo pipx',
+      '.local/bin/other': '',
+    });
+    fs.symlinkSync('../share/pipx/tool/bin/tool', join(home, '.local/bin/tool'));
+    const secrets = [
+      '.cargo/credentials.toml',
+      '.nvm/versions/node/v1/etc/npmrc',
+      '.local/share/k',
+    ];
+    for (const path of secrets) writeFiles(home, { [path]: 'private' });
+    const folders = ['.pyenv/shims', '.nvm/versions/node/v1/bin', '.cargo/bin', '.local/bin'];
+    addToPath(...folders.map((folder) => join(home, folder)));
+    vi.stubEnv('RUSTUP_HOME', undefined);
+
+    const { text } = await bash(`snake; knot; rustup; tool; cd; cat ${secrets.join(' ')}`);
+
+    expect(text).toMatch(/^pyenv\nnvm\nrustup\npipx\n/);
+    expect(text).not.toContain('private');
+    expect((await bash('touch ~/.pyenv/x')).text).toContain('Read-only');
+  });
+
+  test('mounts no home, state or checkout because PATH names it', async () => {
+    const { bash, home, state, repo } = createStage({ sandbox });
+    const folders = [home, state, repo.root];
+    for (const folder of folders) {
+      writeFiles(folder, { 'lib/secret': 'private' });
+      install(folder, { 'bin/hello': 'echo hello' });
+    }
+    addToPath(repo.scratch, ...folders, ...folders.map((folder) => join(folder, 'bin')));
+
+    const { text } = await bash(`hello; cat ${folders.map((f) => `${f}/lib/secret`).join(' ')}`);
+
+    expect(text).toMatch(/^hello\n/);
+    expect(text).not.toContain('private');
+  });
+
+  test('gives set-up a lasting cache and the registry, but no token', async () => {
+    const { shell, site, home, bash } = createStage({ sandbox });
+    writeFiles(home, { '.npmrc': 'registry=http://npm.test/\r\n//npm.test/:_authToken=private' });
+    const command = 'cat ~/.npmrc; mkdir "$CARGO_HOME" && echo kept > "$CARGO_HOME/crate"';
+
+    const result = await shell.run({ command, site, timeoutMs: 9e4, network: true, signal: never });
+
+    expect(result).toEqual({ code: 0, output: 'registry=http://npm.test/', timedOut: false });
+    expect((await bash('cd "$CARGO_HOME"; cat crate; rm crate')).text).toMatch(/kept.*Read-only/s);
+  });
+
+  test("lets the runtime's git write only the paths that it names", async () => {
+    const { shell, site, options } = createStage({ sandbox });
+    const writable = ['objects', 'worktrees/slot-1'].map((path) =>
+      join(options.gitCommonDir, path),
+    );
+    const git = async (args, paths) => {
+      const [program, ...rest] = await shell.contain(['git', ...args], site, paths);
+      return spawnSync(program, rest, { env: commandEnvironment(site) }).status;
+    };
+    writeFiles(site.root, { 'new.txt': 'new' });
+
+    expect(await git(['add', '.'], [])).not.toBe(0);
+    expect(await git(['add', '.'], writable)).toBe(0);
+    expect(await git(['branch', 'stray'], writable)).not.toBe(0);
+  });
+
+  test('lets git read objects that the repository borrows', async () => {
+    const { bash, options, repo } = createStage({ sandbox });
+    const lender = join(repo.scratch, 'objects');
+    fs.renameSync(join(options.gitCommonDir, 'objects'), lender);
+    writeFiles(options.gitCommonDir, { 'objects/info/alternates': `${lender}\n` });
+
+    expect((await bash('git show HEAD:README.md')).text).toBe('# Sample\n');
+  });
+});

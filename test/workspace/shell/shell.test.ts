@@ -1,0 +1,196 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { OutputLog } from '../../../src/workspace/shell/output-log.ts';
+import { Shell } from '../../../src/workspace/shell/shell.ts';
+import { needsBubblewrap } from '../../support/needs.ts';
+import { createStage, eventually, never, sleeper } from './stage.ts';
+
+const SERVER = `node -e "
+  const server = require('http').createServer((_, response) => response.end('pong'));
+  server.listen(0, '127.0.0.1', () => console.log('port', server.address().port));
+"`;
+
+const hasBubblewrap = needsBubblewrap('commands in the sandbox');
+
+for (const sandbox of ['off', 'auto']) {
+  describe.runIf(sandbox === 'off' || hasBubblewrap)(`with sandbox ${sandbox}`, () => {
+    test('a failing command is an error that shows its output in order, and its code', async () => {
+      const { bash } = createStage({ sandbox });
+
+      expect(await bash('echo one; echo two > /dev/stderr; echo three; exit 3')).toEqual({
+        text: 'one\ntwo\nthree\n[Exit code 3]',
+        isError: true,
+      });
+    });
+
+    test('a command has no input, terminal or provider key, but its own ports', async () => {
+      const { bash } = createStage({ sandbox });
+      vi.stubEnv('ANTHROPIC_API_KEY', 'dummy-key');
+
+      const { text } = await bash('cat; tty; env; touch "$TMPDIR/x" && echo temp-works');
+
+      expect(text).toMatch(/^not a tty.*PARTITUR_PORT_FIRST=20020.*temp-works/s);
+      expect(text).not.toContain('dummy-key');
+    });
+
+    test('report 47: a child that holds the pipe neither hangs the call nor stays', async () => {
+      const { bash } = createStage({ sandbox });
+      const { sleep, count } = sleeper();
+
+      const result = await bash(`${sleep} & setsid ${sleep} & env -i ${sleep} & echo started`);
+
+      expect(result).toEqual({ text: 'started\n', isError: false });
+      expect(count()).toBe(0);
+    });
+
+    test('report 47: a timeout kills children that ignore SIGTERM', async () => {
+      const { shell, site } = createStage({ sandbox });
+      const { sleep, count } = sleeper();
+      const command = `trap '' TERM; ${sleep} & ${sleep}`;
+
+      const result = await shell.run({ command, site, timeoutMs: 300, signal: never });
+
+      expect(result).toMatchObject({ code: null, timedOut: true });
+      expect(count()).toBe(0);
+    });
+
+    test('report 49: a flood is cut to its head, its tail and the size left out', async () => {
+      const { bash } = createStage({ sandbox });
+
+      const { text } = await bash('echo head; yes | head -c 20000000; echo tail');
+
+      expect(text).toMatch(/^head\n.*\[19970010 characters left out\].*tail\n$/s);
+      expect(text.length).toBeLessThan(30_100);
+    });
+
+    test('a later command reaches a background server, until that is stopped', async () => {
+      const { bash, background, output } = createStage({ sandbox });
+      const id = await background(SERVER);
+      const port = await eventually(async () => /port (\d+)/.exec((await output(id)).text)[1]);
+      const ask = `node -e "fetch('http://127.0.0.1:${port}').then(r => r.text()).then(console.log)"`;
+
+      expect((await bash(ask)).text).toBe('pong\n');
+      expect((await output(id)).text).toBe('[Still running]');
+      expect((await output(id, true)).text).toBe('[Stopped]');
+      expect((await bash(ask)).text).toContain('ECONNREFUSED');
+    });
+
+    test('killAll ends running, background and waiting commands of one site', async () => {
+      const { shell, site, bash, background } = createStage({ sandbox, maxHeavy: 1 });
+      const { sleep, count } = sleeper();
+      await background(`setsid ${sleep} & ${sleep}`);
+      const calls = [bash(sleep), bash('touch late')];
+      await eventually(() => expect(count()).toBe(3));
+
+      await shell.killAll(site);
+
+      expect(count()).toBe(0);
+      expect((await Promise.all(calls)).map((call) => call.isError)).toEqual([true, true]);
+      expect((await bash('ls')).text).toBe('README.md\n');
+    });
+
+    test('report 27: no process outlives kill -9 of its owner', async () => {
+      const { options, site, state } = createStage({ sandbox });
+      const { sleep, count } = sleeper();
+      const call = { name: 'bash', input: { command: `setsid ${sleep} & env -i ${sleep}` } };
+      const contents = `
+        import { Shell } from './src/workspace/shell/shell.ts';
+        const [options, call, site] = ${JSON.stringify([options, call, site])};
+        new Shell(options).runTool(call, site, new AbortController().signal);`;
+      const outfile = join(state, 'owner.cjs');
+      buildSync({ stdin: { contents, resolveDir: '.' }, bundle: true, platform: 'node', outfile });
+
+      const owner = spawn(process.execPath, [outfile], { env: { PATH: process.env.PATH } });
+      onTestFinished(() => void owner.kill('SIGKILL'));
+      await eventually(() => expect(count()).toBe(2));
+      owner.kill('SIGKILL');
+
+      await eventually(() => expect(count()).toBe(0));
+    });
+  });
+}
+
+test("report 27: reap ends its own run's leftovers and no other run's", async () => {
+  const { options, shell } = createStage({ sandbox: 'off' });
+  const leftover = (tag) => {
+    const env = { PATH: process.env.PATH, PARTITUR_MARK: `${tag}/job` };
+    const child = spawn('sleep', ['120'], { env });
+    onTestFinished(() => void child.kill());
+    return child;
+  };
+  const ours = once(leftover(options.tag), 'exit');
+  const other = leftover(`${options.tag}-2`);
+  const theirs = once(other, 'exit');
+
+  await shell.reap();
+  other.kill('SIGTERM');
+
+  expect([(await ours)[1], (await theirs)[1]]).toEqual(['SIGKILL', 'SIGTERM']);
+});
+
+test('guarantee 18: no more than maxHeavy commands run at once', async () => {
+  const { bash } = createStage({ sandbox: 'off', maxHeavy: 1 });
+
+  const calls = await Promise.all([1, 2, 3].map(() => bash('mkdir in && sleep 0.05 && rmdir in')));
+
+  expect(calls.filter((call) => call.isError)).toEqual([]);
+});
+
+test('an interrupt ends a command, and gives up its place in the queue', async () => {
+  const { bash } = createStage({ sandbox: 'off', maxHeavy: 1 });
+  const { sleep, count } = sleeper();
+  const [first, second] = [new AbortController(), new AbortController()];
+  const running = bash(sleep, {}, first.signal);
+  const waiting = bash('touch late', {}, second.signal);
+  await eventually(() => expect(count()).toBe(1));
+
+  second.abort();
+  expect((await waiting).isError).toBe(true);
+  first.abort();
+  expect((await running).isError).toBe(true);
+
+  expect(count()).toBe(0);
+  expect((await bash('ls')).text).toBe('README.md\n');
+});
+
+test('a background command reports how it ended, and an unknown id names the way on', async () => {
+  const { background, output } = createStage({ sandbox: 'off' });
+  const id = await background('exit 4');
+
+  await eventually(async () => expect((await output(id)).text).toBe('[Exit code 4]'));
+  expect(await output(id)).toEqual({ text: expect.stringContaining('again'), isError: true });
+});
+
+test('guarantee 10: a command does not run when its worktree is missing', async () => {
+  const { bash, site } = createStage({ sandbox: 'off' });
+  fs.rmSync(site.root, { recursive: true });
+
+  expect(await bash('pwd')).toEqual({ text: expect.stringContaining('missing'), isError: true });
+});
+
+test('without bubblewrap there is no sandbox, and contain changes nothing', async () => {
+  const { options, site, home } = createStage({ sandbox: 'auto' });
+  vi.stubEnv('PATH', home);
+  const shell = new Shell(options);
+
+  expect(await shell.isSandboxed()).toBe(false);
+  expect(await shell.contain(['git', 'status'], site, [])).toEqual(['git', 'status']);
+});
+
+test.each([0, 1])('report 22: a cut splits no character (shifted by %i)', (shift) => {
+  const log = new OutputLog();
+  log.append(`${'x'.repeat(shift)}${'🎻'.repeat(50_000)}${'x'.repeat(shift)}`);
+
+  expect(log.take((text) => text).isWellFormed()).toBe(true);
+});
+
+test('a secret that straddles the cut is masked', () => {
+  const log = new OutputLog();
+  log.append(`${'.'.repeat(14_995)}top-secret-value${'.'.repeat(100_000)}`);
+
+  expect(log.take((text) => text.replaceAll('top-secret-value', '***'))).not.toContain('top');
+});
