@@ -5,7 +5,7 @@ import { DURATION_HINT, DURATION_PATTERN, isDuration } from './duration.ts';
 const CACHE_WRITE_FACTOR = 1.25;
 const CACHE_READ_FACTOR = 0.1;
 
-const text = z.string().regex(/\S/, 'must not be blank');
+const text = z.string().trim().regex(/\S/, 'must not be blank');
 const count = z.int().positive();
 const dollars = z.number().positive();
 const rate = z.number().nonnegative();

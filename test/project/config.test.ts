@@ -26,11 +26,11 @@ test('a repository with none of the files has an empty project', async () => {
 });
 
 test('settings load with a BOM, CRLF and blank lines, and get no defaults', async () => {
-  const text = '\uFEFF\r\n{\r\n"$schema": "x",\r\n\r\n"team": 3, "timeout": "1h30m"}\r\n\r\n';
+  const text = '\uFEFF\r\n{\r\n"$schema": "x",\r\n\r\n"model": " m ", "timeout": "1h30m"}\r\n\r\n';
 
   const { config } = await load({ 'partitur.json': text });
 
-  expect(config).toEqual({ $schema: 'x', team: 3, timeout: '1h30m' });
+  expect(config).toEqual({ $schema: 'x', model: 'm', timeout: '1h30m' });
 });
 
 test('cache prices follow from the input price, and parsing twice changes nothing', () => {
