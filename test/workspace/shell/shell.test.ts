@@ -41,7 +41,9 @@ for (const sandbox of ['off', 'auto']) {
       const { bash } = createStage({ sandbox });
       const { sleep, count } = sleeper();
 
-      const result = await bash(`${sleep} & setsid ${sleep} & env -i ${sleep} & echo started`);
+      const result = await bash(`${sleep} & env -i ${sleep} &
+        setsid sh -c 'touch up; exec ${sleep}' &
+        until [ -e up ]; do sleep 0.01; done; echo started`);
 
       expect(result).toEqual({ text: 'started\n', isError: false });
       expect(count()).toBe(0);
