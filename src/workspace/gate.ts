@@ -1,0 +1,86 @@
+import { Mutex } from 'async-mutex';
+import { treeOf } from './git/commits.ts';
+import { GATE_SLOT } from './layout.ts';
+import { Site, type SiteContext } from './site.ts';
+import type { CheckResult, Setup } from './workspace.ts';
+
+/** What a shell exits with when a command is not executable, or not found. */
+const CANNOT_START = [126, 127];
+
+/** Runs checks, one at a time, in a checkout that keeps nothing between them but set-up's output. */
+export class Gate {
+  readonly #context: SiteContext;
+  readonly #timeoutMs: number;
+  readonly #site: Site;
+  readonly #queue = new Mutex();
+  readonly #verdicts = new Map<string, CheckResult>();
+
+  constructor(context: SiteContext, timeoutMs: number) {
+    this.#context = context;
+    this.#timeoutMs = timeoutMs;
+    this.#site = new Site(context, GATE_SLOT);
+  }
+
+  check(
+    commit: string,
+    commands: string[],
+    setup: Setup | null,
+    signal: AbortSignal,
+  ): Promise<CheckResult[]> {
+    return this.#queue.runExclusive(async () => {
+      if (commands.length === 0) return [];
+
+      const tree = await treeOf(this.#context.repository, commit);
+      const results: CheckResult[] = [];
+      let failure: string | null = null;
+
+      for (const command of commands) {
+        const key = JSON.stringify([tree, command, setup?.command]);
+        const known = this.#verdicts.get(key);
+        if (!known) failure ??= await this.#prepare(commit, setup, signal);
+
+        if (known) results.push(known);
+        else if (failure) results.push({ passed: false, cannotRun: true, output: failure });
+        else results.push(await this.#run(key, command, signal));
+      }
+      return results;
+    });
+  }
+
+  async warm(commit: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
+    if (this.#queue.isLocked()) return;
+
+    await this.#queue.runExclusive(() => this.#prepare(commit, setup, signal));
+  }
+
+  settled(): Promise<void> {
+    return this.#queue.waitForUnlock();
+  }
+
+  async #prepare(commit: string, setup: Setup | null, signal: AbortSignal) {
+    signal.throwIfAborted();
+    await this.#site.reset(commit, 'remove');
+    return this.#site.setUp(setup, signal);
+  }
+
+  async #run(key: string, command: string, signal: AbortSignal): Promise<CheckResult> {
+    const { shell } = this.#context;
+    const site = this.#site;
+    const timeoutMs = this.#timeoutMs;
+
+    const { code, output, timedOut } = await shell.run({ command, site, timeoutMs, signal });
+    await shell.killAll(site);
+    // An interrupted check has no verdict, and must not be taken for a red one.
+    signal.throwIfAborted();
+
+    if (timedOut) {
+      const note = `The check did not finish within ${timeoutMs / 1000} s and was stopped.`;
+      return { passed: false, cannotRun: false, output: `${output}\n${note}` };
+    }
+
+    const cannotRun = code !== null && CANNOT_START.includes(code);
+    const result = { passed: code === 0, cannotRun, output };
+    if (code !== null && !cannotRun) this.#verdicts.set(key, result);
+    return result;
+  }
+}

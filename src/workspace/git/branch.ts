@@ -1,0 +1,104 @@
+import { BlockedError } from '../../errors.ts';
+import { commitTree, mergeTrees, resolveCommit, treeOf } from './commits.ts';
+import { branchName, branchRef, inspectBranch, runRef, updateRefs } from './refs.ts';
+import type { Repository } from './repository.ts';
+
+export interface MergeResult {
+  candidate: string;
+  merged: string[];
+  conflicts: { task: string; files: string[] }[];
+}
+
+/** The run's branch. It advances without ever being checked out. */
+export class Branch {
+  readonly name: string;
+  readonly #repository: Repository;
+  readonly #run: string;
+
+  constructor(repository: Repository, run: string) {
+    this.name = branchName(run);
+    this.#repository = repository;
+    this.#run = run;
+  }
+
+  /** Starts the branch at `base`, unless it exists. */
+  async create(base: string): Promise<void> {
+    const ref = branchRef(this.#run);
+    if (await resolveCommit(this.#repository, ref)) return;
+
+    if (await resolveCommit(this.#repository, 'refs/heads/partitur')) {
+      throw new BlockedError(
+        `Git cannot create ${this.name} beside your branch "partitur". ` +
+          'Rename that with `git branch -m partitur NEW-NAME`, then resume.',
+      );
+    }
+
+    await updateRefs(this.#repository, [
+      { ref: runRef(this.#run, 'base'), to: base },
+      { ref, to: base },
+    ]);
+  }
+
+  /**
+   * Stacks one commit a task on `tip`. A submission that conflicts behind another is in neither
+   * list: the one ahead of it may yet fail its check.
+   */
+  async merge(
+    tip: string,
+    submissions: { task: string; commit: string; message: string }[],
+  ): Promise<MergeResult> {
+    const repository = this.#repository;
+    const result: MergeResult = { candidate: tip, merged: [], conflicts: [] };
+    let candidateTree: string | undefined;
+
+    for (const { task, commit, message } of submissions) {
+      const [before, { tree, clean, conflicts }] = await Promise.all([
+        candidateTree ?? treeOf(repository, tip),
+        mergeTrees(repository, result.candidate, commit),
+      ]);
+
+      if (!clean) {
+        if (result.merged.length === 0) result.conflicts.push({ task, files: conflicts });
+        continue;
+      }
+
+      if (tree !== before) {
+        result.candidate = await commitTree(repository, tree, [result.candidate], message);
+      }
+      candidateTree = tree;
+      result.merged.push(task);
+    }
+
+    // Nothing else refers to the candidate while it is checked, so gc could take it.
+    if (result.candidate !== tip) {
+      await updateRefs(repository, [{ ref: runRef(this.#run, 'candidate'), to: result.candidate }]);
+    }
+    return result;
+  }
+
+  /** Moves the branch from `old` to `next`. Safe to repeat. */
+  async land(old: string, next: string): Promise<void> {
+    const ref = branchRef(this.#run);
+    const { commit, checkedOutAt } = await inspectBranch(this.#repository, ref);
+    if (commit === next) return;
+
+    if (checkedOutAt) {
+      throw new BlockedError(
+        `${this.name} is checked out in ${checkedOutAt}, and moving it would disturb those ` +
+          'files. Run `git switch --detach` there, then resume.',
+      );
+    }
+
+    if (commit !== old) {
+      const change = commit
+        ? `moved to ${commit}. Keep that work on another branch, then`
+        : 'deleted. Please';
+      throw new BlockedError(
+        `Outside the run, ${this.name} was ${change} put it back with ` +
+          `\`git branch --force ${this.name} ${old}\` and resume.`,
+      );
+    }
+
+    await updateRefs(this.#repository, [{ ref, to: next, from: old }]);
+  }
+}

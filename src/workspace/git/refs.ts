@@ -1,0 +1,46 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Lease } from '../workspace.ts';
+import type { Repository } from './repository.ts';
+import { git, spawnGit } from './run.ts';
+
+export interface RefUpdate {
+  ref: string;
+  to: string;
+  /** The update fails unless the ref is here. */
+  from?: string;
+}
+
+export const branchName = (run: string) => `partitur/${run}`;
+export const branchRef = (run: string) => `refs/heads/${branchName(run)}`;
+export const runRef = (run: string, name: string) => `refs/partitur/${run}/${name}`;
+
+/** Where an attempt's work is saved. */
+export function leaseRef(run: string, { task, attempt }: Lease): string {
+  const safe = task.replace(
+    /[^\w-]/gu,
+    (character) => `%${Buffer.from(character).toString('hex')}`,
+  );
+  return runRef(run, `tasks/${safe}/${attempt}`);
+}
+
+/** Moves refs of the run, all or none. */
+export async function updateRefs(repository: Repository, updates: RefUpdate[]): Promise<void> {
+  // One process owns a run, so a lock on one of its refs was left by a crash.
+  for (const { ref } of updates) rmSync(join(repository.commonDir, `${ref}.lock`), { force: true });
+
+  const lines = updates.map(({ ref, to, from }) => `update ${ref} ${to}${from ? ` ${from}` : ''}`);
+  // An explicit transaction prints its progress, which spares simple-git's wait.
+  const input = ['start', ...lines, 'commit', ''].join('\n');
+  await git(repository.root, ['update-ref', '--no-deref', '--stdin'], { input });
+}
+
+/** Where a branch points, and the worktree that has it checked out, if any. */
+export async function inspectBranch(
+  repository: Repository,
+  ref: string,
+): Promise<{ commit: string | null; checkedOutAt: string | null }> {
+  const args = ['for-each-ref', '--format=%(objectname)%00%(worktreepath)%00', ref];
+  const [commit, path] = (await spawnGit(repository.root, args)).stdout.split('\0');
+  return { commit: commit || null, checkedOutAt: path || null };
+}

@@ -1,0 +1,125 @@
+import { spawn } from 'node:child_process';
+import { delimiter } from 'node:path';
+import { BlockedError } from '../../errors.ts';
+import { type Environment, inherited, searchPath } from '../shell/environment.ts';
+
+export interface GitResult {
+  code: number;
+  stdout: string;
+  stderr: string;
+}
+
+export interface GitOptions {
+  input?: string;
+  /** The exit codes that are answers rather than failures. Only 0 by default. */
+  accept?: number[] | 'any';
+}
+
+/** Git failed for a reason outside the run, such as a full disk or a damaged repository. */
+export class GitError extends BlockedError {}
+
+/** Whether git failed on what it was given. A full disk would fail anywhere, so it pauses the run. */
+export function isDamage(error: unknown): error is GitError {
+  return error instanceof GitError && !/No space left|quota exceeded/i.test(error.message);
+}
+
+/** Settings that would otherwise run programs, prompt, or leave a commit unsynced. */
+const SETTINGS = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  'core.fsync=loose-object,reference',
+  'core.fsyncMethod=batch',
+  'gc.auto=0',
+  'maintenance.auto=false',
+];
+
+const INHERITED = [
+  /^(HOME|TMPDIR|TZ|XDG_CONFIG_HOME|SSH_AUTH_SOCK)$/,
+  /^GIT_(EXEC_PATH|CEILING_DIRECTORIES|(AUTHOR|COMMITTER)_(NAME|EMAIL))$/,
+  /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+)$/,
+];
+
+/** The user's git settings, without their keys or a `GIT_DIR` that points git somewhere else. */
+export function gitEnvironment(): Environment {
+  return {
+    ...inherited(INHERITED),
+    PATH: searchPath().join(delimiter),
+    LC_ALL: 'C',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_TERMINAL_PROMPT: '0',
+  };
+}
+
+export function gitArgv(args: string[], settings: string[] = []): string[] {
+  return ['git', ...[...SETTINGS, ...settings].flatMap((setting) => ['-c', setting]), ...args];
+}
+
+/** Runs a repository operation that prints something. See `spawnGit` for the rest. */
+export async function git(
+  cwd: string,
+  args: string[],
+  options: GitOptions & { env?: Environment } = {},
+): Promise<GitResult> {
+  const { simpleGit } = await import('simple-git');
+  const env = { ...gitEnvironment(), ...options.env };
+  let result: GitResult = { code: -1, stdout: '', stderr: '' };
+
+  await simpleGit({
+    baseDir: cwd,
+    config: SETTINGS,
+    allowConfig: SETTINGS.map((setting) => setting.slice(0, setting.indexOf('='))),
+    allowEnvironment: Object.keys(env),
+    completion: { onExit: false },
+    input: () => options.input,
+    // Left alone, simple-git judges by standard error and takes a conflict for a success.
+    errors(_error, { exitCode, stdOut, stdErr }) {
+      result = { code: exitCode, stdout: textOf(stdOut), stderr: textOf(stdErr) };
+      return undefined;
+    },
+  })
+    .env(env)
+    .raw(args);
+
+  return accepted(result, options);
+}
+
+/** For commands that may print nothing, after which simple-git would wait 50 ms. */
+export function spawnGit(cwd: string, args: string[], options?: GitOptions): Promise<GitResult> {
+  return spawnArgv(cwd, gitArgv(args), options);
+}
+
+/** Runs a whole command line, such as git wrapped in the sandbox. */
+export async function spawnArgv(
+  cwd: string,
+  [program = 'git', ...args]: string[],
+  options: GitOptions & { signal?: AbortSignal } = {},
+): Promise<GitResult> {
+  const child = spawn(program, args, { cwd, env: gitEnvironment(), signal: options.signal });
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+
+  child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
+  child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
+  // Git may exit without reading its input. The exit code tells the story.
+  child.stdin.on('error', () => {}).end(options.input);
+
+  const code = await new Promise<number | null>((resolve, reject) => {
+    child.on('error', reject).on('close', resolve);
+  });
+  return accepted({ code: code ?? -1, stdout: textOf(stdout), stderr: textOf(stderr) }, options);
+}
+
+/** The items of `-z` output. */
+export function fields(output: string): string[] {
+  return output.split('\0').filter(Boolean);
+}
+
+function textOf(chunks: Buffer[]): string {
+  return Buffer.concat(chunks).toString();
+}
+
+function accepted(result: GitResult, { accept = [0] }: GitOptions): GitResult {
+  if (accept === 'any' || accept.includes(result.code)) return result;
+
+  throw new GitError(`git failed: ${result.stderr.trim() || `exit code ${result.code}`}`);
+}

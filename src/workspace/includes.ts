@@ -1,0 +1,101 @@
+import { spawnSync } from 'node:child_process';
+import * as fs from 'node:fs';
+import { join, resolve } from 'node:path';
+import { withFolders } from './git/provided.ts';
+import { fields, GitError, gitArgv, gitEnvironment } from './git/run.ts';
+import type { Worktree } from './git/worktree.ts';
+import { Secrets } from './secrets.ts';
+
+const LIST = '.worktreeinclude';
+
+/** Larger files are data, such as a database, and are not searched for secrets. */
+const LARGEST_CONFIG_BYTES = 256 * 1024;
+
+/** The ignored files of the user's checkout that `.worktreeinclude` names, and their secrets. */
+export class Includes {
+  readonly #root: string;
+  readonly #secrets = new Secrets();
+  #paths: string[] | undefined;
+
+  constructor(root: string) {
+    this.#root = root;
+  }
+
+  /** Read on first use, synchronously: no text may slip out before they are known. */
+  get secrets(): Secrets {
+    this.#load();
+    return this.#secrets;
+  }
+
+  has(path: string): boolean {
+    return this.#load().includes(path);
+  }
+
+  /** Gives the worktree fresh copies, never links: what it does to them must not reach the user. */
+  async copyInto(worktree: Worktree): Promise<void> {
+    // The run's commits may track a file that the user has since taken out of git.
+    const isFree = (path: string) =>
+      worktree.provided.has(path) || !fs.existsSync(join(worktree.root, path));
+    const paths = this.#load().filter((path) => this.#learn(path) && isFree(path));
+    const needed = paths.flatMap(withFolders);
+    if (needed.some((path) => !worktree.provided.has(path))) {
+      worktree.provided = new Set([...worktree.provided, ...needed]);
+    }
+
+    for (const path of paths) {
+      const folders = withFolders(path).slice(0, -1);
+      if (!folders.every((folder) => ensureFolder(resolve(worktree.root, folder)))) continue;
+
+      const copy = join(worktree.root, path);
+      await fs.promises.rm(copy, { recursive: true, force: true });
+      await fs.promises.copyFile(join(this.#root, path), copy, fs.constants.COPYFILE_FICLONE);
+    }
+  }
+
+  #load(): string[] {
+    this.#paths ??= this.#find().filter((path) => this.#learn(path));
+    return this.#paths;
+  }
+
+  /** Notes the file's present secrets. False if it is not, or no longer, a file. */
+  #learn(path: string): boolean {
+    const file = join(this.#root, path);
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (!stats?.isFile()) return false;
+
+    if (stats.size <= LARGEST_CONFIG_BYTES) this.#secrets.learn(fs.readFileSync(file, 'utf8'));
+    return true;
+  }
+
+  #find(): string[] {
+    const list = join(this.#root, LIST);
+    if (!fs.existsSync(list)) return [];
+
+    const args = ['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`];
+    // A bare `.env` also matches the samples that installed packages ship.
+    if (!fs.readFileSync(list, 'utf8').includes('node_modules')) {
+      args.push('--', ':(exclude,glob)**/node_modules/**');
+    }
+    return fields(this.#git(['check-ignore', '-z', '--stdin'], this.#git(args)));
+  }
+
+  #git(args: string[], input = ''): string {
+    const { status, stdout, stderr } = spawnSync('git', gitArgv(args).slice(1), {
+      cwd: this.#root,
+      env: gitEnvironment(),
+      input,
+      encoding: 'utf8',
+      maxBuffer: Number.POSITIVE_INFINITY,
+    });
+    if (status === 0 || status === 1) return stdout;
+
+    throw new GitError(`Cannot list the files that ${LIST} names: ${stderr}`);
+  }
+}
+
+/** False when something else has the name. A link there could lead a copy out of the worktree. */
+function ensureFolder(path: string): boolean {
+  const stats = fs.lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) fs.mkdirSync(path);
+  return stats?.isDirectory() ?? true;
+}

@@ -1,0 +1,176 @@
+import { lstatSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { commitTree, mergeTrees, resolveCommit, treeOf } from './git/commits.ts';
+import { isLockfile } from './git/lockfiles.ts';
+import { RecordFile } from './git/record.ts';
+import { leaseRef, updateRefs } from './git/refs.ts';
+import { changedFiles, type Repository } from './git/repository.ts';
+import { isDamage } from './git/run.ts';
+import type { Site } from './site.ts';
+import type { Lease, Setup, Submission } from './workspace.ts';
+
+/** The markers of our own merges, so that a file about conflicts is not taken for one. */
+const MARKER = /^(<{7,} refs\/partitur\/|>{7,} [0-9a-f]{40})/m;
+
+const recordSchema = z.object({
+  task: z.string(),
+  attempt: z.number(),
+  /** The tip that the worktree last took in. */
+  base: z.string(),
+  /** The files that conflicted when it did. */
+  conflicts: z.array(z.string()),
+  /** The merged tree, until the files are known to hold it. */
+  incoming: z.string().nullable(),
+  /** The last save, which is reused while nothing changes. */
+  saved: z.object({ tree: z.string(), commit: z.string() }).nullable(),
+});
+
+type LeaseRecord = z.infer<typeof recordSchema>;
+
+/**
+ * The work in a slot's worktree, and whose it is. It outlives the process in a record beside the
+ * worktree. The caller keeps operations from overlapping.
+ */
+export class LeaseWork {
+  readonly #repository: Repository;
+  readonly #run: string;
+  readonly #site: Site;
+  readonly #file: RecordFile<LeaseRecord | null>;
+
+  constructor(repository: Repository, run: string, site: Site) {
+    this.#repository = repository;
+    this.#run = run;
+    this.#site = site;
+    this.#file = new RecordFile(`${site.root}.lease.json`, recordSchema.nullable());
+  }
+
+  get holder(): Lease | null {
+    const record = this.#file.value;
+    return record && { slot: this.#site.slot, task: record.task, attempt: record.attempt };
+  }
+
+  isHeldBy({ task, attempt }: Lease): boolean {
+    return this.#file.value?.task === task && this.#file.value.attempt === attempt;
+  }
+
+  /** Hands the worktree, which holds `base`, to a lease. */
+  begin({ task, attempt }: Lease, base: string): void {
+    this.#file.set({ task, attempt, base, conflicts: [], incoming: null, saved: null });
+  }
+
+  end(): void {
+    this.#file.set(null);
+  }
+
+  async commit(message: string): Promise<Submission> {
+    await this.#finishMerge();
+
+    const unresolved = this.#withMarkers(this.#record.conflicts);
+    if (unresolved.length > 0) return { kind: 'unresolved', files: unresolved };
+
+    const staged = await this.#site.worktree.stage(this.#record.base).catch((error) => {
+      if (isDamage(error)) return error.message;
+      throw error;
+    });
+    if (typeof staged === 'string') return { kind: 'lost', reason: staged };
+
+    return {
+      kind: 'committed',
+      commit: await this.#save(staged.tree, message),
+      files: staged.files,
+    };
+  }
+
+  /** Saves the files as they are, finished or not, and returns the paths that changed. */
+  async saveProgress(): Promise<string[]> {
+    await this.#finishMerge();
+
+    const { base, saved, task } = this.#record;
+    const { tree, files } = await this.#site.worktree.stage(base);
+    if (files.length > 0 || saved) await this.#save(tree, `Save unfinished work on ${task}`);
+    return files;
+  }
+
+  /** Brings `tip` in, and leaves the work uncommitted on top of it. */
+  async merge(tip: string, setup: Setup | null, signal: AbortSignal): Promise<string[]> {
+    if (this.#record.base !== tip) {
+      await this.#finishMerge();
+
+      const { base, task, conflicts: earlier } = this.#record;
+      const { tree } = await this.#site.worktree.stage(base);
+      await this.#save(tree, `Save unfinished work on ${task}`);
+
+      const merged = await mergeTrees(this.#repository, this.#ref, tip);
+      const conflicts = [...new Set([...merged.conflicts, ...this.#withMarkers(earlier)])];
+      this.#file.set({ ...this.#record, base: tip, conflicts, incoming: merged.tree, saved: null });
+    }
+
+    // A failed set-up is not fatal here: the author may be the one to mend it.
+    await this.#finishMerge((lockfiles) => this.#site.setUp(setup, signal, lockfiles));
+    return this.#record.conflicts;
+  }
+
+  /** The commit that holds the lease's saved work, and the tip that it sits on. */
+  async findSaved(lease: Lease): Promise<{ commit: string; base: string } | null> {
+    const commit = await resolveCommit(this.#repository, leaseRef(this.#run, lease));
+    const base = commit && (await resolveCommit(this.#repository, `${commit}^`));
+    return commit && base ? { commit, base } : null;
+  }
+
+  /** Puts saved work back in a worktree that holds its base, and hands that to the lease. */
+  async restore({ task, attempt }: Lease, commit: string, base: string): Promise<void> {
+    const tree = await treeOf(this.#repository, commit);
+    await this.#site.worktree.overlay(base, tree);
+    this.#site.worktree.markSaved(commit);
+
+    const conflicts = this.#withMarkers(await changedFiles(this.#repository, base, commit));
+    this.#file.set({ task, attempt, base, conflicts, incoming: null, saved: { tree, commit } });
+  }
+
+  /** Writes out a merge that is recorded. After a crash, it starts over from the merged tree. */
+  async #finishMerge(setUp?: (lockfiles: string[]) => Promise<unknown>): Promise<void> {
+    const { base, conflicts, incoming } = this.#record;
+    if (!incoming) return;
+
+    const { worktree } = this.#site;
+    await worktree.overlay(base, incoming);
+
+    // A package manager starts from the tip's lockfile and adds what the merged manifest asks for.
+    const lockfiles = this.#withMarkers(conflicts.filter(isLockfile));
+    if (lockfiles.length > 0)
+      await worktree.run([['checkout', '--quiet', base, '--', ...lockfiles]]);
+
+    await setUp?.(lockfiles);
+    this.#file.set({ ...this.#record, incoming: null });
+  }
+
+  async #save(tree: string, message: string): Promise<string> {
+    const { base, saved } = this.#record;
+    if (saved?.tree === tree) return saved.commit;
+
+    const commit = await commitTree(this.#repository, tree, [base], message);
+    await updateRefs(this.#repository, [{ ref: this.#ref, to: commit }]);
+
+    this.#site.worktree.markSaved(commit);
+    this.#file.set({ ...this.#record, saved: { tree, commit } });
+    return commit;
+  }
+
+  #withMarkers(paths: string[]): string[] {
+    return paths.filter((path) => {
+      const file = join(this.#site.root, path);
+      const isFile = lstatSync(file, { throwIfNoEntry: false })?.isFile();
+      return isFile && MARKER.test(readFileSync(file, 'latin1'));
+    });
+  }
+
+  get #ref(): string {
+    return leaseRef(this.#run, { ...this.#record, slot: this.#site.slot });
+  }
+
+  get #record(): LeaseRecord {
+    if (!this.#file.value) throw new Error(`No lease holds ${this.#site.root}.`);
+    return this.#file.value;
+  }
+}

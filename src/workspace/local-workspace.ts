@@ -1,0 +1,226 @@
+import { messageOf } from '../errors.ts';
+import { type FileCall, runFileTool } from './files/index.ts';
+import { Gate } from './gate.ts';
+import type { Worktree } from './git/worktree.ts';
+import { GATE_SLOT } from './layout.ts';
+import { MASK } from './secrets.ts';
+import { createSiteContext, type Site, type SiteContext, type SiteOptions } from './site.ts';
+import { Slot } from './slot.ts';
+import { TipCheckout } from './tip-checkout.ts';
+import type {
+  CheckResult,
+  Lease,
+  Place,
+  Setup,
+  Submission,
+  ToolOutput,
+  Workspace,
+  WorkspaceCall,
+} from './workspace.ts';
+
+const CHECK_TIMEOUT_MS = 30 * 60_000;
+const READS = new Set<WorkspaceCall['name']>(['read_file', 'glob', 'grep', 'git_read']);
+
+export interface LocalWorkspaceOptions extends SiteOptions {
+  run: string;
+  checkTimeoutMs?: number;
+}
+
+/** A workspace on this machine. It starts no process and makes no folder until one is needed. */
+export function createLocalWorkspace(options: LocalWorkspaceOptions): LocalWorkspace {
+  return new LocalWorkspace(options);
+}
+
+export class LocalWorkspace implements Workspace {
+  readonly #run: string;
+  readonly #context: SiteContext;
+  readonly #tip: TipCheckout;
+  readonly #gate: Gate;
+  readonly #slots = new Map<number, Slot>();
+  readonly #closing = new AbortController();
+  #reaped: Promise<void> | undefined;
+  #warming: { setup: string; controller: AbortController } | undefined;
+
+  constructor(options: LocalWorkspaceOptions) {
+    const { repository, run } = options;
+
+    this.#run = run;
+    this.#context = createSiteContext(options);
+    this.#tip = new TipCheckout(repository, this.#context.layout);
+    this.#gate = new Gate(this.#context, options.checkTimeoutMs ?? CHECK_TIMEOUT_MS);
+  }
+
+  isSandboxed(): Promise<boolean> {
+    return this.#context.shell.isSandboxed();
+  }
+
+  async warm(slots: number[], tip: string, setup: Setup | null): Promise<void> {
+    const signal = this.#untilClosed(this.#expect(setup));
+    // A failure will come up again, and be reported, when the directory is needed.
+    const ignore = () => {};
+
+    await this.#tip.read(tip, async () => {}).catch(ignore);
+    for (const number of slots) {
+      await this.#reap().catch(ignore);
+      if (signal.aborted) return;
+
+      const place = number === GATE_SLOT ? this.#gate : this.#slotAt(number);
+      await place.warm(tip, setup, signal).catch(ignore);
+    }
+  }
+
+  async openLease(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal) {
+    this.#expect(setup);
+    await this.#inSlot(lease, (slot) => slot.open(lease, tip, setup, signal));
+  }
+
+  /**
+   * Makes sure that a lease from an earlier process has its worktree. One that is gone, as on
+   * another machine, is rebuilt from the work last saved, or else from `tip`.
+   */
+  restoreLease(lease: Lease, tip: string, setup: Setup | null): Promise<{ rebuilt: boolean }> {
+    return this.#inSlot(lease, (slot) => slot.restore(lease, tip, setup, this.#closing.signal));
+  }
+
+  async runTool(
+    _id: string,
+    place: Place,
+    call: WorkspaceCall,
+    signal: AbortSignal,
+  ): Promise<ToolOutput> {
+    const { text, isError } = await this.#runTool(place, call, signal).catch((error) => ({
+      text: messageOf(error),
+      isError: true,
+    }));
+    return { text: this.mask(text), isError };
+  }
+
+  commitLease(lease: Lease, message: string): Promise<Submission> {
+    return this.#inSlot(lease, (slot) => slot.commit(lease, message));
+  }
+
+  async syncLease(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal) {
+    return { conflicts: await this.#inSlot(lease, (slot) => slot.sync(lease, tip, setup, signal)) };
+  }
+
+  /** Saves work in progress under the lease's ref. The lease stays open. */
+  async snapshotLease(lease: Lease): Promise<{ savedRef: string | null }> {
+    return { savedRef: await this.#inSlot(lease, (slot) => slot.snapshot(lease)) };
+  }
+
+  async closeLease(lease: Lease): Promise<{ savedRef: string | null }> {
+    return { savedRef: await this.#inSlot(lease, (slot) => slot.close(lease)) };
+  }
+
+  async check(
+    commit: string,
+    commands: string[],
+    setup: Setup | null,
+    signal: AbortSignal,
+  ): Promise<CheckResult[]> {
+    this.#expect(setup);
+    await this.#reap();
+
+    return this.#gate.check(commit, commands, setup, this.#untilClosed(signal));
+  }
+
+  mask(text: string): string {
+    return this.#context.includes.secrets.mask(text);
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#reaped;
+
+    const slots = [...this.#slots.values()].map((slot) => slot.halt());
+    await Promise.all([...slots, this.#gate.settled(), this.#tip.settled()]);
+    await this.#context.shell.close();
+  }
+
+  async #runTool(place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
+    if ('tip' in place) {
+      if (!isRead(call))
+        throw new Error(`${call.name} needs a task's worktree. This one is read-only.`);
+      return this.#tip.read(place.tip, (worktree) => this.#runFileTool(call, worktree, signal));
+    }
+
+    this.#refuseMaskedText(call);
+    return this.#inSlot(place.lease, (slot) =>
+      slot.use(place.lease, signal, (site, fenced) => this.#runAt(site, call, fenced)),
+    );
+  }
+
+  async #runAt(site: Site, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
+    if (call.name === 'bash' || call.name === 'bash_output') {
+      return this.#context.shell.runTool(call, site, signal);
+    }
+
+    const output = await this.#runFileTool(call, site.worktree, signal);
+    const isWrite = call.name === 'write_file' || call.name === 'edit_file';
+    if (isWrite && !output.isError) site.adopt(call.input.path);
+    return output;
+  }
+
+  #runFileTool(call: FileCall, worktree: Worktree, signal: AbortSignal): Promise<ToolOutput> {
+    return runFileTool(call, {
+      root: worktree.root,
+      git: (args, gitSignal) => worktree.read(args, gitSignal),
+      mask: (text) => this.mask(text),
+      signal,
+    });
+  }
+
+  #refuseMaskedText({ name, input }: WorkspaceCall): void {
+    if (name !== 'write_file' && name !== 'edit_file') return;
+
+    if (
+      this.#context.includes.secrets.isMasked(
+        name === 'write_file' ? input.content : input.new_text,
+      )
+    ) {
+      throw new Error(
+        `Nothing was written: ${MASK} stands for a value that is hidden from you, and the file ` +
+          'would get the placeholder. Use edit_file on text that leaves the hidden value out.',
+      );
+    }
+  }
+
+  /** Every operation waits here for the same moment, so they reach the slot in the order called. */
+  async #inSlot<Result>(lease: Lease, operation: (slot: Slot) => Promise<Result>): Promise<Result> {
+    await this.#reap();
+    this.#closing.signal.throwIfAborted();
+    return operation(this.#slotAt(lease.slot));
+  }
+
+  #slotAt(number: number): Slot {
+    if (number === GATE_SLOT) throw new Error(`Slot ${GATE_SLOT} belongs to the gate.`);
+
+    const slot = this.#slots.get(number) ?? new Slot(this.#context, this.#run, number);
+    this.#slots.set(number, slot);
+    return slot;
+  }
+
+  /** Commands of a crashed owner may still be writing to the worktrees. */
+  #reap(): Promise<void> {
+    this.#reaped ??= this.#context.shell.reap();
+    return this.#reaped;
+  }
+
+  /** Notes the set-up now in force, and calls off warming with any other: it would only delay. */
+  #expect(setup: Setup | null): AbortSignal {
+    const key = JSON.stringify([setup?.command, setup?.network]);
+    if (this.#warming?.setup !== key) {
+      this.#warming?.controller.abort();
+      this.#warming = { setup: key, controller: new AbortController() };
+    }
+    return this.#warming.controller.signal;
+  }
+
+  #untilClosed(signal: AbortSignal): AbortSignal {
+    return AbortSignal.any([signal, this.#closing.signal]);
+  }
+}
+
+function isRead(call: WorkspaceCall): call is FileCall {
+  return READS.has(call.name);
+}

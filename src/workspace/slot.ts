@@ -1,0 +1,207 @@
+import { Mutex } from 'async-mutex';
+import { BlockedError } from '../errors.ts';
+import { resolveCommit } from './git/commits.ts';
+import { isLockfile } from './git/lockfiles.ts';
+import { leaseRef } from './git/refs.ts';
+import { isDamage } from './git/run.ts';
+import { LeaseWork } from './lease-work.ts';
+import { Site, type SiteContext } from './site.ts';
+import type { Lease, Setup, Submission, ToolOutput } from './workspace.ts';
+
+/** One teammate's directory: orders what happens there, and shuts out leases that have ended. */
+export class Slot {
+  readonly #context: SiteContext;
+  readonly #run: string;
+  readonly #site: Site;
+  readonly #work: LeaseWork;
+  readonly #queue = new Mutex();
+  readonly #tools = new Set<Promise<unknown>>();
+  /** Aborted to stop all that one lease has running or waiting. */
+  readonly #fences = new Map<string, AbortController>();
+
+  constructor(context: SiteContext, run: string, slot: number) {
+    this.#context = context;
+    this.#run = run;
+    this.#site = new Site(context, slot);
+    this.#work = new LeaseWork(context.repository, run, this.#site);
+  }
+
+  async warm(tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
+    if (this.#queue.isLocked() || this.#work.holder) return;
+
+    await this.#queue.runExclusive(async () => {
+      await this.#site.reset(tip, 'keep');
+      await this.#site.setUp(setup, signal);
+    });
+  }
+
+  open(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
+    const fenced = this.#fenced(lease, signal);
+    const { holder } = this.#work;
+    if (holder && !this.#work.isHeldBy(lease)) this.#fence(holder);
+
+    return this.#queue.runExclusive(async () => {
+      fenced.throwIfAborted();
+      if (!this.#problemFor(lease)) return;
+
+      await this.#vacate();
+      await this.#site.reset(tip, 'keep');
+
+      const failure = await this.#site.setUp(setup, fenced);
+      if (failure) throw new BlockedError(`${failure}\n\n${await this.#adviceFor(setup)}`);
+      this.#work.begin(lease, tip);
+    });
+  }
+
+  /** Rebuilds a lease whose worktree is gone from what it last saved, or else from `tip`. */
+  restore(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal) {
+    const fenced = this.#fenced(lease, signal);
+
+    return this.#queue.runExclusive(async () => {
+      if (!this.#problemFor(lease)) return { rebuilt: false };
+
+      await this.#vacate();
+      const saved = await this.#work.findSaved(lease);
+      await this.#site.reset(saved?.base ?? tip, 'keep');
+
+      if (saved) await this.#work.restore(lease, saved.commit, saved.base);
+      else this.#work.begin(lease, tip);
+
+      // Not fatal: the unfinished work may be what breaks it.
+      await this.#site.setUp(setup, fenced);
+      return { rebuilt: true };
+    });
+  }
+
+  /** Tools overlap each other, but wait for the operations that were asked for before them. */
+  async use(
+    lease: Lease,
+    signal: AbortSignal,
+    tool: (site: Site, signal: AbortSignal) => Promise<ToolOutput>,
+  ): Promise<ToolOutput> {
+    const fenced = this.#fenced(lease, signal);
+
+    const { running } = await this.#queue.runExclusive(() => {
+      const problem = this.#problemFor(lease);
+      if (problem) throw new Error(problem);
+      if (fenced.aborted) throw new Error('The call was interrupted before it began.');
+
+      const running = tool(this.#site, fenced).finally(() => this.#tools.delete(running));
+      this.#tools.add(running);
+      return { running };
+    });
+    return running;
+  }
+
+  commit(lease: Lease, message: string): Promise<Submission> {
+    return this.#queue.runExclusive(async () => {
+      if (this.#work.isHeldBy(lease)) await this.#quiet();
+
+      const reason = this.#problemFor(lease);
+      return reason ? { kind: 'lost', reason } : this.#work.commit(message);
+    });
+  }
+
+  sync(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<string[]> {
+    const fenced = this.#fenced(lease, signal);
+
+    return this.#queue.runExclusive(async () => {
+      // There is nothing to merge into. The lease's next tool call or commit says why.
+      if (this.#problemFor(lease)) return [];
+
+      await this.#quiet();
+      return this.#work.merge(tip, setup, fenced);
+    });
+  }
+
+  snapshot(lease: Lease): Promise<string | null> {
+    return this.#queue.runExclusive(async () => {
+      if (!this.#problemFor(lease)) await this.#work.saveProgress();
+      return this.#savedRef(lease);
+    });
+  }
+
+  close(lease: Lease): Promise<string | null> {
+    this.#fence(lease);
+
+    return this.#queue.runExclusive(async () => {
+      const hasWork = this.#work.isHeldBy(lease) && (await this.#vacate());
+      return hasWork ? leaseRef(this.#run, lease) : this.#savedRef(lease);
+    });
+  }
+
+  /** Stops all that runs here and waits for it. Leases stay open for the next process. */
+  async halt(): Promise<void> {
+    for (const fence of this.#fences.values()) fence.abort();
+    await this.#queue.runExclusive(() => Promise.allSettled(this.#tools));
+  }
+
+  /** Ends the present lease, if any, and says whether it had work to save. */
+  async #vacate(): Promise<boolean> {
+    if (!this.#work.holder) return false;
+
+    await this.#quiet();
+    const { worktree } = this.#site;
+    let files: string[] = [];
+
+    try {
+      if (worktree.isRegistered) files = await this.#work.saveProgress();
+      // The lease may have installed from a lockfile that never lands.
+      if (files.some(isLockfile)) worktree.installed = null;
+    } catch (error) {
+      if (!isDamage(error)) throw error;
+      // What git cannot save must not be reset.
+      worktree.setAside();
+    }
+
+    this.#work.end();
+    return files.length > 0;
+  }
+
+  async #quiet(): Promise<void> {
+    const { shell } = this.#context;
+    await shell.killAll(this.#site);
+    if (this.#tools.size === 0) return;
+
+    // A call in flight may start a background command after that first sweep.
+    await Promise.allSettled(this.#tools);
+    await shell.killAll(this.#site);
+  }
+
+  #problemFor(lease: Lease): string | null {
+    if (!this.#work.isHeldBy(lease)) {
+      return `This attempt at ${lease.task} has no worktree: its lease has ended, or was lost.`;
+    }
+    return this.#site.worktree.isIntact
+      ? null
+      : `The worktree of ${lease.task} is missing or broken.`;
+  }
+
+  async #savedRef(lease: Lease): Promise<string | null> {
+    const ref = leaseRef(this.#run, lease);
+    return (await resolveCommit(this.#context.repository, ref)) && ref;
+  }
+
+  async #adviceFor(setup: Setup | null): Promise<string> {
+    const wasOffline = !setup?.network && (await this.#context.shell.isSandboxed());
+    return wasOffline
+      ? 'It ran without the network, because no person approved it. To allow that, or to use ' +
+          'another command, run `partitur resume --setup COMMAND`.'
+      : 'Mend the cause and run `partitur resume`, or add `--setup COMMAND` to use another command.';
+  }
+
+  #fenced(lease: Lease, signal: AbortSignal): AbortSignal {
+    const fence = this.#fences.get(keyOf(lease)) ?? new AbortController();
+    this.#fences.set(keyOf(lease), fence);
+    return AbortSignal.any([signal, fence.signal]);
+  }
+
+  #fence(lease: Lease): void {
+    this.#fences.get(keyOf(lease))?.abort();
+    this.#fences.delete(keyOf(lease));
+  }
+}
+
+function keyOf({ task, attempt }: Lease): string {
+  return `${task}/${attempt}`;
+}
