@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { withFolders } from './git/provided.ts';
 import { fields, GitError, gitArgv, gitEnvironment } from './git/run.ts';
 import type { Worktree } from './git/worktree.ts';
+import { removeTree } from './remove-tree.ts';
 import { Secrets } from './secrets.ts';
 
 const LIST = '.worktreeinclude';
@@ -47,7 +48,7 @@ export class Includes {
       if (!folders.every((folder) => ensureFolder(resolve(worktree.root, folder)))) continue;
 
       const copy = join(worktree.root, path);
-      await fs.promises.rm(copy, { recursive: true, force: true });
+      await removeTree(copy);
       await fs.promises.copyFile(join(this.#root, path), copy, fs.constants.COPYFILE_FICLONE);
     }
   }

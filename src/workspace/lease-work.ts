@@ -6,7 +6,7 @@ import { isLockfile } from './git/lockfiles.ts';
 import { RecordFile } from './git/record.ts';
 import { leaseRef, updateRefs } from './git/refs.ts';
 import { changedFiles, type Repository } from './git/repository.ts';
-import { isDamage } from './git/run.ts';
+import { BrokenWorktreeError } from './git/worktree.ts';
 import type { Site } from './site.ts';
 import type { Lease, Setup, Submission } from './workspace.ts';
 
@@ -27,6 +27,12 @@ const recordSchema = z.object({
 });
 
 type LeaseRecord = z.infer<typeof recordSchema>;
+
+/** The commit that holds a lease's saved work, and the tip that it sits on. */
+interface SavedWork {
+  commit: string;
+  base: string;
+}
 
 /**
  * The work in a slot's worktree, and whose it is. It outlives the process in a record beside the
@@ -69,17 +75,13 @@ export class LeaseWork {
     const unresolved = this.#withMarkers(this.#record.conflicts);
     if (unresolved.length > 0) return { kind: 'unresolved', files: unresolved };
 
-    const staged = await this.#site.worktree.stage(this.#record.base).catch((error) => {
-      if (isDamage(error)) return error.message;
+    try {
+      const { tree, files } = await this.#site.worktree.stage(this.#record.base);
+      return { kind: 'committed', commit: await this.#save(tree, message), files };
+    } catch (error) {
+      if (error instanceof BrokenWorktreeError) return { kind: 'lost', reason: error.message };
       throw error;
-    });
-    if (typeof staged === 'string') return { kind: 'lost', reason: staged };
-
-    return {
-      kind: 'committed',
-      commit: await this.#save(staged.tree, message),
-      files: staged.files,
-    };
+    }
   }
 
   /** Saves the files as they are, finished or not, and returns the paths that changed. */
@@ -111,18 +113,22 @@ export class LeaseWork {
     return this.#record.conflicts;
   }
 
-  /** The commit that holds the lease's saved work, and the tip that it sits on. */
-  async findSaved(lease: Lease): Promise<{ commit: string; base: string } | null> {
+  async findSaved(lease: Lease): Promise<SavedWork | null> {
     const commit = await resolveCommit(this.#repository, leaseRef(this.#run, lease));
     const base = commit && (await resolveCommit(this.#repository, `${commit}^`));
     return commit && base ? { commit, base } : null;
   }
 
   /** Puts saved work back in a worktree that holds its base, and hands that to the lease. */
-  async restore({ task, attempt }: Lease, commit: string, base: string): Promise<void> {
+  async restore(
+    { task, attempt }: Lease,
+    { commit, base }: SavedWork,
+    setUp: () => Promise<unknown>,
+  ): Promise<void> {
     const tree = await treeOf(this.#repository, commit);
     await this.#site.worktree.overlay(base, tree);
     this.#site.worktree.markSaved(commit);
+    await setUp();
 
     const conflicts = this.#withMarkers(await changedFiles(this.#repository, base, commit));
     this.#file.set({ task, attempt, base, conflicts, incoming: null, saved: { tree, commit } });

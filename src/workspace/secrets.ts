@@ -7,6 +7,7 @@ const SHORTEST_SECRET = 6;
 const ASSIGNMENT =
   /(?<![\w.-])([\w.-]+)["']?[ \t]*[=:](?!\/\/)[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s{[][^\r\n]*))/g;
 const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s/]+)@/g;
+const CONNECTION_PASSWORD = /[;&?](?:password|pwd)=([^\s;&"']+)/gi;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----([^-]+)-----END/g;
 const LONG_TOKEN = /[\w+=-]{20,}/g;
 
@@ -14,7 +15,7 @@ const SECRET_NAME =
   /secret|passw|passphrase|token|credential|salt|key(_|$)|(^|_)(pass|pwd?|pin|auth)$/i;
 /** Names such as `TOKEN_TTL` and `KEY_FILE` describe a secret and do not hold one. */
 const DESCRIPTIVE_NAME =
-  /(url|uri|host|path|file|dir|name|type|mode|ttl|length|size|prefix|header|provider|region|algorithm|expiry|expires_in|timeout|tokens)$/i;
+  /(url|uri|host|path|file|dir|name|type|mode|ttl|length|size|prefix|header|provider|region|algorithm|expiry|expires_in|timeout|tokens|(sort|cache|primary|partition|storage)_?key)$/i;
 /** Hiding these would garble ordinary code and hide nothing. */
 const ORDINARY_VALUE =
   /^(development|production|staging|test(ing)?|localhost|default|example|disabled|enabled|required|optional|undefined|password|secret|changeme|postgres(ql)?|mongodb|public|private|\$\{?\w+\}?)$/i;
@@ -30,7 +31,9 @@ export function findSecrets(text: string): string[] {
     found.push(...value.split(/\r?\n|\\n/).filter((line) => !line.startsWith('-----')));
   }
 
-  for (const [, password = ''] of text.matchAll(URL_PASSWORD)) found.push(password);
+  for (const pattern of [URL_PASSWORD, CONNECTION_PASSWORD]) {
+    for (const [, password = ''] of text.matchAll(pattern)) found.push(password);
+  }
   for (const [, body = ''] of text.matchAll(PRIVATE_KEY)) found.push(...body.split(/\s|\\n/));
 
   const values = text.replace(/^[\w \t]+=(?=[^=\r\n])/gm, '');

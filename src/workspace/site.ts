@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { dependencyStamp, LIST_DEPENDENCY_FILES } from './git/lockfiles.ts';
 import { everythingAmong, straysAmong } from './git/provided.ts';
@@ -9,6 +8,7 @@ import { fields } from './git/run.ts';
 import { Worktree } from './git/worktree.ts';
 import { Includes } from './includes.ts';
 import { type Layout, layoutOf, siteName } from './layout.ts';
+import { removeTree } from './remove-tree.ts';
 import { Shell } from './shell/shell.ts';
 import type { Setup } from './workspace.ts';
 
@@ -71,7 +71,7 @@ export class Site {
 
   /** Leaves nothing of the previous user but installed dependencies. */
   async reset(commit: string, ignored: 'keep' | 'remove'): Promise<void> {
-    await rm(this.tempDir, { recursive: true, force: true });
+    await removeTree(this.tempDir);
     await this.worktree.reset(commit, ignored);
     if (this.#context.copyIncludes) await this.#context.includes.copyInto(this.worktree);
   }

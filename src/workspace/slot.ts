@@ -3,7 +3,7 @@ import { BlockedError } from '../errors.ts';
 import { resolveCommit } from './git/commits.ts';
 import { isLockfile } from './git/lockfiles.ts';
 import { leaseRef } from './git/refs.ts';
-import { isDamage } from './git/run.ts';
+import { BrokenWorktreeError } from './git/worktree.ts';
 import { LeaseWork } from './lease-work.ts';
 import { Site, type SiteContext } from './site.ts';
 import type { Lease, Setup, Submission, ToolOutput } from './workspace.ts';
@@ -18,6 +18,9 @@ export class Slot {
   readonly #tools = new Set<Promise<unknown>>();
   /** Aborted to stop all that one lease has running or waiting. */
   readonly #fences = new Map<string, AbortController>();
+  #warming: AbortController | undefined;
+  /** What the last commit changed, until a tool or a merge may have changed more. */
+  #committed: string[] | null = null;
 
   constructor(context: SiteContext, run: string, slot: number) {
     this.#context = context;
@@ -29,9 +32,12 @@ export class Slot {
   async warm(tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
     if (this.#queue.isLocked() || this.#work.holder) return;
 
+    this.#warming = new AbortController();
+    const stop = AbortSignal.any([signal, this.#warming.signal]);
+
     await this.#queue.runExclusive(async () => {
       await this.#site.reset(tip, 'keep');
-      await this.#site.setUp(setup, signal);
+      await this.#site.setUp(setup, stop);
     });
   }
 
@@ -64,11 +70,15 @@ export class Slot {
       const saved = await this.#work.findSaved(lease);
       await this.#site.reset(saved?.base ?? tip, 'keep');
 
-      if (saved) await this.#work.restore(lease, saved.commit, saved.base);
-      else this.#work.begin(lease, tip);
+      // A failed set-up is not fatal: the unfinished work may be what breaks it.
+      const setUp = () => this.#site.setUp(setup, fenced);
 
-      // Not fatal: the unfinished work may be what breaks it.
-      await this.#site.setUp(setup, fenced);
+      if (saved) {
+        await this.#work.restore(lease, saved, setUp);
+      } else {
+        await setUp();
+        this.#work.begin(lease, tip);
+      }
       return { rebuilt: true };
     });
   }
@@ -86,6 +96,7 @@ export class Slot {
       if (problem) throw new Error(problem);
       if (fenced.aborted) throw new Error('The call was interrupted before it began.');
 
+      this.#committed = null;
       const running = tool(this.#site, fenced).finally(() => this.#tools.delete(running));
       this.#tools.add(running);
       return { running };
@@ -98,7 +109,11 @@ export class Slot {
       if (this.#work.isHeldBy(lease)) await this.#quiet();
 
       const reason = this.#problemFor(lease);
-      return reason ? { kind: 'lost', reason } : this.#work.commit(message);
+      if (reason) return { kind: 'lost', reason };
+
+      const submission = await this.#work.commit(message);
+      this.#committed = submission.kind === 'committed' ? submission.files : null;
+      return submission;
     });
   }
 
@@ -110,6 +125,7 @@ export class Slot {
       if (this.#problemFor(lease)) return [];
 
       await this.#quiet();
+      this.#committed = null;
       return this.#work.merge(tip, setup, fenced);
     });
   }
@@ -123,6 +139,8 @@ export class Slot {
 
   close(lease: Lease): Promise<string | null> {
     this.#fence(lease);
+    // The lease may be waiting to open behind a long install, and must not wait that out to close.
+    this.#warming?.abort();
 
     return this.#queue.runExclusive(async () => {
       const hasWork = this.#work.isHeldBy(lease) && (await this.#vacate());
@@ -145,15 +163,16 @@ export class Slot {
     let files: string[] = [];
 
     try {
-      if (worktree.isRegistered) files = await this.#work.saveProgress();
+      if (worktree.isRegistered) files = this.#committed ?? (await this.#work.saveProgress());
       // The lease may have installed from a lockfile that never lands.
       if (files.some(isLockfile)) worktree.installed = null;
     } catch (error) {
-      if (!isDamage(error)) throw error;
+      if (!(error instanceof BrokenWorktreeError)) throw error;
       // What git cannot save must not be reset.
       worktree.setAside();
     }
 
+    this.#committed = null;
     this.#work.end();
     return files.length > 0;
   }

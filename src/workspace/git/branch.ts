@@ -35,7 +35,7 @@ export class Branch {
 
     await updateRefs(this.#repository, [
       { ref: runRef(this.#run, 'base'), to: base },
-      { ref, to: base },
+      { ref, to: base, from: '0'.repeat(base.length) },
     ]);
   }
 

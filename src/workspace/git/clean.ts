@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { listOf } from '../../../machines/vocabulary/text.ts';
 import { GATE_SLOT, siteName, slotNamed } from '../layout.ts';
+import { removeTree } from '../remove-tree.ts';
 import { createSiteContext, Site } from '../site.ts';
 import type { Repository } from './repository.ts';
 import { GitError } from './run.ts';
@@ -54,7 +54,7 @@ export async function clean(options: {
 
   await shell.close();
   if (!dryRun && result.kept.length === 0) {
-    for (const folder of Object.values(layout)) await rm(folder, { recursive: true, force: true });
+    for (const folder of Object.values(layout)) await removeTree(folder);
   }
   return result;
 }

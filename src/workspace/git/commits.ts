@@ -11,7 +11,7 @@ const identities = new WeakMap<Located, Record<string, string>>();
 
 export async function resolveCommit({ root }: Located, revision: string): Promise<string | null> {
   const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];
-  return (await spawnGit(root, args, { accept: 'any' })).stdout.trim() || null;
+  return (await spawnGit(root, args, { accept: [0, 1] })).stdout.trim() || null;
 }
 
 export async function mergeBase({ root }: Located, a: string, b: string): Promise<string | null> {

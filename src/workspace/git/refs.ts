@@ -7,7 +7,7 @@ import { git, spawnGit } from './run.ts';
 export interface RefUpdate {
   ref: string;
   to: string;
-  /** The update fails unless the ref is here. */
+  /** The update fails unless the ref is here. All zeros means that it must not exist. */
   from?: string;
 }
 

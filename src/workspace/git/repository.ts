@@ -13,6 +13,7 @@ export interface Repository {
 
 /** `merge-tree --write-tree` arrived in this version. */
 const OLDEST_GIT = '2.38';
+const TOO_OLD = `Your git is too old: install version ${OLDEST_GIT} or later.`;
 
 export async function findRepository(cwd: string): Promise<Repository> {
   const paths = ['--path-format=absolute', '--show-toplevel', '--git-common-dir'];
@@ -25,6 +26,8 @@ export async function findRepository(cwd: string): Promise<Repository> {
   });
 
   const [root, commonDir, head] = stdout.split('\n');
+  // An old git prints back the flag that it does not know.
+  if (root?.startsWith('--')) throw new UsageError(TOO_OLD);
   if (code <= 1 && root && commonDir) return { root, commonDir, head: head || null };
 
   if (/not a git repository|must be run in a work tree/.test(stderr)) {
@@ -65,7 +68,7 @@ export async function assertSupported(repository: Repository, base: string): Pro
 
   const installed = version.stdout.match(/\d+\.\d+/)?.[0] ?? OLDEST_GIT;
   if (installed.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0) {
-    throw new UsageError(`Git ${installed} is too old: install ${OLDEST_GIT} or later.`);
+    throw new UsageError(TOO_OLD);
   }
 
   const file = fields(found.stdout)[0]?.slice(`${base}:`.length);

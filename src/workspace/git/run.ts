@@ -4,6 +4,7 @@ import { BlockedError } from '../../errors.ts';
 import { type Environment, inherited, searchPath } from '../shell/environment.ts';
 
 export interface GitResult {
+  /** -1 if git was killed. */
   code: number;
   stdout: string;
   stderr: string;
@@ -17,11 +18,6 @@ export interface GitOptions {
 
 /** Git failed for a reason outside the run, such as a full disk or a damaged repository. */
 export class GitError extends BlockedError {}
-
-/** Whether git failed on what it was given. A full disk would fail anywhere, so it pauses the run. */
-export function isDamage(error: unknown): error is GitError {
-  return error instanceof GitError && !/No space left|quota exceeded/i.test(error.message);
-}
 
 /** Settings that would otherwise run programs, prompt, or leave a commit unsynced. */
 const SETTINGS = [
@@ -94,7 +90,13 @@ export async function spawnArgv(
   [program = 'git', ...args]: string[],
   options: GitOptions & { signal?: AbortSignal } = {},
 ): Promise<GitResult> {
-  const child = spawn(program, args, { cwd, env: gitEnvironment(), signal: options.signal });
+  // Detached, so that Ctrl-C reaches the runtime alone and git finishes its step.
+  const child = spawn(program, args, {
+    cwd,
+    env: gitEnvironment(),
+    signal: options.signal,
+    detached: true,
+  });
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
 

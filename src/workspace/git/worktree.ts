@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { z } from 'zod';
+import { removeTree } from '../remove-tree.ts';
 import { dependencyFolderOf, isProvided, type Provided, straysAmong } from './provided.ts';
 import { RecordFile } from './record.ts';
 import type { Repository } from './repository.ts';
@@ -29,6 +30,11 @@ const stateSchema = z.object({
 });
 
 type State = z.infer<typeof stateSchema>;
+
+/** Git cannot work on what is in the worktree. A new worktree would not have the problem. */
+export class BrokenWorktreeError extends GitError {}
+
+const DISK_FULL = /No space left|quota exceeded/i;
 
 /** Parallel `git worktree add` calls trip over each other's half-written folders. */
 const registration = new Mutex();
@@ -89,8 +95,8 @@ export class Worktree {
     if (this.isIntact) {
       try {
         return await this.#checkOut(commit, ignored);
-      } catch {
-        // A command can damage an index or lock a folder. A new worktree has neither problem.
+      } catch (error) {
+        if (!(error instanceof BrokenWorktreeError)) throw error;
       }
     }
 
@@ -162,8 +168,8 @@ export class Worktree {
   /** Deletes the folder and the repository's note of it, and no other worktree's. */
   async remove(): Promise<void> {
     const gitDir = this.#ownGitDir();
-    await fs.promises.rm(this.root, { recursive: true, force: true });
-    if (gitDir) await fs.promises.rm(gitDir, { recursive: true, force: true });
+    await removeTree(this.root);
+    if (gitDir) await removeTree(gitDir);
   }
 
   /** Moves a broken worktree out of the way. Its files may be work, so only the user deletes them. */
@@ -188,7 +194,11 @@ export class Worktree {
     const script = commands.map((args) => this.#argv(args).map(quote).join(' ')).join(' && ');
     const writable = [gitDir, join(this.#repository.commonDir, 'objects')];
     const argv = await this.#contain(['sh', '-c', script], writable);
-    return (await spawnArgv(this.root, argv, { input })).stdout;
+    const { code, stdout, stderr } = await spawnArgv(this.root, argv, { input, accept: 'any' });
+    if (code === 0) return stdout;
+
+    const Failure = code === -1 || DISK_FULL.test(stderr) ? GitError : BrokenWorktreeError;
+    throw new Failure(`git failed in ${this.root}: ${stderr.trim()}`);
   }
 
   /** Naming both folders means that git never searches, so it never finds another repository. */
@@ -224,7 +234,7 @@ export class Worktree {
 
     const untracked = fields(await this.run([...commands, list]));
     for (const path of straysAmong(this.root, untracked, this.provided)) {
-      await fs.promises.rm(resolve(this.root, path), { recursive: true, force: true });
+      await removeTree(resolve(this.root, path));
     }
   }
 

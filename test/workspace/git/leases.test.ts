@@ -118,6 +118,16 @@ test('guarantee 9: closing ends a running command, and the lease writes nothing 
   expect(await workspace.closeLease(lease)).toEqual({ savedRef });
 });
 
+test('work done after a commit is saved when the lease closes', async () => {
+  const { repo, workspace, submit, bash } = await startRun();
+  await submit(leaseOf('a'), { 'first.txt': '' });
+  await bash(leaseOf('a'), 'touch second.txt');
+
+  const { savedRef } = await workspace.closeLease(leaseOf('a'));
+
+  expect(filesAt(repo, savedRef)).toEqual(['README.md', 'first.txt', 'second.txt']);
+});
+
 test('a superseded lease has its work saved, and cannot disturb its successor', async () => {
   const { repo, workspace, open, bash } = await startRun();
   const old = await open(leaseOf('a'));

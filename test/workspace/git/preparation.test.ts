@@ -60,6 +60,19 @@ test('set-up runs once a directory, and again for a new lockfile or command', as
   expect(runs()).toBe(4);
 });
 
+test('closing a lease does not wait for the install that its opening waits for', async () => {
+  const { repo, workspace, base, open } = await startRun();
+  const { command, runs } = counter(repo);
+  const setup = offline(`${command}; sleep 600`);
+  const warming = workspace.warm([1], base, setup);
+  await vi.waitUntil(runs, 20_000);
+
+  const opening = expect(open(leaseOf('a'), base, setup)).rejects.toThrow();
+
+  expect(await workspace.closeLease(leaseOf('a'))).toEqual({ savedRef: null });
+  await Promise.all([opening, warming]);
+});
+
 test("set-up's output is in no commit, but work in a folder that it made is", async () => {
   const { workspace, base, open, bash } = await startRun();
   const setup = offline(
@@ -211,6 +224,7 @@ test.each([
   ['SECRET_KEY_BASE=a$b(c).d # note\r', 'a$b(c).d'],
   ['DATABASE_URL=postgres://app:hunter22@db/app', 'hunter22'],
   ['{"db": {"user": "app", "password": "open-sesame"}}', 'open-sesame'],
+  ['DB=Server=db;User=app;Password=open-sesame;', 'open-sesame'],
   ['db:\n  pass: open-sesame', 'open-sesame'],
   ['//registry.example.com/:_authToken=open-sesame', 'open-sesame'],
   ['HOOK_URL=https://example.com/x/9f8a7b6c5d4e3f2a1b0c9d8e', '9f8a7b6c5d4e3f2a1b0c9d8e'],
@@ -227,7 +241,7 @@ test('never masks an ordinary value', () => {
     ...['NODE_ENV=development', 'SECRET=development', 'DB_PASSWORD=postgres', 'TOKEN_TTL=3600000'],
     ...['AUTH_PROVIDER=github', 'KEY_FILE=./certs/key.pem', 'API_KEY=', 'PORT=3000'],
     ...['API_URL=https://api.example.com/v1', 'BUCKET=my-uploads-production-2024'],
-    ...['KEYCLOAK_REALM=customers', 'KEYBOARD=qwerty'],
+    ...['KEYCLOAK_REALM=customers', 'KEYBOARD=qwerty', 'CACHE_KEY=homepage'],
   ].join('\n');
   const secrets = new Secrets();
   secrets.learn(file);
