@@ -57,3 +57,17 @@ export interface ModelTraits {
   window: number;
   maxOutput: number;
 }
+
+/** Null if the model's price is unknown. */
+export function priceOf(usage: Usage, { price, longPrompt }: ModelTraits): number | null {
+  const isLong = longPrompt !== undefined && tokensOf(usage) - usage.output > longPrompt.above;
+  return price && costOf(usage, isLong ? longPrompt.price : price);
+}
+
+export function priceBill({ usage, unconfirmed = NO_USAGE }: Bill, traits: ModelTraits) {
+  return {
+    usd: priceOf(usage, traits),
+    unconfirmedUsd: priceOf(unconfirmed, traits) ?? 0,
+    tokens: tokensOf(usage) + tokensOf(unconfirmed),
+  };
+}

@@ -23,3 +23,9 @@ export function listOf(names: readonly string[], limit = 40): string {
   const rest = names.length > limit ? ` and ${names.length - limit} more` : '';
   return names.slice(0, limit).join(', ') + rest;
 }
+
+const encoder = new TextEncoder();
+
+export function byteLength(text: string): number {
+  return encoder.encode(text).length;
+}

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DURATION_HINT, DURATION_PATTERN, isDuration } from './duration.ts';
 
 /** What the API charges for a five-minute cache write and for a cache read, relative to input. */

@@ -1,13 +1,6 @@
+import { covers, type ToolLimits } from '../../machines/vocabulary/roles.ts';
 import { apiName, mcpNamePart } from './mcp/tool-shape.ts';
 import type { Warn } from './reading.ts';
-
-/** Which workspace and MCP tools a role may use. `mcp__server__*` stands for all of a server's. */
-export interface ToolLimits {
-  /** Null when the role file sets no limit. */
-  tools: string[] | null;
-  /** MCP tools that are withheld although a wildcard in `tools` covers them. */
-  withheldTools?: string[];
-}
 
 /** Our tools, by the lower-case names that role files use for them. */
 const TOOLS_BY_NAME = new Map([
@@ -22,11 +15,6 @@ const TOOLS_BY_NAME = new Map([
 ]);
 
 const EVERY_TOOL = [...new Set([...TOOLS_BY_NAME.values()].flat()), 'mcp__*'];
-
-/** Whether a role may use a workspace or MCP tool. Team tools are not a role's to limit. */
-export function roleAllows({ tools, withheldTools = [] }: ToolLimits, tool: string): boolean {
-  return (tools === null || covers(tools, tool)) && !covers(withheldTools, tool);
-}
 
 export function toolLimits(
   allowed: string[] | undefined,
@@ -67,10 +55,4 @@ function ourNames(entry: string): string[] {
   if (name.endsWith('*')) return [`${mcpNamePart(name.slice(0, -1))}*`];
   const isWholeServer = name.split('__').length === 2;
   return [isWholeServer ? `${mcpNamePart(name)}__*` : apiName(name)];
-}
-
-function covers(patterns: string[], tool: string): boolean {
-  return patterns.some((pattern) =>
-    pattern.endsWith('*') ? tool.startsWith(pattern.slice(0, -1)) : tool === pattern,
-  );
 }

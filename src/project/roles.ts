@@ -1,9 +1,10 @@
-import { z } from 'zod';
+import * as z from 'zod';
+import type { ToolLimits } from '../../machines/vocabulary/roles.ts';
 import { UsageError } from '../errors.ts';
 import type { ProjectFiles } from './files.ts';
 import { splitFrontMatter } from './front-matter.ts';
 import { checked, readText, skippingRefusedLinks, type Warn } from './reading.ts';
-import { type ToolLimits, toolLimits } from './role-tools.ts';
+import { toolLimits } from './role-tools.ts';
 
 export interface Role extends ToolLimits {
   name: string;

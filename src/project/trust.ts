@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { repositoryKey } from '../store/home.ts';
 import { readJsonFile, writeJsonFile } from '../store/json-file.ts';

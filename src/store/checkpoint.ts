@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { checksumOf, journalPath } from './journal-format.ts';
 import { readJsonFile, writeJsonFile } from './json-file.ts';
 

@@ -1,6 +1,6 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { commitTree, mergeTrees, resolveCommit, treeOf } from './git/commits.ts';
 import { isLockfile } from './git/lockfiles.ts';
 import { RecordFile } from './git/record.ts';

@@ -1,18 +1,6 @@
-/** One attempt at a task, in one reusable directory. */
-export interface Lease {
-  slot: number;
-  task: string;
-  attempt: number;
-}
+import type { Lease, Place, Setup, Submission } from '../../machines/vocabulary/work.ts';
 
-/** Where a tool acts: in a lease's worktree, or in the shared read-only checkout of a commit. */
-export type Place = { lease: Lease } | { tip: string };
-
-/** A command that prepares a worktree. It has the network only when a person approved it. */
-export interface Setup {
-  command: string;
-  network: boolean;
-}
+export type { Lease, Place, Setup, Submission };
 
 export type WorkspaceCall =
   | { name: 'read_file'; input: { path: string; offset?: number; limit?: number } }
@@ -44,14 +32,6 @@ export interface ToolOutput {
   isError: boolean;
 }
 
-export type Submission =
-  /** `files` lists what differs from the tip that the worktree last took in. It may be empty. */
-  | { kind: 'committed'; commit: string; files: string[] }
-  /** Conflict markers from `syncLease` are still in these files. Nothing was committed. */
-  | { kind: 'unresolved'; files: string[] }
-  /** The worktree is missing or broken. */
-  | { kind: 'lost'; reason: string };
-
 export interface CheckResult {
   passed: boolean;
   /** The command could not start at all, or the set-up before it failed. */
@@ -74,6 +54,12 @@ export interface Workspace {
 
   /** Gives the slot a clean, set-up worktree at `tip`. */
   openLease(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<void>;
+
+  /** Makes sure that a lease from an earlier process has a worktree, rebuilt from saved work if not. */
+  restoreLease(lease: Lease, tip: string, setup: Setup | null): Promise<{ rebuilt: boolean }>;
+
+  /** Saves work in progress under the lease's ref. The lease stays open. */
+  snapshotLease(lease: Lease): Promise<{ savedRef: string | null }>;
 
   /**
    * Runs one call that the charts have permitted. Failures are results, not rejections.

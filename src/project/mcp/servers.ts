@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UsageError } from '../../errors.ts';
 import type { ProjectFiles } from '../files.ts';
 import { checked, readJson, skippingRefusedLinks, type Warn } from '../reading.ts';

@@ -5,7 +5,7 @@ import {
   CallToolResultSchema,
   type ContentBlock,
 } from '@modelcontextprotocol/sdk/types.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { clip } from '../../../machines/vocabulary/text.ts';
 import { messageOf } from '../../errors.ts';
 import type { ToolOutput } from '../../workspace/workspace.ts';

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
-import { z } from 'zod';
+import * as z from 'zod';
 import { removeTree } from '../remove-tree.ts';
 import { dependencyFolderOf, isProvided, type Provided, straysAmong } from './provided.ts';
 import { RecordFile } from './record.ts';

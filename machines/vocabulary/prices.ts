@@ -1,4 +1,4 @@
-import type { ModelTraits, Price } from '../../machines/vocabulary/model.ts';
+import type { ModelTraits, Price } from './model.ts';
 
 export const DEFAULT_MODEL = 'claude-sonnet-5-6';
 export const DEFAULT_LEAD_MODEL = 'claude-opus-5-6';

@@ -1,0 +1,186 @@
+import { assign, setup } from 'xstate';
+import type { ApprovalFacts } from './facts/approval.ts';
+import type { TeammateInput } from './teammate.setup.ts';
+import { type Address, at, LEAD, RUNTIME, USER } from './vocabulary/addresses.ts';
+import type { Caller } from './vocabulary/calls.ts';
+import type { Notices } from './vocabulary/events.ts';
+import {
+  answer,
+  as,
+  type Directive,
+  keep,
+  mail,
+  outbox,
+  publish,
+  refuse,
+  send,
+  spawn,
+  take,
+} from './vocabulary/outbox.ts';
+import type { Delivered } from './vocabulary/signals.ts';
+import type { Proposal } from './vocabulary/work.ts';
+import * as wording from './wording/approval.ts';
+
+const HOUR_MS = 3_600_000;
+
+export type Scope =
+  | ({ kind: 'team' } & Omit<Proposal, 'rationale'>)
+  /** One operation, by one agent, on one task. `digest` stands for the exact arguments. */
+  | {
+      kind: 'permission';
+      asker: Address;
+      task: string | null;
+      digest: string;
+      rule: string | null;
+    };
+
+export interface ApprovalInput {
+  id: string;
+  caller: Caller;
+  scope: Scope;
+}
+
+export interface ApprovalContext extends ApprovalInput {
+  spawned: string[];
+}
+
+export type ApprovalEvent = Delivered<
+  'ASK' | 'RECONSIDER' | 'DECIDE' | 'MAIL_WAITING' | 'CANCEL' | 'SPAWN' | 'JOINED' | 'USED',
+  ApprovalFacts
+>;
+
+export function membersOf({ scope }: ApprovalContext) {
+  return scope.kind === 'team' ? scope.members : [];
+}
+
+function about({ id, caller, scope }: ApprovalContext) {
+  const task = scope.kind === 'permission' ? (scope.task ?? undefined) : undefined;
+  return { approval: id, from: caller.agent, task };
+}
+
+/** Tells whoever waits for this decision that it is a no. */
+function turnDown({ caller, scope }: ApprovalContext, text: string): Directive {
+  return scope.kind === 'team' ? refuse(caller, text) : send(scope.asker, { type: 'DENIED', text });
+}
+
+export const approvalSetup = setup({
+  types: {
+    input: {} as ApprovalInput,
+    context: {} as ApprovalContext,
+    events: {} as ApprovalEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    isTheUsersOwnProposal: ({ context }) => context.caller.agent === USER,
+    isCoveredInAdvance: ({ context, event }) =>
+      context.scope.kind === 'team' && context.scope.members.length <= event.facts.headcountLeft,
+    isDeniedByDefault: ({ context, event }) =>
+      context.scope.kind === 'permission' && !event.facts.someoneWillAnswer,
+    isFromTheUser: ({ event }) => as(event, 'DECIDE').caller.agent === USER,
+    approves: ({ event }) => as(event, 'DECIDE').approve,
+    askerIsAddressed: ({ event }) => event.facts.fromUser.length > 0 || event.facts.isAskedToStop,
+
+    callerIsInCharge: ({ event }) => [LEAD, USER].includes(as(event, 'SPAWN').caller.agent),
+    namesThisMember: ({ context, event }) =>
+      membersOf(context).some(({ name }) => name === as(event, 'SPAWN').name),
+    nameIsFree: ({ event }) => event.facts.nameIsFree,
+    isTheLastMember: ({ context }) => context.spawned.length + 1 >= membersOf(context).length,
+  },
+
+  delays: { patience: 24 * HOUR_MS, lifetime: HOUR_MS },
+
+  actions: {
+    announce: outbox(({ context, event }) => {
+      const { question } = as(event, 'ASK');
+      const { id, caller } = context;
+      const directives = [
+        keep('question', question, id),
+        publish({ type: 'approval_requested', ...about(context), ...question }),
+        send(caller.replyTo, { type: 'WAIT', on: at.approval(id) }),
+      ];
+      if (question.kind !== 'permission') return directives;
+
+      const copy = { from: caller.agent, request: id, content: wording.copyForLead(question) };
+      return [...directives, mail(LEAD, { type: 'permission_request', ...copy })];
+    }),
+    announceDecision: outbox(
+      ({ context, event }, decision: Notices['approval_decided']['decision']) => {
+        const by = event.type === 'DECIDE' ? event.caller.agent : RUNTIME;
+        return publish({
+          type: 'approval_decided',
+          ...about(context),
+          kind: context.scope.kind,
+          decision,
+          by,
+        });
+      },
+    ),
+    acknowledge: outbox(({ context, event }) => [
+      answer(as(event, 'DECIDE').caller, { decided: context.id }),
+      send(at.run, { type: 'PROGRESS' }),
+    ]),
+
+    grant: outbox(({ context: { id, caller, scope }, event }) => {
+      if (scope.kind === 'permission') {
+        const rule = event.type === 'DECIDE' && event.remember ? scope.rule : null;
+        return [
+          ...(rule ? [send(at.run, { type: 'ADOPT', rule })] : []),
+          send(scope.asker, { type: 'PERMITTED', digest: scope.digest }),
+        ];
+      }
+
+      // A person who approves has read the commands. `--team` approves the headcount alone.
+      const wasRead = event.type === 'DECIDE' || caller.agent === USER;
+      const policy = wasRead ? { setup: 'network', check: 'contained' } : scope.policy;
+      const check = policy.check === 'forbidden' ? null : scope.check;
+      const setup =
+        scope.setup === null || policy.setup === 'forbidden'
+          ? null
+          : { command: scope.setup, network: policy.setup === 'network' };
+
+      const dropped = [setup ? null : scope.setup, check ? null : scope.check];
+      return [
+        send(at.run, { type: 'ADOPT', setup, check }),
+        answer(caller, { approval_id: id, note: wording.droppedCommands(dropped) }),
+      ];
+    }),
+    explainDenial: outbox(({ context, event }) =>
+      turnDown(
+        context,
+        event.type === 'DECIDE' ? wording.denied(event.feedback) : wording.NOBODY_TO_ASK,
+      ),
+    ),
+    explainExpiry: outbox(({ context }) => turnDown(context, wording.UNANSWERED)),
+    answerWithTheUsersWords: outbox(({ context, event: { facts } }) => [
+      ...take(context.caller.agent, facts.fromUser),
+      turnDown(context, wording.withdrawn(facts.fromUser)),
+    ]),
+    // A permission's call answers for itself when it is cancelled.
+    explainCancellation: outbox(({ context }) =>
+      context.scope.kind === 'team' ? turnDown(context, wording.withdrawn([])) : [],
+    ),
+
+    spawnTeammate: outbox(({ context, event }) => {
+      const { name, prompt, task, caller, facts } = as(event, 'SPAWN');
+      const member = membersOf(context).find((candidate) => candidate.name === name);
+      if (!member) throw new Error(`${context.id} does not name ${name}.`);
+
+      return [
+        spawn<TeammateInput>(at.member(name), {
+          ...member,
+          model: member.model ?? facts.model,
+          team: context.id,
+          slot: facts.nextSlot,
+        }),
+        send(at.member(name), { type: 'JOIN', prompt, task, asker: caller }),
+      ];
+    }),
+    refuseSpawn: outbox(({ context, event }) =>
+      refuse(as(event, 'SPAWN').caller, wording.cannotSpawn(membersOf(context), context.spawned)),
+    ),
+    countMember: assign({
+      spawned: ({ context, event }) => [...context.spawned, as(event, 'JOINED').name],
+    }),
+  },
+});

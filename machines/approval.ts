@@ -1,0 +1,77 @@
+import { and, or } from 'xstate';
+import { approvalSetup } from './approval.setup.ts';
+
+export const approvalMachine = approvalSetup.createMachine({
+  id: 'approval',
+  description: 'A team proposal or a permission request. No text can grant one: only the user.',
+  context: ({ input }) => ({ ...input, spawned: [] }),
+  initial: 'drafted',
+
+  states: {
+    drafted: {
+      description: 'Its scope is fixed from here on.',
+      on: { ASK: { target: 'pending', actions: 'announce' } },
+    },
+
+    pending: {
+      description: 'Waits for the user, unless the flags of the run already decide it.',
+      tags: ['moving', 'asking'],
+      always: [
+        { guard: or(['isTheUsersOwnProposal', 'isCoveredInAdvance']), target: 'granted' },
+        { guard: 'isDeniedByDefault', target: 'denied' },
+      ],
+      after: { patience: { target: 'expired', actions: 'explainExpiry' } },
+      on: {
+        RECONSIDER: {
+          description: 'The run was resumed, perhaps with new flags.',
+          target: 'pending',
+        },
+        DECIDE: [
+          { guard: and(['isFromTheUser', 'approves']), target: 'granted', actions: 'acknowledge' },
+          { guard: 'isFromTheUser', target: 'denied', actions: 'acknowledge' },
+        ],
+        MAIL_WAITING: {
+          guard: 'askerIsAddressed',
+          target: 'expired',
+          actions: 'answerWithTheUsersWords',
+        },
+        CANCEL: { target: 'expired', actions: 'explainCancellation' },
+      },
+    },
+
+    granted: {
+      description: 'Good for the members or the one operation that it names, once each.',
+      entry: [{ type: 'announceDecision', params: 'granted' }, 'grant'],
+      after: { lifetime: 'expired' },
+      on: {
+        SPAWN: [
+          {
+            guard: and(['callerIsInCharge', 'namesThisMember', 'nameIsFree']),
+            actions: 'spawnTeammate',
+          },
+          { guard: 'callerIsInCharge', actions: 'refuseSpawn' },
+        ],
+        JOINED: [
+          { guard: 'isTheLastMember', target: 'used', actions: 'countMember' },
+          { actions: 'countMember' },
+        ],
+        USED: 'used',
+        CANCEL: 'expired',
+      },
+    },
+
+    used: { description: 'Spent. It cannot be stretched or used again.', type: 'final' },
+
+    denied: {
+      description: 'The asker hears why.',
+      type: 'final',
+      entry: [{ type: 'announceDecision', params: 'denied' }, 'explainDenial'],
+    },
+
+    expired: {
+      description: 'Withdrawn, or not answered or used in time.',
+      type: 'final',
+      entry: { type: 'announceDecision', params: 'expired' },
+    },
+  },
+});

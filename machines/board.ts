@@ -1,0 +1,105 @@
+import { and, not, setup } from 'xstate';
+import type { BoardFacts } from './facts/board.ts';
+import type { TaskInput } from './task.setup.ts';
+import { at, LEAD, USER } from './vocabulary/addresses.ts';
+import {
+  answer,
+  as,
+  type Directive,
+  keep,
+  outbox,
+  publish,
+  refuse,
+  send,
+  spawn,
+} from './vocabulary/outbox.ts';
+import type { Delivered } from './vocabulary/signals.ts';
+import { BOARD_REFUSALS } from './wording/board.ts';
+
+export type BoardEvent = Delivered<'CREATE_TASKS' | 'UPDATE_TASK' | 'SETTLED', BoardFacts>;
+
+const TASK_SIGNALS = { cancel: 'CANCEL_TASK', retry: 'RETRY', release: 'RELEASE' } as const;
+
+export const boardMachine = setup({
+  types: {
+    events: {} as BoardEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    callerIsInCharge: ({ event }) =>
+      [LEAD, USER].includes(as(event, 'CREATE_TASKS', 'UPDATE_TASK').caller.agent),
+    graphIsSound: ({ event }) => event.facts.flaw === null,
+    fitsTheTaskCap: ({ event }) => as(event, 'CREATE_TASKS').tasks.length <= event.facts.room,
+    checksArePermitted: ({ event }) => as(event, 'CREATE_TASKS').forbidden.length === 0,
+    aTaskFitsAnIdleTeammate: ({ event }) => event.facts.match !== null,
+    someoneIsLooking: ({ event }) => event.facts.looking.length > 0,
+  },
+
+  actions: {
+    refuse: outbox(({ event }, reason: keyof typeof BOARD_REFUSALS) => {
+      const request = as(event, 'CREATE_TASKS', 'UPDATE_TASK');
+      return refuse(request.caller, BOARD_REFUSALS[reason](request));
+    }),
+
+    createAll: outbox(({ event }) => {
+      const { tasks, caller, facts } = as(event, 'CREATE_TASKS');
+      const byUser = caller.agent === USER;
+
+      return [
+        ...tasks.flatMap(({ subject, description, check, ...task }, position) => [
+          keep('task', { subject, description, check, byUser }, task.id),
+          spawn<TaskInput>(at.task(task.id), { ...task, depth: facts.depths[position] ?? 0 }),
+          send(at.task(task.id), { type: 'OPEN' }),
+        ]),
+        ...facts.deepened.map(({ task, depth }) => send(at.task(task), { type: 'DEEPEN', depth })),
+        publish({ type: 'tasks_created', from: caller.agent, count: tasks.length }),
+        send(at.run, { type: 'PROGRESS' }),
+        answer(caller, { created: tasks.length }),
+      ];
+    }),
+    passToTask: outbox(({ event }) => {
+      const { task, changes, action, caller } = as(event, 'UPDATE_TASK');
+      return send(at.task(task), {
+        type: action ? TASK_SIGNALS[action] : 'AMEND',
+        changes,
+        caller,
+      });
+    }),
+
+    offer: outbox(({ event: { facts } }) =>
+      facts.match ? send(facts.match.teammate, { type: 'OFFER', task: facts.match.task }) : [],
+    ),
+    sayThereIsNoWork: outbox(({ event }) =>
+      event.facts.looking.map((teammate) => send(teammate, { type: 'NO_WORK' })),
+    ),
+  },
+}).createMachine({
+  id: 'board',
+  description: 'Keeps the task graph sound, and offers ready tasks with no model call.',
+  initial: 'open',
+
+  states: {
+    open: {
+      description: 'Only the Lead changes the graph. The longest chain of work is offered first.',
+      on: {
+        CREATE_TASKS: [
+          { guard: not('callerIsInCharge'), actions: { type: 'refuse', params: 'caller' } },
+          { guard: not('fitsTheTaskCap'), actions: { type: 'refuse', params: 'cap' } },
+          { guard: not('graphIsSound'), actions: { type: 'refuse', params: 'flaw' } },
+          { guard: not('checksArePermitted'), actions: { type: 'refuse', params: 'checks' } },
+          { actions: 'createAll' },
+        ],
+        UPDATE_TASK: [
+          { guard: and(['callerIsInCharge', 'graphIsSound']), actions: 'passToTask' },
+          { guard: 'callerIsInCharge', actions: { type: 'refuse', params: 'flaw' } },
+          { actions: { type: 'refuse', params: 'caller' } },
+        ],
+        SETTLED: [
+          { guard: 'aTaskFitsAnIdleTeammate', actions: 'offer' },
+          { guard: 'someoneIsLooking', actions: 'sayThereIsNoWork' },
+        ],
+      },
+    },
+  },
+});

@@ -1,0 +1,47 @@
+import { type ApprovalContext, type ApprovalEvent, membersOf } from '../approval.setup.ts';
+import { listed, USER } from '../vocabulary/addresses.ts';
+import type { Letter } from '../vocabulary/mail.ts';
+import { stateOf, type View } from '../vocabulary/view.ts';
+import { all, find, noteOf, settingsOf } from './select.ts';
+
+export interface ApprovalFacts {
+  /** How many more teammates `--team` covers. */
+  headcountLeft: number;
+  someoneWillAnswer: boolean;
+  /** What the user wrote to the asker while it waits. */
+  fromUser: Letter[];
+  isAskedToStop: boolean;
+  nameIsFree: boolean;
+  nextSlot: number;
+  model: string;
+}
+
+/** Everyone who was spawned, and everyone who still may be. */
+function headcount(view: View): number {
+  return all(view, 'approval', listed.proposals).reduce((sum, approval) => {
+    const { context } = approval;
+    return sum + (stateOf(approval) === 'granted' ? membersOf(context) : context.spawned).length;
+  }, 0);
+}
+
+export function approvalFacts(
+  view: View,
+  context: ApprovalContext,
+  event: ApprovalEvent,
+): ApprovalFacts {
+  const settings = settingsOf(view);
+  const letters = event.type === 'MAIL_WAITING' ? view.inbox(context.caller.agent).letters : [];
+
+  const name = event.type === 'SPAWN' ? event.name : '';
+  const role = membersOf(context).find((member) => member.name === name)?.role ?? '';
+
+  return {
+    headcountLeft: settings.team - headcount(view),
+    someoneWillAnswer: settings.onAsk === 'wait',
+    fromUser: letters.filter(({ from, type }) => from === USER && type === 'message'),
+    isAskedToStop: letters.some(({ type }) => type === 'shutdown_request'),
+    nameIsFree: !find(view, listed.named(name)),
+    nextSlot: view.under(listed.chart('teammate')).length + 1,
+    model: noteOf(view, 'role', role)?.model ?? settings.model,
+  };
+}

@@ -1,0 +1,37 @@
+import type { CallContext } from '../call.ts';
+import { leaseOf } from '../task.setup.ts';
+import { at, LEAD, listed } from '../vocabulary/addresses.ts';
+import { roleAllows } from '../vocabulary/roles.ts';
+import type { View } from '../vocabulary/view.ts';
+import type { Place } from '../vocabulary/work.ts';
+import { find, hasTag, nextRequestId, noteOf, settingsOf, the } from './select.ts';
+
+export interface CallFacts {
+  task: string | null;
+  /** Null without a lease. The Lead and read-only tasks read the tip. */
+  place: Place | null;
+  mayWrite: boolean;
+  gateIsOpen: boolean;
+  roleAllowsTool: boolean;
+  someoneWillAnswer: boolean;
+  nextRequestId: string;
+}
+
+export function callFacts(view: View, { member, caller, name }: CallContext): CallFacts {
+  const owned = find<'task'>(view, listed.taskOf(member));
+  const task = hasTag(owned, 'leased') ? owned?.context : undefined;
+  const teammate = member === LEAD ? undefined : find<'teammate'>(view, at.member(member))?.context;
+  const role = teammate && noteOf(view, 'role', teammate.role);
+  const tip = { tip: the(view, 'merge-queue').context.tip };
+
+  const leased = task && (task.readOnly ? tip : { lease: leaseOf(task) });
+  return {
+    task: task?.id ?? null,
+    place: member === LEAD ? tip : (leased ?? null),
+    mayWrite: task !== undefined && !task.readOnly && caller.agent === member,
+    gateIsOpen: task !== undefined && hasTag(find(view, at.planGate(task.id)), 'open'),
+    roleAllowsTool: !role || roleAllows(role, name),
+    someoneWillAnswer: settingsOf(view).onAsk === 'wait',
+    nextRequestId: nextRequestId(view),
+  };
+}

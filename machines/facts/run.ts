@@ -1,0 +1,86 @@
+import type { RunEvent } from '../run.ts';
+import { type Address, LEAD, listed } from '../vocabulary/addresses.ts';
+import { costSoFar } from '../vocabulary/ledger.ts';
+import type { Settings } from '../vocabulary/settings.ts';
+import { stateOf, type View } from '../vocabulary/view.ts';
+import { all, find, noteOf, tagged, the } from './select.ts';
+
+export interface RunFacts {
+  /** Selected only when they are about to change. */
+  settings: Settings | undefined;
+  endsByItself: boolean;
+  hasModelLead: boolean;
+  leadFailed: boolean;
+  /** The Lead is idle with no unread mail, and nobody else can move. */
+  isStill: boolean;
+  isDeserted: boolean;
+  /** A request that waits for a person, in a run that does not wait for people. */
+  unanswerable: string | null;
+  asking: readonly Address[];
+  listeners: readonly Address[];
+  present: readonly Address[];
+  queueIsIdle: boolean;
+  tip: 'no check' | 'unknown' | 'green' | 'red';
+  tasks: { completed: number; unfinished: number; unclaimed: number };
+  /** What the Lead is told when the run would end badly. */
+  loose: { tasks: { id: string; state: string }[]; redOutput: string };
+  cost: number | null;
+}
+
+export function tipColour(view: View): RunFacts['tip'] {
+  const check = noteOf(view, 'settings')?.check ?? null;
+  const { tipCheck } = the(view, 'merge-queue').context;
+
+  if (check === null) return 'no check';
+  if (tipCheck?.command !== check) return 'unknown';
+  return tipCheck.passed ? 'green' : 'red';
+}
+
+function firstRequest(view: View): string | null {
+  const keys = tagged(view, 'asking').flatMap((address) => find(view, address)?.keys ?? []);
+  const prefix = listed.request('');
+  return keys.find((key) => key.startsWith(prefix))?.slice(prefix.length) ?? null;
+}
+
+function looseEnds(view: View): RunFacts['loose'] {
+  const tasks = ['failed', 'skipped', 'pending', 'blocked'].flatMap((state) =>
+    all(view, 'task', listed.tasksIn(state)).map(({ context }) => ({ id: context.id, state })),
+  );
+  return { tasks, redOutput: noteOf(view, 'redTip') ?? '' };
+}
+
+export function runFacts(view: View, _context: unknown, event: RunEvent): RunFacts {
+  const settings = noteOf(view, 'settings');
+  const lead = the(view, 'lead');
+  const { ledger } = the(view, 'limiter').context;
+  const { now, later } = view.inbox(LEAD);
+  const count = (state: string) => view.under(listed.tasksIn(state)).length;
+
+  const hasModelLead = settings?.lead === 'model';
+  const nothingMoves = tagged(view, 'moving').length === 0;
+  const isStill = nothingMoves && stateOf(lead) === 'IDLE' && !(hasModelLead && now + later > 0);
+  const endsByItself = settings?.ending === 'automatic';
+  const completed = count('completed');
+
+  return {
+    settings: event.type === 'ADOPT' ? settings : undefined,
+    endsByItself,
+    hasModelLead,
+    leadFailed: lead.context.failed,
+    isStill,
+    isDeserted: nothingMoves && tagged(view, 'present').length === 0 && ledger.inFlight === 0,
+    unanswerable: settings?.onAsk === 'deny' ? firstRequest(view) : null,
+    asking: tagged(view, 'asking'),
+    listeners: tagged(view, 'listening'),
+    present: tagged(view, 'present'),
+    queueIsIdle: stateOf(the(view, 'merge-queue')) === 'idle',
+    tip: tipColour(view),
+    tasks: {
+      completed,
+      unfinished: view.under(listed.chart('task')).length - completed - count('cancelled'),
+      unclaimed: count('pending') + count('blocked'),
+    },
+    loose: isStill && endsByItself ? looseEnds(view) : { tasks: [], redOutput: '' },
+    cost: costSoFar(ledger),
+  };
+}

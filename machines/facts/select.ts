@@ -1,0 +1,81 @@
+import type { ApprovalContext } from '../approval.setup.ts';
+import type { CallContext } from '../call.ts';
+import type { LeadContext } from '../lead.ts';
+import type { LimiterContext } from '../limiter.ts';
+import type { MergeQueueContext } from '../merge-queue.ts';
+import type { PlanGateContext } from '../plan-gate.ts';
+import type { RunContext } from '../run.ts';
+import type { ShutdownContext } from '../shutdown.ts';
+import type { TaskContext } from '../task.setup.ts';
+import type { TeammateContext } from '../teammate.setup.ts';
+import type { TurnContext } from '../turn.setup.ts';
+import { type Address, listed, type Tag } from '../vocabulary/addresses.ts';
+import { type Notes, noteKey } from '../vocabulary/notes.ts';
+import type { Settings } from '../vocabulary/settings.ts';
+import { type ActorRecord, stateOf, type View } from '../vocabulary/view.ts';
+
+/** Typed reads of a view, shared by every chart's facts and by everything that shows a run. */
+
+export interface Contexts {
+  run: RunContext;
+  lead: LeadContext;
+  limiter: LimiterContext;
+  'merge-queue': MergeQueueContext;
+  teammate: TeammateContext;
+  turn: TurnContext;
+  call: CallContext;
+  task: TaskContext;
+  'plan-gate': PlanGateContext;
+  approval: ApprovalContext;
+  shutdown: ShutdownContext;
+}
+
+export type Actor<Chart extends keyof Contexts> = ActorRecord<Contexts[Chart]>;
+
+/** The actor at an address, or the first one listed under a key. */
+export function find<Chart extends keyof Contexts>(view: View, to: Address) {
+  const address = to.startsWith('#') ? view.under(to)[0] : to;
+  return address === undefined ? undefined : (view.actor(address) as Actor<Chart> | undefined);
+}
+
+/** An actor that exists for as long as the run does. */
+export function the<Chart extends 'run' | 'lead' | 'limiter' | 'merge-queue'>(
+  view: View,
+  chart: Chart,
+): Actor<Chart> {
+  return view.actor(chart) as Actor<Chart>;
+}
+
+export function all<Chart extends keyof Contexts>(
+  view: View,
+  chart: Chart,
+  key = listed.chart(chart),
+): Actor<Chart>[] {
+  return view.under(key).map((address) => view.actor(address) as Actor<Chart>);
+}
+
+export function tagged(view: View, tag: Tag): readonly Address[] {
+  return view.under(listed.tagged(tag));
+}
+
+export function hasTag(actor: ActorRecord | undefined, tag: Tag): boolean {
+  return actor?.keys.includes(listed.tagged(tag)) ?? false;
+}
+
+export function noteOf<Kind extends keyof Notes>(view: View, kind: Kind, id?: string) {
+  return view.note(noteKey(kind, id)) as Notes[Kind] | undefined;
+}
+
+/** Settings are stored in a run's first commit, before any other chart hears anything. */
+export function settingsOf(view: View): Settings {
+  return noteOf(view, 'settings') as Settings;
+}
+
+export function runIs(view: View, ...states: string[]): boolean {
+  return states.includes(stateOf(the(view, 'run')));
+}
+
+/** Approvals are never removed, so their count gives the next id. */
+export function nextRequestId(view: View): string {
+  return `req_${view.under(listed.chart('approval')).length + 1}`;
+}

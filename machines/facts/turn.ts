@@ -1,0 +1,65 @@
+import type { TurnContext } from '../turn.setup.ts';
+import { RUNTIME, USER } from '../vocabulary/addresses.ts';
+import type { Letter } from '../vocabulary/mail.ts';
+import type { ModelTraits } from '../vocabulary/model.ts';
+import { traitsOf } from '../vocabulary/prices.ts';
+import type { View } from '../vocabulary/view.ts';
+import { envelope } from '../wording/envelope.ts';
+import { settingsOf } from './select.ts';
+
+/** One request carries this much mail. Longer letters are cut, and can be read in full by id. */
+const MAIL_CHARACTERS = 60_000;
+const MAIL_LETTERS = 500;
+
+export interface IncomingMail {
+  letter: Letter;
+  text: string;
+  isCut: boolean;
+  /** An agent's own words to this one, as opposed to the user's or the protocol's. */
+  isTalk: boolean;
+}
+
+export interface TurnFacts {
+  mail: IncomingMail[];
+  traits: ModelTraits;
+  maxWaitMs: number;
+}
+
+/** The longest that any letter may be, so that all fit and short ones stay whole. */
+function fairShare(letters: readonly Letter[]): number {
+  const lengths = letters.map(({ content }) => content.length).sort((a, b) => a - b);
+
+  let left = MAIL_CHARACTERS;
+  for (const [position, length] of lengths.entries()) {
+    const share = Math.floor(left / (lengths.length - position));
+    if (length > share) return share;
+    left -= length;
+  }
+  return MAIL_CHARACTERS;
+}
+
+/** The mail that an agent's next request carries. */
+export function mailFor(view: View, agent: string): IncomingMail[] {
+  const letters = view.inbox(agent).letters.slice(0, MAIL_LETTERS);
+  const share = fairShare(letters);
+
+  return letters.map((letter) => ({
+    letter,
+    text: envelope(letter, share),
+    isCut: letter.content.length > share,
+    isTalk:
+      letter.from !== USER &&
+      letter.from !== RUNTIME &&
+      (letter.type === 'message' || (letter.type === 'result' && !letter.task)),
+  }));
+}
+
+export function turnFacts(view: View, context: TurnContext, event: { type: string }): TurnFacts {
+  const { prices, maxWaitMs } = settingsOf(view);
+
+  return {
+    mail: event.type === 'GRANTED' ? mailFor(view, context.agent) : [],
+    traits: traitsOf(context.model, prices),
+    maxWaitMs,
+  };
+}

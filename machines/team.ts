@@ -1,0 +1,107 @@
+import { and, not, setup } from 'xstate';
+import type { ApprovalInput } from './approval.setup.ts';
+import type { TeamFacts } from './facts/team.ts';
+import { at, LEAD, USER } from './vocabulary/addresses.ts';
+import {
+  answer,
+  as,
+  type Directive,
+  mail,
+  outbox,
+  refuse,
+  send,
+  spawn,
+} from './vocabulary/outbox.ts';
+import type { Delivered } from './vocabulary/signals.ts';
+import { TEAM_REFUSALS } from './wording/team.ts';
+
+export type TeamEvent = Delivered<'PROPOSE' | 'SEND' | 'BROADCAST', TeamFacts>;
+
+export const teamMachine = setup({
+  types: {
+    events: {} as TeamEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    callerIsInCharge: ({ event }) => [LEAD, USER].includes(event.caller.agent),
+    callerIsAMember: ({ event }) =>
+      event.caller.agent === USER || event.facts.members.includes(event.caller.agent),
+    namesAreUsable: ({ event }) => event.facts.badName === null,
+    recipientCanRead: ({ event }) => event.facts.recipient !== null,
+  },
+
+  actions: {
+    refuse: outbox(({ event }, reason: keyof typeof TEAM_REFUSALS) =>
+      refuse(event.caller, TEAM_REFUSALS[reason](event)),
+    ),
+
+    openApproval: outbox(({ event }) => {
+      const { proposal, caller, facts } = as(event, 'PROPOSE');
+      const { rationale, ...terms } = proposal;
+      const { members, budget, setup, check } = terms;
+      const id = facts.nextRequestId;
+
+      return [
+        spawn<ApprovalInput>(at.approval(id), { id, caller, scope: { kind: 'team', ...terms } }),
+        send(at.approval(id), {
+          type: 'ASK',
+          question: { kind: 'team', members, rationale, budget_usd: budget, setup, check },
+        }),
+      ];
+    }),
+
+    deliver: outbox(({ event }) => {
+      const { content, metadata, quiet, interrupt, caller, facts } = as(event, 'SEND');
+      const to = facts.recipient ?? '';
+      const priority = quiet ? 'quiet' : undefined;
+
+      return [
+        send(at.member(to), {
+          type: 'MAIL',
+          draft: { type: 'message', from: caller.agent, content, metadata, priority },
+          interrupt: interrupt && caller.agent === USER,
+        }),
+        ...(caller.agent === USER ? [send(at.run, { type: 'PROGRESS' })] : []),
+        answer(caller, { sent: to }),
+      ];
+    }),
+    deliverToAll: outbox(({ event }) => {
+      const { content, metadata, caller, facts } = as(event, 'BROADCAST');
+      const recipients = facts.members.filter((name) => name !== LEAD);
+
+      return [
+        ...recipients.map((to) =>
+          mail(to, { type: 'broadcast', from: caller.agent, content, metadata }),
+        ),
+        answer(caller, { sent: recipients }),
+      ];
+    }),
+  },
+}).createMachine({
+  id: 'team',
+  description: 'The roster and the post. The sender is always the caller, never part of the text.',
+  initial: 'open',
+
+  states: {
+    open: {
+      description: 'Only the Lead proposes or broadcasts. Mail goes only to those who can read it.',
+      on: {
+        PROPOSE: [
+          { guard: and(['callerIsInCharge', 'namesAreUsable']), actions: 'openApproval' },
+          { guard: 'callerIsInCharge', actions: { type: 'refuse', params: 'name' } },
+          { actions: { type: 'refuse', params: 'caller' } },
+        ],
+        SEND: [
+          { guard: not('callerIsAMember'), actions: { type: 'refuse', params: 'caller' } },
+          { guard: 'recipientCanRead', actions: 'deliver' },
+          { actions: { type: 'refuse', params: 'recipient' } },
+        ],
+        BROADCAST: [
+          { guard: 'callerIsInCharge', actions: 'deliverToAll' },
+          { actions: { type: 'refuse', params: 'caller' } },
+        ],
+      },
+    },
+  },
+});

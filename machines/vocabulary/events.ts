@@ -1,0 +1,73 @@
+import type { MailType } from './mail.ts';
+import type { Usage } from './model.ts';
+import type { MemberSpec } from './work.ts';
+
+export type Outcome = 'done' | 'partial' | 'failed' | 'stalled';
+
+export const CAPS = ['budget', 'team_budget', 'tokens', 'timeout'] as const;
+
+export type PauseReason =
+  | (typeof CAPS)[number]
+  | 'approval'
+  | 'account'
+  | 'outage'
+  | 'sandbox'
+  | 'blocked'
+  | 'stalled'
+  | 'interrupted';
+
+/** What a person is asked to decide, in full. */
+export type Question =
+  | {
+      kind: 'team';
+      members: MemberSpec[];
+      rationale: string;
+      budget_usd: number | null;
+      setup: string | null;
+      check: string | null;
+    }
+  | { kind: 'permission'; operation: string; rule: string | null }
+  | { kind: 'plan'; plan: string };
+
+/** The public events, as charts publish them. The host adds id, seq, version and time. */
+export interface Notices {
+  run_started: { run: string; branch: string; base: string; goal: string };
+  run_resumed: { run: string; branch: string };
+  run_paused: { reason: PauseReason; message: string };
+  run_finished: { outcome: Outcome; verified: boolean; branch: string; cost_usd: number | null };
+  waiting: { reason: string; ms: number };
+
+  approval_requested: { approval: string } & Question;
+  approval_decided: {
+    approval: string;
+    kind: Question['kind'];
+    decision: 'granted' | 'denied' | 'expired';
+    by: string;
+  };
+
+  teammate_spawned: { role: string; model: string };
+  teammate_idle: Record<never, never>;
+  teammate_error: { message: string };
+  teammate_shutdown: { outcome: 'approved' | 'forced' };
+  lead_replied: { text: string };
+  mail_sent: { to: string; mail: MailType; summary: string };
+  dead_letter: { to: string; summary: string };
+  model_call: { model: string; usage: Usage; cost_usd: number | null };
+  compacted: { summarised: boolean };
+
+  tasks_created: { count: number };
+  task_started: { subject: string; attempt: number };
+  task_progress: { tool: string; summary: string };
+  task_submitted: Record<never, never>;
+  task_rejected: { reason: string };
+  task_returned: { saved: string | null };
+  task_result: { result: string; commit: string | null };
+  task_failed: { reason: string };
+  task_skipped: Record<never, never>;
+  task_cancelled: Record<never, never>;
+  check_finished: { commit: string; command: string; passed: boolean; output: string };
+}
+
+export type Notice<T extends keyof Notices = keyof Notices> = {
+  [Type in T]: { type: Type; from: string; task?: string } & Notices[Type];
+}[T];

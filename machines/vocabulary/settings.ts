@@ -1,0 +1,36 @@
+import type { Price } from './model.ts';
+import type { Setup } from './work.ts';
+
+/** What the user decided for a run. It is stored with the run, and `resume` can override it. */
+export interface Settings {
+  /** Who leads: a model, or a program that takes the Lead's mail itself. */
+  lead: 'model' | 'program';
+  /** Whether the run ends once nobody can move, or only on the user's word. */
+  ending: 'automatic' | 'manual';
+  /** Teammates approved in advance, in all. */
+  team: number;
+  check: string | null;
+  setup: Setup | null;
+
+  budget: number;
+  /** Replaces the budget that each team's approval names. */
+  teamBudget: number | null;
+  maxTokens: number | null;
+  maxTasks: number;
+  timeoutMs: number | null;
+  concurrency: number;
+  maxCommands: number;
+
+  model: string;
+  leadModel: string;
+  prices: Record<string, Price>;
+  maxWaitMs: number;
+  idleTimeoutMs: number;
+
+  allow: string[];
+  deny: string[];
+  sandbox: 'auto' | 'off';
+  onAsk: 'deny' | 'wait';
+  planReviewer: 'lead' | 'user';
+  graceMs: number;
+}

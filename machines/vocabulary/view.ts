@@ -1,0 +1,34 @@
+import type { StateValue } from 'xstate';
+import type { Address } from './addresses.ts';
+import type { Inbox } from './mail.ts';
+
+/** An actor's stored snapshot, with the index keys that follow from it. */
+export interface ActorRecord<Context = unknown> {
+  value: StateValue;
+  context: Context;
+  keys: string[];
+  /** Actors under one key are listed by priority, and then in the order that they came. */
+  priority?: number;
+}
+
+/** The current state of a run, read-only. Facts are selected from this. */
+export interface View {
+  actor(address: Address): ActorRecord | undefined;
+  under(key: string): readonly Address[];
+  note(key: string): unknown;
+  inbox(name: string): Inbox;
+}
+
+/** The top-level state, which is the one that the interface names. */
+export function stateOf({ value }: { value: StateValue }): string {
+  return typeof value === 'string' ? value : (Object.keys(value)[0] ?? '');
+}
+
+/** The active states from the top down, as in `WORK.working`. Regions are joined by commas. */
+export function pathOf(value: StateValue): string {
+  if (typeof value === 'string') return value;
+
+  return Object.entries(value)
+    .map(([state, child]) => (child ? `${state}.${pathOf(child)}` : state))
+    .join(',');
+}

@@ -1,0 +1,64 @@
+export interface TaskSpec {
+  id: string;
+  subject: string;
+  description: string;
+  blockedBy: string[];
+  role: string | null;
+  readOnly: boolean;
+  check: string | null;
+  wakeLead: boolean;
+  /** An empty diff never completes this task. */
+  mustChange: boolean;
+}
+
+export interface TaskChanges {
+  addBlockedBy: string[];
+  description: string | null;
+}
+
+export interface MemberSpec {
+  name: string;
+  role: string;
+  readOnly: boolean;
+  requirePlan: boolean;
+  freshContext: boolean;
+  model: string | null;
+}
+
+export interface Proposal {
+  members: MemberSpec[];
+  rationale: string;
+  budget: number | null;
+  setup: string | null;
+  check: string | null;
+  /** What the user's rules would let these commands do if no person read them. */
+  policy: { setup: 'network' | 'contained' | 'forbidden'; check: 'contained' | 'forbidden' };
+}
+
+/** One attempt at a task, in one reusable directory. */
+export interface Lease {
+  slot: number;
+  task: string;
+  attempt: number;
+}
+
+/** Where a tool acts: in a lease's worktree, or in the shared read-only checkout of a commit. */
+export type Place = { lease: Lease } | { tip: string };
+
+/** A command that prepares a worktree. It has the network only when a person approved it. */
+export interface Setup {
+  command: string;
+  network: boolean;
+}
+
+export type Submission =
+  /** `files` lists what differs from the tip that the worktree last took in. It may be empty. */
+  | { kind: 'committed'; commit: string; files: string[] }
+  /** Conflict markers are still in these files. Nothing was committed. */
+  | { kind: 'unresolved'; files: string[] }
+  /** The worktree is missing or broken. */
+  | { kind: 'lost'; reason: string };
+
+/** Why the merge queue sent a submission back. */
+export type Rejection =
+  { kind: 'conflict'; files: string[] } | { kind: 'red'; command: string; output: string };

@@ -1,0 +1,55 @@
+// Bundles the command and the library into dist/. A bundle starts in a third of the time.
+import { chmod, readFile, rm } from 'node:fs/promises';
+import { build } from 'esbuild';
+
+const { dependencies } = JSON.parse(await readFile('package.json', 'utf8'));
+
+/** These are on the path from launch to the first request, so the command carries its own copy. */
+const BUNDLED = [
+  '@anthropic-ai/sdk',
+  'async-mutex',
+  'commander',
+  'lowdb',
+  'simple-git',
+  'xstate',
+  'zod',
+];
+
+const shared = {
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  outdir: 'dist',
+  logLevel: 'warning',
+};
+
+await rm('dist', { recursive: true, force: true });
+
+await Promise.all([
+  build({
+    ...shared,
+    entryPoints: { partitur: 'src/cli/main.ts' },
+    chunkNames: 'cli/[name]-[hash]',
+    external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+    // Bundled CommonJS packages still ask for Node's own modules with `require`.
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+  }),
+
+  // The library shares xstate and zod with the program that uses it.
+  build({
+    ...shared,
+    entryPoints: {
+      index: 'src/index.ts',
+      machines: 'machines/index.ts',
+      testing: 'src/testing/index.ts',
+    },
+    chunkNames: 'library/[name]-[hash]',
+    packages: 'external',
+  }),
+]);
+
+await chmod('dist/partitur.js', 0o755);

@@ -1,0 +1,63 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { ConfigInput } from '../index.ts';
+
+export type RunFlags = ConfigInput & { json?: boolean; trust?: boolean };
+
+export function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}
+
+function dollars(text: string): number {
+  if (!/^\$?\d*\.?\d+$/.test(text)) throw new InvalidArgumentError('Give dollars, such as 12.50.');
+  return Number(text.replace('$', ''));
+}
+
+function collect(rule: string, rules: string[] = []): string[] {
+  return [...rules, rule];
+}
+
+/** The flags that set a run's settings. They have the names of `partitur.json`. */
+export function withSettingFlags(command: Command): Command {
+  return command
+    .option('--team <n>', 'approve up to this many teammates in advance', wholeNumber)
+    .option('--check <command>', 'the command that every merged tree must pass')
+    .option('--setup <command>', 'the command that prepares a worktree; it has the network')
+    .option('--budget <usd>', 'the cap on spend, resumes included (default: 20)', dollars)
+    .option('--team-budget <usd>', 'the cap on the spend of each approved team', dollars)
+    .option('--max-tokens <n>', 'the cap on tokens', wholeNumber)
+    .option('--max-tasks <n>', 'the cap on tasks (default: 20000)', wholeNumber)
+    .option('--timeout <duration>', 'the cap on running time, such as 90m')
+    .option('--concurrency <n>', 'model calls in flight (default: 8)', wholeNumber)
+    .option('--max-commands <n>', 'commands running at once (default: 4)', wholeNumber)
+    .option('--model <id>', "the teammates' model (default: claude-sonnet-5-6)")
+    .option('--lead-model <id>', "the Lead's model (default: claude-opus-5-6)")
+    .option(
+      '--allow <rule>',
+      'allow without asking, such as "Bash(npm test *)"; repeatable',
+      collect,
+    )
+    .option('--deny <rule>', 'refuse, whatever else allows it; repeatable', collect)
+    .addOption(
+      new Option('--sandbox <mode>', 'contain commands (default: auto)').choices(['auto', 'off']),
+    )
+    .addOption(
+      new Option('--on-ask <mode>', 'a request that no rule settles (default: deny)').choices([
+        'deny',
+        'wait',
+      ]),
+    )
+    .addOption(
+      new Option('--plan-reviewer <who>', 'who reviews plans (default: lead)').choices([
+        'lead',
+        'user',
+      ]),
+    )
+    .option('--grace <duration>', 'how long a shutdown may stay pending (default: 60s)')
+    .option('--max-wait <duration>', 'how long to wait out a failing API (default: 10m)')
+    .option('--idle-timeout <duration>', 'how long a model call may be silent (default: 5m)');
+}
+
+export function withJsonFlag(command: Command): Command {
+  return command.option('--json', 'print events as JSON Lines, and nothing else');
+}

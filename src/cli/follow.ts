@@ -1,0 +1,53 @@
+import { constants } from 'node:os';
+import { exitCodeOf, type Run, type RunEvent, type Status } from '../index.ts';
+import { progressLine } from './output/progress.ts';
+import { report } from './output/report.ts';
+import { plain, print } from './output/text.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** CI systems take a long silence for a hang. */
+const HEARTBEAT_MS = 60_000;
+
+export interface Listeners {
+  onEvent(event: RunEvent): void;
+  onWarning(warning: string): void;
+}
+
+export function printEvent(event: RunEvent, json: boolean | undefined): void {
+  const line = json ? JSON.stringify(event) : progressLine(event);
+  if (line) print(line);
+}
+
+function heartbeat(run: Run): void {
+  const busy = run.status().members.filter(({ activity }) => activity !== null);
+  const doing = busy.map(({ name, activity }) => `${name}: ${activity}`).join('; ');
+  print(plain(`Still running. ${doing}`));
+}
+
+/** Shows a run until it ends, saves it on a signal, and sets the exit code. */
+export async function follow(
+  { json }: { json?: boolean },
+  begin: (listeners: Listeners) => Promise<Run>,
+): Promise<Status> {
+  const starting = begin({
+    onEvent: (event) => printEvent(event, json),
+    onWarning: (warning) => console.error(plain(warning)),
+  });
+
+  let signalCode: number | undefined;
+  for (const signal of SIGNALS) {
+    process.once(signal, () => {
+      signalCode = 128 + constants.signals[signal];
+      starting.then((run) => run.leave()).catch(() => {});
+    });
+  }
+
+  const run = await starting;
+  const pulse = setInterval(() => json || heartbeat(run), HEARTBEAT_MS);
+  const status = await run.ended.finally(() => clearInterval(pulse));
+
+  if (!json) print(`\n${report(status)}`);
+  process.exitCode = signalCode ?? exitCodeOf(status);
+  return status;
+}

@@ -1,0 +1,34 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { BlockedError, UsageError } from '../index.ts';
+import { addControlCommands } from './commands/control.ts';
+import { addInspectCommands } from './commands/inspect.ts';
+import { addRunCommands } from './commands/run.ts';
+import { plain } from './output/text.ts';
+
+const program = new Command('partitur')
+  .description('Runs a team of coding agents on a git repository, and delivers one checked branch.')
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .exitOverride();
+
+addRunCommands(program);
+addInspectCommands(program);
+addControlCommands(program);
+
+// A reader that leaves early, as `head` does, must not end a run with a stack trace.
+process.stdout.on('error', () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else if (error instanceof UsageError || error instanceof BlockedError) {
+    console.error(plain(error.message));
+    process.exitCode = error instanceof UsageError ? 2 : 3;
+  } else {
+    throw error;
+  }
+}

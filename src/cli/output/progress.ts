@@ -1,0 +1,96 @@
+import { headline, type RunEvent } from '../../index.ts';
+import { questionText } from './question.ts';
+import { type Colour, indent, paint, plain } from './text.ts';
+
+const NAME_WIDTH = 8;
+
+export interface Telling {
+  text: string;
+  colour?: Colour;
+}
+
+/** An event in words, or nothing for one that a person would not want to read. */
+export function tell(event: RunEvent): Telling | undefined {
+  const { task } = event;
+
+  switch (event.type) {
+    case 'run_started':
+      return { text: `started ${event.branch} from ${event.base.slice(0, 8)}` };
+    case 'run_resumed':
+      return { text: `resumed ${event.branch}` };
+    case 'run_paused':
+      return { text: `paused (${event.reason})`, colour: 'yellow' };
+    case 'run_finished':
+      return {
+        text: `finished: ${event.outcome}`,
+        colour: event.outcome === 'done' ? 'green' : 'red',
+      };
+    case 'waiting':
+      return { text: `waits ${Math.ceil(event.ms / 1000)} s: ${event.reason}`, colour: 'yellow' };
+
+    case 'approval_requested':
+      return { text: `asks (${event.approval}) for ${questionText(event)}`, colour: 'yellow' };
+    case 'approval_decided':
+      return {
+        text: `${event.approval} ${event.decision}${event.by === 'runtime' ? '' : ` by ${event.by}`}`,
+      };
+
+    case 'teammate_spawned':
+      return { text: `joined as ${event.role}` };
+    case 'teammate_error':
+      return { text: event.message, colour: 'red' };
+    case 'teammate_shutdown':
+      return { text: `shut down (${event.outcome})`, colour: 'dim' };
+    case 'lead_replied':
+      return { text: event.text };
+    case 'mail_sent': {
+      const isWritten = event.mail === 'message' || event.mail === 'broadcast';
+      return isWritten ? { text: `to ${event.to}: ${event.summary}`, colour: 'cyan' } : undefined;
+    }
+    case 'dead_letter':
+      return { text: `${event.to} will never read: ${event.summary}`, colour: 'yellow' };
+    case 'compacted':
+      return { text: 'compacted its conversation', colour: 'dim' };
+
+    case 'tasks_created':
+      return { text: `created ${event.count} ${event.count === 1 ? 'task' : 'tasks'}` };
+    case 'task_started':
+      return { text: `started ${task}: ${headline(event.subject)}` };
+    case 'task_progress':
+      return { text: `${event.tool} ${event.summary}`, colour: 'dim' };
+    case 'task_rejected':
+      return { text: `${task}: ${event.reason}`, colour: 'yellow' };
+    case 'task_returned':
+      return { text: `returned ${task} to the board` };
+    case 'task_result':
+      return { text: `completed ${task}: ${headline(event.result)}`, colour: 'green' };
+    case 'task_failed':
+      return { text: `failed ${task}: ${headline(event.reason)}`, colour: 'red' };
+    case 'task_skipped':
+      return { text: `skipped ${task}`, colour: 'yellow' };
+    case 'task_cancelled':
+      return { text: `cancelled ${task}` };
+    case 'check_finished': {
+      const verdict = event.passed ? 'passed' : 'failed';
+      return {
+        text: `${headline(event.command, 60)} ${verdict} on ${event.commit.slice(0, 8)}`,
+        colour: event.passed ? 'dim' : 'yellow',
+      };
+    }
+
+    default:
+      return undefined;
+  }
+}
+
+export function progressLine(event: RunEvent): string | undefined {
+  const telling = tell(event);
+  if (!telling) return undefined;
+
+  const time = new Date(event.time).toTimeString().slice(0, 8);
+  // Later lines are indented, so that no text can pass for a line of the log.
+  const text = indent(plain(telling.text), ' '.repeat(time.length + NAME_WIDTH + 2)).trimStart();
+  const body = telling.colour ? paint(telling.colour, text) : text;
+
+  return `${paint('dim', time)} ${paint('bold', event.from.padEnd(NAME_WIDTH))} ${body}`;
+}

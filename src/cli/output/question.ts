@@ -1,0 +1,33 @@
+import type { Question } from '../../index.ts';
+import { money } from './text.ts';
+
+function memberLine(member: Extract<Question, { kind: 'team' }>['members'][number]): string {
+  const traits = [
+    member.role,
+    member.model,
+    member.readOnly && 'read-only',
+    member.requirePlan && 'plans first',
+  ];
+  return `${member.name} (${traits.filter(Boolean).join(', ')})`;
+}
+
+/** Exactly what is being asked, in full. The caller makes it safe for the terminal. */
+export function questionText(question: Question): string {
+  switch (question.kind) {
+    case 'plan':
+      return `approval of a plan:\n${question.plan}`;
+    case 'permission':
+      return `permission to run ${question.operation}`;
+    case 'team': {
+      const { members, rationale, setup, check, budget_usd: budget } = question;
+      const lines = [
+        `a team: ${members.map(memberLine).join(', ')}`,
+        rationale,
+        setup && `Set-up, with the network: ${setup}`,
+        check && `Check: ${check}`,
+        budget !== null && `Budget: ${money(budget)}`,
+      ];
+      return lines.filter(Boolean).join('\n');
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { styleText } from 'node:util';
+
+/** Control characters, and the marks that reorder text. Tabs and newlines are not among them. */
+const UNSAFE = /[^\P{Cc}\t\n]|[\u202A-\u202E\u2066-\u2069]/gu;
+
+/** Text from a model, a file or a command, made safe for a terminal. Nothing in it is hidden. */
+export function plain(text: string): string {
+  return text.replaceAll('\r\n', '\n').replace(UNSAFE, '\uFFFD');
+}
+
+export function print(line: string): void {
+  process.stdout.write(`${line}\n`);
+}
+
+export type Colour = 'green' | 'red' | 'yellow' | 'cyan' | 'dim' | 'bold';
+
+export function paint(colour: Colour, text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, text) : text;
+}
+
+export function money(usd: number | null): string {
+  return usd === null ? 'unknown' : `$${usd.toFixed(2)}`;
+}
+
+export function indent(text: string, by = '  '): string {
+  return text.replace(/^/gm, by);
+}
+
+/** Columns padded to their widest cell. The first row is the heading. */
+export function table(rows: string[][]): string {
+  const cells = rows.map((row) => row.map(plain));
+  const widths = cells.reduce<number[]>(
+    (widest, row) => row.map((cell, column) => Math.max(cell.length, widest[column] ?? 0)),
+    [],
+  );
+
+  return cells
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .map((line, position) => (position === 0 ? paint('dim', line) : line))
+    .join('\n');
+}

@@ -1,0 +1,30 @@
+/** The library. The command line and the web page are its clients. */
+
+export type { EffectClass } from '../machines/vocabulary/calls.ts';
+export type { Outcome, PauseReason, Question } from '../machines/vocabulary/events.ts';
+export type { Letter } from '../machines/vocabulary/mail.ts';
+export { headline, listOf } from '../machines/vocabulary/text.ts';
+export { BlockedError, messageOf, UsageError } from './errors.ts';
+export type { Commit } from './kernel/commit.ts';
+export type { Model, ModelOutcome, ModelRequest } from './model/model.ts';
+export type { ConfigInput } from './project/config.ts';
+export type { Command } from './run/commands.ts';
+export type { MessageBus } from './run/message-bus.ts';
+export type { LocateOptions, ResumeOptions, StartOptions } from './run/options.ts';
+export { resumeRun } from './run/resume.ts';
+export type { Run } from './run/run.ts';
+export { startRun } from './run/start.ts';
+export { openRun, type StoredRun } from './run/stored-run.ts';
+export type { TeammateManager } from './run/teammate-manager.ts';
+export type { Journal, JournalStore } from './store/journal.ts';
+export { type CustomTool, defineTool } from './tools/custom.ts';
+export type { Tool } from './tools/tool.ts';
+export type { RunEvent } from './views/events.ts';
+export type { RequestStatus } from './views/requests.ts';
+export { exitCodeOf, type MemberStatus, type Status, type TaskStatus } from './views/status.ts';
+export type { Workspace } from './workspace/workspace.ts';
+
+/** Loaded on demand, so that a real run does not pay for the scripted model. */
+export async function startDemo(...args: Parameters<typeof import('./demo/demo.ts').startDemo>) {
+  return (await import('./demo/demo.ts')).startDemo(...args);
+}

@@ -1,0 +1,65 @@
+import type { Address } from '../../machines/vocabulary/addresses.ts';
+import type { ActorRecord } from '../../machines/vocabulary/view.ts';
+
+type PriorityOf = (address: Address) => number;
+
+const NOBODY: readonly Address[] = [];
+
+/** Lists actors by key. An index with a base copies a list only when it first changes it. */
+export class ActorIndex {
+  readonly #lists = new Map<string, Address[]>();
+  readonly #priorityOf: PriorityOf;
+  readonly #base: ActorIndex | undefined;
+
+  constructor(priorityOf: PriorityOf, base?: ActorIndex) {
+    this.#priorityOf = priorityOf;
+    this.#base = base;
+  }
+
+  under(key: string): readonly Address[] {
+    return this.#lists.get(key) ?? this.#base?.under(key) ?? NOBODY;
+  }
+
+  move(address: Address, before: ActorRecord | undefined, after: ActorRecord | undefined): void {
+    const samePlace = before?.priority === after?.priority;
+
+    for (const key of before?.keys ?? []) {
+      if (!samePlace || !after?.keys.includes(key)) this.#remove(key, address);
+    }
+    for (const key of after?.keys ?? []) {
+      if (!samePlace || !before?.keys.includes(key)) this.#add(key, address, after?.priority ?? 0);
+    }
+  }
+
+  /** An independent copy of an index that has no base. */
+  copyTo(other: ActorIndex): void {
+    for (const [key, list] of this.#lists) other.#lists.set(key, [...list]);
+  }
+
+  #own(key: string): Address[] {
+    const list = this.#lists.get(key) ?? [...this.under(key)];
+    this.#lists.set(key, list);
+    return list;
+  }
+
+  #remove(key: string, address: Address): void {
+    const list = this.#own(key);
+    list.splice(list.indexOf(address), 1);
+
+    if (list.length === 0 && !this.#base) this.#lists.delete(key);
+  }
+
+  #add(key: string, address: Address, priority: number): void {
+    const list = this.#own(key);
+
+    let low = 0;
+    let high = list.length;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.#priorityOf(list[middle] as Address) >= priority) low = middle + 1;
+      else high = middle;
+    }
+
+    list.splice(low, 0, address);
+  }
+}

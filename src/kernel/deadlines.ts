@@ -1,0 +1,49 @@
+import type { Timer } from './commit.ts';
+
+/** The longest delay that `setTimeout` takes. */
+const LONGEST_DELAY_MS = 2 ** 31 - 1;
+
+/** A clock that counts running time only, and the alarms that are set on it. */
+export class Deadlines {
+  readonly #fire: (id: string) => void;
+  readonly #alarms = new Map<string, NodeJS.Timeout>();
+
+  #elapsed: number;
+  #runningSince: number | undefined;
+
+  constructor(elapsed: number, fire: (id: string) => void) {
+    this.#elapsed = elapsed;
+    this.#fire = fire;
+  }
+
+  now(): number {
+    const sinceStart =
+      this.#runningSince === undefined ? 0 : performance.now() - this.#runningSince;
+    return this.#elapsed + Math.floor(sinceStart);
+  }
+
+  start(timers: Map<string, Timer>): void {
+    this.#runningSince = performance.now();
+    for (const [id, timer] of timers) this.#set(id, timer);
+  }
+
+  update(changes: Record<string, Timer | null> = {}): void {
+    for (const [id, timer] of Object.entries(changes)) this.#set(id, timer);
+  }
+
+  stop(): void {
+    this.#elapsed = this.now();
+    this.#runningSince = undefined;
+    for (const id of this.#alarms.keys()) this.#set(id, null);
+  }
+
+  #set(id: string, timer: Timer | null): void {
+    clearTimeout(this.#alarms.get(id));
+    this.#alarms.delete(id);
+    if (!timer || this.#runningSince === undefined) return;
+
+    const ring = () => (this.now() >= timer.due ? this.#fire(id) : this.#set(id, timer));
+    const delay = Math.min(Math.max(timer.due - this.now(), 0), LONGEST_DELAY_MS);
+    this.#alarms.set(id, setTimeout(ring, delay));
+  }
+}

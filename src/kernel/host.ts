@@ -1,0 +1,166 @@
+import type { Address } from '../../machines/vocabulary/addresses.ts';
+import type { Effect } from '../../machines/vocabulary/effects.ts';
+import type { Signal } from '../../machines/vocabulary/signals.ts';
+import type { Journal } from '../store/journal.ts';
+import type { Cause, Commit, PendingEffect } from './commit.ts';
+import { Deadlines } from './deadlines.ts';
+import { lostEffects } from './recovery.ts';
+import { type Protocol, type Step, step } from './step.ts';
+import type { World } from './world.ts';
+
+export interface HostOptions {
+  protocol: Protocol;
+  world: World;
+  journal: Journal<Commit>;
+  /** Performs an effect. `id` is the same each time that one effect runs. */
+  perform(effect: Effect, id: string, signal: AbortSignal): Promise<Signal>;
+  /** What to tell the charts when an effect rejects. It stays pending, for the next start. */
+  blocked(error: unknown): Cause[];
+  /** Hears of each commit once it is synced, and before its effects start. */
+  committed(commit: Commit): void;
+  /** The journal or a chart failed. The host has stopped, and the run is as last synced. */
+  broken(error: unknown): void;
+}
+
+interface Running {
+  pending: PendingEffect;
+  controller: AbortController;
+}
+
+/**
+ * The loop around `step`: write, then act.
+ *
+ * A host that has not been started still commits inputs, but holds their effects and its clock.
+ * That is how a person acts on a stopped run.
+ */
+export class Host {
+  readonly #options: HostOptions;
+  readonly #deadlines: Deadlines;
+  readonly #running = new Map<Address, Running>();
+  readonly #unfinished = new Set<Promise<void>>();
+
+  #live = false;
+  #failure: { error: unknown } | undefined;
+  #lastSync: Promise<unknown> = Promise.resolve();
+
+  constructor(options: HostOptions) {
+    this.#options = options;
+    this.#deadlines = new Deadlines(options.world.clock, (timer) => {
+      this.#post([{ type: 'timeout', timer }]);
+    });
+  }
+
+  get live(): boolean {
+    return this.#live;
+  }
+
+  /** Commits one input. Resolves once the commit is synced. */
+  submit(causes: Cause[]): Promise<Step> {
+    const synced = this.#commit(causes);
+    this.#lastSync = synced.catch((error) => this.#break(error));
+    return synced;
+  }
+
+  /** Reports what a crash cut off, commits `causes`, and sets effects and timers going. */
+  async start(causes: Cause[]): Promise<Step> {
+    const { world } = this.#options;
+    const inherited = [...world.effects];
+
+    const all = [...lostEffects(world), ...causes];
+    this.#live = true;
+    this.#deadlines.start(world.timers);
+    const result = await this.submit(all);
+
+    for (const [address, pending] of inherited) this.#launch(address, pending);
+    return result;
+  }
+
+  /** Starts nothing more, and gives effects that could not run again `patienceMs` to end. */
+  async suspend(patienceMs: number): Promise<void> {
+    this.#live = false;
+    this.#deadlines.stop();
+
+    // Commits that were made while live count as started, so their effects must start.
+    await this.#lastSync;
+    for (const { pending, controller } of this.#running.values()) {
+      if (pending.repeatable) controller.abort();
+    }
+
+    const timer = setTimeout(() => this.abortAll(), patienceMs);
+    await Promise.all(this.#unfinished);
+    clearTimeout(timer);
+    await this.#lastSync;
+  }
+
+  abortAll(): void {
+    for (const { controller } of this.#running.values()) controller.abort();
+  }
+
+  async #commit(causes: Cause[]): Promise<Step> {
+    if (this.#failure) throw this.#failure.error;
+    const { protocol, world, journal, committed } = this.#options;
+
+    const input = { causes, time: Date.now(), clock: this.#deadlines.now(), live: this.#live };
+    const result = step(protocol, world, input);
+    const { commit } = result;
+
+    // The next input may step from this state at once. Its commit cannot be synced before this one.
+    world.apply(commit);
+    await journal.append(commit);
+
+    committed(commit);
+    this.#act(commit);
+    return result;
+  }
+
+  #act(commit: Commit): void {
+    this.#deadlines.update(commit.timers);
+
+    for (const [address, pending] of Object.entries(commit.effects ?? {})) {
+      this.#running.get(address)?.controller.abort();
+      if (pending && commit.live) this.#launch(address, pending);
+    }
+    for (const address of commit.aborted ?? []) this.#running.get(address)?.controller.abort();
+  }
+
+  #launch(address: Address, pending: PendingEffect): void {
+    if (this.#failure || this.#options.world.effects.get(address) !== pending) return;
+
+    const controller = new AbortController();
+    const ended = this.#perform(address, pending, controller.signal).finally(() => {
+      this.#unfinished.delete(ended);
+      if (this.#running.get(address)?.pending === pending) this.#running.delete(address);
+    });
+
+    this.#running.set(address, { pending, controller });
+    this.#unfinished.add(ended);
+  }
+
+  async #perform(address: Address, pending: PendingEffect, signal: AbortSignal): Promise<void> {
+    const { perform, blocked } = this.#options;
+    const { seq, effect, repeatable } = pending;
+
+    try {
+      const event = await perform(effect, `${seq} ${address}`, signal);
+      // What a repeatable effect says when cut short is no outcome. It will run again.
+      if (!(repeatable && signal.aborted)) this.#post([{ type: 'outcome', address, seq, event }]);
+    } catch (error) {
+      if (!signal.aborted) this.#post(blocked(error));
+    }
+  }
+
+  /** Submits with nobody waiting. A failure reaches `broken`. */
+  #post(causes: Cause[]): void {
+    void this.submit(causes);
+  }
+
+  #break(error: unknown): void {
+    if (this.#failure) return;
+
+    this.#failure = { error };
+    this.#live = false;
+    this.#deadlines.stop();
+    this.abortAll();
+    this.#options.broken(error);
+  }
+}

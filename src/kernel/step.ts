@@ -1,0 +1,176 @@
+import type { EventObject } from 'xstate';
+import { type Address, chartOf, OUTSIDE } from '../../machines/vocabulary/addresses.ts';
+import type { ProtocolDefinition } from '../../machines/vocabulary/definition.ts';
+import type { Signal } from '../../machines/vocabulary/signals.ts';
+import { pathOf } from '../../machines/vocabulary/view.ts';
+import { type Chart, compileChart, type Order, type Reaction } from './chart.ts';
+import type { Cause, Commit, Input } from './commit.ts';
+import { Draft } from './draft.ts';
+import type { World } from './world.ts';
+
+/** Far above any real drain: a board of 20,000 tasks takes about a tenth of this. */
+const HOP_LIMIT = 1_000_000;
+
+export interface Protocol extends Omit<ProtocolDefinition, 'charts'> {
+  charts: Record<string, Chart>;
+}
+
+export interface Step {
+  commit: Commit;
+  /** Answers to the requests that the input made from outside. */
+  answers: Signal<'ANSWER'>[];
+}
+
+export function compile(definition: ProtocolDefinition): Protocol {
+  const charts = Object.entries(definition.charts).map(
+    ([name, chart]) => [name, compileChart(name, chart)] as const,
+  );
+  return { ...definition, charts: Object.fromEntries(charts) };
+}
+
+/**
+ * Delivers an input, lets the actors mail each other until all is quiet, and returns what changed.
+ * It is pure: the same world and input give the same commit, and the world stays as it was.
+ */
+export function step(protocol: Protocol, world: World, input: Input): Step {
+  const drain = new Drain(protocol, new Draft(world, input));
+
+  for (const cause of input.causes) drain.take(cause);
+  drain.settle();
+
+  return { commit: drain.draft.commit, answers: drain.answers };
+}
+
+class Drain {
+  readonly draft: Draft;
+  readonly answers: Signal<'ANSWER'>[] = [];
+
+  readonly #protocol: Protocol;
+  readonly #mail: { to: Address; event: EventObject }[] = [];
+  #hops = 0;
+
+  constructor(protocol: Protocol, draft: Draft) {
+    this.#protocol = protocol;
+    this.draft = draft;
+  }
+
+  take(cause: Cause): void {
+    const { draft } = this;
+
+    if (cause.type === 'outcome') {
+      if (draft.effect(cause.address)?.seq !== cause.seq) return;
+      draft.setEffect(cause.address, null);
+      this.#mail.push({ to: cause.address, event: cause.event });
+    } else if (cause.type === 'timeout') {
+      const timer = draft.timer(cause.timer);
+      if (!timer) return;
+      draft.setTimer(cause.timer, null);
+      this.#mail.push({ to: timer.address, event: timer.event });
+    } else {
+      this.#carryOut(OUTSIDE, cause);
+    }
+
+    this.#empty();
+  }
+
+  /** Watchers read the state, not a trail of messages, so no wake-up can be lost. */
+  settle(): void {
+    const settled = { type: 'SETTLED' };
+    while (this.#protocol.watchers.some((watcher) => this.#deliver(watcher, settled)))
+      this.#empty();
+  }
+
+  #empty(): void {
+    // Delivery appends to the array, and the loop sees what is appended.
+    for (const { to, event } of this.#mail) {
+      if (to === OUTSIDE) {
+        if (event.type === 'ANSWER') this.answers.push(event as Signal<'ANSWER'>);
+        continue;
+      }
+
+      const address = to.startsWith('#') ? (this.draft.under(to)[0] ?? to) : to;
+      if (this.#deliver(address, event)) continue;
+
+      for (const order of this.#protocol.unhandled(this.draft, address, event as Signal)) {
+        this.#carryOut(address, order);
+      }
+    }
+
+    this.#mail.length = 0;
+  }
+
+  #deliver(address: Address, event: EventObject): boolean {
+    if (++this.#hops > HOP_LIMIT) {
+      throw new Error(`The charts did not come to rest; the last was ${event.type} to ${address}.`);
+    }
+
+    const record = this.draft.actor(address);
+    if (!record) return false;
+
+    const chart = this.#chart(address);
+    const delivered = { ...event, facts: chart.facts(this.draft, record, event) };
+    const reaction = chart.react(record, delivered);
+    if (!reaction) return false;
+
+    if (reaction.record !== record) {
+      const path = pathOf(reaction.value);
+      if (path !== pathOf(record.value)) this.draft.append('moves', [address, event.type, path]);
+      this.draft.setActor(address, reaction.record);
+    }
+
+    this.#follow(address, reaction);
+    return true;
+  }
+
+  #follow(address: Address, { orders }: Reaction): void {
+    for (const order of orders) this.#carryOut(address, order);
+  }
+
+  #chart(address: Address): Chart {
+    const chart = this.#protocol.charts[chartOf(address)];
+    if (!chart) throw new Error(`No chart runs the actor ${address}.`);
+    return chart;
+  }
+
+  #spawn(address: Address, input: unknown): void {
+    if (this.draft.actor(address)) throw new Error(`The actor ${address} already exists.`);
+
+    const reaction = this.#chart(address).begin(input);
+    this.draft.setActor(address, reaction.record);
+    this.#follow(address, reaction);
+  }
+
+  #carryOut(from: Address, order: Order): unknown {
+    const { draft } = this;
+    const { seq, clock } = draft.commit;
+
+    switch (order.type) {
+      case 'send':
+        return this.#mail.push(order);
+      case 'spawn':
+        return this.#spawn(order.address, order.input);
+      case 'start':
+        return draft.setEffect(from, { seq, effect: order.effect, repeatable: order.repeatable });
+      case 'abort':
+        return draft.append('aborted', from);
+      case 'abandon':
+        return draft.setEffect(from, null);
+      case 'schedule': {
+        const timer = { address: from, event: order.event, due: clock + order.delay };
+        return draft.setTimer(`${from} ${order.id}`, timer);
+      }
+      case 'unschedule':
+        return draft.setTimer(`${from} ${order.id}`, null);
+      case 'keep':
+        return draft.setNote(order.key, order.value);
+      case 'post':
+        return draft.post(order.inbox, order.letter);
+      case 'take':
+        return draft.take(order.inbox, order.ids);
+      case 'record':
+        return draft.append('entries', { agent: order.agent, entry: order.entry });
+      case 'publish':
+        return draft.append('notices', order.notice);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+import type { Settings } from '../../../machines/vocabulary/settings.ts';
+import type { Commands } from '../../project/detect-commands.ts';
+import type { Project } from '../../project/project.ts';
+import { ECONOMY, houseRules, sections, TRUST } from './shared.ts';
+
+const ROLE = `You are the Lead of a team of coding agents, working for a user on a git repository. You study and plan; you cannot edit files or run commands. Teammates do the work, each in a worktree of its own. The runtime commits what they hand in, merges it into the run's branch and runs the checks on the merged tree. The user gets that branch.`;
+
+const METHOD = `# How to lead
+1. Study the repository first: its layout, its conventions, and the code that the goal touches. Your file tools read the run's branch as it is now. If the goal is only a question, answer it and stop.
+2. Split the work along file boundaries, so that tasks that run together never edit the same file. Where tasks share an interface, fix it yourself in their descriptions, or make it a first task that the others are blocked_by. Leave out any dependency that is not real: the longest chain sets the time.
+3. Write each task to stand alone. Its owner sees only its brief, the task, and the results of its prerequisites. Name the files, the exact interfaces, the tests to add and what done means. Every task must leave the checks passing, so code and its tests belong in one task.
+4. Keep the team small. One teammate is right for work that is sequential or small; add one only for each strand that can really run in parallel. Give a task a role only if just one kind of teammate should take it.
+5. Call create_tasks and propose_team in one response. In the next, spawn everyone. Then end your turn with a line on the plan.
+
+${ECONOMY}
+
+# While the team works
+Teammates claim ready tasks by themselves. Ending your turn is how you wait, and it costs nothing. You are woken for a question, a plan to review, a failure, the user, and once nobody can move; results wait for you until then. A result means that the work is merged and has passed its checks, so do not check it again. When a task fails, read why, then retry it with a better description, replace it or cancel it.
+
+When the work is done, end with a short summary for the user: what changed, and anything that failed, was left out or is unverified. The runtime shuts the team down.`;
+
+function commandLine(label: string, given: string | undefined, detected: string | undefined) {
+  if (given) return `The ${label} is \`${given}\`.`;
+
+  const hint = detected ? `, probably \`${detected}\`` : '';
+  return `The user named no ${label}. If the project needs one${hint}, name it in propose_team.`;
+}
+
+function circumstances(settings: Settings, detected: Commands): string {
+  const team =
+    settings.team > 0
+      ? `The user has approved up to ${settings.team} teammates in advance. More than that stops the run until they decide.`
+      : 'The user decides on each team proposal.';
+  const presence =
+    settings.ending === 'automatic'
+      ? 'Nobody is there to answer questions: make the sensible choice, and say so in your summary.'
+      : 'The user reads what you say and can answer. Ask if the goal is unclear. Reuse the team for follow-up requests.';
+
+  return [
+    '# This run',
+    team,
+    commandLine('check', settings.check ?? undefined, detected.check),
+    commandLine('set-up command', settings.setup?.command, detected.setup),
+    `The budget is $${settings.budget}.`,
+    presence,
+  ].join('\n');
+}
+
+function roleList({ roles }: Project): string {
+  const lines = roles.map(({ name, description }) => `- ${name}: ${description}`);
+  return lines.length > 0 ? `# Roles that this repository defines\n${lines.join('\n')}` : '';
+}
+
+export function leadPrompt(project: Project, settings: Settings, detected: Commands): string {
+  return sections(
+    ROLE,
+    METHOD,
+    TRUST,
+    circumstances(settings, detected),
+    roleList(project),
+    houseRules(project.instructions),
+  );
+}

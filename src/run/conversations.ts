@@ -1,0 +1,37 @@
+import type { TurnContext } from '../../machines/turn.setup.ts';
+import { at, chartOf } from '../../machines/vocabulary/addresses.ts';
+import type { View } from '../../machines/vocabulary/view.ts';
+import type { Commit } from '../kernel/commit.ts';
+import { Conversation } from '../model/conversation.ts';
+import { frozenOf } from './frozen.ts';
+
+/** Each living agent's history, as a fold over commits. */
+export class Conversations {
+  readonly #view: View;
+  readonly #byTurn = new Map<string, Conversation>();
+
+  constructor(view: View) {
+    this.#view = view;
+  }
+
+  of(agent: string): Conversation {
+    const conversation = this.#byTurn.get(at.turn(agent));
+    if (!conversation) throw new Error(`${agent} has no conversation.`);
+    return conversation;
+  }
+
+  apply({ actors = {}, entries = [] }: Commit): void {
+    for (const [address, record] of Object.entries(actors)) {
+      if (chartOf(address) !== 'turn') continue;
+
+      if (!record) {
+        this.#byTurn.delete(address);
+      } else if (!this.#byTurn.has(address)) {
+        const { profile } = record.context as TurnContext;
+        this.#byTurn.set(address, new Conversation(frozenOf(this.#view).profiles[profile]));
+      }
+    }
+
+    for (const { agent, entry } of entries) this.#byTurn.get(at.turn(agent))?.add(entry);
+  }
+}

@@ -1,0 +1,39 @@
+import { settingsOf } from '../../../machines/facts/select.ts';
+import type { Effect, Effects } from '../../../machines/vocabulary/effects.ts';
+import type { Signal } from '../../../machines/vocabulary/signals.ts';
+import type { View } from '../../../machines/vocabulary/view.ts';
+import type { Model } from '../../model/model.ts';
+import { type Judgement, judge, type Operation } from '../../policy/judge.ts';
+import type { Toolbox } from '../../tools/toolbox.ts';
+import type { Branch } from '../../workspace/git/branch.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import type { Conversations } from '../conversations.ts';
+
+/** What effects act with. */
+export interface Services {
+  view: View;
+  conversations: Conversations;
+  model: Model;
+  toolbox: Toolbox;
+  workspace: Workspace;
+  branch: Branch;
+  onText(agent: string, delta: string): void;
+}
+
+export interface Performance extends Services {
+  id: string;
+  signal: AbortSignal;
+}
+
+export type Handlers<Kind extends keyof Effects> = {
+  [K in Kind]: (effect: Effect<K>, performance: Performance) => Promise<Signal>;
+};
+
+/** What the user's rules say of an operation, as things stand now. */
+export async function judgeNow(operation: Operation, services: Services): Promise<Judgement> {
+  const { allow, deny, sandbox } = settingsOf(services.view);
+  const probed = async () =>
+    (await services.workspace.isSandboxed()) ? 'sandboxed' : 'unavailable';
+
+  return judge(operation, { allow, deny, containment: sandbox === 'off' ? 'off' : await probed() });
+}

@@ -1,0 +1,76 @@
+import { find } from '../../../machines/facts/select.ts';
+import { listed } from '../../../machines/vocabulary/addresses.ts';
+import type { Effect } from '../../../machines/vocabulary/effects.ts';
+import { clip } from '../../../machines/vocabulary/text.ts';
+import { CALL_ERRORS } from '../../../machines/wording/call.ts';
+import { messageOf } from '../../errors.ts';
+import { unlessAborted } from '../../model/messages-api/unless-aborted.ts';
+import type { Operation } from '../../policy/judge.ts';
+import { suggestRule } from '../../policy/suggest.ts';
+import type { ToolOutput, WorkspaceCall } from '../../workspace/workspace.ts';
+import { type Handlers, judgeNow, type Performance } from './services.ts';
+
+/** The built-in tools stay well below this. It bounds what a program's own tool returns. */
+const OUTPUT_CHARACTERS = 250_000;
+
+function actionOf(
+  { agent, call, name }: Effect<'tool.judge' | 'tool.run'>,
+  performance: Performance,
+) {
+  return performance.toolbox.action(name, performance.conversations.of(agent).toolInput(call));
+}
+
+/** The exact operation, as the user is asked about it. */
+function describe(operation: Operation, input: unknown): string {
+  if (!('command' in operation)) return `${operation.tool} ${JSON.stringify(input)}`;
+
+  const reach = { network: 'with the network: ', host: 'outside the sandbox: ', none: '' };
+  return reach[operation.access ?? 'none'] + operation.command;
+}
+
+async function run(effect: Effect<'tool.run'>, performance: Performance): Promise<ToolOutput> {
+  const { agent, place } = effect;
+  const { id, view, signal } = performance;
+  const { tool, input } = actionOf(effect, performance);
+
+  const task = find<'task'>(view, listed.taskOf(agent))?.context.id ?? null;
+  const workspace = async (call: WorkspaceCall) =>
+    place
+      ? performance.workspace.runTool(id, place, call, signal)
+      : { text: CALL_ERRORS.noLease, isError: true };
+
+  return tool.run(input, { agent, task, view, signal, workspace });
+}
+
+export const toolEffects: Handlers<'tool.judge' | 'tool.run'> = {
+  async 'tool.judge'(effect, performance) {
+    const { tool, input } = actionOf(effect, performance);
+    const operation = tool.operation?.(input) ?? { tool: tool.name };
+
+    const judgement = await judgeNow(operation, performance);
+    if (judgement.verdict === 'deny') return { type: 'JUDGED', ...judgement };
+    if (judgement.verdict === 'allow') return { type: 'JUDGED', verdict: 'allow' };
+
+    const rule = (await suggestRule(operation)) ?? null;
+    return {
+      type: 'JUDGED',
+      verdict: judgement.verdict,
+      operation: describe(operation, input),
+      rule,
+    };
+  },
+
+  async 'tool.run'(effect, performance) {
+    const { signal, workspace } = performance;
+
+    // A tool that ignores its signal must not hold up a shutdown.
+    const { text, isError } = await unlessAborted(run(effect, performance), signal).catch(
+      (error) => ({
+        text: signal.aborted ? CALL_ERRORS.interrupted : messageOf(error),
+        isError: true,
+      }),
+    );
+
+    return { type: 'FINISHED', text: clip(workspace.mask(text), OUTPUT_CHARACTERS), isError };
+  },
+};

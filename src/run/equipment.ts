@@ -1,0 +1,93 @@
+import type { Settings } from '../../machines/vocabulary/settings.ts';
+import { UsageError } from '../errors.ts';
+import { hasCredentials } from '../model/credentials.ts';
+import type { Model } from '../model/model.ts';
+import { connectMcp } from '../project/mcp/connect.ts';
+import { fromMcp } from '../tools/custom.ts';
+import { Toolbox } from '../tools/toolbox.ts';
+import { Branch } from '../workspace/git/branch.ts';
+import { createLocalWorkspace } from '../workspace/local-workspace.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Frozen } from './frozen.ts';
+import type { Location } from './location.ts';
+import type { ResumeOptions } from './options.ts';
+
+/** What a run holds open while a process owns it. */
+export interface Equipment {
+  model: Model;
+  toolbox: Toolbox;
+  workspace: Workspace;
+  branch: Branch;
+  close(): Promise<void>;
+}
+
+export function assertModelIsReachable({ model, client, env = process.env }: ResumeOptions): void {
+  if (model || client || hasCredentials(env)) return;
+
+  throw new UsageError(
+    'No API key was found: set ANTHROPIC_API_KEY, or try `partitur demo`, which needs none.',
+  );
+}
+
+/** Loads the SDK with the first call. Acting on a stopped run never needs it. */
+function messagesModel({ client, env = process.env }: ResumeOptions, settings: Settings): Model {
+  let loading: Promise<Model> | undefined;
+  const load = async () => {
+    const { createMessagesModel } = await import('../model/messages-api.ts');
+    const connection = {
+      apiKey: env.ANTHROPIC_API_KEY || undefined,
+      baseURL: env.ANTHROPIC_BASE_URL || undefined,
+    };
+    return createMessagesModel({ client, ...connection, idleTimeoutMs: settings.idleTimeoutMs });
+  };
+
+  return {
+    async call(request, signal) {
+      loading ??= load();
+      return (await loading).call(request, signal);
+    },
+    close: () => void loading?.then((model) => model.close()),
+  };
+}
+
+export async function equip(
+  { id, repository, directory }: Location,
+  settings: Settings,
+  { mcpServers, copyIncludes }: Omit<Frozen, 'profiles'>,
+  options: ResumeOptions,
+): Promise<Equipment> {
+  const {
+    env = process.env,
+    tools = [],
+    workspace: createWorkspace = createLocalWorkspace,
+  } = options;
+  const { sandbox, maxCommands: maxHeavy } = settings;
+
+  const mcp = await connectMcp(mcpServers, { cwd: repository.root, env });
+  try {
+    const toolbox = new Toolbox([...tools, ...mcp.tools.map(fromMcp)]);
+    const workspace = await createWorkspace({
+      repository,
+      run: id,
+      directory,
+      sandbox,
+      maxHeavy,
+      copyIncludes,
+    });
+    const model = options.model ?? messagesModel(options, settings);
+
+    return {
+      model,
+      toolbox,
+      workspace,
+      branch: new Branch(repository, id),
+      async close() {
+        model.close();
+        await Promise.all([workspace.close(), mcp.close()]);
+      },
+    };
+  } catch (error) {
+    await mcp.close();
+    throw error;
+  }
+}

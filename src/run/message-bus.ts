@@ -1,0 +1,55 @@
+import { at, LEAD } from '../../machines/vocabulary/addresses.ts';
+import type { Letter } from '../../machines/vocabulary/mail.ts';
+import type { Request } from '../../machines/vocabulary/signals.ts';
+import { checked } from '../project/reading.ts';
+import { text } from '../tools/schemas.ts';
+import { ask } from './requests.ts';
+import type { Run } from './run.ts';
+
+export interface SendOptions {
+  /** The program's own fields. They are kept beside the message, and never shown to a model. */
+  metadata?: Record<string, unknown>;
+}
+
+/** A program's access to a run's mail. It writes and reads as the Lead. */
+export class MessageBus {
+  readonly #run: Run;
+
+  constructor(run: Run) {
+    this.#run = run;
+  }
+
+  /** Resolves once the message is synced to the journal. */
+  async send(to: string, content: string, { metadata }: SendOptions = {}): Promise<void> {
+    await this.#post({ type: 'SEND', to, content: this.#clean(content), metadata });
+  }
+
+  async broadcast(content: string, { metadata }: SendOptions = {}): Promise<void> {
+    await this.#post({ type: 'BROADCAST', content: this.#clean(content), metadata });
+  }
+
+  /** A member's unread mail. It consumes nothing. */
+  peek(name = LEAD): readonly Letter[] {
+    return this.#run.view.inbox(name).letters;
+  }
+
+  /** Takes the Lead's unread mail and acknowledges it, in one commit. Only for a run with no Lead model. */
+  async read(): Promise<Letter[]> {
+    const answer = await this.#run.request([ask(at.lead, { type: 'READ_MAIL' }, LEAD)]);
+    return (answer as { letters: Letter[] }).letters;
+  }
+
+  /** Like `read`, but waits until there is mail. It returns none once the run has ended. */
+  async receive(): Promise<Letter[]> {
+    const hasMail = await this.#run.until(() => this.peek().length > 0);
+    return hasMail ? this.read() : [];
+  }
+
+  #clean(content: string): string {
+    return this.#run.mask(checked('the message', text, content));
+  }
+
+  #post(request: Request): Promise<unknown> {
+    return this.#run.request([ask(at.team, request, LEAD)]);
+  }
+}

@@ -1,0 +1,65 @@
+import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { Commit } from '../kernel/commit.ts';
+import type { MessagesClient } from '../model/messages-api.ts';
+import type { Model } from '../model/model.ts';
+import type { ConfigInput } from '../project/config.ts';
+import type { ProjectFiles } from '../project/files.ts';
+import type { JournalStore } from '../store/journal.ts';
+import type { MemberInput, TaskInput } from '../tools/schemas.ts';
+import type { Tool } from '../tools/tool.ts';
+import type { RunEvent } from '../views/events.ts';
+import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+/** Says which run is meant. */
+export interface LocateOptions {
+  /** A folder in the repository. By default, the working directory. */
+  cwd?: string;
+  /** A run's id, or its beginning. By default, the repository's latest run. */
+  run?: string;
+  /** Where `PARTITUR_HOME` and the model's key and URL are read. By default, the process's. */
+  env?: NodeJS.ProcessEnv;
+  /** Replaces the journal in the run's folder. */
+  journal?: JournalStore<Commit>;
+}
+
+export interface ResumeOptions extends LocateOptions {
+  /** Settings, under the names of `partitur.json`. They override the stored ones. */
+  config?: ConfigInput;
+  /** `manual` keeps the run open until `stop`. By default, only a program's own run is. */
+  ending?: Settings['ending'];
+  /** Keeps ownership while paused, so that `run.resume()` can go on in this process. */
+  stayOpen?: boolean;
+  /** A resumed run needs the same tools again. */
+  tools?: Tool[];
+
+  /** Any client of the SDK family, such as Bedrock's or Vertex's. */
+  client?: MessagesClient;
+  /** Replaces the Messages API altogether. */
+  model?: Model;
+  /** Replaces the workspace on this machine. */
+  workspace?: (options: LocalWorkspaceOptions) => Workspace | Promise<Workspace>;
+
+  /** Hears every event, from the very first. */
+  onEvent?: (event: RunEvent) => void;
+  /** Hears what was left out of the run, and why. */
+  onWarning?: (warning: string) => void;
+}
+
+export interface StartOptions extends Omit<ResumeOptions, 'run'> {
+  goal?: string;
+  /** With `program` there is no Lead model: the caller makes the tasks and reads the Lead's mail. */
+  lead?: Settings['lead'];
+  /** Tasks and teammates that exist from the first commit. Naming them here approves them. */
+  tasks?: (TaskInput & { must_change?: boolean })[];
+  teammates?: (MemberInput & { prompt: string; task_id?: string })[];
+
+  /** The commit to start from. By default, HEAD. */
+  base?: string;
+  /** Where instructions, roles and settings are read. By default, the working tree. */
+  projectFiles?: ProjectFiles;
+  /** Trusts the repository's commands and permissions for this run. */
+  trust?: boolean;
+  /** Whether the files that `.worktreeinclude` names are copied into worktrees. By default, yes. */
+  copyIncludes?: boolean;
+}

@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import { nextRequestId } from '../../machines/facts/select.ts';
+import { type Address, at, OUTSIDE, USER } from '../../machines/vocabulary/addresses.ts';
+import { send } from '../../machines/vocabulary/outbox.ts';
+import type { Request, Signal } from '../../machines/vocabulary/signals.ts';
+import type { View } from '../../machines/vocabulary/view.ts';
+import { UsageError } from '../errors.ts';
+import type { Cause } from '../kernel/commit.ts';
+import { checked } from '../project/reading.ts';
+import {
+  memberSchema,
+  slug,
+  taskSchema,
+  text,
+  toMemberSpec,
+  toTaskSpec,
+} from '../tools/schemas.ts';
+import type { StartOptions } from './options.ts';
+
+/** Requests from outside the charts: from the user, or from a program. */
+
+const CALL = 'outside';
+
+export function ask(to: Address, request: Request, agent = USER): Cause {
+  return send(to, { ...request, caller: { agent, replyTo: OUTSIDE, call: CALL } });
+}
+
+/** The value of the last answer. The first refusal throws. */
+export function answerOf(answers: Signal<'ANSWER'>[]): unknown {
+  const own = answers.filter(({ call }) => call === CALL);
+
+  const refusal = own.find(({ isError }) => isError);
+  if (refusal) throw new UsageError(JSON.parse(refusal.text).error);
+  return JSON.parse(own.at(-1)?.text ?? 'null');
+}
+
+const planSchema = z.object({
+  tasks: z.array(taskSchema.extend({ must_change: z.boolean().optional() })).default([]),
+  teammates: z.array(memberSchema.extend({ prompt: text, task_id: slug.optional() })).default([]),
+});
+
+/** Puts tasks on the board and teammates on the team. The user's asking is the approval. */
+export function planRequests(view: View, plan: Pick<StartOptions, 'tasks' | 'teammates'>): Cause[] {
+  const { tasks, teammates } = checked('the plan', planSchema, plan);
+  const specs = tasks.map((task) => toTaskSpec(task, task.must_change));
+  const approval = at.approval(nextRequestId(view));
+
+  const proposal = {
+    members: teammates.map(toMemberSpec),
+    rationale: 'Named by the user.',
+    budget: null,
+    setup: null,
+    check: null,
+    policy: { setup: 'forbidden', check: 'forbidden' } as const,
+  };
+
+  return [
+    ...(specs.length > 0
+      ? [ask(at.board, { type: 'CREATE_TASKS', tasks: specs, forbidden: [] })]
+      : []),
+    ...(teammates.length > 0 ? [ask(at.team, { type: 'PROPOSE', proposal })] : []),
+    ...teammates.map(({ name, prompt, task_id = null }) =>
+      ask(approval, { type: 'SPAWN', name, prompt, task: task_id }),
+    ),
+  ];
+}

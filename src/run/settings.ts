@@ -1,0 +1,73 @@
+import { UNPRICED_TOKEN_CAP } from '../../machines/facts/limiter.ts';
+import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL } from '../../machines/vocabulary/prices.ts';
+import type { Settings } from '../../machines/vocabulary/settings.ts';
+import { parseRule } from '../policy/rule.ts';
+import type { Config } from '../project/config.ts';
+import { parseDuration } from '../project/duration.ts';
+
+const MINUTE_MS = 60_000;
+
+export const DEFAULT_SETTINGS: Settings = {
+  lead: 'model',
+  ending: 'automatic',
+  team: 0,
+  check: null,
+  setup: null,
+
+  budget: 20,
+  teamBudget: null,
+  maxTokens: null,
+  maxTasks: 20_000,
+  timeoutMs: null,
+  concurrency: 8,
+  maxCommands: 4,
+
+  model: DEFAULT_MODEL,
+  leadModel: DEFAULT_LEAD_MODEL,
+  prices: {},
+  maxWaitMs: 10 * MINUTE_MS,
+  idleTimeoutMs: 5 * MINUTE_MS,
+
+  allow: [],
+  deny: [],
+  sandbox: 'auto',
+  onAsk: 'deny',
+  planReviewer: 'lead',
+  graceMs: MINUTE_MS,
+};
+
+function milliseconds<Otherwise>(duration: string | undefined, otherwise: Otherwise) {
+  return duration === undefined ? otherwise : parseDuration(duration);
+}
+
+/** Lays one source of settings over another. Rules and prices add up; all else is replaced. */
+export function overlay(base: Settings, config: Config): Settings {
+  const { $schema: _schema, setup, timeout, grace, maxWait, idleTimeout, ...rest } = config;
+  const { allow = [], deny = [], prices, ...plain } = rest;
+  for (const rule of [...allow, ...deny]) parseRule(rule);
+
+  return {
+    ...base,
+    ...Object.fromEntries(Object.entries(plain).filter(([, value]) => value !== undefined)),
+    setup: setup === undefined ? base.setup : { command: setup, network: true },
+    timeoutMs: milliseconds(timeout, base.timeoutMs),
+    graceMs: milliseconds(grace, base.graceMs),
+    maxWaitMs: milliseconds(maxWait, base.maxWaitMs),
+    idleTimeoutMs: milliseconds(idleTimeout, base.idleTimeoutMs),
+    allow: [...new Set([...base.allow, ...allow])],
+    deny: [...new Set([...base.deny, ...deny])],
+    prices: { ...base.prices, ...prices },
+  };
+}
+
+/** Caps that are tighter than the defaults widen nothing, so they need no trust. */
+export function tighterCaps({ budget, maxTasks, maxTokens, timeout }: Config): Config {
+  const atMost = (cap: number | undefined, limit: number) => cap && Math.min(cap, limit);
+
+  return {
+    budget: atMost(budget, DEFAULT_SETTINGS.budget),
+    maxTasks: atMost(maxTasks, DEFAULT_SETTINGS.maxTasks),
+    maxTokens: atMost(maxTokens, UNPRICED_TOKEN_CAP),
+    timeout,
+  };
+}

@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { all, runIs } from '../../machines/facts/select.ts';
+import { LEAD } from '../../machines/vocabulary/addresses.ts';
+import type { Letter } from '../../machines/vocabulary/mail.ts';
+import { listOf } from '../../machines/vocabulary/text.ts';
+import { askOwner } from '../control/socket.ts';
+import { UsageError } from '../errors.ts';
+import type { Commit } from '../kernel/commit.ts';
+import { World } from '../kernel/world.ts';
+import { readCheckpoint } from '../store/checkpoint.ts';
+import { eventsOf, type RunEvent } from '../views/events.ts';
+import { type Status, statusOf } from '../views/status.ts';
+import { Tally } from '../views/tally.ts';
+import type { Command } from './commands.ts';
+import { type Location, locate } from './location.ts';
+import type { LocateOptions } from './options.ts';
+
+/** An owner holds the lock for a moment before it listens, and after it has stopped listening. */
+const HANDOVER_TRIES = 100;
+const HANDOVER_WAIT_MS = 50;
+
+const checkpointSchema = z.object({
+  status: z.custom<Status>((value) => typeof value === 'object'),
+});
+
+/** Opens a run to look at it or act on it, whether it is live, dead or finished. */
+export async function openRun(options: LocateOptions = {}): Promise<StoredRun> {
+  return new StoredRun(await locate(options));
+}
+
+/** A run that this process does not own. Reading takes no lock and changes nothing. */
+export class StoredRun {
+  readonly id: string;
+  readonly location: Location;
+
+  constructor(location: Location) {
+    this.id = location.id;
+    this.location = location;
+  }
+
+  /** The commits so far, in batches. With `follow`, also new ones until that signal aborts. */
+  commits(follow?: AbortSignal): AsyncIterable<Commit[]> {
+    return follow ? this.location.store.follow(follow) : this.location.store.read();
+  }
+
+  async *events(follow?: AbortSignal): AsyncIterable<RunEvent[]> {
+    for await (const commits of this.commits(follow)) yield commits.flatMap(eventsOf);
+  }
+
+  /** Describes the process that owns the run now, if one does. */
+  owner(): Promise<string | undefined> {
+    return this.location.store.owner();
+  }
+
+  /** The run as of its last commit. */
+  async read(): Promise<{ world: World; tally: Tally }> {
+    const world = new World();
+    const tally = new Tally();
+
+    for await (const commits of this.commits()) {
+      for (const commit of commits) {
+        world.apply(commit);
+        tally.apply(commit);
+      }
+    }
+    return { world, tally };
+  }
+
+  async status(): Promise<Status> {
+    const { world, tally } = await this.read();
+    return statusOf(world, tally);
+  }
+
+  /** The status from the checkpoint where that is current. It is quick, and does not look for damage. */
+  async glance(): Promise<Status> {
+    return readCheckpoint(this.location.directory, checkpointSchema)?.status ?? this.status();
+  }
+
+  /** A member's unread mail. It consumes nothing. */
+  async inbox(name: string): Promise<readonly Letter[]> {
+    const { world } = await this.read();
+    const names = [LEAD, ...all(world, 'teammate').map(({ context }) => context.name)];
+
+    const member = names.find((known) => known.toLowerCase() === name.toLowerCase());
+    if (!member) throw new UsageError(`There is no member ${name}. Name one of: ${listOf(names)}.`);
+    return world.inbox(member).letters;
+  }
+
+  /** Acts as the user: through the owner if the run is live, or else in its journal. */
+  async act(command: Command): Promise<unknown> {
+    for (let tries = 0; ; tries++) {
+      const answer = await askOwner(this.location.directory, command);
+      if (answer) return answer.reply;
+
+      if (tries >= HANDOVER_TRIES || !(await this.owner())) return this.#actAlone(command);
+      await sleep(HANDOVER_WAIT_MS);
+    }
+  }
+
+  async #actAlone(command: Command): Promise<unknown> {
+    const { takeOver } = await import('./resume.ts');
+    const { run } = await takeOver(this.location, {});
+
+    try {
+      await run.hold();
+      const value = await run.act(command);
+
+      if (runIs(run.view, 'closing')) await run.ended;
+      return value;
+    } finally {
+      await run.leave();
+    }
+  }
+}

@@ -1,0 +1,47 @@
+import { all, settingsOf, the } from '../../machines/facts/select.ts';
+import { leaseOf } from '../../machines/task.setup.ts';
+import { listed, RUNTIME } from '../../machines/vocabulary/addresses.ts';
+import { mail } from '../../machines/vocabulary/outbox.ts';
+import { pathOf, type View } from '../../machines/vocabulary/view.ts';
+import type { Cause } from '../kernel/commit.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Run } from './run.ts';
+
+/** Long enough for the Lead's first request to leave before git competes for the processor. */
+const WARM_AFTER_MS = 100;
+
+const REBUILT =
+  'Your worktree was lost, and has been rebuilt from the last work that was saved. Recent changes may be missing, so look before you go on.';
+
+/** Prepares the approved teammates' worktrees while the Lead thinks. */
+export function warmWorktrees(run: Run, workspace: Workspace): void {
+  const timer = setTimeout(() => {
+    const { team, concurrency, setup } = settingsOf(run.view);
+    const slots = Array.from({ length: Math.min(team, concurrency) }, (_, index) => index + 1);
+    void workspace.warm(slots, the(run.view, 'merge-queue').context.tip, setup);
+  }, WARM_AFTER_MS);
+
+  run.once('close', () => clearTimeout(timer));
+}
+
+/** The tasks whose owners have a worktree to lose. */
+export function openLeases(view: View) {
+  return ['in_progress', 'integrating']
+    .flatMap((state) => all(view, 'task', listed.tasksIn(state)))
+    .filter(({ value, context }) => !context.readOnly && pathOf(value) !== 'in_progress.preparing')
+    .map(({ context }) => ({ lease: leaseOf(context), owner: context.owner }));
+}
+
+/** Rebuilds the worktrees that are gone since the last owner, and returns the mail that says so. */
+export async function restoreWorktrees(view: View, workspace: Workspace): Promise<Cause[]> {
+  const { tip } = the(view, 'merge-queue').context;
+  const { setup } = settingsOf(view);
+
+  const letters = openLeases(view).map(async ({ lease, owner }) => {
+    const { rebuilt } = await workspace.restoreLease(lease, tip, setup);
+    if (!rebuilt || !owner) return [];
+
+    return mail(owner, { type: 'error', from: RUNTIME, task: lease.task, content: REBUILT });
+  });
+  return (await Promise.all(letters)).flat();
+}

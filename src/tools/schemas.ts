@@ -1,0 +1,65 @@
+import * as z from 'zod';
+import type { MemberSpec, TaskSpec } from '../../machines/vocabulary/work.ts';
+
+/** The shapes that models and programs share. Limits are far above real use. */
+
+export const text = z.string().max(200_000).regex(/\S/, 'must not be blank');
+export const line = z.string().max(500).regex(/\S/, 'must not be blank');
+export const command = z.string().max(10_000).regex(/\S/, 'must not be blank');
+
+/** Ids end up in addresses, envelopes and git refs. */
+export const slug = z.string().regex(/^\w[\w-]{0,79}$/, 'use up to 80 letters, digits, "-" or "_"');
+
+const role = z
+  .string()
+  .regex(/^\w[\w .:/-]{0,79}$/, 'use a short name such as "developer"')
+  .transform((name) => name.toLowerCase());
+
+export const taskSchema = z.strictObject({
+  id: slug.describe('A short slug.'),
+  subject: line.describe('One line. It becomes the commit subject.'),
+  description: text.describe('Stands alone: files, interfaces, and how to tell that it is done.'),
+  blocked_by: z.array(slug).max(1_000).optional(),
+  role: role.optional().describe('Only a teammate with this role may take it.'),
+  read_only: z.boolean().optional().describe('Changes no file; the result is the product.'),
+  check: command.optional().describe("Must pass on the merged tree, beside the run's check."),
+  wake_lead: z.boolean().optional().describe('Wake you with its result at once.'),
+});
+
+export type TaskInput = z.input<typeof taskSchema>;
+
+export function toTaskSpec(task: z.output<typeof taskSchema>, mustChange = false): TaskSpec {
+  return {
+    id: task.id,
+    subject: task.subject,
+    description: task.description,
+    blockedBy: [...new Set(task.blocked_by)],
+    role: task.role ?? null,
+    readOnly: task.read_only ?? false,
+    check: task.check ?? null,
+    wakeLead: task.wake_lead ?? false,
+    mustChange,
+  };
+}
+
+export const memberSchema = z.strictObject({
+  name: z.string().max(200),
+  role,
+  read_only: z.boolean().optional(),
+  require_plan: z.boolean().optional().describe('Each task needs an approved plan first.'),
+  model: line.optional().describe("Leave out for the user's choice."),
+  fresh_context: z.boolean().optional().describe('Forgets each task before the next.'),
+});
+
+export type MemberInput = z.input<typeof memberSchema>;
+
+export function toMemberSpec(member: z.output<typeof memberSchema>): MemberSpec {
+  return {
+    name: member.name,
+    role: member.role,
+    readOnly: member.read_only ?? false,
+    requirePlan: member.require_plan ?? false,
+    freshContext: member.fresh_context ?? false,
+    model: member.model ?? null,
+  };
+}

@@ -1,0 +1,131 @@
+import { hash } from 'node:crypto';
+import * as z from 'zod';
+import type { ProfileName, ToolCall } from '../../machines/vocabulary/calls.ts';
+import { clip, headline } from '../../machines/vocabulary/text.ts';
+import { UsageError } from '../errors.ts';
+import type { Profile } from '../model/model.ts';
+import { boardTools } from './board.ts';
+import { mailTools } from './mail.ts';
+import { planTools } from './plan.ts';
+import { teamTools } from './team.ts';
+import type { ActionTool, RequestContext, Tool } from './tool.ts';
+import { workspaceTools } from './workspace.ts';
+
+export const builtInTools = [
+  ...workspaceTools,
+  ...boardTools,
+  ...teamTools,
+  ...planTools,
+  ...mailTools,
+];
+
+export interface ToolUse {
+  id: string;
+  name: string;
+  input: unknown;
+}
+
+/** Bounds and patterns are enforced here, with a clear error. In a prompt they only cost tokens. */
+const UNSPOKEN = ['additionalProperties', 'pattern', 'minLength', 'maxLength', 'maxItems'];
+
+function inputSchemaOf(schema: z.ZodType): Record<string, unknown> {
+  const { $schema: _dialect, ...root } = z.toJSONSchema(schema, {
+    io: 'input',
+    override: ({ jsonSchema }) => {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return root;
+}
+
+function withoutBounds(schema: z.ZodType): Record<string, unknown> {
+  const terse = JSON.stringify(inputSchemaOf(schema), (key, value) =>
+    UNSPOKEN.includes(key) && typeof value !== 'object' ? undefined : value,
+  );
+  return JSON.parse(terse);
+}
+
+/** The tools of one run: what each kind of agent is told, and what its calls mean. */
+export class Toolbox {
+  readonly #tools = new Map<string, Tool>();
+  readonly #schemas = new Map<Tool, Record<string, unknown>>();
+
+  constructor(added: Tool[] = []) {
+    for (const tool of [...builtInTools, ...added]) {
+      if (this.#tools.has(tool.name) || !/^[\w-]{1,64}$/.test(tool.name)) {
+        throw new UsageError(
+          `The tool name "${tool.name}" is taken or malformed. Use another, of up to 64 letters, digits, "-" or "_".`,
+        );
+      }
+      this.#tools.set(tool.name, tool);
+    }
+  }
+
+  offeredTo(profile: ProfileName): Profile['tools'] {
+    return this.#for(profile).map((tool) => ({
+      name: tool.name,
+      description: tool.description,
+      input_schema: this.#schemaOf(tool),
+    }));
+  }
+
+  /** A call that the charts have let through, ready to judge or to run. */
+  action(name: string, input: unknown): { tool: ActionTool<unknown>; input: unknown } {
+    const tool = this.#tools.get(name);
+    if (!tool || !('run' in tool)) throw new Error(`The tool ${name} is no longer available.`);
+
+    return { tool, input: tool.schema.parse(input) };
+  }
+
+  /** Turns what a model wrote into data that the charts can decide on. */
+  async parse(use: ToolUse, profile: ProfileName, context: RequestContext): Promise<ToolCall> {
+    const { id, name } = use;
+    const digest = hash('sha256', JSON.stringify([name, use.input]), 'base64url').slice(0, 22);
+    const call = { id, name, digest };
+
+    const tool = this.#tools.get(name);
+    if (!tool) {
+      const names = this.#for(profile).map((offered) => offered.name);
+      return {
+        ...call,
+        kind: 'invalid',
+        error: `There is no such tool. Use: ${names.join(', ')}.`,
+      };
+    }
+
+    const { data: input, error } = tool.schema.safeParse(use.input);
+    if (error) {
+      const faults = clip(z.prettifyError(error), 2_000);
+      return {
+        ...call,
+        kind: 'invalid',
+        error: `Not run. Fix the input and call again.\n${faults}`,
+      };
+    }
+
+    if (tool.effect === 'team')
+      return { ...call, kind: 'request', ...(await tool.route(input, context)) };
+    if (tool.effect === 'subagent')
+      return { ...call, kind: 'subagent', prompt: tool.prompt(input) };
+
+    return {
+      ...call,
+      kind: 'action',
+      effect: tool.effect,
+      offered: tool.offeredTo.includes(profile),
+      summary: headline(tool.summary?.(input) ?? ''),
+    };
+  }
+
+  #for(profile: ProfileName): Tool[] {
+    return [...this.#tools.values()].filter(({ offeredTo }) => offeredTo.includes(profile));
+  }
+
+  #schemaOf(tool: Tool): Record<string, unknown> {
+    const convert = builtInTools.includes(tool) ? withoutBounds : inputSchemaOf;
+    const schema = this.#schemas.get(tool) ?? tool.jsonSchema ?? convert(tool.schema);
+
+    this.#schemas.set(tool, schema);
+    return schema;
+  }
+}

@@ -1,0 +1,40 @@
+import { find } from '../../machines/facts/select.ts';
+import { at, chartOf, listed } from '../../machines/vocabulary/addresses.ts';
+import { pathOf, type View } from '../../machines/vocabulary/view.ts';
+
+const TURN_WORDS: Record<string, string> = {
+  queued: 'in line for the model',
+  'calling.thinking': 'thinking',
+  'calling.compacting': 'compacting',
+  'calling.stopping': 'stopping',
+  backing_off: 'waiting to retry',
+};
+
+const TASK_WORDS: Record<string, string> = {
+  'in_progress.preparing': 'preparing the worktree',
+  'in_progress.reworking': 'taking in the latest code',
+  'integrating.committing': 'committing',
+  'integrating.queued': 'in the merge queue',
+  'integrating.landing': 'landing',
+  releasing: 'saving work',
+};
+
+/** What a member is doing at this moment, in a few words. Null if nothing. */
+export function activityOf(view: View, member: string): string | null {
+  const task = find(view, listed.taskOf(member));
+  const turn = find<'turn'>(view, at.turn(member));
+  const words =
+    (task && TASK_WORDS[pathOf(task.value)]) ?? (turn && TURN_WORDS[pathOf(turn.value)]);
+  if (words || !turn) return words ?? null;
+
+  const { open, waitingOn } = turn.context.batch;
+  if (waitingOn)
+    return chartOf(waitingOn) === 'approval' ? 'waiting for approval' : 'waiting for review';
+
+  const [call] = open;
+  if (!call) return null;
+  if (chartOf(call.to) !== 'call') return chartOf(call.to) === 'subagent' ? 'subagent' : null;
+
+  const action = find<'call'>(view, call.to)?.context;
+  return action ? `${action.name} ${action.summary}`.trim() : null;
+}

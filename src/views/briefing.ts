@@ -1,0 +1,72 @@
+import { all, find, noteOf } from '../../machines/facts/select.ts';
+import { assignmentOf } from '../../machines/facts/teammate.ts';
+import { at, LEAD, listed } from '../../machines/vocabulary/addresses.ts';
+import { clip, headline } from '../../machines/vocabulary/text.ts';
+import { stateOf, type View } from '../../machines/vocabulary/view.ts';
+import { inert } from '../../machines/wording/envelope.ts';
+import { opening } from '../../machines/wording/run.ts';
+import { activityOf } from './activity.ts';
+import { requestsOf } from './requests.ts';
+
+/** The state of the team as agents are told it. */
+
+const BOARD_ROWS = 200;
+
+/** Unfinished tasks come first, so that a long board loses only completed ones. */
+export function boardOf(view: View) {
+  const rows = all(view, 'task').map((task) => ({ state: stateOf(task), ...task.context }));
+  const isDone = ({ state }: { state: string }) => Number(state === 'completed');
+
+  const tasks = rows
+    .sort((a, b) => isDone(a) - isDone(b))
+    .slice(0, BOARD_ROWS)
+    .map(({ id, state, owner, blockedBy }) => ({
+      id,
+      subject: headline(noteOf(view, 'task', id)?.subject ?? ''),
+      state,
+      owner: owner ?? undefined,
+      blocked_by: state === 'blocked' ? blockedBy.slice(0, 20) : undefined,
+    }));
+
+  return { tasks, not_shown: rows.length > BOARD_ROWS ? rows.length - BOARD_ROWS : undefined };
+}
+
+export function rosterOf(view: View) {
+  return all(view, 'teammate').map((teammate) => {
+    const { name, role, task } = teammate.context;
+    return { name, role, state: stateOf(teammate), task, doing: activityOf(view, name) };
+  });
+}
+
+function openRequests(view: View, member: string) {
+  const shutdown = find<'teammate'>(view, listed.named(member))?.context.shutdown.pending;
+  const requests = requestsOf(view).filter(
+    ({ state, from }) => ['pending', 'granted'].includes(state) && [LEAD, from].includes(member),
+  );
+
+  return shutdown ? [...requests, { id: shutdown, kind: 'shutdown' }] : requests;
+}
+
+/** Who an agent is. This opens its first conversation too. */
+export function identityOf(view: View, member: string): string {
+  return member === LEAD
+    ? opening(noteOf(view, 'goal') ?? '')
+    : (noteOf(view, 'brief', member) ?? '');
+}
+
+/** What a member must not forget when its conversation starts over, from state and not from memory. */
+export function briefingOf(view: View, member: string): string {
+  const task = find<'task'>(view, listed.taskOf(member))?.context.id;
+  const gate = task && find(view, at.planGate(task));
+  const plan = task && gate && stateOf(gate) === 'approved' && noteOf(view, 'plan', task);
+
+  const state = [
+    `The user's goal: ${clip(noteOf(view, 'goal') ?? '', 4_000)}`,
+    `Team: ${JSON.stringify(rosterOf(view))}`,
+    `Board: ${JSON.stringify(boardOf(view))}`,
+    `Open requests: ${clip(JSON.stringify(openRequests(view, member)), 40_000)}`,
+    ...(plan ? [`Your approved plan:\n${plan}`] : []),
+  ];
+
+  return [inert(state.join('\n\n')), task && assignmentOf(view, task)].filter(Boolean).join('\n\n');
+}

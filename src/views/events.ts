@@ -1,0 +1,31 @@
+import type { Notice, Notices } from '../../machines/vocabulary/events.ts';
+import type { Commit } from '../kernel/commit.ts';
+
+export const EVENT_VERSION = 1;
+
+interface Stamp {
+  /** The same in the live stream and in the log. */
+  id: string;
+  /** The commit that holds it. */
+  seq: number;
+  version: number;
+  time: string;
+}
+
+export type RunEvent<Type extends keyof Notices = keyof Notices> = {
+  [T in Type]: Stamp & Notice<T> & (T extends 'waiting' ? { until: string } : unknown);
+}[Type];
+
+export function eventsOf({ seq, time, notices = [] }: Commit): RunEvent[] {
+  return notices.map((notice, position) => {
+    const stamp = {
+      id: `evt_${seq}_${position}`,
+      seq,
+      version: EVENT_VERSION,
+      time: new Date(time).toISOString(),
+    };
+
+    if (notice.type !== 'waiting') return { ...stamp, ...notice };
+    return { ...stamp, ...notice, until: new Date(time + notice.ms).toISOString() };
+  });
+}

@@ -1,0 +1,109 @@
+import { tipColour } from '../../machines/facts/run.ts';
+import { all, noteOf, settingsOf, the } from '../../machines/facts/select.ts';
+import { LEAD } from '../../machines/vocabulary/addresses.ts';
+import { CAPS, type Outcome } from '../../machines/vocabulary/events.ts';
+import { costSoFar } from '../../machines/vocabulary/ledger.ts';
+import { DEAD_LETTERS } from '../../machines/vocabulary/mail.ts';
+import { type ActorRecord, stateOf, type View } from '../../machines/vocabulary/view.ts';
+import { activityOf } from './activity.ts';
+import { requestsOf } from './requests.ts';
+import type { Spend, Tally } from './tally.ts';
+
+export type Status = ReturnType<typeof statusOf>;
+export type MemberStatus = Status['members'][number];
+export type TaskStatus = Status['tasks'][number];
+
+function spendOf({ calls, usd }: Spend = { calls: 0, usd: 0 }) {
+  return { calls, cost_usd: usd === null ? null : Math.round(usd * 1e6) / 1e6 };
+}
+
+function iso(time: number | undefined): string | null {
+  return time ? new Date(time).toISOString() : null;
+}
+
+export function membersOf(view: View, tally: Tally) {
+  const member = (actor: ActorRecord, name: string, role: string, task: string | null) => {
+    const past = tally.members.get(name);
+    return {
+      name,
+      role,
+      state: stateOf(actor),
+      task,
+      activity: activityOf(view, name),
+      waiting: past?.wait ? { reason: past.wait.reason, until: iso(past.wait.until) } : null,
+      last_active: iso(past?.lastActive),
+      unread: view.inbox(name).letters.length,
+      ...spendOf(past),
+    };
+  };
+
+  return [
+    member(the(view, 'lead'), LEAD, LEAD, null),
+    ...all(view, 'teammate').map((actor) =>
+      member(actor, actor.context.name, actor.context.role, actor.context.task),
+    ),
+  ];
+}
+
+export function tasksOf(view: View, tally: Tally) {
+  return all(view, 'task').map((task) => {
+    const { id, owner, attempt, blockedBy, commit, savedRef } = task.context;
+    const state = stateOf(task);
+
+    return {
+      id,
+      subject: noteOf(view, 'task', id)?.subject ?? '',
+      state,
+      owner,
+      attempts: attempt,
+      blocked_by: blockedBy,
+      commit: state === 'completed' ? commit : null,
+      saved_work: savedRef,
+      failure: state === 'failed' ? (noteOf(view, 'trouble', id) ?? null) : null,
+      ...spendOf(tally.tasks.get(id)),
+    };
+  });
+}
+
+/** A run as `status --json` shows it, with the charts' own state names. */
+export function statusOf(view: View, tally: Tally) {
+  const run = the(view, 'run');
+  const { id, branch, base, pause, outcome } = run.context;
+  const { ledger } = the(view, 'limiter').context;
+  const { check, budget } = settingsOf(view);
+
+  return {
+    run: id,
+    state: stateOf(run),
+    outcome,
+    pause,
+    goal: noteOf(view, 'goal') ?? '',
+    summary: noteOf(view, 'summary') ?? null,
+    started: iso(tally.startedAt),
+    updated: iso(tally.updatedAt),
+
+    branch,
+    base,
+    tip: the(view, 'merge-queue').context.tip,
+    check,
+    check_result: tipColour(view),
+
+    cost_usd: costSoFar(ledger),
+    unconfirmed_usd: ledger.unconfirmed,
+    budget_usd: budget,
+    usage: tally.usage,
+
+    members: membersOf(view, tally),
+    tasks: tasksOf(view, tally),
+    approvals: requestsOf(view),
+    dead_letters: view.inbox(DEAD_LETTERS).letters,
+  };
+}
+
+const OUTCOME_CODES: Record<Outcome, number> = { done: 0, partial: 1, failed: 1, stalled: 1 };
+
+/** The exit code of a run that has finished or paused. */
+export function exitCodeOf({ outcome, pause }: Status): number {
+  if (outcome) return OUTCOME_CODES[outcome];
+  return CAPS.some((cap) => cap === pause?.reason) ? 4 : 3;
+}

@@ -1,0 +1,69 @@
+import { NO_USAGE, type Usage } from '../../machines/vocabulary/model.ts';
+import type { Commit } from '../kernel/commit.ts';
+
+export interface Spend {
+  calls: number;
+  /** Null once a call had no known price. */
+  usd: number | null;
+}
+
+export interface MemberTally extends Spend {
+  lastActive: number;
+  task: string | null;
+  wait: { reason: string; until: number } | null;
+}
+
+/** What people want to know of a run's past and no chart needs: a fold over its notices. */
+export class Tally {
+  startedAt = 0;
+  updatedAt = 0;
+  usage: Usage = { ...NO_USAGE };
+
+  readonly members = new Map<string, MemberTally>();
+  readonly tasks = new Map<string, Spend>();
+
+  apply({ time, notices = [] }: Commit): void {
+    this.startedAt ||= time;
+    this.updatedAt = time;
+
+    for (const notice of notices) {
+      const member = this.members.get(notice.from) ?? newMember();
+      this.members.set(notice.from, member);
+      member.lastActive = time;
+
+      if (notice.type === 'task_started') member.task = notice.task ?? null;
+      else if (notice.type === 'waiting')
+        member.wait = { reason: notice.reason, until: time + notice.ms };
+      else if (notice.type === 'model_call') this.#count(member, notice.usage, notice.cost_usd);
+      else if (ENDS_A_TASK.has(notice.type) && notice.task === member.task) member.task = null;
+    }
+  }
+
+  #count(member: MemberTally, usage: Usage, usd: number | null): void {
+    this.usage = {
+      input: this.usage.input + usage.input,
+      cacheWrite: this.usage.cacheWrite + usage.cacheWrite,
+      cacheRead: this.usage.cacheRead + usage.cacheRead,
+      output: this.usage.output + usage.output,
+    };
+
+    member.wait = null;
+    add(member, usd);
+    if (member.task === null) return;
+
+    const task = this.tasks.get(member.task) ?? { calls: 0, usd: 0 };
+    this.tasks.set(member.task, task);
+    add(task, usd);
+  }
+}
+
+const ENDS_A_TASK = new Set(['task_result', 'task_failed', 'task_returned', 'task_cancelled']);
+
+function newMember(): MemberTally {
+  return { calls: 0, usd: 0, lastActive: 0, task: null, wait: null };
+}
+
+function add(spend: Spend, usd: number | null): void {
+  spend.calls += 1;
+  spend.usd = spend.usd === null || usd === null ? null : spend.usd + usd;
+}
