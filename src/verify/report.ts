@@ -1,0 +1,36 @@
+import type { Commit } from '../kernel/commit.ts';
+
+/** One input, in words, and the commit that it led to. */
+export interface TraceStep {
+  label: string;
+  commit: Commit;
+}
+
+export interface Violation {
+  scenario: string;
+  /** The name of the invariant that does not hold. */
+  invariant: string;
+  message: string;
+  /** Whole from the run's first commit: folding the commits into a `World` replays it. */
+  trace: TraceStep[];
+}
+
+export interface ScenarioReport {
+  name: string;
+  /** What the search was limited to, in words. */
+  bounds: string[];
+  states: number;
+  transitions: number;
+  /** Whether every state within the bounds was visited. */
+  complete: boolean;
+  violations: Violation[];
+}
+
+/** What `partitur verify --json` prints. */
+export interface VerifyReport {
+  states: number;
+  transitions: number;
+  complete: boolean;
+  violations: Violation[];
+  scenarios: Omit<ScenarioReport, 'violations'>[];
+}
