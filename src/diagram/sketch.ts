@@ -1,0 +1,153 @@
+import {
+  childrenOf,
+  groupBy,
+  keyOf,
+  lineageOf,
+  type Outline,
+  ROOT,
+  type StateOutline,
+  type TransitionOutline,
+  triggerOf,
+} from './outline.ts';
+import { type Line, type Span, wrap } from './text.ts';
+
+/** What a diagram shows, before anything has a place. */
+export interface Sketch {
+  outline: Outline;
+  boxes: Box[];
+  arrows: Arrow[];
+}
+
+export interface Box {
+  id: string;
+  /** `start` is the dot before an initial state. `any` holds what a parent does in all its children. */
+  kind: 'state' | 'start' | 'any';
+  /** For `start` and `any`, the parent. */
+  state: StateOutline;
+  title: Line;
+  captions: Caption[];
+  children: Box[];
+}
+
+/** All transitions between two states share one arrow. */
+export interface Arrow {
+  id: string;
+  source: string;
+  target: string;
+  captions: Caption[];
+}
+
+/** The text for the transitions that have one source, target and event. */
+export interface Caption {
+  transitions: Group;
+  lines: Line[];
+}
+
+type Group = [TransitionOutline, ...TransitionOutline[]];
+
+const ARROW_TEXT_WIDTH = 150;
+const LIST_TEXT_WIDTH = 250;
+
+export function sketchOf(outline: Outline): Sketch {
+  const moving = outline.transitions.filter(({ to }) => to !== undefined);
+
+  const starts = outline.states.flatMap(({ path, initial }) =>
+    initial ? [{ source: `${path}:start`, target: initial, captions: [] }] : [],
+  );
+  const moves = groupBy(moving, ({ from, to }) => `${from} ${to}`).map((group) => ({
+    source: leadsInward(group[0]) ? `${group[0].from}:any` : group[0].from,
+    target: group[0].to ?? ROOT,
+    captions: byEvent(group).map(arrowCaption),
+  }));
+
+  return {
+    outline,
+    boxes: outline.states
+      .filter(({ path }) => path === ROOT)
+      .flatMap((root) => boxesIn(outline, root)),
+    arrows: [...starts, ...moves].map((arrow) => ({
+      ...arrow,
+      id: `${arrow.source}>${arrow.target}`,
+    })),
+  };
+}
+
+/** From a parent to one of its own descendants. */
+export function leadsInward({ from, to }: TransitionOutline): boolean {
+  return to !== undefined && to !== from && lineageOf(to).includes(from);
+}
+
+function boxesIn(outline: Outline, state: StateOutline): Box[] {
+  const { path, initial } = state;
+  const boxes = childrenOf(outline, path).map((child) => boxOf(outline, child));
+  const bare = { state, title: [], captions: [], children: [] };
+
+  if (initial) boxes.unshift({ ...bare, id: `${path}:start`, kind: 'start' });
+
+  const own = outline.transitions.filter(({ from }) => from === path);
+  if (own.some((transition) => transition.to === undefined || leadsInward(transition))) {
+    const text = path === ROOT ? 'in any state' : `anywhere in ${keyOf(path)}`;
+    const captions = listOf(outline, path);
+    boxes.push({
+      ...bare,
+      id: `${path}:any`,
+      kind: 'any',
+      title: [{ text, font: 'note' }],
+      captions,
+    });
+  }
+  return boxes;
+}
+
+function boxOf(outline: Outline, state: StateOutline): Box {
+  const isParent = state.type === 'compound' || state.type === 'parallel';
+
+  return {
+    id: state.path,
+    kind: 'state',
+    state,
+    title: [{ text: keyOf(state.path), font: 'name' }],
+    captions: isParent ? [] : listOf(outline, state.path),
+    children: isParent ? boxesIn(outline, state) : [],
+  };
+}
+
+/** The transitions that leave a state as it is. Their actions are all there is to see of them. */
+function listOf({ transitions }: Outline, path: string): Caption[] {
+  const staying = transitions.filter(({ from, to }) => from === path && to === undefined);
+
+  return byEvent(staying).map((group) => {
+    const branches = group.map((one) => [...guardSpans(one), ...actionSpans(one)]);
+    return { transitions: group, lines: linesOf(group, branches, LIST_TEXT_WIDTH) };
+  });
+}
+
+function arrowCaption(group: Group): Caption {
+  return { transitions: group, lines: linesOf(group, group.map(guardSpans), ARROW_TEXT_WIDTH) };
+}
+
+/** One branch follows its event on the same line. Several each start their own. */
+function linesOf([first]: Group, branches: Span[][], width: number): Line[] {
+  const event: Span = { text: triggerOf(first), font: 'event' };
+  const whole = wrap([event, ...branches.flat()], width);
+
+  if (branches.length === 1 && whole.length === 1) return whole;
+  return [[event], ...branches.flatMap((branch) => wrap(branch, width))];
+}
+
+function guardSpans({ guard }: TransitionOutline): Span[] {
+  if (!guard) return [];
+
+  // A line may break before `and` and `or`, and nowhere else.
+  return `[${guard}]`.split(/ (?=and |or )/).map((text) => ({ text, font: 'guard' }));
+}
+
+function actionSpans({ actions }: TransitionOutline): Span[] {
+  return `/ ${actions.join(', ') || 'nothing'}`
+    .split(/(?<=,) /)
+    .map((text) => ({ text, font: 'note' }));
+}
+
+function byEvent(transitions: TransitionOutline[]): Group[] {
+  return groupBy(transitions, ({ event }) => event);
+}
