@@ -52,4 +52,5 @@ await Promise.all([
   }),
 ]);
 
+await import('./diagrams.js');
 await chmod('dist/partitur.js', 0o755);

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { BlockedError, UsageError } from '../index.ts';
+import { addChartCommand } from './commands/chart.ts';
 import { addControlCommands } from './commands/control.ts';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addRunCommands } from './commands/run.ts';
@@ -16,6 +17,7 @@ const program = new Command('partitur')
 addRunCommands(program);
 addInspectCommands(program);
 addControlCommands(program);
+addChartCommand(program);
 
 // A reader that leaves early, as `head` does, must not end a run with a stack trace.
 process.stdout.on('error', () => {});
