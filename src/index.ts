@@ -11,6 +11,7 @@ export { BlockedError, messageOf, UsageError } from './errors.ts';
 export type { Commit } from './kernel/commit.ts';
 export type { Model, ModelOutcome, ModelRequest } from './model/model.ts';
 export type { ConfigInput } from './project/config.ts';
+export { inspectTrust, type Trust, trustProject } from './project/consent.ts';
 export type { Command } from './run/commands.ts';
 export type { MessageBus } from './run/message-bus.ts';
 export type { LocateOptions, ResumeOptions, StartOptions } from './run/options.ts';
