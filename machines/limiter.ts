@@ -1,4 +1,4 @@
-import { and, assign, not, setup } from 'xstate';
+import { and, assign, not, setup, stateIn } from 'xstate';
 import type { LimiterFacts } from './facts/limiter.ts';
 import { at } from './vocabulary/addresses.ts';
 import { type Ledger, NEW_LEDGER, overrunOf, reserve, settle } from './vocabulary/ledger.ts';
@@ -6,9 +6,19 @@ import { as, type Directive, outbox, send } from './vocabulary/outbox.ts';
 import type { Delivered } from './vocabulary/signals.ts';
 import { capReached, OUT_OF_TIME } from './wording/run.ts';
 
+/** The end of a run's time is kept for merging and checking what was already paid for. */
+const LANDING_SHARE = 0.05;
+const LONGEST_LANDING_MS = 5 * 60_000;
+
+function landingTimeOf(event: LimiterEvent): number {
+  const remainingMs = as(event, 'SET_DEADLINE').remainingMs ?? 0;
+  return Math.floor(Math.min(remainingMs * LANDING_SHARE, LONGEST_LANDING_MS));
+}
+
 export interface LimiterContext {
   ledger: Ledger;
   holdMs: number;
+  landingMs: number;
 }
 
 export type LimiterEvent = Delivered<
@@ -27,6 +37,8 @@ export const limiterMachine = setup({
     someoneIsInLine: ({ event }) => event.facts.next !== null,
     hasAFreeSlot: ({ context, event }) => context.ledger.inFlight < event.facts.concurrency,
     nothingIsInFlight: ({ context }) => context.ledger.inFlight === 0,
+    paidWorkIsUnderWay: ({ event }) => event.facts.paidWorkIsUnderWay,
+    timeIsHeldBack: stateIn({ time: 'landing' }),
     worstCaseFits: ({ context, event: { facts } }) =>
       facts.next !== null &&
       overrunOf(context.ledger, facts.next.worstCase, facts.next.caps) === null,
@@ -37,7 +49,8 @@ export const limiterMachine = setup({
 
   delays: {
     hold: ({ context }) => context.holdMs,
-    timeout: ({ event }) => as(event, 'SET_DEADLINE').remainingMs ?? 0,
+    timeToWork: ({ event }) => (as(event, 'SET_DEADLINE').remainingMs ?? 0) - landingTimeOf(event),
+    timeToLand: ({ context }) => context.landingMs,
   },
 
   actions: {
@@ -62,6 +75,7 @@ export const limiterMachine = setup({
       send(at.run, { type: 'PAUSE', reason: 'timeout', message: OUT_OF_TIME }),
     ),
 
+    holdBackTime: assign({ landingMs: ({ event }) => landingTimeOf(event) }),
     holdForTheLongest: assign({
       holdMs: ({ context, event }) => Math.max(context.holdMs, as(event, 'THROTTLED').ms),
     }),
@@ -70,7 +84,7 @@ export const limiterMachine = setup({
 }).createMachine({
   id: 'limiter',
   description: 'One gate for all model calls: reserve the worst case first, then call.',
-  context: { ledger: NEW_LEDGER, holdMs: 0 },
+  context: { ledger: NEW_LEDGER, holdMs: 0, landingMs: 0 },
   type: 'parallel',
 
   states: {
@@ -81,8 +95,13 @@ export const limiterMachine = setup({
         SPENT: { actions: 'settle' },
         THROTTLED: { target: '.holding', actions: 'holdForTheLongest' },
         SETTLED: {
-          description: 'A call that does not fit waits for those in flight, and aborts none.',
-          guard: and(['someoneIsInLine', 'nothingIsInFlight', not('worstCaseFits')]),
+          description: 'A call that does not fit aborts nothing: what is paid for lands first.',
+          guard: and([
+            'someoneIsInLine',
+            'nothingIsInFlight',
+            not('worstCaseFits'),
+            not('paidWorkIsUnderWay'),
+          ]),
           actions: 'pauseAtCap',
         },
       },
@@ -91,7 +110,7 @@ export const limiterMachine = setup({
           description: 'Calls start in the order asked, while they fit every cap.',
           on: {
             SETTLED: {
-              guard: and(['hasAFreeSlot', 'worstCaseFits']),
+              guard: and(['hasAFreeSlot', 'worstCaseFits', not('timeIsHeldBack')]),
               actions: ['reserve', 'grant'],
             },
           },
@@ -104,7 +123,7 @@ export const limiterMachine = setup({
           description: 'One call at a time, until one is served.',
           on: {
             SETTLED: {
-              guard: and(['nothingIsInFlight', 'worstCaseFits']),
+              guard: and(['nothingIsInFlight', 'worstCaseFits', not('timeIsHeldBack')]),
               actions: ['reserve', 'grant'],
             },
             SPENT: { guard: 'wasServed', target: 'open', actions: 'settle' },
@@ -119,13 +138,23 @@ export const limiterMachine = setup({
       on: {
         SET_DEADLINE: [
           { guard: 'hasNoDeadline', target: '.unlimited' },
-          { guard: 'hasTimeLeft', target: '.counting' },
+          { guard: 'hasTimeLeft', target: '.counting', actions: 'holdBackTime' },
           { target: '.expired' },
         ],
       },
       states: {
         unlimited: { description: 'The run has no timeout.' },
-        counting: { description: 'Running time counts down.', after: { timeout: 'expired' } },
+        counting: { description: 'Running time counts down.', after: { timeToWork: 'landing' } },
+        landing: {
+          description: 'No new call starts, so that what is paid for can land in time.',
+          after: { timeToLand: 'expired' },
+          on: {
+            SETTLED: {
+              guard: and(['someoneIsInLine', 'nothingIsInFlight', not('paidWorkIsUnderWay')]),
+              target: 'expired',
+            },
+          },
+        },
         expired: { description: 'The time is used up.', entry: 'pauseForTime' },
       },
     },

@@ -22,7 +22,6 @@ import { headline } from './vocabulary/text.ts';
 import type { Lease, TaskSpec } from './vocabulary/work.ts';
 import * as wording from './wording/task.ts';
 
-const TRIES = 3;
 const RETRIES = 2;
 
 export interface TaskInput extends Omit<TaskSpec, 'subject' | 'description' | 'check'> {
@@ -38,6 +37,8 @@ export interface TaskContext extends TaskInput {
   ownerLeft: boolean;
   failedTries: number;
   retries: number;
+  /** Dollars spent on it. They are counted only where tasks have a budget. */
+  spent: number;
   /** The `complete_task` call that waits for the verdict. */
   waiter: Caller | null;
   /** What was submitted, and once completed, the commit on the run's branch. */
@@ -60,6 +61,7 @@ export type TaskEvent = Delivered<
   | 'COMPLETE'
   | 'FAIL'
   | 'ABANDON'
+  | 'CHARGE'
   | 'OWNER_LEFT'
   | 'COMMITTED'
   | 'REJECTED'
@@ -115,11 +117,13 @@ export const taskSetup = setup({
       return submission.files.length > 0 || (!context.mustChange && context.failedTries > 0);
     },
     worktreeIsLost: ({ event }) => event.type === 'COMMITTED' && event.submission.kind === 'lost',
-    hasATryLeft: ({ context }) => context.failedTries < TRIES,
+    hasATryLeft: ({ context, event }) => context.failedTries < event.facts.tries,
     ownerHasLeft: ({ context }) => context.ownerLeft,
     isToFail: ({ context }) => context.fate === 'fail',
     isToBeCancelled: ({ context }) => context.fate === 'cancel',
   },
+
+  delays: { timeForOneTry: ({ event }) => event.facts.timeoutMs ?? Infinity },
 
   actions: {
     tellDependents: outbox(({ event }) =>
@@ -146,7 +150,8 @@ export const taskSetup = setup({
       const { caller } = as(event, 'AMEND', 'RETRY', 'RELEASE', 'CANCEL_TASK', 'FAIL');
       return answer(caller, { task: context.id, accepted: true });
     }),
-    countRetry: assign({ retries: ({ context }) => context.retries + 1, failedTries: 0 }),
+    countRetry: assign({ retries: ({ context }) => context.retries + 1, failedTries: 0, spent: 0 }),
+    countSpend: assign({ spent: ({ context, event }) => context.spent + as(event, 'CHARGE').usd }),
     refuse: outbox(({ context, event }, reason: keyof typeof wording.REFUSALS) =>
       refuse(as(event, 'CLAIM', 'COMPLETE', 'RETRY').caller, wording.REFUSALS[reason](context)),
     ),
@@ -209,7 +214,7 @@ export const taskSetup = setup({
     ),
     returnToAuthor: outbox(({ context: { waiter, failedTries }, event }) => {
       const { conflicts } = as(event, 'SYNCED');
-      const text = wording.rework(event.facts.trouble, conflicts, TRIES - failedTries);
+      const text = wording.rework(event.facts.trouble, conflicts, event.facts.tries - failedTries);
       return waiter ? reply(waiter, text, true) : [];
     }),
     giveLastVerdict: outbox(({ context: { waiter }, event }) =>
@@ -220,6 +225,7 @@ export const taskSetup = setup({
     recordReason: outbox(({ context, event }) =>
       keep('trouble', as(event, 'FAIL', 'ABANDON').reason, context.id),
     ),
+    recordTimeout: outbox(({ context }) => keep('trouble', wording.OUT_OF_TIME, context.id)),
     seal: assign((_, fate: NonNullable<TaskContext['fate']>) => ({ fate })),
     revokeLease: outbox(({ context }) => [
       ...tellOwner(context, { type: 'LEASE_REVOKED', reason: wording.revoked(context) }),

@@ -14,6 +14,7 @@ export const taskMachine = taskSetup.createMachine({
     ownerLeft: false,
     failedTries: 0,
     retries: 0,
+    spent: 0,
     waiter: null,
     commit: null,
     savedRef: null,
@@ -23,6 +24,7 @@ export const taskMachine = taskSetup.createMachine({
 
   on: {
     DEEPEN: { guard: 'isDeeper', actions: ['deepen', 'deepenPrerequisites'] },
+    CHARGE: { actions: 'countSpend' },
   },
 
   states: {
@@ -90,6 +92,12 @@ export const taskMachine = taskSetup.createMachine({
         working: {
           description: 'The owner works. What it says counts for nothing until it is checked.',
           tags: 'leased',
+          after: {
+            timeForOneTry: {
+              target: '#task.releasing',
+              actions: ['recordTimeout', { type: 'seal', params: 'fail' }],
+            },
+          },
           on: {
             COMPLETE: [
               {
@@ -154,7 +162,8 @@ export const taskMachine = taskSetup.createMachine({
           },
         },
         rejected: {
-          description: 'A conflict or a red check goes back to the author. Three tries fail.',
+          description:
+            'A conflict or a red check goes back to the author. The last try fails the task.',
           entry: ['recordRejection', 'countFailedTry'],
           always: [
             {

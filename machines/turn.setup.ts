@@ -1,6 +1,6 @@
 import { assign, setup } from 'xstate';
 import type { TurnFacts } from './facts/turn.ts';
-import { type Address, at } from './vocabulary/addresses.ts';
+import { type Address, at, listed } from './vocabulary/addresses.ts';
 import {
   type Batch,
   dispatch,
@@ -125,6 +125,7 @@ export const turnSetup = setup({
       context.mustCompact ||
       (context.tokens > 0 &&
         context.tokens + context.freshBytes / 3 > event.facts.traits.window * COMPACT_AT),
+    taskBudgetIsSpent: ({ event }) => (event.facts.taskBudgetLeft ?? Infinity) <= 0,
     callsTools: ({ event }) => as(event, 'REPLIED').calls.length > 0,
     modelPaused: ({ event }) => as(event, 'REPLIED').continues,
 
@@ -210,6 +211,18 @@ export const turnSetup = setup({
         send(at.limiter, { type: 'SPENT', reservation, served, ...cost }),
         publish({ type: 'model_call', from: member, model, usage: bill.usage, cost_usd: cost.usd }),
       ];
+    }),
+    chargeTask: outbox(({ context: { reservation, member }, event }) => {
+      if (!reservation || event.facts.taskBudgetLeft === null) return [];
+
+      const { usd, unconfirmedUsd } =
+        event.type === 'LOST'
+          ? { usd: 0, unconfirmedUsd: reservation.usd }
+          : priceBill(as(event, 'REPLIED', 'FAULTED', 'COMPACTED').bill, event.facts.traits);
+
+      // An unknown price is never zero, so such a call takes all that is left.
+      const charge = usd === null ? event.facts.taskBudgetLeft : usd + unconfirmedUsd;
+      return send(listed.taskOf(member), { type: 'CHARGE', usd: charge });
     }),
     release: assign({ reservation: null }),
 
@@ -300,6 +313,9 @@ export const turnSetup = setup({
         type: 'TURN_FAILED',
         reason: event.type === 'FAULTED' ? event.fault.message : wording.REPEATED_FAILURE,
       }),
+    ),
+    reportSpentBudget: outbox(({ context }) =>
+      send(context.owner, { type: 'TURN_FAILED', reason: wording.TASK_BUDGET_SPENT }),
     ),
     reportStop: outbox(({ context }) => send(context.owner, { type: 'TURN_STOPPED' })),
   },

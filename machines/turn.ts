@@ -40,6 +40,11 @@ export const turnMachine = turnSetup.createMachine({
     queued: {
       description: 'In line at the limiter. Mail is read at the last moment.',
       tags: 'queued',
+      always: {
+        guard: 'taskBudgetIsSpent',
+        target: 'resting',
+        actions: ['reportSpentBudget', 'forgetTrouble'],
+      },
       on: {
         GRANTED: [
           { guard: 'windowIsFull', target: 'calling.compacting' },
@@ -52,7 +57,7 @@ export const turnMachine = turnSetup.createMachine({
       description: 'A model call is in flight. Whatever becomes of it, it is paid for.',
       initial: 'thinking',
       entry: 'hold',
-      exit: ['pay', 'release'],
+      exit: ['pay', 'chargeTask', 'release'],
       on: {
         LOST: 'queued',
         INTERRUPT: { actions: 'abortCall' },

@@ -1,12 +1,12 @@
 import type { TurnContext } from '../turn.setup.ts';
-import { type Address, at } from '../vocabulary/addresses.ts';
+import { type Address, at, listed } from '../vocabulary/addresses.ts';
 import type { Caps } from '../vocabulary/ledger.ts';
 import { NO_USAGE, priceOf, tokensOf } from '../vocabulary/model.ts';
 import { traitsOf } from '../vocabulary/prices.ts';
 import type { Reservation } from '../vocabulary/signals.ts';
 import { byteLength } from '../vocabulary/text.ts';
-import type { View } from '../vocabulary/view.ts';
-import { find, noteOf, runIs, settingsOf, tagged } from './select.ts';
+import { pathOf, stateOf, type View } from '../vocabulary/view.ts';
+import { type Actor, all, find, noteOf, runIs, settingsOf, tagged } from './select.ts';
 import { mailFor } from './turn.ts';
 
 /** Dollars cannot cap a model with no known price, so this does unless the user set a cap. */
@@ -25,6 +25,8 @@ export interface LimiterFacts {
   /** The call that is first in line, while the run is going. */
   next: NextCall | null;
   concurrency: number;
+  /** Tools of a reply are running, or a submission is on its way to the branch. */
+  paidWorkIsUnderWay: boolean;
 }
 
 function nextCall(view: View, address: Address, turn: TurnContext): NextCall {
@@ -52,6 +54,12 @@ function nextCall(view: View, address: Address, turn: TurnContext): NextCall {
   };
 }
 
+function paidWorkIsUnderWay(view: View): boolean {
+  const isActing = (call: Actor<'call'>) =>
+    stateOf(call) === 'running' || pathOf(call.value) === 'gated.judging';
+  return view.under(listed.tasksIn('integrating')).length > 0 || all(view, 'call').some(isActing);
+}
+
 export function limiterFacts(view: View, _context: unknown, event: { type: string }): LimiterFacts {
   const [first] = tagged(view, 'queued');
   const isAsked = event.type === 'SETTLED' && runIs(view, 'preparing', 'running');
@@ -60,5 +68,6 @@ export function limiterFacts(view: View, _context: unknown, event: { type: strin
   return {
     next: first && turn ? nextCall(view, first, turn.context) : null,
     concurrency: settingsOf(view).concurrency,
+    paidWorkIsUnderWay: turn !== undefined && paidWorkIsUnderWay(view),
   };
 }

@@ -10,6 +10,8 @@ export interface TaskFacts {
   claimantIsFree: boolean;
   gateIsOpen: boolean;
   reviewer: 'lead' | 'user';
+  tries: number;
+  timeoutMs: number | null;
   tip: string;
   texts: Notes['task'];
   result: string;
@@ -33,6 +35,8 @@ export function taskFacts(view: View, { id, blockedBy }: TaskContext, event: Tas
       event.type === 'CLAIM' && view.under(listed.taskOf(event.claimant.name)).length === 0,
     gateIsOpen: hasTag(find(view, at.planGate(id)), 'open'),
     reviewer: settingsOf(view).planReviewer,
+    tries: settingsOf(view).taskTries,
+    timeoutMs: settingsOf(view).taskTimeoutMs,
     tip: the(view, 'merge-queue').context.tip,
     texts: noteOf(view, 'task', id) as Notes['task'],
     result: noteOf(view, 'result', id) ?? '',

@@ -1,11 +1,11 @@
 import type { TurnContext } from '../turn.setup.ts';
-import { RUNTIME, USER } from '../vocabulary/addresses.ts';
+import { listed, RUNTIME, USER } from '../vocabulary/addresses.ts';
 import type { Letter } from '../vocabulary/mail.ts';
 import type { ModelTraits } from '../vocabulary/model.ts';
 import { traitsOf } from '../vocabulary/prices.ts';
 import type { View } from '../vocabulary/view.ts';
 import { envelope } from '../wording/envelope.ts';
-import { settingsOf } from './select.ts';
+import { find, hasTag, settingsOf } from './select.ts';
 
 /** One request carries this much mail. Longer letters are cut, and can be read in full by id. */
 const MAIL_CHARACTERS = 60_000;
@@ -23,6 +23,8 @@ export interface TurnFacts {
   mail: IncomingMail[];
   traits: ModelTraits;
   maxWaitMs: number;
+  /** What is left for the task in hand. Null with no task, or no budget for one. */
+  taskBudgetLeft: number | null;
 }
 
 /** The longest that any letter may be, so that all fit and short ones stay whole. */
@@ -54,6 +56,14 @@ export function mailFor(view: View, agent: string): IncomingMail[] {
   }));
 }
 
+function taskBudgetLeft(view: View, member: string): number | null {
+  const { taskBudget } = settingsOf(view);
+  if (taskBudget === null) return null;
+
+  const task = find<'task'>(view, listed.taskOf(member));
+  return task && hasTag(task, 'leased') ? taskBudget - task.context.spent : null;
+}
+
 export function turnFacts(view: View, context: TurnContext, event: { type: string }): TurnFacts {
   const { prices, maxWaitMs } = settingsOf(view);
 
@@ -61,5 +71,6 @@ export function turnFacts(view: View, context: TurnContext, event: { type: strin
     mail: event.type === 'GRANTED' ? mailFor(view, context.agent) : [],
     traits: traitsOf(context.model, prices),
     maxWaitMs,
+    taskBudgetLeft: taskBudgetLeft(view, context.member),
   };
 }

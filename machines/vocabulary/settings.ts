@@ -21,6 +21,12 @@ export interface Settings {
   concurrency: number;
   maxCommands: number;
 
+  /** Rejected submissions that fail a task. */
+  taskTries: number;
+  taskBudget: number | null;
+  /** How long an owner may work on one try. */
+  taskTimeoutMs: number | null;
+
   model: string;
   leadModel: string;
   prices: Record<string, Price>;

@@ -139,6 +139,7 @@ interface Messages {
   PREREQUISITE_CHANGED: Bare;
   DEEPEN: { depth: number };
   ABANDON: { reason: string };
+  CHARGE: { usd: number };
   OWNER_LEFT: Bare;
   REJECTED: { rejection: Rejection };
   LANDING: Bare;

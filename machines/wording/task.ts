@@ -11,6 +11,8 @@ export const REFUSALS = {
     `Task ${id} has been retried twice. Cancel it and try another approach, or tell the user.`,
 };
 
+export const OUT_OF_TIME = 'The task took longer than its time limit.';
+
 export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
   const cause = event.type === 'COMMITTED' ? event.submission : event.rejection;
 

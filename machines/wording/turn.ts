@@ -6,6 +6,8 @@ export const REPLY_WAS_CUT =
 
 export const REPEATED_FAILURE = 'The same tool call failed five times in a row.';
 
+export const TASK_BUDGET_SPENT = 'The task has used up its budget.';
+
 export function pausedFor(reason: PauseReason, { message }: Fault): string {
   return reason === 'outage'
     ? `The model has been unavailable for too long. ${message} Run \`partitur resume\` once it is back.`

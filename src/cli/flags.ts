@@ -30,6 +30,9 @@ export function withSettingFlags(command: Command): Command {
     .option('--timeout <duration>', 'the cap on running time, such as 90m')
     .option('--concurrency <n>', 'model calls in flight (default: 8)', wholeNumber)
     .option('--max-commands <n>', 'commands running at once (default: 4)', wholeNumber)
+    .option('--task-tries <n>', 'rejected submissions that fail a task (default: 3)', wholeNumber)
+    .option('--task-budget <usd>', 'the spend after which a task fails', dollars)
+    .option('--task-timeout <duration>', 'how long one try at a task may take')
     .option('--model <id>', "the teammates' model (default: claude-sonnet-5-6)")
     .option('--lead-model <id>', "the Lead's model (default: claude-opus-5-6)")
     .option(

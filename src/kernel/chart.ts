@@ -94,8 +94,8 @@ function ordersOf(actions: ExecutableActionObject[]): Order[] {
     if (type === 'xstate.emit') orders.push(params.event);
     if (type === 'xstate.cancel') orders.push({ type: 'unschedule', id: params.sendId });
 
-    // A raise with no delay was already handled inside the transition.
-    if (type === 'xstate.raise' && params.delay !== undefined) {
+    // A raise with no delay was already handled inside the transition. An endless one never comes.
+    if (type === 'xstate.raise' && params.delay !== undefined && params.delay < Infinity) {
       orders.push({ type: 'schedule', id: params.id, event: params.event, delay: params.delay });
     }
   }

@@ -22,6 +22,10 @@ export const DEFAULT_SETTINGS: Settings = {
   concurrency: 8,
   maxCommands: 4,
 
+  taskTries: 3,
+  taskBudget: null,
+  taskTimeoutMs: null,
+
   model: DEFAULT_MODEL,
   leadModel: DEFAULT_LEAD_MODEL,
   prices: {},
@@ -43,7 +47,7 @@ function milliseconds<Otherwise>(duration: string | undefined, otherwise: Otherw
 /** Lays one source of settings over another. Rules and prices add up; all else is replaced. */
 export function overlay(base: Settings, config: Config): Settings {
   const { $schema: _schema, setup, timeout, grace, maxWait, idleTimeout, ...rest } = config;
-  const { allow = [], deny = [], prices, ...plain } = rest;
+  const { allow = [], deny = [], prices, taskTimeout, ...plain } = rest;
   for (const rule of [...allow, ...deny]) parseRule(rule);
 
   return {
@@ -51,6 +55,7 @@ export function overlay(base: Settings, config: Config): Settings {
     ...Object.fromEntries(Object.entries(plain).filter(([, value]) => value !== undefined)),
     setup: setup === undefined ? base.setup : { command: setup, network: true },
     timeoutMs: milliseconds(timeout, base.timeoutMs),
+    taskTimeoutMs: milliseconds(taskTimeout, base.taskTimeoutMs),
     graceMs: milliseconds(grace, base.graceMs),
     maxWaitMs: milliseconds(maxWait, base.maxWaitMs),
     idleTimeoutMs: milliseconds(idleTimeout, base.idleTimeoutMs),
