@@ -4,7 +4,7 @@ import type { Signal } from '../../machines/vocabulary/signals.ts';
 import type { Journal } from '../store/journal.ts';
 import type { Cause, Commit, PendingEffect } from './commit.ts';
 import { Deadlines } from './deadlines.ts';
-import { lostEffects } from './recovery.ts';
+import { lost, lostEffects } from './recovery.ts';
 import { type Protocol, type Step, step } from './step.ts';
 import type { World } from './world.ts';
 
@@ -61,12 +61,15 @@ export class Host {
     return synced;
   }
 
-  /** Reports what a crash cut off, commits `causes`, and sets effects and timers going. */
+  /** Commits `causes`, reports what a crash cut off, and sets effects and timers going. */
   async start(causes: Cause[]): Promise<Step> {
+    if (this.#live) return this.submit(causes);
+
     const { world } = this.#options;
     const inherited = [...world.effects];
 
-    const all = [...lostEffects(world), ...causes];
+    // An outcome lets its batch go on, and `causes` may be there to stop that.
+    const all = [...causes, ...lostEffects(world)];
     this.#live = true;
     this.#deadlines.start(world.timers);
     const result = await this.submit(all);
@@ -106,6 +109,7 @@ export class Host {
 
     // The next input may step from this state at once. Its commit cannot be synced before this one.
     world.apply(commit);
+    this.#deadlines.update(commit.timers);
     await journal.append(commit);
 
     committed(commit);
@@ -114,8 +118,6 @@ export class Host {
   }
 
   #act(commit: Commit): void {
-    this.#deadlines.update(commit.timers);
-
     for (const [address, pending] of Object.entries(commit.effects ?? {})) {
       this.#running.get(address)?.controller.abort();
       if (pending && commit.live) this.#launch(address, pending);
@@ -146,6 +148,7 @@ export class Host {
       if (!(repeatable && signal.aborted)) this.#post([{ type: 'outcome', address, seq, event }]);
     } catch (error) {
       if (!signal.aborted) this.#post(blocked(error));
+      else if (!repeatable) this.#post([lost(address, seq)]);
     }
   }
 

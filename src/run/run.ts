@@ -10,7 +10,7 @@ import { serveControl } from '../control/socket.ts';
 import { BlockedError, messageOf, UsageError } from '../errors.ts';
 import type { Cause, Commit } from '../kernel/commit.ts';
 import { Host } from '../kernel/host.ts';
-import { compile, step } from '../kernel/step.ts';
+import { compile, type Step, step } from '../kernel/step.ts';
 import { type ConfigInput, configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
 import { writeCheckpoint } from '../store/checkpoint.ts';
@@ -182,7 +182,7 @@ export class Run extends EventEmitter<RunEvents> {
     }
 
     this.rehearse(causes);
-    return answerOf((await this.#host.submit(causes)).answers);
+    return answerOf((await this.#recorded(this.#host.submit(causes))).answers);
   }
 
   /** @internal Throws the refusal that these requests would get. `step` is pure, so this is free. */
@@ -203,7 +203,8 @@ export class Run extends EventEmitter<RunEvents> {
 
   /** @internal Marks a run whose owner died as paused, so that acting on it starts no model call. */
   async hold(): Promise<void> {
-    if (!runIs(this.view, 'paused', 'finished')) await this.#host.submit([INTERRUPTED]);
+    if (runIs(this.view, 'paused', 'finished')) return;
+    await this.#recorded(this.#host.submit([INTERRUPTED]));
   }
 
   /** @internal Sets the run going, and lets other terminals reach it. */
@@ -212,14 +213,17 @@ export class Run extends EventEmitter<RunEvents> {
       this.act(command as Command),
     );
     await this.#socket;
-    await this.#host.start(causes);
+    await this.#recorded(this.#host.start(causes));
+  }
+
+  /** A caller whose step could not be recorded gets the same error as `ended`. */
+  #recorded(recording: Promise<Step>): Promise<Step> {
+    return recording.catch((error) => Promise.reject(this.#failure ?? error));
   }
 
   async #restart(causes: Cause[]): Promise<void> {
     await this.#suspended;
-    if (this.#closed) return;
-
-    await (this.#host.live ? this.#host.submit(causes) : this.start(causes));
+    if (!this.#closed) await this.start(causes);
   }
 
   #committed(commit: Commit): void {
@@ -267,8 +271,9 @@ export class Run extends EventEmitter<RunEvents> {
     const { journal, equipment, state } = this.#parts;
 
     try {
-      await this.#host.suspend(0);
-      await (await this.#socket?.catch(() => undefined))?.close();
+      // Nobody is heard from here on, so a command waits for the lock and acts on the stopped run.
+      const deaf = this.#socket?.catch(() => undefined).then((socket) => socket?.close());
+      await Promise.all([this.#host.suspend(0), deaf]);
       await equipment.close();
 
       if (!this.#failure && state.world.seq > 0) {

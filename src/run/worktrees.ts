@@ -1,7 +1,7 @@
 import { all, settingsOf, the } from '../../machines/facts/select.ts';
 import { leaseOf } from '../../machines/task.setup.ts';
-import { listed, RUNTIME } from '../../machines/vocabulary/addresses.ts';
-import { mail } from '../../machines/vocabulary/outbox.ts';
+import { at, listed, RUNTIME } from '../../machines/vocabulary/addresses.ts';
+import { send } from '../../machines/vocabulary/outbox.ts';
 import { pathOf, type View } from '../../machines/vocabulary/view.ts';
 import type { Cause } from '../kernel/commit.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -29,7 +29,11 @@ export function openLeases(view: View) {
   return ['in_progress', 'integrating']
     .flatMap((state) => all(view, 'task', listed.tasksIn(state)))
     .filter(({ value, context }) => !context.readOnly && pathOf(value) !== 'in_progress.preparing')
-    .map(({ context }) => ({ lease: leaseOf(context), owner: context.owner }));
+    .map(({ value, context }) => ({
+      lease: leaseOf(context),
+      owner: context.owner,
+      state: pathOf(value),
+    }));
 }
 
 /** Rebuilds the worktrees that are gone since the last owner, and returns the mail that says so. */
@@ -37,11 +41,17 @@ export async function restoreWorktrees(view: View, workspace: Workspace): Promis
   const { tip } = the(view, 'merge-queue').context;
   const { setup } = settingsOf(view);
 
-  const letters = openLeases(view).map(async ({ lease, owner }) => {
-    const { rebuilt } = await workspace.restoreLease(lease, tip, setup);
-    if (!rebuilt || !owner) return [];
+  const letters = openLeases(view).map(async ({ lease, owner, state }) => {
+    // Older work must not be submitted in place of what was lost. The task returns to the board.
+    if (state === 'integrating.committing') return [];
 
-    return mail(owner, { type: 'error', from: RUNTIME, task: lease.task, content: REBUILT });
+    const { rebuilt } = await workspace.restoreLease(lease, tip, setup);
+    // In any other state, all of the work had been saved.
+    if (!rebuilt || !owner || state !== 'in_progress.working') return [];
+
+    // The interruption drops the rest of the batch, which counts on files that are gone.
+    const draft = { type: 'error', from: RUNTIME, task: lease.task, content: REBUILT } as const;
+    return send(at.member(owner), { type: 'MAIL', draft, interrupt: true });
   });
   return (await Promise.all(letters)).flat();
 }

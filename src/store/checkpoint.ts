@@ -11,11 +11,13 @@ const envelopeSchema = z.object({ journalBytes: z.int(), crc: z.string(), data: 
  * reflects every record appended.
  */
 export function writeCheckpoint(directory: string, data: unknown): void {
-  writeJsonFile(checkpointPath(directory), {
-    journalBytes: journalBytes(directory),
-    crc: checksumOf(JSON.stringify(data)),
-    data,
-  });
+  const crc = checksumOf(JSON.stringify(data));
+
+  try {
+    writeJsonFile(checkpointPath(directory), { journalBytes: journalBytes(directory), crc, data });
+  } catch {
+    // A full disk must not spoil a run that is safe in its journal.
+  }
 }
 
 /** Undefined when the checkpoint is missing, damaged or stale: the journal has the answer then. */
