@@ -3,6 +3,7 @@
 export type { EffectClass } from '../machines/vocabulary/calls.ts';
 export type { Outcome, PauseReason, Question } from '../machines/vocabulary/events.ts';
 export type { Letter } from '../machines/vocabulary/mail.ts';
+export type { Settings } from '../machines/vocabulary/settings.ts';
 export { headline, listOf } from '../machines/vocabulary/text.ts';
 export { type Diagram, diagrams } from './diagram/diagrams.ts';
 export { activeStates, type Edge, highlight } from './diagram/highlight.ts';
@@ -15,6 +16,7 @@ export { inspectTrust, type Trust, trustProject } from './project/consent.ts';
 export type { Command } from './run/commands.ts';
 export type { MessageBus } from './run/message-bus.ts';
 export type { LocateOptions, ResumeOptions, StartOptions } from './run/options.ts';
+export { type Preview, previewRun } from './run/preview.ts';
 export { resumeRun } from './run/resume.ts';
 export type { Run } from './run/run.ts';
 export { startRun } from './run/start.ts';

@@ -1,6 +1,7 @@
 import { type ApprovalContext, type ApprovalEvent, membersOf } from '../approval.setup.ts';
 import { listed, USER } from '../vocabulary/addresses.ts';
 import type { Letter } from '../vocabulary/mail.ts';
+import { waitsForAPerson } from '../vocabulary/settings.ts';
 import { stateOf, type View } from '../vocabulary/view.ts';
 import { all, find, noteOf, settingsOf } from './select.ts';
 
@@ -37,7 +38,7 @@ export function approvalFacts(
 
   return {
     headcountLeft: settings.team - headcount(view),
-    someoneWillAnswer: settings.onAsk === 'wait',
+    someoneWillAnswer: waitsForAPerson(settings),
     fromUser: letters.filter(({ from, type }) => from === USER && type === 'message'),
     isAskedToStop: letters.some(({ type }) => type === 'shutdown_request'),
     nameIsFree: !find(view, listed.named(name)),

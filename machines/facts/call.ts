@@ -2,6 +2,7 @@ import type { CallContext } from '../call.ts';
 import { leaseOf } from '../task.setup.ts';
 import { at, LEAD, listed } from '../vocabulary/addresses.ts';
 import { roleAllows } from '../vocabulary/roles.ts';
+import { waitsForAPerson } from '../vocabulary/settings.ts';
 import type { View } from '../vocabulary/view.ts';
 import type { Place } from '../vocabulary/work.ts';
 import { find, hasTag, nextRequestId, noteOf, settingsOf, the } from './select.ts';
@@ -31,7 +32,7 @@ export function callFacts(view: View, { member, caller, name }: CallContext): Ca
     mayWrite: task !== undefined && !task.readOnly && caller.agent === member,
     gateIsOpen: task !== undefined && hasTag(find(view, at.planGate(task.id)), 'open'),
     roleAllowsTool: !role || roleAllows(role, name),
-    someoneWillAnswer: settingsOf(view).onAsk === 'wait',
+    someoneWillAnswer: waitsForAPerson(settingsOf(view)),
     nextRequestId: nextRequestId(view),
   };
 }

@@ -1,7 +1,7 @@
 import type { RunEvent } from '../run.ts';
 import { type Address, LEAD, listed } from '../vocabulary/addresses.ts';
 import { costSoFar } from '../vocabulary/ledger.ts';
-import type { Settings } from '../vocabulary/settings.ts';
+import { type Settings, waitsForAPerson } from '../vocabulary/settings.ts';
 import { stateOf, type View } from '../vocabulary/view.ts';
 import { all, find, noteOf, tagged, the } from './select.ts';
 
@@ -69,7 +69,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     leadFailed: lead.context.failed,
     isStill,
     isDeserted: nothingMoves && tagged(view, 'present').length === 0 && ledger.inFlight === 0,
-    unanswerable: settings?.onAsk === 'deny' ? firstRequest(view) : null,
+    unanswerable: settings && !waitsForAPerson(settings) ? firstRequest(view) : null,
     asking: tagged(view, 'asking'),
     listeners: tagged(view, 'listening'),
     present: tagged(view, 'present'),

@@ -37,6 +37,12 @@ export interface Settings {
   deny: string[];
   sandbox: 'auto' | 'off';
   onAsk: 'deny' | 'wait';
+  /** A person watches this owner of the run. A resume never inherits it. */
+  attended?: boolean;
   planReviewer: 'lead' | 'user';
   graceMs: number;
+}
+
+export function waitsForAPerson({ onAsk, attended = false }: Settings): boolean {
+  return attended || onAsk === 'wait';
 }

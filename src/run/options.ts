@@ -28,6 +28,8 @@ export interface ResumeOptions extends LocateOptions {
   config?: ConfigInput;
   /** `manual` keeps the run open until `stop`. By default, only a program's own run is. */
   ending?: Settings['ending'];
+  /** A person is here, so requests wait for an answer. Unlike `onAsk`, it ends with this process. */
+  attended?: boolean;
   /** Keeps ownership while paused, so that `run.resume()` can go on in this process. */
   stayOpen?: boolean;
   /** A resumed run needs the same tools again. */

@@ -18,7 +18,8 @@ export async function takeOver(location: Location, options: ResumeOptions, confi
   try {
     const state = await RunState.read(journal.read());
     const stored = settingsOf(state.world);
-    const settings = { ...overlay(stored, config ?? {}), ending: options.ending ?? stored.ending };
+    const { ending = stored.ending, attended = false } = options;
+    const settings = { ...overlay(stored, config ?? {}), ending, attended };
 
     // Only a run that will go on needs its servers.
     const frozen = frozenOf(state.world);

@@ -113,6 +113,11 @@ export class Run extends EventEmitter<RunEvents> {
     return this.#parts.state.world;
   }
 
+  /** The settings in force, with the commands and rules that were approved on the way. */
+  get settings(): Settings {
+    return settingsOf(this.view);
+  }
+
   status(): Status {
     return statusOf(this.view, this.#parts.state.tally);
   }

@@ -50,7 +50,8 @@ export async function startRun(options: StartOptions): Promise<Run> {
     assertSupported(repository, base),
   ]);
 
-  const settings = overlay(overlay({ ...DEFAULT_SETTINGS, lead, ending }, project.config), config);
+  const defaults = { ...DEFAULT_SETTINGS, lead, ending, attended: options.attended ?? false };
+  const settings = overlay(overlay(defaults, project.config), config);
   const fixed = { mcpServers: project.mcpServers, copyIncludes: options.copyIncludes ?? true };
 
   const journal = await location.store.acquire();
@@ -89,7 +90,11 @@ export async function startRun(options: StartOptions): Promise<Run> {
   return run;
 }
 
-async function trustedProject(files: ProjectFiles, location: Location, options: StartOptions) {
+export async function trustedProject(
+  files: ProjectFiles,
+  location: Location,
+  options: StartOptions,
+) {
   const project = await loadProject(files);
   for (const warning of project.warnings) options.onWarning?.(warning);
 

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { all, runIs } from '../../machines/facts/select.ts';
 import { LEAD } from '../../machines/vocabulary/addresses.ts';
 import type { Letter } from '../../machines/vocabulary/mail.ts';
+import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { listOf } from '../../machines/vocabulary/text.ts';
 import { askOwner } from '../control/socket.ts';
 import { UsageError } from '../errors.ts';
@@ -46,6 +47,14 @@ export class StoredRun {
 
   async *events(follow?: AbortSignal): AsyncIterable<RunEvent[]> {
     for await (const commits of this.commits(follow)) yield commits.flatMap(eventsOf);
+  }
+
+  /** Whether the run was started with a person there to answer. */
+  async beganAttended(): Promise<boolean> {
+    for await (const [first] of this.commits()) {
+      if (first) return (first.notes?.settings as Settings | undefined)?.attended === true;
+    }
+    return false;
   }
 
   /** Describes the process that owns the run now, if one does. */

@@ -55,7 +55,7 @@ function deadLetters({ dead_letters: letters }: Status): string | false {
   return lines.length > 0 && `Dead letters:\n${lines.join('\n')}`;
 }
 
-function costLine({ cost_usd, unconfirmed_usd, budget_usd, usage }: Status): string {
+export function costLine({ cost_usd, unconfirmed_usd, budget_usd, usage }: Status): string {
   const input = usage.input + usage.cacheWrite + usage.cacheRead;
   const cached = input > 0 ? Math.round((100 * usage.cacheRead) / input) : 0;
   const lost =
