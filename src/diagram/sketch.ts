@@ -13,7 +13,6 @@ import { type Line, type Span, wrap } from './text.ts';
 
 /** What a diagram shows, before anything has a place. */
 export interface Sketch {
-  outline: Outline;
   boxes: Box[];
   arrows: Arrow[];
 }
@@ -21,7 +20,7 @@ export interface Sketch {
 export interface Box {
   id: string;
   /** `start` is the dot before an initial state. `any` holds what a parent does in all its children. */
-  kind: 'state' | 'start' | 'any';
+  kind: 'leaf' | 'parent' | 'region' | 'start' | 'any';
   /** For `start` and `any`, the parent. */
   state: StateOutline;
   title: Line;
@@ -45,8 +44,9 @@ export interface Caption {
 
 type Group = [TransitionOutline, ...TransitionOutline[]];
 
-const ARROW_TEXT_WIDTH = 150;
-const LIST_TEXT_WIDTH = 250;
+const ARROW_TEXT_WIDTH = 135;
+const LIST_TEXT_WIDTH = 270;
+const INDENT = '\u00a0'.repeat(3);
 
 export function sketchOf(outline: Outline): Sketch {
   const moving = outline.transitions.filter(({ to }) => to !== undefined);
@@ -61,7 +61,6 @@ export function sketchOf(outline: Outline): Sketch {
   }));
 
   return {
-    outline,
     boxes: outline.states
       .filter(({ path }) => path === ROOT)
       .flatMap((root) => boxesIn(outline, root)),
@@ -72,14 +71,18 @@ export function sketchOf(outline: Outline): Sketch {
   };
 }
 
+export function everyBox(boxes: Box[]): Box[] {
+  return boxes.flatMap((box) => [box, ...everyBox(box.children)]);
+}
+
 /** From a parent to one of its own descendants. */
 export function leadsInward({ from, to }: TransitionOutline): boolean {
   return to !== undefined && to !== from && lineageOf(to).includes(from);
 }
 
 function boxesIn(outline: Outline, state: StateOutline): Box[] {
-  const { path, initial } = state;
-  const boxes = childrenOf(outline, path).map((child) => boxOf(outline, child));
+  const { path, type, initial } = state;
+  const boxes = childrenOf(outline, path).map((child) => boxOf(outline, child, type));
   const bare = { state, title: [], captions: [], children: [] };
 
   if (initial) boxes.unshift({ ...bare, id: `${path}:start`, kind: 'start' });
@@ -88,7 +91,7 @@ function boxesIn(outline: Outline, state: StateOutline): Box[] {
   if (own.some((transition) => transition.to === undefined || leadsInward(transition))) {
     const text = path === ROOT ? 'in any state' : `anywhere in ${keyOf(path)}`;
     const captions = listOf(outline, path);
-    boxes.push({
+    boxes.unshift({
       ...bare,
       id: `${path}:any`,
       kind: 'any',
@@ -99,12 +102,12 @@ function boxesIn(outline: Outline, state: StateOutline): Box[] {
   return boxes;
 }
 
-function boxOf(outline: Outline, state: StateOutline): Box {
+function boxOf(outline: Outline, state: StateOutline, within: StateOutline['type']): Box {
   const isParent = state.type === 'compound' || state.type === 'parallel';
 
   return {
     id: state.path,
-    kind: 'state',
+    kind: !isParent ? 'leaf' : within === 'parallel' ? 'region' : 'parent',
     state,
     title: [{ text: keyOf(state.path), font: 'name' }],
     captions: isParent ? [] : listOf(outline, state.path),
@@ -118,21 +121,29 @@ function listOf({ transitions }: Outline, path: string): Caption[] {
 
   return byEvent(staying).map((group) => {
     const branches = group.map((one) => [...guardSpans(one), ...actionSpans(one)]);
-    return { transitions: group, lines: linesOf(group, branches, LIST_TEXT_WIDTH) };
+    return { transitions: group, lines: linesOf(group, branches, LIST_TEXT_WIDTH, INDENT) };
   });
 }
 
 function arrowCaption(group: Group): Caption {
-  return { transitions: group, lines: linesOf(group, group.map(guardSpans), ARROW_TEXT_WIDTH) };
+  // An arrow with the last resort is taken whenever no other is, which says it all.
+  const lastResort = group.filter(({ guard }) => guard === 'else');
+  const branches = (lastResort.length > 0 ? lastResort : group).map(guardSpans);
+
+  return { transitions: group, lines: linesOf(group, branches, ARROW_TEXT_WIDTH, '') };
 }
 
-/** One branch follows its event on the same line. Several each start their own. */
-function linesOf([first]: Group, branches: Span[][], width: number): Line[] {
+/** One short branch follows its event on the same line. Otherwise each starts its own. */
+function linesOf([first]: Group, branches: Span[][], width: number, indent: string): Line[] {
   const event: Span = { text: triggerOf(first), font: 'event' };
   const whole = wrap([event, ...branches.flat()], width);
-
   if (branches.length === 1 && whole.length === 1) return whole;
-  return [[event], ...branches.flatMap((branch) => wrap(branch, width))];
+
+  const indented = (line: Line, row: number): Line => [
+    { text: indent.repeat(row === 0 ? 1 : 2), font: 'note' },
+    ...line,
+  ];
+  return [[event], ...branches.flatMap((branch) => wrap(branch, width).map(indented))];
 }
 
 function guardSpans({ guard }: TransitionOutline): Span[] {

@@ -30,7 +30,7 @@ const fonts = Object.entries(FONTS).map(
 export const STYLE = `
 .statechart { ${palette(0)} }
 @media (prefers-color-scheme: dark) { .statechart { ${palette(1)} } }
-.statechart text { font-family: Helvetica, Arial, "Liberation Sans", sans-serif; fill: var(--_text); white-space: pre }
+.statechart text { font-family: Helvetica, Arial, "Liberation Sans", sans-serif; fill: var(--_text) }
 ${fonts.join('\n')}
 .statechart .font-guard { fill: var(--_guard) }
 .statechart .font-note { fill: var(--_muted) }
@@ -41,7 +41,7 @@ ${fonts.join('\n')}
 .statechart .region > .frame { stroke-dasharray: 7 4 }
 .statechart .any > .frame { fill: none; stroke-dasharray: 2 3 }
 .statechart .rule { fill: none; stroke: var(--_border) }
-.statechart .start { fill: var(--_text) }
+.statechart .start { fill: var(--_line) }
 .statechart .line { fill: none; stroke: var(--_line); stroke-width: 1.25 }
 .statechart .head { fill: var(--_line) }
 .statechart .active > .frame { stroke: var(--_active); stroke-width: 2.25 }

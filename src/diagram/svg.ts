@@ -1,174 +1,166 @@
-import type { ElkExtendedEdge, ElkNode, ElkPoint, ElkShape } from 'elkjs';
-import { PADDING, TITLE_HEIGHT } from './graph.ts';
-import { parentOf, type StateOutline, type TransitionOutline, triggerOf } from './outline.ts';
-import type { Arrow, Box, Caption, Sketch } from './sketch.ts';
+import {
+  arrowheadPath,
+  overlap,
+  type Point,
+  type Rect,
+  roundedPath,
+  stretchesOf,
+} from './geometry.ts';
+import { CAPTION_GAP, type Layout, PADDING, TITLE_HEIGHT } from './layout.ts';
+import { type Outline, type StateOutline, type TransitionOutline, triggerOf } from './outline.ts';
+import type { Caption } from './sketch.ts';
 import { STYLE } from './style.ts';
-import { LINE_HEIGHT, type Line } from './text.ts';
+import { LINE_HEIGHT, type Line, widthOf } from './text.ts';
 
-type Rect = Record<'x' | 'y' | 'width' | 'height', number>;
+type PlacedBox = Layout['boxes'][number];
+type Anchor = 'start' | 'middle';
 
-export function svgOf({ outline, boxes, arrows }: Sketch, layout: ElkNode): string {
-  const { width, height } = rectOf(layout);
-  const flat = (node: ElkNode): ElkNode[] => [node, ...(node.children ?? []).flatMap(flat)];
-  const nodes = new Map(flat(layout).map((node) => [node.id, node]));
-  const edges = new Map(layout.edges?.map((edge) => [edge.id, edge]));
+const TITLE_BASELINE = 22;
 
-  const draw = (box: Box): string[] => [
-    boxSvg(
-      box,
-      rectOf(nodes.get(box.id) ?? {}),
-      outline.states.find(({ path }) => path === parentOf(box.id))?.type === 'parallel',
-    ),
-    ...box.children.flatMap(draw),
+export function svgOf({ name, description }: Outline, layout: Layout): string {
+  const { width, height } = layout.canvas;
+  const attributes = {
+    xmlns: 'http://www.w3.org/2000/svg',
+    class: 'statechart',
+    viewBox: `0 0 ${width} ${height}`,
+    width,
+    height,
+    role: 'img',
+    'aria-label': `The ${name} chart. ${description}`,
+  };
+
+  const parts = [
+    tag('style', {}, STYLE),
+    tag('rect', { class: 'canvas', width, height, rx: 10 }),
+    ...layout.boxes.map((box) => boxSvg(box, layout)),
+    ...layout.arrows.map((arrow) => arrowSvg(arrow, layout)),
   ];
-
-  return tag(
-    'svg',
-    {
-      xmlns: 'http://www.w3.org/2000/svg',
-      class: 'statechart',
-      viewBox: `0 0 ${width} ${height}`,
-      width,
-      height,
-      role: 'img',
-      'aria-label': `The ${outline.name} chart. ${outline.description}`,
-    },
-    [
-      '',
-      tag('style', {}, STYLE),
-      tag('rect', { class: 'canvas', width, height, rx: 10 }),
-      ...boxes.flatMap(draw),
-      ...arrows.map((arrow) => arrowSvg(arrow, edges.get(arrow.id))),
-      '',
-    ].join('\n'),
-  );
+  return tag('svg', attributes, `\n${parts.join('\n')}\n`);
 }
 
-function rectOf({ x = 0, y = 0, width = 0, height = 0 }: ElkShape): Rect {
-  return { x, y, width, height };
-}
+function boxSvg(box: PlacedBox, layout: Layout): string {
+  const { kind, state, rect } = box;
 
-function boxSvg(
-  { kind, state, title, captions, children }: Box,
-  rect: Rect,
-  isRegion: boolean,
-): string {
-  const { x, y, width, height } = rect;
-  if (kind === 'start')
-    return tag('circle', { class: 'start', cx: x + width / 2, cy: y + height / 2, r: width / 2 });
+  if (kind === 'start') {
+    const r = rect.width / 2;
+    return tag('circle', { class: 'start', cx: rect.x + r, cy: rect.y + r, r });
+  }
+  if (kind === 'any') return tag('g', { class: 'any' }, leafSvg(box));
 
-  const isParent = children.length > 0;
-  const parts = [tag('rect', { class: 'frame', ...rect, rx: isParent ? 12 : 8 })];
-  if (state.type === 'final')
-    parts.push(
-      tag('rect', {
-        class: 'rule',
-        x: x + 3,
-        y: y + 3,
-        width: width - 6,
-        height: height - 6,
-        rx: 5,
-      }),
-    );
-  if (captions.length > 0)
-    parts.push(tag('path', { class: 'rule', d: `M${x} ${y + TITLE_HEIGHT - 2}h${width}` }));
-
-  parts.push(
-    isParent
-      ? textSvg(title, x + PADDING, y + 22, 'start')
-      : textSvg(title, x + width / 2, y + 22, 'middle'),
-  );
-  parts.push(captionsSvg(captions, x + PADDING, y + TITLE_HEIGHT + 4, 'start'));
-
-  if (kind === 'any') return tag('g', { class: 'any' }, parts.join(''));
-  const classes = ['state', isParent && 'parent', isRegion && 'region'].filter(Boolean).join(' ');
+  const classes = { leaf: 'state', parent: 'state parent', region: 'state parent region' };
+  const content = kind === 'leaf' ? leafSvg(box) : parentSvg(box, layout);
   return tag(
     'g',
-    { class: classes, 'data-state': state.path },
-    tooltip(stateTip(state)) + parts.join(''),
+    { class: classes[kind], 'data-state': state.path },
+    tooltip(stateTip(state)),
+    content,
   );
 }
 
-function arrowSvg({ captions }: Arrow, edge?: ElkExtendedEdge): string {
-  const points = (edge?.sections ?? []).flatMap(({ startPoint, bendPoints = [], endPoint }) => [
-    startPoint,
-    ...bendPoints,
-    endPoint,
-  ]);
-  const label = rectOf(edge?.labels?.[0] ?? {});
-  const [a, b] = points.slice(-2) as [ElkPoint, ElkPoint];
-  const angle = (Math.atan2(b.y - a.y, b.x - a.x) * 180) / Math.PI;
+function leafSvg({ state, rect, title, captions }: PlacedBox): string {
+  const { x, y, width, height } = rect;
+  const ring = { x: x + 3, y: y + 3, width: width - 6, height: height - 6, rx: 5 };
+
+  return [
+    tag('rect', { class: 'frame', ...rect, rx: 8 }),
+    state.type === 'final' ? tag('rect', { class: 'rule', ...ring }) : '',
+    captions.length > 0
+      ? tag('path', { class: 'rule', d: `M${x} ${y + TITLE_HEIGHT - 1}h${width}` })
+      : '',
+    textSvg(title, { x: x + width / 2, y: y + TITLE_BASELINE }, 'middle'),
+    captionsSvg(captions, { x: x + PADDING, y: y + TITLE_HEIGHT + 5 }, 'start'),
+  ].join('');
+}
+
+/** Arrows come in through a parent's top, so its name takes the first gap between them. */
+function parentSvg({ rect, title }: PlacedBox, { arrows }: Layout): string {
+  const lines = arrows.flatMap(({ points }) => stretchesOf(points));
+  const size = { y: rect.y, width: widthOf(title) + 2 * PADDING, height: TITLE_HEIGHT - 6 };
+
+  const places = [rect.x, ...lines.map(({ x }) => x).sort((a, b) => a - b)].filter(
+    (x) => x >= rect.x && x + size.width <= rect.x + rect.width,
+  );
+  const left = places.find((x) => !lines.some((line) => overlap(line, { x, ...size }))) ?? rect.x;
+
+  return (
+    tag('rect', { class: 'frame', ...rect, rx: 12 }) +
+    textSvg(title, { x: left + PADDING, y: rect.y + TITLE_BASELINE }, 'start')
+  );
+}
+
+function arrowSvg({ points, label, captions }: Layout['arrows'][number], layout: Layout): string {
+  const middle = { x: label.x + label.width / 2, y: label.y + 2 };
 
   return tag(
     'g',
     { class: 'arrow' },
-    tag('path', { class: 'line', d: `M${points.map(({ x, y }) => `${x} ${y}`).join('L')}` }) +
-      tag('path', {
-        class: 'head',
-        d: 'M0 0l-8 -4v8z',
-        transform: `translate(${b.x} ${b.y}) rotate(${angle})`,
-      }) +
-      tag('rect', { class: 'plate', ...label, rx: 4 }) +
-      captionsSvg(captions, label.x + label.width / 2, label.y + 2, 'middle'),
+    tag('path', { class: 'line', d: roundedPath(points) }),
+    // The dot tells an arrow that leaves a parent from one that only passes through its border.
+    tag('circle', { class: 'head', cx: points[0]?.x, cy: points[0]?.y, r: 2.5 }),
+    tag('path', { class: 'head', d: arrowheadPath(points) }),
+    captions.length > 0 ? plateSvg(label, layout) : '',
+    captionsSvg(captions, middle, 'middle'),
   );
 }
 
-function captionsSvg(captions: Caption[], x: number, top: number, anchor: string): string {
-  let row = 0;
-
-  return captions
-    .map(({ transitions, lines }) => {
-      const [{ from, to, event }] = transitions;
-      const texts = lines.map((line) => textSvg(line, x, top + ++row * LINE_HEIGHT - 3, anchor));
-      return tag(
-        'g',
-        { class: 'edge', 'data-from': from, 'data-to': to, 'data-event': event },
-        tooltip(transitions.map(transitionTip)) + texts.join(''),
-      );
-    })
-    .join('');
+/** Hides the line behind its label, in the colour of what the label lies on. */
+function plateSvg(label: Rect, { boxes }: Layout): string {
+  const isInner = boxes.some(({ rect }) => overlap(rect, label));
+  return tag('rect', { class: isInner ? 'plate inner' : 'plate', ...label });
 }
 
-function textSvg(line: Line, x: number, y: number, anchor: string): string {
+function captionsSvg(captions: Caption[], { x, y }: Point, anchor: Anchor): string {
+  const drawn: string[] = [];
+  let top = y;
+
+  for (const { transitions, lines } of captions) {
+    const [{ from, to, event }] = transitions;
+    const attributes = { class: 'edge', 'data-from': from, 'data-to': to, 'data-event': event };
+    const texts = lines.map((line, row) =>
+      textSvg(line, { x, y: top + (row + 1) * LINE_HEIGHT - 3 }, anchor),
+    );
+
+    drawn.push(tag('g', attributes, tooltip(transitions.map(transitionTip)), ...texts));
+    top += lines.length * LINE_HEIGHT + CAPTION_GAP;
+  }
+  return drawn.join('');
+}
+
+function textSvg(line: Line, at: Point, anchor: Anchor): string {
   const spans = line.map(({ text, font }) =>
     tag('tspan', { class: `font-${font}` }, escaped(text)),
   );
-  return tag('text', { x, y, 'text-anchor': anchor }, spans.join(''));
+  return tag('text', { ...at, 'text-anchor': anchor }, ...spans);
 }
 
 function stateTip({ description, entry, exit }: StateOutline): string[] {
-  return [
-    description,
-    ...(entry.length ? [`entry / ${entry.join(', ')}`] : []),
-    ...(exit.length ? [`exit / ${exit.join(', ')}`] : []),
-  ];
+  const actions = Object.entries({ entry, exit }).filter(([, names]) => names.length > 0);
+  return [description, ...actions.map(([when, names]) => `${when} / ${names.join(', ')}`)];
 }
 
 function transitionTip(transition: TransitionOutline): string {
   const { guard, actions, description } = transition;
-  return [
+  const parts = [
     triggerOf(transition),
     guard && `[${guard}]`,
     actions.length > 0 && `/ ${actions.join(', ')}`,
-    description,
-  ]
-    .filter(Boolean)
-    .join(' ');
+    description && `(${description})`,
+  ];
+  return parts.filter(Boolean).join(' ');
 }
 
 function tooltip(lines: string[]): string {
   return tag('title', {}, escaped(lines.join('\n')));
 }
 
-function tag(
-  name: string,
-  attributes: Record<string, string | number | undefined>,
-  content = '',
-): string {
+type Attributes = Record<string, string | number | undefined>;
+
+function tag(name: string, attributes: Attributes, ...content: string[]): string {
   const written = Object.entries(attributes)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => ` ${key}="${escaped(String(value))}"`);
-  return `<${name}${written.join('')}>${content}</${name}>`;
+
+  return `<${name}${written.join('')}${content.length > 0 ? `>${content.join('')}</${name}>` : '/>'}`;
 }
 
 function escaped(text: string): string {

@@ -19,7 +19,7 @@ export type Line = Span[];
 /** Characters by width, in ems. Each is rounded up to its group. */
 const WIDTHS: [string, number][] = [
   ["ijl'", 0.23],
-  [' ftI.,:;/[]', 0.28],
+  [' \u00a0ftI.,:;/[]', 0.28],
   ['r()-', 0.34],
   ['cksvxyzJ', 0.5],
   ['FTZ', 0.62],
