@@ -57,7 +57,7 @@ export function sketchOf(outline: Outline): Sketch {
   const moves = groupBy(moving, ({ from, to }) => `${from} ${to}`).map((group) => ({
     source: leadsInward(group[0]) ? `${group[0].from}:any` : group[0].from,
     target: group[0].to ?? ROOT,
-    captions: byEvent(group).map(arrowCaption),
+    captions: byEvent(group).map((same) => arrowCaption(same, outline)),
   }));
 
   return {
@@ -125,12 +125,18 @@ function listOf({ transitions }: Outline, path: string): Caption[] {
   });
 }
 
-function arrowCaption(group: Group): Caption {
-  // An arrow with the last resort is taken whenever no other is, which says it all.
-  const lastResort = group.filter(({ guard }) => guard === 'else');
-  const branches = (lastResort.length > 0 ? lastResort : group).map(guardSpans);
+function arrowCaption(group: Group, { transitions }: Outline): Caption {
+  const [{ from, event }] = group;
+  const rivals = transitions.filter((one) => one.from === from && one.event === event);
 
-  return { transitions: group, lines: linesOf(group, branches, ARROW_TEXT_WIDTH, '') };
+  // An arrow with the last resort is taken whenever no other is, so its other guards add nothing.
+  const lastResort = group.find(({ guard }) => guard === 'else');
+  const guarded = !lastResort ? group : group.length < rivals.length ? [lastResort] : [];
+
+  return {
+    transitions: group,
+    lines: linesOf(group, guarded.map(guardSpans), ARROW_TEXT_WIDTH, ''),
+  };
 }
 
 /** One short branch follows its event on the same line. Otherwise each starts its own. */
