@@ -24,11 +24,15 @@ export function stateOf({ value }: { value: StateValue }): string {
   return typeof value === 'string' ? value : (Object.keys(value)[0] ?? '');
 }
 
-/** The active states from the top down, as in `WORK.working`. Regions are joined by commas. */
+/** The active state from the top down, as in `WORK.working`. Regions give one each, with commas. */
 export function pathOf(value: StateValue): string {
   if (typeof value === 'string') return value;
 
   return Object.entries(value)
-    .map(([state, child]) => (child ? `${state}.${pathOf(child)}` : state))
+    .flatMap(([state, child = {}]) =>
+      pathOf(child)
+        .split(',')
+        .map((below) => (below ? `${state}.${below}` : state)),
+    )
     .join(',');
 }
