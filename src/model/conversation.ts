@@ -23,6 +23,8 @@ interface Call {
 export class Conversation {
   /** The `tools` and `system` fields as JSON. Equal for conversations that share a cache entry. */
   readonly prefix: string;
+  /** The first text that the agent was told. It outlasts every restart. */
+  opening: string | undefined;
 
   readonly #prefixBytes: Buffer;
   #finished = new MessageLog();
@@ -49,6 +51,7 @@ export class Conversation {
         this.#texts = [entry.text];
         break;
       default:
+        this.opening ??= entry.text;
         this.#texts.push(entry.text);
     }
   }

@@ -24,6 +24,8 @@ const recordSchema = z.object({
   incoming: z.string().nullable(),
   /** The last save, which is reused while nothing changes. */
   saved: z.object({ tree: z.string(), commit: z.string() }).nullable(),
+  /** Whether the worktree was lost and made again since the lease last used it. */
+  rebuilt: z.boolean(),
 });
 
 type LeaseRecord = z.infer<typeof recordSchema>;
@@ -61,8 +63,17 @@ export class LeaseWork {
   }
 
   /** Hands the worktree, which holds `base`, to a lease. */
-  begin({ task, attempt }: Lease, base: string): void {
-    this.#file.set({ task, attempt, base, conflicts: [], incoming: null, saved: null });
+  begin({ task, attempt }: Lease, base: string, { rebuilt }: { rebuilt: boolean }): void {
+    this.#file.set({ task, attempt, base, conflicts: [], incoming: null, saved: null, rebuilt });
+  }
+
+  /** Stored, so that a crash before the owner is told does not keep it from ever hearing. */
+  get wasRebuilt(): boolean {
+    return this.#record.rebuilt;
+  }
+
+  markUsed(): void {
+    if (this.wasRebuilt) this.#file.set({ ...this.#record, rebuilt: false });
   }
 
   end(): void {
@@ -131,7 +142,8 @@ export class LeaseWork {
     await setUp();
 
     const conflicts = this.#withMarkers(await changedFiles(this.#repository, base, commit));
-    this.#file.set({ task, attempt, base, conflicts, incoming: null, saved: { tree, commit } });
+    const saved = { tree, commit };
+    this.#file.set({ task, attempt, base, conflicts, incoming: null, saved, rebuilt: true });
   }
 
   /** Writes out a merge that is recorded. After a crash, it starts over from the merged tree. */

@@ -59,6 +59,7 @@ export class LocalWorkspace implements Workspace {
     // A failure will come up again, and be reported, when the directory is needed.
     const ignore = () => {};
 
+    if (signal.aborted) return;
     await this.#tip.read(tip, async () => {}).catch(ignore);
     for (const number of slots) {
       await this.#reap().catch(ignore);

@@ -55,7 +55,7 @@ export class Slot {
 
       const failure = await this.#site.setUp(setup, fenced);
       if (failure) throw new BlockedError(`${failure}\n\n${await this.#adviceFor(setup)}`);
-      this.#work.begin(lease, tip);
+      this.#work.begin(lease, tip, { rebuilt: false });
     });
   }
 
@@ -64,7 +64,7 @@ export class Slot {
     const fenced = this.#fenced(lease, signal);
 
     return this.#queue.runExclusive(async () => {
-      if (!this.#problemFor(lease)) return { rebuilt: false };
+      if (!this.#problemFor(lease)) return { rebuilt: this.#work.wasRebuilt };
 
       await this.#vacate();
       const saved = await this.#work.findSaved(lease);
@@ -77,7 +77,7 @@ export class Slot {
         await this.#work.restore(lease, saved, setUp);
       } else {
         await setUp();
-        this.#work.begin(lease, tip);
+        this.#work.begin(lease, tip, { rebuilt: true });
       }
       return { rebuilt: true };
     });
@@ -97,6 +97,7 @@ export class Slot {
       if (fenced.aborted) throw new Error('The call was interrupted before it began.');
 
       this.#committed = null;
+      this.#work.markUsed();
       const running = tool(this.#site, fenced).finally(() => this.#tools.delete(running));
       this.#tools.add(running);
       return { running };
