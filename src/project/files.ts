@@ -27,6 +27,12 @@ export function looksSecret(path: string): boolean {
   return SECRET_PATH.test(path);
 }
 
+export function assertSmall(path: string, bytes: number): void {
+  if (bytes > MAX_FILE_BYTES) {
+    throw new UsageError(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB. Shorten it.`);
+  }
+}
+
 /** The files of a working tree. No link leads out of it, or to a secret inside it. */
 export function filesOnDisk(directory: string): ProjectFiles {
   const root = realpathSync.native(directory);
@@ -55,9 +61,7 @@ export function filesOnDisk(directory: string): ProjectFiles {
       throw new RefusedLinkError(`${path} leads to ${target}, which may hold secrets.`);
     }
 
-    if (stats.size > MAX_FILE_BYTES) {
-      throw new UsageError(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB. Shorten it.`);
-    }
+    assertSmall(path, stats.size);
     return readFileSync(real, 'utf8');
   }
 

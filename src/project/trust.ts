@@ -59,7 +59,7 @@ function isHarmless([name, value]: [string, unknown]): boolean {
 }
 
 /** JSON in which no character can move the cursor, reorder text or hide from the reader. */
-function visible(value: unknown): string {
+export function visible(value: unknown): string {
   return JSON.stringify(value).replace(
     /[\p{C}\p{Zl}\p{Zp}]/gu,
     (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { initialTransition, transition } from 'xstate';
+import { limiterMachine } from '../../machines/limiter.ts';
 import { bash, complete, read, write } from '../../src/testing/index.ts';
 import { stage } from '../support/team.ts';
 
@@ -47,11 +49,38 @@ test('a try that takes too long fails its task, and its work is saved', async ()
 test('work that is paid for lands before a cap pauses the run', async () => {
   const dear = { script: [{ content: [write('a.txt', 'x\n'), complete()], outputTokens: 30_000 }] };
 
-  const { status, task } = await work({ dear, easy }, { budget: 0.6, check: 'true' }, [
+  const endless = { script: () => ({ content: [read('README.md')], thinkMs: 100 }) };
+
+  const { status, task } = await work({ dear, endless }, { budget: 0.6, check: 'true' }, [
     'alice',
     'bob',
   ]);
 
   expect(status.pause.reason).toBe('budget');
   expect(task('dear').state).toBe('completed');
+});
+
+test('the end of the time starts no call, and is left to work that is paid for', () => {
+  const next = {
+    turn: 'turn',
+    worstCase: { usd: 1, tokens: 1, team: null },
+    caps: { budget: 9, teamBudget: null, tokens: null },
+  };
+  const settled = (paidWorkIsUnderWay) => ({
+    type: 'SETTLED',
+    facts: { next, concurrency: 1, paidWorkIsUnderWay },
+  });
+
+  const [start] = initialTransition(limiterMachine);
+  const [counting, actions] = transition(limiterMachine, start, {
+    type: 'SET_DEADLINE',
+    remainingMs: 100_000,
+  });
+  const { event, delay } = actions.find(({ type }) => type === 'xstate.raise').params;
+  const [landing] = transition(limiterMachine, counting, event);
+
+  expect(delay).toBe(95_000);
+  expect(counting.can(settled(true))).toBe(true);
+  expect(landing.can(settled(true))).toBe(false);
+  expect(transition(limiterMachine, landing, settled(false))[0].value.time).toBe('expired');
 });

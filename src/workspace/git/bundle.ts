@@ -9,17 +9,21 @@ import {
   runRef,
   updateRefs,
 } from './refs.ts';
-import { type Repository, requireCommit } from './repository.ts';
+import type { Repository } from './repository.ts';
 import { git, spawnGit } from './run.ts';
 
 /**
- * Writes the run's commits since its base to one git bundle.
+ * Writes the run's commits since `origin`, the user's last commit, to one git bundle.
  *
  * Git leaves out a ref that points at the base, and refuses a bundle with no commit. So the bundle
  * has a single head, whose parents are the run's refs and whose message lists them.
  */
-export async function bundleRun(repository: Repository, run: string, file: string): Promise<void> {
-  const base = await requireCommit(repository, runRef(run, 'base'));
+export async function bundleRun(
+  repository: Repository,
+  run: string,
+  file: string,
+  origin: string,
+): Promise<void> {
   const listing = [
     'for-each-ref',
     '--format=%(objectname) %(refname)',
@@ -33,7 +37,7 @@ export async function bundleRun(repository: Repository, run: string, file: strin
   const ref = headRef(run);
 
   // The stand-in base of a repository with no commits exists nowhere else, so it travels too.
-  const omitted = (await isEmptyCommit(repository, base)) ? [] : [`^${base}`];
+  const omitted = (await isEmptyCommit(repository, origin)) ? [] : [`^${origin}`];
   await updateRefs(repository, [{ ref, to: head }]);
   try {
     await spawnGit(repository.root, [

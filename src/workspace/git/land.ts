@@ -4,15 +4,16 @@ import { listOf } from '../../../machines/vocabulary/text.ts';
 import { UsageError } from '../../errors.ts';
 import type { CheckResult } from '../workspace.ts';
 import { commitTree, isEmptyCommit, mergeBase, mergeTrees, resolveCommit } from './commits.ts';
-import { type Repository, requireCommit } from './repository.ts';
-import { git, spawnGit } from './run.ts';
+import { changedFiles, type Repository, requireCommit } from './repository.ts';
+import { git, gitBytes, spawnGit } from './run.ts';
+import { whileCommitted } from './unsaved.ts';
 
 export type LandResult =
-  /** `into` is null on a detached HEAD. `check` is the verdict on a merge commit, if it got one. */
+  /** `into` is null on a detached HEAD. `check` is the commit's verdict, if it needed one. */
   | { kind: 'landed'; commit: string; into: string | null; merged: boolean; check?: CheckResult }
   /** The user's branch already has all that the run made. */
   | { kind: 'nothing' }
-  /** The merged commit failed the check, and nothing was changed. */
+  /** The commit failed the check, and nothing was changed. */
   | { kind: 'red'; commit: string; check: CheckResult };
 
 const UNFINISHED = [
@@ -23,15 +24,23 @@ const UNFINISHED = [
   'rebase-apply',
 ];
 
-/** All that the run changed, as a patch that `git apply` takes for text files. */
+/** All that the run changed, as a patch that `git apply` takes. */
 export async function diffOf(
   repository: Repository,
   base: string,
   branch: string,
-): Promise<string> {
+  { stat = false } = {},
+): Promise<Buffer> {
   const tip = await requireCommit(repository, `refs/heads/${branch}`);
-  const args = ['-c', 'core.quotePath=false', 'diff-tree', '--patch', '--find-renames', base, tip];
-  return (await spawnGit(repository.root, args)).stdout;
+  const flags = ['--find-renames', ...(stat ? ['--stat'] : ['--patch', '--binary'])];
+  return gitBytes(repository.root, [
+    '-c',
+    'core.quotePath=false',
+    'diff-tree',
+    ...flags,
+    base,
+    tip,
+  ]);
 }
 
 /**
@@ -41,38 +50,31 @@ export async function diffOf(
 export async function land(options: {
   repository: Repository;
   branch: string;
+  /** The user's last commit when the run began. */
   base: string;
+  /** The commit on the run's branch that holds the user's unsaved edits of that time. */
+  unsaved?: string | null;
+  /** Gives no verdict where none is needed. */
   recheck: (commit: string) => Promise<CheckResult | undefined>;
 }): Promise<LandResult> {
-  const { repository, branch, base, recheck } = options;
+  const { repository, branch, base, unsaved, recheck } = options;
   const tip = await requireCommit(repository, `refs/heads/${branch}`);
   const { head, into } = await positionOf(repository);
-  const shared = head && (await mergeBase(repository, head, tip));
-  if (tip === base || shared === tip) return { kind: 'nothing' };
+  if (tip === (unsaved ?? base) || (await contains(repository, head, tip)))
+    return { kind: 'nothing' };
 
   await assertNothingUnfinished(repository);
-  const hasBase = head && (await mergeBase(repository, head, base)) === base;
-  if (!hasBase && !(await isEmptyCommit(repository, base))) {
+  if (!(await contains(repository, head, base)) && !(await isEmptyCommit(repository, base))) {
     throw new UsageError(
       `${into ?? 'HEAD'} lacks ${base.slice(0, 12)}, where the run started, so landing would bring ` +
         `other commits too. Switch back, or run \`git cherry-pick ${base.slice(0, 12)}..${branch}\`.`,
     );
   }
 
-  if (!head || shared === head) {
-    await fastForward(repository, tip);
-    return { kind: 'landed', commit: tip, into, merged: false };
-  }
+  // The edits go in first, so that having committed them since is no conflict with the team's work.
+  const withEdits = unsaved ? await join(repository, head, unsaved, branch) : head;
+  const commit = await join(repository, withEdits, tip, branch);
 
-  const { tree, clean, conflicts } = await mergeTrees(repository, head, tip);
-  if (!clean) {
-    throw new UsageError(
-      `${branch} conflicts with your newer commits in ${listOf(conflicts)}. Nothing was changed. ` +
-        `To settle it yourself, run \`git merge ${branch}\`.`,
-    );
-  }
-
-  const commit = await commitTree(repository, tree, [head, tip], `Merge branch '${branch}'`);
   const check = await recheck(commit);
   if (check && !check.passed) return { kind: 'red', commit, check };
 
@@ -81,8 +83,39 @@ export async function land(options: {
     throw new UsageError('HEAD moved during the check. Nothing was changed: land again.');
   }
 
-  await fastForward(repository, commit);
-  return { kind: 'landed', commit, into, merged: true, check };
+  const forward = () => fastForward(repository, commit);
+  await forward().catch(async (refusal) => {
+    // Git takes the included edits for ones that it would overwrite, until they are committed.
+    const paths = withEdits ? await changedFiles(repository, head ?? base, withEdits) : [];
+    if (!withEdits || paths.length === 0) throw refusal;
+
+    await whileCommitted(repository, { head, commit: withEdits, paths }, forward);
+  });
+  return { kind: 'landed', commit, into, merged: commit !== tip, check };
+}
+
+async function contains(repository: Repository, head: string | null, commit: string) {
+  return head !== null && (await mergeBase(repository, head, commit)) === commit;
+}
+
+/** A commit that has both, which is one of them where that will do. */
+async function join(
+  repository: Repository,
+  ours: string | null,
+  theirs: string,
+  branch: string,
+): Promise<string> {
+  const shared = ours && (await mergeBase(repository, ours, theirs));
+  if (!ours || shared === ours) return theirs;
+  if (shared === theirs) return ours;
+
+  const { tree, clean, conflicts } = await mergeTrees(repository, ours, theirs);
+  if (clean) return commitTree(repository, tree, [ours, theirs], `Merge branch '${branch}'`);
+
+  throw new UsageError(
+    `${branch} conflicts with your newer commits in ${listOf(conflicts)}. Nothing was changed. ` +
+      `To settle it yourself, run \`git merge ${branch}\`.`,
+  );
 }
 
 async function positionOf(repository: Repository) {

@@ -12,6 +12,7 @@ export interface GitResult {
 
 export interface GitOptions {
   input?: string;
+  env?: Environment;
   /** The exit codes that are answers rather than failures. Only 0 by default. */
   accept?: number[] | 'any';
 }
@@ -54,7 +55,7 @@ export function gitArgv(args: string[], settings: string[] = []): string[] {
 export async function git(
   cwd: string,
   args: string[],
-  options: GitOptions & { env?: Environment } = {},
+  options: GitOptions = {},
 ): Promise<GitResult> {
   const { simpleGit } = await import('simple-git');
   const env = { ...gitEnvironment(), ...options.env };
@@ -84,16 +85,30 @@ export function spawnGit(cwd: string, args: string[], options?: GitOptions): Pro
   return spawnArgv(cwd, gitArgv(args), options);
 }
 
+/** For output that need not be UTF-8. */
+export async function gitBytes(cwd: string, args: string[]): Promise<Buffer> {
+  const { code, stdout, stderr } = await collect(cwd, gitArgv(args), {});
+  accepted({ code, stdout: '', stderr: textOf(stderr) }, {});
+  return Buffer.concat(stdout);
+}
+
+type SpawnOptions = GitOptions & { signal?: AbortSignal };
+
 /** Runs a whole command line, such as git wrapped in the sandbox. */
 export async function spawnArgv(
   cwd: string,
-  [program = 'git', ...args]: string[],
-  options: GitOptions & { signal?: AbortSignal } = {},
+  argv: string[],
+  options: SpawnOptions = {},
 ): Promise<GitResult> {
+  const { code, stdout, stderr } = await collect(cwd, argv, options);
+  return accepted({ code, stdout: textOf(stdout), stderr: textOf(stderr) }, options);
+}
+
+async function collect(cwd: string, [program = 'git', ...args]: string[], options: SpawnOptions) {
   // Detached, so that Ctrl-C reaches the runtime alone and git finishes its step.
   const child = spawn(program, args, {
     cwd,
-    env: gitEnvironment(),
+    env: { ...gitEnvironment(), ...options.env },
     signal: options.signal,
     detached: true,
   });
@@ -108,7 +123,7 @@ export async function spawnArgv(
   const code = await new Promise<number | null>((resolve, reject) => {
     child.on('error', reject).on('close', resolve);
   });
-  return accepted({ code: code ?? -1, stdout: textOf(stdout), stderr: textOf(stderr) }, options);
+  return { code: code ?? -1, stdout, stderr };
 }
 
 /** The items of `-z` output. */

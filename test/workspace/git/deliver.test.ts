@@ -1,7 +1,9 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { bundleRun, clean, diffOf, land, unbundleRun } from '../../../src/workspace/git/deliver.ts';
+import { bundleRun, unbundleRun } from '../../../src/workspace/git/bundle.ts';
+import { clean } from '../../../src/workspace/git/clean.ts';
+import { diffOf, land } from '../../../src/workspace/git/land.ts';
 import { findRepository } from '../../../src/workspace/git/repository.ts';
 import { writeFiles } from '../../support/repo.ts';
 import {
@@ -31,10 +33,11 @@ test('report 41: landing fast-forwards and keeps staged, unstaged and untracked 
   run.repo.write({ staged: '1', unstaged: '2', untracked: '3' });
   run.repo.git('add', 'staged');
   const status = run.repo.git('status', '--short');
-  const recheck = verdict(true);
 
-  expect(await diffOf(run.repository, run.base, run.branch.name)).toMatch(/naïve file.*\+new/s);
-  expect(await landRun(run, recheck)).toEqual({
+  expect(String(await diffOf(run.repository, run.base, run.branch.name))).toMatch(
+    /naïve file.*\+new/s,
+  );
+  expect(await landRun(run)).toMatchObject({
     kind: 'landed',
     commit: tip,
     into: 'main',
@@ -42,7 +45,6 @@ test('report 41: landing fast-forwards and keeps staged, unstaged and untracked 
   });
   expect(run.repo.read('naïve file.txt')).toBe('new\n');
   expect(run.repo.git('status', '--short')).toBe(status);
-  expect(recheck).not.toHaveBeenCalled();
   expect(await landRun(run)).toEqual({ kind: 'nothing' });
 });
 
@@ -175,7 +177,7 @@ test('a run moves between shallow clones, and its open lease goes on there', asy
   const lease = await first.open(leaseOf('b'), tip);
   await first.bash(lease, 'touch b.txt');
   await first.workspace.snapshotLease(lease);
-  await bundleRun(first.repository, RUN, file);
+  await bundleRun(first.repository, RUN, file, first.base);
 
   for (const _repeat of [1, 2]) await unbundleRun(await findRepository(there), RUN, file);
   const { workspace } = await startRun(repo, {
@@ -196,7 +198,7 @@ test('a run that has made no commit yet, in a repository with none, moves too', 
   const other = isolatedRepo(null);
   const file = join(repo.scratch, 'run.bundle');
 
-  await bundleRun(repository, RUN, file);
+  await bundleRun(repository, RUN, file, base);
   await unbundleRun(await findRepository(other.root), RUN, file);
 
   expect(other.git('rev-parse', branch.name)).toBe(base);
