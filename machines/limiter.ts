@@ -18,6 +18,8 @@ function landingTimeOf(event: LimiterEvent): number {
 export interface LimiterContext {
   ledger: Ledger;
   holdMs: number;
+  /** How long the team has been held since a call was last served, or the run was resumed. */
+  heldMs: number;
   landingMs: number;
 }
 
@@ -79,12 +81,13 @@ export const limiterMachine = setup({
     holdForTheLongest: assign({
       holdMs: ({ context, event }) => Math.max(context.holdMs, as(event, 'THROTTLED').ms),
     }),
-    forgetHold: assign({ holdMs: 0 }),
+    countHold: assign(({ context }) => ({ holdMs: 0, heldMs: context.heldMs + context.holdMs })),
+    forgetHolds: assign({ heldMs: 0 }),
   },
 }).createMachine({
   id: 'limiter',
   description: 'One gate for all model calls: reserve the worst case first, then call.',
-  context: { ledger: NEW_LEDGER, holdMs: 0, landingMs: 0 },
+  context: { ledger: NEW_LEDGER, holdMs: 0, heldMs: 0, landingMs: 0 },
   type: 'parallel',
 
   states: {
@@ -93,6 +96,7 @@ export const limiterMachine = setup({
       initial: 'open',
       on: {
         SPENT: { actions: 'settle' },
+        SET_DEADLINE: { description: 'A resumed run waits anew.', actions: 'forgetHolds' },
         THROTTLED: { target: '.holding', actions: 'holdForTheLongest' },
         SETTLED: {
           description: 'A call that does not fit aborts nothing: what is paid for lands first.',
@@ -117,7 +121,7 @@ export const limiterMachine = setup({
         },
         holding: {
           description: 'The provider asked for a pause, so nobody calls.',
-          after: { hold: { target: 'probing', actions: 'forgetHold' } },
+          after: { hold: { target: 'probing', actions: 'countHold' } },
         },
         probing: {
           description: 'One call at a time, until one is served.',
@@ -126,7 +130,7 @@ export const limiterMachine = setup({
               guard: and(['nothingIsInFlight', 'worstCaseFits', not('timeIsHeldBack')]),
               actions: ['reserve', 'grant'],
             },
-            SPENT: { guard: 'wasServed', target: 'open', actions: 'settle' },
+            SPENT: { guard: 'wasServed', target: 'open', actions: ['settle', 'forgetHolds'] },
           },
         },
       },

@@ -137,7 +137,10 @@ export const turnSetup = setup({
     isRefusal: faultIs('refused'),
     hasWorkedBefore: ({ context }) => context.tokens > 0,
     hasASetbackLeft: ({ context }) => context.setbacks < SETBACK_LIMIT,
-    canWaitLonger: (args) => args.context.waitedMs + backoffOf(args) <= args.event.facts.maxWaitMs,
+    canWaitLonger: (args) => {
+      const { heldMs, maxWaitMs } = args.event.facts;
+      return Math.max(args.context.waitedMs, heldMs) + backoffOf(args) <= maxWaitMs;
+    },
 
     isForAnOpenCall: ({ context, event }) => isOpen(context.batch, as(event, 'ANSWER').call),
     canStartACall: ({ context }) => startable(context.batch).length > 0,

@@ -5,7 +5,7 @@ import type { ModelTraits } from '../vocabulary/model.ts';
 import { traitsOf } from '../vocabulary/prices.ts';
 import type { View } from '../vocabulary/view.ts';
 import { envelope } from '../wording/envelope.ts';
-import { find, hasTag, settingsOf } from './select.ts';
+import { find, hasTag, settingsOf, the } from './select.ts';
 
 /** One request carries this much mail. Longer letters are cut, and can be read in full by id. */
 const MAIL_CHARACTERS = 60_000;
@@ -23,6 +23,8 @@ export interface TurnFacts {
   mail: IncomingMail[];
   traits: ModelTraits;
   maxWaitMs: number;
+  /** How long the limiter has held the whole team, whoever was turned away. */
+  heldMs: number;
   /** What is left for the task in hand. Null with no task, or no budget for one. */
   taskBudgetLeft: number | null;
 }
@@ -71,6 +73,7 @@ export function turnFacts(view: View, context: TurnContext, event: { type: strin
     mail: event.type === 'GRANTED' ? mailFor(view, context.agent) : [],
     traits: traitsOf(context.model, prices),
     maxWaitMs,
+    heldMs: the(view, 'limiter').context.heldMs,
     taskBudgetLeft: taskBudgetLeft(view, context.member),
   };
 }

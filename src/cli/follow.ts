@@ -9,6 +9,9 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** CI systems take a long silence for a hang. */
 const HEARTBEAT_MS = 60_000;
 
+/** A start can take long, as when it sets a lost worktree up again. Cutting it loses nothing. */
+const START_PATIENCE_MS = 1_000;
+
 export interface Listeners {
   onEvent(event: RunEvent): void;
   onWarning(warning: string): void;
@@ -39,7 +42,12 @@ export async function follow(
   for (const signal of SIGNALS) {
     process.once(signal, () => {
       signalCode = 128 + constants.signals[signal];
-      starting.then((run) => run.leave()).catch(() => {});
+      const impatience = setTimeout(() => process.exit(signalCode), START_PATIENCE_MS);
+
+      starting
+        .finally(() => clearTimeout(impatience))
+        .then((run) => run.leave())
+        .catch(() => {});
     });
   }
 

@@ -52,7 +52,10 @@ export async function resumeRun(options: ResumeOptions = {}): Promise<Run> {
 
   try {
     assertModelIsReachable(options);
-    await run.start([run.resumption(settings), ...(await restoreWorktrees(run.view, workspace))]);
+    await run.start([
+      run.resumption(settings),
+      ...(await restoreWorktrees(run.view, workspace, settings)),
+    ]);
     return run;
   } catch (error) {
     await run.leave().catch(() => {});

@@ -2,6 +2,7 @@ import { all, settingsOf, the } from '../../machines/facts/select.ts';
 import { leaseOf } from '../../machines/task.setup.ts';
 import { at, listed, RUNTIME } from '../../machines/vocabulary/addresses.ts';
 import { send } from '../../machines/vocabulary/outbox.ts';
+import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { pathOf, type View } from '../../machines/vocabulary/view.ts';
 import type { Cause } from '../kernel/commit.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -37,9 +38,12 @@ export function openLeases(view: View) {
 }
 
 /** Rebuilds the worktrees that are gone since the last owner, and returns the mail that says so. */
-export async function restoreWorktrees(view: View, workspace: Workspace): Promise<Cause[]> {
+export async function restoreWorktrees(
+  view: View,
+  workspace: Workspace,
+  { setup }: Settings,
+): Promise<Cause[]> {
   const { tip } = the(view, 'merge-queue').context;
-  const { setup } = settingsOf(view);
 
   const letters = openLeases(view).map(async ({ lease, owner, state }) => {
     // Older work must not be submitted in place of what was lost. The task returns to the board.

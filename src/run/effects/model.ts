@@ -21,15 +21,20 @@ function textOf(content: Block[]): string {
     .trim();
 }
 
+/** Who the agent is and what it is for. A subagent has only its prompt. */
+function purposeOf({ agent, member }: Effect<'model.summarise'>, performance: Performance): string {
+  const { conversations, view } = performance;
+  return agent === member ? identityOf(view, member) : (conversations.of(agent).opening ?? '');
+}
+
 /** After an overflow the conversation itself cannot be sent, so its tail goes as plain text. */
-function shortened(
-  { agent, member, profile }: Effect<'model.summarise'>,
-  { conversations, view }: Performance,
-) {
+function shortened(effect: Effect<'model.summarise'>, performance: Performance) {
+  const { agent, profile } = effect;
+  const { conversations, view } = performance;
   const whole = conversations.of(agent);
   const short = new Conversation(frozenOf(view).profiles[profile]);
 
-  if (agent === member) short.add({ kind: 'text', text: identityOf(view, member) });
+  short.add({ kind: 'text', text: purposeOf(effect, performance) });
   short.add({ kind: 'text', text: inert(whole.asText(Math.floor(whole.bytes / 3))) });
   return short;
 }
@@ -88,7 +93,7 @@ export const modelEffects: Handlers<'model.call' | 'model.summarise'> = {
     };
 
     const parts = [
-      agent === member && identityOf(view, member),
+      purposeOf(effect, performance),
       summary
         ? `Your conversation grew too long and starts over here. Your summary of it:\n${inert(summary)}`
         : `Your conversation grew too long and starts over here. This is how it ended:\n${inert(tail())}`,
