@@ -39,6 +39,7 @@ export interface RunContext extends RunInput {
 export type RunEvent = Delivered<
   | 'START'
   | 'PREPARED'
+  | 'REF_MOVED'
   | 'SETTLED'
   | 'PAUSE'
   | 'RESUME'
@@ -81,6 +82,7 @@ export const runMachine = setup({
     hasUnfinishedTasks: ({ event }) => event.facts.tasks.unfinished > 0,
     leadHasAChanceLeft: ({ context, event }) =>
       event.facts.hasModelLead && context.chancesGiven < SECOND_CHANCES,
+    hasLandedWork: ({ context, event }) => event.facts.tipCommit !== context.base,
     everyoneHasStopped: ({ event }) => event.facts.isDeserted,
   },
 
@@ -158,6 +160,11 @@ export const runMachine = setup({
         ...event.facts.present.map((member) => send(member, { type: 'REQUEST_SHUTDOWN', caller })),
       ];
     }),
+
+    // A move from the tip to itself changes nothing, and pauses the run if the ref is elsewhere.
+    confirmBranch: outbox(({ event: { facts } }) =>
+      start({ kind: 'merge.land', old: facts.tipCommit, next: facts.tipCommit }),
+    ),
 
     judge: assign({ outcome: ({ context, event }) => outcomeOf(context, event.facts) }),
     announceOutcome: outbox(({ context, event }) =>
@@ -260,9 +267,26 @@ export const runMachine = setup({
     closing: {
       description: 'Everyone is stopped and their work is saved. Submitted commits still land.',
       entry: 'dismissEveryone',
-      on: {
-        STOP_RUN: { guard: 'isTheUser', actions: 'acknowledge' },
-        SETTLED: { guard: and(['everyoneHasStopped', 'tipIsChecked']), target: 'finished' },
+      initial: 'dismissing',
+      on: { STOP_RUN: { guard: 'isTheUser', actions: 'acknowledge' } },
+      states: {
+        dismissing: {
+          description: 'Waits for the last teammate, call and merge.',
+          on: {
+            SETTLED: [
+              {
+                guard: and(['everyoneHasStopped', 'tipIsChecked', 'hasLandedWork']),
+                target: 'confirming',
+              },
+              { guard: and(['everyoneHasStopped', 'tipIsChecked']), target: '#run.finished' },
+            ],
+          },
+        },
+        confirming: {
+          description: 'The branch must still be at the commit that was checked.',
+          entry: 'confirmBranch',
+          on: { REF_MOVED: '#run.finished' },
+        },
       },
     },
 

@@ -21,6 +21,7 @@ export interface RunFacts {
   present: readonly Address[];
   queueIsIdle: boolean;
   tip: 'no check' | 'unknown' | 'green' | 'red';
+  tipCommit: string;
   tasks: { completed: number; unfinished: number; unclaimed: number };
   /** What the Lead is told when the run would end badly. */
   loose: { tasks: { id: string; state: string }[]; redOutput: string };
@@ -75,6 +76,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     present: tagged(view, 'present'),
     queueIsIdle: stateOf(the(view, 'merge-queue')) === 'idle',
     tip: tipColour(view),
+    tipCommit: the(view, 'merge-queue').context.tip,
     tasks: {
       completed,
       unfinished: view.under(listed.chart('task')).length - completed - count('cancelled'),
