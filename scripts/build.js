@@ -2,7 +2,7 @@
 import { chmod, readFile, rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 
-const { dependencies } = JSON.parse(await readFile('package.json', 'utf8'));
+const { dependencies, peerDependencies } = JSON.parse(await readFile('package.json', 'utf8'));
 
 /** These are on the path from launch to the first request, so the command carries its own copy. */
 const BUNDLED = [
@@ -32,7 +32,9 @@ await Promise.all([
     ...shared,
     entryPoints: { partitur: 'src/cli/main.ts' },
     chunkNames: 'cli/[name]-[hash]',
-    external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+    external: Object.keys({ ...dependencies, ...peerDependencies }).filter(
+      (name) => !BUNDLED.includes(name),
+    ),
     // Bundled CommonJS packages still ask for Node's own modules with `require`.
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",

@@ -165,10 +165,12 @@ export class LeaseWork {
 
   async #save(tree: string, message: string): Promise<string> {
     const { base, saved } = this.#record;
-    if (saved?.tree === tree) return saved.commit;
+    const known = saved?.tree === tree ? saved.commit : null;
+    const commit = known ?? (await commitTree(this.#repository, tree, [base], message));
 
-    const commit = await commitTree(this.#repository, tree, [base], message);
+    // Even if nothing has changed: a fetch may have put the ref back to an earlier save.
     await updateRefs(this.#repository, [{ ref: this.#ref, to: commit }]);
+    if (known) return known;
 
     this.#site.worktree.markSaved(commit);
     this.#file.set({ ...this.#record, saved: { tree, commit } });

@@ -133,7 +133,11 @@ export class Slot {
 
   snapshot(lease: Lease): Promise<string | null> {
     return this.#queue.runExclusive(async () => {
-      if (!this.#problemFor(lease)) await this.#work.saveProgress();
+      if (!this.#problemFor(lease)) {
+        await this.#work.saveProgress();
+        // Saving stages everything, after which the agent's `git diff` would show nothing.
+        await this.#site.worktree.run([['read-tree', '--reset', 'HEAD']]);
+      }
       return this.#savedRef(lease);
     });
   }

@@ -62,8 +62,9 @@ export interface Workspace {
   snapshotLease(lease: Lease): Promise<{ savedRef: string | null }>;
 
   /**
-   * Runs one call that the charts have permitted. Failures are results, not rejections.
-   * `id` is unique to this execution within the run. Secret values are masked in the text.
+   * Runs one call that the charts have permitted. Its failures are results; it rejects only if the
+   * workspace cannot be reached. `id` is unique to this execution within the run.
+   * Secret values are masked in the text.
    */
   runTool(id: string, place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput>;
 

@@ -3,7 +3,7 @@ import { listed } from '../../../machines/vocabulary/addresses.ts';
 import type { Effect } from '../../../machines/vocabulary/effects.ts';
 import { clip } from '../../../machines/vocabulary/text.ts';
 import { CALL_ERRORS } from '../../../machines/wording/call.ts';
-import { messageOf } from '../../errors.ts';
+import { BlockedError, messageOf } from '../../errors.ts';
 import { unlessAborted } from '../../model/messages-api/unless-aborted.ts';
 import type { Operation } from '../../policy/judge.ts';
 import { suggestRule } from '../../policy/suggest.ts';
@@ -65,10 +65,11 @@ export const toolEffects: Handlers<'tool.judge' | 'tool.run'> = {
 
     // A tool that ignores its signal must not hold up a shutdown.
     const { text, isError } = await unlessAborted(run(effect, performance), signal).catch(
-      (error) => ({
-        text: signal.aborted ? CALL_ERRORS.interrupted : messageOf(error),
-        isError: true,
-      }),
+      (error) => {
+        // No agent can mend this, so the run pauses.
+        if (error instanceof BlockedError && !signal.aborted) throw error;
+        return { text: signal.aborted ? CALL_ERRORS.interrupted : messageOf(error), isError: true };
+      },
     );
 
     return { type: 'FINISHED', text: clip(workspace.mask(text), OUTPUT_CHARACTERS), isError };
