@@ -299,10 +299,16 @@ export const turnSetup = setup({
     passOnMailNotice: outbox(({ context: { batch } }) =>
       batch.waitingOn ? send(batch.waitingOn, { type: 'MAIL_WAITING' }) : [],
     ),
-    cancelCalls: outbox(({ context }) => [
-      ...context.batch.open.map(({ to }) => send(to, { type: 'CANCEL' })),
-      ...notRun(context, context.batch.queue, CALL_ERRORS.notRun),
-    ]),
+    cancelCalls: outbox(({ context }) => {
+      const { open, queue, waitingOn } = context.batch;
+
+      // A proposal is sent to the team, but it is its approval that holds it.
+      const holders = [...open.map(({ to }) => to), ...(waitingOn ? [waitingOn] : [])];
+      return [
+        ...holders.map((holder) => send(holder, { type: 'CANCEL' })),
+        ...notRun(context, queue, CALL_ERRORS.notRun),
+      ];
+    }),
     dropQueue: assign({ batch: ({ context }) => ({ ...context.batch, queue: [] }) }),
     answerOpenCalls: outbox(({ context }) =>
       notRun(context, context.batch.open, CALL_ERRORS.interrupted),
