@@ -73,6 +73,7 @@ export type TurnEvent = Delivered<
   | 'TELL'
   | 'RESTART'
   | 'WAKE'
+  | 'RECONSIDER'
   | 'GRANTED'
   | 'REPLIED'
   | 'FAULTED'
@@ -215,7 +216,7 @@ export const turnSetup = setup({
         publish({ type: 'model_call', from: member, model, usage: bill.usage, cost_usd: cost.usd }),
       ];
     }),
-    chargeTask: outbox(({ context: { reservation, member }, event }) => {
+    chargeTask: outbox(({ context: { reservation, agent, member }, event }) => {
       if (!reservation || event.facts.taskBudgetLeft === null) return [];
 
       const { usd, unconfirmedUsd } =
@@ -225,7 +226,10 @@ export const turnSetup = setup({
 
       // An unknown price is never zero, so such a call takes all that is left.
       const charge = usd === null ? event.facts.taskBudgetLeft : usd + unconfirmedUsd;
-      return send(listed.taskOf(member), { type: 'CHARGE', usd: charge });
+      return [
+        send(listed.taskOf(member), { type: 'CHARGE', usd: charge }),
+        send(at.turn(agent), { type: 'RECONSIDER' }),
+      ];
     }),
     release: assign({ reservation: null }),
 

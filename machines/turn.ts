@@ -46,6 +46,7 @@ export const turnMachine = turnSetup.createMachine({
         actions: ['reportSpentBudget', 'forgetTrouble'],
       },
       on: {
+        RECONSIDER: { description: 'The last call has been charged.', target: 'queued' },
         GRANTED: [
           { guard: 'windowIsFull', target: 'calling.compacting' },
           { target: 'calling.thinking' },
