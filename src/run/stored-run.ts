@@ -96,6 +96,12 @@ export class StoredRun {
     return world.inbox(member).letters;
   }
 
+  /** The patch between two commits of the run's repository, such as two tips of its branch. */
+  async diffBetween(from: string, to: string): Promise<string> {
+    const { diffBetween } = await import('../workspace/git/land.ts');
+    return diffBetween(this.location.repository, from, to);
+  }
+
   /** Acts as the user: through the owner if the run is live, or else in its journal. */
   async act(command: Command): Promise<unknown> {
     for (let tries = 0; ; tries++) {

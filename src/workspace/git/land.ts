@@ -33,14 +33,17 @@ export async function diffOf(
 ): Promise<Buffer> {
   const tip = await requireCommit(repository, `refs/heads/${branch}`);
   const flags = ['--find-renames', ...(stat ? ['--stat'] : ['--patch', '--binary'])];
-  return gitBytes(repository.root, [
-    '-c',
-    'core.quotePath=false',
-    'diff-tree',
-    ...flags,
-    base,
-    tip,
-  ]);
+  return diffTrees(repository, flags, base, tip);
+}
+
+/** What changed between two commits, for people to read: a binary file is only named. */
+export async function diffBetween(repository: Repository, from: string, to: string) {
+  return String(await diffTrees(repository, ['--find-renames', '--patch'], from, to));
+}
+
+function diffTrees({ root }: Repository, flags: string[], from: string, to: string) {
+  const args = ['diff-tree', ...flags, '--end-of-options', from, to, '--'];
+  return gitBytes(root, ['-c', 'core.quotePath=false', ...args]);
 }
 
 /**
