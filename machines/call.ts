@@ -71,6 +71,13 @@ export const callMachine = setup({
       const denied = event.type === 'JUDGED' && event.verdict === 'deny';
       return reply(context.caller, deniedByRule(denied ? event.reason : ''), true);
     }),
+    announceDenial: outbox(({ context: { member, name, summary }, event }) => {
+      const judged = as(event, 'JUDGED');
+      if (judged.verdict !== 'deny') return [];
+
+      const about = { from: member, task: event.facts.task ?? undefined };
+      return publish({ type: 'call_denied', ...about, tool: name, summary, reason: judged.reason });
+    }),
     judge: outbox(({ context }) => start({ kind: 'tool.judge', ...workOf(context) })),
     pauseRun: outbox(({ context }) =>
       send(at.run, { type: 'PAUSE', reason: 'sandbox', message: noSandbox(context) }),
@@ -178,7 +185,11 @@ export const callMachine = setup({
           on: {
             JUDGED: [
               { guard: 'rulesAllow', target: 'cleared' },
-              { guard: 'rulesDeny', target: '#call.answered', actions: 'explainDenial' },
+              {
+                guard: 'rulesDeny',
+                target: '#call.answered',
+                actions: ['announceDenial', 'explainDenial'],
+              },
               { guard: and(['sandboxIsMissing', not('someoneWillAnswer')]), target: 'held' },
               { target: 'asking' },
             ],

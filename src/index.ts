@@ -9,6 +9,7 @@ export { type Diagram, diagrams } from './diagram/diagrams.ts';
 export { activeStates, type Edge, highlight } from './diagram/highlight.ts';
 export type { Outline } from './diagram/outline.ts';
 export { BlockedError, messageOf, UsageError } from './errors.ts';
+export * from './jobs/index.ts';
 export type { Commit } from './kernel/commit.ts';
 export type { Model, ModelOutcome, ModelRequest } from './model/model.ts';
 export type { ConfigInput } from './project/config.ts';

@@ -58,6 +58,7 @@ export interface Notices {
   tasks_created: { count: number };
   task_started: { subject: string; attempt: number };
   task_progress: { tool: string; summary: string };
+  call_denied: { tool: string; summary: string; reason: string };
   task_submitted: Record<never, never>;
   task_rejected: { reason: string };
   task_returned: { saved: string | null };

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ConfigInput } from '../index.ts';
 
-export type RunFlags = ConfigInput & { json?: boolean; trust?: boolean };
+export type RunFlags = ConfigInput & { json?: boolean; trust?: boolean; includeUnsaved?: boolean };
 
 export function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
@@ -13,7 +13,7 @@ function dollars(text: string): number {
   return Number(text.replace('$', ''));
 }
 
-function collect(rule: string, rules: string[] = []): string[] {
+export function collect(rule: string, rules: string[] = []): string[] {
   return [...rules, rule];
 }
 

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
-import { exitCodeOf, type Run, type RunEvent, type Status } from '../index.ts';
+import { exitCodeOf, jobReport, type Run, type RunEvent, type Status } from '../index.ts';
 import { progressLine } from './output/progress.ts';
-import { report } from './output/report.ts';
+import { type Format, jobText, report } from './output/report.ts';
 import { plain, print } from './output/text.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -17,24 +17,28 @@ export interface Listeners {
   onWarning(warning: string): void;
 }
 
-export function printEvent(event: RunEvent, json: boolean | undefined): void {
+export function printEvent(event: RunEvent, json: boolean | undefined, say = print): void {
   const line = json ? JSON.stringify(event) : progressLine(event);
-  if (line) print(line);
+  if (line) say(line);
 }
 
-function heartbeat(run: Run): void {
+function heartbeat(run: Run): string {
   const busy = run.status().members.filter(({ activity }) => activity !== null);
   const doing = busy.map(({ name, activity }) => `${name}: ${activity}`).join('; ');
-  print(plain(`Still running. ${doing}`));
+  return plain(`Still running. ${doing}`);
 }
 
-/** Shows a run until it ends, saves it on a signal, and sets the exit code. */
+/**
+ * Shows a run until it ends, saves it on a signal, and sets the exit code. With a `format`, progress
+ * goes to standard error, so that the report can be redirected.
+ */
 export async function follow(
-  { json }: { json?: boolean },
+  { json, format }: { json?: boolean; format?: Format },
   begin: (listeners: Listeners) => Promise<Run>,
 ): Promise<Status> {
+  const say = format && !json ? (line: string) => console.error(line) : print;
   const starting = begin({
-    onEvent: (event) => printEvent(event, json),
+    onEvent: (event) => printEvent(event, json, say),
     onWarning: (warning) => console.error(plain(warning)),
   });
 
@@ -52,10 +56,14 @@ export async function follow(
   }
 
   const run = await starting;
-  const pulse = setInterval(() => json || heartbeat(run), HEARTBEAT_MS);
+  const pulse = setInterval(() => json || say(heartbeat(run)), HEARTBEAT_MS);
   const status = await run.ended.finally(() => clearInterval(pulse));
+  const job = await jobReport(run);
 
-  if (!json) print(`\n${report(status)}`);
-  process.exitCode = signalCode ?? exitCodeOf(status);
+  if (!json) {
+    say('');
+    print(job ? jobText(job, format ?? 'markdown') : report(status));
+  }
+  process.exitCode = signalCode ?? job?.data.exit_code ?? exitCodeOf(status);
   return status;
 }

@@ -4,7 +4,10 @@ import manifest from '../../package.json' with { type: 'json' };
 import { BlockedError, UsageError } from '../index.ts';
 import { addChartCommand } from './commands/chart.ts';
 import { addControlCommands } from './commands/control.ts';
+import { addDeliveryCommands } from './commands/deliver.ts';
 import { addInspectCommands } from './commands/inspect.ts';
+import { addJobCommands } from './commands/jobs.ts';
+import { addProjectCommands } from './commands/project.ts';
 import { addRunCommands } from './commands/run.ts';
 import { plain } from './output/text.ts';
 
@@ -15,8 +18,11 @@ const program = new Command('partitur')
   .exitOverride();
 
 addRunCommands(program);
+addJobCommands(program);
 addInspectCommands(program);
 addControlCommands(program);
+addDeliveryCommands(program);
+addProjectCommands(program);
 addChartCommand(program);
 
 // A reader that leaves early, as `head` does, must not end a run with a stack trace.

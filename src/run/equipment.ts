@@ -1,5 +1,6 @@
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { UsageError } from '../errors.ts';
+import { toolsOf } from '../jobs/job.ts';
 import { hasCredentials } from '../model/credentials.ts';
 import type { Model } from '../model/model.ts';
 import { connectMcp } from '../project/mcp/connect.ts';
@@ -30,7 +31,10 @@ export function assertModelIsReachable({ model, client, env = process.env }: Res
 }
 
 /** Loads the SDK with the first call. Acting on a stopped run never needs it. */
-function messagesModel({ client, env = process.env }: ResumeOptions, settings: Settings): Model {
+export function messagesModel(
+  { client, env = process.env }: ResumeOptions,
+  settings: Settings,
+): Model {
   let loading: Promise<Model> | undefined;
   const load = async () => {
     const { createMessagesModel } = await import('../model/messages-api.ts');
@@ -53,7 +57,7 @@ function messagesModel({ client, env = process.env }: ResumeOptions, settings: S
 export async function equip(
   { id, repository, directory }: Location,
   settings: Settings,
-  { mcpServers, copyIncludes }: Omit<Frozen, 'profiles'>,
+  { mcpServers, copyIncludes, job }: Omit<Frozen, 'profiles'>,
   options: ResumeOptions,
 ): Promise<Equipment> {
   const {
@@ -65,7 +69,7 @@ export async function equip(
 
   const mcp = await connectMcp(mcpServers, { cwd: repository.root, env });
   try {
-    const toolbox = new Toolbox([...tools, ...mcp.tools.map(fromMcp)]);
+    const toolbox = new Toolbox([...tools, ...mcp.tools.map(fromMcp)], toolsOf(job, repository));
     const workspace = await createWorkspace({
       repository,
       run: id,

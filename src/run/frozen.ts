@@ -1,5 +1,7 @@
 import type { ProfileName } from '../../machines/vocabulary/calls.ts';
 import type { View } from '../../machines/vocabulary/view.ts';
+import type { Beginning } from '../jobs/beginning.ts';
+import type { Job } from '../jobs/job.ts';
 import type { Cause } from '../kernel/commit.ts';
 import type { Profile } from '../model/model.ts';
 import type { McpServer } from '../project/mcp/servers.ts';
@@ -10,6 +12,8 @@ export interface Frozen {
   profiles: Record<ProfileName, Profile>;
   mcpServers: Record<string, McpServer>;
   copyIncludes: boolean;
+  beginning: Beginning;
+  job?: Job;
 }
 
 const KEY = 'frozen';

@@ -36,15 +36,13 @@ export async function locate(
 ): Promise<Location> {
   const repository = await findRepository(options.cwd ?? process.cwd());
   const home = stateHome(options.env ?? process.env, repository.root);
-  const runs = runsDirectory(home, repository.commonDir);
 
-  const id = pick(runs);
-  const directory = join(runs, id);
-  return {
-    id,
-    repository,
-    home,
-    directory,
-    store: options.journal ?? fileJournal(directory, parseCommit),
-  };
+  const id = pick(runsDirectory(home, repository.commonDir));
+  const location = locationOf(repository, home, id);
+  return { ...location, store: options.journal ?? location.store };
+}
+
+export function locationOf(repository: Repository, home: string, id: string): Location {
+  const directory = join(runsDirectory(home, repository.commonDir), id);
+  return { id, repository, home, directory, store: fileJournal(directory, parseCommit) };
 }

@@ -1,9 +1,12 @@
 import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { Beginning } from '../jobs/beginning.ts';
+import type { Job } from '../jobs/job.ts';
 import type { Commit } from '../kernel/commit.ts';
 import type { MessagesClient } from '../model/messages-api.ts';
 import type { Model } from '../model/model.ts';
 import type { ConfigInput } from '../project/config.ts';
 import type { ProjectFiles } from '../project/files.ts';
+import type { Project } from '../project/project.ts';
 import type { JournalStore } from '../store/journal.ts';
 import type { MemberInput, TaskInput } from '../tools/schemas.ts';
 import type { Tool } from '../tools/tool.ts';
@@ -58,10 +61,27 @@ export interface StartOptions extends Omit<ResumeOptions, 'run'> {
 
   /** The commit to start from. By default, HEAD. */
   base?: string;
+  /** Starts from the files as they are now. The index, the stash and the files are not touched. */
+  includeUnsaved?: boolean;
   /** Where instructions, roles and settings are read. By default, the working tree. */
   projectFiles?: ProjectFiles;
   /** Trusts the repository's commands and permissions for this run. */
   trust?: boolean;
   /** Whether the files that `.worktreeinclude` names are copied into worktrees. By default, yes. */
   copyIncludes?: boolean;
+
+  /** @internal */
+  recipe?: Recipe;
 }
+
+/** What a ready-made job adds to the options that any program has. */
+export interface Recipe {
+  job: Job;
+  beginning?: Beginning;
+  /** Stand in for the defaults and the repository's settings. */
+  settings?: Settings;
+  adaptProject?: (project: Project) => Project;
+}
+
+/** The options that a ready-made job leaves to its caller. */
+export type JobOptions = Omit<ResumeOptions, 'run' | 'ending'> & Pick<StartOptions, 'trust'>;

@@ -1,8 +1,10 @@
 import { genesis } from '../../machines/protocol.ts';
 import { keep } from '../../machines/vocabulary/outbox.ts';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
-import { byteLength, listOf } from '../../machines/vocabulary/text.ts';
+import { byteLength } from '../../machines/vocabulary/text.ts';
 import { UsageError } from '../errors.ts';
+import { chooseBeginning } from '../jobs/beginning.ts';
+import { describeStart, preflight } from '../jobs/preflight.ts';
 import { leadPrompt } from '../model/prompts/lead.ts';
 import { subagentPrompt, teammatePrompt } from '../model/prompts/teammate.ts';
 import { configSchema } from '../project/config.ts';
@@ -13,12 +15,7 @@ import { checked } from '../project/reading.ts';
 import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../project/trust.ts';
 import { newRunId } from '../store/home.ts';
 import { text } from '../tools/schemas.ts';
-import {
-  assertSupported,
-  pinBase,
-  requireCommit,
-  unsavedPaths,
-} from '../workspace/git/repository.ts';
+import { assertSupported } from '../workspace/git/repository.ts';
 import { assertModelIsReachable, type Equipment, equip } from './equipment.ts';
 import { type Frozen, freeze } from './frozen.ts';
 import { type Location, locate } from './location.ts';
@@ -43,16 +40,22 @@ export async function startRun(options: StartOptions): Promise<Run> {
   assertModelIsReachable(options);
 
   const files = options.projectFiles ?? filesOnDisk(repository.root);
-  const base = await (options.base ? requireCommit(repository, options.base) : pinBase(repository));
-  const [project, detected] = await Promise.all([
+  const { recipe } = options;
+  const beginning = recipe?.beginning ?? (await chooseBeginning(repository, options));
+  const { base } = beginning;
+  const [trusted, detected] = await Promise.all([
     trustedProject(files, location, options),
     detectCommands(files),
     assertSupported(repository, base),
   ]);
 
+  const project = recipe?.adaptProject?.(trusted) ?? trusted;
   const defaults = { ...DEFAULT_SETTINGS, lead, ending, attended: options.attended ?? false };
-  const settings = overlay(overlay(defaults, project.config), config);
-  const fixed = { mcpServers: project.mcpServers, copyIncludes: options.copyIncludes ?? true };
+  const settings = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
+  preflight(location.home, repository, settings);
+
+  const { copyIncludes = true } = options;
+  const fixed = { mcpServers: project.mcpServers, copyIncludes, beginning, job: recipe?.job };
 
   const journal = await location.store.acquire();
   const state = await RunState.read(journal.read());
@@ -86,7 +89,7 @@ export async function startRun(options: StartOptions): Promise<Run> {
   }
 
   warmWorktrees(run, equipment.workspace);
-  if (!options.base) void warnOfUnsavedEdits(location, options);
+  if (!options.base) void describeStart(repository, { ...options, settings, detected });
   return run;
 }
 
@@ -126,18 +129,4 @@ function profilesOf(
     reader: profile('reader', teammatePrompt(instructions, 'read')),
     subagent: profile('subagent', subagentPrompt(instructions)),
   };
-}
-
-async function warnOfUnsavedEdits(
-  { repository }: Location,
-  { onWarning }: StartOptions,
-): Promise<void> {
-  if (!onWarning) return;
-
-  const paths = await unsavedPaths(repository).catch(() => []);
-  if (paths.length > 0) {
-    onWarning(
-      `The run starts from your last commit, without your unsaved edits to: ${listOf(paths, 10)}.`,
-    );
-  }
 }

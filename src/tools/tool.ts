@@ -36,7 +36,8 @@ interface Declaration<Input> {
   offeredTo: ProfileName[];
 }
 
-type Routed = { to: Address; request: Request };
+/** An error is for input that only a look outside the run shows to be wrong. */
+type Routed = { to: Address; request: Request } | { error: string };
 
 /** A tool that is a request to a chart. It decides nothing itself. */
 export interface TeamTool<Input> extends Declaration<Input> {

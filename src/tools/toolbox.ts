@@ -50,7 +50,7 @@ export class Toolbox {
   readonly #tools = new Map<string, Tool>();
   readonly #schemas = new Map<Tool, Record<string, unknown>>();
 
-  constructor(added: Tool[] = []) {
+  constructor(added: Tool[] = [], replacements: Tool[] = []) {
     for (const tool of [...builtInTools, ...added]) {
       if (this.#tools.has(tool.name) || !/^[\w-]{1,64}$/.test(tool.name)) {
         throw new UsageError(
@@ -59,6 +59,7 @@ export class Toolbox {
       }
       this.#tools.set(tool.name, tool);
     }
+    for (const tool of replacements) this.#tools.set(tool.name, tool);
   }
 
   offeredTo(profile: ProfileName): Profile['tools'] {
@@ -103,8 +104,12 @@ export class Toolbox {
       };
     }
 
-    if (tool.effect === 'team')
-      return { ...call, kind: 'request', ...(await tool.route(input, context)) };
+    if (tool.effect === 'team') {
+      const routed = await tool.route(input, context);
+      return 'error' in routed
+        ? { ...call, kind: 'invalid', ...routed }
+        : { ...call, kind: 'request', ...routed };
+    }
     if (tool.effect === 'subagent')
       return { ...call, kind: 'subagent', prompt: tool.prompt(input) };
 

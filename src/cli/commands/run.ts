@@ -12,9 +12,12 @@ export function addRunCommands(program: Command): void {
     .description('run a team to the end, with no prompts')
     .argument('<goal>', 'what the team should do; "-" reads it from standard input')
     .option('--trust', "trust the repository's commands and permissions for this run")
-    .action(async (argument: string, { json, trust, ...config }: RunFlags) => {
+    .option('--include-unsaved', 'start from your files as they are now, not from HEAD')
+    .action(async (argument: string, { json, trust, includeUnsaved, ...config }: RunFlags) => {
       const goal = argument === '-' ? await text(process.stdin) : argument;
-      await follow({ json }, (listeners) => startRun({ goal, config, trust, ...listeners }));
+      await follow({ json }, (listeners) =>
+        startRun({ goal, config, trust, includeUnsaved, ...listeners }),
+      );
     });
 
   withJsonFlag(withSettingFlags(program.command('resume')))

@@ -58,6 +58,8 @@ export function tell(event: RunEvent): Telling | undefined {
       return { text: `started ${task}: ${headline(event.subject)}` };
     case 'task_progress':
       return { text: `${event.tool} ${event.summary}`, colour: 'dim' };
+    case 'call_denied':
+      return { text: `was denied ${event.tool} ${event.summary}`, colour: 'yellow' };
     case 'task_rejected':
       return { text: `${task}: ${event.reason}`, colour: 'yellow' };
     case 'task_returned':

@@ -1,4 +1,4 @@
-import { headline, type Status } from '../../index.ts';
+import { headline, type JobReport, type Status } from '../../index.ts';
 import { questionText } from './question.ts';
 import { indent, money, paint, plain, table } from './text.ts';
 
@@ -87,6 +87,12 @@ function facts(status: Status, live: boolean): string {
   return lines
     .map(([label, text]) => `${paint('bold', label.padEnd(7))} ${plain(text)}`)
     .join('\n');
+}
+
+export type Format = 'markdown' | 'json';
+
+export function jobText({ data, markdown }: JobReport, format: Format): string {
+  return format === 'json' ? JSON.stringify(data) : plain(markdown);
 }
 
 /** What a run ends with. No model call goes into it. */

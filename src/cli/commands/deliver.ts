@@ -1,0 +1,101 @@
+import type { Command } from 'commander';
+import {
+  type CleanOptions,
+  cleanRun,
+  diffRun,
+  exportRun,
+  importRun,
+  landRun,
+  listRuns,
+} from '../../index.ts';
+import { indent, plain, print } from '../output/text.ts';
+
+async function land(run: string | undefined, { check }: { check: boolean }): Promise<void> {
+  const onCheck = (command: string) => print(plain(`Checking what would land: ${command}`));
+  const { status, ...result } = await landRun({ run, check, onCheck });
+
+  if (result.kind === 'nothing')
+    return print(`${status.branch} has nothing that your branch lacks.`);
+
+  if (result.kind === 'red') {
+    console.error(indent(plain(result.check.output.trimEnd())));
+    console.error(
+      `The check ${result.check.cannotRun ? 'cannot run' : 'fails'} on ${result.commit.slice(0, 8)}, so nothing was changed. To land anyway, pass --no-check.`,
+    );
+    process.exitCode = 1;
+    return;
+  }
+
+  print(
+    plain(
+      `Landed ${status.branch} on ${result.into ?? 'the detached HEAD'} as ${result.commit.slice(0, 8)}.`,
+    ),
+  );
+
+  const undone = status.tasks.filter(({ state }) => state !== 'completed' && state !== 'cancelled');
+  if (undone.length > 0)
+    print(`${undone.length} of its ${status.tasks.length} tasks are not completed.`);
+}
+
+async function clean(
+  run: string | undefined,
+  { all, ...flags }: CleanOptions & { all?: boolean },
+): Promise<void> {
+  const stopped = async () => (await listRuns()).filter(({ live }) => !live).map((one) => one.run);
+  let count = 0;
+
+  for (const id of all ? await stopped() : [run]) {
+    const { removed, kept } = await cleanRun({ run: id, ...flags });
+    count += removed.length + kept.length;
+
+    for (const path of removed)
+      print(plain(`${flags.dryRun ? 'Would remove' : 'Removed'} ${path}`));
+    for (const { path, reason } of kept)
+      print(plain(`Kept ${path} (${reason}). --discard removes it.`));
+    if (kept.length > 0 && !flags.dryRun) process.exitCode = 1;
+  }
+  if (count === 0) print('There are no worktrees to remove.');
+}
+
+/** Commands that take a run's result, or the run itself, somewhere else. */
+export function addDeliveryCommands(program: Command): void {
+  const onRun = (name: string, description: string) =>
+    program.command(name).description(description).argument('[run]', 'by default, the latest');
+
+  onRun('diff', 'show what the team changed')
+    .option('--stat', 'list the files instead')
+    .action(async (run: string | undefined, { stat }: { stat?: boolean }) => {
+      // A pipe gets the exact bytes, which `git apply` needs.
+      const patch = await diffRun({ run, stat });
+      process.stdout.write(process.stdout.isTTY ? plain(patch.toString()) : patch);
+    });
+
+  onRun('land', "merge a run's branch into yours, keeping unsaved edits or refusing")
+    .option('--no-check', 'land even if the check fails')
+    .action(land);
+
+  onRun('clean', 'remove worktrees that hold no unsaved work; branches stay')
+    .option('--all', 'of every run that is not live')
+    .option('--dry-run', 'only say what would be removed')
+    .option('--discard', 'also remove worktrees with files that are saved nowhere')
+    .action(clean);
+
+  program
+    .command('export')
+    .description('write a run to one file, work in progress included')
+    .argument('<file>')
+    .argument('[run]', 'by default, the latest')
+    .action(async (file: string, run: string | undefined) => {
+      print(plain(`Exported run ${(await exportRun({ file, run })).id} to ${file}.`));
+    });
+
+  program
+    .command('import')
+    .description('bring an exported run into this clone')
+    .argument('<file>')
+    .option('--trust', 'the file is yours: it can run commands as you')
+    .action(async (file: string, { trust }: { trust?: boolean }) => {
+      const { id } = await importRun({ file, trust });
+      print(`Imported run ${id}. \`partitur status ${id}\` shows where it stands.`);
+    });
+}

@@ -1,0 +1,145 @@
+import { readFile } from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
+import { type Command, Option } from 'commander';
+import {
+  type BatchOptions,
+  type BatchTask,
+  jobReport,
+  messageOf,
+  openRun,
+  planBatch,
+  type ReviewOptions,
+  SEVERITIES,
+  startBatch,
+  startReview,
+  UsageError,
+} from '../../index.ts';
+import { collect, type RunFlags, withJsonFlag, withSettingFlags } from '../flags.ts';
+import { follow } from '../follow.ts';
+import { type Format, jobText } from '../output/report.ts';
+import { indent, plain, print } from '../output/text.ts';
+
+type JobFlags = RunFlags & { format: Format };
+type ReviewFlags = JobFlags & Pick<ReviewOptions, 'focus' | 'failOn'> & { reviewer?: string[] };
+type BatchFlags = JobFlags &
+  Pick<BatchOptions, 'each' | 'taskCheck' | 'role' | 'retry'> & { list?: string; dryRun?: boolean };
+
+const LEAD_FLAGS = ['--lead-model', '--plan-reviewer'];
+const WRITING_FLAGS = [
+  '--team',
+  '--check',
+  '--setup',
+  '--allow',
+  '--deny',
+  '--sandbox',
+  '--on-ask',
+  '--max-commands',
+  '--task-tries',
+];
+
+function formatOption(): Option {
+  return new Option('--format <format>', 'of the report')
+    .choices(['markdown', 'json'])
+    .default('markdown');
+}
+
+function jobCommand(program: Command, name: string, needless: string[]): Command {
+  const command = withJsonFlag(withSettingFlags(program.command(name)));
+  for (const option of command.options) option.hideHelp(needless.includes(option.long ?? ''));
+
+  return command
+    .addOption(formatOption())
+    .option('--trust', "trust the repository's settings for this run");
+}
+
+async function linesOf(file: string): Promise<string[]> {
+  const content = await (file === '-' ? text(process.stdin) : readFile(file, 'utf8')).catch(
+    (error) => {
+      throw new UsageError(
+        `Cannot read the list ${file} (${messageOf(error)}). Give one path a line.`,
+      );
+    },
+  );
+  return content
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
+}
+
+function plannedText({ id, description, check }: BatchTask): string {
+  return plain(
+    `${id}\n${indent(description.replaceAll('\n\n', '\n'))}${check ? `\n${indent(`Check: ${check}`)}` : ''}\n`,
+  );
+}
+
+async function review(range: string | undefined, flags: ReviewFlags): Promise<void> {
+  const { json, format, trust, reviewer: reviewers, focus, failOn, ...config } = flags;
+  await follow({ json, format }, (listeners) =>
+    startReview({ range, reviewers, focus, failOn, config, trust, ...listeners }),
+  );
+}
+
+async function batch(template: string | undefined, flags: BatchFlags): Promise<void> {
+  const { json, format, dryRun, list, ...rest } = flags;
+  const { each, taskCheck, role, retry, includeUnsaved, trust, ...config } = rest;
+
+  const files = list === undefined ? undefined : await linesOf(list);
+  const options = { template, each, files, taskCheck, role, retry, includeUnsaved, trust, config };
+
+  if (!dryRun) {
+    await follow({ json, format }, (listeners) => startBatch({ ...options, ...listeners }));
+    return;
+  }
+
+  const tasks = await planBatch(options);
+  if (json || format === 'json') for (const task of tasks) print(JSON.stringify(task));
+  else print(`${tasks.map(plannedText).join('\n')}\nTasks: ${tasks.length}. Nothing was started.`);
+}
+
+/** The ready-made jobs. Their report has standard output to itself. */
+export function addJobCommands(program: Command): void {
+  jobCommand(program, 'review', [...LEAD_FLAGS, ...WRITING_FLAGS])
+    .description('have read-only reviewers report on a change')
+    .argument('[range]', 'BASE..HEAD; by default, since HEAD left the default branch')
+    .option(
+      '--reviewer <name>',
+      'correctness, security, performance, tests or a role; repeatable',
+      collect,
+    )
+    .option('--focus <text>', 'what every reviewer should know or look for')
+    .addOption(
+      new Option(
+        '--fail-on <severity>',
+        'exit with 5 from this severity up (default: high)',
+      ).choices([...SEVERITIES, 'never']),
+    )
+    .action(review);
+
+  jobCommand(program, 'batch', LEAD_FLAGS)
+    .description('make the same change to many files, one task each')
+    .argument('[template]', 'what to do with each {file}')
+    .option('--each <glob>', 'the files; repeatable, and "!glob" leaves files out', collect)
+    .option('--list <file>', 'the files, one a line; "-" reads standard input')
+    .option('--task-check <command>', 'must pass for each {file}')
+    .option('--role <name>', 'a role in .claude/agents for the workers')
+    .option('--include-unsaved', 'start from your files as they are now')
+    .option('--retry [run]', 'take the files that a batch did not complete')
+    .option('--dry-run', 'only print the tasks')
+    .action(batch);
+
+  program
+    .command('report')
+    .description('print the report of a review or a batch')
+    .argument('[run]', 'by default, the latest')
+    .addOption(formatOption())
+    .action(async (id: string | undefined, { format }: { format: Format }) => {
+      const run = await openRun({ run: id });
+      const report = await jobReport(run);
+      if (!report)
+        throw new UsageError(
+          `Run ${run.id} is no review or batch. See it with \`partitur status\`.`,
+        );
+
+      print(jobText(report, format));
+    });
+}

@@ -1,0 +1,82 @@
+import type { Command } from 'commander';
+import {
+  type Diagnosis,
+  doctor,
+  headline,
+  listRuns,
+  type RunSummary,
+  trustProject,
+} from '../../index.ts';
+import { type Colour, indent, money, paint, plain, print, table } from '../output/text.ts';
+
+const COLOURS: Record<Diagnosis['verdict'], Colour> = {
+  ok: 'green',
+  warning: 'yellow',
+  failure: 'red',
+};
+
+function diagnosisLine({ name, verdict, detail }: Diagnosis): string {
+  const text = indent(plain(detail), ' '.repeat(19)).trimStart();
+  return `${paint(COLOURS[verdict], verdict.padEnd(8))} ${name.padEnd(9)} ${text}`;
+}
+
+function runRow(summary: RunSummary): string[] {
+  if ('error' in summary)
+    return [summary.run, '', 'unreadable', '', '', headline(summary.error, 200)];
+
+  const { started, outcome, state, tasks, cost_usd, goal } = summary.status;
+  const done = tasks.filter((task) => task.state === 'completed').length;
+  const standing = outcome ?? (summary.live || state === 'paused' ? state : 'interrupted');
+  const when = started
+    ? new Date(started).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' })
+    : '';
+
+  return [
+    summary.run,
+    when,
+    standing,
+    `${done}/${tasks.length}`,
+    money(cost_usd),
+    headline(goal, 60),
+  ];
+}
+
+/** Commands about the repository, and no one run. */
+export function addProjectCommands(program: Command): void {
+  program
+    .command('runs')
+    .description("list this repository's runs, newest first")
+    .option('--json', 'print JSON Lines')
+    .action(async ({ json }: { json?: boolean }) => {
+      const runs = await listRuns();
+
+      if (json) for (const run of runs) print(JSON.stringify(run));
+      else if (runs.length === 0) print('This repository has no runs.');
+      else
+        print(table([['RUN', 'STARTED', 'STATE', 'TASKS', 'COST', 'GOAL'], ...runs.map(runRow)]));
+    });
+
+  program
+    .command('doctor')
+    .description('check all that a run needs')
+    .option('--probe', 'also make one small, real call to each model')
+    .option('--json', 'print one JSON array')
+    .action(async ({ probe, json }: { probe?: boolean; json?: boolean }) => {
+      const diagnoses = await doctor({ probe });
+
+      print(json ? JSON.stringify(diagnoses) : diagnoses.map(diagnosisLine).join('\n'));
+      if (diagnoses.some(({ verdict }) => verdict === 'failure')) process.exitCode = 1;
+    });
+
+  program
+    .command('trust')
+    .description("let the repository's settings run commands, as they are now; doctor shows them")
+    .action(async () => {
+      const { parts } = await trustProject();
+      print(
+        parts.length > 0
+          ? `Trusted, until any of it changes:\n${indent(parts.join('\n'))}`
+          : 'Nothing in this repository needs trust.',
+      );
+    });
+}

@@ -1,0 +1,107 @@
+import { createReadStream, createWriteStream, renameSync, rmSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip, createGzip } from 'node:zlib';
+import * as z from 'zod';
+import { messageOf, UsageError } from '../errors.ts';
+import type { Commit } from '../kernel/commit.ts';
+import { parseCommit } from '../run/location.ts';
+import { PRIVATE_FILE } from '../store/disk.ts';
+
+/** An exported run is gzipped JSON Lines: a header, its commits, and a git bundle in pieces. */
+
+const FORMAT = 'partitur-export';
+const VERSION = 1;
+
+const headerSchema = z.object({
+  format: z.literal(FORMAT),
+  version: z.int(),
+  // The id names a folder and refs.
+  run: z.string().regex(/^[a-z0-9]+-[a-z0-9]+$/),
+});
+
+const lineSchema = z.union([
+  z.strictObject({ bundle: z.string() }),
+  z.strictObject({ commit: z.unknown() }),
+]);
+
+export async function writeArchive(
+  file: string,
+  parts: { run: string; commits: AsyncIterable<Commit[]>; bundle: string },
+): Promise<void> {
+  const line = (value: object) => `${JSON.stringify(value)}\n`;
+
+  async function* lines() {
+    yield line({ format: FORMAT, version: VERSION, run: parts.run });
+    for await (const commits of parts.commits)
+      yield commits.map((commit) => line({ commit })).join('');
+    for await (const piece of createReadStream(parts.bundle))
+      yield line({ bundle: piece.toString('base64') });
+  }
+
+  // The file may be the only copy of an earlier export, so it is replaced only by a whole one.
+  const draft = `${file}.${process.pid}.partial`;
+  try {
+    await pipeline(
+      lines,
+      createGzip(),
+      createWriteStream(draft, { mode: PRIVATE_FILE, flush: true }),
+    );
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    if (error instanceof UsageError) throw error;
+    throw new UsageError(
+      `Cannot write ${file} (${messageOf(error)}). Name a file in a folder that you can write to.`,
+    );
+  }
+}
+
+/** Returns the run's id and commits, and writes its git bundle to `bundle`. */
+export async function readArchive(
+  file: string,
+  bundle: string,
+): Promise<{ run: string; commits: Commit[] }> {
+  let run: string | undefined;
+  const commits: Commit[] = [];
+
+  async function* pieces() {
+    const text = createGunzip();
+    createReadStream(file)
+      .on('error', (error) => text.destroy(error))
+      .pipe(text);
+
+    for await (const line of createInterface({ input: text, crlfDelay: Infinity })) {
+      if (run === undefined) {
+        run = runIn(file, line);
+        continue;
+      }
+
+      const part = lineSchema.parse(JSON.parse(line));
+      if ('bundle' in part) yield Buffer.from(part.bundle, 'base64');
+      else commits.push(parseCommit(part.commit));
+    }
+  }
+
+  try {
+    await writeFile(bundle, pieces());
+    if (!run || commits.length === 0 || commits.some(({ seq }, index) => seq !== index + 1))
+      throw new Error('records are missing');
+    return { run, commits };
+  } catch (error) {
+    if (error instanceof UsageError) throw error;
+
+    const cause = error instanceof z.ZodError ? 'it has other content' : messageOf(error);
+    throw new UsageError(
+      `${file} is not a whole export of a run (${cause}). Make one with \`partitur export FILE\`.`,
+    );
+  }
+}
+
+function runIn(file: string, header: string): string {
+  const { version, run } = headerSchema.parse(JSON.parse(header));
+  if (version > VERSION)
+    throw new UsageError(`${file} comes from a newer Partitur. Upgrade to import it.`);
+  return run;
+}

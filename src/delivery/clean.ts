@@ -1,0 +1,22 @@
+import type { LocateOptions } from '../run/options.ts';
+import { openRun } from '../run/stored-run.ts';
+import { type CleanResult, clean } from '../workspace/git/clean.ts';
+import { saveWorkInProgress, whileOwning } from './ownership.ts';
+
+export interface CleanOptions extends LocateOptions {
+  dryRun?: boolean;
+  /** Also removes worktrees with files that are saved nowhere. An open task's work is saved first. */
+  discard?: boolean;
+}
+
+/** Removes a run's worktrees. Its branch, saved work and journal stay, so it can still be resumed. */
+export async function cleanRun(options: CleanOptions = {}): Promise<CleanResult> {
+  const { dryRun = false, discard = false } = options;
+  const run = await openRun(options);
+  const { repository, directory } = run.location;
+
+  return whileOwning(run.location, async () => {
+    if (discard && !dryRun) await saveWorkInProgress(run.location, (await run.read()).world);
+    return clean({ repository, directory, discard, dryRun });
+  });
+}

@@ -1,0 +1,56 @@
+import { settingsOf } from '../../machines/facts/select.ts';
+import { frozenOf } from '../run/frozen.ts';
+import type { LocateOptions } from '../run/options.ts';
+import { openRun } from '../run/stored-run.ts';
+import { type Status, statusOf } from '../views/status.ts';
+import { diffOf, type LandResult, land } from '../workspace/git/land.ts';
+import { branchName } from '../workspace/git/refs.ts';
+import { inWorkspace, whileOwning } from './ownership.ts';
+
+export interface LandOptions extends LocateOptions {
+  /** With false, lands whatever the check would say. */
+  check?: boolean;
+  /** Hears that the check has to run again, which may take a while. */
+  onCheck?: (command: string) => void;
+  signal?: AbortSignal;
+}
+
+/** All that the team changed, as a patch. The user's own unsaved edits are not part of it. */
+export async function diffRun(options: LocateOptions & { stat?: boolean } = {}): Promise<Buffer> {
+  const run = await openRun(options);
+  const { origin, unsaved } = frozenOf((await run.read()).world).beginning;
+
+  return diffOf(run.location.repository, unsaved ?? origin, branchName(run.id), options);
+}
+
+/**
+ * Merges a run's branch into the one that is checked out. Any commit but the one that the run
+ * found green is checked first. A refusal is a `UsageError`, and changes nothing.
+ */
+export async function landRun(options: LandOptions = {}): Promise<LandResult & { status: Status }> {
+  const run = await openRun(options);
+  const { location } = run;
+  const { world, tally } = await run.read();
+  const status = statusOf(world, tally);
+
+  const { check, setup } = settingsOf(world);
+  const { origin, unsaved } = frozenOf(world).beginning;
+  const { onCheck, signal = new AbortController().signal } = options;
+
+  async function recheck(commit: string) {
+    const isKnownGreen = commit === status.tip && status.check_result === 'green';
+    if (check === null || isKnownGreen || options.check === false) return undefined;
+
+    const [result] = await whileOwning(location, () => {
+      onCheck?.(check);
+      return inWorkspace(location, world, (gate) => gate.check(commit, [check], setup, signal));
+    });
+    return result;
+  }
+
+  const { repository } = location;
+  return {
+    ...(await land({ repository, branch: status.branch, base: origin, unsaved, recheck })),
+    status,
+  };
+}

@@ -1,0 +1,42 @@
+import { settingsOf } from '../../machines/facts/select.ts';
+import type { View } from '../../machines/vocabulary/view.ts';
+import { frozenOf } from '../run/frozen.ts';
+import type { Location } from '../run/location.ts';
+import { openLeases } from '../run/worktrees.ts';
+import { createLocalWorkspace, type LocalWorkspace } from '../workspace/local-workspace.ts';
+
+/** Holds the run's lock for the length of `work`, so that nobody resumes it meanwhile. */
+export async function whileOwning<Result>(
+  { store }: Location,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const journal = await store.acquire();
+  return work().finally(() => journal.close());
+}
+
+/** Opens the run's own worktrees for the length of `work`. The caller owns the run. */
+export function inWorkspace<Result>(
+  { id, repository, directory }: Location,
+  view: View,
+  work: (workspace: LocalWorkspace) => Promise<Result>,
+): Promise<Result> {
+  const { sandbox, maxCommands: maxHeavy } = settingsOf(view);
+  const { copyIncludes } = frozenOf(view);
+
+  const workspace = createLocalWorkspace({
+    repository,
+    run: id,
+    directory,
+    sandbox,
+    maxHeavy,
+    copyIncludes,
+  });
+  return work(workspace).finally(() => workspace.close());
+}
+
+/** Puts the work of unfinished tasks under the run's refs, from where a resume rebuilds it. */
+export function saveWorkInProgress(location: Location, view: View): Promise<void> {
+  return inWorkspace(location, view, async (workspace) => {
+    for (const { lease } of openLeases(view)) await workspace.snapshotLease(lease);
+  });
+}

@@ -1,0 +1,135 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { all, noteOf, settingsOf } from '../../machines/facts/select.ts';
+import { listOf } from '../../machines/vocabulary/text.ts';
+import type { View } from '../../machines/vocabulary/view.ts';
+import { UsageError } from '../errors.ts';
+import type { Commit } from '../kernel/commit.ts';
+import { World } from '../kernel/world.ts';
+import { visible } from '../project/trust.ts';
+import { frozenOf } from '../run/frozen.ts';
+import { type Location, locate } from '../run/location.ts';
+import type { LocateOptions } from '../run/options.ts';
+import { openRun, StoredRun } from '../run/stored-run.ts';
+import { bundleRun, unbundleRun } from '../workspace/git/bundle.ts';
+import { clean } from '../workspace/git/clean.ts';
+import { readArchive, writeArchive } from './archive.ts';
+import { saveWorkInProgress, whileOwning } from './ownership.ts';
+
+export interface ExportOptions extends LocateOptions {
+  file: string;
+}
+
+export interface ImportOptions extends Omit<ExportOptions, 'run'> {
+  /** Says that the file comes from someone who may run commands here. Without it, it is refused. */
+  trust?: boolean;
+}
+
+async function withBundleFile<Result>(work: (bundle: string) => Promise<Result>): Promise<Result> {
+  const scratch = mkdtempSync(join(tmpdir(), 'partitur-bundle-'));
+  return work(join(scratch, 'run.bundle')).finally(() => rmSync(scratch, { recursive: true }));
+}
+
+/** Writes a run that is not live to one file: its journal, its commits and its work in progress. */
+export async function exportRun(options: ExportOptions): Promise<StoredRun> {
+  const run = await openRun(options);
+  const { location } = run;
+  const file = resolve(options.cwd ?? '.', options.file);
+
+  await whileOwning(location, async () => {
+    const { world } = await run.read();
+    await saveWorkInProgress(location, world);
+
+    await withBundleFile(async (bundle) => {
+      await bundleRun(location.repository, run.id, bundle, frozenOf(world).beginning.origin);
+      await writeArchive(file, { run: run.id, commits: run.commits(), bundle });
+    });
+  });
+  return run;
+}
+
+/** What the run would do here, for the person who decides whether to trust it. */
+function powersOf(view: View): string[] {
+  const { setup, check, allow, sandbox, budget } = settingsOf(view);
+  const checks = all(view, 'task').flatMap(
+    ({ context }) => noteOf(view, 'task', context.id)?.check ?? [],
+  );
+  const powers = {
+    setup: setup?.command,
+    check,
+    allow,
+    sandbox,
+    budget,
+    servers: frozenOf(view).mcpServers,
+  };
+
+  return [
+    ...Object.entries(powers).flatMap(([name, value]) =>
+      value ? `${name}: ${visible(value)}` : [],
+    ),
+    ...[...new Set(checks)].map((command) => `task check: ${visible(command)}`),
+  ];
+}
+
+/** Worktrees from before the run left this machine would pass for its newer work. */
+async function removeOldWorktrees({ id, repository, directory }: Location): Promise<void> {
+  const { kept } = await clean({ repository, directory, discard: false, dryRun: false });
+  if (kept.length === 0) return;
+
+  throw new UsageError(
+    `Run ${id} has older worktrees here with files that are saved nowhere: ${listOf(kept.map(({ path }) => path))}. Remove them with \`partitur clean ${id} --discard\`, then try again.`,
+  );
+}
+
+async function takeIn(location: Location, commits: Commit[], bundle: string): Promise<void> {
+  const { id, repository, store } = location;
+  const journal = await store.acquire();
+
+  try {
+    let known = 0;
+    for await (const stored of journal.read()) {
+      if (
+        stored.some(
+          (commit) =>
+            commit.seq <= commits.length && !isDeepStrictEqual(commit, commits[commit.seq - 1]),
+        )
+      ) {
+        throw new UsageError(
+          `Run ${id} went on both here and in the file. Go on here with \`partitur resume ${id}\`, or import the file in another clone.`,
+        );
+      }
+      known += stored.length;
+    }
+    if (known >= commits.length) return;
+
+    // Commits come first, so that no journal ever names one that is missing.
+    if (known > 0) await removeOldWorktrees(location);
+    await unbundleRun(repository, id, bundle);
+    await Promise.all(commits.slice(known).map((commit) => journal.append(commit)));
+  } finally {
+    await journal.close();
+  }
+}
+
+/** Brings an exported run into this clone, ready to resume, land or report. Safe to repeat. */
+export function importRun(options: ImportOptions): Promise<StoredRun> {
+  return withBundleFile(async (bundle) => {
+    const { run, commits } = await readArchive(resolve(options.cwd ?? '.', options.file), bundle);
+
+    // A journal also holds granted requests and calls about to start, so no part of it is harmless.
+    if (!options.trust) {
+      const world = new World();
+      for (const commit of commits) world.apply(commit);
+
+      throw new UsageError(
+        `Whoever wrote ${options.file} can run any command as you through it. Pass --trust if that is you or your own CI. Its settings include:\n  ${powersOf(world).join('\n  ')}`,
+      );
+    }
+
+    const location = await locate(options, () => run);
+    await takeIn(location, commits, bundle);
+    return new StoredRun(location);
+  });
+}

@@ -1,0 +1,174 @@
+import { noteOf, settingsOf } from '../../../machines/facts/select.ts';
+import { clip, headline } from '../../../machines/vocabulary/text.ts';
+import { UsageError } from '../../errors.ts';
+import { filesOnDisk } from '../../project/files.ts';
+import { loadRoles } from '../../project/roles.ts';
+import { frozenOf } from '../../run/frozen.ts';
+import type { JobOptions, Recipe } from '../../run/options.ts';
+import type { Run } from '../../run/run.ts';
+import { startRun } from '../../run/start.ts';
+import { openRun } from '../../run/stored-run.ts';
+import { statusOf } from '../../views/status.ts';
+import { findRepository, type Repository, requireCommit } from '../../workspace/git/repository.ts';
+import { chooseBeginning } from '../beginning.ts';
+import { ALONE } from '../briefs.ts';
+import type { BatchJob } from '../job.ts';
+import { slugger } from '../slugs.ts';
+import { type Selection, selectFiles } from './files.ts';
+import { fillCommand, fillPrompt, mention } from './template.ts';
+
+export interface BatchOptions extends JobOptions, Selection {
+  /** What to do with each file. `{file}`, `{dir}`, `{name}` and `{stem}` are filled in. */
+  template?: string;
+  /** A command that must pass for each file, with the same placeholders. */
+  taskCheck?: string;
+  /** A role of the repository for the workers. */
+  role?: string;
+  includeUnsaved?: boolean;
+  /**
+   * Takes the files that a finished batch did not complete, and starts from its branch. Its
+   * template and settings hold unless given anew. `true` means the latest run.
+   */
+  retry?: string | true;
+}
+
+export interface BatchTask {
+  id: string;
+  file: string;
+  subject: string;
+  description: string;
+  check: string | undefined;
+}
+
+interface Plan extends Recipe {
+  job: BatchJob;
+  /** Why each task failed in the batch that is retried. */
+  failures?: Map<string, string | undefined>;
+}
+
+const DEFAULT_WORKERS = 4;
+const DEFAULT_ROLE = 'developer';
+
+const BRIEF = `Each of your tasks is one file of a large batch. Others take the other files, so change only yours and what it cannot do without. Edits to tests, snapshots and CI settings are shown to the user. If the file needs no change, or cannot be done, call fail_task and say why. ${ALONE}`;
+
+async function requireRole({ root }: Repository, role: string): Promise<void> {
+  const roles = await loadRoles(filesOnDisk(root), () => {});
+  if (roles.some(({ name }) => name.toLowerCase() === role.toLowerCase())) return;
+
+  throw new UsageError(`There is no role "${role}" in .claude/agents. Check its name.`);
+}
+
+async function freshPlan(repository: Repository, options: BatchOptions): Promise<Plan> {
+  const { template = '', taskCheck = null, role = DEFAULT_ROLE } = options;
+  const beginning = await chooseBeginning(repository, options);
+
+  const slugOf = slugger();
+  const chosen = await selectFiles(repository, beginning.base, options);
+  const files = chosen.map((file) => ({ task: slugOf(file), file }));
+
+  return { job: { kind: 'batch', template, taskCheck, role, files }, beginning };
+}
+
+async function retryPlan(repository: Repository, options: BatchOptions): Promise<Plan> {
+  const { retry, cwd, env, each = [], files = [], includeUnsaved } = options;
+  if (each.length + files.length > 0 || includeUnsaved) {
+    throw new UsageError('A retry takes its files from the earlier batch. Name no others.');
+  }
+
+  const earlier = await openRun({ cwd, env, run: retry === true ? undefined : retry });
+  const { world, tally } = await earlier.read();
+  const { job, beginning } = frozenOf(world);
+  const { outcome, branch, tasks } = statusOf(world, tally);
+
+  if (job?.kind !== 'batch')
+    throw new UsageError(`Run ${earlier.id} is no batch. \`partitur runs\` lists the others.`);
+  if (!outcome) {
+    throw new UsageError(
+      `Batch ${earlier.id} is not finished. Go on with \`partitur resume\`, or end it with \`partitur stop\`.`,
+    );
+  }
+
+  const undone = tasks.filter(({ state }) => state !== 'completed');
+  if (undone.length === 0)
+    throw new UsageError(`Batch ${earlier.id} completed every file, so there is nothing to retry.`);
+
+  const failures = new Map(undone.map(({ id }) => [id, noteOf(world, 'trouble', id)]));
+  const { template = job.template, taskCheck = job.taskCheck, role = job.role } = options;
+
+  return {
+    job: {
+      ...job,
+      template,
+      taskCheck,
+      role,
+      files: job.files.filter(({ task }) => failures.has(task)),
+    },
+    beginning: { ...beginning, base: await requireCommit(repository, `refs/heads/${branch}`) },
+    settings: settingsOf(world),
+    failures,
+  };
+}
+
+async function planOf(options: BatchOptions): Promise<Plan> {
+  const repository = await findRepository(options.cwd ?? process.cwd());
+  if (options.role) await requireRole(repository, options.role);
+
+  const plan = await (options.retry ? retryPlan : freshPlan)(repository, options);
+  if (!plan.job.template.trim()) {
+    throw new UsageError('A batch needs a template. Say what to do with each {file}.');
+  }
+  return plan;
+}
+
+function tasksOf({ job: { files, template, taskCheck }, failures }: Plan): BatchTask[] {
+  const [opening = ''] = template.trim().split('\n');
+
+  return files.map(({ task, file }) => {
+    const failure = failures?.get(task);
+    const subject = opening.includes('{file}') ? opening : `{file}: ${opening}`;
+    const description = [
+      fillPrompt(template.trim(), file),
+      `Your file: ${mention(file)}`,
+      ...(failure ? [`An earlier batch failed here: ${clip(failure, 4_000)}`] : []),
+    ];
+
+    return {
+      id: task,
+      file,
+      subject: headline(fillPrompt(subject, file), 200),
+      description: description.join('\n\n'),
+      check: taskCheck ? fillCommand(taskCheck, file) : undefined,
+    };
+  });
+}
+
+/** The tasks that `startBatch` would create. It needs no key and starts nothing. */
+export async function planBatch(options: BatchOptions): Promise<BatchTask[]> {
+  return tasksOf(await planOf(options));
+}
+
+/** Starts one task a file, each in a fresh context, with no model spent on planning. */
+export async function startBatch(options: BatchOptions): Promise<Run> {
+  const plan = await planOf(options);
+  const { job, settings } = plan;
+  const workers = Math.min(
+    job.files.length,
+    options.config?.team ?? (settings?.team || DEFAULT_WORKERS),
+  );
+
+  return startRun({
+    ...options,
+    goal: job.template,
+    config: { ...options.config, team: workers },
+    lead: 'program',
+    ending: 'automatic',
+    tasks: tasksOf(plan).map(({ file: _, ...task }) => ({ ...task, must_change: true })),
+    teammates: Array.from({ length: workers }, (_, index) => ({
+      name: `worker${index + 1}`,
+      role: job.role,
+      fresh_context: true,
+      prompt: BRIEF,
+    })),
+    recipe: plan,
+  });
+}

@@ -1,0 +1,44 @@
+/** The jobs and the delivery of their results. Each is loaded on demand, to keep a run's start quick. */
+
+export type { CleanOptions } from '../delivery/clean.ts';
+export type { Diagnosis, DoctorOptions } from '../delivery/doctor.ts';
+export type { LandOptions } from '../delivery/land.ts';
+export type { RunSummary } from '../delivery/runs.ts';
+export type { ExportOptions, ImportOptions } from '../delivery/transfer.ts';
+export type { CleanResult } from '../workspace/git/clean.ts';
+export type { LandResult } from '../workspace/git/land.ts';
+export type { BatchReport } from './batch/report.ts';
+export type { BatchOptions, BatchTask } from './batch/start.ts';
+export { type JobReport, jobReport } from './report.ts';
+export { type Finding, SEVERITIES, type Severity } from './review/findings.ts';
+export type { ReviewReport } from './review/report.ts';
+export type { ReviewOptions } from './review/start.ts';
+
+function onDemand<Args extends unknown[], Result>(
+  load: () => Promise<(...args: Args) => Promise<Result>>,
+) {
+  return async (...args: Args): Promise<Result> => (await load())(...args);
+}
+
+/** Starts read-only reviewers on a range of commits. */
+export const startReview = onDemand(async () => (await import('./review/start.ts')).startReview);
+/** Starts one task a file. */
+export const startBatch = onDemand(async () => (await import('./batch/start.ts')).startBatch);
+/** The tasks that `startBatch` would create. */
+export const planBatch = onDemand(async () => (await import('./batch/start.ts')).planBatch);
+
+/** All that a run's team changed, as a patch. */
+export const diffRun = onDemand(async () => (await import('../delivery/land.ts')).diffRun);
+/** Merges a run's branch into the one that is checked out. */
+export const landRun = onDemand(async () => (await import('../delivery/land.ts')).landRun);
+/** Removes a run's worktrees. */
+export const cleanRun = onDemand(async () => (await import('../delivery/clean.ts')).cleanRun);
+/** The repository's runs, newest first. */
+export const listRuns = onDemand(async () => (await import('../delivery/runs.ts')).listRuns);
+
+/** Writes a run to one file. */
+export const exportRun = onDemand(async () => (await import('../delivery/transfer.ts')).exportRun);
+/** Brings an exported run into this clone. */
+export const importRun = onDemand(async () => (await import('../delivery/transfer.ts')).importRun);
+/** Checks all that a run needs. */
+export const doctor = onDemand(async () => (await import('../delivery/doctor.ts')).doctor);

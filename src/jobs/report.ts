@@ -1,0 +1,33 @@
+import { frozenOf } from '../run/frozen.ts';
+import type { Run } from '../run/run.ts';
+import { StoredRun } from '../run/stored-run.ts';
+import { statusOf } from '../views/status.ts';
+import type { BatchReport } from './batch/report.ts';
+import type { ReviewReport } from './review/report.ts';
+
+export interface JobReport {
+  data: ReviewReport | BatchReport;
+  markdown: string;
+}
+
+/** The report of a review or a batch, from its journal and with no model call. Other runs have none. */
+export async function jobReport(run: Run | StoredRun): Promise<JobReport | undefined> {
+  if ('view' in run && !frozenOf(run.view).job) return undefined;
+
+  const stored = new StoredRun(run.location);
+  const { world, tally } = await stored.read();
+  const { job, beginning } = frozenOf(world);
+  const status = statusOf(world, tally);
+
+  if (job?.kind === 'review') {
+    const { reviewMarkdown, reviewReport } = await import('./review/report.ts');
+    const data = await reviewReport(job, stored, world, status);
+    return { data, markdown: reviewMarkdown(data) };
+  }
+  if (job?.kind === 'batch') {
+    const { batchMarkdown, batchReport } = await import('./batch/report.ts');
+    const data = await batchReport(job, stored, beginning, status);
+    return { data, markdown: batchMarkdown(data) };
+  }
+  return undefined;
+}

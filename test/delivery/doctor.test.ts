@@ -1,0 +1,63 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { doctor, listRuns } from '../../src/index.ts';
+import { exits } from '../jobs/support.ts';
+import { tempDir } from '../support/repo.ts';
+import { stage } from '../support/team.ts';
+
+const verdicts = (diagnoses) =>
+  Object.fromEntries(diagnoses.map(({ name, verdict }) => [name, verdict]));
+
+test('the doctor shows commands and what needs trust, and calls no model unasked', async () => {
+  const files = { 'go.mod': '', 'partitur.json': '{"setup": "make deps"}' };
+  const { cli, model } = await stage({}, files);
+
+  const { stdout } = await exits(0, cli('doctor'));
+
+  expect(stdout).toMatch(/warning +trust .*\n +partitur.json setup: "make deps"/);
+  expect(stdout).toContain('check: go test ./... (detected)');
+  expect(model.requests).toEqual([]);
+});
+
+test('a probe streams one small call to each model, and names the one that fails', async () => {
+  const { repo, env, model } = await stage(({ body }) =>
+    body.model.includes('opus') ? { status: 404 } : 'OK',
+  );
+
+  const probes = (await doctor({ cwd: repo.root, env, probe: true })).filter(
+    ({ name }) => name === 'model',
+  );
+
+  expect(probes).toMatchObject([
+    { verdict: 'failure', detail: expect.stringContaining('opus') },
+    { verdict: 'ok' },
+  ]);
+  expect(model.requests.map(({ body }) => body.max_tokens)).toEqual([16, 16]);
+});
+
+test('the doctor reports each fault once, and goes on', async () => {
+  const { repo } = await stage({}, { 'partitur.json': '{"budgte": 1}' });
+  const env = { ...repo.env, PARTITUR_HOME: join(repo.root, 'state') };
+
+  expect(verdicts(await doctor({ cwd: repo.root, env }))).toEqual({
+    node: 'ok',
+    git: 'ok',
+    key: 'failure',
+    state: 'failure',
+    project: 'failure',
+  });
+  expect(verdicts(await doctor({ cwd: tempDir(), env })).git).toBe('failure');
+});
+
+test('a damaged run hides no other from the list', async () => {
+  const { repo, env, run, open } = await stage({});
+  await run();
+  appendFileSync(join((await open()).location.directory, 'journal.jsonl'), 'damage\n');
+  const latest = await run();
+
+  expect(await listRuns({ cwd: repo.root, env })).toMatchObject([
+    { run: latest.run, live: false, status: { outcome: 'done' } },
+    { error: expect.stringContaining('damaged') },
+  ]);
+});

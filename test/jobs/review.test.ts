@@ -1,0 +1,165 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { jobReport, startReview } from '../../src/index.ts';
+import { inline } from '../../src/jobs/markdown.ts';
+import { bash, call, complete, read, write } from '../../src/testing/index.ts';
+import { stage } from '../support/team.ts';
+import { exits, killOnce, stall } from './support.ts';
+
+const QUERY = "export const find = (id) =>\r\n  db.query('select * from t where id=' + id);\r\n";
+
+const finding = (fields = {}) => ({
+  file: 'src/find.js',
+  line: 2,
+  severity: 'high',
+  title: 'SQL injection',
+  explanation: 'The id reaches the query.',
+  evidence: "where id=' + id",
+  ...fields,
+});
+const handIn = (findings = [], result = 'My report.') =>
+  call('complete_task', { result, findings });
+
+/** A pull request on top of `files`. */
+async function pullRequest(tasks, files = {}, changes = {}) {
+  const team = await stage({ tasks }, { 'src/guard.js': 'checkAccess();\n', ...files });
+  team.repo.git('switch', '--quiet', '--create', 'pr');
+  team.repo.commit({
+    'src/find.js': QUERY,
+    'src/guard.js': '\n',
+    'src/naïve.js': 'x\n',
+    ...changes,
+  });
+
+  const review = async (options) => {
+    const run = await startReview({ cwd: team.repo.root, env: team.env, ...options });
+    await run.ended;
+    return jobReport(run);
+  };
+  return { ...team, review };
+}
+
+const bodiesOf = (model) => JSON.stringify(model.requests.map(({ body }) => body));
+const callsOf = (model, who) => model.requests.findLast((request) => request.who === who).calls;
+
+test('a review survives kill -9, merges duplicates with credit, and exits by severity', async () => {
+  const crash = stall();
+  const { cli, model, repo } = await pullRequest({
+    security: { script: [read('src/find.js'), handIn([finding()], 'Security, in full.')] },
+    correctness: {
+      script: [
+        crash.or(handIn([finding({ severity: 'low', title: 'Quoting', evidence: 'db.query(' })])),
+      ],
+    },
+  });
+
+  const first = cli('review', '--reviewer', 'security', '--reviewer', 'correctness');
+  await killOnce(() => crash.asked && first.output.stderr.includes('completed security'), first);
+  crash.open = true;
+  const { stdout } = await exits(5, cli('resume'));
+
+  expect(first.output.stdout).toBe('');
+  expect(stdout).toMatch(/1 finding\..*### high: SQL injection\n\nIn src\/find.js:2/s);
+  expect(stdout).toContain('Security, in full.');
+
+  const report = JSON.parse((await exits(0, cli('report', '--format', 'json'))).stdout);
+  expect(report).toMatchObject({ complete: true, unread: ['src/guard.js', 'src/naïve.js'] });
+  expect(report.findings[0].remarks).toMatchObject([
+    { reviewer: 'security', severity: 'high' },
+    { reviewer: 'correctness', severity: 'low', title: 'Quoting' },
+  ]);
+  expect(model.requests.map(({ who }) => who)).not.toContain('lead');
+  expect(repo.git('status', '--short')).toBe('');
+});
+
+test('a finding that does not exist is refused at once, and so is a review with no list', async () => {
+  const bad = [
+    finding({ file: 'src/ghost.js' }),
+    finding({ line: 3 }),
+    finding({ line: 1 }),
+    finding({ evidence: 'eval(id)' }),
+  ];
+  const removed = finding({
+    file: './src/guard.js',
+    line: 1,
+    removed: true,
+    evidence: 'checkAccess()',
+  });
+  const overLines = finding({ line: 1, evidence: '(id) =>\n db.query(' });
+  const { review, model } = await pullRequest({
+    security: { script: [complete('It is bad.'), handIn(bad), handIn([removed, overLines])] },
+  });
+
+  const { data } = await review({ reviewers: ['security'], failOn: 'critical' });
+
+  const [prose, refusal] = callsOf(model, 'security');
+  expect(prose).toMatchObject({ failed: true, text: expect.stringContaining('findings') });
+  expect(refusal.text).toMatch(/no such file.*ends at line 2.*but on line 2.*not in the file/s);
+  expect(data.findings).toMatchObject([{ side: 'head' }, { file: 'src/guard.js', side: 'base' }]);
+  expect(data.exit_code).toBe(0);
+});
+
+test('a failed reviewer makes the review incomplete, never clean', async () => {
+  const { review } = await pullRequest({
+    security: { script: [call('fail_task', { reason: 'Too large.' })] },
+    tests: { script: [call('git_read', { command: 'diff', revision: 'main..pr' }), handIn()] },
+  });
+
+  const { data, markdown } = await review({ reviewers: ['security', 'tests'] });
+
+  expect(data).toMatchObject({ complete: false, exit_code: 1, findings: [], unread: [] });
+  expect(markdown).toMatch(/\*\*Incomplete\*\*: no review from security.*Too large/s);
+  expect(markdown).not.toContain('0 findings');
+});
+
+test('a review takes its instructions from the base, and runs and changes nothing', async () => {
+  const role = (prompt) =>
+    `---\nname: auditor\ndescription: Audits\ntools: Read, Bash, Write\n---\n${prompt}\n`;
+  const attempts = [
+    write('x', ''),
+    bash('touch x'),
+    read('.env'),
+    call('git_read', { command: 'log' }),
+  ];
+  const { review, model, repo, open } = await pullRequest(
+    { auditor: { script: [attempts, handIn()] } },
+    {
+      'docs/rules.md': 'rule-of-the-base',
+      'AGENTS.md': '@docs/rules.md',
+      '.claude/agents/auditor.md': role('role-of-the-base'),
+      'partitur.json': '{"setup": "exit 1", "check": "exit 1", "team": 2, "allow": ["Bash"]}',
+      '.mcp.json': '{"mcpServers": {"db": {"command": "touch", "args": ["started"]}}}',
+      '.gitignore': '.env',
+      '.worktreeinclude': '.env',
+    },
+    {
+      'docs/rules.md': 'rule-of-the-change',
+      '.claude/agents/auditor.md': role('role-of-the-change'),
+    },
+  );
+  repo.write({ '.env': 'A=1' });
+
+  const { data } = await review({ range: 'main..pr', reviewers: ['Auditor'], trust: true });
+
+  expect(callsOf(model, 'auditor').map(({ failed }) => failed)).toEqual([true, true, true, false]);
+  expect(bodiesOf(model)).toMatch(/rule-of-the-base.*role-of-the-base/);
+  expect(bodiesOf(model)).not.toContain('of-the-change');
+  expect(existsSync(join(repo.root, 'started'))).toBe(false);
+  expect(data.complete).toBe(true);
+  expect((await (await open()).status()).check).toBeNull();
+});
+
+test('an unknown reviewer or an empty range is refused before any model call', async () => {
+  const { review, model } = await pullRequest({});
+
+  await expect(review({ reviewers: ['style'] })).rejects.toThrow(/style.*correctness, security/);
+  await expect(review({ range: 'pr..pr' })).rejects.toThrow('changes no file');
+  expect(model.requests).toEqual([]);
+});
+
+test("a model's words stay words in Markdown", () => {
+  expect(inline('<img src=x>\n# ![a](b) | @all `a<b` user_id')).toBe(
+    '\\<img src=x\\> \\# !\\[a\\](b) \\| @\u200Ball `a<b` user_id',
+  );
+});
