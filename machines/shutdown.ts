@@ -34,7 +34,7 @@ export const shutdownMachine = setup({
     outranksTheLead: ({ event }) => as(event, 'INSIST').by !== LEAD,
   },
 
-  // Each pure transition also builds a throwaway actor, which has no input.
+  // XState's `transition()` also builds a throwaway actor, which has no input.
   delays: { grace: ({ context }) => context.graceMs ?? 0 },
 
   actions: {

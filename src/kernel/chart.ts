@@ -1,5 +1,7 @@
 import {
+  type ActorLogic,
   type AnyMachineSnapshot,
+  type AnyStateMachine,
   type EventObject,
   type ExecutableActionObject,
   initialTransition,
@@ -31,8 +33,25 @@ export interface Chart {
   react(record: ActorRecord, event: EventObject): Reaction | undefined;
 }
 
+/**
+ * XState's pure functions first build a throwaway actor, and so run the chart's initial transition
+ * every time. That is a third of a step's cost. This logic has no initial state unless asked for one.
+ */
+function lazily(machine: AnyStateMachine) {
+  const unborn = { status: 'active' } as AnyMachineSnapshot;
+
+  const logic: ActorLogic<AnyMachineSnapshot, EventObject, { input: unknown } | undefined> = {
+    transition: (snapshot, event, scope) => machine.transition(snapshot, event, scope),
+    getInitialSnapshot: (scope, birth) =>
+      birth ? machine.getInitialSnapshot(scope, birth.input) : unborn,
+    getPersistedSnapshot: (snapshot) => snapshot,
+  };
+  return logic;
+}
+
 export function compileChart(name: string, definition: ChartDefinition): Chart {
   const { machine } = definition;
+  const logic = lazily(machine);
   const snapshots = new WeakMap<ActorRecord, AnyMachineSnapshot>();
 
   function snapshotOf(record: ActorRecord): AnyMachineSnapshot {
@@ -58,7 +77,7 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
 
   return {
     begin(input) {
-      const [snapshot, actions] = initialTransition(machine, input);
+      const [snapshot, actions] = initialTransition(logic, { input });
       return { record: recordOf(snapshot), value: snapshot.value, orders: ordersOf(actions) };
     },
 
@@ -69,7 +88,7 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
       // Most SETTLED signals change nothing, and `can` finds that out at a tenth of the cost.
       if (before.status !== 'active' || !before.can(event)) return undefined;
 
-      const [after, actions] = transition(machine, before, event);
+      const [after, actions] = transition(logic, before, event);
       if (after.status === 'error') throw after.error;
 
       const unchanged = after.context === before.context && before.matches(after.value);

@@ -14,14 +14,24 @@ const WARM_AFTER_MS = 100;
 const REBUILT =
   'Your worktree was lost, and has been rebuilt from the last work that was saved. Recent changes may be missing, so look before you go on.';
 
-/** Prepares the approved teammates' worktrees while the Lead thinks. */
-export function warmWorktrees(run: Run, workspace: Workspace): void {
-  const timer = setTimeout(() => {
-    const { team, concurrency, setup } = settingsOf(run.view);
-    const slots = Array.from({ length: Math.min(team, concurrency) }, (_, index) => index + 1);
-    void workspace.warm(slots, the(run.view, 'merge-queue').context.tip, setup);
-  }, WARM_AFTER_MS);
+/** Before there is a board, any task may need a worktree. */
+function mayNeedWorktrees(view: View): boolean {
+  const tasks = all(view, 'task');
+  return tasks.length === 0 || tasks.some(({ context }) => !context.readOnly);
+}
 
+/** Prepares the approved teammates' worktrees while the Lead thinks, one after another. */
+export function warmWorktrees(run: Run, workspace: Workspace): void {
+  const { team, concurrency } = settingsOf(run.view);
+
+  async function warm(): Promise<void> {
+    for (let slot = 1; slot <= Math.min(team, concurrency) && mayNeedWorktrees(run.view); slot++) {
+      const { tip } = the(run.view, 'merge-queue').context;
+      await workspace.warm([slot], tip, settingsOf(run.view).setup);
+    }
+  }
+
+  const timer = setTimeout(warm, WARM_AFTER_MS);
   run.once('close', () => clearTimeout(timer));
 }
 
