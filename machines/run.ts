@@ -278,7 +278,10 @@ export const runMachine = setup({
                 guard: and(['everyoneHasStopped', 'tipIsChecked', 'hasLandedWork']),
                 target: 'confirming',
               },
-              { guard: and(['everyoneHasStopped', 'tipIsChecked']), target: '#run.finished' },
+              {
+                guard: and(['everyoneHasStopped', 'tipIsChecked', 'isPrepared']),
+                target: '#run.finished',
+              },
             ],
           },
         },
