@@ -68,8 +68,9 @@ export const leadMachine = setup({
     file: outbox(({ event }, urgency: Urgency) => file(LEAD, as(event, 'MAIL'), urgency)),
     bury: outbox(({ event }) => bury(LEAD, [as(event, 'MAIL').draft])),
     handOverMail: outbox(({ event }) => {
-      const { letters } = event.facts;
-      return [...take(LEAD, letters), answer(as(event, 'READ_MAIL').caller, { letters })];
+      const { caller, limit } = as(event, 'READ_MAIL');
+      const letters = event.facts.letters.slice(0, limit);
+      return [...take(LEAD, letters), answer(caller, { letters })];
     }),
     remindOfPlans: outbox(({ event }) =>
       event.facts.unreviewed.map((gate) => send(gate, { type: 'OVERLOOKED' })),

@@ -50,9 +50,13 @@ export type RunEvent = Delivered<
   RunFacts
 >;
 
-function outcomeOf({ ending }: RunContext, { tasks, tip, leadFailed }: RunFacts): Outcome {
+function outcomeOf({ ending }: RunContext, facts: RunFacts): Outcome {
+  const { tasks, tip, leadFailed, endsByItself } = facts;
   if (ending === 'stalled') return 'stalled';
-  if (ending === 'stopped' || tasks.unfinished > 0) {
+
+  // A run that ends only on the user's word is not cut short by that word.
+  const wasCutShort = ending === 'stopped' && endsByItself;
+  if (wasCutShort || tasks.unfinished > 0) {
     if (ending === 'over' && tasks.unfinished === tasks.unclaimed) return 'stalled';
     return tasks.completed > 0 ? 'partial' : 'failed';
   }

@@ -46,7 +46,8 @@ interface Requests {
     'metadata'
   >;
   BROADCAST: { content: string } & Pick<Draft, 'metadata'>;
-  READ_MAIL: Bare;
+  /** The oldest `limit` letters, or all. */
+  READ_MAIL: { limit?: number };
   HUSH: Bare;
   CLAIM_TASK: { task: string };
   COMPLETE: { result: string };

@@ -33,16 +33,15 @@ export class MessageBus {
     return this.#run.view.inbox(name).letters;
   }
 
-  /** Takes the Lead's unread mail and acknowledges it, in one commit. Only for a run with no Lead model. */
-  async read(): Promise<Letter[]> {
-    const answer = await this.#run.request([ask(at.lead, { type: 'READ_MAIL' }, LEAD)]);
+  /** Takes the Lead's oldest letters, or all, and acknowledges them. Only with no Lead model. */
+  async read(limit?: number): Promise<Letter[]> {
+    const answer = await this.#run.request([ask(at.lead, { type: 'READ_MAIL', limit }, LEAD)]);
     return (answer as { letters: Letter[] }).letters;
   }
 
-  /** Like `read`, but waits until there is mail. It returns none once the run has ended. */
-  async receive(): Promise<Letter[]> {
-    const hasMail = await this.#run.until(() => this.peek().length > 0);
-    return hasMail ? this.read() : [];
+  /** Reads letters as they come, until the run ends. One at a time, so that `break` loses none. */
+  async *[Symbol.asyncIterator](): AsyncGenerator<Letter> {
+    while (await this.#run.until(() => this.peek().length > 0)) yield* await this.read(1);
   }
 
   #clean(content: string): string {

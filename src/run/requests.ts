@@ -55,10 +55,10 @@ export function planRequests(view: View, plan: Pick<StartOptions, 'tasks' | 'tea
   };
 
   return [
+    ...(teammates.length > 0 ? [ask(at.team, { type: 'PROPOSE', proposal })] : []),
     ...(specs.length > 0
       ? [ask(at.board, { type: 'CREATE_TASKS', tasks: specs, forbidden: [] })]
       : []),
-    ...(teammates.length > 0 ? [ask(at.team, { type: 'PROPOSE', proposal })] : []),
     ...teammates.map(({ name, prompt, task_id = null }) =>
       ask(approval, { type: 'SPAWN', name, prompt, task: task_id }),
     ),

@@ -2,9 +2,12 @@ import { find } from '../../machines/facts/select.ts';
 import { listed } from '../../machines/vocabulary/addresses.ts';
 import { headline } from '../../machines/vocabulary/text.ts';
 import { pathOf } from '../../machines/vocabulary/view.ts';
-import type { MemberInput } from '../tools/schemas.ts';
+import { checked } from '../project/reading.ts';
+import { type MemberInput, memberSchema, text } from '../tools/schemas.ts';
 import type { MemberStatus } from '../views/status.ts';
 import type { Run } from './run.ts';
+
+const spawnSchema = memberSchema.extend({ prompt: text });
 
 /** A program's access to a run's team. */
 export class TeammateManager {
@@ -15,7 +18,8 @@ export class TeammateManager {
   }
 
   /** Starts a teammate with `prompt` as its first task. The call is its own approval. */
-  async spawn({ prompt, ...member }: MemberInput & { prompt: string }): Promise<{ task: string }> {
+  async spawn(teammate: MemberInput & { prompt: string }): Promise<{ task: string }> {
+    const { prompt, ...member } = checked('the teammate', spawnSchema, teammate);
     const task = `${member.name}-first`.replace(/^\W|[^\w-]/g, '_').slice(-80);
 
     await this.#run.add({
