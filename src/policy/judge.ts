@@ -10,7 +10,7 @@ export interface CommandOperation {
   access?: 'network' | 'host' | undefined;
 }
 
-/** A command, or an MCP tool under its full name, such as `mcp__server__tool`. */
+/** A command, a program's tool, or an MCP tool under its full name, such as `mcp__server__tool`. */
 export type Operation = CommandOperation | { tool: string };
 
 export interface Policy {
@@ -84,7 +84,8 @@ function covers(rules: CommandRule[], { parts, isPlain }: Script): boolean {
 function judgeTool({ tool }: { tool: string }, policy: Policy): Judgement {
   const name = tool.toLowerCase();
   const applies = (rule: Rule) =>
-    rule.scope === 'mcp' && (name === rule.name || name.startsWith(`${rule.name}__`));
+    ('name' in rule && name === rule.name) ||
+    (rule.scope === 'mcp' && name.startsWith(`${rule.name}__`));
 
   const broken = policy.deny.map(parseRule).find(applies);
   if (broken) return { verdict: 'deny', reason: forbiddenBy(broken) };

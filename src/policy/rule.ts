@@ -8,10 +8,13 @@ export type Rule =
   /** Without a pattern, it covers every command. */
   | { scope: Scope; text: string; pattern?: string[] }
   /** `name` is a server or one of its tools, in lower case. */
-  | { scope: 'mcp'; text: string; name: string };
+  | { scope: 'mcp'; text: string; name: string }
+  /** `name` is a tool that a program added, in lower case. */
+  | { scope: 'tool'; text: string; name: string };
 
 const COMMAND_RULE = /^(bash|network|host)\s*(?:\((.*)\))?$/is;
 const MCP_RULE = /^(mcp__[a-z\d][\w.-]*?)(?:__\*)?$/i;
+const TOOL_RULE = /^tool\s*\(\s*([\w-]+)\s*\)$/i;
 
 export function parseRule(source: string): Rule {
   const text = source.trim();
@@ -19,11 +22,14 @@ export function parseRule(source: string): Rule {
   const name = MCP_RULE.exec(text)?.[1];
   if (name && !name.endsWith('__')) return { scope: 'mcp', text, name: name.toLowerCase() };
 
+  const tool = TOOL_RULE.exec(text)?.[1];
+  if (tool) return { scope: 'tool', text, name: tool.toLowerCase() };
+
   const [, kind, pattern] = COMMAND_RULE.exec(text) ?? [];
   if (!kind) {
     throw new UsageError(
       `${JSON.stringify(text)} is not a rule. Write Bash, Network or Host, alone or with a ` +
-        'pattern as in "Bash(npm test *)", or mcp__server, or mcp__server__tool.',
+        'pattern as in "Bash(npm test *)", or mcp__server, mcp__server__tool or Tool(name).',
     );
   }
 

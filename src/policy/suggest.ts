@@ -14,7 +14,9 @@ const TELLING_OPENINGS = [
 
 /** The narrow rule to offer as "allow this for this run", if one rule can cover the operation. */
 export async function suggestRule(operation: Operation): Promise<string | undefined> {
-  if (!('command' in operation)) return operation.tool;
+  if (!('command' in operation)) {
+    return operation.tool.startsWith('mcp__') ? operation.tool : `Tool(${operation.tool})`;
+  }
 
   const [first] = (await readScript(operation.command)).parts;
   const pattern = first && patternFor(first);

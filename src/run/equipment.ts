@@ -70,6 +70,8 @@ export async function equip(
   const mcp = await connectMcp(mcpServers, { cwd: repository.root, env });
   try {
     const toolbox = new Toolbox([...tools, ...mcp.tools.map(fromMcp)], toolsOf(job, repository));
+    toolbox.assertRulesApply([...settings.allow, ...settings.deny]);
+
     const workspace = await createWorkspace({
       repository,
       run: id,

@@ -4,6 +4,7 @@ import type { ProfileName, ToolCall } from '../../machines/vocabulary/calls.ts';
 import { clip, headline } from '../../machines/vocabulary/text.ts';
 import { UsageError } from '../errors.ts';
 import type { Profile } from '../model/model.ts';
+import { parseRule } from '../policy/rule.ts';
 import { boardTools } from './board.ts';
 import { mailTools } from './mail.ts';
 import { planTools } from './plan.ts';
@@ -60,6 +61,20 @@ export class Toolbox {
       this.#tools.set(tool.name, tool);
     }
     for (const tool of replacements) this.#tools.set(tool.name, tool);
+  }
+
+  /** A `Tool(name)` rule for a tool that is never judged by name would only seem to hold it. */
+  assertRulesApply(rules: readonly string[]): void {
+    for (const rule of rules.map(parseRule)) {
+      const tool = [...this.#tools.values()].find(
+        ({ name }) => rule.scope === 'tool' && name.toLowerCase() === rule.name,
+      );
+      if (!tool || (tool.effect === 'command' && !tool.operation)) continue;
+
+      throw new UsageError(
+        `The rule ${rule.text} would do nothing: it only covers a program's own tools of the command class. Use Bash rules for commands, and a role's tools for the rest.`,
+      );
+    }
   }
 
   offeredTo(profile: ProfileName): Profile['tools'] {
