@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, UsageError } from '../errors.ts';
-import { assertRoom, assertWritable, freeBytes } from '../jobs/preflight.ts';
+import { assertRoom, assertWritable } from '../jobs/preflight.ts';
 import { Conversation } from '../model/conversation.ts';
 import { inspectTrust } from '../project/consent.ts';
 import { detectCommands } from '../project/detect-commands.ts';
@@ -21,6 +21,7 @@ import {
   pinBase,
   type Repository,
 } from '../workspace/git/repository.ts';
+import { freeBytes } from '../workspace/git/room.ts';
 import { spawnGit } from '../workspace/git/run.ts';
 import { createLocalWorkspace } from '../workspace/local-workspace.ts';
 
@@ -82,8 +83,8 @@ function checkLocks(home: string): Promise<Result> {
   });
 }
 
-function checkDisk(home: string, { commonDir }: Repository): Result {
-  for (const path of [home, commonDir]) assertRoom(path);
+function checkDisk(home: string, repository: Repository): Result {
+  assertRoom(home, repository);
 
   const free = freeBytes(home);
   const text = `${(free / GIB).toFixed(1)} GiB free for worktrees`;

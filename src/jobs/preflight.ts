@@ -1,33 +1,17 @@
-import { accessSync, constants, existsSync, statfsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { accessSync, constants } from 'node:fs';
+import { join } from 'node:path';
 import { traitsOf } from '../../machines/vocabulary/prices.ts';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { listOf } from '../../machines/vocabulary/text.ts';
 import { UsageError } from '../errors.ts';
 import type { Commands } from '../project/detect-commands.ts';
 import { type Repository, unsavedPaths } from '../workspace/git/repository.ts';
+import { lackOfRoom } from '../workspace/git/room.ts';
 import type { BeginningOptions } from './beginning.ts';
 
-const MIB = 2 ** 20;
-
-/** Less than this is used up by the first worktree or install. */
-const LEAST_FREE_BYTES = 100 * MIB;
-
-/** The room on the disk that holds `path`, which need not exist yet. */
-export function freeBytes(path: string): number {
-  if (!existsSync(path)) return freeBytes(dirname(path));
-
-  const { bavail, bsize } = statfsSync(path);
-  return bavail * bsize;
-}
-
-export function assertRoom(path: string, least = LEAST_FREE_BYTES): void {
-  const free = freeBytes(path);
-  if (free >= least) return;
-
-  throw new UsageError(
-    `The disk that holds ${path} has ${Math.floor(free / MIB)} MiB free, and a run needs at least ${Math.ceil(least / MIB)}. Make room: \`partitur clean --all\` removes old worktrees.`,
-  );
+export function assertRoom(home: string, { commonDir }: Repository): void {
+  const lack = lackOfRoom(home) ?? lackOfRoom(commonDir);
+  if (lack) throw new UsageError(lack);
 }
 
 export function assertWritable({ commonDir }: Repository): void {
@@ -43,8 +27,7 @@ export function assertWritable({ commonDir }: Repository): void {
 /** Refuses, before the first model call, a run that would fail after it. It starts no process. */
 export function preflight(home: string, repository: Repository, settings: Settings): void {
   assertWritable(repository);
-  assertRoom(home);
-  assertRoom(repository.commonDir);
+  assertRoom(home, repository);
 
   if (settings.taskBudget !== null && !traitsOf(settings.model, settings.prices).price) {
     throw new UsageError(

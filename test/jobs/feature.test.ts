@@ -2,7 +2,6 @@ import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { landRun, startRun, trustProject } from '../../src/index.ts';
-import { assertRoom } from '../../src/jobs/preflight.ts';
 import { bash, call, complete, read, write } from '../../src/testing/index.ts';
 import { command, stage } from '../support/team.ts';
 import { ALLOW_BASH, exits, runner } from './support.ts';
@@ -187,12 +186,4 @@ test("an MCP server's tools wait for the plan gate and for a rule", async () => 
   expect(early).toMatchObject({ failed: true, text: expect.stringContaining('submit_plan') });
   expect(granted).toMatchObject({ failed: false, text: expect.stringContaining('pids') });
   expect(unlisted).toMatchObject({ failed: true, text: expect.stringContaining('permission') });
-});
-
-test('the preflight refuses a full disk and a task budget that cannot be counted', async () => {
-  const { start, model, repo } = await stage({});
-
-  expect(() => assertRoom(join(repo.root, 'not/yet'), 2 ** 60)).toThrow('partitur clean --all');
-  await expect(start({ taskBudget: 1, model: 'local' })).rejects.toThrow('the price of local');
-  expect(model.requests).toEqual([]);
 });

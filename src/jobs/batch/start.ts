@@ -10,7 +10,7 @@ import { startRun } from '../../run/start.ts';
 import { openRun } from '../../run/stored-run.ts';
 import { statusOf } from '../../views/status.ts';
 import { findRepository, type Repository, requireCommit } from '../../workspace/git/repository.ts';
-import { chooseBeginning } from '../beginning.ts';
+import { type Beginning, chooseBeginning } from '../beginning.ts';
 import { ALONE } from '../briefs.ts';
 import type { BatchJob } from '../job.ts';
 import { slugger } from '../slugs.ts';
@@ -42,6 +42,7 @@ export interface BatchTask {
 
 interface Plan extends Recipe {
   job: BatchJob;
+  beginning: Beginning;
   /** Why each task failed in the batch that is retried. */
   failures?: Map<string, string | undefined>;
 }
@@ -104,7 +105,7 @@ async function retryPlan(repository: Repository, options: BatchOptions): Promise
       files: job.files.filter(({ task }) => failures.has(task)),
     },
     beginning: { ...beginning, base: await requireCommit(repository, `refs/heads/${branch}`) },
-    settings: settingsOf(world),
+    settings: { ...settingsOf(world), ending: 'automatic', attended: options.attended ?? false },
     failures,
   };
 }
@@ -159,6 +160,7 @@ export async function startBatch(options: BatchOptions): Promise<Run> {
   return startRun({
     ...options,
     goal: job.template,
+    base: options.retry ? plan.beginning.base : undefined,
     config: { ...options.config, team: workers },
     lead: 'program',
     ending: 'automatic',

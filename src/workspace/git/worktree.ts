@@ -6,6 +6,7 @@ import { removeTree } from '../remove-tree.ts';
 import { dependencyFolderOf, isProvided, type Provided, straysAmong } from './provided.ts';
 import { RecordFile } from './record.ts';
 import type { Repository } from './repository.ts';
+import { lackOfRoom } from './room.ts';
 import { fields, GitError, type GitResult, git, gitArgv, spawnArgv } from './run.ts';
 
 /** Wraps a command line in the sandbox, with these folders writable beside the worktree. */
@@ -92,6 +93,9 @@ export class Worktree {
 
   /** Makes it hold exactly `commit` and what was provided, creating or replacing it if need be. */
   async reset(commit: string, ignored: 'keep' | 'remove'): Promise<void> {
+    const lack = lackOfRoom(this.root);
+    if (lack) throw new GitError(lack);
+
     if (this.isIntact) {
       try {
         return await this.#checkOut(commit, ignored);
