@@ -1,0 +1,75 @@
+import type { End } from '../moves.ts';
+import { approvalTools, ask, mayChangeThings } from './approvals.ts';
+import { boardTools } from './board.ts';
+import {
+  type Call,
+  membersOf,
+  newAgent,
+  pause,
+  post,
+  type State,
+  type Tool,
+  teammateOf,
+} from './state.ts';
+import { teamTools } from './team.ts';
+
+/** Which tool calls are refused, and which may start an effect (guarantees 3, 9 and 14). */
+
+const READS = ['read_file', 'glob'];
+const QUERIES = ['list_tasks'];
+
+export const mayOverlap = ({ name }: Call) => [...READS, ...QUERIES, 'subagent'].includes(name);
+export const isRepeatable = ({ name }: Call) => name !== 'write_file' && name !== 'bash';
+
+const subagent: Tool = (s, call) => {
+  if (!membersOf(s).some(({ name }) => name === call.by)) return false;
+
+  const number = s.subagents.filter(({ parent }) => parent?.by === call.by).length + 1;
+  s.subagents.push({ ...newAgent(`${call.by}.${number}`), parent: call, turn: 'wants the model' });
+  return 'waits';
+};
+
+const TEAM_TOOLS: Record<string, Tool | undefined> = {
+  ...boardTools,
+  ...approvalTools,
+  ...teamTools,
+  subagent,
+};
+
+function firstStepOf(s: State, call: Call): Call['step'] {
+  const { name, by } = call;
+
+  // A subagent reads what its caller may read.
+  const member = by.split('.')[0];
+  const teammate = teammateOf(s, member);
+  const hasWorkspace = member === 'lead' || teammate?.task?.step === 'worked on';
+  const roleAllows = teammate?.role !== 'reviewer' || name === 'read_file';
+
+  if (QUERIES.includes(name)) return by === member ? 'tool.run' : 'error';
+  if (!hasWorkspace || !roleAllows) return 'error';
+  if (READS.includes(name)) return 'tool.run';
+  if (isRepeatable(call) || !mayChangeThings(s, call)) return 'error';
+  return name === 'bash' ? 'tool.judge' : 'tool.run';
+}
+
+export function startCall(s: State, call: Call): void {
+  const tool = TEAM_TOOLS[call.name];
+  call.step = tool ? 'waits' : firstStepOf(s, call);
+
+  const result = tool?.(s, call);
+  if (typeof result === 'boolean') call.step = result ? 'ok' : 'error';
+}
+
+export function toolJobEnds(s: State, call: Call, as: End['as']): void {
+  if (call.step === 'tool.run') {
+    call.step = 'ok';
+  } else if (!as || as === 'deny') {
+    call.step = !as && mayChangeThings(s, call) ? 'tool.run' : 'error';
+  } else if (as === 'noSandbox' && s.settings.onAsk === 'deny') {
+    call.step = 'needs a sandbox';
+    pause(s, 'sandbox');
+  } else {
+    call.step = ask(s, call);
+    post(s.lead, 'permission_request', call.by, 'never');
+  }
+}

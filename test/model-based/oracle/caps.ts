@@ -1,0 +1,95 @@
+import { revoke, stateOf } from './board.ts';
+import {
+  type Agent,
+  agentsOf,
+  isCalling,
+  pause,
+  type Rule,
+  type State,
+  teammateOf,
+  whenever,
+} from './state.ts';
+import { failTurn } from './turns.ts';
+
+/** Guarantee 18: when the model may be called, and what happens at a cap. */
+
+/** 32,000 output tokens at the default models' prices. The scenarios' prompts add little. */
+const worstCaseOf = ({ name }: Agent) => (name.startsWith('lead') ? 0.64 : 0.32);
+
+function taskInHand(s: State, { name }: Agent) {
+  const task = teammateOf(s, name.split('.')[0])?.task;
+  return task?.step === 'worked on' ? task : undefined;
+}
+
+/** Replies cost nothing here, but a call that is lost in a crash counts in full. */
+export function chargeLostCall(s: State, agent: Agent): void {
+  const task = taskInHand(s, agent);
+
+  s.spent += worstCaseOf(agent);
+  if (task) task.spent += worstCaseOf(agent);
+}
+
+/** The last twentieth of the time that is left is kept for work that is paid for. */
+export function startClock(s: State): void {
+  const { timeoutMs } = s.settings;
+  s.lastCallAt = timeoutMs === null ? Infinity : timeoutMs - Math.floor((timeoutMs - s.now) / 20);
+}
+
+export const taskLimits: Rule[] = [
+  whenever(
+    (s) => s.tasks,
+    ({ step, startedAt }, s) =>
+      step === 'worked on' && s.now >= startedAt + (s.settings.taskTimeoutMs ?? Infinity),
+    (task, s) => revoke(s, task, 'failed'),
+  ),
+  whenever(
+    agentsOf,
+    (agent, s) =>
+      agent.turn === 'wants the model' &&
+      (taskInHand(s, agent)?.spent ?? 0) >= (s.settings.taskBudget ?? Infinity),
+    (agent, s) => failTurn(s, agent),
+  ),
+];
+
+function paidWorkIsUnderWay(s: State): boolean {
+  return (
+    agentsOf(s).some(isCalling) ||
+    s.calls.some(({ step }) => step.startsWith('tool.')) ||
+    s.tasks.some((task) => stateOf(s, task) === 'integrating')
+  );
+}
+
+/** Which of several agents goes first is the host's choice. */
+export function callTheModel(s: State, hostsJobs: string[]): boolean {
+  const { budget, concurrency } = s.settings;
+  const inFlight = agentsOf(s).filter(isCalling);
+  const inLine = agentsOf(s).filter(({ turn }) => turn === 'wants the model');
+  const agent =
+    inLine.find(({ name }) => hostsJobs.some((job) => job.endsWith(` ${name}`))) ?? inLine[0];
+  if (!agent || s.pause || s.ending) return false;
+
+  const worstCase = [agent, ...inFlight].reduce((sum, one) => sum + worstCaseOf(one), s.spent);
+  if (worstCase > budget || s.now >= s.lastCallAt) {
+    if (!paidWorkIsUnderWay(s)) pause(s, worstCase > budget ? 'budget' : 'timeout');
+    return s.pause !== null;
+  }
+
+  // After a throttle the team waits, and then tries one call at a time.
+  const slots = s.throttledUntil === null ? concurrency : Number(s.throttledUntil <= s.now);
+  if (inFlight.length >= slots) return false;
+
+  agent.turn = agent.mustCompact ? 'model.summarise' : 'model.call';
+  if (!agent.mustCompact) readMail(s, agent);
+  return true;
+}
+
+/** Guarantee 5: all unread mail enters the history, in order, with the very next request. */
+function readMail(s: State, agent: Agent): void {
+  const letters = agent.unread.splice(0);
+  agent.read.push(...letters);
+
+  const fromAgents = letters.filter(({ from }) => from !== 'user' && from !== 'runtime');
+  if (fromAgents.some(({ type, content }) => type === 'message' || content === 'prose')) {
+    s.chatter += 1;
+  }
+}

@@ -1,0 +1,162 @@
+import { plansUnderReview } from './approvals.ts';
+import { claim, mayClaim, revoke, stateOf } from './board.ts';
+import { tipIsChecked } from './merging.ts';
+import {
+  agentsOf,
+  hasUrgentMail,
+  isAskedToStop,
+  isCalling,
+  isRunning,
+  pause,
+  post,
+  type Rule,
+  type State,
+  stopTurn,
+  type Teammate,
+  whenever,
+} from './state.ts';
+import { askToStop, hasLeft, isIdle } from './team.ts';
+import { remind } from './turns.ts';
+
+/** Who wakes for what (guarantees 6 and 7), and when a run is over. */
+
+/** Owns a task, but has ended its turn to wait for an answer. */
+const isListening = ({ turn, task }: Teammate) => turn === 'over' && task?.step === 'worked on';
+const hasModelLead = (s: State) => s.settings.lead === 'model';
+const leadHasMail = (s: State) => s.lead.unread.some(({ wakes }) => wakes !== 'never');
+
+function waitsForTheUser(s: State): boolean {
+  const hasPlan = s.settings.planReviewer === 'user' && plansUnderReview(s).length > 0;
+  return hasPlan || s.approvals.some(({ state }) => state === 'pending');
+}
+
+function teamCanMove(s: State): boolean {
+  return (
+    s.teammates.some((one) => !isIdle(one) && !isListening(one) && !hasLeft(one)) ||
+    s.tasks.some((task) => ['integrating', 'releasing'].includes(stateOf(s, task))) ||
+    s.shutdowns.some(({ state }) => state === 'pending') ||
+    s.subagents.some(({ cut }) => cut) ||
+    waitsForTheUser(s)
+  );
+}
+
+export function nobodyCanMove(s: State): boolean {
+  return !teamCanMove(s) && s.lead.turn === 'over' && !(hasModelLead(s) && leadHasMail(s));
+}
+
+export const wakeForMail = whenever(
+  (s) => s.teammates,
+  (teammate, s) =>
+    hasUrgentMail(teammate) &&
+    (isListening(teammate) || (isIdle(teammate) && !isAskedToStop(s, teammate))),
+  (teammate) => Object.assign(teammate, { turn: 'wants the model', hasReportedIdle: false }),
+);
+
+/** No ready task waits while a teammate who fits it is idle. Who gets which is the host's choice. */
+export function handOutWork(s: State, hostsTasks: Record<string, string>): boolean {
+  const matches = s.teammates
+    .filter((teammate) => isRunning(s) && isIdle(teammate))
+    .flatMap((teammate) => s.tasks.map((task) => ({ teammate, task })))
+    .filter(({ teammate, task }) => mayClaim(s, teammate, task));
+
+  const match =
+    matches.find(({ teammate, task }) => hostsTasks[task.id]?.endsWith(` ${teammate.name}`)) ??
+    matches[0];
+  if (match) claim(s, match.teammate, match.task);
+  return match !== undefined;
+}
+
+export const reportIdle = whenever(
+  (s) => s.teammates,
+  (teammate, s) => isRunning(s) && isIdle(teammate) && !teammate.hasReportedIdle,
+  (teammate, s) => {
+    teammate.hasReportedIdle = true;
+    post(s.lead, 'idle_notification', teammate.name, 'never');
+  },
+);
+
+export const wakeTheLead: Rule = (s) => {
+  if (!hasModelLead(s) || s.lead.turn !== 'over' || s.lead.stopped) return false;
+  const unreviewed = s.settings.planReviewer === 'lead' ? plansUnderReview(s) : [];
+
+  if (!hasUrgentMail(s.lead) && unreviewed.length > 0) {
+    for (const task of unreviewed) {
+      if (task.gate && task.gate.reminders++ === 2) revoke(s, task, 'failed');
+      else post(s.lead, 'plan_approval_request', 'runtime', 'now');
+    }
+    return true;
+  }
+
+  const wakes = hasUrgentMail(s.lead) || (leadHasMail(s) && isRunning(s) && !teamCanMove(s));
+  if (wakes) s.lead.turn = 'wants the model';
+  return wakes;
+};
+
+export function close(s: State, ending: NonNullable<State['ending']>): void {
+  s.ending ??= ending;
+  s.pause = null;
+  s.lead.stopped = true;
+  stopTurn(s.lead);
+
+  for (const teammate of s.teammates) if (!teammate.stopped) askToStop(s, teammate, 'runtime');
+}
+
+const unfinishedOf = (s: State) =>
+  s.tasks
+    .map((task) => stateOf(s, task))
+    .filter((one) => !['completed', 'cancelled'].includes(one));
+const tipIsRed = (s: State) => s.settings.check !== null && !s.tip?.isGreen;
+
+export const isVerifying = (s: State) => s.settings.ending === 'automatic' && nobodyCanMove(s);
+
+export const pauseOrClose: Rule = (s) => {
+  if (!isRunning(s)) return false;
+  const listeners = s.teammates.filter(isListening);
+
+  if (waitsForTheUser(s) && s.settings.onAsk === 'deny') {
+    pause(s, 'approval');
+  } else if (s.chatter >= 50) {
+    if (s.settings.ending === 'automatic') close(s, 'stalled');
+    else pause(s, 'stalled');
+    s.chatter = 0;
+  } else if (nobodyCanMove(s) && listeners.length > 0) {
+    for (const listener of listeners) remind(s, listener);
+  } else if (!isVerifying(s) || s.merge) {
+    return false;
+  } else if ((tipIsRed(s) || unfinishedOf(s).length > 0) && hasModelLead(s) && s.secondChances) {
+    s.secondChances -= 1;
+    post(s.lead, 'error', 'runtime', 'now');
+  } else {
+    close(s, 'over');
+  }
+  return true;
+};
+
+function outcomeOf(s: State): string {
+  const unfinished = unfinishedOf(s);
+  const nobodyTookThem = unfinished.every((state) => state === 'pending' || state === 'blocked');
+
+  if (s.ending === 'stalled') return 'stalled';
+  if (s.ending === 'over' && unfinished.length === 0) {
+    return s.leadFailed || tipIsRed(s) ? 'failed' : 'done';
+  }
+  if (s.ending === 'over' && nobodyTookThem) return 'stalled';
+  return s.tasks.some(({ step }) => step === 'completed') ? 'partial' : 'failed';
+}
+
+/** A run may finish once it has a branch with a checked tip, and nothing is under way. */
+export function mayFinish(s: State): boolean {
+  const isQuiet = !s.merge && !teamCanMove(s) && !agentsOf(s).some(isCalling);
+  return Boolean(s.ending && !s.outcome && !s.pause && s.hasBranch && tipIsChecked(s) && isQuiet);
+}
+
+export function finish(s: State): void {
+  s.outcome = outcomeOf(s);
+}
+
+/** Guarantee 22: if anything has landed, the branch is first confirmed to be where it was put. */
+export const finishIfNothingLanded = whenever(
+  (s) => [s],
+  (s) => mayFinish(s) && !s.tasks.some(({ step, readOnly }) => step === 'completed' && !readOnly),
+  finish,
+);

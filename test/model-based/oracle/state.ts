@@ -1,0 +1,237 @@
+import type { Settings } from '../../../machines/vocabulary/settings.ts';
+import type { ToolUse } from '../moves.ts';
+
+/** What the oracle keeps of a run: plain records, changed in place. */
+export interface State {
+  settings: Settings;
+  /** Running time. */
+  now: number;
+
+  hasBranch: boolean;
+  pause: string | null;
+  ending: 'over' | 'stalled' | 'stopped' | null;
+  outcome: string | null;
+  secondChances: number;
+  /** Turns caused by mail since the board changed or the user spoke. */
+  chatter: number;
+  spent: number;
+  /** From this time on no model call starts, so that paid work can land before the timeout. */
+  lastCallAt: number;
+  /** Set from when the provider throttles the team until it serves a call again. */
+  throttledUntil: number | null;
+
+  lead: Agent;
+  leadFailed: boolean;
+  teammates: Teammate[];
+  subagents: Agent[];
+  calls: Call[];
+  deadLetters: number;
+
+  tasks: Task[];
+  /** In the order of their last submission. */
+  submitted: Task[];
+  merge: { step: 'build' | 'check' | 'land' | 'check tip'; tasks: Task[] } | null;
+  largestBatch: number;
+  tip: { check: string; isGreen: boolean } | null;
+
+  approvals: Approval[];
+  shutdowns: Shutdown[];
+}
+
+export interface Agent {
+  name: string;
+  turn: 'over' | 'wants the model' | 'model.call' | 'model.summarise' | 'backs off' | 'acts';
+  /** Its model call is being cut short, to end the turn or only to have it read on. */
+  cut: 'to stop' | 'to read' | null;
+  backsOffUntil: number;
+  waited: number;
+  setbacks: number;
+  hasReplied: boolean;
+  mustCompact: boolean;
+  /** The calls of its last reply, and how often in a row that very reply failed in all of them. */
+  batch: Call[];
+  failures: number;
+
+  unread: Letter[];
+  read: Letter[];
+  stopped: boolean;
+  /** For a subagent, the call that it answers. */
+  parent?: Call;
+}
+
+export interface Teammate extends Agent {
+  role: string;
+  readOnly: boolean;
+  requirePlan: boolean;
+  planNext: boolean;
+  task: Task | null;
+  reminders: number;
+  hasReportedIdle: boolean;
+}
+
+export interface Letter {
+  type: string;
+  from: string;
+  content: string;
+  wakes: 'now' | 'when all is still' | 'never';
+}
+
+export interface Call extends ToolUse {
+  by: string;
+  step: 'queued' | 'waits' | 'tool.judge' | 'needs a sandbox' | 'tool.run' | 'ok' | 'error';
+  /** Whether a process has had the chance to run it. */
+  hasStarted: boolean;
+}
+
+export interface Task {
+  id: string;
+  blockedBy: string[];
+  role?: string;
+  readOnly: boolean;
+  wakesLead: boolean;
+  step:
+    | 'unclaimed'
+    | ('lease.open' | 'worked on' | 'lease.sync')
+    | ('lease.commit' | 'submitted' | 'landing')
+    | 'lease.close'
+    | ('completed' | 'failed' | 'cancelled');
+  /** Where it goes once its lease is closed. */
+  fate: 'unclaimed' | 'failed' | 'cancelled';
+  owner: string;
+  attempt: number;
+  failedTries: number;
+  retries: number;
+  spent: number;
+  /** When its owner began the current try. */
+  startedAt: number;
+  gate: Gate | null;
+}
+
+export interface Gate {
+  state: 'not_required' | 'required' | 'pending' | 'approved' | 'rejected';
+  plans: number;
+  reminders: number;
+}
+
+export interface Approval {
+  id: string;
+  state: 'pending' | 'granted' | 'used' | 'denied' | 'expired';
+  /** The proposal, or the command that needs permission. */
+  call: Call;
+  deadline: number;
+  spawned: number;
+}
+
+export interface Shutdown {
+  id: string;
+  state: 'pending' | 'approved' | 'rejected' | 'forced';
+  teammate: Teammate;
+  mayBeRejected: boolean;
+  deadline: number;
+}
+
+export function newAgent(name: string): Agent {
+  return {
+    name,
+    turn: 'over',
+    cut: null,
+    backsOffUntil: 0,
+    waited: 0,
+    setbacks: 0,
+    hasReplied: false,
+    mustCompact: false,
+    batch: [],
+    failures: 0,
+    unread: [],
+    read: [],
+    stopped: false,
+  };
+}
+
+export function newState(settings: Settings): State {
+  return {
+    settings,
+    now: 0,
+    hasBranch: false,
+    pause: null,
+    ending: null,
+    outcome: null,
+    secondChances: 2,
+    chatter: 0,
+    spent: 0,
+    lastCallAt: Number.POSITIVE_INFINITY,
+    throttledUntil: null,
+    lead: newAgent('lead'),
+    leadFailed: false,
+    teammates: [],
+    subagents: [],
+    calls: [],
+    deadLetters: 0,
+    tasks: [],
+    submitted: [],
+    merge: null,
+    largestBatch: Number.POSITIVE_INFINITY,
+    tip: null,
+    approvals: [],
+    shutdowns: [],
+  };
+}
+
+/** A rule that holds at all times. It returns whether it had to change something. */
+export type Rule = (s: State) => boolean;
+
+/** The rule that every item for which `test` holds gets `change`. */
+export function whenever<Item>(
+  items: (s: State) => Item[],
+  test: (item: Item, s: State) => unknown,
+  change: (item: Item, s: State) => void,
+): Rule {
+  return (s) => {
+    const item = items(s).find((candidate) => test(candidate, s));
+    if (item !== undefined) change(item, s);
+    return item !== undefined;
+  };
+}
+
+/** A tool answers true or false at once, or leaves its call waiting. */
+export type Tool = (s: State, call: Call) => boolean | 'waits';
+
+export const membersOf = (s: State) => [s.lead, ...s.teammates];
+export const agentsOf = (s: State) => [...membersOf(s), ...s.subagents];
+export const teammateOf = (s: State, name: string) => s.teammates.find((one) => one.name === name);
+export const taskOf = (s: State, id: string) => s.tasks.find((task) => task.id === id);
+
+export const isRunning = (s: State) => s.hasBranch && !s.pause && !s.ending;
+export const isInCharge = ({ by }: Call) => by === 'lead' || by === 'user';
+export const isAnswered = ({ step }: Call) => step === 'ok' || step === 'error';
+export const isCalling = ({ turn }: Agent) => turn.startsWith('model');
+export const hasUrgentMail = ({ unread }: Agent) => unread.some(({ wakes }) => wakes === 'now');
+export const isOpen = (gate: Gate | null) =>
+  ['not_required', 'approved'].includes(`${gate?.state}`);
+
+export function isAskedToStop(s: State, teammate: Teammate): boolean {
+  return s.shutdowns.some((one) => one.teammate === teammate && one.state === 'pending');
+}
+
+/** Answers an agent's call to a tool that waits, if it is still waiting. */
+export function answer(agent: Agent | undefined, tool: string, ok: boolean): boolean {
+  const call = agent?.batch.find(({ name, step }) => name === tool && step === 'waits');
+  if (call) call.step = ok ? 'ok' : 'error';
+  return call !== undefined;
+}
+
+export function post(to: Agent, type: string, from: string, wakes: Letter['wakes'], content = '') {
+  if (!to.stopped) to.unread.push({ type, from, content, wakes });
+}
+
+/** Ends a turn from outside. Every call still gets a result, and a call in flight is paid for. */
+export function stopTurn(agent: Agent): void {
+  for (const call of agent.batch) if (!isAnswered(call)) call.step = 'error';
+
+  if (isCalling(agent)) agent.cut = 'to stop';
+  else Object.assign(agent, { turn: 'over', waited: 0, setbacks: 0, failures: 0 });
+}
+
+export function pause(s: State, reason: string): void {
+  s.pause ??= reason;
+}

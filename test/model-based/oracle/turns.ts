@@ -1,0 +1,136 @@
+import { type End, RETRY_AFTER_MS } from '../moves.ts';
+import { revoke } from './board.ts';
+import { mayOverlap, startCall } from './calls.ts';
+import {
+  type Agent,
+  agentsOf,
+  type Call,
+  hasUrgentMail,
+  isAnswered,
+  pause,
+  post,
+  type Rule,
+  type State,
+  stopTurn,
+  type Teammate,
+  teammateOf,
+  whenever,
+} from './state.ts';
+
+/** The agent loop: what follows from a reply or a fault. */
+
+export function modelJobEnds(s: State, agent: Agent, end: End): void {
+  const { turn, cut } = agent;
+  const isServed = !end.as || end.as === 'unfinished' || end.as === 'filling the window';
+
+  Object.assign(agent, { turn: 'wants the model', cut: null });
+  if (isServed && (s.throttledUntil ?? 0) <= s.now) s.throttledUntil = null;
+
+  if (cut === 'to stop') stopTurn(agent);
+  else if (!isServed) meetFault(s, agent, `${end.as}`);
+  else if (turn === 'model.summarise')
+    Object.assign(agent, { mustCompact: false, hasReplied: false });
+  else takeReply(s, agent, end);
+}
+
+function takeReply(s: State, agent: Agent, { calls = [], as }: End): void {
+  const justAsked = agent.batch.some(({ name }) => name === 'send_message');
+  const batch = calls
+    .map((use): Call => ({ ...use, by: agent.name, step: 'queued', hasStarted: false }))
+    .sort((a, b) => Number(a.name === 'complete_task') - Number(b.name === 'complete_task'));
+
+  const textOf = (some: Call[]) => JSON.stringify(some.map(({ name, input }) => [name, input]));
+  if (textOf(batch) !== textOf(agent.batch)) agent.failures = 0;
+
+  s.calls.push(...batch);
+  Object.assign(agent, { batch, hasReplied: true, setbacks: 0, waited: 0 });
+  agent.mustCompact = as === 'filling the window';
+
+  if (batch.length > 0) agent.turn = 'acts';
+  else if (as !== 'unfinished') endTurn(s, agent, justAsked);
+}
+
+function endTurn(s: State, agent: Agent, justAsked: boolean): void {
+  const teammate = teammateOf(s, agent.name);
+  agent.turn = 'over';
+
+  if (agent.parent) agent.parent.step = 'ok';
+  else if (!teammate) s.leadFailed = false;
+  else if (!teammate.task) post(s.lead, 'result', agent.name, 'when all is still', 'prose');
+  else if (!justAsked && !hasUrgentMail(agent) && teammate.task.gate?.state !== 'pending') {
+    remind(s, teammate);
+  }
+}
+
+/** Guarantee 12: a teammate that idles on its task is reminded twice, and then the task fails. */
+export function remind(s: State, teammate: Teammate): void {
+  teammate.reminders += 1;
+
+  if (teammate.reminders <= 2) teammate.turn = 'wants the model';
+  else if (teammate.task) revoke(s, teammate.task, 'failed');
+}
+
+function meetFault(s: State, agent: Agent, fault: string): void {
+  const isTooLong = fault === 'overflow' || (fault === 'invalid' && agent.hasReplied);
+
+  if (fault === 'throttled' || fault === 'transient') {
+    agent.waited += RETRY_AFTER_MS;
+    if (agent.waited > s.settings.maxWaitMs) {
+      agent.waited = 0;
+      pause(s, 'outage');
+      return;
+    }
+
+    Object.assign(agent, { turn: 'backs off', backsOffUntil: s.now + RETRY_AFTER_MS });
+    if (fault === 'throttled') s.throttledUntil = agent.backsOffUntil;
+  } else if ((isTooLong || fault === 'truncated') && agent.setbacks < 3) {
+    agent.setbacks += 1;
+    agent.mustCompact ||= isTooLong;
+  } else if (fault === 'account' || fault === 'invalid') {
+    pause(s, 'account');
+  } else if (fault !== 'aborted') {
+    failTurn(s, agent);
+  }
+}
+
+/** Guarantee 21: a failing model never strands a task. */
+export function failTurn(s: State, agent: Agent): void {
+  const teammate = teammateOf(s, agent.name);
+  stopTurn(agent);
+  if (teammate) Object.assign(agent, { hasReplied: false, mustCompact: false });
+
+  if (agent.parent) agent.parent.step = 'error';
+  else if (!teammate) s.leadFailed = true;
+  else if (teammate.task) revoke(s, teammate.task, 'failed');
+  else post(s.lead, 'error', agent.name, 'now');
+}
+
+/** The calls of one reply take effect in order, except that reads may overlap. */
+function nextCallOf({ batch }: Agent): Call | undefined {
+  const next = batch.find(({ step }) => step === 'queued');
+  const open = batch.filter((call) => call.step !== 'queued' && !isAnswered(call));
+  return next && (open.length === 0 || [...open, next].every(mayOverlap)) ? next : undefined;
+}
+
+export const turnRules: Rule[] = [
+  whenever(agentsOf, nextCallOf, (agent, s) => startCall(s, nextCallOf(agent) as Call)),
+  whenever(
+    agentsOf,
+    ({ turn, batch }) => turn === 'acts' && batch.every(isAnswered),
+    (agent, s) => {
+      agent.turn = 'wants the model';
+      agent.failures = agent.batch.every(({ step }) => step === 'error') ? agent.failures + 1 : 0;
+      if (agent.failures === 5) failTurn(s, agent);
+    },
+  ),
+  whenever(
+    agentsOf,
+    ({ turn, backsOffUntil }, s) => turn === 'backs off' && backsOffUntil <= s.now,
+    (agent) => Object.assign(agent, { turn: 'wants the model' }),
+  ),
+  whenever(
+    (s) => s.subagents,
+    ({ parent, turn, cut }) => parent && isAnswered(parent) && turn !== 'over' && !cut,
+    stopTurn,
+  ),
+];

@@ -1,0 +1,99 @@
+import { describe, expect, test } from 'vitest';
+import { type AnyStateMachine, createMachine } from 'xstate';
+import { type ChartName, protocol } from '../../machines/protocol.ts';
+import { compile } from '../../src/kernel/step.ts';
+import { covering, explore, type Path } from './explore.ts';
+import { fingerprint } from './model.ts';
+import { replay } from './replay.ts';
+import { scenarios } from './scenarios.ts';
+import { transitionsOf } from './transitions.ts';
+
+/**
+ * Model-based tests, in three steps:
+ *
+ * 1. xstate/graph generates the paths of the composed charts through each scenario (explore.ts).
+ * 2. Between them, those paths must take every transition that the charts define (transitions.ts).
+ * 3. Paths that take them all are replayed on the real host, beside an oracle (replay.ts).
+ */
+
+const paths: Record<string, Path[]> = {};
+for (const [name, scenario] of Object.entries(scenarios)) {
+  paths[name] = covering(await explore(protocol, scenario));
+}
+
+function untaken(machine: AnyStateMachine): string[] {
+  const all = Object.values(paths).flat();
+  const isTaken = (name: string) => all.some(({ covers }) => covers.has(name));
+
+  return [...transitionsOf(machine).keys()].filter((name) => !isTaken(name));
+}
+
+describe('generated paths take every transition', () => {
+  test.for(Object.entries(protocol.charts))('of the %s chart', ([, { machine }]) => {
+    expect(untaken(machine), 'Reach these from scenarios.ts, or delete them').toEqual([]);
+  });
+
+  test('so a new one is reported by name', () => {
+    const { config } = protocol.charts.team.machine;
+    const extended = createMachine({
+      ...config,
+      on: { DISBAND: [{ guard: 'isEmpty', target: '.open' }, {}] },
+      always: { guard: 'isFull' },
+      after: { 1000: '.open' },
+    });
+
+    expect(untaken(extended)).toEqual([
+      'team: DISBAND #1 [isEmpty] → open',
+      'team: DISBAND #2',
+      'team: after 1000 → open',
+      'team: always [isFull]',
+    ]);
+  });
+});
+
+describe('the host agrees with the oracle', () => {
+  const production = compile(protocol);
+
+  test.for(Object.keys(scenarios))('%s', async (name) => {
+    for (const path of paths[name]) {
+      const world = await replay(production, path);
+
+      // The host went the way that was generated, so the coverage above is also its own.
+      expect(fingerprint(world)).toBe(fingerprint(path.end));
+    }
+  });
+});
+
+describe('the oracle notices when', () => {
+  const always = () => true;
+  const never = () => false;
+  const nothing = () => {};
+
+  const faults: [string, ChartName, object][] = [
+    ['a write slips past the plan gate', 'call', { guards: { planGateIsOpen: always } }],
+    ['the Lead can grant a permission', 'approval', { guards: { isFromTheUser: always } }],
+    ['a teammate can change the task graph', 'board', { guards: { callerIsInCharge: always } }],
+    ['a claim ignores the role', 'task', { guards: { claimantHasTheRole: always } }],
+    ['a red check lands', 'merge-queue', { guards: { tipStaysGreen: always } }],
+    ["the user's stop can be rejected", 'shutdown', { guards: { mayBeRejected: always } }],
+    ['a shutdown is forced late', 'shutdown', { delays: { grace: 120_000 } }],
+    ['an idle notice wakes the Lead', 'lead', { guards: { isOnlyANotice: never } }],
+    ['mail never enters a history', 'turn', { actions: { readMail: nothing } }],
+    ['a teammate that stops keeps its task', 'teammate', { actions: { leaveTask: nothing } }],
+    ['a call may break the budget', 'limiter', { actions: { reserve: nothing } }],
+  ];
+
+  test.for(faults)('%s', async ([, name, changes]) => {
+    const chart = protocol.charts[name];
+    const machine = chart.machine.provide(changes);
+    const faulty = compile({
+      ...protocol,
+      charts: { ...protocol.charts, [name]: { ...chart, machine } },
+    });
+
+    const replayAll = async () => {
+      for (const path of Object.values(paths).flat()) await replay(faulty, path);
+    };
+    await expect(replayAll()).rejects.toThrow('The host and the oracle disagree');
+  });
+});
