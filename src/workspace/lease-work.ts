@@ -1,8 +1,8 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { commitTree, mergeTrees, resolveCommit, treeOf } from './git/commits.ts';
-import { isLockfile } from './git/lockfiles.ts';
+import { commitTree, resolveCommit, treeOf } from './git/commits.ts';
+import { mergeWork } from './git/generated.ts';
 import { RecordFile } from './git/record.ts';
 import { leaseRef, updateRefs } from './git/refs.ts';
 import { changedFiles, type Repository } from './git/repository.ts';
@@ -21,7 +21,7 @@ const recordSchema = z.object({
   /** The files that conflicted when it did. */
   conflicts: z.array(z.string()),
   /** The merged tree, until the files are known to hold it. */
-  incoming: z.string().nullable(),
+  incoming: z.object({ tree: z.string(), generated: z.array(z.string()) }).nullable(),
   /** The last save, which is reused while nothing changes. */
   saved: z.object({ tree: z.string(), commit: z.string() }).nullable(),
   /** Whether the worktree was lost and made again since the lease last used it. */
@@ -114,13 +114,14 @@ export class LeaseWork {
       const { tree } = await this.#site.worktree.stage(base);
       await this.#save(tree, `Save unfinished work on ${task}`);
 
-      const merged = await mergeTrees(this.#repository, this.#ref, tip);
+      const merged = await mergeWork(this.#repository, this.#ref, tip);
       const conflicts = [...new Set([...merged.conflicts, ...this.#withMarkers(earlier)])];
-      this.#file.set({ ...this.#record, base: tip, conflicts, incoming: merged.tree, saved: null });
+      const incoming = { tree: merged.tree, generated: merged.generated };
+      this.#file.set({ ...this.#record, base: tip, conflicts, incoming, saved: null });
     }
 
     // A failed set-up is not fatal here: the author may be the one to mend it.
-    await this.#finishMerge((lockfiles) => this.#site.setUp(setup, signal, lockfiles));
+    await this.#finishMerge((generated) => this.#site.setUp(setup, signal, generated));
     return this.#record.conflicts;
   }
 
@@ -147,19 +148,22 @@ export class LeaseWork {
   }
 
   /** Writes out a merge that is recorded. After a crash, it starts over from the merged tree. */
-  async #finishMerge(setUp?: (lockfiles: string[]) => Promise<unknown>): Promise<void> {
-    const { base, conflicts, incoming } = this.#record;
+  async #finishMerge(setUp?: (generated: string[]) => Promise<unknown>): Promise<void> {
+    const { base, incoming } = this.#record;
     if (!incoming) return;
 
     const { worktree } = this.#site;
-    await worktree.overlay(base, incoming);
+    await worktree.overlay(base, incoming.tree);
 
     // A package manager starts from the tip's lockfile and adds what the merged manifest asks for.
-    const lockfiles = this.#withMarkers(conflicts.filter(isLockfile));
-    if (lockfiles.length > 0)
-      await worktree.run([['checkout', '--quiet', base, '--', ...lockfiles]]);
+    const { generated } = incoming;
+    if (generated.length > 0) {
+      await worktree.run([
+        ['--literal-pathspecs', 'checkout', '--quiet', base, '--', ...generated],
+      ]);
+    }
 
-    await setUp?.(lockfiles);
+    await setUp?.(generated);
     this.#file.set({ ...this.#record, incoming: null });
   }
 

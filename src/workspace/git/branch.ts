@@ -1,5 +1,6 @@
 import { BlockedError } from '../../errors.ts';
-import { commitTree, mergeTrees, resolveCommit, treeOf } from './commits.ts';
+import { commitTree, resolveCommit, treeOf } from './commits.ts';
+import { mergeWork } from './generated.ts';
 import { branchName, branchRef, inspectBranch, runRef, updateRefs } from './refs.ts';
 import type { Repository } from './repository.ts';
 
@@ -54,7 +55,7 @@ export class Branch {
     for (const { task, commit, message } of submissions) {
       const [before, { tree, clean, conflicts }] = await Promise.all([
         candidateTree ?? treeOf(repository, tip),
-        mergeTrees(repository, result.candidate, commit),
+        mergeWork(repository, result.candidate, commit),
       ]);
 
       if (!clean) {

@@ -243,6 +243,31 @@ test("a conflicting lockfile starts from the tip's, and set-up regenerates it", 
   expect(run.repo.git('show', `${commit}:yarn.lock`)).toBe('a\nb');
 });
 
+test.each([
+  ['yarn.lock', true],
+  ['client [v2].ts', true],
+  ['by-hand.ts', false],
+])(
+  '%s, changed on both sides in lines that merge, is regenerated: %s',
+  async (file, isGenerated) => {
+    const lines = (first, last) => `${first}\n\n\n\n\n${last}\n`;
+    const run = await startRun(
+      isolatedRepo({ [file]: lines(0, 0), '.gitattributes': 'client* linguist-generated\n' }),
+    );
+    const lease = leaseOf('b', 2);
+    const submission = await run.submit(lease, { [file]: lines(0, 'b') });
+    const tip = await run.deliver(leaseOf('a'), { [file]: lines('a', 0) });
+
+    const { merged } = await run.branch.merge(tip, [submission]);
+    await run.workspace.syncLease(lease, tip, offline(`echo again >> '${file}'`), never);
+
+    expect(merged).toEqual(isGenerated ? [] : ['b']);
+    expect(readIn(run.rootOf(lease), file)).toBe(
+      isGenerated ? `${lines('a', 0)}again\n` : lines('a', 'b'),
+    );
+  },
+);
+
 test('a lease is rebuilt from its snapshot when its worktree is gone', async () => {
   const first = await startRun();
   const lease = await first.open(leaseOf('a'));
