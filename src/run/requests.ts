@@ -40,9 +40,18 @@ const planSchema = z.object({
 });
 
 /** Puts tasks on the board and teammates on the team. The user's asking is the approval. */
-export function planRequests(view: View, plan: Pick<StartOptions, 'tasks' | 'teammates'>): Cause[] {
+export function planRequests(
+  view: View,
+  plan: Pick<StartOptions, 'tasks' | 'teammates'>,
+  mask: (text: string) => string,
+): Cause[] {
   const { tasks, teammates } = checked('the plan', planSchema, plan);
-  const specs = tasks.map((task) => toTaskSpec(task, task.must_change));
+  const specs = tasks.map((task) =>
+    toTaskSpec(
+      { ...task, subject: mask(task.subject), description: mask(task.description) },
+      task.must_change,
+    ),
+  );
   const approval = at.approval(nextRequestId(view));
 
   const proposal = {
@@ -60,7 +69,7 @@ export function planRequests(view: View, plan: Pick<StartOptions, 'tasks' | 'tea
       ? [ask(at.board, { type: 'CREATE_TASKS', tasks: specs, forbidden: [] })]
       : []),
     ...teammates.map(({ name, prompt, task_id = null }) =>
-      ask(approval, { type: 'SPAWN', name, prompt, task: task_id }),
+      ask(approval, { type: 'SPAWN', name, prompt: mask(prompt), task: task_id }),
     ),
   ];
 }

@@ -142,7 +142,7 @@ export class Run extends EventEmitter<RunEvents> {
 
   /** Adds tasks and teammates, all or none. The call is their approval. */
   async add(plan: Pick<StartOptions, 'tasks' | 'teammates'>): Promise<void> {
-    await this.request(planRequests(this.view, plan));
+    await this.request(planRequests(this.view, plan, (text) => this.mask(text)));
   }
 
   /** Shuts the team down, saves its work and finishes the run. */

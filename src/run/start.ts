@@ -67,7 +67,7 @@ export async function startRun(options: StartOptions): Promise<Run> {
   const run = new Run({ location, journal, state, equipment, options });
   try {
     const profiles = profilesOf(project, settings, detected, equipment);
-    const plan = planRequests(state.world, options);
+    const plan = planRequests(state.world, options, (text) => run.mask(text));
     const causes = [
       freeze({ ...fixed, profiles }),
       keep(

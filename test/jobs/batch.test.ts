@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { planBatch } from '../../src/index.ts';
+import { planBatch, startBatch } from '../../src/index.ts';
 import { fillCommand } from '../../src/jobs/batch/template.ts';
 import { bash, complete, write } from '../../src/testing/index.ts';
 import { createRepo } from '../support/repo.ts';
@@ -121,4 +121,16 @@ test.each([
 ])('a name that could become code in %j is refused, and a plain one is not', (check) => {
   expect(() => fillCommand(check, ODD)).toThrow('could be read as code');
   expect(fillCommand(check, 'a.js')).toBe(check.replace('{file}', 'a.js'));
+});
+
+test('a secret in a template is masked like any other text for a model', async () => {
+  const files = { 'a.js': '', '.gitignore': '.env', '.worktreeinclude': '.env' };
+  const { repo, env, model } = await stage(() => [write('a.js', 'x'), complete()], files);
+  repo.write({ '.env': 'TOKEN=correct-horse-battery' });
+
+  const template = 'Take correct-horse-battery out of {file}';
+  await (await startBatch({ cwd: repo.root, env, each: ['a.js'], template })).ended;
+
+  expect(model.requests[0].heard).toContain('out of a.js');
+  expect(model.requests[0].heard).not.toContain('correct-horse');
 });
