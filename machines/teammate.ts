@@ -58,7 +58,7 @@ export const teammateMachine = teammateSetup.createMachine({
       initial: 'looking',
       on: {
         REQUEST_SHUTDOWN: {
-          guard: 'callerIsInCharge',
+          guard: and(['callerIsInCharge', not('isAskedToStop')]),
           target: '.consenting',
           actions: ['openShutdown', 'noteShutdown'],
         },

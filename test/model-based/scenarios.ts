@@ -317,7 +317,10 @@ export const scenarios: Record<string, Scenario> = {
     given: [annIdle],
     threads: [
       [lead.calls(message('ann', 'Later.', true))],
-      [lead.calls(dismiss, message('ann')), lead.calls(dismiss, askForPlan, message('ann'))],
+      [
+        oneOf(lead.calls(dismiss, message('ann')), lead.calls(dismiss, dismiss)),
+        lead.calls(dismiss, askForPlan, message('ann')),
+      ],
       [tell('ann'), oneOf(ann.speaks, ann.gets('refused'))],
     ],
   },
