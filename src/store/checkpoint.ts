@@ -24,6 +24,8 @@ export function writeCheckpoint(directory: string, data: unknown): void {
 export function readCheckpoint<T>(directory: string, schema: z.ZodType<T>): T | undefined {
   const envelope = readJsonFile(checkpointPath(directory), envelopeSchema);
   if (envelope?.journalBytes !== journalBytes(directory)) return undefined;
+  // With the journal in a database, nothing here says whether the run has gone on elsewhere.
+  if (envelope.journalBytes === 0) return undefined;
   if (envelope.crc !== checksumOf(JSON.stringify(envelope.data))) return undefined;
 
   return schema.safeParse(envelope.data).data;

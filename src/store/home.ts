@@ -47,15 +47,23 @@ export function listRuns(runsDirectory: string): string[] {
   return folderNames(runsDirectory).filter((id) => isRun(runsDirectory, id));
 }
 
-/** The id of the run that the user means: the latest, unless they gave an id or its beginning. */
+/** The run that the user means in a folder of runs. Finding the latest opens only that one. */
 export function findRun(runsDirectory: string, idOrPrefix?: string): string {
+  if (idOrPrefix !== undefined) return pickRun(listRuns(runsDirectory), idOrPrefix);
+
   const latest = folderNames(runsDirectory).findLast((id) => isRun(runsDirectory, id));
+  return pickRun(latest === undefined ? [] : [latest]);
+}
+
+/** The latest of these ids, which are oldest first, unless the user gave one or its beginning. */
+export function pickRun(ids: string[], idOrPrefix?: string): string {
+  const latest = ids.at(-1);
   if (latest === undefined) {
     throw new UsageError('This repository has no runs. Start one with `partitur run "GOAL"`.');
   }
   if (idOrPrefix === undefined) return latest;
 
-  const runs = listRuns(runsDirectory).reverse();
+  const runs = ids.toReversed();
   if (runs.includes(idOrPrefix)) return idOrPrefix;
 
   const matches = runs.filter((id) => id.startsWith(idOrPrefix));

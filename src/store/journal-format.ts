@@ -59,20 +59,23 @@ export function decodeRecord<R extends Numbered>(
     line.toString('latin1', 0, OPENING_BYTES) === openingOf(json) && line.at(-1) === CLOSING_BRACE;
   if (!intact) throw damage(path, seq + 1, 'its checksum does not match');
 
-  let record: R;
-  try {
-    record = parse(JSON.parse(json.toString()));
-  } catch (error) {
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
-    throw new UsageError(
-      `${path}, line ${seq + 1}: this Partitur does not understand the record. Open the run with the version that wrote it.\n${cause}`,
-    );
-  }
-
+  const record = parseRecord(`${path}, line ${seq + 1}`, json.toString(), parse);
   if (record.seq !== seq) {
     throw damage(path, seq + 1, `it holds record ${record.seq} where ${seq} belongs`);
   }
   return record;
+}
+
+/** `place` says where the record is stored, for the message if it is not understood. */
+export function parseRecord<R>(place: string, json: string, parse: (value: unknown) => R): R {
+  try {
+    return parse(JSON.parse(json));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw new UsageError(
+      `${place}: this Partitur does not understand the record. Open the run with the version that wrote it.\n${cause}`,
+    );
+  }
 }
 
 function damage(path: string, line: number, cause: string): UsageError {

@@ -15,6 +15,8 @@ export interface JournalReader<R extends Numbered> {
 
 /** The owner's hold on a run. Read it to the end before the first append. */
 export interface Journal<R extends Numbered> {
+  /** In a journal that hosts share, it grows with each new owner. */
+  readonly epoch?: number;
   read(): AsyncIterable<R[]>;
   /**
    * Resolves once the record is synced; appends resolve in the order made, and those that wait

@@ -27,7 +27,7 @@ export async function acquireLock(directory: string): Promise<() => void> {
     if (holderOf(locks, path) === undefined) throw new Error('a lock there keeps nobody out');
 
     ftruncateSync(fd);
-    writeFileSync(fd, `process ${process.pid} on ${hostname()}`);
+    writeFileSync(fd, thisProcess());
     return releaseOf(locks, fd);
   } catch (error) {
     if (fd !== undefined) closeSync(fd);
@@ -43,8 +43,15 @@ export async function lockHolder(directory: string): Promise<string | undefined>
   return holderOf(await import('fs-native-extensions'), lockPath(directory));
 }
 
-export function ownedBy(owner: string): UsageError {
-  return new UsageError(
+/** How others are told of this process as an owner. */
+export function thisProcess(): string {
+  return `process ${process.pid} on ${hostname()}`;
+}
+
+export class OwnedError extends UsageError {}
+
+export function ownedBy(owner: string): OwnedError {
+  return new OwnedError(
     `This run is owned by ${owner}. Watch it with \`partitur log -f\`, or end it with \`partitur stop\`.`,
   );
 }

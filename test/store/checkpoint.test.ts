@@ -29,6 +29,14 @@ test('a checkpoint is ignored once the journal has grown', () => {
   expect(readCheckpoint(directory, schema)).toBeUndefined();
 });
 
+test('a checkpoint is ignored when the journal is kept elsewhere', () => {
+  const directory = scratch();
+
+  writeCheckpoint(directory, { state: 'running' });
+
+  expect(readCheckpoint(directory, schema)).toBeUndefined();
+});
+
 test.each([
   ['emptied', () => ''],
   ['cut short', (text) => text.slice(0, -5)],

@@ -1,0 +1,77 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { messageOf } from '../../errors.ts';
+import type { JoinPool, Member } from '../pool/pool.ts';
+import { ASSIGN, LEAVING, PERFORM, queueOf, temporalFault, temporalSettings } from './temporal.ts';
+
+/** A cancellation comes as the answer to a heartbeat, so this is also how soon a command stops. */
+const HEARTBEAT_MS = 1_000;
+
+/** Jobs wait for each other in the workspace. One that waited in the queue would look lost. */
+const MAX_JOBS = 10_000;
+
+Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
+
+export const joinPool: JoinPool = async ({ pool, env }, member, stop) => {
+  const { connection: options, namespace } = temporalSettings(env);
+  const explain = (error: unknown): never => {
+    throw temporalFault(options.address, error);
+  };
+
+  const connection = await NativeConnection.connect(options).catch(explain);
+  const shared = { connection, namespace, identity: member.name };
+
+  const workers = await Promise.all([
+    // With one poll each, the workers of a pool take turns.
+    Worker.create({
+      ...shared,
+      taskQueue: pool,
+      activities: { [ASSIGN]: async () => member.name },
+      maxConcurrentActivityTaskPolls: 1,
+    }),
+    Worker.create({
+      ...shared,
+      taskQueue: queueOf(pool, member.name),
+      activities: { [PERFORM]: (job: unknown) => perform(member, job, stop) },
+      maxConcurrentActivityTaskExecutions: MAX_JOBS,
+      maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+    }),
+  ]).catch(async (error) => {
+    await connection.close();
+    return explain(error);
+  });
+
+  return {
+    ended: serve(workers, stop)
+      .catch(explain)
+      .finally(() => connection.close()),
+  };
+};
+
+/** Runs until `stop` aborts or one of the two fails. */
+async function serve(workers: Worker[], stop: AbortSignal): Promise<void> {
+  const shutDown = () => {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+  };
+
+  const running = workers.map((worker) => worker.run().finally(shutDown));
+  if (stop.aborted) shutDown();
+  stop.addEventListener('abort', shutDown);
+
+  await Promise.allSettled(running);
+  await Promise.all(running);
+}
+
+/** Temporal also cancels a job that it has given up on, so a worker that was cut off stops it. */
+async function perform(member: Member, job: unknown, stop: AbortSignal): Promise<unknown> {
+  const context = Context.current();
+  const pulse = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+
+  try {
+    return await member.perform(job, context.cancellationSignal);
+  } catch (error) {
+    throw ApplicationFailure.nonRetryable(messageOf(error), stop.aborted ? LEAVING : 'Error');
+  } finally {
+    clearInterval(pulse);
+  }
+}

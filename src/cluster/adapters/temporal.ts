@@ -1,0 +1,38 @@
+import { loadClientConnectConfig } from '@temporalio/envconfig';
+import { BlockedError, messageOf, UsageError } from '../../errors.ts';
+
+/** The activity that any worker of a pool answers with its name. */
+export const ASSIGN = 'partitur.assign';
+/** The activity that one worker does a job in. */
+export const PERFORM = 'partitur.perform';
+/** The type of failure of a job that was cut short because its worker is stopping. */
+export const LEAVING = 'WorkerLeaving';
+
+export const queueOf = (pool: string, worker: string) => `${pool}@${worker}`;
+
+/** The `TEMPORAL_*` variables and `temporal.toml`, as Temporal's own tools read them. */
+export function temporalSettings(env: NodeJS.ProcessEnv) {
+  const defined = Object.entries(env).flatMap(([name, value]) => (value ? [[name, value]] : []));
+
+  try {
+    const { connectionOptions, namespace = 'default' } = loadClientConnectConfig({
+      overrideEnvVars: Object.fromEntries(defined),
+    });
+    const { address = 'localhost:7233', apiKey, tls, metadata } = connectionOptions;
+    return { connection: { address, apiKey, tls, metadata }, namespace };
+  } catch (error) {
+    // A parser's further lines quote the file, which may hold a key.
+    const [cause] = messageOf(error).split('\n');
+    throw new UsageError(
+      `Cannot read Temporal's settings (${cause}). Check the TEMPORAL_* variables.`,
+    );
+  }
+}
+
+export function temporalFault(address: string, error: unknown): BlockedError {
+  const cause = error instanceof Error && error.cause ? error.cause : error;
+
+  return new BlockedError(
+    `Temporal at ${address} cannot be used (${messageOf(cause)}). Start it with standalone activities enabled, or correct the TEMPORAL_* variables.`,
+  );
+}

@@ -1,0 +1,98 @@
+import { makePrivateDirectory } from '../store/disk.ts';
+import type { JournalStore, Numbered } from '../store/journal.ts';
+import type { Branch } from '../workspace/git/branch.ts';
+import type { Repository } from '../workspace/git/repository.ts';
+import { createLocalWorkspace, type LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { Remote } from './git/remote.ts';
+import { fetchBranch, fetchRun, runsOn, SharedBranch } from './git/shared-branch.ts';
+import type { Database } from './journal/database.ts';
+import { postgresJournal } from './journal/postgres-journal.ts';
+import { Tables } from './journal/tables.ts';
+import { loadPostgres, loadTemporalClient } from './load.ts';
+import { ownPool } from './pool/own-pool.ts';
+import type { Pool } from './pool/pool.ts';
+import { PooledWorkspace } from './pool/pooled-workspace.ts';
+import { nameOfFolder, Workshop } from './pool/workshop.ts';
+import type { ClusterSettings } from './settings.ts';
+
+export async function openCluster(repository: Repository, settings: ClusterSettings) {
+  const { journal } = settings;
+  const database = journal ? (await loadPostgres()).openDatabase(journal) : undefined;
+
+  return new Cluster(new Remote(repository, settings.remote), database, settings);
+}
+
+/** What one repository shares with other hosts: commits, and journals or workers or both. */
+export class Cluster {
+  readonly #remote: Remote;
+  readonly #database: Database | undefined;
+  readonly #settings: ClusterSettings;
+
+  constructor(remote: Remote, database: Database | undefined, settings: ClusterSettings) {
+    this.#remote = remote;
+    this.#database = database;
+    this.#settings = settings;
+  }
+
+  /**
+   * The repository's runs, oldest first, or undefined if journals stay on this host. A clone's path
+   * and its spelling of the remote differ from host to host, so the remote says which are its own.
+   */
+  async runs(): Promise<string[] | undefined> {
+    if (!this.#database) return undefined;
+
+    const tables = new Tables(this.#database);
+    const [exist, known] = await Promise.all([tables.exist(), runsOn(this.#remote)]);
+    return exist ? (await tables.begun(known)).sort() : [];
+  }
+
+  journal<R extends Numbered>(
+    run: string,
+    parse: (value: unknown) => R,
+  ): JournalStore<R> | undefined {
+    return this.#database && postgresJournal(this.#database, run, parse);
+  }
+
+  /** Brings a run's branch up to date in this clone. */
+  fetchBranch(run: string): Promise<void> {
+    return fetchBranch(this.#remote, run);
+  }
+
+  /** Also brings in its saved work. Call it as the journal's owner. */
+  fetchRun(run: string): Promise<void> {
+    return fetchRun(this.#remote, run);
+  }
+
+  /** Takes a run's branch and slots from whoever had them. Call it as the journal's owner. */
+  async equip(
+    options: LocalWorkspaceOptions,
+    journalEpoch: number | undefined,
+  ): Promise<{ workspace: Workspace; branch: Branch }> {
+    const { run: id, directory, sandbox, maxHeavy, copyIncludes } = options;
+    const remote = this.#remote;
+    makePrivateDirectory(directory);
+
+    const local = createLocalWorkspace(options);
+    // A worker with no sandbox refuses the run, so this host's own says nothing about a pool.
+    const isSandboxed = this.#settings.pool ? sandbox === 'auto' : await local.isSandboxed();
+    const run = { id, sandbox, isSandboxed, maxHeavy, copyIncludes };
+
+    const pool = await this.#pool(directory);
+    const branch = new SharedBranch(remote, id);
+    const epoch = await branch.takeOver(journalEpoch).catch(async (error) => {
+      await pool.close();
+      throw error;
+    });
+
+    const publish = (commit: string) => branch.publish(commit);
+    return { branch, workspace: new PooledWorkspace({ pool, remote, run, epoch, publish, local }) };
+  }
+
+  async #pool(directory: string): Promise<Pool> {
+    const { pool, env } = this.#settings;
+    if (pool) return (await loadTemporalClient()).connectPool({ pool, env });
+
+    return ownPool(new Workshop(nameOfFolder(directory), this.#remote, () => directory));
+  }
+}

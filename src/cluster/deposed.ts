@@ -1,0 +1,8 @@
+import { BlockedError } from '../errors.ts';
+
+/** A later owner exists, so this one may change nothing more. */
+export class DeposedError extends BlockedError {
+  constructor() {
+    super('Another process has taken over this run. Watch it with `partitur log -f`.');
+  }
+}

@@ -1,0 +1,190 @@
+import { join } from 'node:path';
+import { BlockedError } from '../../errors.ts';
+import { resolveCommit } from '../../workspace/git/commits.ts';
+import { leaseRef } from '../../workspace/git/refs.ts';
+import { Worktree } from '../../workspace/git/worktree.ts';
+import { layoutOf, siteName } from '../../workspace/layout.ts';
+import { createLocalWorkspace } from '../../workspace/local-workspace.ts';
+import type { Lease, Workspace } from '../../workspace/workspace.ts';
+import { DeposedError } from '../deposed.ts';
+import { compareTerms, Fence } from '../git/fence.ts';
+import type { Remote } from '../git/remote.ts';
+import { OWNER } from '../git/shared-branch.ts';
+import {
+  type Job,
+  type Kind,
+  type Operation,
+  onlyReads,
+  type Results,
+  type RunSpec,
+} from './jobs.ts';
+import { Tenure } from './tenure.ts';
+
+type SlotOperation = Operation<Exclude<Kind, 'leave'>>;
+
+/** One run on one worker: the ordinary workspace, with commits fetched before and pushed after. */
+export class HostedRun {
+  readonly #worker: string;
+  readonly #remote: Remote;
+  readonly #directory: string;
+  readonly #run: RunSpec;
+  readonly #workspace: Workspace;
+  readonly #published: Fence;
+  readonly #tenures = new Map<number, { tenure: Tenure; vacated: Promise<unknown> }>();
+
+  constructor(worker: string, remote: Remote, directory: string, run: RunSpec) {
+    const { repository } = remote;
+
+    this.#worker = worker;
+    this.#remote = remote;
+    this.#directory = directory;
+    this.#run = run;
+    this.#workspace = createLocalWorkspace({ ...run, run: run.id, repository, directory });
+    this.#published = new Fence(remote, run.id, OWNER);
+  }
+
+  perform(job: Job & { operation: SlotOperation }, signal: AbortSignal): Promise<Results[Kind]> {
+    const { tenure, vacated } = this.#tenureFor(job);
+
+    const prepare = async (wasElsewhere: boolean) => {
+      await Promise.all([vacated, this.#assertFit()]);
+      if (wasElsewhere) this.#setAside(job.slot);
+    };
+    return tenure.run(prepare, (ending) =>
+      this.#operate(job.slot, job.operation, tenure, AbortSignal.any([signal, ending])),
+    );
+  }
+
+  async close(): Promise<void> {
+    const ending = [...this.#tenures.values()].map(({ tenure }) => tenure.end());
+    await Promise.all([...ending, this.#workspace.close()]);
+  }
+
+  #tenureFor({ slot, term }: Job) {
+    const present = this.#tenures.get(slot);
+    const order = present ? compareTerms(term, present.tenure.claim.term) : 1;
+    if (order < 0) throw new DeposedError();
+    if (present && order === 0) return present;
+
+    const tenure = new Tenure(this.#remote, this.#run.id, slot, { term, holder: this.#worker });
+    const next = { tenure, vacated: Promise.resolve(present?.tenure.end()) };
+    this.#tenures.set(slot, next);
+    return next;
+  }
+
+  async #operate(
+    slot: number,
+    operation: SlotOperation,
+    tenure: Tenure,
+    signal: AbortSignal,
+  ): Promise<Results[Kind]> {
+    const workspace = this.#workspace;
+    if ('tip' in operation) await this.#obtain(operation.tip);
+
+    switch (operation.kind) {
+      case 'warm':
+        // Not awaited: the workspace lets whatever is needed now go first, and a job would not.
+        void workspace.warm([slot], operation.tip, operation.setup);
+        return null;
+
+      case 'open':
+        await this.#fetchEarlierAttempts(operation.lease);
+        await workspace.openLease(operation.lease, operation.tip, operation.setup, signal);
+        return null;
+
+      case 'restore':
+        await this.#fetchEarlierAttempts(operation.lease);
+        await this.#remote.fetch(leaseRef(this.#run.id, operation.lease));
+        return workspace.restoreLease(operation.lease, operation.tip, operation.setup);
+
+      case 'tool':
+        return this.#runTool(operation, tenure, signal);
+
+      case 'snapshot':
+        await this.#save(operation.lease, tenure);
+        return null;
+
+      case 'sync': {
+        const { lease, tip, setup } = operation;
+        const merged = await workspace.syncLease(lease, tip, setup, signal);
+        await this.#save(lease, tenure);
+        return merged;
+      }
+
+      case 'commit': {
+        const submission = await workspace.commitLease(operation.lease, operation.message);
+        if (submission.kind !== 'committed') return submission;
+
+        await tenure.save(operation.lease);
+        return { kind: 'committed' };
+      }
+
+      case 'close':
+        // If the worktree here was set aside, what this clone remembers of the lease is stale too.
+        if (!tenure.hasSaved(operation.lease)) {
+          await this.#remote.fetch(leaseRef(this.#run.id, operation.lease));
+        }
+        await workspace.closeLease(operation.lease);
+        await tenure.save(operation.lease);
+        return null;
+
+      case 'check':
+        await this.#obtain(operation.commit);
+        return workspace.check(operation.commit, operation.commands, operation.setup, signal);
+    }
+  }
+
+  /** An agent hears of a change only once it would outlive this worker. */
+  async #runTool({ id, lease, call }: Operation<'tool'>, tenure: Tenure, signal: AbortSignal) {
+    const output = await this.#workspace.runTool(id, { lease }, call, signal);
+    if (onlyReads(call)) return { ...output, isSaved: true };
+
+    // The call has run whether or not the remote answers, and the next save catches up.
+    const isSaved = await this.#save(lease, tenure).then(
+      () => true,
+      () => false,
+    );
+    return { ...output, isSaved };
+  }
+
+  async #save(lease: Lease, tenure: Tenure): Promise<void> {
+    await this.#workspace.snapshotLease(lease);
+    await tenure.save(lease);
+  }
+
+  async #obtain(commit: string): Promise<void> {
+    const isHere = () => resolveCommit(this.#remote.repository, commit);
+    if (await isHere()) return;
+
+    await this.#published.read();
+    if (!(await isHere())) throw this.#wrongRemote();
+  }
+
+  /** An assignment tells its agent where the last attempt's work can be read. */
+  async #fetchEarlierAttempts(lease: Lease): Promise<void> {
+    for (let attempt = 1; attempt < lease.attempt; attempt++) {
+      await this.#remote.fetch(leaseRef(this.#run.id, { ...lease, attempt }));
+    }
+  }
+
+  async #assertFit(): Promise<void> {
+    if (!(await this.#published.read())) throw this.#wrongRemote();
+    if (!this.#run.isSandboxed || (await this.#workspace.isSandboxed())) return;
+
+    throw new BlockedError(
+      `No sandbox works on the worker ${this.#worker}, so nothing was run there. Install bubblewrap on it or stop it, or resume with \`--sandbox off\`.`,
+    );
+  }
+
+  /** The slot has moved on since this worktree was last used, so its files are out of date. */
+  #setAside(slot: number): void {
+    const root = join(layoutOf(this.#directory).worktrees, siteName(slot));
+    new Worktree(this.#remote.repository, root).setAside();
+  }
+
+  #wrongRemote(): BlockedError {
+    return new BlockedError(
+      `The worker ${this.#worker} cannot find this run on its git remote. Give all hosts of a pool the same PARTITUR_REMOTE, and each repository a pool of its own.`,
+    );
+  }
+}

@@ -1,0 +1,197 @@
+import { randomUUID } from 'node:crypto';
+import { leaseRef } from '../../workspace/git/refs.ts';
+import { changedFiles, requireCommit } from '../../workspace/git/repository.ts';
+import { GATE_SLOT } from '../../workspace/layout.ts';
+import { atMost } from '../../workspace/shell/job.ts';
+import type {
+  Lease,
+  Place,
+  Setup,
+  Submission,
+  ToolOutput,
+  Workspace,
+  WorkspaceCall,
+} from '../../workspace/workspace.ts';
+import type { Term } from '../git/fence.ts';
+import type { Remote } from '../git/remote.ts';
+import { JOB_FORMAT, type RunSpec } from './jobs.ts';
+import type { Pool } from './pool.ts';
+import { Seat, type Seating } from './seat.ts';
+import { SlotOrder } from './slot-order.ts';
+import { slotFence } from './tenure.ts';
+import { callTool } from './tool-call.ts';
+
+/** A worker that is alive ends its processes well within this. */
+const LEAVE_MS = 3_000;
+
+export interface PooledWorkspaceOptions {
+  pool: Pool;
+  remote: Remote;
+  run: RunSpec;
+  epoch: number;
+  /** Lets workers fetch a commit of this clone. */
+  publish(commit: string): Promise<void>;
+  /** Reads the tip and masks text. Neither runs a command, so neither needs a worker. */
+  local: Workspace;
+}
+
+/** A workspace whose slots live on the workers of a pool, and move when a worker is lost. */
+export class PooledWorkspace implements Workspace {
+  readonly #options: PooledWorkspaceOptions;
+  readonly #seating: Seating;
+  readonly #slots = new Map<number, { seat: Seat; order: SlotOrder }>();
+  readonly #closing = new AbortController();
+
+  constructor(options: PooledWorkspaceOptions) {
+    const { pool, run, epoch } = options;
+    let count = 0;
+
+    this.#options = options;
+    this.#seating = { pool, run, nextTerm: (): Term => [epoch, ++count], workers: new Set() };
+  }
+
+  async isSandboxed(): Promise<boolean> {
+    return this.#options.run.isSandboxed;
+  }
+
+  async warm(slots: number[], tip: string, setup: Setup | null): Promise<void> {
+    const warmOne = async (slot: number) => {
+      await this.#options.publish(tip);
+      await this.#at(slot).seat.once({ kind: 'warm', tip, setup }, this.#closing.signal);
+    };
+    await Promise.allSettled([this.#options.local.warm([], tip, setup), ...slots.map(warmOne)]);
+  }
+
+  openLease(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
+    const { seat, order } = this.#at(lease.slot);
+
+    return order.alone(lease, signal, async (stop) => {
+      await this.#options.publish(tip);
+      if (!seat.isHeldBy(lease)) seat.lodge(undefined);
+
+      await seat.surely({ kind: 'open', lease, tip, setup }, stop);
+      if (!seat.isHeldBy(lease)) seat.lodge({ lease, tip, setup });
+    });
+  }
+
+  restoreLease(lease: Lease, tip: string, setup: Setup | null): Promise<{ rebuilt: boolean }> {
+    const { seat, order } = this.#at(lease.slot);
+
+    return order.alone(lease, this.#closing.signal, async (stop) => {
+      await this.#options.publish(tip);
+      seat.lodge(undefined);
+
+      const outcome = await seat.surely({ kind: 'restore', lease, tip, setup }, stop);
+      seat.lodge({ lease, tip, setup });
+      return outcome;
+    });
+  }
+
+  snapshotLease(lease: Lease): Promise<{ savedRef: string | null }> {
+    const { seat, order } = this.#at(lease.slot);
+
+    return order.beside(lease, this.#closing.signal, false, async (stop) => {
+      await seat.surely({ kind: 'snapshot', lease }, stop);
+      return { savedRef: await this.#fetchSaved(lease) };
+    });
+  }
+
+  runTool(id: string, place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
+    if ('tip' in place) return this.#options.local.runTool(id, place, call, signal);
+
+    const { lease } = place;
+    const { seat, order } = this.#at(lease.slot);
+    return order.beside(lease, signal, call.name === 'bash', (stop) =>
+      callTool(seat, { kind: 'tool', id, lease, call }, stop),
+    );
+  }
+
+  commitLease(lease: Lease, message: string): Promise<Submission> {
+    const { seat, order } = this.#at(lease.slot);
+    const { repository } = this.#options.remote;
+
+    return order.alone(lease, this.#closing.signal, async (stop) => {
+      const submission = await seat.surely({ kind: 'commit', lease, message }, stop);
+      if (seat.isRebuilt && seat.hasUnsavedWork) {
+        return { kind: 'lost', reason: 'Its worker was lost before it could save.' };
+      }
+      if (submission.kind !== 'committed') return submission;
+
+      const ref = leaseRef(this.#options.run.id, lease);
+      await this.#options.remote.fetch(ref);
+
+      // The list of files could outgrow a job's result, and git has it anyway.
+      const commit = await requireCommit(repository, ref);
+      return {
+        kind: 'committed',
+        commit,
+        files: await changedFiles(repository, `${commit}^`, commit),
+      };
+    });
+  }
+
+  syncLease(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal) {
+    const { seat, order } = this.#at(lease.slot);
+
+    return order.alone(lease, signal, async (stop) => {
+      await this.#options.publish(tip);
+      // A lease that was being committed when its owner died has not been restored.
+      if (!seat.tenant) seat.lodge({ lease, tip, setup });
+
+      const merged = await seat.surely({ kind: 'sync', lease, tip, setup }, stop);
+
+      if (seat.isHeldBy(lease)) seat.tenant = { lease, tip, setup };
+      return merged;
+    });
+  }
+
+  closeLease(lease: Lease): Promise<{ savedRef: string | null }> {
+    const { seat, order } = this.#at(lease.slot);
+
+    return order.last(lease, async () => {
+      await seat.close(lease, this.#closing.signal);
+      return { savedRef: await this.#fetchSaved(lease) };
+    });
+  }
+
+  async check(commit: string, commands: string[], setup: Setup | null, signal: AbortSignal) {
+    const stop = AbortSignal.any([signal, this.#closing.signal]);
+
+    await this.#options.publish(commit);
+    return this.#at(GATE_SLOT).seat.surely({ kind: 'check', commit, commands, setup }, stop);
+  }
+
+  mask(text: string): string {
+    return this.#options.local.mask(text);
+  }
+
+  async close(): Promise<void> {
+    if (this.#closing.signal.aborted) return;
+    this.#closing.abort();
+
+    const { pool, run, workers, nextTerm } = this.#seating;
+    const operation = { kind: 'leave' } as const;
+    const job = { format: JOB_FORMAT, run, slot: GATE_SLOT, term: nextTerm(), operation } as const;
+    const leave = (worker: string) =>
+      pool.run(worker, `${run.id}/${randomUUID()}`, job, new AbortController().signal);
+
+    await atMost(LEAVE_MS, Promise.allSettled([...workers].map(leave)));
+    await Promise.all([pool.close(), this.#options.local.close()]);
+  }
+
+  async #fetchSaved(lease: Lease): Promise<string | null> {
+    const ref = leaseRef(this.#options.run.id, lease);
+    return (await this.#options.remote.fetch(ref)) ? ref : null;
+  }
+
+  #at(slot: number) {
+    const { remote, run } = this.#options;
+    const known = this.#slots.get(slot) ?? {
+      seat: new Seat(this.#seating, slot, slotFence(remote, run.id, slot)),
+      order: new SlotOrder(this.#closing.signal),
+    };
+
+    this.#slots.set(slot, known);
+    return known;
+  }
+}

@@ -1,0 +1,80 @@
+import { join } from 'node:path';
+import { UsageError } from '../errors.ts';
+import { makePrivateDirectory } from '../store/disk.ts';
+import { repositoryKey, stateHome } from '../store/home.ts';
+import { acquireLock, lockHolder } from '../store/lock.ts';
+import { findRepository } from '../workspace/git/repository.ts';
+import { Remote } from './git/remote.ts';
+import { runsOn } from './git/shared-branch.ts';
+import { loadTemporalWorker } from './load.ts';
+import { nameOfFolder, Workshop } from './pool/workshop.ts';
+import { clusterSettings } from './settings.ts';
+
+const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
+
+export interface WorkerOptions {
+  /** A folder in this host's clone. By default, the working directory. */
+  cwd?: string;
+  /** Where the `PARTITUR_*` and `TEMPORAL_*` variables are read. By default, the process's. */
+  env?: NodeJS.ProcessEnv;
+  /** Makes the worker end its commands, save their work and leave the pool. */
+  signal: AbortSignal;
+}
+
+export interface Worker {
+  name: string;
+  pool: string;
+  /** Holds a folder of worktrees for each run. */
+  directory: string;
+  ended: Promise<void>;
+}
+
+/** Joins the pool that `PARTITUR_POOL` names, to run the tools, set-up and checks of its runs. */
+export async function startWorker(options: WorkerOptions): Promise<Worker> {
+  const { cwd = process.cwd(), env = process.env, signal } = options;
+
+  const key = MODEL_KEYS.find((name) => env[name]);
+  if (key) {
+    throw new UsageError(
+      `A worker runs agents' commands and calls no model, so it must not hold the model's key. Start it with \`env -u ${key} partitur worker\`.`,
+    );
+  }
+
+  const settings = clusterSettings(env);
+  const pool = settings?.pool;
+  if (!pool) throw new UsageError('Set PARTITUR_POOL to the name of the pool to join.');
+
+  const repository = await findRepository(cwd);
+  const remote = new Remote(repository, settings.remote);
+  const { joinPool } = await loadTemporalWorker();
+  // A worker that cannot reach the remote would pause every run that it served.
+  await runsOn(remote);
+
+  const home = stateHome(env, repository.root);
+  const directory = join(home, 'workers', repositoryKey(repository.commonDir));
+  const release = await occupy(directory);
+
+  try {
+    const workshop = new Workshop(nameOfFolder(directory), remote, (run) => join(directory, run));
+    const { ended } = await joinPool({ pool, env }, workshop, signal);
+
+    const closed = ended.finally(() => workshop.close().finally(release));
+    return { name: workshop.name, pool, directory, ended: closed };
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+async function occupy(directory: string): Promise<() => void> {
+  makePrivateDirectory(directory);
+
+  return acquireLock(directory).catch(async (error) => {
+    const other = await lockHolder(directory);
+    if (!other) throw error;
+
+    throw new UsageError(
+      `Another worker (${other}) uses ${directory}. Give this one a PARTITUR_HOME of its own.`,
+    );
+  });
+}
