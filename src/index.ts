@@ -5,6 +5,8 @@ export type { Outcome, PauseReason, Question } from '../machines/vocabulary/even
 export type { Letter } from '../machines/vocabulary/mail.ts';
 export type { Settings } from '../machines/vocabulary/settings.ts';
 export { headline, listOf } from '../machines/vocabulary/text.ts';
+export { standBy } from './cluster/standby.ts';
+export type { Worker, WorkerOptions } from './cluster/worker.ts';
 export { type Diagram, diagrams } from './diagram/diagrams.ts';
 export { activeStates, type Edge, highlight } from './diagram/highlight.ts';
 export type { Outline } from './diagram/outline.ts';
@@ -36,4 +38,9 @@ export type { Workspace } from './workspace/workspace.ts';
 /** Loaded on demand, so that a real run does not pay for the scripted model. */
 export async function startDemo(...args: Parameters<typeof import('./demo/demo.ts').startDemo>) {
   return (await import('./demo/demo.ts')).startDemo(...args);
+}
+
+/** Loaded on demand, as most programs stay on one machine. */
+export async function startWorker(options: import('./cluster/worker.ts').WorkerOptions) {
+  return (await import('./cluster/worker.ts')).startWorker(options);
 }

@@ -1,7 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ConfigInput } from '../index.ts';
 
-export type RunFlags = ConfigInput & { json?: boolean; trust?: boolean; includeUnsaved?: boolean };
+export type RunFlags = ConfigInput & {
+  json?: boolean;
+  trust?: boolean;
+  standby?: boolean;
+  includeUnsaved?: boolean;
+};
 
 export function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');

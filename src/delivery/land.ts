@@ -19,6 +19,7 @@ export interface LandOptions extends LocateOptions {
 export async function diffRun(options: LocateOptions & { stat?: boolean } = {}): Promise<Buffer> {
   const run = await openRun(options);
   const { origin, unsaved } = frozenOf((await run.read()).world).beginning;
+  await run.location.cluster?.fetchBranch(run.id);
 
   return diffOf(run.location.repository, unsaved ?? origin, branchName(run.id), options);
 }
@@ -32,6 +33,7 @@ export async function landRun(options: LandOptions = {}): Promise<LandResult & {
   const { location } = run;
   const { world, tally } = await run.read();
   const status = statusOf(world, tally);
+  await location.cluster?.fetchBranch(run.id);
 
   const { check, setup } = settingsOf(world);
   const { origin, unsaved } = frozenOf(world).beginning;

@@ -40,7 +40,8 @@ export async function exportRun(options: ExportOptions): Promise<StoredRun> {
 
   await whileOwning(location, async () => {
     const { world } = await run.read();
-    await saveWorkInProgress(location, world);
+    // In a cluster, each change was saved as it was made.
+    await (location.cluster?.fetchRun(run.id) ?? saveWorkInProgress(location, world));
 
     await withBundleFile(async (bundle) => {
       await bundleRun(location.repository, run.id, bundle, frozenOf(world).beginning.origin);
@@ -129,6 +130,12 @@ export function importRun(options: ImportOptions): Promise<StoredRun> {
     }
 
     const location = await locate(options, () => run);
+    if (location.cluster) {
+      throw new UsageError(
+        'A run is imported onto one machine. Unset PARTITUR_JOURNAL and PARTITUR_POOL to import it.',
+      );
+    }
+
     await takeIn(location, commits, bundle);
     return new StoredRun(location);
   });

@@ -1,5 +1,6 @@
 import { cp, mkdir, mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { NO_CLUSTER } from '../cluster/settings.ts';
 import { packagePath } from '../package-root.ts';
 import type { StartOptions } from '../run/options.ts';
 import type { Run } from '../run/run.ts';
@@ -40,10 +41,12 @@ export async function startDemo({
   );
 
   const options = { ...listeners, cwd, goal: DEMO_GOAL, config: DEMO_SETTINGS };
-  const run = await startRun({ ...options, env: { ...env, ...model.env } }).catch(async (error) => {
-    await model.close();
-    throw error;
-  });
+  const run = await startRun({ ...options, env: { ...env, ...NO_CLUSTER, ...model.env } }).catch(
+    async (error) => {
+      await model.close();
+      throw error;
+    },
+  );
 
   run.once('close', () => void model.close());
   return run;

@@ -1,9 +1,11 @@
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { UsageError } from '../errors.ts';
 import { toolsOf } from '../jobs/job.ts';
+import type { Commit } from '../kernel/commit.ts';
 import { hasCredentials } from '../model/credentials.ts';
 import type { Model } from '../model/model.ts';
 import { connectMcp } from '../project/mcp/connect.ts';
+import type { Journal } from '../store/journal.ts';
 import { fromMcp } from '../tools/custom.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import { Branch } from '../workspace/git/branch.ts';
@@ -55,7 +57,8 @@ export function messagesModel(
 }
 
 export async function equip(
-  { id, repository, directory }: Location,
+  { id, repository, directory, cluster }: Location,
+  { epoch }: Journal<Commit>,
   settings: Settings,
   { mcpServers, copyIncludes, job }: Omit<Frozen, 'profiles'>,
   options: ResumeOptions,
@@ -72,21 +75,17 @@ export async function equip(
     const toolbox = new Toolbox([...tools, ...mcp.tools.map(fromMcp)], toolsOf(job, repository));
     toolbox.assertRulesApply([...settings.allow, ...settings.deny]);
 
-    const workspace = await createWorkspace({
-      repository,
-      run: id,
-      directory,
-      sandbox,
-      maxHeavy,
-      copyIncludes,
-    });
+    const site = { repository, run: id, directory, sandbox, maxHeavy, copyIncludes };
+    const { workspace, branch } = cluster
+      ? await cluster.equip(site, epoch)
+      : { workspace: await createWorkspace(site), branch: new Branch(repository, id) };
     const model = options.model ?? messagesModel(options, settings);
 
     return {
       model,
       toolbox,
       workspace,
-      branch: new Branch(repository, id),
+      branch,
       async close() {
         model.close();
         await Promise.all([workspace.close(), mcp.close()]);

@@ -1,18 +1,26 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import type { Cluster } from '../cluster/cluster.ts';
+import { clusterSettings } from '../cluster/settings.ts';
 import type { Commit } from '../kernel/commit.ts';
 import { fileJournal } from '../store/file-journal.ts';
-import { findRun, runsDirectory, stateHome } from '../store/home.ts';
+import { findRun, listRuns, pickRun, runsDirectory, stateHome } from '../store/home.ts';
 import type { JournalStore } from '../store/journal.ts';
 import { findRepository, type Repository } from '../workspace/git/repository.ts';
 import type { LocateOptions } from './options.ts';
 
-/** Where a run lives. */
-export interface Location {
-  id: string;
+/** Where a repository's runs live. */
+interface Grounds {
   repository: Repository;
   home: string;
-  /** The run's private folder: its journal, its socket and its worktrees. */
+  /** What it shares with other hosts. By default, nothing. */
+  cluster?: Cluster;
+}
+
+/** Where a run lives. */
+export interface Location extends Grounds {
+  id: string;
+  /** The run's private folder on this host: its journal, its socket and its worktrees. */
   directory: string;
   store: JournalStore<Commit>;
 }
@@ -29,20 +37,45 @@ export function parseCommit(value: unknown): Commit {
   return commitSchema.parse(value);
 }
 
-/** Finds the repository and its state folder. `pick` names the run, given the folder of all. */
-export async function locate(
-  options: LocateOptions,
-  pick = (runs: string) => findRun(runs, options.run),
-): Promise<Location> {
-  const repository = await findRepository(options.cwd ?? process.cwd());
-  const home = stateHome(options.env ?? process.env, repository.root);
+/** Finds the run that the options mean, or the place for one that `name` names. */
+export async function locate(options: LocateOptions, name?: () => string): Promise<Location> {
+  const grounds = await groundsOf(options);
+  const location = locationOn(grounds, name ? name() : await runMeant(grounds, options.run));
 
-  const id = pick(runsDirectory(home, repository.commonDir));
-  const location = locationOf(repository, home, id);
   return { ...location, store: options.journal ?? location.store };
 }
 
-export function locationOf(repository: Repository, home: string, id: string): Location {
-  const directory = join(runsDirectory(home, repository.commonDir), id);
-  return { id, repository, home, directory, store: fileJournal(directory, parseCommit) };
+/** All the repository's runs, oldest first. */
+export async function locateAll(options: Pick<LocateOptions, 'cwd' | 'env'>): Promise<Location[]> {
+  const grounds = await groundsOf(options);
+  const ids = (await grounds.cluster?.runs()) ?? listRuns(folderOf(grounds));
+
+  return ids.map((id) => locationOn(grounds, id));
+}
+
+async function groundsOf({ cwd = process.cwd(), env = process.env }: LocateOptions) {
+  const repository = await findRepository(cwd);
+  const home = stateHome(env, repository.root);
+
+  const settings = clusterSettings(env);
+  if (!settings) return { repository, home };
+
+  const { openCluster } = await import('../cluster/cluster.ts');
+  return { repository, home, cluster: await openCluster(repository, settings) };
+}
+
+async function runMeant(grounds: Grounds, idOrPrefix: string | undefined): Promise<string> {
+  const shared = await grounds.cluster?.runs();
+  return shared ? pickRun(shared, idOrPrefix) : findRun(folderOf(grounds), idOrPrefix);
+}
+
+function locationOn(grounds: Grounds, id: string): Location {
+  const directory = join(folderOf(grounds), id);
+  const store = grounds.cluster?.journal(id, parseCommit) ?? fileJournal(directory, parseCommit);
+
+  return { ...grounds, id, directory, store };
+}
+
+function folderOf({ home, repository }: Grounds): string {
+  return runsDirectory(home, repository.commonDir);
 }

@@ -24,7 +24,7 @@ export async function takeOver(location: Location, options: ResumeOptions, confi
     // Only a run that will go on needs its servers.
     const frozen = frozenOf(state.world);
     const fixed = config && !state.finale ? frozen : { ...frozen, mcpServers: {} };
-    const equipment = await equip(location, settings, fixed, options);
+    const equipment = await equip(location, journal, settings, fixed, options);
 
     const run = new Run({ location, journal, state, equipment, options });
     return { run, settings, workspace: equipment.workspace, finale: state.finale };

@@ -59,10 +59,12 @@ export async function startRun(options: StartOptions): Promise<Run> {
 
   const journal = await location.store.acquire();
   const state = await RunState.read(journal.read());
-  const equipment = await equip(location, settings, fixed, options).catch(async (error) => {
-    await journal.close();
-    throw error;
-  });
+  const equipment = await equip(location, journal, settings, fixed, options).catch(
+    async (error) => {
+      await journal.close();
+      throw error;
+    },
+  );
 
   const run = new Run({ location, journal, state, equipment, options });
   try {

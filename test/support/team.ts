@@ -54,8 +54,8 @@ export async function stage(script, files = { 'README.md': 'A sample.\n' }, mode
   };
 }
 
-export function command(args, { cwd, env }) {
-  const child = spawn(process.execPath, [BIN, ...args], { cwd, env });
+export function command(args, { cwd, env, bin = BIN }) {
+  const child = spawn(process.execPath, [bin, ...args], { cwd, env });
   onTestFinished(() => void child.kill('SIGKILL'));
 
   const output = { stdout: '', stderr: '' };

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { resumeRun, startDemo, startRun } from '../../index.ts';
+import { resumeRun, standBy, startDemo, startRun } from '../../index.ts';
 import { type RunFlags, withJsonFlag, withSettingFlags } from '../flags.ts';
 import { follow } from '../follow.ts';
 import { print } from '../output/text.ts';
@@ -23,9 +23,13 @@ export function addRunCommands(program: Command): void {
   withJsonFlag(withSettingFlags(program.command('resume')))
     .description('go on after a crash, a signal or a pause')
     .argument('[run]', 'by default, the latest')
-    .action(async (run: string | undefined, { json, ...config }: RunFlags) => {
+    .option('--standby', "wait until the run's owner dies, then take over")
+    .action(async (run: string | undefined, { json, standby, ...config }: RunFlags) => {
+      const onWaiting = (id: string) => console.error(`Standing by to take over ${id}.`);
+      const which = standby ? await standBy({ run, onWaiting }) : { run };
+
       await follow({ json }, (listeners) =>
-        resumeRun({ run, config, ending: 'automatic', ...listeners }),
+        resumeRun({ ...which, config, ending: 'automatic', ...listeners }),
       );
     });
 
