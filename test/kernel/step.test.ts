@@ -34,12 +34,12 @@ function runningWorld(taskCount) {
     }),
   );
   commit(world, [{ type: 'outcome', address: 'run', seq: 1, event: { type: 'PREPARED' } }]);
-  commit(world, planRequests(world, { tasks }));
+  commit(world, planRequests(world, { tasks }, String));
   return world;
 }
 
 const hire = (world) =>
-  planRequests(world, { teammates: [{ name: 'ann', role: 'developer', prompt: 'Work.' }] });
+  planRequests(world, { teammates: [{ name: 'ann', role: 'developer', prompt: 'Work.' }] }, String);
 
 test('step leaves the world as it was, and gives the same commit every time', () => {
   const world = runningWorld(3);
