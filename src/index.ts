@@ -30,7 +30,7 @@ export type { Journal, JournalStore } from './store/journal.ts';
 export { type CustomTool, defineTool, type ToolContext } from './tools/custom.ts';
 export type { MemberInput, TaskInput } from './tools/schemas.ts';
 export type { Tool } from './tools/tool.ts';
-export type { RunEvent } from './views/events.ts';
+export { eventsOf, type RunEvent } from './views/events.ts';
 export type { RequestStatus } from './views/requests.ts';
 export { exitCodeOf, type MemberStatus, type Status, type TaskStatus } from './views/status.ts';
 export type { Workspace } from './workspace/workspace.ts';

@@ -66,6 +66,13 @@ export function withSettingFlags(command: Command): Command {
     .option('--idle-timeout <duration>', 'how long a model call may be silent (default: 5m)');
 }
 
+/** The settings, and what can only be chosen when a run starts. */
+export function withStartFlags(command: Command): Command {
+  return withSettingFlags(command)
+    .option('--trust', "trust the repository's commands and permissions for this run")
+    .option('--include-unsaved', 'start from your files as they are now, not from HEAD');
+}
+
 export function withJsonFlag(command: Command): Command {
   return command.option('--json', 'print events as JSON Lines, and nothing else');
 }

@@ -10,6 +10,7 @@ import { addJobCommands } from './commands/jobs.ts';
 import { addProjectCommands } from './commands/project.ts';
 import { addRunCommands } from './commands/run.ts';
 import { addWorkerCommand } from './commands/worker.ts';
+import { addInteractiveCommand } from './interactive/command.ts';
 import { plain } from './output/text.ts';
 
 const program = new Command('partitur')
@@ -18,6 +19,7 @@ const program = new Command('partitur')
   .enablePositionalOptions()
   .exitOverride();
 
+addInteractiveCommand(program);
 addRunCommands(program);
 addJobCommands(program);
 addInspectCommands(program);

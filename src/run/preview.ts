@@ -1,4 +1,5 @@
 import type { Settings } from '../../machines/vocabulary/settings.ts';
+import { preflight } from '../jobs/preflight.ts';
 import { configSchema } from '../project/config.ts';
 import { type Commands, detectCommands } from '../project/detect-commands.ts';
 import { filesOnDisk } from '../project/files.ts';
@@ -41,5 +42,7 @@ export async function previewRun(
   ]);
 
   const settings = overlay(overlay(DEFAULT_SETTINGS, project.config), config);
+  preflight(location.home, repository, settings);
+
   return { root, base: head ?? null, unsaved, detected, settings };
 }

@@ -91,7 +91,9 @@ export async function startRun(options: StartOptions): Promise<Run> {
   }
 
   warmWorktrees(run, equipment.workspace);
-  if (!options.base) void describeStart(repository, { ...options, settings, detected });
+  // A person who attends has been shown all this by `previewRun`.
+  if (!options.base && !options.attended)
+    void describeStart(repository, { ...options, settings, detected });
   return run;
 }
 

@@ -1,18 +1,17 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { resumeRun, standBy, startDemo, startRun } from '../../index.ts';
-import { type RunFlags, withJsonFlag, withSettingFlags } from '../flags.ts';
+import { type RunFlags, withJsonFlag, withSettingFlags, withStartFlags } from '../flags.ts';
 import { follow } from '../follow.ts';
+import { resumeInTerminal } from '../interactive/command.ts';
 import { print } from '../output/text.ts';
 
 const DEMO_PACE_MS = 350;
 
 export function addRunCommands(program: Command): void {
-  withJsonFlag(withSettingFlags(program.command('run')))
+  withJsonFlag(withStartFlags(program.command('run')))
     .description('run a team to the end, with no prompts')
     .argument('<goal>', 'what the team should do; "-" reads it from standard input')
-    .option('--trust', "trust the repository's commands and permissions for this run")
-    .option('--include-unsaved', 'start from your files as they are now, not from HEAD')
     .action(async (argument: string, { json, trust, includeUnsaved, ...config }: RunFlags) => {
       const goal = argument === '-' ? await text(process.stdin) : argument;
       await follow({ json }, (listeners) =>
@@ -27,6 +26,7 @@ export function addRunCommands(program: Command): void {
     .action(async (run: string | undefined, { json, standby, ...config }: RunFlags) => {
       const onWaiting = (id: string) => console.error(`Standing by to take over ${id}.`);
       const which = standby ? await standBy({ run, onWaiting }) : { run };
+      if (!json && !standby && (await resumeInTerminal(run, config))) return;
 
       await follow({ json }, (listeners) =>
         resumeRun({ ...which, config, ending: 'automatic', ...listeners }),

@@ -1,0 +1,241 @@
+import { EventEmitter } from 'node:events';
+import { messageOf, UsageError } from '../../index.ts';
+import { Editor } from './editor.ts';
+import type { Stroke } from './keyboard.ts';
+import { Card, type Prompt } from './prompt.ts';
+import { openRequests, promptFor } from './requests.ts';
+import type { Session } from './session.ts';
+import { COMMANDS, runCommand } from './slash.ts';
+
+const SLASH_COMMAND = /^\/([a-z-]+)(?:\s+|$)/i;
+const MENTION = /^@([\w-]+)(?:[,:]?\s+|$)/;
+
+interface ControlEvents {
+  change: [];
+  exit: [how: 'command' | 'interrupt'];
+}
+
+/** What each key does. The draft belongs to the user: nothing that the team does touches it. */
+export class Controls extends EventEmitter<ControlEvents> {
+  readonly editor = new Editor();
+  /** The prompt on the screen, and how many wait behind it. */
+  card: Card | undefined;
+  queued = 0;
+  /** A remark on the last key, until the next. */
+  remark: string | undefined;
+  /** Resolves once all that the user has asked for so far is done. */
+  settled: Promise<void> = Promise.resolve();
+
+  readonly #session: Session;
+  #confirmation: (Prompt & { dismiss(): void }) | undefined;
+  /** The requests that had been on the screen when the draft was begun. */
+  #knownToDraft = new Set<string>();
+  readonly #shown = new Set<string>();
+
+  constructor(session: Session) {
+    super();
+    this.#session = session;
+    session.on('recalled', (message) => this.editor.remember(message));
+  }
+
+  /** Brings the prompt up to date. A new one never inherits the last one's selection. */
+  refresh(): void {
+    const { run, status } = this.#session;
+    const requests = status ? openRequests(status) : [];
+    const request = requests.find(({ id }) => id === this.card?.prompt.id) ?? requests[0];
+
+    const asked =
+      request &&
+      run &&
+      status &&
+      promptFor(request, status, run.settings, {
+        act: (command) => this.perform(() => this.#session.act(command)),
+        draft: (text) => this.#draft(text),
+      });
+    const prompt = this.#confirmation ?? asked;
+
+    this.queued = requests.length - (this.#confirmation ? 0 : 1);
+    if (prompt && prompt.id === this.card?.prompt.id) this.card.prompt = prompt;
+    else this.card = prompt && new Card(prompt);
+    if (prompt) this.#shown.add(prompt.id);
+  }
+
+  /**
+   * Puts a question of the terminal's own before the team's. The first label is the no, which Esc
+   * chooses. No answer means that the question was dismissed.
+   */
+  ask(title: string, body: string, labels: string[]): Promise<string | undefined> {
+    this.dismiss();
+
+    return new Promise((resolve) => {
+      const answer = (label?: string) => {
+        this.#confirmation = undefined;
+        resolve(label);
+      };
+      const choices = labels.map((label) => ({ label, choose: () => answer(label) }));
+
+      this.#confirmation = { id: title, title, body, choices, dismiss: answer };
+      this.emit('change');
+    });
+  }
+
+  dismiss(): void {
+    this.#confirmation?.dismiss();
+  }
+
+  /** Does things one at a time, in the order asked. A failure is told, and ends nothing. */
+  perform(action: () => Promise<void>): void {
+    this.settled = this.settled
+      .then(action)
+      .catch((error) => this.#session.note(messageOf(error), 'red'))
+      .then(() => void this.emit('change'));
+  }
+
+  /** The commands or names that the draft could become. */
+  completions(): string[] {
+    const { text } = this.editor;
+    if (!/^[/@][\w-]*$/.test(text)) return [];
+
+    const names = this.#session.status?.members.map(({ name }) => `@${name}`) ?? [];
+    return [...Object.keys(COMMANDS).map((name) => `/${name}`), ...names].filter((word) =>
+      word.toLowerCase().startsWith(text.toLowerCase()),
+    );
+  }
+
+  press(stroke: Stroke): void {
+    this.remark = undefined;
+    if (!this.editor.text) this.#knownToDraft = new Set(this.#shown);
+
+    if ('text' in stroke) {
+      this.card?.deselect();
+      this.editor.insert(stroke.text);
+    } else if (!this.#pressOnCard(stroke.key)) {
+      this.card?.deselect();
+      this.#pressOnDraft(stroke.key);
+    }
+    this.emit('change');
+  }
+
+  /** False if the key is not the prompt's. */
+  #pressOnCard(key: string): boolean {
+    const { card, editor } = this;
+    if (!card) return false;
+
+    const { choice } = card;
+    const isFree = choice !== undefined || (!editor.text && !editor.isRecalling);
+
+    if (key === 'shift-tab' || (key === 'down' && isFree)) card.down();
+    else if (key === 'pagedown' || key === 'pageup') card.scroll(key === 'pageup' ? -1 : 1);
+    else if (key === 'escape' && this.#confirmation) card.prompt.choices[0]?.choose();
+    else if (!choice) return false;
+    else if (key === 'up') card.up();
+    else if (key === 'escape') card.deselect();
+    else if (key === 'return') {
+      card.deselect();
+      choice.choose();
+    } else return false;
+    return true;
+  }
+
+  #pressOnDraft(key: string): void {
+    const { editor } = this;
+
+    if (key === 'return') this.#submit();
+    else if (key === 'escape') this.#interrupt();
+    else if (key === 'tab') this.#complete();
+    else if (key === 'ctrl-o') this.#toggleDetail();
+    else if (key === 'ctrl-c' && editor.text) editor.take();
+    else if (key === 'ctrl-c') this.emit('exit', 'interrupt');
+    else if (key === 'ctrl-d' && !editor.text) this.emit('exit', 'command');
+    else editor.press(key);
+  }
+
+  #draft(text: string): void {
+    this.editor.take();
+    this.editor.insert(text);
+  }
+
+  #complete(): void {
+    const [first, ...others] = this.completions();
+    if (!first) return;
+
+    let shared = others.length > 0 ? first : `${first} `;
+    while (!others.every((word) => word.startsWith(shared))) shared = shared.slice(0, -1);
+    if (shared.length >= this.editor.text.length) this.editor.replace(shared);
+  }
+
+  #toggleDetail(): void {
+    const { transcript } = this.#session;
+    transcript.isDetailed = !transcript.isDetailed;
+    this.remark = `Tool calls are ${transcript.isDetailed ? 'shown' : 'hidden'} from now on.`;
+  }
+
+  #interrupt(): void {
+    const session = this.#session;
+    if (session.status?.members[0]?.state !== 'WORK') {
+      this.remark = 'The Lead is idle. For a teammate, use /interrupt NAME or /stop NAME.';
+      return;
+    }
+
+    this.perform(async () => {
+      await session.requireRun().run.act({ command: 'hush' });
+      session.note('Interrupted the Lead. The team works on.', 'yellow');
+    });
+  }
+
+  #submit(): void {
+    const { editor } = this;
+    const line = editor.text.trim();
+    if (editor.continueLine() || !line) return;
+
+    const [, to = 'lead'] = MENTION.exec(line) ?? [];
+    if (!SLASH_COMMAND.test(line) && this.#wouldAnswerUnseen(to)) return;
+
+    const draft = editor.take();
+    this.perform(() =>
+      this.#carryOut(line, to).catch((error) => {
+        // A message that was refused comes back, to be put right.
+        if (!editor.text && !SLASH_COMMAND.test(line)) editor.insert(draft);
+        throw error;
+      }),
+    );
+  }
+
+  /** A message withdraws its reader's request. One begun before that appeared was no answer to it. */
+  #wouldAnswerUnseen(to: string): boolean {
+    const { status } = this.#session;
+    const unseen = (status ? openRequests(status) : []).find(
+      ({ id, from, kind }) =>
+        kind !== 'plan' && from.toLowerCase() === to.toLowerCase() && !this.#knownToDraft.has(id),
+    );
+    if (!unseen) return false;
+
+    this.#knownToDraft.add(unseen.id);
+    this.remark = `Not sent: it would withdraw ${unseen.id}. Enter sends it; Shift-Tab answers first.`;
+    return true;
+  }
+
+  async #carryOut(line: string, to: string): Promise<void> {
+    const session = this.#session;
+
+    const [opening, name] = SLASH_COMMAND.exec(line) ?? [];
+    if (opening && name) {
+      session.emit('passage', { kind: 'command', text: line });
+      return runCommand(name.toLowerCase(), line.slice(opening.length), {
+        session,
+        width: process.stdout.columns,
+        exit: () => this.emit('exit', 'command'),
+        confirm: async (title, body, yes, action) => {
+          if ((await this.ask(title, body, ['No', yes])) === yes) this.perform(action);
+        },
+      });
+    }
+
+    if (/^![a-z]/.test(line)) {
+      throw new UsageError('There is no shell here. Ask the Lead to have a teammate run it.');
+    }
+    const text = line.replace(MENTION, '');
+    if (!text) throw new UsageError(`Write the message after @${to}.`);
+    await session.say(to, text);
+  }
+}

@@ -1,0 +1,85 @@
+import {
+  type Command,
+  headline,
+  type RequestStatus,
+  type Settings,
+  type Status,
+} from '../../index.ts';
+import { questionText } from '../output/question.ts';
+import { money } from '../output/text.ts';
+import type { Choice, Prompt } from './prompt.ts';
+
+/** More than these would bury the terms. `/tasks` lists them all. */
+const TASKS_IN_A_PROPOSAL = 20;
+
+export interface Answering {
+  act(command: Command): void;
+  /** Begins a line for the user to finish. */
+  draft(text: string): void;
+}
+
+export function openRequests({ approvals }: Status): RequestStatus[] {
+  return approvals.filter(({ state, reviewer }) => state === 'pending' && reviewer === 'user');
+}
+
+/** What a yes to a team also means: the work, the models, the commands that will run, the cap. */
+function termsOf(
+  proposal: Extract<RequestStatus, { kind: 'team' }>,
+  { tasks, cost_usd }: Status,
+  { model, check, setup, budget }: Settings,
+): string {
+  const open = tasks.filter(({ state }) => state === 'pending' || state === 'blocked');
+  const unlisted = open.length - TASKS_IN_A_PROPOSAL;
+  const taskLines = open.slice(0, TASKS_IN_A_PROPOSAL).map(({ id, subject, blocked_by }) => {
+    const after = blocked_by.length > 0 ? ` (after ${headline(blocked_by.join(', '), 60)})` : '';
+    return `  ${id}: ${headline(subject)}${after}`;
+  });
+
+  const lines = [
+    setup && `Set-up${proposal.setup ? ' that stands instead' : ''}: ${setup.command}`,
+    check && `Check${proposal.check ? ' that stands instead' : ''}: ${check}`,
+    !check && !proposal.check && 'Check: none, so the result will be unverified',
+    `Model: ${model}, unless a member or its role names one`,
+    `Cap for the run: ${money(budget)}, of which ${money(cost_usd)} is spent`,
+    open.length > 0 && 'Tasks:',
+    ...taskLines,
+    unlisted > 0 && `  and ${unlisted} more; /tasks lists them`,
+  ];
+  return lines.filter(Boolean).join('\n');
+}
+
+export function promptFor(
+  request: RequestStatus,
+  status: Status,
+  settings: Settings,
+  { act, draft }: Answering,
+): Prompt {
+  const { id, from } = request;
+  const task = status.members.find(({ name }) => name === from)?.task;
+  const title = `${from} asks (${id}${task ? `, for ${task}` : ''})`;
+  const question = `For ${questionText(request)}`;
+
+  const yes = (label: string, always?: boolean): Choice => ({
+    label,
+    choose: () => act({ command: 'approve', id, always }),
+  });
+  const no: Choice = { label: 'No', choose: () => act({ command: 'deny', id }) };
+  const explain: Choice = { label: 'No, and say why', choose: () => draft(`/deny ${id} `) };
+
+  switch (request.kind) {
+    case 'team':
+      return {
+        id,
+        title,
+        body: `${question}\n${termsOf(request, status, settings)}`,
+        choices: [yes('Yes, start this team'), no],
+        hint: 'or type what to change',
+      };
+    case 'plan':
+      return { id, title, body: question, choices: [yes('Yes, go ahead'), explain] };
+    case 'permission': {
+      const always = request.rule ? [yes(`Yes, and allow ${request.rule} for this run`, true)] : [];
+      return { id, title, body: question, choices: [yes('Yes, once'), ...always, no, explain] };
+    }
+  }
+}

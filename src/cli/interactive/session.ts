@@ -1,0 +1,226 @@
+import { EventEmitter } from 'node:events';
+import {
+  type Command,
+  type Commit,
+  type ConfigInput,
+  messageOf,
+  openRun,
+  previewRun,
+  type Run,
+  resumeRun,
+  type Settings,
+  type Status,
+  startRun,
+  UsageError,
+} from '../../index.ts';
+import type { Colour } from '../output/text.ts';
+import { openingRows, unsavedText } from './opening.ts';
+import { type Passage, Transcript } from './transcript.ts';
+
+/** A resumed run shows this much of its past. `partitur log` has the rest. */
+const PASSAGES_RECALLED = 200;
+
+/** Pauses that the user's next word or decision is the very answer to. */
+const ENDED_BY_THE_USER = ['stalled', 'approval'];
+
+/** What the command line asked for. */
+export interface Launch {
+  config: ConfigInput;
+  goal?: string;
+  trust?: boolean;
+  includeUnsaved?: boolean;
+  /** The run to come back to. */
+  resume?: string;
+}
+
+interface SessionEvents {
+  /** The status or the streaming reply may be different now. */
+  change: [];
+  passage: [Passage];
+  /** Something that the user wrote before this session took up the run. */
+  recalled: [message: string];
+  /** The run has ended without this session leaving it. */
+  over: [];
+}
+
+/** One person's time with a run. The run begins with their first message, which is its goal. */
+export class Session extends EventEmitter<SessionEvents> {
+  readonly transcript = new Transcript();
+  run: Run | undefined;
+  /** What the Lead has said so far in the reply that it is writing. */
+  streaming = '';
+
+  readonly #start: { trust: boolean; includeUnsaved: boolean };
+  /** The unsaved edits that the user has been told of. */
+  #unsaved = new Set<string>();
+  #config: ConfigInput;
+  #status: Status | undefined;
+  /** The last commit that the transcript has read. */
+  #seen = 0;
+
+  constructor({ config, trust = false, includeUnsaved = false }: Launch) {
+    super();
+    this.#start = { trust, includeUnsaved };
+    this.#config = config;
+  }
+
+  /** Computed at most once for each commit, and only when somebody looks. */
+  get status(): Status | undefined {
+    this.#status ??= this.run?.status();
+    return this.#status;
+  }
+
+  async settings(): Promise<Settings> {
+    return this.run?.settings ?? (await this.preview()).settings;
+  }
+
+  preview(config = this.#config) {
+    return previewRun({ config, trust: this.#start.trust });
+  }
+
+  async introduce(width: number): Promise<void> {
+    const preview = await this.preview();
+
+    this.#unsaved = new Set(preview.unsaved);
+    this.print(openingRows(preview, this.#start.includeUnsaved, width));
+  }
+
+  requireRun(): { run: Run; status: Status } {
+    const { run, status } = this;
+    if (!run || !status) throw new UsageError('No run has begun. Say what the team should do.');
+    return { run, status };
+  }
+
+  note(text: string, colour?: Colour): void {
+    this.emit('passage', { kind: 'note', text, colour });
+  }
+
+  print(rows: string[]): void {
+    this.emit('passage', { kind: 'block', text: rows.join('\n') });
+  }
+
+  async say(to: string, text: string): Promise<void> {
+    if (this.run || to !== 'lead') return this.act({ command: 'send', to, text });
+
+    const options = { ...this.#options(this.#config), ...this.#start, goal: text };
+    const run = await startRun(options);
+    await this.#attach(run, 0);
+
+    const newer = (await this.preview()).unsaved.filter((path) => !this.#unsaved.has(path));
+    if (newer.length > 0)
+      this.note(`Also unsaved: ${unsavedText(newer, options.includeUnsaved)}`, 'yellow');
+  }
+
+  async act(command: Command): Promise<void> {
+    const { run } = this.requireRun();
+    await run.act(command);
+
+    const { pause } = run.status();
+    if (pause && ENDED_BY_THE_USER.includes(pause.reason)) await run.resume();
+    else if (pause) this.note('Noted. The run is paused until /resume.', 'yellow');
+  }
+
+  /** Changes settings in place, which also ends a pause. */
+  async configure(config: ConfigInput): Promise<void> {
+    if (this.run) return this.run.resume(config);
+
+    const { allow = [], deny = [] } = this.#config;
+    const merged = {
+      ...this.#config,
+      ...config,
+      allow: [...allow, ...(config.allow ?? [])],
+      deny: [...deny, ...(config.deny ?? [])],
+    };
+    await this.preview(merged);
+    this.#config = merged;
+  }
+
+  /** Takes up a stored run, after saving the present one. */
+  async open(id: string | undefined, flags: ConfigInput = {}): Promise<void> {
+    const stored = await openRun({ run: id });
+    const isTheSame = stored.id === this.run?.id;
+
+    if (this.run && !isTheSame) {
+      throw new UsageError(`This is run ${this.run.id}. Leave it with /exit to resume another.`);
+    }
+    if ((await stored.glance()).outcome) {
+      throw new UsageError(`The run ${stored.id} has finished. Say what a new one should do.`);
+    }
+
+    const config = isTheSame ? flags : { ...this.#config, ...flags };
+    const seen = isTheSame ? this.#seen : 0;
+    await this.leave();
+    await this.#attach(await resumeRun({ ...this.#options(config), run: stored.id }), seen);
+  }
+
+  /** Saves the run and lets go of it. */
+  async leave(): Promise<Status | undefined> {
+    const { run } = this;
+    this.run = undefined;
+    this.#status = undefined;
+    this.streaming = '';
+
+    return run?.leave();
+  }
+
+  #options(config: ConfigInput) {
+    return {
+      config,
+      ending: 'manual',
+      stayOpen: true,
+      attended: config.onAsk !== 'deny',
+      onWarning: (warning: string) => this.note(warning, 'yellow'),
+    } as const;
+  }
+
+  async #attach(run: Run, seen: number): Promise<void> {
+    const early: Commit[] = [];
+    let isCurrent = false;
+    const over = () => this.run === run && this.emit('over');
+
+    this.run = run;
+    this.#seen = seen;
+    run.ended.then(over, over);
+    run.on('commit', (commit) => (isCurrent ? this.#follow(commit) : early.push(commit)));
+    run.on('text', (agent, delta) => {
+      if (agent !== 'lead') return;
+      this.streaming += delta;
+      this.emit('change');
+    });
+
+    await this.#recall(run.id).catch((error) => this.note(messageOf(error), 'red'));
+    isCurrent = true;
+    for (const commit of early) this.#follow(commit);
+    this.emit('change');
+  }
+
+  async #recall(id: string): Promise<void> {
+    const past: Passage[] = [];
+    for await (const commits of (await openRun({ run: id })).commits()) {
+      for (const commit of commits) past.push(...this.#read(commit));
+    }
+
+    if (past.length > PASSAGES_RECALLED) this.note('`partitur log` has what came earlier.', 'dim');
+    for (const passage of past.slice(-PASSAGES_RECALLED)) this.emit('passage', passage);
+    for (const { kind, text } of past) if (kind === 'user') this.emit('recalled', text);
+  }
+
+  #read(commit: Commit): Passage[] {
+    if (commit.seq <= this.#seen) return [];
+
+    this.#seen = commit.seq;
+    return this.transcript.read(commit);
+  }
+
+  #follow(commit: Commit): void {
+    // A call that has ended either left its whole reply in this commit, or will be made again.
+    const endsACall = commit.notices?.some(
+      ({ type, from }) => type === 'model_call' && from === 'lead',
+    );
+    if (endsACall) this.streaming = '';
+
+    this.#status = undefined;
+    for (const passage of this.#read(commit)) this.emit('passage', passage);
+    this.emit('change');
+  }
+}

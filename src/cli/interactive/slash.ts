@@ -1,0 +1,286 @@
+import { Command as FlagParser } from 'commander';
+import { type ConfigInput, diffRun, listOf, UsageError } from '../../index.ts';
+import { withSettingFlags } from '../flags.ts';
+import { costLine } from '../output/report.ts';
+import { money, paint, plain, table } from '../output/text.ts';
+import { cell, forThisView, hang, labelled } from './lines.ts';
+import { isBusy, memberRows, taskRows } from './panel.ts';
+import type { Session } from './session.ts';
+
+/** A failing check usually ends with what matters. */
+const CHECK_LINES = 20;
+
+export interface Context {
+  session: Session;
+  width: number;
+  /** Asks first, with no answer chosen. */
+  confirm(title: string, body: string, yes: string, action: () => Promise<void>): void;
+  exit(): void;
+}
+
+interface SlashCommand {
+  /** What follows the name. A part in brackets may be left out. */
+  takes?: string;
+  does: string;
+  run(argument: string, context: Context): Promise<void> | void;
+}
+
+function firstWord(argument: string): [word: string, rest: string] {
+  const [word = ''] = argument.split(/\s/, 1);
+  return [word, argument.slice(word.length).trim()];
+}
+
+/** The same flags, with the same errors, as on the command line. */
+function parseFlags(words: string[]): { operands: string[]; config: ConfigInput } {
+  const parser = withSettingFlags(new FlagParser())
+    .argument('[run]')
+    .helpOption(false)
+    .configureOutput({ outputError: () => {} })
+    .exitOverride(({ message }) => {
+      throw new UsageError(message);
+    })
+    .parse(words, { from: 'user' });
+
+  return { operands: parser.args, config: parser.opts() };
+}
+
+function wordsOf(argument: string): string[] {
+  return Array.from(
+    argument.matchAll(/"([^"]*)"|'([^']*)'|\S+/g),
+    ([word, double, single]) => double ?? single ?? word,
+  );
+}
+
+function setting(flag: string, takes: string, does: string): SlashCommand {
+  return {
+    takes,
+    does,
+    async run(value, { session }) {
+      await session.configure(parseFlags([`--${flag}=${value}`]).config);
+      session.note(`Set ${flag}: ${value}`);
+    },
+  };
+}
+
+function decision(command: 'approve' | 'deny', does: string): SlashCommand {
+  return {
+    takes: 'ID [TEXT]',
+    does,
+    run(argument, { session }) {
+      const [id, feedback] = firstWord(argument);
+      return session.act({ command, id, feedback: feedback || undefined });
+    },
+  };
+}
+
+function indented(row: string): string {
+  return `  ${row}`;
+}
+
+function paintDiff(diff: string): string[] {
+  return plain(diff.trimEnd())
+    .split('\n')
+    .map((line) => {
+      if (/^(diff |\+\+\+ |--- )/.test(line)) return paint('bold', line);
+      if (line.startsWith('@@')) return paint('cyan', line);
+      return /^[+-]/.test(line) ? paint(line.startsWith('+') ? 'green' : 'red', line) : line;
+    });
+}
+
+const KEYS: [string, string][] = [
+  ['@NAME TEXT', 'write to a teammate; anything else goes to the Lead'],
+  ['↓ Enter', 'answer a prompt; Shift-Tab does so while you have a draft'],
+  ['Esc', 'interrupt the Lead; the team works on'],
+  ['Ctrl-C', 'clear the draft, or with none, save and leave'],
+  ['Ctrl-J', 'a new line; so are Alt-Enter, and \\ before Enter'],
+  ['Ctrl-O', 'show or hide every tool call'],
+  ['↑ ↓ Tab', 'history; complete a command or a name'],
+];
+
+export const COMMANDS: Record<string, SlashCommand> = {
+  status: {
+    does: 'the run, its branch, its check and its cost',
+    run(_, { session, width }) {
+      const { status } = session.requireRun();
+      const { run, state, branch, base, check, check_result, pause } = status;
+      const facts: [string, string][] = [
+        ['Run', `${run}: ${state}${pause ? `. ${forThisView(pause.message)}` : ''}`],
+        ['Branch', `${branch}, from ${base.slice(0, 8)}`],
+        ['Check', check ? `${check}: ${check_result}` : 'none, so the result is unverified'],
+        ['Cost', costLine(status)],
+      ];
+
+      const output = check_result === 'red' && session.transcript.failures.get(status.tip);
+      if (output)
+        facts.push(['Output', output.trimEnd().split('\n').slice(-CHECK_LINES).join('\n')]);
+      session.print(labelled(facts, width));
+    },
+  },
+  agents: {
+    does: 'every member, and what it is doing',
+    run: (_, { session, width }) =>
+      session.print(memberRows(session.requireRun().status.members, width - 2).map(indented)),
+  },
+  tasks: {
+    does: 'the whole board',
+    run(_, { session, width }) {
+      const { tasks } = session.requireRun().status;
+      if (tasks.length > 0) session.print(taskRows(tasks, width - 2).map(indented));
+      else session.note('The board is empty.');
+    },
+  },
+  cost: {
+    does: 'spend, by member',
+    run(_, { session, width }) {
+      const { status } = session.requireRun();
+      const rows = status.members.map(({ name, calls, cost_usd }) => [
+        `  ${name}`,
+        String(calls),
+        money(cost_usd),
+      ]);
+      session.print([
+        table([['  MEMBER', 'CALLS', 'COST'], ...rows]),
+        ...hang('  ', costLine(status), width),
+      ]);
+    },
+  },
+  diff: {
+    does: "what is merged on the run's branch so far",
+    async run(_, { session }) {
+      const diff = String(await diffRun({ run: session.requireRun().run.id }));
+      if (diff) session.print(paintDiff(diff));
+      else session.note('Nothing is merged yet.');
+    },
+  },
+
+  approve: decision('approve', 'grant a request'),
+  deny: decision('deny', 'refuse a request, and say why'),
+  interrupt: {
+    takes: 'NAME [TEXT]',
+    does: "cut a member's call or command short, and tell it why",
+    run(argument, { session }) {
+      const [name, why] = firstWord(argument);
+      const text = why || 'I interrupted you. Say what you were doing before you go on.';
+      return session.act({ command: 'send', to: name.replace(/^@/, ''), text, interrupt: true });
+    },
+  },
+
+  budget: setting('budget', 'USD', "set the run's cap, and go on if it had paused"),
+  check: setting('check', 'COMMAND', 'set the command that every merged tree must pass'),
+  setup: setting('setup', 'COMMAND', 'set the command that prepares a worktree'),
+  allow: setting('allow', 'RULE', 'allow a pattern for this run: Bash(npm test *)'),
+  permissions: {
+    does: 'the sandbox, and the rules in force',
+    async run(_, { session, width }) {
+      const { sandbox, allow, deny } = await session.settings();
+      const rules: [string, string][] = [
+        ['Sandbox', sandbox],
+        ['Allow', listOf(allow, allow.length)],
+        ['Deny', listOf(deny, deny.length)],
+      ];
+      session.print(labelled(rules, width));
+    },
+  },
+  model: {
+    takes: '[ID]',
+    does: 'the models; with an id, set it for new teammates',
+    async run(id, { session, width }) {
+      if (id) await session.configure({ model: id });
+
+      const { leadModel, model } = await session.settings();
+      const models: [string, string][] = [
+        ['Lead', `${leadModel}, as set by --lead-model at the start`],
+        ['Teammates', `${model}, for those who join from now on`],
+      ];
+      session.print(labelled(models, width));
+    },
+  },
+
+  resume: {
+    takes: '[RUN] [FLAGS]',
+    does: 'go on after a pause, or take up a saved run',
+    async run(argument, { session }) {
+      const { operands, config } = parseFlags(wordsOf(argument));
+      const [id] = operands;
+
+      // The workspace and the model's client read these once, when the run is opened.
+      const needsReopening = id ?? config.sandbox ?? config.maxCommands ?? config.idleTimeout;
+      if (!session.run || needsReopening) await session.open(id ?? session.run?.id, config);
+      else await session.configure(config);
+      session.note('Resumed.');
+    },
+  },
+  stop: {
+    takes: '[NAME]',
+    does: 'stop one teammate, or everyone, which finishes the run',
+    run: (name, context) =>
+      name
+        ? context.session.act({ command: 'stop', name: name.replace(/^@/, '') })
+        : finish(context, true),
+  },
+  done: { does: 'finish the run, and report', run: (_, context) => finish(context, false) },
+  exit: { does: 'save and leave; `partitur resume` comes back', run: (_, { exit }) => exit() },
+  help: {
+    does: 'this list',
+    run(_, { session, width }) {
+      const commands = Object.entries(COMMANDS).map(
+        ([name, { does }]) => [usageOf(name), does] as const,
+      );
+      const rows = [...commands, ...KEYS].flatMap(([usage, does]) =>
+        hang(`  ${paint('cyan', cell(usage, 23))}`, does, width),
+      );
+      session.print(rows);
+    },
+  },
+};
+
+/** Commands that people know from elsewhere. */
+const ELSEWHERE: Record<string, string> = {
+  clear: 'A run keeps one conversation. For a fresh one, /done or /exit, then `partitur` again.',
+  compact: 'Each member compacts its own conversation as it nears the limit. /cost shows the use.',
+  init: 'Ask the Lead for an AGENTS.md. Every member reads it.',
+  mcp: 'MCP servers come from .mcp.json, once you trust it, and are fixed when a run starts.',
+  quit: 'To save and leave, use /exit. To finish the run, /done.',
+};
+
+/** A finished run cannot be resumed, so anything that it would leave undone is said first. */
+async function finish({ session, confirm }: Context, mustAsk: boolean): Promise<void> {
+  const { status } = session.requireRun();
+  const stop = async () => void (await session.requireRun().run.act({ command: 'stop' }));
+
+  const open = status.tasks.filter(({ state }) => state !== 'completed' && state !== 'cancelled');
+  const looseEnds = [
+    isBusy(status) && 'The team is still working.',
+    open.length > 0 &&
+      `Unfinished: ${listOf(
+        open.map(({ id, state }) => `${id} (${state})`),
+        10,
+      )}.`,
+    status.check_result === 'red' && `The check fails on the branch: ${status.check}`,
+  ].filter(Boolean);
+  if (looseEnds.length === 0 && !mustAsk) return stop();
+
+  const body = [
+    ...looseEnds,
+    'Work is saved, but a finished run cannot be resumed. /exit keeps it open.',
+  ];
+  confirm('Finish the run?', body.join('\n'), 'Yes, stop everyone and finish', stop);
+}
+
+export function usageOf(name: string): string {
+  return `/${name} ${COMMANDS[name]?.takes ?? ''}`.trim();
+}
+
+export async function runCommand(name: string, argument: string, context: Context): Promise<void> {
+  if (Object.hasOwn(ELSEWHERE, name))
+    return context.session.note(`/${name} has no meaning here. ${ELSEWHERE[name]}`);
+
+  const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (!command) throw new UsageError(`There is no /${name}. /help lists the commands.`);
+
+  const { takes } = command;
+  const isMisused = argument ? !takes : takes && !takes.startsWith('[');
+  if (isMisused) throw new UsageError(`Write it as: ${usageOf(name)}`);
+
+  await command.run(argument, context);
+}

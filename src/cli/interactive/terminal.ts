@@ -1,0 +1,98 @@
+import { constants } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { exitCodeOf, type Status } from '../../index.ts';
+import { report } from '../output/report.ts';
+import { print } from '../output/text.ts';
+import { Controls } from './controls.ts';
+import { readKeyboard } from './keyboard.ts';
+import { wrap } from './lines.ts';
+import { type Launch, Session } from './session.ts';
+import { askForTrust } from './trust.ts';
+import { show } from './view.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** How long leaving waits for a message that was only just sent. */
+const LAST_WORDS_MS = 1_000;
+
+/**
+ * Ink draws nothing live if it finds `CI` set, even on a terminal, and React is slow and keeps
+ * every render's timings unless it finds `production`. Both look once, as they load.
+ */
+async function loadScreen() {
+  const pretence = { CI: 'false', CONTINUOUS_INTEGRATION: 'false', NODE_ENV: 'production' };
+  const real = { ...process.env };
+
+  Object.assign(process.env, pretence);
+  try {
+    return await import('./screen.tsx');
+  } finally {
+    for (const name of Object.keys(pretence)) delete process.env[name];
+    Object.assign(process.env, real);
+  }
+}
+
+async function begin(launch: Launch, session: Session, controls: Controls): Promise<void> {
+  if (launch.resume) {
+    await session.open(launch.resume);
+    return session.note(`Resumed ${launch.resume}.`, 'dim');
+  }
+
+  if (!launch.trust && !(await askForTrust(controls))) return;
+
+  await session.introduce(process.stdout.columns);
+  if (launch.goal) await session.say('lead', launch.goal);
+}
+
+/** Resolves when the user leaves or the run is over, with the exit code of a signal if one came. */
+function departure(session: Session, controls: Controls): Promise<number | undefined> {
+  return new Promise((resolve) => {
+    const on = (signal: (typeof SIGNALS)[number]) => () => resolve(128 + constants.signals[signal]);
+
+    for (const signal of SIGNALS) process.on(signal, on(signal));
+    process.stdin.on('end', on('SIGHUP')).on('error', on('SIGHUP'));
+    controls.on('exit', (how) => (how === 'interrupt' ? on('SIGINT')() : resolve(undefined)));
+    session.on('over', () => resolve(undefined));
+  });
+}
+
+async function save(session: Session, controls: Controls): Promise<Status | undefined> {
+  controls.dismiss();
+  await Promise.race([controls.settled, sleep(LAST_WORDS_MS, undefined, { ref: false })]);
+
+  // A run that was still starting has to be saved too.
+  const status = await session.leave();
+  await controls.settled;
+  return (await session.leave()) ?? status;
+}
+
+/** The interactive terminal, from its first screen to the exit code. */
+export async function openTerminal(launch: Launch): Promise<void> {
+  const { stdin, stdout } = process;
+  const session = new Session(launch);
+  const controls = new Controls(session);
+
+  // What cannot start says so before the screen is taken.
+  if (!launch.resume) await session.preview();
+
+  const { Screen } = await loadScreen();
+  const leaving = departure(session, controls);
+  const stopReading = readKeyboard(stdin, stdout, (stroke) => controls.press(stroke));
+  const stopShowing = show(session, controls, new Screen(stdout), stdout);
+
+  const begun = begin(launch, session, controls);
+  controls.perform(() => begun.catch(() => {}));
+
+  let signalCode: number | undefined;
+  let status: Status | undefined;
+  try {
+    signalCode = await Promise.race([leaving, begun.then(() => leaving)]);
+  } finally {
+    stopReading();
+    status = await save(session, controls).finally(stopShowing);
+  }
+
+  if (status?.outcome) print(wrap(`\n${report(status)}`, stdout.columns).join('\n'));
+  else if (status) print(`\nSaved. \`partitur resume ${status.run}\` comes back here.`);
+  process.exitCode = signalCode ?? (status?.outcome ? exitCodeOf(status) : 0);
+}

@@ -1,0 +1,78 @@
+import type { WriteStream } from 'node:tty';
+import type { Controls } from './controls.ts';
+import { frameOf } from './layout.ts';
+import { isBusy } from './panel.ts';
+import type { Screen } from './screen.tsx';
+import type { Session } from './session.ts';
+import { type Passage, rowsOfPassage } from './transcript.ts';
+
+/** Drawing shares a thread with the team, so its changes are gathered. A key is drawn at once. */
+const TEAM_FRAME_MS = 80;
+const SPIN_MS = 160;
+
+/** Keeps the screen up to date until the returned function is called. */
+export function show(
+  session: Session,
+  controls: Controls,
+  screen: Screen,
+  output: WriteStream,
+): () => void {
+  const unprinted: Passage[] = [];
+  let lastKind: Passage['kind'] | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  let due = Number.POSITIVE_INFINITY;
+
+  function printPassages(): void {
+    const rows = unprinted.splice(0).flatMap((passage) => {
+      const { kind } = passage;
+      const isSetApart = kind === 'event' ? lastKind !== kind : lastKind !== 'command';
+      lastKind = kind;
+      return [...(isSetApart ? [''] : []), ...rowsOfPassage(passage, output.columns)];
+    });
+    if (rows.length > 0) screen.print(rows.join('\n'));
+  }
+
+  function draw(): void {
+    clearTimeout(timer);
+    due = Number.POSITIVE_INFINITY;
+
+    controls.refresh();
+    screen.draw(frameOf(session, controls, output, Math.floor(Date.now() / SPIN_MS)));
+    printPassages();
+    if (session.status && isBusy(session.status)) drawIn(SPIN_MS);
+  }
+
+  function drawIn(ms: number): void {
+    if (performance.now() + ms >= due) return;
+
+    clearTimeout(timer);
+    due = performance.now() + ms;
+    timer = setTimeout(draw, ms);
+  }
+
+  const onTeam = () => drawIn(TEAM_FRAME_MS);
+  const onKey = () => drawIn(0);
+  const onPassage = (passage: Passage) => {
+    unprinted.push(passage);
+    onTeam();
+  };
+  const onResize = () => {
+    screen.erase();
+    onTeam();
+  };
+
+  session.on('change', onTeam).on('passage', onPassage);
+  controls.on('change', onKey);
+  output.on('resize', onResize);
+  onKey();
+
+  return () => {
+    session.off('change', onTeam).off('passage', onPassage);
+    controls.off('change', onKey);
+    output.off('resize', onResize);
+    clearTimeout(timer);
+
+    screen.erase();
+    printPassages();
+  };
+}
