@@ -1,0 +1,96 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { openRun, type Run, type Status, StoredRun, UsageError } from '../../index.ts';
+import type { PageServer } from '../../web/index.ts';
+import { wholeNumber } from '../flags.ts';
+import { follow, type Listeners } from '../follow.ts';
+import { plain, print } from '../output/text.ts';
+
+export interface PageFlags {
+  ui?: boolean;
+  inspect?: boolean;
+}
+
+interface UiFlags {
+  port?: number;
+  inspect?: boolean;
+  export?: string;
+  trace?: string;
+}
+
+const INSPECT = "offer to feed Stately's inspector, a page hosted at stately.ai";
+
+/** The server is loaded only when it is asked for, so that a launch stays quick. */
+const loadWeb = () => import('../../web/index.ts');
+
+function portNumber(text: string): number {
+  if (wholeNumber(text) > 65_535) throw new InvalidArgumentError('Give a port up to 65535.');
+  return Number(text);
+}
+
+export function addUiCommand(program: Command): void {
+  program
+    .command('ui')
+    .description('serve a web page with live statecharts, for a live, dead or finished run')
+    .argument('[run]', 'by default, the latest')
+    .option('--port <n>', 'the port on loopback (default: any free one)', portNumber)
+    .option('--inspect', INSPECT)
+    .option('--trace <file>', 'play the first counterexample in a report of `verify --json`')
+    .addOption(
+      new Option('--export <file>', 'write one self-contained HTML file instead').conflicts([
+        'port',
+        'inspect',
+      ]),
+    )
+    .action(async (id: string | undefined, { trace, export: file, ...options }: UiFlags) => {
+      if (id && trace) throw new UsageError('Name a run or give --trace, but not both.');
+
+      const { exportPage, readTrace, servePage } = await loadWeb();
+      const subject = trace ? await readTrace(trace) : { run: await openRun({ run: id }) };
+
+      if (file !== undefined) {
+        await exportPage(subject, file);
+        print(plain(`Wrote ${file}. It holds the whole run, with its transcripts and diffs.`));
+      } else {
+        print((await servePage(subject, options)).url);
+        console.error('Whoever has this URL can read and steer the run. Ctrl-C ends the page.');
+      }
+    });
+}
+
+export function withPageFlags(command: Command): Command {
+  return command
+    .option('--ui', 'also serve the web page, and print its URL')
+    .addOption(new Option('--inspect', `--ui, and ${INSPECT}`).implies({ ui: true }));
+}
+
+/** Follows a run, and with `--ui` serves its page meanwhile. */
+export async function followWithPage(
+  { json, ui, inspect }: PageFlags & { json?: boolean },
+  begin: (listeners: Listeners) => Promise<Run>,
+): Promise<Status> {
+  if (!ui) return follow({ json }, begin);
+
+  const { servePage } = await loadWeb();
+  const say = json ? console.error : print;
+  let page: PageServer | undefined;
+
+  try {
+    const status = await follow({ json }, async (listeners) => {
+      const run = await begin(listeners);
+      page = await servePage({ run: new StoredRun(run.location) }, { inspect });
+      say(`The page is at ${page.url}`);
+      return run;
+    });
+
+    // A person may still be looking. A script must not be kept waiting.
+    if (process.stdin.isTTY && process.stdout.isTTY && status.pause?.reason !== 'interrupted') {
+      say(`\nThe page stays at ${page?.url} until you press Ctrl-C.`);
+      await new Promise((resolve) => {
+        for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
+      });
+    }
+    return status;
+  } finally {
+    await page?.close();
+  }
+}

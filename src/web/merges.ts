@@ -1,0 +1,36 @@
+import { at, type Commit, eventsOf, the, type View } from '../views/index.ts';
+
+/** One move of the run's branch. */
+export interface Merge {
+  seq: number;
+  from: string;
+  to: string;
+  tasks: string[];
+}
+
+/** The moves of the run's branch, in order. The page lists them, and an export holds their diffs. */
+export class Merges {
+  readonly list: Merge[] = [];
+  #tip: string | undefined;
+
+  /** `view` already has the commit. */
+  apply(commit: Commit, view: View): void {
+    if (!commit.actors?.[at.mergeQueue]) return;
+
+    const from = this.#tip;
+    const to = the(view, 'merge-queue').context.tip;
+    this.#tip = to;
+    if (from === undefined || from === to) return;
+
+    const tasks = eventsOf(commit).flatMap(({ type, task }) =>
+      type === 'task_result' && task ? task : [],
+    );
+    this.list.push({ seq: commit.seq, from, to, tasks });
+  }
+
+  /** From the base to the latest tip. */
+  get whole(): { from: string; to: string } | undefined {
+    const [first] = this.list;
+    return first && { from: first.from, to: this.#tip ?? first.to };
+  }
+}

@@ -1,0 +1,102 @@
+import { useEffect, useEffectEvent } from 'react';
+import { countBy } from './model/sorted.ts';
+import { type Page, VIEWS } from './page.ts';
+import { switchTheme } from './parts/theme.ts';
+
+interface Binding {
+  keys: string[];
+  /** How the keys are written, where that differs from their names. */
+  caps?: string[];
+  does: string;
+  /** `which` is the key's place in `keys`. Of a pair, the first goes back and the second forward. */
+  run(page: Page, which: number): void;
+}
+
+const sign = (which: number) => (which === 0 ? -1 : 1);
+
+export const BINDINGS: Binding[] = [
+  {
+    keys: [' '],
+    caps: ['Space'],
+    does: 'Play or pause',
+    run: ({ player }) => player.togglePlay(),
+  },
+  {
+    keys: ['ArrowLeft', 'ArrowRight'],
+    caps: ['←', '→'],
+    does: 'One commit back or forward',
+    run: ({ player }, which) => player.step(sign(which)),
+  },
+  {
+    keys: [',', '.'],
+    does: 'A fiftieth of the run back or forward',
+    run: ({ player, length }, which) => player.step(sign(which) * Math.ceil(length / 50)),
+  },
+  {
+    keys: ['[', ']'],
+    does: "The shown actor's previous or next change of state",
+    run({ player, chronicle, address, frame }, which) {
+      const steps = chronicle.steps.of(address);
+      const step =
+        steps[which === 0 ? countBy(steps, frame.seq - 1) - 1 : countBy(steps, frame.seq)];
+      if (step) player.seek(step.seq);
+    },
+  },
+  {
+    keys: ['Home', 'End'],
+    does: 'The first commit, or the latest',
+    run: ({ player }, which) => player.seek(which === 0 ? 1 : Number.POSITIVE_INFINITY),
+  },
+  {
+    keys: ['k', 'j'],
+    does: 'The member above or below',
+    run({ frame, member, showMember }, which) {
+      const names = frame.status.members.map(({ name }) => name);
+      showMember(names[names.indexOf(member) + sign(which)] ?? member);
+    },
+  },
+  {
+    keys: VIEWS.map((_, position) => String(position + 1)),
+    does: VIEWS.join(', '),
+    run: ({ choose }, which) => choose({ view: VIEWS[which] }),
+  },
+  { keys: ['/'], does: 'Find any actor', run: ({ choose }) => choose({ dialog: 'find' }) },
+  {
+    keys: ['m'],
+    does: 'Write to the member',
+    run: () => document.getElementById('message')?.focus(),
+  },
+  {
+    keys: ['s'],
+    does: 'Hide or show the staves',
+    run: ({ choose, showsStaves }) => choose({ showsStaves: !showsStaves }),
+  },
+  { keys: ['t'], does: 'Light or dark', run: switchTheme },
+  { keys: ['?'], does: 'This list', run: ({ choose }) => choose({ dialog: 'keys' }) },
+];
+
+/** The page's keys. A control that has its own use for a key keeps it. */
+export function useKeys(page: Page): void {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const { key, target, defaultPrevented, metaKey, ctrlKey, altKey } = event;
+    // Many layouts type brackets with AltGr, which arrives as Ctrl and Alt together.
+    const isBrowsers = metaKey || (ctrlKey && !altKey) || (altKey && key.length > 1);
+    if (defaultPrevented || isBrowsers) return;
+
+    const keepers =
+      key === ' ' ? 'input, textarea, dialog, button, summary' : 'input, textarea, dialog';
+    if ((target as Element).closest(keepers)) return;
+
+    const binding = BINDINGS.find(({ keys }) => keys.includes(key));
+    if (!binding) return;
+
+    event.preventDefault();
+    binding.run(page, binding.keys.indexOf(key));
+  });
+
+  useEffect(() => {
+    const listener = (event: KeyboardEvent) => onKey(event);
+    window.addEventListener('keydown', listener);
+    return () => window.removeEventListener('keydown', listener);
+  }, []);
+}

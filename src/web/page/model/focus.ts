@@ -1,0 +1,70 @@
+import { type Address, at, type ChartName, chartOf, LEAD } from '../../../views/index.ts';
+import type { Chronicle } from './chronicle.ts';
+import type { Frame } from './recording.ts';
+import { countBy, lastBy } from './sorted.ts';
+
+/** Which chart is shown. A `role` is one of the member's actors, and moves on with the member. */
+export type Target = { role: Role } | { address: Address } | 'action';
+
+export const ROLES = [
+  'member',
+  'turn',
+  'call',
+  'task',
+  'plan-gate',
+  'approval',
+  'shutdown',
+] as const;
+export type Role = (typeof ROLES)[number];
+
+/** When several actors move in one commit, the first of these tells the most. */
+const TELLING: ChartName[] = [
+  'run',
+  'shutdown',
+  'plan-gate',
+  'approval',
+  'task',
+  'teammate',
+  'lead',
+  'merge-queue',
+  'turn',
+];
+
+/** The actor that plays a role for a member as of a commit, or last did. */
+export function actorIn(chronicle: Chronicle, seq: number, member: string, role: Role) {
+  if (role === 'member') return at.member(member);
+  if (role === 'turn') return at.turn(member);
+  if (role !== 'task' && role !== 'plan-gate') {
+    return lastBy(chronicle.offspring.of(`${member} ${role}`), seq)?.value ?? undefined;
+  }
+
+  const assignments = chronicle.assignments.of(member);
+  const count = countBy(assignments, seq);
+  const task = assignments[count - 1]?.value ?? assignments[count - 2]?.value;
+  if (!task) return undefined;
+  return role === 'task' ? at.task(task) : at.planGate(task);
+}
+
+export function addressOf(chronicle: Chronicle, frame: Frame, member: string, target: Target) {
+  if (target === 'action') return busiestIn(frame) ?? at.run;
+  if ('address' in target) return target.address;
+  return actorIn(chronicle, frame.seq, member, target.role) ?? at.member(member);
+}
+
+function busiestIn({ commit }: Frame): Address | undefined {
+  const moved = commit.moves?.map(([address]) => address) ?? [];
+  const changed = moved.length > 0 ? moved : Object.keys(commit.actors ?? {});
+
+  const byInterest = TELLING.map((chart) => changed.find((address) => chartOf(address) === chart));
+  return byInterest.find(Boolean) ?? changed[0];
+}
+
+/** Until the user picks one: the first teammate, whose chart shows more than the Lead's. */
+export function defaultMember({ status }: Frame): string {
+  return status.members[1]?.name ?? LEAD;
+}
+
+/** An address without its chart's name. */
+export function idOf(address: Address): string {
+  return address.slice(chartOf(address).length + 1);
+}

@@ -1,0 +1,161 @@
+import { messageOf, runIs } from '../../../views/index.ts';
+import type { Line, Opening } from '../../wire.ts';
+import { type Connection, linesOf } from './connection.ts';
+import { type Frame, Recording } from './recording.ts';
+
+/** However fast commits come, the page is drawn no more often than this. */
+const REDRAW_MS = { loading: 500, live: 80 };
+const OWNER_POLL_MS = 2_000;
+const BEAT_MS = 500;
+
+const SPEEDS = [1, 4, 16, 128];
+
+export interface Playback {
+  opening: Opening;
+  /** Undefined until the past has been read. */
+  frame: Frame | undefined;
+  /** The number of commits so far. */
+  length: number;
+  /** `following` stays on the latest commit. */
+  mode: 'following' | 'paused' | 'playing';
+  speed: number;
+  /** Whether a process owns the run. Undefined where nobody can be asked. */
+  live: boolean | undefined;
+  failure: string | undefined;
+}
+
+/** Reads the run, and holds the playhead. */
+export class Player {
+  readonly recording = new Recording();
+
+  playback: Playback = {
+    opening: { counterexample: null, canAct: false, canInspect: false },
+    frame: undefined,
+    length: 0,
+    mode: 'following',
+    speed: 1,
+    live: undefined,
+    failure: undefined,
+  };
+
+  readonly #listeners = new Set<() => void>();
+  #caughtUp = false;
+  #redraw: number | undefined;
+  #beat: number | undefined;
+
+  constructor(readonly connection: Connection) {}
+
+  subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  async read(): Promise<void> {
+    const decoder = new TextDecoder();
+
+    try {
+      for await (const lines of linesOf(await this.connection.stream())) {
+        for (const bytes of lines) this.#take(JSON.parse(decoder.decode(bytes)), bytes);
+
+        const delay = REDRAW_MS[this.#caughtUp ? 'live' : 'loading'];
+        this.#redraw ??= window.setTimeout(() => this.#showArrivals(), delay);
+      }
+    } catch (error) {
+      // A connection that breaks in mid-stream is reported by the next question about the owner.
+      if (!this.#caughtUp) this.#fail(messageOf(error));
+    }
+  }
+
+  /** Goes to a commit and stays there. At the latest one, it follows the run again. */
+  seek(seq: number): void {
+    this.#moveTo(seq, 'paused');
+  }
+
+  step(commits: number): void {
+    this.seek((this.playback.frame?.seq ?? 0) + commits);
+  }
+
+  togglePlay(): void {
+    const { mode, frame } = this.playback;
+    if (!frame) return;
+
+    if (mode === 'playing' || (mode === 'following' && this.isGrowing)) {
+      this.#update({ mode: 'paused' });
+    } else {
+      this.#moveTo(mode === 'following' ? 1 : frame.seq, 'playing');
+    }
+  }
+
+  changeSpeed(): void {
+    this.#update({ speed: SPEEDS[SPEEDS.indexOf(this.playback.speed) + 1] ?? 1 });
+  }
+
+  get isGrowing(): boolean {
+    return this.playback.live === true && !runIs(this.recording.present, 'paused', 'finished');
+  }
+
+  #take(line: Line, bytes: Uint8Array): void {
+    if ('seq' in line) {
+      this.recording.append(line, bytes);
+    } else if ('opening' in line) {
+      this.#update({ opening: line.opening });
+      if (line.opening.canAct) void this.#watchOwner();
+    } else if ('failure' in line) {
+      this.#fail(line.failure);
+    } else {
+      this.#caughtUp = true;
+      this.#showArrivals();
+      if (this.playback.opening.counterexample) this.seek(1);
+    }
+  }
+
+  /** What was read before the failure can still be looked at. */
+  #fail(failure: string): void {
+    this.#caughtUp = true;
+    this.#update({ failure: this.playback.failure ?? failure, live: undefined });
+    this.#showArrivals();
+  }
+
+  #showArrivals(): void {
+    clearTimeout(this.#redraw);
+    this.#redraw = undefined;
+
+    const { length } = this.recording;
+    const moves = this.#caughtUp && this.playback.mode === 'following' && length > 0;
+    this.#update(moves ? { length, frame: this.recording.frame(length) } : { length });
+  }
+
+  #moveTo(wanted: number, mode: 'paused' | 'playing'): void {
+    const { length } = this.recording;
+    if (!this.playback.frame) return;
+
+    const seq = Math.max(1, Math.min(length, wanted));
+    const frame = this.recording.frame(seq);
+    this.#update({ frame, length, mode: seq === length ? 'following' : mode });
+
+    clearTimeout(this.#beat);
+    if (mode !== 'playing') return;
+
+    const { speed } = this.playback;
+    const stride = Math.ceil(speed / 16);
+    this.#beat = window.setTimeout(
+      () => this.playback.mode === 'playing' && this.#moveTo(seq + stride, mode),
+      (BEAT_MS * stride) / speed,
+    );
+  }
+
+  async #watchOwner(): Promise<void> {
+    try {
+      const live = await this.connection.server?.isLive();
+      if (live !== this.playback.live) this.#update({ live });
+      setTimeout(() => this.#watchOwner(), OWNER_POLL_MS);
+    } catch (error) {
+      this.#fail(messageOf(error));
+    }
+  }
+
+  #update(changes: Partial<Playback>): void {
+    this.playback = { ...this.playback, ...changes };
+    for (const listener of this.#listeners) listener();
+  }
+}

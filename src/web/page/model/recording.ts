@@ -1,0 +1,73 @@
+import { type Commit, type Status, statusOf, Tally, World } from '../../../views/index.ts';
+import { Chronicle } from './chronicle.ts';
+
+/** A seek folds at most this many commits. */
+const KEYFRAME_EVERY = 400;
+
+const decoder = new TextDecoder();
+
+/** The whole team as of one commit. It is good until the next seek. */
+export interface Frame {
+  seq: number;
+  commit: Commit;
+  world: World;
+  status: Status;
+}
+
+class Fold {
+  constructor(
+    readonly world = new World(),
+    readonly tally = new Tally(),
+  ) {}
+
+  apply(commit: Commit): void {
+    this.world.apply(commit);
+    this.tally.apply(commit);
+  }
+
+  clone(): Fold {
+    return new Fold(this.world.clone(), Object.assign(new Tally(), structuredClone(this.tally)));
+  }
+}
+
+/** Every commit so far. They are kept as bytes, which take less room and cost the collector nothing. */
+export class Recording {
+  readonly chronicle = new Chronicle();
+
+  readonly #lines: Uint8Array[] = [];
+  readonly #keyframes = [new Fold()];
+  readonly #head = new Fold();
+  #cursor = new Fold();
+
+  get length(): number {
+    return this.#lines.length;
+  }
+
+  /** The run as of its latest commit. */
+  get present(): World {
+    return this.#head.world;
+  }
+
+  append(commit: Commit, line: Uint8Array): void {
+    this.#lines.push(line);
+    this.#head.apply(commit);
+    this.chronicle.apply(commit, this.present);
+
+    if (this.length % KEYFRAME_EVERY === 0) this.#keyframes.push(this.#head.clone());
+  }
+
+  commit(seq: number): Commit {
+    return JSON.parse(decoder.decode(this.#lines[seq - 1]));
+  }
+
+  frame(seq: number): Frame {
+    const keyframe = this.#keyframes[Math.floor(seq / KEYFRAME_EVERY)] as Fold;
+    const from = this.#cursor.world.seq;
+    if (from > seq || from < keyframe.world.seq) this.#cursor = keyframe.clone();
+
+    const { world, tally } = this.#cursor;
+    while (world.seq < seq) this.#cursor.apply(this.commit(world.seq + 1));
+
+    return { seq, commit: this.commit(seq), world, status: statusOf(world, tally) };
+  }
+}

@@ -1,0 +1,36 @@
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour codes begin with one
+const COLOUR_CODES = /\u001b\[[\d;]*m/g;
+
+/** Control characters, and the marks that reorder text. Tabs and line endings are not among them. */
+const INVISIBLE = /[^\P{Cc}\t\r\n]|[\u202A-\u202E\u2066-\u2069]/gu;
+
+/** Text from a model, a file or a command, with nothing in it that could hide or reorder the rest. */
+export function readable(text: string): string {
+  return text.replace(INVISIBLE, '\uFFFD');
+}
+
+/** What a command printed, without the colours that it meant for a terminal. */
+export function output(text: string): string {
+  return readable(text.replace(COLOUR_CODES, ''));
+}
+
+const numbers = new Intl.NumberFormat('en');
+
+export function number(value: number): string {
+  return numbers.format(value);
+}
+
+export function count(value: number, noun: string): string {
+  return `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
+}
+
+export function money(usd: number | null, digits = 2): string {
+  return usd === null ? 'unknown' : `$${usd.toFixed(digits)}`;
+}
+
+/** Running time, as 1:02:03 or 2:03.4. */
+export function duration(ms: number, tenths = false): string {
+  const hours = Math.floor(ms / 3_600_000);
+  const rest = new Date(ms).toISOString().slice(14, tenths ? 21 : 19);
+  return hours > 0 ? `${hours}:${rest}` : rest.replace(/^0/, '');
+}

@@ -1,0 +1,68 @@
+import { at, noteOf } from '../../../views/index.ts';
+import { usePage } from '../page.ts';
+import { Empty, State } from '../parts/controls.tsx';
+import { count, money, output, readable } from '../parts/format.ts';
+
+/** The task that was picked on the graph, or else the member's own. */
+export function TaskPanel() {
+  const { frame, task: picked, member, view, showActor } = usePage();
+  const { world, status } = frame;
+
+  const own = status.members.find(({ name }) => name === member)?.task;
+  const id = view === 'Tasks' ? (picked ?? own) : (own ?? picked);
+  const task = status.tasks.find((known) => known.id === id);
+  if (!task) return <Empty>{member} has no task at this commit. Pick one under Tasks.</Empty>;
+
+  const spec = noteOf(world, 'task', task.id);
+  const facts = {
+    Owner: task.owner,
+    Attempts: task.attempts > 0 && String(task.attempts),
+    'Waits for': task.blocked_by.join(', '),
+    Check: spec?.check,
+    Spend: task.calls > 0 && `${money(task.cost_usd, 3)} in ${count(task.calls, 'call')}`,
+    Commit: task.commit?.slice(0, 12),
+    'Saved work': task.saved_work,
+  };
+  const texts = {
+    Description: spec?.description,
+    Plan: noteOf(world, 'plan', task.id),
+    Result: noteOf(world, 'result', task.id),
+    'Last trouble': noteOf(world, 'trouble', task.id),
+  };
+
+  return (
+    <div className="details">
+      <div className="buttons">
+        <b>{task.id}</b>
+        <State name={task.state} />
+        <span className="grow" />
+        <button type="button" className="link" onClick={() => showActor(at.task(task.id))}>
+          Show its chart
+        </button>
+      </div>
+      <h2>{readable(task.subject)}</h2>
+
+      <dl className="facts">
+        {Object.entries(facts).map(
+          ([term, value]) =>
+            value && (
+              <div key={term}>
+                <dt>{term}</dt>
+                <dd>{readable(value)}</dd>
+              </div>
+            ),
+        )}
+      </dl>
+
+      {Object.entries(texts).map(
+        ([title, text]) =>
+          text && (
+            <section key={title}>
+              <h3 className="label">{title}</h3>
+              <p className="prose">{output(text)}</p>
+            </section>
+          ),
+      )}
+    </div>
+  );
+}

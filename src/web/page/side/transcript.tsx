@@ -1,0 +1,146 @@
+import { memo, type ReactNode, useState } from 'react';
+import { type Block, chartOf, type Entry, headline } from '../../../views/index.ts';
+import type { Mark } from '../model/chronicle.ts';
+import { idOf } from '../model/focus.ts';
+import type { Recording } from '../model/recording.ts';
+import { countBy } from '../model/sorted.ts';
+import { usePage } from '../page.ts';
+import { Empty } from '../parts/controls.tsx';
+import { count, output, readable } from '../parts/format.ts';
+
+/** Entries have no fixed height, so a transcript shows its end and grows on request. */
+const PAGE = 30;
+
+type Spoken = Block & { text?: string; thinking?: string; name?: string; input?: object };
+
+export function TranscriptPanel() {
+  const { member, address } = usePage();
+  // A subagent has no staff, so its transcript goes with its charts.
+  const agent = ['turn', 'subagent'].includes(chartOf(address)) ? idOf(address) : member;
+
+  return <Transcript key={agent} agent={agent} />;
+}
+
+function Transcript({ agent }: { agent: string }) {
+  const { chronicle, frame, player } = usePage();
+  const [shown, setShown] = useState(PAGE);
+
+  const marks = chronicle.entries.of(agent);
+  const end = countBy(marks, frame.seq);
+  const start = Math.max(0, end - shown);
+  if (end === 0) return <Empty>{agent} has been told nothing yet.</Empty>;
+
+  return (
+    <div className="transcript">
+      <div>
+        {start > 0 && (
+          <button type="button" className="button" onClick={() => setShown(shown + 4 * PAGE)}>
+            Show earlier ({count(start, 'more item')})
+          </button>
+        )}
+        {marks.slice(start, end).map((mark) => (
+          <Item
+            key={`${mark.seq} ${mark.position}`}
+            mark={mark}
+            agent={agent}
+            recording={player.recording}
+          />
+        ))}
+      </div>
+    </div>
+  );
+}
+
+const Item = memo(
+  ({ mark, agent, recording }: { mark: Mark; agent: string; recording: Recording }) => {
+    const entry = recording.commit(mark.seq).entries?.[mark.position]?.entry as Entry;
+
+    switch (entry.kind) {
+      case 'reply':
+        return entry.content.map((block: Spoken, position) => (
+          <Said key={position} block={block} agent={agent} />
+        ));
+      case 'result':
+        return (
+          <Fold
+            kind={entry.isError ? 'error' : 'result'}
+            title={entry.isError ? 'error' : '↳'}
+            summary={output(entry.text.slice(0, 500))}
+          >
+            {() => output(entry.text)}
+          </Fold>
+        );
+      case 'restart':
+        return (
+          <Fold kind="told" title="starts over" summary={entry.text}>
+            {() => readable(entry.text)}
+          </Fold>
+        );
+      default:
+        return <Told text={entry.text} kind={entry.kind} />;
+    }
+  },
+);
+
+/** The runtime's own envelopes become headings. No content can imitate one. */
+function Told({ text, kind }: { text: string; kind: 'text' | 'mail' }) {
+  const [, tag, attributes = '', body = text] =
+    /^<(mail|assignment) (.*)>\n([\s\S]*)\n<\/\1>$/.exec(text) ?? [];
+  const named = (name: string) => new RegExp(`\\b${name}="([^"]*)"`).exec(attributes)?.[1];
+
+  const heading = {
+    mail: `${named('type')} from ${named('from')}`,
+    assignment: `assignment ${named('task')}`,
+  }[tag ?? ''];
+  return (
+    <div className="told" data-kind={kind}>
+      {heading && <span className="label">{heading}</span>}
+      <p className="prose">{readable(body)}</p>
+    </div>
+  );
+}
+
+function Said({ block, agent }: { block: Spoken; agent: string }) {
+  const { text, thinking, name, input = {} } = block;
+
+  if (text) {
+    return (
+      <div className="said">
+        <span className="label">{agent}</span>
+        <p className="prose">{readable(text)}</p>
+      </div>
+    );
+  }
+  if (thinking) {
+    return (
+      <Fold kind="result" title="thinks" summary={thinking}>
+        {() => readable(thinking)}
+      </Fold>
+    );
+  }
+  if (!name) return null;
+
+  const fields = Object.entries(input).map(([key, value]) => ({
+    key,
+    text: typeof value === 'string' ? value : JSON.stringify(value, null, 2),
+  }));
+  return (
+    <Fold kind="call" title={readable(name)} summary={fields[0]?.text ?? ''}>
+      {() => readable(fields.map(({ key, text }) => `${key}: ${text}`).join('\n'))}
+    </Fold>
+  );
+}
+
+/** One line that opens. What is inside may be long, and is made only then. */
+function Fold(props: { kind: string; title: string; summary: string; children(): ReactNode }) {
+  const [isOpen, setOpen] = useState(false);
+
+  return (
+    <details data-kind={props.kind} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        <b>{props.title}</b> {readable(headline(props.summary))}
+      </summary>
+      {isOpen && <pre>{props.children()}</pre>}
+    </details>
+  );
+}

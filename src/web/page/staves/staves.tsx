@@ -1,0 +1,160 @@
+import { type KeyboardEvent, type PointerEvent, useLayoutEffect, useMemo } from 'react';
+import { all, at, LEAD, stateOf, the } from '../../../views/index.ts';
+import { usePage } from '../page.ts';
+import { IconButton, State } from '../parts/controls.tsx';
+import { duration, money, number, readable } from '../parts/format.ts';
+import { revealRow, rowsIn, useViewport } from '../parts/use-viewport.ts';
+import { useWheel } from '../parts/use-wheel.ts';
+import type { Axis } from './axis.ts';
+import { MailLines, STAFF_HEIGHT, Staff } from './staff.tsx';
+import { STEP_MS, useAxis } from './use-axis.ts';
+
+const ZOOM_KEYS: Record<string, number> = { '+': 2, '=': 2, '-': 0.5, '0': 0 };
+
+/** The score: a staff for each member and one for the merge queue, with the playhead across them. */
+export function Staves() {
+  const { player, chronicle, frame, length, member } = usePage();
+  const [scroller, viewport] = useViewport();
+  const [ruler, { width }] = useViewport();
+  const { axis, now, zoom, pan } = useAxis(width);
+
+  const teammates = all(player.recording.present, 'teammate').map(({ context }) => context.name);
+  const names = [LEAD, ...teammates, at.mergeQueue].join(' ');
+  const lanes = useMemo(() => names.split(' '), [names]);
+  const rows = rowsIn(viewport, STAFF_HEIGHT, lanes.length, 1);
+  const height = lanes.length * STAFF_HEIGHT;
+
+  const row = lanes.indexOf(member);
+  useLayoutEffect(() => revealRow(scroller.current, row, STAFF_HEIGHT), [scroller, row]);
+
+  const xOf = (clientX: number) => clientX - (ruler.current?.getBoundingClientRect().left ?? 0);
+  const onWheel = ({ clientX, deltaX, deltaY }: WheelEvent) =>
+    Math.abs(deltaX) > Math.abs(deltaY)
+      ? pan(deltaX)
+      : zoom(0.995 ** deltaY, axis.timeAt(xOf(clientX)));
+  useWheel(ruler, onWheel);
+  useWheel(
+    scroller,
+    onWheel,
+    (event) => event.ctrlKey || Math.abs(event.deltaX) > Math.abs(event.deltaY),
+  );
+
+  const scrub = ({ buttons, clientX }: PointerEvent) => {
+    if (buttons === 1) player.seek(axis.seqAt(xOf(clientX)));
+  };
+  const scrubbing = {
+    onPointerMove: scrub,
+    onPointerDown(event: PointerEvent) {
+      event.currentTarget.setPointerCapture(event.pointerId);
+      scrub(event);
+    },
+  };
+  const onKeyDown = ({ key }: KeyboardEvent) => key in ZOOM_KEYS && zoom(ZOOM_KEYS[key] ?? 1);
+
+  const playhead = Math.max(-10, Math.min(width + 10, axis.xAt(now)));
+  const future = <div className="future" style={{ transform: `translateX(${playhead}px)` }} />;
+
+  return (
+    <section className="staves" aria-label="Timeline">
+      <div className="system ruler-row">
+        <div className="buttons">
+          <span className="grow label">Team</span>
+          <IconButton icon="minus" label="Zoom the timeline out" onClick={() => zoom(0.5)} />
+          <IconButton icon="plus" label="Zoom the timeline in" onClick={() => zoom(2)} />
+        </div>
+        <div
+          ref={ruler}
+          className="ruler"
+          role="slider"
+          tabIndex={0}
+          aria-label="Commit"
+          aria-valuemin={1}
+          aria-valuemax={length}
+          aria-valuenow={frame.seq}
+          onKeyDown={onKeyDown}
+          {...scrubbing}
+        >
+          <Ticks axis={axis} />
+          {future}
+        </div>
+      </div>
+
+      <div ref={scroller} className="system lanes">
+        <ul aria-label="Team" style={{ height }}>
+          {rows.map((position) => (
+            <li key={position} style={{ top: position * STAFF_HEIGHT, height: STAFF_HEIGHT }}>
+              <Part name={lanes[position] ?? ''} />
+            </li>
+          ))}
+        </ul>
+        <div className="score" style={{ height }} {...scrubbing}>
+          <svg width={width} height={height} aria-hidden="true">
+            <MailLines {...{ axis, chronicle, lanes }} />
+            {rows.map((position) => (
+              <Staff
+                key={position}
+                {...{ axis, chronicle, position }}
+                lane={lanes[position] ?? ''}
+              />
+            ))}
+          </svg>
+          {future}
+        </div>
+      </div>
+    </section>
+  );
+}
+
+function Ticks({ axis }: { axis: Axis }) {
+  const { counterexample } = usePage().opening;
+  const ticks = axis.ticks().filter((time) => axis.xAt(time) < axis.width - 44);
+  const inTenths = ticks.some((time) => time % 1000 !== 0);
+
+  return ticks
+    .filter((time) => !counterexample || time % STEP_MS === 0)
+    .map((time) => (
+      <span key={time} className="tick" style={{ left: axis.xAt(time) }}>
+        {counterexample ? number(time / STEP_MS + 1) : duration(time, inTenths)}
+      </span>
+    ));
+}
+
+/** Who plays a staff, and what they are doing at the playhead. */
+function Part({ name }: { name: string }) {
+  const { frame, member, showMember, showActor } = usePage();
+  const { members, tip } = frame.status;
+  const status = members.find((known) => known.name === name);
+
+  if (name === at.mergeQueue) {
+    const queue = the(frame.world, 'merge-queue');
+    const batch = queue.context.batch.map(({ task }) => task).join(', ');
+
+    return (
+      <button type="button" className="part" onClick={() => showActor(name)}>
+        <b>merge queue</b>
+        <State name={stateOf(queue)} />
+        <span className="doing">{batch || `tip ${tip.slice(0, 8)}`}</span>
+      </button>
+    );
+  }
+
+  const doing = status && [status.task, status.waiting?.reason ?? status.activity].filter(Boolean);
+  const text = readable(doing?.join(' · ') || (status?.role ?? 'has not joined yet'));
+
+  return (
+    <button
+      type="button"
+      className="part"
+      disabled={!status}
+      aria-current={name === member}
+      onClick={() => showMember(name)}
+    >
+      <b>{name}</b>
+      {status && <State name={status.state} />}
+      <span className="doing" title={text}>
+        {text}
+      </span>
+      {status && <span className="cost">{money(status.cost_usd)}</span>}
+    </button>
+  );
+}

@@ -1,0 +1,66 @@
+import { readFile } from 'node:fs/promises';
+import * as z from 'zod';
+import { type Commit, messageOf, type StoredRun, UsageError } from '../index.ts';
+import { statusOf, Tally, World } from '../views/index.ts';
+import type { Counterexample } from './wire.ts';
+
+/** What the page shows: a run, or a counterexample. */
+export type Subject = { run: StoredRun } | { counterexample: Counterexample; commits: Commit[] };
+
+const commitSchema = z.looseObject({
+  seq: z.int(),
+  time: z.number(),
+  clock: z.number(),
+  live: z.boolean(),
+});
+
+/** Whether the page could show every step. */
+function isWhole(steps: { commit: Commit }[]): boolean {
+  const world = new World();
+
+  try {
+    return steps.every(({ commit }, position) => {
+      world.apply(commit);
+      return commit.seq === position + 1 && statusOf(world, new Tally());
+    });
+  } catch {
+    return false;
+  }
+}
+
+const reportSchema = z.object({
+  violations: z.array(
+    z.object({
+      scenario: z.string(),
+      invariant: z.string(),
+      message: z.string(),
+      trace: z
+        .array(z.object({ label: z.string(), commit: commitSchema }))
+        .min(1)
+        .refine(isWhole, 'The trace must be whole, from the first commit of its run'),
+    }),
+  ),
+});
+
+/** The first violation in a report that `partitur verify --json` printed. */
+export async function readTrace(file: string): Promise<Subject> {
+  const [violation] = (await readReport(file)).violations;
+  if (!violation) throw new UsageError(`${file} reports no violation, so it has nothing to play.`);
+
+  const { trace, ...finding } = violation;
+  return {
+    counterexample: { ...finding, labels: trace.map(({ label }) => label) },
+    commits: trace.map(({ commit }) => commit),
+  };
+}
+
+async function readReport(file: string) {
+  try {
+    return reportSchema.parse(JSON.parse(new TextDecoder().decode(await readFile(file))));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw new UsageError(
+      `${file} cannot be played: ${cause}\nMake a report with \`partitur verify --json > FILE\`.`,
+    );
+  }
+}
