@@ -42,7 +42,7 @@ interface Position {
   tried: string[];
 }
 
-type Choice = { type: 'move'; move: Move; thread?: number };
+type Choice = { type: 'move'; move: Move; thread?: number; scripted?: Move };
 
 /** The shortest path to every state of a scenario, by every different last step. */
 export async function explore(definition: ProtocolDefinition, scenario: Scenario): Promise<Path[]> {
@@ -66,7 +66,11 @@ export async function explore(definition: ProtocolDefinition, scenario: Scenario
 
   // One state is reached by several last steps, and need not be stepped again for each.
   const known = new Map<string, Position>();
+  const unplayed = new Set<Move | undefined>(threads.flat(2));
+
   function advance({ world, played, key }: Position, choice: Choice): Position {
+    unplayed.delete(choice.scripted);
+
     const edge = key + JSON.stringify(choice);
     const next = played.map((count, thread) => count + Number(thread === choice.thread));
 
@@ -82,10 +86,15 @@ export async function explore(definition: ProtocolDefinition, scenario: Scenario
     serializeState: ({ context }) => context.key + context.tried,
   });
 
+  if (unplayed.size > 0) throw new Error(`Never possible: ${JSON.stringify([...unplayed])}`);
+
   return paths.map(({ steps, state }) => {
     const moves = steps.slice(1).map(({ event }) => event.move);
     const transitions = steps.flatMap((step) => step.state.context.tried);
-    const covers = new Set([...transitions, ...moves.map(describeMove)]);
+    const covers = new Set([
+      ...transitions,
+      ...steps.slice(1).map(({ event, state }) => describeMove(event.move) + state.context.tried),
+    ]);
     return { settings, moves, covers, end: state.context.world };
   });
 }
@@ -94,12 +103,17 @@ function choicesAt({ world, played }: Position, threads: Thread[], slow: string[
   if (runIs(world, 'finished')) return [];
   const isOpening = played[0] < threads[0].length;
 
-  const scripted = threads.slice(0, isOpening ? 1 : undefined).flatMap((steps, thread) =>
-    [steps[played[thread]] ?? []]
-      .flat()
-      .flatMap((move) => instancesOf(move, world, `${thread}.${played[thread]}`))
-      .map((move): Choice => ({ type: 'move', move, thread })),
-  );
+  const next = threads
+    .slice(0, isOpening ? 1 : undefined)
+    .flatMap((steps, thread) =>
+      [steps[played[thread]] ?? []]
+        .flat()
+        .flatMap((scripted) =>
+          instancesOf(scripted, world, `${thread}.${played[thread]}`).map(
+            (move): Choice => ({ type: 'move', move, thread, scripted }),
+          ),
+        ),
+    );
 
   // Only a script answers a model call. Other jobs end by themselves.
   const routine = jobsOf(world)
@@ -108,10 +122,10 @@ function choicesAt({ world, played }: Position, threads: Thread[], slow: string[
   const usualEnd = (job: string): Choice => ({ type: 'move', move: { type: 'end', job } });
 
   const quick = routine.find((job) => isOpening || !slow.some((kind) => job.startsWith(kind)));
-  if (!quick) return [...scripted, ...routine.map(usualEnd)];
+  if (!quick) return [...next, ...routine.map(usualEnd)];
 
-  const surprises = scripted.filter(({ move }) => move.type === 'end' && move.job === quick);
-  return surprises.length > 0 ? surprises : [usualEnd(quick)];
+  const surprises = next.filter(({ move }) => move.type === 'end' && move.job === quick);
+  return isOpening && surprises.length > 0 ? surprises : [...surprises, usualEnd(quick)];
 }
 
 /** What a scripted move means in this world. Nothing, if it cannot happen now. */

@@ -17,6 +17,8 @@ import { type End, FORBIDDEN, type Move, RETRY_AFTER_MS, type ToolUse } from './
 
 /** Turns moves into the kernel's inputs, through the production parsers where there are any. */
 
+const unmasked = (text: string) => text;
+
 export function opening(settings: Settings): Cause[] {
   return [
     keep('role', { prompt: 'Review.', tools: ['read_file'] }, 'reviewer'),
@@ -27,9 +29,9 @@ export function opening(settings: Settings): Cause[] {
 export function causesOf(move: Exclude<Move, { type: 'end' | 'wait' }>, world: World): Cause[] {
   switch (move.type) {
     case 'user':
-      return [causeOf(move.command, (text) => text)];
+      return [causeOf(move.command, unmasked)];
     case 'add':
-      return planRequests(world, move);
+      return planRequests(world, move, unmasked);
     case 'receive':
       return [ask(at.lead, { type: 'READ_MAIL' }, LEAD)];
     case 'interrupt':

@@ -16,24 +16,30 @@ import { transitionsOf } from './transitions.ts';
  * 3. Paths that take them all are replayed on the real host, beside an oracle (replay.ts).
  */
 
-const paths: Record<string, Path[]> = {};
-for (const [name, scenario] of Object.entries(scenarios)) {
-  paths[name] = covering(await explore(protocol, scenario));
+const generated: Record<string, Promise<Path[]>> = {};
+
+function pathsOf(name: string): Promise<Path[]> {
+  generated[name] ??= explore(protocol, scenarios[name]).then(covering);
+  return generated[name];
 }
 
-function untaken(machine: AnyStateMachine): string[] {
-  const all = Object.values(paths).flat();
-  const isTaken = (name: string) => all.some(({ covers }) => covers.has(name));
+async function allPaths(): Promise<Path[]> {
+  return (await Promise.all(Object.keys(scenarios).map(pathsOf))).flat();
+}
+
+async function untaken(machine: AnyStateMachine): Promise<string[]> {
+  const paths = await allPaths();
+  const isTaken = (name: string) => paths.some(({ covers }) => covers.has(name));
 
   return [...transitionsOf(machine).keys()].filter((name) => !isTaken(name));
 }
 
 describe('generated paths take every transition', () => {
-  test.for(Object.entries(protocol.charts))('of the %s chart', ([, { machine }]) => {
-    expect(untaken(machine), 'Reach these from scenarios.ts, or delete them').toEqual([]);
+  test.for(Object.entries(protocol.charts))('of the %s chart', async ([, { machine }]) => {
+    expect(await untaken(machine), 'Reach these from scenarios.ts, or delete them').toEqual([]);
   });
 
-  test('so a new one is reported by name', () => {
+  test('so a new one is reported by name', async () => {
     const { config } = protocol.charts.team.machine;
     const extended = createMachine({
       ...config,
@@ -42,7 +48,7 @@ describe('generated paths take every transition', () => {
       after: { 1000: '.open' },
     });
 
-    expect(untaken(extended)).toEqual([
+    expect(await untaken(extended)).toEqual([
       'team: DISBAND #1 [isEmpty] → open',
       'team: DISBAND #2',
       'team: after 1000 → open',
@@ -55,7 +61,7 @@ describe('the host agrees with the oracle', () => {
   const production = compile(protocol);
 
   test.for(Object.keys(scenarios))('%s', async (name) => {
-    for (const path of paths[name]) {
+    for (const path of await pathsOf(name)) {
       const world = await replay(production, path);
 
       // The host went the way that was generated, so the coverage above is also its own.
@@ -92,7 +98,7 @@ describe('the oracle notices when', () => {
     });
 
     const replayAll = async () => {
-      for (const path of Object.values(paths).flat()) await replay(faulty, path);
+      for (const path of await allPaths()) await replay(faulty, path);
     };
     await expect(replayAll()).rejects.toThrow('The host and the oracle disagree');
   });

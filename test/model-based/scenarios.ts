@@ -272,7 +272,11 @@ export const scenarios: Record<string, Scenario> = {
 
   'a command needs permission': {
     settings: { onAsk: 'wait' },
-    given: [annAtWork, ann.calls(bash, read), ends('tool.judge', 'ask')],
+    given: [
+      annAtWork,
+      ann.calls(bash, read),
+      oneOf(ends('tool.judge', 'ask'), ends('tool.judge', 'noSandbox')),
+    ],
     threads: [
       [oneOf(approve('req_2'), deny('req_2'), tell('ann'), wait, restart({ onAsk: 'deny' }))],
       [
@@ -325,6 +329,16 @@ export const scenarios: Record<string, Scenario> = {
     ],
   },
 
+  'an idle teammate is asked twice at once': {
+    given: [annIdle],
+    threads: [[lead.calls(dismiss, dismiss)]],
+  },
+
+  'a teammate that is asked to stop takes no new task': {
+    given: [annIdle, tell('ann'), lead.calls(create(task('a')), dismiss)],
+    threads: [[ann.calls(claim('a'), tool('list_tasks'), tool('list_teammates')), ann.speaks]],
+  },
+
   'mail is read once and in order': {
     given: [annAtWork],
     threads: [
@@ -363,8 +377,8 @@ export const scenarios: Record<string, Scenario> = {
   },
 
   'the user breaks a circle of talk': {
-    given: [annIdle, lead.calls(message('ann'))],
-    threads: [[tell('ann')]],
+    given: [annIdle, ...times(24, lead.calls(message('ann')), ann.speaks), tell('lead')],
+    threads: [times(2, lead.calls(message('ann')), ann.speaks)],
   },
 
   'a subagent reads for its caller': {
@@ -383,7 +397,7 @@ export const scenarios: Record<string, Scenario> = {
     given: [annAtWork],
     threads: [
       times(2, oneOf(ann.gets('throttled'), ann.gets('transient'))),
-      [lead.calls(read)],
+      [oneOf(lead.calls(read), lead.gets('unfinished'), restart())],
       [wait],
     ],
   },
@@ -430,6 +444,13 @@ export const scenarios: Record<string, Scenario> = {
     slow: ['merge.land'],
   },
 
+  'calls take turns, and paid work lands before time is up': {
+    settings: { concurrency: 1, timeoutMs: 1_000 },
+    given: [annAtWork, lead.calls(read)],
+    threads: [[ann.calls(write, complete)], [wait], [lead.calls(read)]],
+    slow: ['tool', 'merge.land'],
+  },
+
   'a task stays within its own limits': {
     settings: { taskBudget: 0.5, taskTimeoutMs: 1_000 },
     given: [annAtWork],
@@ -437,6 +458,7 @@ export const scenarios: Record<string, Scenario> = {
   },
 
   'a run is stopped or interrupted at any moment': {
+    settings: CHECKED,
     threads: [[lead.gets('aborted')], times(2, oneOf(stop(), interrupt)), [restart()]],
     slow: ['branch'],
   },

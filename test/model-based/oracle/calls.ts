@@ -16,7 +16,7 @@ import { teamTools } from './team.ts';
 /** Which tool calls are refused, and which may start an effect (guarantees 3, 9 and 14). */
 
 const READS = ['read_file', 'glob'];
-const QUERIES = ['list_tasks'];
+const QUERIES = ['list_tasks', 'list_teammates'];
 
 export const mayOverlap = ({ name }: Call) => [...READS, ...QUERIES, 'subagent'].includes(name);
 export const isRepeatable = ({ name }: Call) => name !== 'write_file' && name !== 'bash';
@@ -45,6 +45,7 @@ function firstStepOf(s: State, call: Call): Call['step'] {
   const hasWorkspace = member === 'lead' || teammate?.task?.step === 'worked on';
   const roleAllows = teammate?.role !== 'reviewer' || name === 'read_file';
 
+  if (name === 'list_teammates') return by === 'lead' ? 'tool.run' : 'error';
   if (QUERIES.includes(name)) return by === member ? 'tool.run' : 'error';
   if (!hasWorkspace || !roleAllows) return 'error';
   if (READS.includes(name)) return 'tool.run';

@@ -66,7 +66,7 @@ export function tipIsChecked(s: State): boolean {
 
 /** One merge at a time. The tip is checked first, and then all that waits is taken together. */
 export const mergeWhatWaits: Rule = (s) => {
-  if (s.merge || s.pause || !s.hasBranch) return false;
+  if (s.merge || s.pause || !(s.hasBranch || s.ending)) return false;
   const tasks = s.submitted.filter(({ step }) => step === 'submitted').slice(0, s.largestBatch);
 
   if (!tipIsChecked(s)) s.merge = { step: 'check tip', tasks: [] };
