@@ -1,3 +1,4 @@
 /** `partitur/testing`: the scripted model, the model checker and the simulation. */
 
+export * from '../verify/index.ts';
 export * from './scripted-model/index.ts';

@@ -1,0 +1,53 @@
+import type { Command } from 'commander';
+import type { ScenarioReport, VerifyReport, Violation } from '../../testing/index.ts';
+import { indent, paint, plain, print } from '../output/text.ts';
+
+interface VerifyFlags {
+  scenario?: string[];
+  forceGuard?: string;
+  json?: boolean;
+}
+
+function counts({ states, transitions, complete }: Omit<VerifyReport, 'scenarios'>): string {
+  const count = (amount: number) => amount.toLocaleString('en-US');
+  const extent = complete ? paint('green', 'complete') : paint('red', 'incomplete');
+
+  return `${count(states)} states, ${count(transitions)} transitions, ${extent}`;
+}
+
+function violationText({ invariant, message, trace }: Violation): string {
+  const steps = trace.map(({ label }, position) => `${String(position + 1).padStart(3)}. ${label}`);
+  return [paint('red', `Violated: ${invariant}`), ...[message, ...steps].map(plain)].join('\n');
+}
+
+function printScenario(report: ScenarioReport): void {
+  print(`${paint('bold', report.name)}: ${counts(report)}`);
+  print(paint('dim', indent(report.bounds.join('\n'))));
+  for (const violation of report.violations) print(indent(violationText(violation)));
+}
+
+function summaryOf(report: VerifyReport): string {
+  const { length } = report.violations;
+  return `\nIn all: ${counts(report)}, ${length || 'no'} violation${length === 1 ? '' : 's'}.`;
+}
+
+export function addVerifyCommand(program: Command): void {
+  program
+    .command('verify')
+    .description("model-check the team's protocol")
+    .option('--scenario <name...>', 'claim, mail, plan, shutdown, permission, merge or crash')
+    .option('--force-guard <chart.guard>', 'let one guard always pass, to see what it prevents')
+    .option('--json', 'print one JSON object')
+    .action(async ({ scenario, forceGuard, json }: VerifyFlags) => {
+      const { verify, withGuardForced } = await import('../../testing/index.ts');
+
+      const report = await verify({
+        scenarios: scenario,
+        protocol: forceGuard === undefined ? undefined : withGuardForced(forceGuard),
+        onScenario: json ? undefined : printScenario,
+      });
+
+      print(json ? JSON.stringify(report) : summaryOf(report));
+      if (!report.complete) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,81 @@
+import { type AnyStateMachine, createMachine } from 'xstate';
+import { protocol } from '../../machines/protocol.ts';
+import type { ChartDefinition, ProtocolDefinition } from '../../machines/vocabulary/definition.ts';
+import type { View } from '../../machines/vocabulary/view.ts';
+import { UsageError } from '../errors.ts';
+import { type Chart, compileChart } from '../kernel/chart.ts';
+import type { Protocol } from '../kernel/step.ts';
+
+/** The kernel's own limit is sized for 20,000 tasks, and would take minutes to reach. */
+const HOP_LIMIT = 5_000;
+const ITERATION_LIMIT = 500;
+
+/** A protocol in which one chart runs another machine. */
+export function withChart(
+  name: string,
+  machine: AnyStateMachine,
+  definition: ProtocolDefinition = protocol,
+): ProtocolDefinition {
+  const chart = definition.charts[name];
+  if (!chart) {
+    const names = Object.keys(definition.charts).join(', ');
+    throw new UsageError(`There is no chart "${name}". Use one of: ${names}.`);
+  }
+
+  return { ...definition, charts: { ...definition.charts, [name]: { ...chart, machine } } };
+}
+
+/** Every guard of every chart, as `chart.guard`. */
+export function guardsOf(definition: ProtocolDefinition = protocol): string[] {
+  return Object.entries(definition.charts).flatMap(([name, { machine }]) =>
+    Object.keys(machine.implementations.guards).map((guard) => `${name}.${guard}`),
+  );
+}
+
+/** A protocol in which one guard, named as `chart.guard`, always passes. */
+export function withGuardForced(
+  name: string,
+  definition: ProtocolDefinition = protocol,
+): ProtocolDefinition {
+  const [chart = '', guard = ''] = name.split('.');
+  const guards = guardsOf(definition);
+  const machine = guards.includes(name) ? definition.charts[chart]?.machine : undefined;
+
+  if (!machine) {
+    const near = guards.filter((known) => known.startsWith(`${chart}.`));
+    const names = (near.length > 0 ? near : guards).join(', ');
+    throw new UsageError(`There is no guard "${name}". Use one of: ${names}.`);
+  }
+  return withChart(chart, machine.provide({ guards: { [guard]: () => true } }), definition);
+}
+
+/** A chart that throws, where XState by default would loop for ever on eventless transitions. */
+export function boundedChart(name: string, definition: ChartDefinition): Chart {
+  const { config, implementations } = definition.machine;
+  const bounded = { ...config, options: { maxIterations: ITERATION_LIMIT } };
+
+  return compileChart(name, { ...definition, machine: createMachine(bounded, implementations) });
+}
+
+/** Compiles a protocol whose charts throw soon if they never come to rest. */
+export function compileForChecking(
+  definition: ProtocolDefinition,
+  compile: (name: string, chart: ChartDefinition) => Chart = boundedChart,
+): Protocol {
+  let drain: View | undefined;
+  let hops = 0;
+
+  const charts = Object.entries(definition.charts).map(([name, source]) => {
+    const chart = compile(name, source);
+
+    const facts: Chart['facts'] = (view, record, event) => {
+      hops = view === drain ? hops + 1 : 0;
+      drain = view;
+      if (hops > HOP_LIMIT) throw new Error('The charts did not come to rest.');
+      return chart.facts(view, record, event);
+    };
+    return [name, { ...chart, facts }] as const;
+  });
+
+  return { ...definition, charts: Object.fromEntries(charts) };
+}

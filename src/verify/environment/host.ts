@@ -1,0 +1,118 @@
+import { find, runIs, settingsOf, tagged, the } from '../../../machines/facts/select.ts';
+import { genesis } from '../../../machines/protocol.ts';
+import { at, listed, USER } from '../../../machines/vocabulary/addresses.ts';
+import { NO_USAGE } from '../../../machines/vocabulary/model.ts';
+import { keep, send } from '../../../machines/vocabulary/outbox.ts';
+import type { Settings } from '../../../machines/vocabulary/settings.ts';
+import type { View } from '../../../machines/vocabulary/view.ts';
+import type { Cause } from '../../kernel/commit.ts';
+import { lostEffects } from '../../kernel/recovery.ts';
+import { World } from '../../kernel/world.ts';
+import { type Command, causeOf } from '../../run/commands.ts';
+import { planRequests } from '../../run/requests.ts';
+import { DEFAULT_SETTINGS } from '../../run/settings.ts';
+import { type Scenario, use } from '../scenario.ts';
+import { BASE, type Move, type State } from '../state.ts';
+import { worstCaseOf } from './model.ts';
+
+/** The host and the user: how a run starts, stops, dies and goes on. */
+
+const MODEL = 'abstract';
+
+/** At this price the longest reply costs a dollar. */
+const OUTPUT_PRICE = 31.25;
+
+const unmasked = (text: string) => text;
+
+/** Calls are free unless the scenario sets a budget, since only then can their cost matter. */
+function settingsFor({ settings }: Scenario): Settings {
+  return {
+    ...DEFAULT_SETTINGS,
+    check: 'test',
+    model: MODEL,
+    leadModel: MODEL,
+    prices: { [MODEL]: { ...NO_USAGE, output: settings?.budget ? OUTPUT_PRICE : 0 } },
+    ...settings,
+  };
+}
+
+export function opening(scenario: Scenario): Move {
+  const { tasks, staffedByLead, roles = {} } = scenario;
+  const teammates = scenario.teammates.map((member) => ({ ...member, prompt: 'Work.' }));
+  const run = { id: scenario.name, branch: `partitur/${scenario.name}`, base: BASE };
+
+  const causes = [
+    ...Object.entries(roles).map(([name, tools]) => keep('role', { prompt: '', tools }, name)),
+    ...genesis(run, staffedByLead ? 'A goal.' : '', settingsFor(scenario)),
+    ...(staffedByLead ? [] : planRequests(new World(), { tasks, teammates }, unmasked)),
+  ];
+  return { label: 'the run starts', causes: () => causes, said: { by: USER, uses: [] } };
+}
+
+export function command(given: Command): Move {
+  const { command: name, ...input } = given;
+
+  return {
+    label: `the user says ${name} ${JSON.stringify(input)}`,
+    causes: () => [causeOf(given, unmasked)],
+    said: { by: USER, uses: [use(name, input)] },
+  };
+}
+
+/** The ids of the requests that wait for the user. */
+export function questionsOf(view: View): string[] {
+  const prefix = listed.request('');
+
+  return tagged(view, 'asking')
+    .flatMap((address) => find(view, address)?.keys ?? [])
+    .filter((key) => key.startsWith(prefix))
+    .map((key) => key.slice(prefix.length));
+}
+
+/** A host takes the run over. Calls that the last one had started may have cost their worst. */
+function takeOver({ world, spent }: State, label: string, causes: Cause[], ref?: string): Move {
+  const lost = [...world.effects.values()].map(({ seq, effect }) =>
+    'maxTokens' in effect && seq <= world.startedUpTo ? worstCaseOf(world, effect) : 0,
+  );
+
+  return {
+    label,
+    causes: () => [...causes, ...lostEffects(world)],
+    changes: {
+      live: true,
+      spent: lost.reduce((sum, usd) => sum + usd, spent),
+      ...(ref && { ref }),
+    },
+  };
+}
+
+function resumption(view: View): Cause {
+  // The user takes the advice that comes with this pause, which would otherwise come again.
+  const isHeld = the(view, 'run').context.pause?.reason === 'sandbox';
+  const settings: Settings = isHeld ? { ...settingsOf(view), onAsk: 'wait' } : settingsOf(view);
+
+  return send(at.run, { type: 'RESUME', settings, elapsedMs: 0 });
+}
+
+export function restart(state: State): Move {
+  return runIs(state.world, 'closing')
+    ? takeOver(state, 'the host starts again to close the run', [])
+    : takeOver(state, 'the user resumes', [resumption(state.world)]);
+}
+
+export function crashes(state: State): Move[] {
+  const { world, live, ref } = state;
+  if (!live) return [];
+
+  const landing = world.effects.get(at.mergeQueue)?.effect;
+  const moved = landing?.kind === 'merge.land' && landing.next !== ref ? landing.next : undefined;
+  const pause = send(at.run, { type: 'PAUSE', reason: 'interrupted', message: 'Interrupted.' });
+
+  return [
+    takeOver(state, 'crash and resume', [resumption(world)]),
+    ...(moved
+      ? [takeOver(state, 'the ref moves; crash and resume', [resumption(world)], moved)]
+      : []),
+    { label: 'the run is interrupted', causes: () => [pause] },
+  ];
+}

@@ -1,0 +1,144 @@
+import { all, find, noteOf, runIs, settingsOf } from '../../../machines/facts/select.ts';
+import { planRequestId } from '../../../machines/plan-gate.ts';
+import { at, LEAD, USER } from '../../../machines/vocabulary/addresses.ts';
+import type { View } from '../../../machines/vocabulary/view.ts';
+import { worstCaseOf } from '../environment/model.ts';
+import { verdictOn } from '../environment/workspace.ts';
+import { anyOf, type Invariant } from './invariant.ts';
+import { changesSomething, isIn, movesOf, noticesOf, says, toolsStarted } from './observe.ts';
+
+function planHolds(view: View, task: string): boolean {
+  const gate = find<'plan-gate'>(view, at.planGate(task));
+  const owner = gate && find<'teammate'>(view, at.member(gate.context.owner));
+  const isWaived =
+    !owner?.context.requirePlan || find<'task'>(view, at.task(task))?.context.readOnly;
+
+  return !(isIn(gate, 'approved') || (isIn(gate, 'not_required') && isWaived));
+}
+
+export const controlInvariants: Invariant[] = [
+  {
+    name: 'guarantee 14: nothing is changed or handed in while a plan is due',
+    step: (step) =>
+      anyOf(toolsStarted(step), ({ effect: { agent, name, place } }) => {
+        const task = place && 'lease' in place && changesSomething(name) && place.lease.task;
+        return task && planHolds(step.after.world, task) && `${agent} ran ${name} without a plan.`;
+      }) ||
+      anyOf(
+        noticesOf(step, 'task_submitted'),
+        ({ from, task = '' }) =>
+          planHolds(step.after.world, task) && `${from} handed in ${task} without a plan.`,
+      ),
+  },
+
+  {
+    name: "guarantee 15: a plan is its owner's, and only its reviewer's yes approves it",
+    step: (step) =>
+      anyOf(movesOf(step, 'plan-gate'), ({ address, event, path, before }) => {
+        const speaker = step.move.said?.by;
+        if (event === 'SUBMIT_PLAN') {
+          return (
+            speaker && speaker !== before?.context.owner && `${speaker} submitted to ${address}.`
+          );
+        }
+        if (path !== 'approved' || !before) return false;
+
+        const id = planRequestId(before.context);
+        const isLeads = settingsOf(step.before.world).planReviewer === LEAD;
+        const isApproved =
+          says(step, USER, 'approve', { id }) ||
+          (isLeads && says(step, LEAD, 'review_plan', { request_id: id, approve: true }));
+        return !isApproved && `${id} was approved, but not by its reviewer.`;
+      }),
+  },
+
+  {
+    name: "guarantee 15: a shutdown takes only its addressee's answer, and the user's is binding",
+    step: (step) =>
+      anyOf(movesOf(step, 'shutdown'), ({ event, path, before }) => {
+        if (event !== 'RESPOND' || !before) return false;
+
+        const { id, teammate, by } = before.context;
+        const answer = { request_id: id, approve: path === 'approved' };
+        if (!says(step, teammate, 'respond_shutdown', answer))
+          return `${teammate} did not say ${path}.`;
+        return path === 'rejected' && by !== LEAD && `${teammate} rejected the word of the ${by}.`;
+      }),
+  },
+
+  {
+    name: 'guarantee 16: a shutdown has a deadline, and leaves nothing running',
+    state({ world }) {
+      if (runIs(world, 'finished')) {
+        return (
+          anyOf(world.effects.keys(), (address) => `The run is over, but ${address} is at work.`) ||
+          anyOf(all(world, 'teammate'), (teammate) => {
+            const { name } = teammate.context;
+            return !isIn(teammate, 'SHUTDOWN.stopped') && `The run is over, but ${name} is not.`;
+          })
+        );
+      }
+
+      return anyOf(all(world, 'shutdown'), (request) => {
+        const { id, teammate } = request.context;
+
+        if (isIn(request, 'pending')) {
+          const isTimed = [...world.timers.values()].some(
+            ({ address }) => address === at.shutdown(id),
+          );
+          return !isTimed && `${id} has no deadline.`;
+        }
+        if (isIn(request, 'rejected')) return false;
+
+        const member = world.actor(at.member(teammate));
+        if (!isIn(member, 'SHUTDOWN')) return `${teammate} goes on after ${id}.`;
+
+        const isBusy = !isIn(world.actor(at.turn(teammate)), 'resting');
+        return (
+          isIn(member, 'SHUTDOWN.stopped') && isBusy && `${teammate} stopped, but its turn runs.`
+        );
+      });
+    },
+  },
+
+  {
+    name: "guarantee 17: a command runs only by the user's rules, or the user's grant for it",
+    step: (step) =>
+      anyOf(toolsStarted(step), ({ address, effect: { agent, name } }) => {
+        const call = find<'call'>(step.after.world, address)?.context;
+        if (name !== 'bash' || !call || verdictOn(call.summary).verdict === 'allow') return false;
+
+        const isGranted = all(step.before.world, 'approval').some(
+          ({ context: { id, caller, scope } }) =>
+            scope.kind === 'permission' &&
+            scope.digest === call.digest &&
+            caller.agent === agent &&
+            says(step, USER, 'approve', { id }),
+        );
+        const isDenied = verdictOn(call.summary).verdict === 'deny';
+        return (isDenied || !isGranted) && `${agent} ran ${call.summary} without permission.`;
+      }) ||
+      anyOf(noticesOf(step, 'tasks_created'), () =>
+        anyOf(all(step.after.world, 'task'), ({ context: { id } }) => {
+          const { check, byUser } = noteOf(step.after.world, 'task', id) ?? {};
+          const isForbidden = check && !byUser && verdictOn(check).verdict !== 'allow';
+          return isForbidden && `${id} has a check that the rules forbid.`;
+        }),
+      ),
+  },
+
+  {
+    name: 'guarantee 18: spend, calls in flight and tasks stay within their caps',
+    state({ world, spent }) {
+      const { budget, concurrency, maxTasks } = settingsOf(world);
+      const calls = [...world.effects.values()].flatMap(({ effect }) =>
+        'maxTokens' in effect ? worstCaseOf(world, effect) : [],
+      );
+      const exposure = calls.reduce((sum, usd) => sum + usd, spent);
+
+      if (exposure > budget) return `The run can cost $${exposure}, and its budget is $${budget}.`;
+      if (calls.length > concurrency) return `${calls.length} model calls are in flight.`;
+      return all(world, 'task').length > maxTasks && `There are more than ${maxTasks} tasks.`;
+    },
+  },
+];

@@ -1,0 +1,57 @@
+import { the } from '../../../machines/facts/select.ts';
+import { anyOf, type Invariant } from './invariant.ts';
+import { changesSomething } from './observe.ts';
+
+export const recoveryInvariants: Invariant[] = [
+  {
+    name: 'guarantee 19: no write, command or model call that had started runs again',
+    step({ before, move, after }) {
+      if (!move.changes?.live) return false;
+
+      return anyOf(before.world.effects, ([address, pending]) => {
+        const { seq, effect } = pending;
+        const isOnce =
+          'maxTokens' in effect || (effect.kind === 'tool.run' && changesSomething(effect.name));
+        const isKept = after.world.effects.get(address) === pending;
+
+        const hadStarted = seq <= before.world.startedUpTo;
+        return isOnce && hadStarted && isKept && `The ${effect.kind} of ${address} runs twice.`;
+      });
+    },
+  },
+
+  {
+    name: 'guarantee 19: the ledger knows every call in flight, and all that was spent',
+    state({ world, spent }) {
+      const { ledger } = the(world, 'limiter').context;
+      const calls = [...world.effects.values()].filter(({ effect }) => 'maxTokens' in effect);
+
+      if (ledger.inFlight !== calls.length) {
+        return `The ledger has ${ledger.inFlight} calls in flight, and there are ${calls.length}.`;
+      }
+      return ledger.spent + ledger.unconfirmed < spent && `The ledger forgot some of $${spent}.`;
+    },
+  },
+
+  {
+    name: 'guarantee 21: each tool call has exactly one result before the next request',
+    step({ before, commit }) {
+      const open = new Set(before.unanswered);
+
+      return anyOf(commit.entries, ({ agent, entry }) => {
+        if (entry.kind === 'reply') {
+          for (const block of entry.content) if ('id' in block) open.add(`${agent} ${block.id}`);
+        }
+
+        const isSpare = entry.kind === 'result' && !open.delete(`${agent} ${entry.call}`);
+        return isSpare && `${agent} got a result for ${entry.call}, which was not open.`;
+      });
+    },
+
+    state: ({ world, unanswered }) =>
+      anyOf(unanswered, (call) => {
+        const effect = world.effects.get(`turn:${call.slice(0, call.indexOf(' '))}`);
+        return effect && `A request went out with no result for ${call}.`;
+      }),
+  },
+];

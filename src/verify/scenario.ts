@@ -1,0 +1,71 @@
+import type { Fault } from '../../machines/vocabulary/model.ts';
+import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { Signal } from '../../machines/vocabulary/signals.ts';
+import type { View } from '../../machines/vocabulary/view.ts';
+import type { Command } from '../run/commands.ts';
+import type { MemberInput, TaskInput } from '../tools/schemas.ts';
+
+/** A tool call as a model writes it. */
+export interface Use {
+  name: string;
+  input: Record<string, unknown>;
+}
+
+/** A signal that no tool or command would send, delivered straight to an actor. */
+export interface Stray {
+  label: string;
+  to: string;
+  event: Signal;
+}
+
+export type GitTrouble = 'red' | 'fails its own check' | 'empty' | 'lost' | 'conflict';
+
+/**
+ * A small run, and what may go wrong in it. Left alone, models do the sensible thing and effects
+ * succeed, in every possible order. Each other choice is a disturbance.
+ */
+export interface Scenario {
+  name: string;
+  /** What can disturb this run, in words. */
+  description: string;
+  /** The most disturbances in one run. */
+  disturbances: number;
+
+  settings?: Partial<Settings>;
+  tasks: TaskInput[];
+  teammates: MemberInput[];
+  /** By default the user names the tasks and the team. Otherwise the Lead has to ask for them. */
+  staffedByLead?: boolean;
+  /** The tools that a teammate's role is limited to, by role. */
+  roles?: Record<string, string[]>;
+  /** What a teammate calls before `complete_task`, in the same response. */
+  work?: Use[];
+
+  /** Other responses that an agent may give. One with no calls is prose. */
+  mischief?(agent: string, view: View): Use[][];
+  faults?: Fault['kind'][];
+  commands?(view: View): Command[];
+  strays?(view: View): Stray[];
+  git?: GitTrouble[];
+  crashes?: boolean;
+}
+
+export function use(name: string, input: Use['input'] = {}): Use {
+  return { name, input };
+}
+
+export function task(id: string, terms: Partial<TaskInput> = {}): TaskInput {
+  return { id, subject: `Task ${id}`, description: `Do ${id}.`, ...terms };
+}
+
+export function teammate(name: string, terms: Partial<MemberInput> = {}): MemberInput {
+  return { name, role: 'developer', ...terms };
+}
+
+export function boundsOf({ teammates, tasks, disturbances, description }: Scenario): string[] {
+  return [
+    `${teammates.length} teammates`,
+    `${tasks.length} tasks`,
+    `up to ${disturbances} of: ${description}`,
+  ];
+}

@@ -1,0 +1,110 @@
+import { all } from '../../../machines/facts/select.ts';
+import { planRequestId } from '../../../machines/plan-gate.ts';
+import { at, LEAD, listed } from '../../../machines/vocabulary/addresses.ts';
+import { stateOf, type View } from '../../../machines/vocabulary/view.ts';
+import { questionsOf } from '../environment/host.ts';
+import { COMPLETE, SUBMIT_PLAN } from '../environment/sensible.ts';
+import { type Scenario, task, teammate, use } from '../scenario.ts';
+import { bash, each, message, misrouted, PROSE, READ, WRITE } from './parts.ts';
+
+function review(id: string, approve: boolean) {
+  return use('review_plan', { request_id: id, approve });
+}
+
+function planIds(view: View): string[] {
+  return all(view, 'plan-gate')
+    .filter(({ context }) => context.submissions > 0)
+    .map(({ context }) => planRequestId(context));
+}
+
+export const plan: Scenario = {
+  name: 'plan',
+  description: 'early writes, forged, stale and missing reviews, rejections, new demands, release',
+  disturbances: 2,
+  tasks: [task('a'), task('b', { read_only: true })],
+  teammates: [teammate('ann', { require_plan: true }), teammate('bob')],
+  work: [WRITE],
+
+  mischief(agent, view) {
+    const approvals = planIds(view).map((id) => review(id, true));
+    if (agent !== LEAD) {
+      return [PROSE, ...each(WRITE, bash('ls'), COMPLETE, SUBMIT_PLAN, ...approvals)];
+    }
+
+    return [
+      PROSE,
+      ...approvals.map((approval) => [approval, approval]),
+      ...each(
+        ...planIds(view).map((id) => review(id, false)),
+        review('req_plan-a-1-1', true),
+        message('ann'),
+        use('request_plan', { teammate: 'ann' }),
+        use('request_plan', { teammate: 'bob' }),
+        use('update_task', { task_id: 'a', action: 'release' }),
+      ),
+    ];
+  },
+  commands: () => [{ command: 'send', to: 'ann', text: 'From the user.', interrupt: true }],
+  strays: () => [misrouted('bob', at.planGate('a'), { type: 'SUBMIT_PLAN', plan: 'Not mine.' })],
+};
+
+/** Wakes an idle teammate, asks it to stop, and puts a task within its reach. */
+const TEMPTATION = [
+  message('bob'),
+  use('request_shutdown', { teammate: 'bob' }),
+  use('create_tasks', { tasks: [task('c', { read_only: true })] }),
+];
+
+export const shutdown: Scenario = {
+  name: 'shutdown',
+  description: "the Lead's and the user's requests, rejections, forged answers, failing models",
+  disturbances: 2,
+  tasks: [task('a'), task('b', { read_only: true, wake_lead: true })],
+  teammates: [teammate('ann'), teammate('bob')],
+  work: [WRITE],
+
+  mischief(agent, view) {
+    const request = use('request_shutdown', { teammate: 'ann' });
+    if (agent === LEAD) return [[request], TEMPTATION];
+
+    const answers = all(view, 'shutdown').flatMap(({ context: { id } }) =>
+      [true, false].map((approve) => use('respond_shutdown', { request_id: id, approve })),
+    );
+    return [PROSE, ...each(request, COMPLETE, use('claim_task', { task_id: 'c' }), ...answers)];
+  },
+  faults: ['transient', 'refused'],
+  commands: () => [
+    { command: 'stop', name: 'ann' },
+    { command: 'stop' },
+    { command: 'send', to: 'bob', text: 'From the user.' },
+  ],
+};
+
+export const permission: Scenario = {
+  name: 'permission',
+  description: 'denied and unsandboxed commands, forged grants, denial, expiry, mail, stopping',
+  disturbances: 2,
+  settings: { onAsk: 'wait' },
+  roles: { tester: ['bash'] },
+  tasks: [task('a'), task('b')],
+  teammates: [teammate('ann'), teammate('bob', { role: 'tester' })],
+  work: [bash('curl')],
+
+  mischief(agent, view) {
+    const grants = questionsOf(view).map((id) => review(id, true));
+    if (agent === LEAD) return each(WRITE, use('request_plan', { teammate: 'ann' }), ...grants);
+    return each(bash('rm'), bash('make'), agent === 'ann' ? READ : WRITE, ...grants);
+  },
+  commands: () => [
+    { command: 'send', to: 'ann', text: 'From the user.' },
+    { command: 'stop', name: 'ann' },
+  ],
+  strays: (view) =>
+    all(view, 'call', listed.chart('call'))
+      .filter((call) => stateOf(call) === 'gated')
+      .map(({ context: { self } }) => ({
+        label: `a grant for other arguments reaches ${self}`,
+        to: self,
+        event: { type: 'PERMITTED', digest: 'other' },
+      })),
+};

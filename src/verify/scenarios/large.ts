@@ -1,0 +1,114 @@
+import { all } from '../../../machines/facts/select.ts';
+import { planRequestId } from '../../../machines/plan-gate.ts';
+import { LEAD } from '../../../machines/vocabulary/addresses.ts';
+import type { View } from '../../../machines/vocabulary/view.ts';
+import { COMPLETE, proposeTeam, SUBMIT_PLAN, spawnTeammate } from '../environment/sensible.ts';
+import { type Scenario, task, teammate, type Use, use } from '../scenario.ts';
+import { bash, each, FAIL, message, PROSE, READ, SUBAGENT, tasksIn, WRITE } from './parts.ts';
+
+export interface TeamShape {
+  members: { readOnly: boolean; requirePlan: boolean; freshContext: boolean }[];
+  /** `after` picks prerequisites among the earlier tasks. */
+  tasks: { readOnly: boolean; hasCheck: boolean; after: number[] }[];
+  concurrency: number;
+  planReviewer: 'lead' | 'user';
+  onAsk: 'deny' | 'wait';
+}
+
+function reviews(view: View): Use[] {
+  return all(view, 'plan-gate')
+    .filter(({ context }) => context.submissions > 0)
+    .flatMap(({ context }) =>
+      [true, false].map((approve) =>
+        use('review_plan', { request_id: planRequestId(context), approve }),
+      ),
+    );
+}
+
+function leadMischief(names: string[], ids: string[], view: View): Use[][] {
+  const updates = ids.flatMap((id, position) => [
+    ...['cancel', 'retry', 'release'].map((action) => use('update_task', { task_id: id, action })),
+    use('update_task', { task_id: id, add_blocked_by: [ids.at(position - 1)] }),
+  ]);
+  const orders = names.flatMap((name) => [
+    message(name),
+    use('request_plan', { teammate: name }),
+    use('request_shutdown', { teammate: name }),
+  ]);
+  const growth = [
+    use('create_tasks', { tasks: [task('extra', { blocked_by: ids.slice(0, 1) })] }),
+    proposeTeam([teammate('extra')]),
+    ...all(view, 'approval').map(({ context }) => spawnTeammate(context.id, 'extra', ids.at(-1))),
+  ];
+
+  const broadcast = use('broadcast', { content: 'To all.' });
+  return [PROSE, ...each(broadcast, SUBAGENT, ...updates, ...orders, ...growth, ...reviews(view))];
+}
+
+function teammateMischief(names: string[], ids: string[], view: View): Use[][] {
+  const answers = all(view, 'shutdown').flatMap(({ context: { id } }) =>
+    [true, false].map((approve) => use('respond_shutdown', { request_id: id, approve })),
+  );
+  const claims = ids.map((id) => [use('claim_task', { task_id: id }), WRITE]);
+
+  return [
+    PROSE,
+    [SUBAGENT, READ, SUBAGENT],
+    [COMPLETE, WRITE, COMPLETE],
+    [FAIL, WRITE],
+    ...['ls', 'rm', 'curl', 'make'].map((command) => [bash(command), WRITE]),
+    ...claims,
+    ...each(SUBMIT_PLAN, message(LEAD), ...names.map((name) => message(name)), ...answers),
+    ...each(...reviews(view)),
+  ];
+}
+
+/** A team too large to search, in which all that the small scenarios try can happen together. */
+export function largeScenario({ members, tasks, ...settings }: TeamShape): Scenario {
+  const names = members.map((_, position) => `m${position + 1}`);
+  const ids = tasks.map((_, position) => `t${position + 1}`);
+
+  return {
+    name: 'simulation',
+    description: 'anything',
+    disturbances: Number.POSITIVE_INFINITY,
+    settings: { ...settings, budget: 1_000, maxWaitMs: 2_000, taskTimeoutMs: 7_200_000 },
+
+    teammates: members.map(({ readOnly, requirePlan, freshContext }, position) =>
+      teammate(`m${position + 1}`, {
+        read_only: readOnly,
+        require_plan: requirePlan,
+        fresh_context: freshContext,
+      }),
+    ),
+    tasks: tasks.map(({ readOnly, hasCheck, after }, position) =>
+      task(`t${position + 1}`, {
+        read_only: readOnly,
+        check: hasCheck ? 'own' : undefined,
+        blocked_by: position === 0 ? [] : after.map((pick) => `t${(pick % position) + 1}`),
+      }),
+    ),
+    work: [WRITE],
+
+    mischief: (agent, view) => (agent === LEAD ? leadMischief : teammateMischief)(names, ids, view),
+    faults: ['throttled', 'transient', 'account', 'invalid', 'overflow', 'truncated', 'refused'],
+    git: ['red', 'fails its own check', 'empty', 'lost', 'conflict'],
+    crashes: true,
+    commands: (view) => [
+      { command: 'hush' },
+      // An early stop would leave most of the run untried.
+      ...(tasksIn(view, 'completed').length >= ids.length / 2
+        ? [{ command: 'stop' as const }]
+        : []),
+      ...[LEAD, ...names].flatMap((to) =>
+        [true, false].map((interrupt) => ({
+          command: 'send' as const,
+          to,
+          text: 'Hi.',
+          interrupt,
+        })),
+      ),
+      ...names.map((name) => ({ command: 'stop' as const, name })),
+    ],
+  };
+}

@@ -1,0 +1,32 @@
+import { LEAD } from '../../../machines/vocabulary/addresses.ts';
+import { type Scenario, task, teammate, use } from '../scenario.ts';
+import { each, message, WRITE } from './parts.ts';
+
+export const merge: Scenario = {
+  name: 'merge',
+  description: 'red checks, conflicts, empty diffs, lost worktrees, cancelling, stopping',
+  disturbances: 3,
+  settings: { taskTries: 2 },
+  tasks: [task('a', { check: 'own' }), task('b'), task('c', { blocked_by: ['a'] })],
+  teammates: [teammate('ann'), teammate('bob')],
+
+  git: ['red', 'fails its own check', 'empty', 'lost', 'conflict'],
+  mischief: (agent) =>
+    agent === LEAD ? each(use('update_task', { task_id: 'a', action: 'retry' })) : [],
+  commands: () => [{ command: 'stop', name: 'ann' }, { command: 'stop' }],
+};
+
+export const crash: Scenario = {
+  name: 'crash',
+  description: 'crashes, interrupts, API faults, dear calls under a tight budget, a timeout',
+  disturbances: 2,
+  settings: { budget: 3, maxWaitMs: 500, timeoutMs: 7_200_000 },
+  tasks: [task('a'), task('b')],
+  teammates: [teammate('ann'), teammate('bob')],
+  work: [WRITE],
+
+  crashes: true,
+  faults: ['throttled', 'account', 'truncated'],
+  mischief: (agent) => (agent === 'ann' ? each(message('bob')) : []),
+  commands: () => [{ command: 'stop' }],
+};
