@@ -9,6 +9,7 @@ import { addInspectCommands } from './commands/inspect.ts';
 import { addJobCommands } from './commands/jobs.ts';
 import { addProjectCommands } from './commands/project.ts';
 import { addRunCommands } from './commands/run.ts';
+import { addVerifyCommand } from './commands/verify.ts';
 import { addWorkerCommand } from './commands/worker.ts';
 import { addInteractiveCommand } from './interactive/command.ts';
 import { plain } from './output/text.ts';
@@ -27,6 +28,7 @@ addControlCommands(program);
 addDeliveryCommands(program);
 addProjectCommands(program);
 addChartCommand(program);
+addVerifyCommand(program);
 addWorkerCommand(program);
 
 // A reader that leaves early, as `head` does, must not end a run with a stack trace.
