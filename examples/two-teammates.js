@@ -15,13 +15,13 @@ await run.teammates.spawn({
   prompt: 'Read README.md, and report what a newcomer would miss.',
 });
 
-const isOver = ({ state }) => state === 'completed' || state === 'failed';
-
 for await (const letter of run.bus) {
   console.log(`${letter.type} from ${letter.from}: ${letter.content}`);
 
   if (letter.type === 'message') await run.bus.send(letter.from, 'First-time contributors.');
-  if (run.status().tasks.every(isOver) && run.bus.peek().length === 0) break;
+
+  const isOver = run.status().tasks.every(({ state }) => ['completed', 'failed'].includes(state));
+  if (isOver && run.bus.peek().length === 0) break;
 }
 
 const status = await run.stop();
