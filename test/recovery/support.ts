@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { vi } from 'vitest';
+import { parseCommit } from '../../src/run/location.ts';
+import { fileJournal } from '../../src/store/file-journal.ts';
+import { journalPath } from '../../src/store/journal-format.ts';
+
+/** Waits for a condition, however loaded the machine is. */
+export function eventually(condition) {
+  return vi.waitUntil(condition, { timeout: 50_000, interval: 10 });
+}
+
+/** A line of a script that is never said: the model thinks until its client leaves. */
+export function thinkForEver(request) {
+  request.think();
+  return new Promise((resolve) => request.signal.addEventListener('abort', () => resolve('')));
+}
+
+/** The run's real journal, with `append(commit, write)` standing between it and its owner. */
+export function intercepted(directory, append) {
+  const store = fileJournal(directory, parseCommit);
+
+  return {
+    ...store,
+    async acquire() {
+      const journal = await store.acquire();
+      return { ...journal, append: (commit) => append(commit, () => journal.append(commit)) };
+    },
+  };
+}
+
+export async function commitsOf(stored) {
+  const commits = [];
+  for await (const batch of stored.commits()) commits.push(...batch);
+  return commits;
+}
+
+export async function pathsOf(team) {
+  const { directory } = (await team.open()).location;
+
+  return {
+    directory,
+    journal: journalPath(directory),
+    checkpoint: join(directory, 'checkpoint.json'),
+    worktree: join(directory, 'worktrees', 'slot-1'),
+  };
+}
+
+export function requestsOf({ model }, who) {
+  return model.requests.filter((request) => request.who === who);
+}
