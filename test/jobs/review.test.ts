@@ -150,6 +150,17 @@ test('a review takes its instructions from the base, and runs and changes nothin
   expect((await (await open()).status()).check).toBeNull();
 });
 
+test("the base's budget needs trust, and nobody is told to trust the change", async () => {
+  const settings = { 'partitur.json': '{"budget": 999, "check": "npm test"}' };
+  const { review, open } = await pullRequest({ tests: { script: [handIn()] } }, settings);
+  const warnings = [];
+
+  await review({ reviewers: ['tests'], onWarning: (warning) => warnings.push(warning) });
+
+  expect((await (await open()).status()).budget_usd).toBe(20);
+  expect(warnings).toEqual([expect.stringMatching(/^The review goes .*--trust:\n.*budget: 999$/)]);
+});
+
 test('an unknown reviewer or an empty range is refused before any model call', async () => {
   const { review, model } = await pullRequest({});
 

@@ -3,10 +3,13 @@ import { UsageError } from '../../errors.ts';
 import { filesAt } from '../../project/files-at.ts';
 import type { Project } from '../../project/project.ts';
 import { loadRoles } from '../../project/roles.ts';
+import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../../project/trust.ts';
 import type { JobOptions } from '../../run/options.ts';
 import type { Run } from '../../run/run.ts';
+import { tighterCaps } from '../../run/settings.ts';
 import { startRun } from '../../run/start.ts';
-import { findRepository, resolveRange } from '../../workspace/git/repository.ts';
+import { stateHome } from '../../store/home.ts';
+import { findRepository, type Repository, resolveRange } from '../../workspace/git/repository.ts';
 import { ALONE } from '../briefs.ts';
 import type { ReviewJob } from '../job.ts';
 import { slugger } from '../slugs.ts';
@@ -64,7 +67,7 @@ function assignment(
 
 /** Set-up, a check or a server would run the code under review. Any reviewer needs the diff. */
 function forReading({ config, roles, ...project }: Project): Project {
-  const { setup: _setup, check: _check, team: _team, ...harmless } = config;
+  const { setup: _setup, check: _check, team: _team, allow: _allow, ...harmless } = config;
 
   return {
     ...project,
@@ -74,6 +77,24 @@ function forReading({ config, roles, ...project }: Project): Project {
       ...role,
       tools: role.tools && [...new Set([...role.tools, 'git_read'])],
     })),
+  };
+}
+
+/** The usual advice, `partitur trust`, would trust the working tree, which may hold the change. */
+function trustedForReading(project: Project, repository: Repository, options: JobOptions): Project {
+  const reading = forReading(project);
+  const home = stateHome(options.env ?? process.env);
+  if (options.trust || isTrusted(home, repository.commonDir, project)) return reading;
+
+  const parts = sensitiveParts(reading);
+  if (parts.length > 0) {
+    options.onWarning?.(
+      `The review goes without these settings of the base commit unless you pass --trust:\n  ${parts.join('\n  ')}`,
+    );
+  }
+  return {
+    ...reading,
+    config: { ...withoutSensitiveParts(reading).config, ...tighterCaps(reading.config) },
   };
 }
 
@@ -124,6 +145,8 @@ export async function startReview(options: ReviewOptions = {}): Promise<Run> {
       read_only: true,
     })),
     teammates: team.map((member) => ({ ...member, read_only: true, prompt: `${BRIEF} ${ALONE}` })),
-    recipe: { job, adaptProject: forReading },
+    // The recipe decides on trust, for the part of the project that a review uses.
+    trust: true,
+    recipe: { job, adaptProject: (project) => trustedForReading(project, repository, options) },
   });
 }
