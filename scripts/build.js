@@ -52,6 +52,20 @@ await Promise.all([
     chunkNames: 'library/[name]-[hash]',
     packages: 'external',
   }),
+
+  // The web page. Only a server with `--inspect` serves the second script.
+  build({
+    entryPoints: {
+      page: 'src/web/page/main.tsx',
+      inspector: 'src/web/page/inspector.ts',
+      style: 'src/web/page/style/page.css',
+    },
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    outdir: 'dist/page',
+    logLevel: 'warning',
+  }),
 ]);
 
 await import('./diagrams.js');

@@ -2,47 +2,52 @@ import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { resumeRun, standBy, startDemo, startRun } from '../../index.ts';
 import { type RunFlags, withJsonFlag, withSettingFlags, withStartFlags } from '../flags.ts';
-import { follow } from '../follow.ts';
 import { resumeInTerminal } from '../interactive/command.ts';
 import { print } from '../output/text.ts';
+import { followWithPage, type PageFlags, withPageFlags } from './ui.ts';
 
-const DEMO_PACE_MS = 350;
+/** How long a scripted reply takes. A page needs time to be opened. */
+const DEMO_PACE_MS = { terminal: 350, page: 1_500 };
+
+type Flags = RunFlags & PageFlags;
 
 export function addRunCommands(program: Command): void {
-  withJsonFlag(withStartFlags(program.command('run')))
+  withPageFlags(withJsonFlag(withStartFlags(program.command('run'))))
     .description('run a team to the end, with no prompts')
     .argument('<goal>', 'what the team should do; "-" reads it from standard input')
-    .action(async (argument: string, { json, trust, includeUnsaved, ...config }: RunFlags) => {
+    .action(async (argument: string, flags: Flags) => {
+      const { json, ui, inspect, trust, includeUnsaved, ...config } = flags;
       const goal = argument === '-' ? await text(process.stdin) : argument;
-      await follow({ json }, (listeners) =>
+      await followWithPage({ json, ui, inspect }, (listeners) =>
         startRun({ goal, config, trust, includeUnsaved, ...listeners }),
       );
     });
 
-  withJsonFlag(withSettingFlags(program.command('resume')))
+  withPageFlags(withJsonFlag(withSettingFlags(program.command('resume'))))
     .description('go on after a crash, a signal or a pause')
     .argument('[run]', 'by default, the latest')
     .option('--standby', "wait until the run's owner dies, then take over")
-    .action(async (run: string | undefined, { json, standby, ...config }: RunFlags) => {
+    .action(async (run: string | undefined, { json, ui, inspect, standby, ...config }: Flags) => {
       const onWaiting = (id: string) => console.error(`Standing by to take over ${id}.`);
       const which = standby ? await standBy({ run, onWaiting }) : { run };
-      if (!json && !standby && (await resumeInTerminal(run, config))) return;
+      if (!json && !ui && !standby && (await resumeInTerminal(run, config))) return;
 
-      await follow({ json }, (listeners) =>
+      await followWithPage({ json, ui, inspect }, (listeners) =>
         resumeRun({ ...which, config, ending: 'automatic', ...listeners }),
       );
     });
 
-  withJsonFlag(program.command('demo'))
+  withPageFlags(withJsonFlag(program.command('demo')))
     .description('a whole run on a sample repository, with a scripted model and no key')
-    .action(async ({ json }: RunFlags) => {
+    .action(async ({ json, ui, inspect }: Flags) => {
       const say = json ? console.error : print;
       say('The model in this demo is scripted. Everything else is the real runtime.\n');
 
+      const pace = process.stdout.isTTY ? DEMO_PACE_MS.terminal : 0;
       let root = '';
-      await follow({ json }, async (listeners) => {
+      await followWithPage({ json, ui, inspect }, async (listeners) => {
         const run = await startDemo({
-          paceMs: process.stdout.isTTY ? DEMO_PACE_MS : 0,
+          paceMs: ui ? DEMO_PACE_MS.page : pace,
           ...listeners,
         });
         root = run.location.repository.root;
