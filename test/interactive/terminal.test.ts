@@ -162,6 +162,19 @@ describe.runIf(hasTmux)('in a terminal', () => {
     expect(await exitCode()).toBe(1);
   });
 
+  test('allowing a pattern settles the requests that wait for the same one', async () => {
+    const asking = (command) => ({ script: [bash(command), bash('true')] });
+    const tasks = { one: asking('git log -1'), two: asking('git log -2') };
+    const scene = await stage({ members: ['ada', 'bob'], tasks });
+    const { shows, press } = await terminal(scene, ['--team', '2', '--sandbox', 'off', GOAL]);
+
+    await shows('allow Bash(git log *) for this run, which settles 1 more');
+    await press('Down', 'Down', 'Enter');
+
+    await shows(/1 more waiting\n│ For permission to run true/);
+    expect(await decisions(scene)).toEqual(['used', 'used', 'used', 'pending', 'pending']);
+  });
+
   test('the reply streams, Esc interrupts it, and model text cannot drive the terminal', async () => {
     const hostile = 'Before\u001B]2;taken\u0007\u001B[2Jafter';
     const scene = await stage(({ mail }) => (mail.length > 0 ? hostile : ENDLESS));

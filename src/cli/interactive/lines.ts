@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
-import { paint, plain } from '../output/text.ts';
+import { type Colour, paint, plain } from '../output/text.ts';
 
 /** Fitting text to the screen. Whatever comes out of here takes exactly the rows that it seems to. */
 
@@ -32,10 +32,11 @@ export function wrap(text: string, width: number): string[] {
 }
 
 /** Wraps `text` beside a label, so that none of its rows can pass for one with a label. */
-export function hang(label: string, text: string, width: number): string[] {
+export function hang(label: string, text: string, width: number, colour?: Colour): string[] {
   const margin = stringWidth(label);
   return wrap(text, width - margin).map(
-    (row, position) => (position === 0 ? label : ' '.repeat(margin)) + row,
+    (row, position) =>
+      (position === 0 ? label : ' '.repeat(margin)) + (colour ? paint(colour, row) : row),
   );
 }
 

@@ -48,6 +48,22 @@ function termsOf(
   return lines.filter(Boolean).join('\n');
 }
 
+/** A request's rule always covers it, so those in the queue with the same rule are settled too. */
+function allowing(rule: string, id: string, status: Status, act: Answering['act']): Choice {
+  const alike = openRequests(status).filter(
+    (other) => other.id !== id && other.kind === 'permission' && other.rule === rule,
+  );
+  const also = alike.length > 0 ? `, which settles ${alike.length} more` : '';
+
+  return {
+    label: `Yes, and allow ${rule} for this run${also}`,
+    choose() {
+      act({ command: 'approve', id, always: true });
+      for (const other of alike) act({ command: 'approve', id: other.id });
+    },
+  };
+}
+
 export function promptFor(
   request: RequestStatus,
   status: Status,
@@ -59,9 +75,9 @@ export function promptFor(
   const title = `${from} asks (${id}${task ? `, for ${task}` : ''})`;
   const question = `For ${questionText(request)}`;
 
-  const yes = (label: string, always?: boolean): Choice => ({
+  const yes = (label: string): Choice => ({
     label,
-    choose: () => act({ command: 'approve', id, always }),
+    choose: () => act({ command: 'approve', id }),
   });
   const no: Choice = { label: 'No', choose: () => act({ command: 'deny', id }) };
   const explain: Choice = { label: 'No, and say why', choose: () => draft(`/deny ${id} `) };
@@ -78,7 +94,7 @@ export function promptFor(
     case 'plan':
       return { id, title, body: question, choices: [yes('Yes, go ahead'), explain] };
     case 'permission': {
-      const always = request.rule ? [yes(`Yes, and allow ${request.rule} for this run`, true)] : [];
+      const always = request.rule ? [allowing(request.rule, id, status, act)] : [];
       return { id, title, body: question, choices: [yes('Yes, once'), ...always, no, explain] };
     }
   }

@@ -213,10 +213,12 @@ export const COMMANDS: Record<string, SlashCommand> = {
   stop: {
     takes: '[NAME]',
     does: 'stop one teammate, or everyone, which finishes the run',
-    run: (name, context) =>
-      name
-        ? context.session.act({ command: 'stop', name: name.replace(/^@/, '') })
-        : finish(context, true),
+    async run(name, context) {
+      if (!name) return finish(context, true);
+
+      await context.session.act({ command: 'stop', name: name.replace(/^@/, '') });
+      context.session.note(`Told ${name} to stop. Its work will be saved.`);
+    },
   },
   done: { does: 'finish the run, and report', run: (_, context) => finish(context, false) },
   exit: { does: 'save and leave; `partitur resume` comes back', run: (_, { exit }) => exit() },

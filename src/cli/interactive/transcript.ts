@@ -110,10 +110,6 @@ function told(event: RunEvent, colour?: Colour): Passage[] {
   ];
 }
 
-function tinted(text: string, colour: Colour | undefined): string {
-  return printable(text).replace(/.+/g, (line) => (colour ? paint(colour, line) : line));
-}
-
 /** Models write Markdown. It reads well as it is, once headings, stress and code stand out. */
 function highlighted(text: string): string {
   return printable(text).replace(/^#+ .*|\*\*[^*\n]+\*\*|`[^`\n]+`/gm, (span) =>
@@ -125,7 +121,7 @@ export function rowsOfPassage(passage: Passage, width: number): string[] {
   switch (passage.kind) {
     case 'user':
     case 'command':
-      return hang(paint('cyan', '› '), tinted(passage.text, 'bold'), width);
+      return hang(paint('cyan', '› '), printable(passage.text), width, 'bold');
     case 'reply':
       return [
         paint('bold', `${paint('cyan', '●')} ${printable(passage.from)}`),
@@ -136,10 +132,10 @@ export function rowsOfPassage(passage: Passage, width: number): string[] {
         passage.from,
         Math.min(Math.max(NAME_WIDTH, passage.from.length), width / 3),
       );
-      return hang(`${paint('dim', `· ${name}`)} `, tinted(passage.text, passage.colour), width);
+      return hang(`${paint('dim', `· ${name}`)} `, printable(passage.text), width, passage.colour);
     }
     case 'note':
-      return hang('  ', tinted(passage.text, passage.colour), width);
+      return hang('  ', printable(passage.text), width, passage.colour);
     case 'block':
       return [passage.text];
   }
