@@ -28,11 +28,13 @@ describe.runIf(hasTmux)('in a terminal', () => {
           {
             name: 'ada',
             script: ({ task }) =>
-              task === 'more' ? [write('more.txt', 'More'), complete()] : undefined,
+              task === 'more' ? [write('more.txt', 'More'), complete('Did more.')] : undefined,
           },
         ],
-        lead: ({ news }) =>
-          news.includes('One more') ? call('create_tasks', { tasks: [followUp] }) : 'Fine.',
+        lead: ({ news, mail }) => {
+          if (news.includes('One more')) return call('create_tasks', { tasks: [followUp] });
+          return mail.some(({ content }) => content.includes('Did more')) ? 'All done.' : 'Fine.';
+        },
       },
       { 'package.json': '{"scripts":{"test":"node --test"}}', 'pnpm-lock.yaml': '' },
     );
@@ -55,7 +57,7 @@ describe.runIf(hasTmux)('in a terminal', () => {
     await press('Down', 'Enter');
     await shows(/○ lead +idle[\s\S]*○ ada +idle +\$0\.\d\d\n█+ 1\/1 done/);
     await enter('One more, please');
-    await shows(/○ lead +idle[\s\S]*2\/2 done/);
+    await shows(/All done\.[\s\S]*○ lead +idle.*\n○ ada +idle[\s\S]*2\/2 done/);
     await enter('/diff');
     await printed('+Hi');
     await enter('/done');
