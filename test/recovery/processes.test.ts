@@ -3,6 +3,7 @@ import { randomInt } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { bash, call, complete, inTurn, read, write } from '../../src/testing/index.ts';
+import { needsBubblewrap } from '../support/needs.ts';
 import { stage } from '../support/team.ts';
 import { expectTheEnd, FILES, SCRIPT, SETTINGS } from './scenario.ts';
 import { commitsOf, eventually, pathsOf, requestsOf, thinkForEver } from './support.ts';
@@ -243,3 +244,26 @@ test('report 27: a signal during a slow start-up ends the process and its childr
   await (await team.resume({ setup: 'true' })).ended;
   expect(requestsOf(team, 'alice').at(-1).heard).toContain('Your worktree was lost');
 });
+
+test.runIf(needsBubblewrap('a kill during a contained command'))(
+  'report 27: a kill ends a contained command, and a stop then saves its work with no model call',
+  async () => {
+    const { command, count } = sleeper();
+    const team = await stage({
+      members: ['alice'],
+      tasks: { work: { script: [[write('a.txt', 'a'), bash(command), write('b.txt', 'b')]] } },
+      lead: [thinkForEver],
+    });
+    const owner = team.cli('run', 'Go.', '--team', '1');
+    await eventually(() => count() === 1 && requestsOf(team, 'lead').length === 3);
+
+    await kill(owner);
+    await eventually(() => count() === 0);
+    expect(await team.cli('stop').ended).toMatchObject({ code: 0 });
+
+    const { state, tasks } = await (await team.open()).status();
+    expect(state).toBe('finished');
+    expect(team.repo.git('ls-tree', '--name-only', tasks[0].saved_work)).toBe('README.md\na.txt');
+    expect(team.model.requests).toHaveLength(4);
+  },
+);
