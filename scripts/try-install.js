@@ -57,22 +57,25 @@ function tryInProject(name, source) {
   console.log(`From ${name}: the demo runs, and all three entry points load and type-check.`);
 }
 
-function tryGlobally(source) {
+/** Not from git: npm would run the build's own install globally too, and the two collide. */
+function tryGlobally(tarball) {
   const prefix = folder('global');
-  run(prefix, 'npm', [...INSTALL, '--global', '--install-links', '--prefix', prefix, source]);
+  run(prefix, 'npm', [...INSTALL, '--global', '--prefix', prefix, tarball]);
 
   tryCommand(join(prefix, 'bin/partitur'), prefix);
-  console.log('From git, globally: the demo runs.');
+  console.log('From tarball, globally: the demo runs.');
 }
 
 try {
   const packed = folder('packed');
   run(checkout, 'npm', ['pack', '--pack-destination', packed]);
-  tryInProject('tarball', join(packed, readdirSync(packed)[0]));
+  const tarball = join(packed, readdirSync(packed)[0]);
+
+  tryInProject('tarball', tarball);
+  tryGlobally(tarball);
 
   const url = `git+${pathToFileURL(checkout)}#${run(checkout, 'git', ['rev-parse', 'HEAD'])}`;
   tryInProject('git', url);
-  tryGlobally(url);
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }
