@@ -89,17 +89,19 @@ function parentSvg({ rect, title }: PlacedBox, { arrows }: Layout): string {
 }
 
 function arrowSvg({ points, label, captions }: Layout['arrows'][number], layout: Layout): string {
-  const middle = { x: label.x + label.width / 2, y: label.y + 2 };
+  const line =
+    tag('path', { class: 'line', d: roundedPath(points) }) +
+    tag('path', { class: 'head', d: arrowheadPath(points) });
+  if (captions.length === 0) return tag('g', { class: 'arrow' }, line);
 
   return tag(
     'g',
     { class: 'arrow' },
-    tag('path', { class: 'line', d: roundedPath(points) }),
+    line,
     // The dot tells an arrow that leaves a parent from one that only passes through its border.
     tag('circle', { class: 'head', cx: points[0]?.x, cy: points[0]?.y, r: 2.5 }),
-    tag('path', { class: 'head', d: arrowheadPath(points) }),
-    captions.length > 0 ? plateSvg(label, layout) : '',
-    captionsSvg(captions, middle, 'middle'),
+    plateSvg(label, layout),
+    captionsSvg(captions, { x: label.x + label.width / 2, y: label.y + 2 }, 'middle'),
   );
 }
 
