@@ -1,18 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import * as z from 'zod';
 import { type Commit, messageOf, type StoredRun, UsageError } from '../index.ts';
-import { statusOf, Tally, World } from '../views/index.ts';
+import { eventsOf, statusOf, Tally, World } from '../views/index.ts';
 import type { Counterexample } from './wire.ts';
 
 /** What the page shows: a run, or a counterexample. */
 export type Subject = { run: StoredRun } | { counterexample: Counterexample; commits: Commit[] };
-
-const commitSchema = z.looseObject({
-  seq: z.int(),
-  time: z.number(),
-  clock: z.number(),
-  live: z.boolean(),
-});
 
 /** Whether the page could show every step. */
 function isWhole(steps: { commit: Commit }[]): boolean {
@@ -21,7 +14,7 @@ function isWhole(steps: { commit: Commit }[]): boolean {
   try {
     return steps.every(({ commit }, position) => {
       world.apply(commit);
-      return commit.seq === position + 1 && statusOf(world, new Tally());
+      return commit.seq === position + 1 && statusOf(world, new Tally()) && eventsOf(commit);
     });
   } catch {
     return false;
@@ -35,7 +28,7 @@ const reportSchema = z.object({
       invariant: z.string(),
       message: z.string(),
       trace: z
-        .array(z.object({ label: z.string(), commit: commitSchema }))
+        .array(z.object({ label: z.string(), commit: z.custom<Commit>() }))
         .min(1)
         .refine(isWhole, 'The trace must be whole, from the first commit of its run'),
     }),

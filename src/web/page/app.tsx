@@ -6,7 +6,7 @@ import { Dialogs } from './dialogs.tsx';
 import { Header, Logo, Notice } from './header.tsx';
 import { useKeys } from './keys.ts';
 import { memberOf } from './model/chronicle.ts';
-import { addressOf, defaultMember } from './model/focus.ts';
+import { addressOf, memberShown } from './model/focus.ts';
 import type { Playback, Player } from './model/player.ts';
 import type { Frame } from './model/recording.ts';
 import { type Choices, type Page, PageContext } from './page.ts';
@@ -82,17 +82,16 @@ function usePageState({ player, charts }: Props, playback: Playback, frame: Fram
   const [chosen, setChosen] = useState<Partial<Choices>>({});
   const choose = (changes: Partial<Choices>) => setChosen((before) => ({ ...before, ...changes }));
 
+  const target = chosen.target ?? (counterexample ? 'action' : { role: 'member' });
   const choices: Choices = {
     view: 'Charts',
     panel: counterexample ? 'Steps' : 'Transcript',
     dialog: null,
-    target: counterexample ? 'action' : { role: 'member' },
     task: null,
     showsStaves: true,
     ...chosen,
-    // Before the chosen member joined, another stands in.
-    member:
-      frame.status.members.find(({ name }) => name === chosen.member)?.name ?? defaultMember(frame),
+    target,
+    member: memberShown(frame, target, chosen.member),
   };
 
   return {
@@ -102,7 +101,7 @@ function usePageState({ player, charts }: Props, playback: Playback, frame: Fram
     player,
     chronicle,
     charts,
-    address: addressOf(chronicle, frame, choices.member, choices.target),
+    address: addressOf(chronicle, frame, choices.member, target),
     canSteer: canAct && playback.live !== undefined && !runIs(present, 'finished'),
     choose,
 
@@ -112,11 +111,10 @@ function usePageState({ player, charts }: Props, playback: Playback, frame: Fram
     },
 
     showMember(member) {
-      const { target, panel } = choices;
       choose({
         member,
         target: target !== 'action' && 'role' in target ? target : { role: 'member' },
-        ...(panel === 'Task' && { panel: 'Transcript' }),
+        ...(choices.panel === 'Task' && { panel: 'Transcript' }),
       });
     },
   };

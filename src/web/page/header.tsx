@@ -20,7 +20,9 @@ export function Logo() {
 
 export function Header() {
   const { frame, view, choose, canSteer, opening } = usePage();
-  const { goal, state, outcome, branch, cost_usd, budget_usd, tasks } = frame.status;
+  const { state, outcome, branch, cost_usd, budget_usd, tasks } = frame.status;
+  const scenario = opening.counterexample?.scenario;
+  const goal = scenario ? `A counterexample in the ${scenario} scenario` : frame.status.goal;
   const completed = tasks.filter((task) => task.state === 'completed').length;
 
   return (
@@ -83,14 +85,13 @@ function InspectorButton() {
 
 /** One line for what the user must know before anything else. */
 export function Notice() {
-  const { failure, opening, frame, length, live, canSteer, player, mode } = usePage();
+  const { failure, opening, length, live, canSteer, player, mode } = usePage();
   const { counterexample } = opening;
 
   if (failure) return <Line tone="warn" title="Not connected" text={failure} />;
   if (counterexample) {
-    const { invariant, scenario, message } = counterexample;
-    const title = `${invariant} ${frame.seq === length ? 'is broken' : `breaks at step ${length}`}`;
-    return <Line tone="bad" title={title} text={`${message} Scenario: ${scenario}.`} />;
+    const { invariant, message } = counterexample;
+    return <Line tone="bad" title={`Broken at step ${length}`} text={`${invariant}. ${message}`} />;
   }
 
   if (!canSteer) return null;
@@ -112,9 +113,15 @@ export function Notice() {
 }
 
 function Line({ tone, title, text }: { tone: string; title: string; text: string }) {
+  // The runtime's messages put commands in backticks.
+  const parts = readable(text).split(/`([^`]+)`/);
+
   return (
     <p className="notice" role="status" data-tone={tone}>
-      <b>{title}</b> {readable(text)}
+      <b>{title}</b>{' '}
+      {parts.map((part, position) =>
+        position % 2 === 1 ? <code key={position}>{part}</code> : part,
+      )}
     </p>
   );
 }

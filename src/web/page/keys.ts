@@ -75,7 +75,14 @@ export const BINDINGS: Binding[] = [
   { keys: ['?'], does: 'This list', run: ({ choose }) => choose({ dialog: 'keys' }) },
 ];
 
-/** The page's keys. A control that has its own use for a key keeps it. */
+/** The controls that have their own use for a key. */
+function keepersOf(key: string): string {
+  const always = 'input, textarea, dialog';
+
+  if (key === ' ') return `${always}, button, summary`;
+  return key.startsWith('Arrow') ? `${always}, .diff` : always;
+}
+
 export function useKeys(page: Page): void {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const { key, target, defaultPrevented, metaKey, ctrlKey, altKey } = event;
@@ -83,9 +90,7 @@ export function useKeys(page: Page): void {
     const isBrowsers = metaKey || (ctrlKey && !altKey) || (altKey && key.length > 1);
     if (defaultPrevented || isBrowsers) return;
 
-    const keepers =
-      key === ' ' ? 'input, textarea, dialog, button, summary' : 'input, textarea, dialog';
-    if ((target as Element).closest(keepers)) return;
+    if ((target as Element).closest(keepersOf(key))) return;
 
     const binding = BINDINGS.find(({ keys }) => keys.includes(key));
     if (!binding) return;

@@ -50,7 +50,7 @@ export function ChartsView() {
         tag={(path) => <Peers actors={peers.get(path)} />}
       />
 
-      <div className="caption" data-testid="caption">
+      <div className="caption">
         <b>{address}</b>
         {step?.event && (
           <button
@@ -121,7 +121,7 @@ function ActorStrip() {
         className="button"
         aria-pressed={follows}
         title="Show whichever actor moved in each commit"
-        onClick={() => choose({ target: follows ? { address } : 'action' })}
+        onClick={() => choose({ member, target: follows ? { address } : 'action' })}
       >
         Follow
       </button>
@@ -147,7 +147,7 @@ function Chip({ actor, target }: { actor: Address; target: Target }) {
       title={`${actor}: ${path}`}
       aria-current={actor === address}
       data-moved={step?.seq === frame.seq}
-      onClick={() => choose({ target })}
+      onClick={() => choose({ member, target })}
     >
       <b>{chart === 'teammate' ? member : chart}</b>
       <span data-tone={toneOf(path)}>{path.split('.').at(-1)}</span>

@@ -67,6 +67,7 @@ export function Statechart({ svg, states, edges, tag }: Props) {
   const toggleFit = () => setMoved(camera.scale === whole.scale ? opening(drawing, window) : whole);
 
   function onKeyDown(event: KeyboardEvent) {
+    if (event.ctrlKey || event.metaKey) return;
     const pan = event.shiftKey ? PANS[event.key] : undefined;
 
     if (pan) setMoved(panned(camera, ...pan));

@@ -1,5 +1,5 @@
 import { type Address, at, type ChartName, chartOf, LEAD } from '../../../views/index.ts';
-import type { Chronicle } from './chronicle.ts';
+import { type Chronicle, memberOf } from './chronicle.ts';
 import type { Frame } from './recording.ts';
 import { countBy, lastBy } from './sorted.ts';
 
@@ -27,6 +27,7 @@ const TELLING: ChartName[] = [
   'teammate',
   'lead',
   'merge-queue',
+  'call',
   'turn',
 ];
 
@@ -59,8 +60,15 @@ function busiestIn({ commit }: Frame): Address | undefined {
   return byInterest.find(Boolean) ?? changed[0];
 }
 
+/** The member that is shown. Before the chosen one had joined, another stands in. */
+export function memberShown(frame: Frame, target: Target, chosen: string | undefined): string {
+  const mover = target === 'action' && memberOf(frame.world, busiestIn(frame) ?? at.run);
+  const wanted = mover || chosen;
+  return frame.status.members.find(({ name }) => name === wanted)?.name ?? defaultMember(frame);
+}
+
 /** Until the user picks one: the first teammate, whose chart shows more than the Lead's. */
-export function defaultMember({ status }: Frame): string {
+function defaultMember({ status }: Frame): string {
   return status.members[1]?.name ?? LEAD;
 }
 

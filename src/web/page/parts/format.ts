@@ -25,7 +25,8 @@ export function count(value: number, noun: string): string {
 }
 
 export function money(usd: number | null, digits = 2): string {
-  return usd === null ? 'unknown' : `$${usd.toFixed(digits)}`;
+  if (usd === null) return 'unknown';
+  return `$${usd >= 100 ? number(Math.round(usd)) : usd.toFixed(digits)}`;
 }
 
 /** Running time, as 1:02:03 or 2:03.4. */

@@ -7,25 +7,14 @@ const MOST_ROWS = 100;
 
 /** What the commit at the playhead changed, and the shown actor's context after it. */
 export function CommitPanel() {
-  const { frame, address, showActor } = usePage();
-  const moves = (frame.commit.moves ?? []).map((move, key) => ({ move, key }));
+  const { frame, address } = usePage();
   const events = eventsOf(frame.commit);
   const context = frame.world.actor(address)?.context;
 
   return (
     <div className="details">
-      <Heading noun="transition" total={moves.length} />
-      {moves.slice(0, MOST_ROWS).map(({ move: [actor, event, path], key }) => (
-        <button
-          key={key}
-          type="button"
-          className="row move"
-          aria-current={actor === address}
-          onClick={() => showActor(actor)}
-        >
-          <b>{actor}</b> <span className="event">{event} →</span> {path}
-        </button>
-      ))}
+      <Heading noun="transition" total={frame.commit.moves?.length ?? 0} />
+      <Moves />
 
       <Heading noun="event" total={events.length} />
       {events
@@ -41,6 +30,26 @@ export function CommitPanel() {
 
       <h2 className="label">Context of {address}</h2>
       <pre>{context ? readable(JSON.stringify(context, null, 2)) : 'None.'}</pre>
+    </div>
+  );
+}
+
+/** The commit's transitions, in order. Each leads to its actor's chart. */
+export function Moves() {
+  const { frame, address, showActor } = usePage();
+
+  return (
+    <div className="moves">
+      {frame.commit.moves?.slice(0, MOST_ROWS).map(([actor, event, path], position) => (
+        <button
+          key={position}
+          type="button"
+          aria-current={actor === address}
+          onClick={() => showActor(actor)}
+        >
+          <b>{actor}</b> <span className="event">{event} →</span> {path}
+        </button>
+      ))}
     </div>
   );
 }

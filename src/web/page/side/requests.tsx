@@ -1,8 +1,10 @@
-import { type MouseEvent, useState } from 'react';
+import { useEffect, useState } from 'react';
 import type { RequestStatus } from '../../../views/index.ts';
 import { usePage } from '../page.ts';
 import { money, readable } from '../parts/format.ts';
 import { useCommand } from '../parts/use-command.tsx';
+
+const SETTLE_MS = 400;
 
 const ASKS = { team: 'proposes a team', permission: 'asks to run', plan: 'submits a plan' };
 
@@ -17,28 +19,38 @@ export function Requests() {
 
   return (
     <div className="requests">
-      {pending.map((request) => (
-        <Request key={request.id} request={request} />
+      {pending.map((request, place) => (
+        <Request key={request.id} request={request} place={place} />
       ))}
     </div>
   );
 }
 
-function Request({ request }: { request: RequestStatus }) {
+/** Whether a request has kept its place for long enough that a click was meant for it. */
+function useSettled(place: number): boolean {
+  const [settledAt, settle] = useState<number>();
+
+  useEffect(() => {
+    const timer = setTimeout(() => settle(place), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [place]);
+
+  return settledAt === place;
+}
+
+function Request({ request, place }: { request: RequestStatus; place: number }) {
   const { canSteer, frame, length } = usePage();
   const { id, from, kind } = request;
   const [feedback, setFeedback] = useState('');
   const { send, busy, refusal } = useCommand();
+  const isSettled = useSettled(place);
 
   const button = (label: string, command: 'approve' | 'deny', always?: boolean) => (
     <button
       type="button"
       className={label === 'Approve' ? 'button primary' : 'button'}
-      disabled={busy}
-      onClick={({ detail }: MouseEvent) => {
-        // The second half of a double click would land on the next request, unread.
-        if (detail <= 1) void send({ command, id, always, feedback: feedback.trim() || undefined });
-      }}
+      disabled={busy || !isSettled}
+      onClick={() => send({ command, id, always, feedback: feedback.trim() || undefined })}
     >
       {label}
     </button>

@@ -1,4 +1,6 @@
 import { usePage } from '../page.ts';
+import { readable } from '../parts/format.ts';
+import { Moves } from './commit.tsx';
 
 /** A counterexample's inputs, in words. A search finds short ones, so all are drawn. */
 export function StepsPanel() {
@@ -20,8 +22,9 @@ export function StepsPanel() {
             onClick={() => player.seek(seq)}
           >
             <span className="muted">{seq}</span>
-            {label}
+            {readable(label)}
           </button>
+          {seq === frame.seq && <Moves />}
         </li>
       ))}
     </ol>

@@ -1,0 +1,95 @@
+import { expect, test } from 'vitest';
+import { complete, read } from '../../src/testing/index.ts';
+import { statusOf, Tally, World } from '../../src/views/index.ts';
+import { linesOf } from '../../src/web/page/model/connection.ts';
+import { Recording } from '../../src/web/page/model/recording.ts';
+import { Axis } from '../../src/web/page/staves/axis.ts';
+import { parseDiff } from '../../src/web/page/views/diff.ts';
+import { layOut } from '../../src/web/page/views/task-layout.ts';
+import { stage } from '../support/team.ts';
+import { commitsOf } from './support.ts';
+
+test('a seek in any direction, across keyframes, gives what a fold from the start gives', async () => {
+  const reads = Array.from({ length: 12 }, () => Array(20).fill(read('README.md')));
+  const task = { read_only: true, script: [...reads, complete()] };
+  const team = await stage({ members: ['ann', 'bob'], tasks: { a: task, b: task } });
+  await team.run({ team: 2 });
+
+  const recording = new Recording();
+  const [world, tally] = [new World(), new Tally()];
+  const expected = (await commitsOf(await team.open())).map((commit) => {
+    recording.append(commit, Buffer.from(JSON.stringify(commit)));
+    world.apply(commit);
+    tally.apply(commit);
+    return statusOf(world, tally);
+  });
+
+  const last = expected.length;
+  expect(last).toBeGreaterThan(480);
+  for (const seq of [last, 401, 400, 399, 1, 450, 451, 20, last, 400]) {
+    expect(recording.frame(seq).status).toEqual(expected[seq - 1]);
+  }
+});
+
+test('lines are whole however the stream is cut', async () => {
+  const bytes = Buffer.from('één\n\ntwo 🎼\n');
+
+  for (const size of [1, 2, 5, 100]) {
+    const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, n) =>
+      bytes.subarray(n * size, (n + 1) * size),
+    );
+    const lines = [];
+    for await (const some of linesOf(ReadableStream.from(chunks))) lines.push(...some);
+
+    expect(lines.map((line) => Buffer.from(line).toString())).toEqual(['één', '', 'two 🎼']);
+  }
+});
+
+test('a staff draws by the pixel, not by the commit, and keeps a long note among short ones', () => {
+  const times = Array.from({ length: 100_000 }, (_, n) => (n < 50_000 ? n : n + 100_000));
+  const changes = times.map((_, n) => ({ seq: n + 1, value: n === 49_999 ? 'long' : 'short' }));
+  const axis = new Axis(times, times.length, 200_000, { start: 0, end: 200_000 }, 1_000);
+  const bars = axis.bars(changes);
+
+  expect(bars.length).toBeLessThan(1_000);
+  expect(bars.find(({ value }) => value === 'long').width).toBeCloseTo(490, 0);
+  expect(axis.marks(changes, 10).length).toBeLessThan(100);
+});
+
+test('each task has a cell of its own, to the right of all that it waits for', () => {
+  const tasks = Array.from({ length: 1_000 }, (_, n) => ({
+    id: `t${n}`,
+    blocked_by: [n + 300, n + 317].filter((other) => other < 1_000).map((other) => `t${other}`),
+  }));
+  const { cells, rows } = layOut(tasks);
+
+  expect(rows).toBeLessThan(100);
+  expect(new Set([...cells.values()].map(({ column, row }) => `${column} ${row}`)).size).toBe(
+    1_000,
+  );
+  expect(
+    tasks.filter(({ id, blocked_by }) =>
+      blocked_by.some((other) => cells.get(other).column >= cells.get(id).column),
+    ),
+  ).toEqual([]);
+});
+
+test("a changed line that looks like a patch's header is still shown as a change", () => {
+  const patch = [
+    'diff --git a/a b.sql b/a b.sql',
+    'index 1..2 100644',
+    '--- a/a b.sql',
+    '+++ b/a b.sql',
+    '@@ -7 +7 @@',
+    '--- old',
+    '+++ new',
+    '',
+  ];
+
+  expect(parseDiff(patch.join('\n'))).toEqual([
+    { kind: 'file', text: 'a b.sql' },
+    { kind: 'note', text: '@@ -7 +7 @@' },
+    { kind: 'removed', text: '--- old' },
+    { kind: 'added', text: '+++ new', line: 7 },
+  ]);
+});
