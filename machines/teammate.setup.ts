@@ -85,6 +85,7 @@ export const teammateSetup = setup({
     isAskedToStop: ({ context }) => context.shutdown.pending !== null,
     isQuiet: ({ event }) => as(event, 'MAIL').draft.priority === 'quiet',
     hasUrgentMail: ({ event }) => event.facts.hasUrgentMail,
+    hasAPlanGate: ({ event }) => event.facts.hasAPlanGate,
     planIsUnderReview: ({ event }) => event.facts.planIsUnderReview,
     justAskedSomeone: ({ event }) => as(event, 'TURN_ENDED').justAsked,
     hasAReminderLeft: ({ context }) => context.reminders < REMINDERS,

@@ -20,7 +20,7 @@ export const teammateMachine = teammateSetup.createMachine({
       { actions: { type: 'file', params: 'now' } },
     ],
     REQUEST_PLAN: [
-      { guard: and(['callerIsInCharge', 'ownsATask']), actions: 'requirePlanNow' },
+      { guard: and(['callerIsInCharge', 'hasAPlanGate']), actions: 'requirePlanNow' },
       { guard: 'callerIsInCharge', actions: ['requirePlanNext', 'confirmPlanNext'] },
     ],
     REQUEST_SHUTDOWN: [

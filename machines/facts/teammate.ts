@@ -9,6 +9,8 @@ import { find, noteOf, settingsOf } from './select.ts';
 export interface TeammateFacts {
   hasUrgentMail: boolean;
   unread: readonly Letter[];
+  /** A task that is being given back has none any more. */
+  hasAPlanGate: boolean;
   planIsUnderReview: boolean;
   role: Role | undefined;
   brief: string;
@@ -47,6 +49,7 @@ export function teammateFacts(
   return {
     hasUrgentMail: inbox.now > 0,
     unread: inbox.letters,
+    hasAPlanGate: gate !== undefined,
     planIsUnderReview: gate !== undefined && stateOf(gate) === 'pending',
     role: event.type === 'JOIN' ? noteOf(view, 'role', role) : undefined,
     brief: noteOf(view, 'brief', name) ?? '',
