@@ -85,6 +85,7 @@ export const approvalSetup = setup({
     namesThisMember: ({ context, event }) =>
       membersOf(context).some(({ name }) => name === as(event, 'SPAWN').name),
     nameIsFree: ({ event }) => event.facts.nameIsFree,
+    runTakesMembers: ({ event }) => event.facts.runTakesMembers,
     isTheLastMember: ({ context }) => context.spawned.length + 1 >= membersOf(context).length,
   },
 
@@ -176,9 +177,12 @@ export const approvalSetup = setup({
         send(at.member(name), { type: 'JOIN', prompt, task, asker: caller }),
       ];
     }),
-    refuseSpawn: outbox(({ context, event }) =>
-      refuse(as(event, 'SPAWN').caller, wording.cannotSpawn(membersOf(context), context.spawned)),
-    ),
+    refuseSpawn: outbox(({ context, event }) => {
+      const reason = event.facts.runTakesMembers
+        ? wording.cannotSpawn(membersOf(context), context.spawned)
+        : wording.CLOSING;
+      return refuse(as(event, 'SPAWN').caller, reason);
+    }),
     countMember: assign({
       spawned: ({ context, event }) => [...context.spawned, as(event, 'JOINED').name],
     }),

@@ -46,7 +46,7 @@ export const approvalMachine = approvalSetup.createMachine({
       on: {
         SPAWN: [
           {
-            guard: and(['callerIsInCharge', 'namesThisMember', 'nameIsFree']),
+            guard: and(['callerIsInCharge', 'namesThisMember', 'nameIsFree', 'runTakesMembers']),
             actions: 'spawnTeammate',
           },
           { guard: 'callerIsInCharge', actions: 'refuseSpawn' },

@@ -3,7 +3,7 @@ import { listed, USER } from '../vocabulary/addresses.ts';
 import type { Letter } from '../vocabulary/mail.ts';
 import { waitsForAPerson } from '../vocabulary/settings.ts';
 import { stateOf, type View } from '../vocabulary/view.ts';
-import { all, find, noteOf, settingsOf } from './select.ts';
+import { all, find, noteOf, settingsOf, the } from './select.ts';
 
 export interface ApprovalFacts {
   /** How many more teammates `--team` covers. */
@@ -13,6 +13,8 @@ export interface ApprovalFacts {
   fromUser: Letter[];
   isAskedToStop: boolean;
   nameIsFree: boolean;
+  /** Once a run closes, nobody would ever dismiss a newcomer. */
+  runTakesMembers: boolean;
   nextSlot: number;
   model: string;
 }
@@ -42,6 +44,7 @@ export function approvalFacts(
     fromUser: letters.filter(({ from, type }) => from === USER && type === 'message'),
     isAskedToStop: letters.some(({ type }) => type === 'shutdown_request'),
     nameIsFree: !find(view, listed.named(name)),
+    runTakesMembers: the(view, 'run').context.ending === null,
     nextSlot: view.under(listed.chart('teammate')).length + 1,
     model: noteOf(view, 'role', role)?.model ?? settings.model,
   };

@@ -5,6 +5,8 @@ import type { MemberSpec } from '../vocabulary/work.ts';
 export const NOBODY_TO_ASK =
   'Not run: this needs permission that no rule gives, and nobody is here to ask. Do it another way, or call fail_task and say what you need.';
 
+export const CLOSING = 'The run is closing, so nobody can join it. Start a new run.';
+
 export const UNANSWERED = 'The user did not answer in time, so the request has expired.';
 
 export function denied(feedback: string | null): string {
