@@ -3,6 +3,7 @@ import type { Letter } from '../../machines/vocabulary/mail.ts';
 import type { Request } from '../../machines/vocabulary/signals.ts';
 import { checked } from '../project/reading.ts';
 import { text } from '../tools/schemas.ts';
+import type { Owner } from './owner.ts';
 import { ask } from './requests.ts';
 import type { Run } from './run.ts';
 
@@ -14,9 +15,12 @@ export interface SendOptions {
 /** A program's access to a run's mail. It writes and reads as the Lead. */
 export class MessageBus {
   readonly #run: Run;
+  readonly #owner: Owner;
 
-  constructor(run: Run) {
+  /** @internal */
+  constructor(run: Run, owner: Owner) {
     this.#run = run;
+    this.#owner = owner;
   }
 
   /** Resolves once the message is synced to the journal. */
@@ -35,7 +39,7 @@ export class MessageBus {
 
   /** Takes the Lead's oldest letters, or all, and acknowledges them. Only with no Lead model. */
   async read(limit?: number): Promise<Letter[]> {
-    const answer = await this.#run.request([ask(at.lead, { type: 'READ_MAIL', limit }, LEAD)]);
+    const answer = await this.#owner.request([ask(at.lead, { type: 'READ_MAIL', limit }, LEAD)]);
     return (answer as { letters: Letter[] }).letters;
   }
 
@@ -45,10 +49,10 @@ export class MessageBus {
   }
 
   #clean(content: string): string {
-    return this.#run.mask(checked('the message', text, content));
+    return this.#owner.mask(checked('the message', text, content));
   }
 
   #post(request: Request): Promise<unknown> {
-    return this.#run.request([ask(at.team, request, LEAD)]);
+    return this.#owner.request([ask(at.team, request, LEAD)]);
   }
 }

@@ -10,7 +10,7 @@ import { assertModelIsReachable } from './equipment.ts';
 import { locate } from './location.ts';
 import type { StartOptions } from './options.ts';
 import { DEFAULT_SETTINGS, overlay } from './settings.ts';
-import { trustedProject } from './start.ts';
+import { trustedProject } from './terms.ts';
 
 export interface Preview {
   root: string;

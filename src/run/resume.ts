@@ -6,6 +6,7 @@ import { assertModelIsReachable, equip } from './equipment.ts';
 import { frozenOf } from './frozen.ts';
 import { type Location, locate } from './location.ts';
 import type { ResumeOptions } from './options.ts';
+import { Owner } from './owner.ts';
 import { Run } from './run.ts';
 import { overlay } from './settings.ts';
 import { RunState } from './state.ts';
@@ -18,7 +19,7 @@ export async function takeOver(location: Location, options: ResumeOptions, confi
   try {
     const state = await RunState.read(journal.read());
     const stored = settingsOf(state.world);
-    const { ending = stored.ending, attended = false } = options;
+    const { ending = stored.ending, attended = false, stayOpen = false } = options;
     const settings = { ...overlay(stored, config ?? {}), ending, attended };
 
     // Only a run that will go on needs its servers.
@@ -26,8 +27,8 @@ export async function takeOver(location: Location, options: ResumeOptions, confi
     const fixed = config && !state.finale ? frozen : { ...frozen, mcpServers: {} };
     const equipment = await equip(location, journal, settings, fixed, options);
 
-    const run = new Run({ location, journal, state, equipment, options });
-    return { run, settings, workspace: equipment.workspace, finale: state.finale };
+    const owner = new Owner({ location, journal, state, equipment, stayOpen });
+    return { owner, settings, finale: state.finale };
   } catch (error) {
     await journal.close();
     throw error;
@@ -37,28 +38,25 @@ export async function takeOver(location: Location, options: ResumeOptions, confi
 /** Goes on after a crash, a signal or a pause. A finished run only reports its outcome again. */
 export async function resumeRun(options: ResumeOptions = {}): Promise<Run> {
   const config = checked('the settings', configSchema, options.config ?? {});
-  const { run, settings, workspace, finale } = await takeOver(
-    await locate(options),
-    options,
-    config,
-  );
+  const { owner, settings, finale } = await takeOver(await locate(options), options, config);
+  const run = new Run(owner, options);
 
   if (finale) {
-    for (const event of eventsOf(finale))
-      if (event.type === 'run_finished') options.onEvent?.(event);
-    await run.leave();
+    const outcome = eventsOf(finale).filter(({ type }) => type === 'run_finished');
+    for (const event of outcome) run.emit('event', event);
+
+    await owner.leave();
     return run;
   }
 
   try {
     assertModelIsReachable(options);
-    await run.start([
-      run.resumption(settings),
-      ...(await restoreWorktrees(run.view, workspace, settings)),
-    ]);
+    const losses = await restoreWorktrees(owner.world, owner.equipment.workspace, settings);
+
+    await owner.resume(settings, losses);
     return run;
   } catch (error) {
-    await run.leave().catch(() => {});
+    await owner.leave().catch(() => {});
     throw error;
   }
 }

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { all, runIs } from '../../machines/facts/select.ts';
+import { all } from '../../machines/facts/select.ts';
 import { LEAD } from '../../machines/vocabulary/addresses.ts';
 import type { Letter } from '../../machines/vocabulary/mail.ts';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { listOf } from '../../machines/vocabulary/text.ts';
 import { askOwner } from '../control/socket.ts';
-import { UsageError } from '../errors.ts';
+import { BlockedError, UsageError } from '../errors.ts';
 import type { Commit } from '../kernel/commit.ts';
 import { World } from '../kernel/world.ts';
 import { readCheckpoint } from '../store/checkpoint.ts';
@@ -115,16 +115,19 @@ export class StoredRun {
 
   async #actAlone(command: Command): Promise<unknown> {
     const { takeOver } = await import('./resume.ts');
-    const { run } = await takeOver(this.location, {});
+    const { owner } = await takeOver(this.location, {});
 
     try {
-      await run.hold();
-      const value = await run.act(command);
+      await owner.hold();
+      const value = await owner.act(command);
+      if (command.command !== 'stop' || command.name !== undefined) return value;
 
-      if (runIs(run.view, 'closing')) await run.ended;
+      // With nobody else to close the run, the stop has worked only once it has finished here.
+      const { pause } = await owner.ended;
+      if (pause) throw new BlockedError(pause.message);
       return value;
     } finally {
-      await run.leave();
+      await owner.leave();
     }
   }
 }
