@@ -1,19 +1,23 @@
 import { makePrivateDirectory } from '../store/disk.ts';
 import type { JournalStore, Numbered } from '../store/journal.ts';
 import type { Branch } from '../workspace/git/branch.ts';
+import { resolveCommit } from '../workspace/git/commits.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { createLocalWorkspace, type LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { fenceRef } from './git/fence.ts';
 import { Remote } from './git/remote.ts';
-import { fetchBranch, fetchRun, runsOn, SharedBranch } from './git/shared-branch.ts';
+import { fetchBranch, fetchRun, OWNER, runsOn, SharedBranch } from './git/shared-branch.ts';
 import type { Database } from './journal/database.ts';
 import { postgresJournal } from './journal/postgres-journal.ts';
+import { Relay } from './journal/relay.ts';
 import { Tables } from './journal/tables.ts';
 import { loadPostgres, loadTemporalClient } from './load.ts';
 import { ownPool } from './pool/own-pool.ts';
 import type { Pool } from './pool/pool.ts';
 import { PooledWorkspace } from './pool/pooled-workspace.ts';
 import { nameOfFolder, Workshop } from './pool/workshop.ts';
+import { markAsPooled } from './pool-mark.ts';
 import type { ClusterSettings } from './settings.ts';
 
 export async function openCluster(repository: Repository, settings: ClusterSettings) {
@@ -35,6 +39,10 @@ export class Cluster {
     this.#settings = settings;
   }
 
+  get sharesJournals(): boolean {
+    return this.#database !== undefined;
+  }
+
   /**
    * The repository's runs, oldest first, or undefined if journals stay on this host. A clone's path
    * and its spelling of the remote differ from host to host, so the remote says which are its own.
@@ -52,6 +60,23 @@ export class Cluster {
     parse: (value: unknown) => R,
   ): JournalStore<R> | undefined {
     return this.#database && postgresJournal(this.#database, run, parse);
+  }
+
+  /** Carries the user's requests to a run's owner on another host. */
+  relay(run: string): Relay | undefined {
+    return this.#database && new Relay(this.#database, run);
+  }
+
+  /** Finds out now whether this host could use the pool. */
+  async tryPool(): Promise<void> {
+    await (await this.#sharedPool())?.close();
+  }
+
+  /** Fetches a commit of a run, unless this clone has it. */
+  async obtain(run: string, commit: string): Promise<void> {
+    if (await resolveCommit(this.#remote.repository, commit)) return;
+
+    await this.#remote.fetch(fenceRef(run, OWNER));
   }
 
   /** Brings a run's branch up to date in this clone. */
@@ -72,13 +97,16 @@ export class Cluster {
     const { run: id, directory, sandbox, maxHeavy, copyIncludes } = options;
     const remote = this.#remote;
     makePrivateDirectory(directory);
+    if (!this.#database) markAsPooled(directory);
 
     const local = createLocalWorkspace(options);
     // A worker with no sandbox refuses the run, so this host's own says nothing about a pool.
     const isSandboxed = this.#settings.pool ? sandbox === 'auto' : await local.isSandboxed();
     const run = { id, sandbox, isSandboxed, maxHeavy, copyIncludes };
 
-    const pool = await this.#pool(directory);
+    const pool =
+      (await this.#sharedPool()) ??
+      ownPool(new Workshop(nameOfFolder(directory), remote, () => directory));
     const branch = new SharedBranch(remote, id);
     const epoch = await branch.takeOver(journalEpoch).catch(async (error) => {
       await pool.close();
@@ -89,10 +117,8 @@ export class Cluster {
     return { branch, workspace: new PooledWorkspace({ pool, remote, run, epoch, publish, local }) };
   }
 
-  async #pool(directory: string): Promise<Pool> {
+  async #sharedPool(): Promise<Pool | undefined> {
     const { pool, env } = this.#settings;
-    if (pool) return (await loadTemporalClient()).connectPool({ pool, env });
-
-    return ownPool(new Workshop(nameOfFolder(directory), this.#remote, () => directory));
+    return pool ? (await loadTemporalClient()).connectPool({ pool, env }) : undefined;
   }
 }

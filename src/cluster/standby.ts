@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BlockedError } from '../errors.ts';
 import type { Commit } from '../kernel/commit.ts';
+import { configSchema } from '../project/config.ts';
+import { checked } from '../project/reading.ts';
 import { assertModelIsReachable } from '../run/equipment.ts';
 import type { LocateOptions, ResumeOptions } from '../run/options.ts';
 import { openRun, type StoredRun } from '../run/stored-run.ts';
@@ -14,25 +16,34 @@ const LOOK_MS = 500;
 const VACANT_LOOKS = 4;
 
 /**
- * Waits until a run's owner has died or left, and takes its place. Pass the result to `resumeRun`
- * at once. A pause that needs a person is not a standby's to end, so it throws a `BlockedError`.
+ * Waits until a run's owner has died or left, takes its place, and calls `resume` with options to
+ * pass on to `resumeRun`. A pause that needs a person is not a standby's to end: it throws then.
  */
-export async function standBy(
-  options: ResumeOptions & { onWaiting?: (run: string) => void } = {},
-): Promise<Required<Pick<LocateOptions, 'run' | 'journal'>>> {
-  // Better now than at the moment when it is needed.
+export async function standBy<Result>(
+  options: ResumeOptions & { onWaiting?: (run: string) => void },
+  resume: (which: Pick<LocateOptions, 'run' | 'journal'>) => Promise<Result>,
+): Promise<Result> {
+  // Better now than at the moment when they are needed.
+  checked('the settings', configSchema, options.config ?? {});
   assertModelIsReachable(options);
-
   const run = await openRun(options);
-  options.onWaiting?.(run.id);
+  await run.location.cluster?.tryPool();
 
+  options.onWaiting?.(run.id);
+  const journal = await onceVacant(run);
+  const held = { ...run.location.store, acquire: async () => journal };
+
+  return resume({ run: run.id, journal: held }).catch(async (error) => {
+    await journal.close();
+    throw error;
+  });
+}
+
+async function onceVacant(run: StoredRun): Promise<Journal<Commit>> {
   for (let vacant = 0; ; await sleep(LOOK_MS)) {
     try {
       vacant = (await run.owner()) ? 0 : vacant + 1;
-      if (vacant < VACANT_LOOKS) continue;
-
-      const journal = await succeed(run);
-      return { run: run.id, journal: { ...run.location.store, acquire: async () => journal } };
+      if (vacant >= VACANT_LOOKS) return await succeed(run);
     } catch (error) {
       if (!(error instanceof OwnedError || error instanceof DatabaseAwayError)) throw error;
       vacant = 0;

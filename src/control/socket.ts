@@ -22,7 +22,7 @@ const responseSchema = z.discriminatedUnion('kind', [
 ]);
 
 type Response = z.infer<typeof responseSchema>;
-type Handler = (request: unknown) => Promise<unknown>;
+export type Handler = (request: unknown) => Promise<unknown>;
 
 /** The request may or may not have taken effect, so it is not safe to repeat unseen. */
 export class OwnerLostError extends Error {
@@ -107,6 +107,11 @@ export async function askOwner(
   socket.destroy();
   if (line === undefined) throw new OwnerLostError();
 
+  return replyIn(line);
+}
+
+/** What a line from `respond` means to the one who asked. */
+export function replyIn(line: string): { reply: unknown } | undefined {
   const response = responseSchema.parse(JSON.parse(line));
   if (response.kind === 'closed') return undefined;
   if (response.kind === 'reply') return { reply: response.reply };
@@ -141,7 +146,8 @@ async function withAddress<T>(directory: string, use: (address: string) => Promi
   }
 }
 
-async function respond(line: string, handle: Handler): Promise<string> {
+/** The line that answers a request's line. */
+export async function respond(line: string, handle: Handler): Promise<string> {
   try {
     return encode({ kind: 'reply', reply: await handle(JSON.parse(line)) });
   } catch (error) {

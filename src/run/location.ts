@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Cluster } from '../cluster/cluster.ts';
+import { isPooled, refuseWithoutPool } from '../cluster/pool-mark.ts';
 import { clusterSettings } from '../cluster/settings.ts';
 import type { Commit } from '../kernel/commit.ts';
 import { fileJournal } from '../store/file-journal.ts';
@@ -40,7 +41,9 @@ export function parseCommit(value: unknown): Commit {
 /** Finds the run that the options mean, or the place for one that `name` names. */
 export async function locate(options: LocateOptions, name?: () => string): Promise<Location> {
   const grounds = await groundsOf(options);
-  const location = locationOn(grounds, name ? name() : await runMeant(grounds, options.run));
+  const location = name
+    ? locationOn(grounds, name())
+    : existing(grounds, await runMeant(grounds, options.run));
 
   return { ...location, store: options.journal ?? location.store };
 }
@@ -50,7 +53,7 @@ export async function locateAll(options: Pick<LocateOptions, 'cwd' | 'env'>): Pr
   const grounds = await groundsOf(options);
   const ids = (await grounds.cluster?.runs()) ?? listRuns(folderOf(grounds));
 
-  return ids.map((id) => locationOn(grounds, id));
+  return ids.map((id) => existing(grounds, id));
 }
 
 async function groundsOf({ cwd = process.cwd(), env = process.env }: LocateOptions) {
@@ -67,6 +70,15 @@ async function groundsOf({ cwd = process.cwd(), env = process.env }: LocateOptio
 async function runMeant(grounds: Grounds, idOrPrefix: string | undefined): Promise<string> {
   const shared = await grounds.cluster?.runs();
   return shared ? pickRun(shared, idOrPrefix) : findRun(folderOf(grounds), idOrPrefix);
+}
+
+function existing(grounds: Grounds, id: string): Location {
+  const location = locationOn(grounds, id);
+  if (grounds.cluster?.sharesJournals) return location;
+  if (!isPooled(location.directory)) return { ...location, cluster: undefined };
+
+  const readOnly = { ...location.store, acquire: refuseWithoutPool };
+  return grounds.cluster ? location : { ...location, store: readOnly };
 }
 
 function locationOn(grounds: Grounds, id: string): Location {

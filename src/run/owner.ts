@@ -58,7 +58,7 @@ export class Owner extends EventEmitter<OwnerEvents> {
 
   readonly #holdings: Holdings;
   readonly #host: Host;
-  #socket: Promise<{ close(): Promise<void> }> | undefined;
+  #socket: Promise<{ close(): Promise<unknown> }> | undefined;
   #suspended: Promise<void> = Promise.resolve();
   #closed: Promise<void> | undefined;
   #failure: BlockedError | undefined;
@@ -112,7 +112,7 @@ export class Owner extends EventEmitter<OwnerEvents> {
     await this.#suspended;
     if (this.#closed) return;
 
-    this.#socket ??= serveControl(this.location.directory, (command) => this.act(command));
+    this.#socket ??= this.#listen();
     await this.#socket;
     await this.#recorded(this.#host.start(causes));
   }
@@ -162,6 +162,15 @@ export class Owner extends EventEmitter<OwnerEvents> {
     this.#host.abortAll();
     await this.#close();
     return this.ended;
+  }
+
+  async #listen(): Promise<{ close(): Promise<unknown> }> {
+    const { id, directory, cluster } = this.location;
+    const handle = (command: unknown) => this.act(command);
+
+    const socket = await serveControl(directory, handle);
+    const relay = cluster?.relay(id)?.serve(this.#holdings.journal.epoch ?? 0, handle);
+    return { close: () => Promise.all([socket.close(), relay?.close()]) };
   }
 
   /** A caller whose step could not be recorded gets the same error as `ended`. */

@@ -99,13 +99,17 @@ export class StoredRun {
   /** The patch between two commits of the run's repository, such as two tips of its branch. */
   async diffBetween(from: string, to: string): Promise<string> {
     const { diffBetween } = await import('../workspace/git/land.ts');
+    await this.location.cluster?.obtain(this.id, to);
     return diffBetween(this.location.repository, from, to);
   }
 
   /** Acts as the user: through the owner if the run is live, or else in its journal. */
   async act(command: Command): Promise<unknown> {
+    const { directory, cluster } = this.location;
+
     for (let tries = 0; ; tries++) {
-      const answer = await askOwner(this.location.directory, command);
+      const answer =
+        (await askOwner(directory, command)) ?? (await cluster?.relay(this.id)?.ask(command));
       if (answer) return answer.reply;
 
       if (tries >= HANDOVER_TRIES || !(await this.owner())) return this.#actAlone(command);

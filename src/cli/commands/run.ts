@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { resumeRun, standBy, startDemo, startRun } from '../../index.ts';
+import { type LocateOptions, resumeRun, standBy, startDemo, startRun } from '../../index.ts';
 import { type RunFlags, withJsonFlag, withSettingFlags, withStartFlags } from '../flags.ts';
 import { resumeInTerminal } from '../interactive/command.ts';
 import { print } from '../output/text.ts';
@@ -28,13 +28,14 @@ export function addRunCommands(program: Command): void {
     .argument('[run]', 'by default, the latest')
     .option('--standby', "wait until the run's owner dies, then take over")
     .action(async (run: string | undefined, { json, ui, inspect, standby, ...config }: Flags) => {
-      const onWaiting = (id: string) => console.error(`Standing by to take over ${id}.`);
-      const which = standby ? await standBy({ run, onWaiting }) : { run };
       if (!json && !ui && !standby && (await resumeInTerminal(run, config))) return;
 
-      await followWithPage({ json, ui, inspect }, (listeners) =>
-        resumeRun({ ...which, config, ending: 'automatic', ...listeners }),
-      );
+      const onWaiting = (id: string) => console.error(`Standing by to take over ${id}.`);
+      const resume = (which: LocateOptions) =>
+        followWithPage({ json, ui, inspect }, (listeners) =>
+          resumeRun({ ...which, config, ending: 'automatic', ...listeners }),
+        );
+      await (standby ? standBy({ run, config, onWaiting }, resume) : resume({ run }));
     });
 
   withPageFlags(withJsonFlag(program.command('demo')))

@@ -20,6 +20,16 @@ const CREATE = `
     seq integer not null,
     record text not null,
     primary key (run, seq)
+  );
+
+  create table if not exists partitur_requests (
+    id integer generated always as identity primary key,
+    run text not null references partitur_runs on delete cascade,
+    epoch integer not null,
+    sent timestamptz not null default now(),
+    request text not null,
+    taken boolean not null default false,
+    response text
   )`;
 
 const APPEND = `

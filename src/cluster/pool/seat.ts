@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Mutex } from 'async-mutex';
 import { BlockedError } from '../../errors.ts';
+import { unlessAborted } from '../../model/messages-api/unless-aborted.ts';
 import type { Lease, Setup } from '../../workspace/workspace.ts';
 import type { Fence, Term } from '../git/fence.ts';
 import { JOB_FORMAT, type Kind, type Operation, type Results, type RunSpec } from './jobs.ts';
@@ -84,13 +85,15 @@ export class Seat {
     }
 
     throw new BlockedError(
-      `${MAX_LOSSES} workers in a row stopped answering, ${this.#lost} last. See that they have enough memory and a connection, then resume.`,
+      `${MAX_LOSSES} workers in a row stopped answering. See that they have enough memory and a connection, then resume.`,
     );
   }
 
   /** Makes sure that the slot has a worker, and its tenant a worktree there. */
-  settle(signal: AbortSignal): Promise<Placement> {
-    return this.despiteLosses(() => this.#placing.runExclusive(() => this.#place(signal)));
+  async settle(signal: AbortSignal): Promise<Placement> {
+    // The turn may be long in coming, behind a job that waits for an empty pool.
+    const place = () => this.#placing.runExclusive(() => this.#place(signal));
+    return this.#placement ?? unlessAborted(this.despiteLosses(place), AbortSignal.any([signal]));
   }
 
   /** Closes a lease. It needs no living worker: a lost one is shut out, and its last save stands. */
@@ -109,6 +112,7 @@ export class Seat {
   }
 
   async #place(signal: AbortSignal): Promise<Placement> {
+    signal.throwIfAborted();
     if (this.#placement) return this.#placement;
 
     const { pool, nextTerm } = this.#seating;
@@ -123,6 +127,7 @@ export class Seat {
     }
 
     this.#placement = placement;
+    this.#lost = undefined;
     return placement;
   }
 
