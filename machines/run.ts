@@ -51,11 +51,11 @@ export type RunEvent = Delivered<
 >;
 
 function outcomeOf({ ending }: RunContext, facts: RunFacts): Outcome {
-  const { tasks, tip, leadFailed, endsByItself } = facts;
+  const { tasks, tip, leadFailed, hasModelLead, endsByItself } = facts;
   if (ending === 'stalled') return 'stalled';
 
-  // A run that ends only on the user's word is not cut short by that word.
-  const wasCutShort = ending === 'stopped' && endsByItself;
+  // A program that leads its run ends it with a stop. A model in mid-turn may have more to plan.
+  const wasCutShort = ending === 'stopped' && (hasModelLead || endsByItself);
   if (wasCutShort || tasks.unfinished > 0) {
     if (ending === 'over' && tasks.unfinished === tasks.unclaimed) return 'stalled';
     return tasks.completed > 0 ? 'partial' : 'failed';

@@ -18,15 +18,28 @@ async function next(run, type) {
   for await (const letter of run.bus) if (letter.type === type) return letter;
 }
 
-test('a run that its program stops with every task completed is done', async () => {
-  const { run } = await led([finish]);
-  const { task } = await run.teammates.spawn(alice);
+test('a run that its program stops with every task completed is done, even in mid-talk', async () => {
+  const script = ({ task }) => (task ? finish : hang());
+  const { start, model } = await stage({ members: [{ name: 'alice', script }] });
+  const run = await start({}, { lead: 'program' });
 
+  const { task } = await run.teammates.spawn(alice);
   expect(await next(run, 'result')).toMatchObject({ from: 'alice', task });
+
+  await run.bus.send('alice', 'Anything else?');
+  await expect.poll(() => model.requests.length, { timeout: 30_000 }).toBe(2);
+
   expect(exitCodeOf(await run.stop())).toBe(0);
 });
 
-test('a run that its program stops with a task unfinished is not', async () => {
+test('a run that is stopped while a model Lead still plans is not done', async () => {
+  const { start } = await stage({ study: [hang] });
+  const run = await start({}, { ending: 'manual' });
+
+  expect(await run.stop()).toMatchObject({ outcome: 'failed' });
+});
+
+test('a run that its program stops with a task unfinished is not done', async () => {
   const { run } = await led([hang]);
   await run.teammates.spawn(alice);
 
