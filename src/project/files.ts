@@ -1,8 +1,8 @@
-import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { messageOf, UsageError } from '../errors.ts';
 import { hasCode, isWithin } from '../store/disk.ts';
+import { spawnGit } from '../workspace/git/run.ts';
 
 /** A repository's files, on disk or in a commit. Paths are relative to its root, which is `.`. */
 export interface ProjectFiles {
@@ -73,10 +73,7 @@ export function filesOnDisk(directory: string): ProjectFiles {
 }
 
 /** Exit code 1 means "not ignored". A file that git cannot judge counts as ignored. */
-function ignores(root: string, path: string): Promise<boolean> {
-  return new Promise((done) => {
-    execFile('git', ['check-ignore', '--quiet', '--', path], { cwd: root }, (error) =>
-      done(error?.code !== 1),
-    );
-  });
+async function ignores(root: string, path: string): Promise<boolean> {
+  const { code } = await spawnGit(root, ['check-ignore', '--quiet', '--', path], { accept: 'any' });
+  return code !== 1;
 }

@@ -1,7 +1,10 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
+import { textOf } from './files/encoding.ts';
+import { credentialsIn } from './git/credentials.ts';
 import { withFolders } from './git/provided.ts';
+import type { Repository } from './git/repository.ts';
 import { fields, GitError, gitArgv, gitEnvironment } from './git/run.ts';
 import type { Worktree } from './git/worktree.ts';
 import { removeTree } from './remove-tree.ts';
@@ -10,7 +13,10 @@ import { Secrets } from './secrets.ts';
 const LIST = '.worktreeinclude';
 
 /** Larger files are data, such as a database, and are not searched for secrets. */
-const LARGEST_CONFIG_BYTES = 256 * 1024;
+const LARGEST_CONFIG_BYTES = 2 ** 20;
+
+/** A shorter provider key is a placeholder for a local server, such as its name. */
+const SHORTEST_KEY = 20;
 
 /** The ignored files of the user's checkout that `.worktreeinclude` names, and their secrets. */
 export class Includes {
@@ -18,8 +24,14 @@ export class Includes {
   readonly #secrets = new Secrets();
   #paths: string[] | undefined;
 
-  constructor(root: string) {
+  constructor({ root, commonDir }: Repository) {
     this.#root = root;
+
+    // A command can come across these too, above all where there is no sandbox.
+    const config = fs.readFileSync(join(commonDir, 'config'), 'utf8');
+    const keys = [process.env.ANTHROPIC_API_KEY, process.env.ANTHROPIC_AUTH_TOKEN];
+    this.#secrets.add(credentialsIn(config));
+    this.#secrets.add(keys.flatMap((key) => (key && key.length >= SHORTEST_KEY ? key : [])));
   }
 
   /** Read on first use, synchronously: no text may slip out before they are known. */
@@ -64,7 +76,7 @@ export class Includes {
     const stats = fs.statSync(file, { throwIfNoEntry: false });
     if (!stats?.isFile()) return false;
 
-    if (stats.size <= LARGEST_CONFIG_BYTES) this.#secrets.learn(fs.readFileSync(file, 'utf8'));
+    if (stats.size <= LARGEST_CONFIG_BYTES) this.#secrets.learn(textOf(fs.readFileSync(file)));
     return true;
   }
 

@@ -36,12 +36,12 @@ export interface SiteOptions {
 export function createSiteContext(options: SiteOptions): SiteContext {
   const { repository, sandbox, maxHeavy, copyIncludes } = options;
   const layout = layoutOf(options.directory);
-  const includes = new Includes(repository.root);
+  const includes = new Includes(repository);
 
   const shell = new Shell({
     sandbox,
     maxHeavy,
-    gitCommonDir: repository.commonDir,
+    repository,
     cacheDir: layout.cache,
     // A run's name is unique only within its repository. Its folder is unique on the machine.
     tag: digestOf(layout.worktrees).slice(0, 16),

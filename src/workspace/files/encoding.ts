@@ -12,8 +12,7 @@ export interface TextFile {
 /** Decodes so that `encode` gives back the very same bytes. Binary files are refused. */
 export function decode(bytes: Buffer, path: string): TextFile {
   const encoding = encodingOf(bytes);
-  const ordered = encoding === 'utf16be' ? Buffer.from(bytes).swap16() : bytes;
-  const text = ordered.toString(CODECS[encoding]);
+  const text = textOf(bytes, encoding);
 
   if (text.includes('\0')) {
     throw new Error(
@@ -22,6 +21,11 @@ export function decode(bytes: Buffer, path: string): TextFile {
   }
 
   return { text, encoding };
+}
+
+export function textOf(bytes: Buffer, encoding = encodingOf(bytes)): string {
+  const ordered = encoding === 'utf16be' ? Buffer.from(bytes).swap16() : bytes;
+  return ordered.toString(CODECS[encoding]);
 }
 
 export function encode({ text, encoding }: TextFile): Buffer {

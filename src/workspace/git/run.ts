@@ -11,7 +11,7 @@ export interface GitResult {
 }
 
 export interface GitOptions {
-  input?: string;
+  input?: string | Buffer;
   env?: Environment;
   /** The exit codes that are answers rather than failures. Only 0 by default. */
   accept?: number[] | 'any';
@@ -32,6 +32,8 @@ const SETTINGS = [
 
 const INHERITED = [
   /^(HOME|TMPDIR|TZ|XDG_CONFIG_HOME|SSH_AUTH_SOCK)$/,
+  // A partial clone fetches what it lacks.
+  /^((https?|all|no)_proxy|GIT_SSH(_COMMAND)?|GIT_SSL_CAINFO)$/i,
   /^GIT_(EXEC_PATH|CEILING_DIRECTORIES|(AUTHOR|COMMITTER)_(NAME|EMAIL))$/,
   /^GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+)$/,
 ];
@@ -92,7 +94,11 @@ export async function gitBytes(cwd: string, args: string[]): Promise<Buffer> {
   return Buffer.concat(stdout);
 }
 
-type SpawnOptions = GitOptions & { signal?: AbortSignal };
+interface SpawnOptions extends GitOptions {
+  signal?: AbortSignal;
+  /** Of standard output. */
+  encoding?: BufferEncoding;
+}
 
 /** Runs a whole command line, such as git wrapped in the sandbox. */
 export async function spawnArgv(
@@ -101,7 +107,10 @@ export async function spawnArgv(
   options: SpawnOptions = {},
 ): Promise<GitResult> {
   const { code, stdout, stderr } = await collect(cwd, argv, options);
-  return accepted({ code, stdout: textOf(stdout), stderr: textOf(stderr) }, options);
+  return accepted(
+    { code, stdout: textOf(stdout, options.encoding), stderr: textOf(stderr) },
+    options,
+  );
 }
 
 async function collect(cwd: string, [program = 'git', ...args]: string[], options: SpawnOptions) {
@@ -131,8 +140,8 @@ export function fields(output: string): string[] {
   return output.split('\0').filter(Boolean);
 }
 
-function textOf(chunks: Buffer[]): string {
-  return Buffer.concat(chunks).toString();
+function textOf(chunks: Buffer[], encoding?: BufferEncoding): string {
+  return Buffer.concat(chunks).toString(encoding);
 }
 
 function accepted(result: GitResult, { accept = [0] }: GitOptions): GitResult {

@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
 import * as z from 'zod';
 import { removeTree } from '../remove-tree.ts';
+import { fetchFiles } from './partial-clone.ts';
 import { dependencyFolderOf, isProvided, type Provided, straysAmong } from './provided.ts';
 import { RecordFile } from './record.ts';
 import type { Repository } from './repository.ts';
@@ -95,6 +96,7 @@ export class Worktree {
   async reset(commit: string, ignored: 'keep' | 'remove'): Promise<void> {
     const lack = lackOfRoom(this.root);
     if (lack) throw new GitError(lack);
+    await fetchFiles(this.#repository, commit);
 
     if (this.isIntact) {
       try {
@@ -124,9 +126,9 @@ export class Worktree {
         .filter((path) => dependencyFolderOf(path) === path)
         .map((path) => `--exclude=/${path}`),
     ];
-    const isWork = (path: string) => path.endsWith('/') || !isProvided(this.provided, path);
+    const isWork = (path: string) => path.endsWith('/') || !isProvided(this.provided, textOf(path));
     const start = [['read-tree', '--reset', base], ['add', '--update'], listNew];
-    let added = fields(await this.run(start)).filter(isWork);
+    let added = fields(await this.#runRaw(start)).filter(isWork);
 
     // Git lists a nested repository as a folder, and would commit a link in place of its files.
     // It looks inside once the index has an entry there.
@@ -135,11 +137,11 @@ export class Worktree {
       const entries = nested.map((folder) => `${folder}.partitur-decoy`);
       const input = entries.map((path) => `100644 ${base}\t${path}\0`).join('');
       decoys.push(...entries);
-      added = fields(await this.run([['update-index', '-z', '--index-info'], listNew], input));
+      added = fields(await this.#runRaw([['update-index', '-z', '--index-info'], listNew], input));
       added = added.filter(isWork);
     }
 
-    const output = await this.run(
+    const output = await this.#runRaw(
       [
         ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'],
         ['write-tree'],
@@ -148,7 +150,7 @@ export class Worktree {
       [...decoys, ...added].map((path) => `${path}\0`).join(''),
     );
     const cut = output.indexOf('\n');
-    return { tree: output.slice(0, cut), files: fields(output.slice(cut + 1)) };
+    return { tree: output.slice(0, cut), files: fields(textOf(output.slice(cut + 1))) };
   }
 
   /** Notes that `commit`, which a ref keeps, has the files as they are now. */
@@ -190,7 +192,12 @@ export class Worktree {
   }
 
   /** Runs git commands in turn and returns all that they print. They share one sandbox start. */
-  async run(commands: string[][], input?: string): Promise<string> {
+  async run(commands: string[][]): Promise<string> {
+    return textOf(await this.#runRaw(commands));
+  }
+
+  /** Takes and gives one character for each byte, so a name that is not UTF-8 comes back whole. */
+  async #runRaw(commands: string[][], input = ''): Promise<string> {
     const { gitDir } = this.#known;
     // Whoever held these has been killed, by the runtime or by a crash.
     for (const lock of ['index.lock', 'HEAD.lock']) fs.rmSync(join(gitDir, lock), { force: true });
@@ -198,7 +205,11 @@ export class Worktree {
     const script = commands.map((args) => this.#argv(args).map(quote).join(' ')).join(' && ');
     const writable = [gitDir, join(this.#repository.commonDir, 'objects')];
     const argv = await this.#contain(['sh', '-c', script], writable);
-    const { code, stdout, stderr } = await spawnArgv(this.root, argv, { input, accept: 'any' });
+    const { code, stdout, stderr } = await spawnArgv(this.root, argv, {
+      input: bytesOf(input),
+      encoding: 'latin1',
+      accept: 'any',
+    });
     if (code === 0) return stdout;
 
     const Failure = code === -1 || DISK_FULL.test(stderr) ? GitError : BrokenWorktreeError;
@@ -236,9 +247,14 @@ export class Worktree {
     const list = ['ls-files', '-z', '--others', '--directory'];
     if (ignored === 'keep') list.push('--exclude-standard', '--no-empty-directory');
 
-    const untracked = fields(await this.run([...commands, list]));
-    for (const path of straysAmong(this.root, untracked, this.provided)) {
-      await removeTree(resolve(this.root, path));
+    const untracked = fields(await this.#runRaw([...commands, list]));
+    const bytes = new Map(
+      untracked.map((path) => [textOf(path), bytesOf(path.replace(/\/$/, ''))]),
+    );
+
+    for (const path of straysAmong(this.root, [...bytes.keys()], this.provided)) {
+      const name = bytes.get(path) ?? Buffer.from(path);
+      await removeTree(Buffer.concat([Buffer.from(`${this.root}/`), name]));
     }
   }
 
@@ -265,6 +281,9 @@ function readPointer(file: string): string | undefined {
 
   return resolve(dirname(file), fs.readFileSync(file, 'utf8').replace(/^gitdir: |\n$/g, ''));
 }
+
+const bytesOf = (raw: string) => Buffer.from(raw, 'latin1');
+const textOf = (raw: string) => bytesOf(raw).toString();
 
 function foldersIn(paths: string[]): string[] {
   return paths.filter((path) => path.endsWith('/'));

@@ -1,4 +1,8 @@
-import { delimiter, isAbsolute } from 'node:path';
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, isAbsolute, join, relative } from 'node:path';
+import { isWithin } from '../files/within.ts';
+import { spellings } from './mounts.ts';
 
 /** Where commands run: a worktree, its temp folder and its slot. The gate is slot 0. */
 export interface Site {
@@ -37,6 +41,28 @@ export function inherited(names: RegExp[]): Environment {
 /** PATH without relative entries, which would let a worktree supply the sandbox's own programs. */
 export function searchPath(): string[] {
   return (process.env.PATH ?? '/usr/bin:/bin').split(delimiter).filter(isAbsolute);
+}
+
+/**
+ * PATH for a command. A folder of the user's checkout, as `npx` and direnv add, gives way to the
+ * worktree's own: a check must run the tree that it judges. An activated Python environment stays
+ * behind it only in the sandbox, where an editable install cannot reach the user's sources.
+ */
+export function commandPath(site: Site, checkout: string, isContained: boolean): string[] {
+  // A repository of dotfiles holds every toolchain.
+  if (isWithin(checkout, homedir())) return searchPath();
+
+  return searchPath().flatMap((folder) => {
+    const inside = spellings(folder).find((path) => isWithin(checkout, path));
+    if (!inside) return folder;
+
+    const own = join(site.root, relative(checkout, inside));
+    return isContained && isEnvironment(folder) ? [own, folder] : own;
+  });
+}
+
+function isEnvironment(folder: string): boolean {
+  return ['pyvenv.cfg', 'conda-meta'].some((name) => existsSync(join(folder, '..', name)));
 }
 
 /** All that a command sees of the environment. It is an allowlist, so no provider key is in it. */

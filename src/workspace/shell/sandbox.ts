@@ -1,12 +1,15 @@
 import { execFile } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { isWithin } from '../files/within.ts';
-import { type Environment, type Site, searchPath } from './environment.ts';
+import type { Repository } from '../git/repository.ts';
+import { commandPath, type Environment, type Site, searchPath } from './environment.ts';
+import { type GitView, gitViewOf } from './git-view.ts';
+import { type Mount, readOnly, spellings, writable } from './mounts.ts';
 import { installEnvironment, packageCache, registryFiles } from './packages.ts';
-import { findToolchains, isSystem, SYSTEM_FOLDERS, spellings } from './toolchains.ts';
+import { findToolchains, isSystem, SYSTEM_FOLDERS } from './toolchains.ts';
 
 /** File modes would not keep these from a run as root. */
 const SYSTEM_SECRETS = [
@@ -27,18 +30,14 @@ const SYSTEM_MOUNTS = [
 export interface Reach {
   /** `inherited` is the network that bubblewrap starts in: a lease's private loopback. */
   network: 'none' | 'inherited' | 'host';
-  writable?: string[];
+  /** Set for the runtime's own git, which must find none of the worktree's programs. */
+  runtime?: { writable: string[] };
 }
 
-interface Folders {
-  gitCommonDir: string;
+export interface Folders {
+  repository: Omit<Repository, 'head'>;
   cacheDir: string;
 }
-
-type Mount = [flag: string, source: string, target: string];
-
-const readOnly = (path: string): Mount => ['--ro-bind-try', path, path];
-const writable = (path: string): Mount => ['--bind', path, path];
 
 /** Runs a probe, and returns what it printed, or undefined if it failed. */
 function attempt([program = '', ...args]: string[]): Promise<string | undefined> {
@@ -54,12 +53,14 @@ function attempt([program = '', ...args]: string[]): Promise<string | undefined>
 export class Sandbox {
   readonly #folders: Folders;
   readonly #base: string[];
+  readonly #git: GitView;
   readonly #toolchains = new Map<string, string[]>();
   #registryFiles: [string, string][] | undefined;
 
-  private constructor(folders: Folders, base: string[]) {
+  private constructor(folders: Folders, base: string[], git: GitView) {
     this.#folders = folders;
     this.#base = base;
+    this.#git = git;
   }
 
   /** The sandbox, if bubblewrap is installed and the kernel lets it work. */
@@ -69,7 +70,12 @@ export class Sandbox {
 
     // The flag came with bubblewrap 0.8, and Ubuntu 22.04 has 0.6.
     const hardening = help.includes('--disable-userns') ? ['--disable-userns'] : [];
-    const sandbox = new Sandbox(folders, ['bwrap', ...ISOLATION, ...hardening, ...SYSTEM_MOUNTS]);
+    const base = ['bwrap', ...ISOLATION, ...hardening, ...SYSTEM_MOUNTS];
+    const sandbox = new Sandbox(
+      folders,
+      base,
+      await gitViewOf(folders.repository, folders.cacheDir),
+    );
 
     return (await sandbox.startsUnder([])) ? sandbox : undefined;
   }
@@ -85,7 +91,7 @@ export class Sandbox {
     return [
       ...this.#base,
       ...(reach.network === 'none' ? [] : ['--share-net']),
-      ...Object.entries(this.#environment(site)).flatMap((pair) => ['--setenv', ...pair]),
+      ...Object.entries(this.#environment(site, reach)).flatMap((pair) => ['--setenv', ...pair]),
       ...scratchFolders(site, mounts),
       ...mounts.flat(),
       ...SYSTEM_SECRETS.flatMap(hide),
@@ -94,39 +100,49 @@ export class Sandbox {
     ];
   }
 
-  /** Set only inside, since this PATH has an entry that commands can write. */
-  #environment(site: Site): Environment {
+  /** Set only inside, since a command's PATH has entries that commands can write. */
+  #environment(site: Site, reach: Reach): Environment {
     const installs = installEnvironment(this.#folders.cacheDir, site);
+    const path = reach.runtime
+      ? searchPath()
+      : [...this.#pathFor(site), `${installs.PYTHONUSERBASE}/bin`];
 
     return {
       ...installs,
-      PATH: [...searchPath(), `${installs.PYTHONUSERBASE}/bin`].join(delimiter),
+      ...this.#git.env,
+      PATH: path.join(delimiter),
       XDG_CACHE_HOME: join(site.tempDir, 'cache'),
     };
   }
 
   /** In order: a later mount covers an earlier one. */
   #mounts(site: Site, reach: Reach): Mount[] {
-    const { gitCommonDir, cacheDir } = this.#folders;
-    const cache = packageCache(cacheDir);
+    const cache = packageCache(this.#folders.cacheDir);
     mkdirSync(cache, { recursive: true, mode: 0o700 });
 
     return [
       ...this.#toolchainsFor(site).map(readOnly),
       ...(reach.network === 'host' ? [writable(cache), ...this.#online()] : [readOnly(cache)]),
-      ...eachSpelling(site.tempDir).map(writable),
-      ...eachSpelling(site.root).map(writable),
-      ...eachSpelling(site.root).map((root) => readOnly(join(root, '.git'))),
-      ...[gitCommonDir, ...borrowedObjects(gitCommonDir)].flatMap(eachSpelling).map(readOnly),
-      ...(reach.writable ?? []).flatMap(eachSpelling).map(writable),
+      ...spellings(site.tempDir).map(writable),
+      ...spellings(site.root).map(writable),
+      ...spellings(site.root).map((root) => readOnly(join(root, '.git'))),
+      ...this.#git.mounts,
+      ...(reach.runtime?.writable ?? []).flatMap(spellings).map(writable),
     ];
   }
 
+  #pathFor(site: Site): string[] {
+    return commandPath(site, this.#folders.repository.root, true);
+  }
+
   #toolchainsFor(site: Site): string[] {
-    const { gitCommonDir, cacheDir } = this.#folders;
+    const { repository, cacheDir } = this.#folders;
     const paths =
       this.#toolchains.get(site.root) ??
-      findToolchains([gitCommonDir, cacheDir, site.root, site.tempDir]);
+      findToolchains(
+        this.#pathFor(site).filter((folder) => !isWithin(site.root, folder)),
+        [repository.commonDir, cacheDir, site.root, site.tempDir],
+      );
 
     this.#toolchains.set(site.root, paths);
     return paths;
@@ -144,29 +160,13 @@ export class Sandbox {
   }
 }
 
-/** A clone made with `--reference` or `--shared` keeps some of its objects in other folders. */
-function borrowedObjects(gitCommonDir: string): string[] {
-  const list = join(gitCommonDir, 'objects/info/alternates');
-  if (!existsSync(list)) return [];
-
-  return readFileSync(list, 'utf8')
-    .split('\n')
-    .filter((line) => line.endsWith('objects'))
-    .map((line) => resolve(gitCommonDir, 'objects', line));
-}
-
-/** Git records real paths, so a folder behind a link must be there under both names. */
-function eachSpelling(path: string): string[] {
-  return [...new Set(spellings(path))];
-}
-
 /**
  * An empty home, and the site's temp folder as /tmp so that files there outlast a command. If other
  * mounts lie below /tmp it is empty instead: a command could swap their mount points for links.
  */
 function scratchFolders(site: Site, mounts: Mount[]): string[] {
   const home = homedir();
-  const isShared = [home, ...mounts.map(([, , target]) => target)].some((path) =>
+  const isShared = [home, ...mounts.flatMap((mount) => mount.slice(-1))].some((path) =>
     isWithin('/tmp', path),
   );
 

@@ -1,23 +1,21 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
+import { delimiter } from 'node:path';
 import { Semaphore } from 'async-mutex';
 import { listOf } from '../../../machines/vocabulary/text.ts';
 import { messageOf } from '../../errors.ts';
 import type { ToolOutput, WorkspaceCall } from '../workspace.ts';
-import { commandEnvironment, type Site } from './environment.ts';
+import { commandEnvironment, commandPath, type Site } from './environment.ts';
 import { atMost, Job, type Launch, sweep } from './job.ts';
 import { type Loopback, openLoopback } from './loopback.ts';
 import { downloadEnvironment } from './packages.ts';
 import { type CommandResult, describeBackground, describeResult, describeStart } from './report.ts';
-import { Sandbox } from './sandbox.ts';
+import { type Folders, Sandbox } from './sandbox.ts';
 
-export type { CommandResult, Site };
-export type ShellCall = Extract<WorkspaceCall, { name: 'bash' | 'bash_output' }>;
+type ShellCall = Extract<WorkspaceCall, { name: 'bash' | 'bash_output' }>;
 
-export interface ShellOptions {
+export interface ShellOptions extends Folders {
   sandbox: 'auto' | 'off';
-  gitCommonDir: string;
-  cacheDir: string;
   /** Unique to the run. It marks the run's processes. */
   tag: string;
   /** How many foreground commands and checks run at once. */
@@ -97,16 +95,13 @@ export class Shell {
     }
   }
 
-  /**
-   * `argv` in the sandbox, with more paths writable; unchanged if there is no sandbox.
-   * The environment passes through, so start it with `commandEnvironment(site)`.
-   */
+  /** The runtime's own `argv` in the sandbox, if there is one, with more paths writable. */
   async contain(argv: string[], site: Site, writable: string[]): Promise<string[]> {
     const sandbox = await this.#probe();
     if (!sandbox) return argv;
 
     mkdirSync(site.tempDir, { recursive: true, mode: 0o700 });
-    return sandbox.wrap(argv, site, { network: 'none', writable });
+    return sandbox.wrap(argv, site, { network: 'none', runtime: { writable } });
   }
 
   /** Ends the site's commands, those that wait for their turn too, and awaits their processes. */
@@ -245,7 +240,10 @@ export class Shell {
     const env = { ...commandEnvironment(site), ...downloads };
 
     const sandbox = access === 'host' ? undefined : await this.#probe();
-    if (!sandbox) return { argv, cwd, env };
+    if (!sandbox) {
+      const PATH = commandPath(site, this.#options.repository.root, false).join(delimiter);
+      return { argv, cwd, env: { ...env, PATH } };
+    }
 
     const enter = access ? [] : ((await activity.loopback)?.enter() ?? []);
     const offline = enter.length > 0 ? 'inherited' : 'none';

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isWithin } from '../files/within.ts';
-import { searchPath } from './environment.ts';
+import { spellings } from './mounts.ts';
 
 export const SYSTEM_FOLDERS = [
   ...['/usr', '/etc', '/bin', '/sbin', '/lib', '/lib32', '/lib64'],
@@ -26,13 +26,13 @@ function mixedFolders(): string[] {
   return ['/tmp', '/run', '/var/lib', ...inHome.map((name) => join(homedir(), name))];
 }
 
-/** The paths outside the system folders that the programs on PATH need, to mount read-only. */
-export function findToolchains(privatePaths: string[]): string[] {
+/** The paths outside the system folders that the programs in `search` need, to mount read-only. */
+export function findToolchains(search: string[], privatePaths: string[]): string[] {
   const guarded = [...mixedFolders(), ...privatePaths].flatMap(spellings);
   const isSafe = (path: string) =>
     !spellings(path).some((form) => guarded.some((other) => isWithin(form, other)));
 
-  const folders = [...new Set(searchPath().flatMap((entry) => spellings(resolve(entry))))];
+  const folders = [...new Set(search.flatMap((entry) => spellings(resolve(entry))))];
   const wanted = [
     ...folders.flatMap((folder) => neededBy(folder, isSafe)),
     ...folders.flatMap(linkTargets).flatMap((target) => neededByLink(target, isSafe)),
@@ -85,9 +85,4 @@ function linkTargets(folder: string): string[] {
 
 export function isSystem(path: string): boolean {
   return SYSTEM_FOLDERS.some((folder) => isWithin(folder, path));
-}
-
-/** A path as given and, if it exists, with its links resolved. */
-export function spellings(path: string): string[] {
-  return existsSync(path) ? [path, realpathSync.native(path)] : [path];
 }

@@ -229,11 +229,43 @@ test.each([
   ['//registry.example.com/:_authToken=open-sesame', 'open-sesame'],
   ['HOOK_URL=https://example.com/x/9f8a7b6c5d4e3f2a1b0c9d8e', '9f8a7b6c5d4e3f2a1b0c9d8e'],
   ['-----BEGIN PRIVATE KEY-----\nabc/def/ghi\n-----END PRIVATE KEY-----', 'abc/def/ghi'],
+  ['{"port": 5432, "password": "open-sesame"}', 'open-sesame'],
+  ['export PORT=1 DB_PASSWORD=open-sesame', 'open-sesame'],
+  ['PASSWORD=[open-sesame', '[open-sesame'],
+  ['DBPASS=`open-sesame`', 'open-sesame'],
+  ['mail.smtp.pass=open-sesame', 'open-sesame'],
+  ['db:\r\n  password: |\r\n    open-sesame\r\n  host: db', 'open-sesame'],
+  ["['password' => 'open-sesame']", 'open-sesame'],
+  ["define('DB_PASSWORD', 'open-sesame');", 'open-sesame'],
+  ['<server><password>open-sesame</password></server>', 'open-sesame'],
+  ['machine git.test login me password open-sesame', 'open-sesame'],
+  ['db:5432:app:me:open-sesame', 'open-sesame'],
+  ['-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4\n\nabc/def/ghi\n-----END', 'abc/def/ghi'],
 ])('masks the secret in %j', (file, secret) => {
   const secrets = new Secrets();
   secrets.learn(file);
 
   expect(secrets.mask(secrets.mask(`(${secret})`))).toBe(`(${MASK})`);
+});
+
+test('a short secret is masked after its name, and nowhere else', () => {
+  const secrets = new Secrets();
+  secrets.learn('PIN="4711"\nDB=mysql://me:cat@db');
+
+  expect(secrets.mask('PIN="4711" DB=mysql://me:cat@db; cat 4711')).toBe(
+    `PIN="${MASK}" DB=mysql://me:${MASK}@db; cat 4711`,
+  );
+});
+
+test("masks a file that PowerShell saved as UTF-16, and the provider's key", async () => {
+  const repo = isolatedRepo({ '.gitignore': '.env', '.worktreeinclude': '.env' });
+  repo.write({ '.env': Buffer.from('\uFEFFPASSWORD=open-sesame', 'utf16le') });
+  vi.stubEnv('ANTHROPIC_API_KEY', 'a-dummy-key-of-some-length');
+  const { open, tool, bash } = await startRun(repo);
+  const lease = await open(leaseOf('a'));
+
+  expect((await tool({ lease }, 'read_file', { path: '.env' })).text).toBe(`PASSWORD=${MASK}`);
+  expect((await bash(lease, 'printf a-dummy-key-of-some-length')).text).toBe(MASK);
 });
 
 test('never masks an ordinary value', () => {
@@ -242,6 +274,8 @@ test('never masks an ordinary value', () => {
     ...['AUTH_PROVIDER=github', 'KEY_FILE=./certs/key.pem', 'API_KEY=', 'PORT=3000'],
     ...['API_URL=https://api.example.com/v1', 'BUCKET=my-uploads-production-2024'],
     ...['KEYCLOAK_REALM=customers', 'KEYBOARD=qwerty', 'CACHE_KEY=homepage'],
+    ...['LOGIN=http://auth:8080/api', 'TOKEN_LIMIT=4096', '<key>BUNDLE_ID</key>'],
+    ...['USE_AUTH=true', '"credentials": {', '"secrets": [],', 'auth: {"user": "someone"}'],
   ].join('\n');
   const secrets = new Secrets();
   secrets.learn(file);

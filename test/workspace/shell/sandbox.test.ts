@@ -125,7 +125,7 @@ describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () =
   test("lets the runtime's git write only the paths that it names", async () => {
     const { shell, site, options } = createStage({ sandbox });
     const writable = ['objects', 'worktrees/slot-1'].map((path) =>
-      join(options.gitCommonDir, path),
+      join(options.repository.commonDir, path),
     );
     const git = async (args, paths) => {
       const [program, ...rest] = await shell.contain(['git', ...args], site, paths);
@@ -136,14 +136,5 @@ describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () =
     expect(await git(['add', '.'], [])).not.toBe(0);
     expect(await git(['add', '.'], writable)).toBe(0);
     expect(await git(['branch', 'stray'], writable)).not.toBe(0);
-  });
-
-  test('lets git read objects that the repository borrows', async () => {
-    const { bash, options, repo } = createStage({ sandbox });
-    const lender = join(repo.scratch, 'objects');
-    fs.renameSync(join(options.gitCommonDir, 'objects'), lender);
-    writeFiles(options.gitCommonDir, { 'objects/info/alternates': `${lender}\n` });
-
-    expect((await bash('git show HEAD:README.md')).text).toBe('# Sample\n');
   });
 });

@@ -15,7 +15,7 @@ export function createStage(given, files = undefined) {
   repo.git('worktree', 'add', '--quiet', '--detach', site.root);
 
   const options = {
-    gitCommonDir: join(repo.root, '.git'),
+    repository: { root: repo.root, commonDir: join(repo.root, '.git') },
     cacheDir: join(state, 'cache'),
     tag: randomUUID(),
     maxHeavy: 4,

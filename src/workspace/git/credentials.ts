@@ -1,0 +1,12 @@
+/** A URL's password, a token that stands in place of its user, and a header such as CI jobs set. */
+const CREDENTIAL =
+  /(?<=https?:\/\/[^\s:/@]*:)[^\s/]+(?=@)|(?<=https?:\/\/)[^\s:/@]{20,}(?=(:[^\s/]*)?@)|(?<=^[ \t]*(extraheader|password)[ \t]*=.*)[^\s"]+(?="?[ \t]*$)/gim;
+
+/** The credentials in the text of a repository's `config`. */
+export function credentialsIn(config: string): string[] {
+  return config.match(CREDENTIAL) ?? [];
+}
+
+export function withoutCredentials(config: string): string {
+  return config.replace(CREDENTIAL, 'hidden');
+}
