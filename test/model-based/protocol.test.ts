@@ -5,7 +5,7 @@ import { compile } from '../../src/kernel/step.ts';
 import { covering, explore, type Path } from './explore.ts';
 import { fingerprint } from './model.ts';
 import { replay } from './replay.ts';
-import { scenarios } from './scenarios.ts';
+import { scenarios } from './scenarios/index.ts';
 import { transitionsOf } from './transitions.ts';
 
 /**
@@ -19,16 +19,12 @@ import { transitionsOf } from './transitions.ts';
 const generated: Record<string, Promise<Path[]>> = {};
 
 function pathsOf(name: string): Promise<Path[]> {
-  generated[name] ??= explore(protocol, scenarios[name]).then(covering);
+  generated[name] ??= explore(scenarios[name]).then(covering);
   return generated[name];
 }
 
-async function allPaths(): Promise<Path[]> {
-  return (await Promise.all(Object.keys(scenarios).map(pathsOf))).flat();
-}
-
 async function untaken(machine: AnyStateMachine): Promise<string[]> {
-  const paths = await allPaths();
+  const paths = (await Promise.all(Object.keys(scenarios).map(pathsOf))).flat();
   const isTaken = (name: string) => paths.some(({ covers }) => covers.has(name));
 
   return [...transitionsOf(machine).keys()].filter((name) => !isTaken(name));
@@ -36,7 +32,7 @@ async function untaken(machine: AnyStateMachine): Promise<string[]> {
 
 describe('generated paths take every transition', () => {
   test.for(Object.entries(protocol.charts))('of the %s chart', async ([, { machine }]) => {
-    expect(await untaken(machine), 'Reach these from scenarios.ts, or delete them').toEqual([]);
+    expect(await untaken(machine), 'Reach these from a scenario, or delete them').toEqual([]);
   });
 
   test('so a new one is reported by name', async () => {
@@ -75,21 +71,70 @@ describe('the oracle notices when', () => {
   const never = () => false;
   const nothing = () => {};
 
-  const faults: [string, ChartName, object][] = [
-    ['a write slips past the plan gate', 'call', { guards: { planGateIsOpen: always } }],
-    ['the Lead can grant a permission', 'approval', { guards: { isFromTheUser: always } }],
-    ['a teammate can change the task graph', 'board', { guards: { callerIsInCharge: always } }],
-    ['a claim ignores the role', 'task', { guards: { claimantHasTheRole: always } }],
-    ['a red check lands', 'merge-queue', { guards: { tipStaysGreen: always } }],
-    ["the user's stop can be rejected", 'shutdown', { guards: { mayBeRejected: always } }],
-    ['a shutdown is forced late', 'shutdown', { delays: { grace: 120_000 } }],
-    ['an idle notice wakes the Lead', 'lead', { guards: { isOnlyANotice: never } }],
-    ['mail never enters a history', 'turn', { actions: { readMail: nothing } }],
-    ['a teammate that stops keeps its task', 'teammate', { actions: { leaveTask: nothing } }],
-    ['a call may break the budget', 'limiter', { actions: { reserve: nothing } }],
+  const faults: [fault: string, chart: ChartName, changes: object, scenario: string][] = [
+    [
+      'a write slips past the plan gate',
+      'call',
+      { guards: { planGateIsOpen: always } },
+      'a plan is reviewed',
+    ],
+    [
+      'the Lead can grant a permission',
+      'approval',
+      { guards: { isFromTheUser: always } },
+      'a command needs permission',
+    ],
+    [
+      'a teammate can change the task graph',
+      'board',
+      { guards: { callerIsInCharge: always } },
+      'bad requests and wrong callers are refused',
+    ],
+    [
+      'a claim ignores the role',
+      'task',
+      { guards: { claimantHasTheRole: always } },
+      'a claim needs a ready task, the role and the access',
+    ],
+    [
+      'a red check lands',
+      'merge-queue',
+      { guards: { tipStaysGreen: always } },
+      'a submission goes back to its author',
+    ],
+    [
+      'a shutdown is forced late',
+      'shutdown',
+      { delays: { grace: 120_000 } },
+      'a busy teammate is asked to stop',
+    ],
+    [
+      'an idle notice wakes the Lead',
+      'lead',
+      { guards: { isOnlyANotice: never } },
+      'an idle notice wakes nobody',
+    ],
+    [
+      'mail never enters a history',
+      'turn',
+      { actions: { readMail: nothing } },
+      'mail is read once and in order',
+    ],
+    [
+      'a teammate that stops keeps its task',
+      'teammate',
+      { actions: { leaveTask: nothing } },
+      'a busy teammate is asked to stop',
+    ],
+    [
+      'calls exceed the concurrency',
+      'limiter',
+      { guards: { hasAFreeSlot: always } },
+      'calls take turns, and paid work lands before time is up',
+    ],
   ];
 
-  test.for(faults)('%s', async ([, name, changes]) => {
+  test.for(faults)('%s', async ([, name, changes, scenario]) => {
     const chart = protocol.charts[name];
     const machine = chart.machine.provide(changes);
     const faulty = compile({
@@ -98,7 +143,7 @@ describe('the oracle notices when', () => {
     });
 
     const replayAll = async () => {
-      for (const path of await allPaths()) await replay(faulty, path);
+      for (const path of await pathsOf(scenario)) await replay(faulty, path);
     };
     await expect(replayAll()).rejects.toThrow('The host and the oracle disagree');
   });

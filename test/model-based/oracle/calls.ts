@@ -64,8 +64,10 @@ export function startCall(s: State, call: Call): void {
 export function toolJobEnds(s: State, call: Call, as: End['as']): void {
   if (call.step === 'tool.run') {
     call.step = 'ok';
-  } else if (!as || as === 'deny') {
-    call.step = !as && mayChangeThings(s, call) ? 'tool.run' : 'error';
+  } else if (as === 'deny' || !mayChangeThings(s, call)) {
+    call.step = 'error';
+  } else if (!as) {
+    call.step = 'tool.run';
   } else if (as === 'noSandbox' && s.settings.onAsk === 'deny') {
     call.step = 'needs a sandbox';
     pause(s, 'sandbox');

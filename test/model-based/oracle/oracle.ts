@@ -132,7 +132,7 @@ function apply(s: State, move: Move, id: string): void {
     s.pause = null;
     startClock(s);
     recover(s);
-    for (const one of s.calls) if (one.step === 'needs a sandbox') one.step = 'tool.judge';
+    for (const one of s.calls) if (one.step === 'needs a sandbox') startCall(s, one);
   }
 
   const isOutOfTime = s.now >= (s.settings.timeoutMs ?? Number.POSITIVE_INFINITY);

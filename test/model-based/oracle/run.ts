@@ -137,7 +137,7 @@ function outcomeOf(s: State): string {
   const nobodyTookThem = unfinished.every((state) => state === 'pending' || state === 'blocked');
 
   if (s.ending === 'stalled') return 'stalled';
-  if (s.ending === 'over' && unfinished.length === 0) {
+  if (unfinished.length === 0 && (s.ending === 'over' || s.settings.ending === 'manual')) {
     return s.leadFailed || tipIsRed(s) ? 'failed' : 'done';
   }
   if (s.ending === 'over' && nobodyTookThem) return 'stalled';

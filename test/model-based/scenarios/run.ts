@@ -1,0 +1,148 @@
+import type { Scenario } from '../scenario.ts';
+import {
+  ann,
+  annAtWork,
+  CHECKED,
+  cancel,
+  complete,
+  create,
+  delegate,
+  ends,
+  giveUp,
+  helper,
+  interrupt,
+  lead,
+  member,
+  message,
+  oneOf,
+  propose,
+  read,
+  release,
+  restart,
+  spawn,
+  stop,
+  task,
+  tell,
+  times,
+  user,
+  wait,
+  write,
+} from './cast.ts';
+
+/** Model calls, caps, crashes and the end of a run. */
+export const runScenarios: Record<string, Scenario> = {
+  'a crash repeats reads and never writes': {
+    given: [annAtWork],
+    threads: [[ann.calls(read, read, write)], [interrupt], [restart()]],
+    slow: ['tool'],
+  },
+
+  'a subagent reads for its caller': {
+    given: [annAtWork, ann.calls(delegate)],
+    threads: [
+      [
+        helper.calls(read, write, delegate, message('lead')),
+        oneOf(helper.speaks, helper.gets('refused')),
+      ],
+      [oneOf(tell('ann', true), lead.calls(cancel('a')))],
+    ],
+  },
+
+  'the provider asks for patience': {
+    settings: { maxWaitMs: 60_000 },
+    given: [annAtWork],
+    threads: [
+      times(2, oneOf(ann.gets('throttled'), ann.gets('transient'))),
+      [oneOf(lead.calls(read), lead.gets('unfinished'), restart())],
+      [wait],
+    ],
+  },
+
+  'a model call goes wrong': {
+    given: [annAtWork],
+    threads: [
+      [
+        oneOf(
+          ...(['account', 'invalid', 'refused', 'unfinished'] as const).map((as) => ann.gets(as)),
+          lead.gets('refused'),
+        ),
+        ann.gets('invalid'),
+      ],
+      [restart()],
+    ],
+  },
+
+  'a failing model never strands a task': {
+    given: [annAtWork],
+    threads: [times(4, ann.gets('truncated')), times(5, lead.calls(write))],
+  },
+
+  'a long conversation is compacted': {
+    given: [annAtWork, oneOf(ann.gets('overflow'), ann.gets('filling the window'))],
+    threads: [[ann.summarises], [oneOf(lead.calls(release('a')), restart())], [stop()]],
+  },
+
+  'the user cuts the Lead short': {
+    threads: [
+      times(2, oneOf(user({ command: 'hush' }), tell('lead', true))),
+      [oneOf(lead.gets('aborted'), lead.speaks, restart())],
+    ],
+  },
+
+  'a run stays within its caps': {
+    settings: { budget: 0.8, timeoutMs: 1_000 },
+    given: [annAtWork],
+    threads: [
+      [lead.speaks, ann.calls(complete)],
+      times(2, wait),
+      [restart(), restart({ budget: 5, timeoutMs: null, concurrency: 1 })],
+    ],
+    slow: ['merge.land'],
+  },
+
+  'calls take turns, and paid work lands before time is up': {
+    settings: { concurrency: 1, timeoutMs: 1_000 },
+    given: [annAtWork, lead.calls(read)],
+    threads: [[ann.calls(write, complete)], [wait], [lead.calls(read)]],
+    slow: ['tool', 'merge.land'],
+  },
+
+  'a task stays within its own limits': {
+    settings: { taskBudget: 0.5, taskTimeoutMs: 1_000 },
+    given: [annAtWork],
+    threads: [times(2, restart()), [wait]],
+  },
+
+  'a run is stopped or interrupted at any moment': {
+    settings: CHECKED,
+    threads: [[lead.gets('aborted')], times(2, oneOf(stop(), interrupt)), [restart()]],
+    slow: ['branch'],
+  },
+
+  'a run ends when nobody can move': {
+    settings: CHECKED,
+    threads: [
+      [oneOf(lead.calls(create(task('a'))), lead.calls(read))],
+      times(3, lead.speaks),
+      [oneOf(ends('merge.check', 'red'), tell('lead'))],
+    ],
+    slow: ['merge.check'],
+  },
+
+  'a whole run': {
+    settings: { ...CHECKED, team: 1 },
+    given: [lead.calls(create(task('a')), propose(member('ann')), spawn('ann')), lead.speaks],
+    threads: [[oneOf(ann.calls(write, complete), ann.calls(giveUp)), ...times(3, lead.speaks)]],
+  },
+
+  'an interactive run ends on the word of the user': {
+    settings: { ending: 'manual' },
+    threads: [[oneOf(lead.speaks, lead.calls(create(task('a')))), stop(), lead.gets('aborted')]],
+  },
+
+  'a program leads': {
+    settings: { lead: 'program', ending: 'manual' },
+    given: [annAtWork],
+    threads: [[ann.calls(message('lead'), complete)], [{ type: 'receive' }], [stop()]],
+  },
+};

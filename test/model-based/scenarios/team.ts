@@ -1,0 +1,120 @@
+import type { Scenario } from '../scenario.ts';
+import {
+  ann,
+  annAtWork,
+  annIdle,
+  askForPlan,
+  claim,
+  complete,
+  create,
+  dismiss,
+  lead,
+  member,
+  message,
+  oneOf,
+  propose,
+  release,
+  respond,
+  restart,
+  spawn,
+  stop,
+  task,
+  tell,
+  times,
+  tool,
+  wait,
+} from './cast.ts';
+
+/** Mail and shutdown. */
+export const teamScenarios: Record<string, Scenario> = {
+  'mail comes before new work': {
+    settings: { team: 1 },
+    given: [lead.calls(create(task('a')), propose(member('ann')), spawn('ann'), message('ann'))],
+    threads: [[oneOf(ann.speaks, ann.calls(claim('a')))]],
+  },
+
+  'a busy teammate is asked to stop': {
+    given: [annAtWork, oneOf(lead.calls(dismiss), stop('ann'))],
+    threads: [
+      [
+        oneOf(
+          ...[respond(true), respond(false), complete].map((call) => ann.calls(call)),
+          ann.gets('aborted'),
+        ),
+      ],
+      [oneOf(wait, stop('ann'), stop(), lead.calls(dismiss), lead.calls(respond(true)))],
+    ],
+    slow: ['lease.close'],
+  },
+
+  'only the user makes a request to stop binding': {
+    given: [annAtWork, lead.calls(dismiss)],
+    threads: [
+      [oneOf(stop('ann'), lead.calls(dismiss)), lead.calls(dismiss), ann.calls(respond(false))],
+    ],
+  },
+
+  'an idle teammate is asked to stop': {
+    given: [annIdle],
+    threads: [
+      [lead.calls(message('ann', 'Later.', true))],
+      [
+        oneOf(lead.calls(dismiss, message('ann')), lead.calls(dismiss, dismiss)),
+        lead.calls(dismiss, askForPlan, message('ann')),
+      ],
+      [tell('ann'), oneOf(ann.speaks, ann.gets('refused'))],
+    ],
+  },
+
+  'an idle teammate is asked twice at once': {
+    given: [annIdle],
+    threads: [[lead.calls(dismiss, dismiss)]],
+  },
+
+  'a teammate that is asked to stop takes no new task': {
+    given: [annIdle, tell('ann'), lead.calls(create(task('a')), dismiss)],
+    threads: [[ann.calls(claim('a'), tool('list_tasks'), tool('list_teammates')), ann.speaks]],
+  },
+
+  'mail is read once and in order': {
+    given: [annAtWork],
+    threads: [
+      [lead.calls(message('ann', 'First.'), message('ann', 'Second.')), lead.speaks],
+      [ann.calls(message('lead')), oneOf(ann.speaks, ann.calls(complete))],
+      [restart()],
+    ],
+  },
+
+  'an idle notice wakes nobody': {
+    settings: { ending: 'manual' },
+    given: [lead.speaks],
+    threads: [[annIdle]],
+  },
+
+  'prose does not finish a task': {
+    given: [annAtWork, lead.speaks],
+    threads: [
+      [
+        ...times(2, ann.speaks),
+        oneOf(ann.speaks, ann.calls(message('lead', 'Help?', true))),
+        ann.speaks,
+        lead.speaks,
+      ],
+    ],
+  },
+
+  'a teammate waits for an answer': {
+    given: [annAtWork, lead.speaks, ann.calls(message('lead')), ann.speaks],
+    threads: [[oneOf(lead.speaks, lead.calls(message('ann')), lead.calls(release('a')))]],
+  },
+
+  'talk in circles stalls the run': {
+    given: [annIdle, oneOf(restart({ ending: 'manual' }), restart())],
+    threads: [times(26, lead.calls(message('ann')), ann.speaks)],
+  },
+
+  'the user breaks a circle of talk': {
+    given: [annIdle, ...times(24, lead.calls(message('ann')), ann.speaks), tell('lead')],
+    threads: [times(2, lead.calls(message('ann')), ann.speaks)],
+  },
+};
