@@ -54,3 +54,9 @@ test('the command line is a client of the library', () => {
 
   expect(breaches('src/cli', (target) => isPackage(target) || allowed.test(target))).toEqual([]);
 });
+
+test('the web page is a client of the library', () => {
+  const allowed = /^(src\/web\/|(src|src\/views|machines)\/index\.ts$)/;
+
+  expect(breaches('src/web', (target) => isPackage(target) || allowed.test(target))).toEqual([]);
+});
