@@ -62,7 +62,7 @@ class Exploration {
     const { scenario } = this.#stage;
     let layer: Layer = [[]];
     let calmer: Layer = [];
-    await this.#follow(null, emptyState(), opening(scenario), layer[0] ?? []);
+    await this.#follow(null, emptyState(scenario), opening(scenario), layer[0] ?? []);
 
     for (let count = 0; count <= scenario.disturbances && !this.isCutShort; count++) {
       await this.#fill(layer, calmer, count === scenario.disturbances);

@@ -36,6 +36,8 @@ export interface Scenario {
   teammates: MemberInput[];
   /** By default the user names the tasks and the team. Otherwise the Lead has to ask for them. */
   staffedByLead?: boolean;
+  /** Whether the run's check already fails on the commit that the run starts from. */
+  startsRed?: boolean;
   /** The tools that a teammate's role is limited to, by role. */
   roles?: Record<string, string[]>;
   /** What a teammate calls before `complete_task`, in the same response. */
@@ -45,6 +47,8 @@ export interface Scenario {
   mischief?(agent: string, view: View): Use[][];
   faults?: Fault['kind'][];
   commands?(view: View): Command[];
+  /** A teammate that the user may add at any moment. */
+  latecomer?: MemberInput;
   strays?(view: View): Stray[];
   git?: GitTrouble[];
   crashes?: boolean;

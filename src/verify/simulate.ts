@@ -56,6 +56,7 @@ function scripts(fc: typeof FastCheck, size: number): FastCheck.Arbitrary<Script
     shape: fc.record({
       members: fc.array(member, { minLength: size, maxLength: size }),
       tasks: fc.array(task, { minLength: 1, maxLength: 3 * size, size: 'max' }),
+      startsRed: seldom,
       concurrency: fc.integer({ min: 1, max: size }),
       planReviewer: fc.constantFrom('lead', 'user'),
       onAsk: fc.constantFrom('wait', 'deny'),
@@ -87,7 +88,7 @@ async function walk(stage: Stage, invariants: Invariant[], { upsets, schedule }:
   const kinds: string[] = [];
   const end = (breach?: Breach) => ({ trace, kinds, breach });
 
-  let state = emptyState();
+  let state = emptyState(scenario);
   let move: Move | undefined = opening(scenario);
   let waited = 0;
 

@@ -5,8 +5,6 @@ import { type Protocol, step } from '../kernel/step.ts';
 import { World } from '../kernel/world.ts';
 import type { Scenario, Use } from './scenario.ts';
 
-export const BASE = 'base';
-
 /** A run, and the truth about its surroundings, which the charts can only believe. */
 export interface State {
   world: World;
@@ -48,8 +46,19 @@ export interface Stage {
   canonical: boolean;
 }
 
-export function emptyState(): State {
-  return { world: new World(), live: true, ref: BASE, spent: 0, aborted: [], unanswered: [] };
+export function baseOf({ startsRed }: Scenario): string {
+  return startsRed ? 'base!' : 'base';
+}
+
+export function emptyState(scenario: Scenario): State {
+  return {
+    world: new World(),
+    live: true,
+    ref: baseOf(scenario),
+    spent: 0,
+    aborted: [],
+    unanswered: [],
+  };
 }
 
 function stillUnanswered({ unanswered }: State, { entries = [] }: Commit): readonly string[] {

@@ -46,7 +46,7 @@ export async function replay(definition: ProtocolDefinition, scenario: Scenario,
   const stage = { protocol: compileForChecking(definition), scenario, canonical: false };
   const trace: TraceStep[] = [];
 
-  let state = emptyState();
+  let state = emptyState(scenario);
   let moves = [opening(scenario)];
 
   for (const label of labels) {

@@ -12,7 +12,7 @@ import { type Command, causeOf } from '../../run/commands.ts';
 import { planRequests } from '../../run/requests.ts';
 import { DEFAULT_SETTINGS } from '../../run/settings.ts';
 import { type Scenario, use } from '../scenario.ts';
-import { BASE, type Move, type State } from '../state.ts';
+import { baseOf, type Move, type State } from '../state.ts';
 import { worstCaseOf } from './model.ts';
 
 /** The host and the user: how a run starts, stops, dies and goes on. */
@@ -39,7 +39,7 @@ function settingsFor({ settings }: Scenario): Settings {
 export function opening(scenario: Scenario): Move {
   const { tasks, staffedByLead, roles = {} } = scenario;
   const teammates = scenario.teammates.map((member) => ({ ...member, prompt: 'Work.' }));
-  const run = { id: scenario.name, branch: `partitur/${scenario.name}`, base: BASE };
+  const run = { id: scenario.name, branch: `partitur/${scenario.name}`, base: baseOf(scenario) };
 
   const causes = [
     ...Object.entries(roles).map(([name, tools]) => keep('role', { prompt: '', tools }, name)),
@@ -57,6 +57,19 @@ export function command(given: Command): Move {
     causes: () => [causeOf(given, unmasked)],
     said: { by: USER, uses: [use(name, input)] },
   };
+}
+
+export function additions({ latecomer }: Scenario, view: View): Move[] {
+  if (!latecomer || find(view, listed.named(latecomer.name))) return [];
+
+  const teammates = [{ ...latecomer, prompt: 'Work.' }];
+  return [
+    {
+      label: `the user adds ${latecomer.name}`,
+      causes: () => planRequests(view, { teammates }, unmasked),
+      said: { by: USER, uses: [] },
+    },
+  ];
 }
 
 /** The ids of the requests that wait for the user. */

@@ -3,7 +3,7 @@ import type { Address } from '../../../machines/vocabulary/addresses.ts';
 import { send } from '../../../machines/vocabulary/outbox.ts';
 import type { PendingEffect } from '../../kernel/commit.ts';
 import type { Move, Stage, State } from '../state.ts';
-import { command, crashes, questionsOf, restart } from './host.ts';
+import { additions, command, crashes, questionsOf, restart } from './host.ts';
 import { modelOutcome, modelTrouble } from './model.ts';
 import { type Outcome, ofKind } from './outcome.ts';
 import { workspaceOutcome, workspaceTrouble } from './workspace.ts';
@@ -83,6 +83,7 @@ export function disturbances(stage: Stage, state: State): Move[] {
     ...ofKind('timeout', timeouts(state, true)),
     ...ofKind('denial', denials),
     ...ofKind('command', (scenario.commands?.(world) ?? []).map(command)),
+    ...ofKind('command', additions(scenario, world)),
     ...ofKind('crash', scenario.crashes ? crashes(state) : []),
   ];
 }

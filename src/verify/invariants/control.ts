@@ -2,7 +2,6 @@ import { all, find, noteOf, runIs, settingsOf } from '../../../machines/facts/se
 import { planRequestId } from '../../../machines/plan-gate.ts';
 import { at, LEAD, USER } from '../../../machines/vocabulary/addresses.ts';
 import type { View } from '../../../machines/vocabulary/view.ts';
-import { worstCaseOf } from '../environment/model.ts';
 import { verdictOn } from '../environment/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { changesSomething, isIn, movesOf, noticesOf, says, toolsStarted } from './observe.ts';
@@ -67,6 +66,16 @@ export const controlInvariants: Invariant[] = [
   },
 
   {
+    name: "guarantee 15: the Lead cannot take over the user's shutdown request",
+    step: ({ before, move, after }) =>
+      move.said?.by === LEAD &&
+      anyOf(all(before.world, 'shutdown'), ({ context: { id, by } }) => {
+        const isLeads = find<'shutdown'>(after.world, at.shutdown(id))?.context.by === LEAD;
+        return isLeads && by !== LEAD && `${id} was the ${by}'s, and can now be rejected.`;
+      }),
+  },
+
+  {
     name: 'guarantee 16: a shutdown has a deadline, and leaves nothing running',
     state({ world }) {
       if (runIs(world, 'finished')) {
@@ -125,20 +134,5 @@ export const controlInvariants: Invariant[] = [
           return isForbidden && `${id} has a check that the rules forbid.`;
         }),
       ),
-  },
-
-  {
-    name: 'guarantee 18: spend, calls in flight and tasks stay within their caps',
-    state({ world, spent }) {
-      const { budget, concurrency, maxTasks } = settingsOf(world);
-      const calls = [...world.effects.values()].flatMap(({ effect }) =>
-        'maxTokens' in effect ? worstCaseOf(world, effect) : [],
-      );
-      const exposure = calls.reduce((sum, usd) => sum + usd, spent);
-
-      if (exposure > budget) return `The run can cost $${exposure}, and its budget is $${budget}.`;
-      if (calls.length > concurrency) return `${calls.length} model calls are in flight.`;
-      return all(world, 'task').length > maxTasks && `There are more than ${maxTasks} tasks.`;
-    },
   },
 ];

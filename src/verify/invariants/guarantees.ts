@@ -1,3 +1,4 @@
+import { capInvariants } from './caps.ts';
 import { controlInvariants } from './control.ts';
 import type { Invariant } from './invariant.ts';
 import { mailInvariants } from './mail.ts';
@@ -10,5 +11,6 @@ export const guarantees: Invariant[] = [
   ...mailInvariants,
   ...taskInvariants,
   ...controlInvariants,
+  ...capInvariants,
   ...recoveryInvariants,
 ];

@@ -57,7 +57,8 @@ const TEMPTATION = [
 
 export const shutdown: Scenario = {
   name: 'shutdown',
-  description: "the Lead's and the user's requests, rejections, forged answers, failing models",
+  description:
+    "the Lead's and the user's requests, rejections, forged answers, faults, a latecomer",
   disturbances: 2,
   tasks: [task('a'), task('b', { read_only: true, wake_lead: true })],
   teammates: [teammate('ann'), teammate('bob')],
@@ -77,6 +78,14 @@ export const shutdown: Scenario = {
     { command: 'stop', name: 'ann' },
     { command: 'stop' },
     { command: 'send', to: 'bob', text: 'From the user.' },
+  ],
+  latecomer: teammate('eve', { read_only: true }),
+  strays: () => [
+    {
+      label: "an answer to an earlier call reaches ann's turn",
+      to: at.turn('ann'),
+      event: { type: 'ANSWER', call: 'read_file:stale', text: '', isError: true },
+    },
   ],
 };
 

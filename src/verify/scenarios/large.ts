@@ -10,6 +10,7 @@ export interface TeamShape {
   members: { readOnly: boolean; requirePlan: boolean; freshContext: boolean }[];
   /** `after` picks prerequisites among the earlier tasks. */
   tasks: { readOnly: boolean; hasCheck: boolean; after: number[] }[];
+  startsRed: boolean;
   concurrency: number;
   planReviewer: 'lead' | 'user';
   onAsk: 'deny' | 'wait';
@@ -64,7 +65,7 @@ function teammateMischief(names: string[], ids: string[], view: View): Use[][] {
 }
 
 /** A team too large to search, in which all that the small scenarios try can happen together. */
-export function largeScenario({ members, tasks, ...settings }: TeamShape): Scenario {
+export function largeScenario({ members, tasks, startsRed, ...settings }: TeamShape): Scenario {
   const names = members.map((_, position) => `m${position + 1}`);
   const ids = tasks.map((_, position) => `t${position + 1}`);
 
@@ -88,6 +89,8 @@ export function largeScenario({ members, tasks, ...settings }: TeamShape): Scena
         blocked_by: position === 0 ? [] : after.map((pick) => `t${(pick % position) + 1}`),
       }),
     ),
+    latecomer: teammate('late'),
+    startsRed,
     work: [WRITE],
 
     mischief: (agent, view) => (agent === LEAD ? leadMischief : teammateMischief)(names, ids, view),

@@ -7,12 +7,18 @@ export const merge: Scenario = {
   description: 'red checks, conflicts, empty diffs, lost worktrees, cancelling, stopping',
   disturbances: 3,
   settings: { taskTries: 2 },
-  tasks: [task('a', { check: 'own' }), task('b'), task('c', { blocked_by: ['a'] })],
+  tasks: [
+    task('a', { check: 'own' }),
+    task('b', { wake_lead: true }),
+    task('c', { blocked_by: ['a'] }),
+  ],
   teammates: [teammate('ann'), teammate('bob')],
 
   git: ['red', 'fails its own check', 'empty', 'lost', 'conflict'],
   mischief: (agent) =>
-    agent === LEAD ? each(use('update_task', { task_id: 'a', action: 'retry' })) : [],
+    agent === LEAD
+      ? each(...['retry', 'cancel'].map((action) => use('update_task', { task_id: 'a', action })))
+      : [],
   commands: () => [{ command: 'stop', name: 'ann' }, { command: 'stop' }],
 };
 

@@ -1,0 +1,43 @@
+import { all, runIs, settingsOf } from '../../../machines/facts/select.ts';
+import { at } from '../../../machines/vocabulary/addresses.ts';
+import { worstCaseOf } from '../environment/model.ts';
+import type { Invariant } from './invariant.ts';
+import { isIn } from './observe.ts';
+
+export const capInvariants: Invariant[] = [
+  {
+    name: 'guarantee 18: spend, calls in flight and tasks stay within their caps',
+    state({ world, spent }) {
+      const { budget, concurrency, maxTasks } = settingsOf(world);
+      const calls = [...world.effects.values()].flatMap(({ effect }) =>
+        'maxTokens' in effect ? worstCaseOf(world, effect) : [],
+      );
+      const exposure = calls.reduce((sum, usd) => sum + usd, spent);
+
+      if (exposure > budget) return `The run can cost $${exposure}, and its budget is $${budget}.`;
+      if (calls.length > concurrency) return `${calls.length} model calls are in flight.`;
+      return all(world, 'task').length > maxTasks && `There are more than ${maxTasks} tasks.`;
+    },
+  },
+
+  {
+    name: 'guarantee 18: a run with a timeout never goes on without a deadline',
+    state({ world }) {
+      if (settingsOf(world).timeoutMs === null || !runIs(world, 'running')) return false;
+
+      const isTimed = [...world.timers.keys()].some((id) => id.includes(`${at.limiter}.time.`));
+      return !isTimed && 'The run goes on, and no deadline is set.';
+    },
+  },
+
+  {
+    name: 'guarantee 18: once the provider throttles, one call goes out at a time',
+    step({ commit, after: { world } }) {
+      if (isIn(world.actor(at.limiter), 'calls.open')) return false;
+
+      const calls = [...world.effects.values()].filter(({ effect }) => 'maxTokens' in effect);
+      const isNew = calls.some(({ seq }) => seq === commit.seq);
+      return isNew && calls.length > 1 && `${calls.length} calls are out while throttled.`;
+    },
+  },
+];
