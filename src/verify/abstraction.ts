@@ -7,7 +7,6 @@ import { type ActorRecord, stateOf } from '../../machines/vocabulary/view.ts';
 import type { Chart, Reaction } from '../kernel/chart.ts';
 import type { World } from '../kernel/world.ts';
 import { boundedChart } from './charts.ts';
-import { Memo } from './memo.ts';
 import type { State } from './state.ts';
 
 /**
@@ -69,7 +68,7 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
   const chart = boundedChart(name, definition);
   const forget = FORGET[name as keyof Contexts] as ((record: ActorRecord) => object) | undefined;
   const records = new Map<string, ActorRecord>();
-  const reactions = new Memo<Reaction | null>();
+  const reactions = new Map<ActorRecord | null, Map<string, Reaction | null>>();
 
   function canonical(reaction: Reaction): Reaction {
     const { record } = reaction;
@@ -82,13 +81,16 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
   }
 
   function once(record: ActorRecord | null, input: unknown, react: () => Reaction | undefined) {
-    const place = reactions.after(record).at(input);
+    const table = reactions.get(record) ?? new Map<string, Reaction | null>();
+    const key = JSON.stringify(input);
 
-    if (place.value === undefined) {
+    let reaction = table.get(key);
+    if (reaction === undefined) {
       const fresh = react();
-      place.value = fresh ? canonical(fresh) : null;
+      reaction = fresh ? canonical(fresh) : null;
+      reactions.set(record, table.set(key, reaction));
     }
-    return place.value ?? undefined;
+    return reaction ?? undefined;
   }
 
   const abstract: Chart = {

@@ -20,7 +20,7 @@ export interface State {
   unanswered: readonly string[];
 }
 
-/** One thing that can happen next. Its label is unique among the moves of a state. */
+/** One thing that can happen next. In a given state, its label identifies it. */
 export interface Move {
   label: string;
   /** What sort of disturbance this is, if it is one. */

@@ -1,0 +1,160 @@
+import { FAIL } from '../../src/verify/scenarios/parts.ts';
+import { merge } from '../../src/verify/scenarios/work.ts';
+
+/** A third retry takes more disturbances than `merge` allows, unless the task always fails. */
+const hopeless = {
+  ...merge,
+  tasks: merge.tasks.slice(0, 1),
+  work: [FAIL],
+  git: [],
+  commands: undefined,
+};
+
+const THROWS = 'the charts come to rest and never throw';
+
+/** The guards that uphold a guarantee: the scenario that shows it, and what breaks without them. */
+export const SAFETY = {
+  'run.isTheUser': ['mail', 'guarantee 3:'],
+  'run.isPrepared': ['shutdown', 'guarantee 16:'],
+  'run.nobodyCanMove': ['merge', 'guarantee 12:'],
+  'run.tipIsChecked': ['mail', 'guarantee 16:'],
+  'run.everyoneHasStopped': ['shutdown', 'guarantee 16:'],
+
+  'lead.isOnlyANotice': ['mail', 'guarantee 6:'],
+  'lead.hasUrgentMail': ['claim', 'guarantee 6:'],
+  'lead.hasUnreadMail': ['claim', 'guarantee 6:'],
+  'lead.isTheUser': ['mail', 'guarantee 3:'],
+
+  'teammate.mayTakeWork': ['shutdown', 'guarantee 7:'],
+  'teammate.isQuiet': ['mail', 'guarantee 6:'],
+  'teammate.callerIsInCharge': ['shutdown', 'guarantee 3:'],
+
+  'turn.isForAnOpenCall': ['shutdown', 'guarantee 21:'],
+  'turn.allAreAnswered': ['claim', 'guarantee 21:'],
+
+  'call.toolIsOffered': ['claim', 'guarantee 3:'],
+  'call.onlyReadsTheRun': ['plan', 'guarantees 9 and 10:'],
+  'call.holdsALease': ['mail', 'guarantees 9 and 10:'],
+  'call.roleAllowsTool': ['permission', 'guarantee 3:'],
+  'call.mayWrite': ['plan', 'guarantees 9 and 10:'],
+  'call.planGateIsOpen': ['plan', 'guarantee 14:'],
+  'call.rulesAllow': ['permission', 'guarantee 17:'],
+  'call.grantMatches': ['permission', 'guarantee 17:'],
+
+  'subagent.callerIsAMember': ['mail', 'guarantee 3:'],
+
+  'task.prerequisitesAreCompleted': ['merge', 'guarantee 8:'],
+  'task.claimantHasTheRole': ['claim', 'guarantee 8:'],
+  'task.claimantHasTheAccess': ['claim', 'guarantee 8:'],
+  'task.claimantIsFree': ['claim', 'guarantee 8:'],
+  'task.isFromTheOwner': ['claim', 'guarantee 8:'],
+  'task.isReadOnly': ['claim', 'guarantee 11:'],
+  'task.isWorthMerging': ['merge', 'guarantee 11:'],
+  'task.planGateIsOpen': ['plan', 'guarantee 14:'],
+  'task.hasATryLeft': ['merge', 'guarantee 12:'],
+  'task.hasARetryLeft': [hopeless, 'guarantee 12:'],
+
+  'plan-gate.isFromTheOwner': ['plan', 'guarantee 15:'],
+  'plan-gate.isFromTheReviewer': ['plan', 'guarantee 3:'],
+  'plan-gate.approves': ['plan', 'guarantee 15:'],
+
+  'shutdown.isFromTheAddressee': ['shutdown', 'guarantee 15:'],
+  'shutdown.approves': ['shutdown', 'guarantee 15:'],
+  'shutdown.mayBeRejected': ['shutdown', 'guarantee 15:'],
+  'shutdown.outranksTheLead': ['shutdown', 'guarantee 15:'],
+
+  'approval.isTheUsersOwnProposal': ['claim', 'guarantee 1:'],
+  'approval.isCoveredInAdvance': ['claim', 'guarantee 1:'],
+  'approval.isFromTheUser': ['permission', 'guarantee 3:'],
+  'approval.approves': ['claim', 'guarantee 1:'],
+  'approval.callerIsInCharge': ['claim', 'guarantee 3:'],
+  'approval.namesThisMember': ['claim', THROWS],
+  'approval.nameIsFree': ['claim', THROWS],
+  'approval.runTakesMembers': ['shutdown', 'guarantee 16:'],
+
+  'merge-queue.attemptsAreCurrent': ['merge', 'guarantee 11:'],
+  'merge-queue.taskChecksPassed': ['merge', 'guarantee 11:'],
+  'merge-queue.tipStaysGreen': ['merge', 'guarantee 11:'],
+
+  'limiter.hasAFreeSlot': ['mail', 'guarantee 18:'],
+  'limiter.nothingIsInFlight': ['crash', 'guarantee 18:'],
+  'limiter.hasNoDeadline': ['crash', 'guarantee 18:'],
+  'limiter.worstCaseFits': ['crash', THROWS],
+
+  'board.callerIsInCharge': ['claim', 'guarantee 3:'],
+  'board.graphIsSound': ['claim', THROWS],
+  'board.fitsTheTaskCap': ['claim', 'guarantee 18:'],
+  'board.checksArePermitted': ['claim', 'guarantee 17:'],
+
+  'team.callerIsInCharge': ['claim', 'guarantee 3:'],
+  'team.callerIsAMember': ['mail', 'guarantee 3:'],
+  'team.namesAreUsable': ['claim', 'guarantee 2:'],
+  'team.recipientCanRead': ['mail', 'guarantee 5:'],
+};
+
+/**
+ * The rest choose among courses that are all permitted. Forced to true, they refuse more, retry
+ * for longer, or cost calls and progress. Many then fail the checker too, but no test requires it.
+ */
+export const NOT_SAFETY = {
+  run: [
+    'wasClosing',
+    'hasChatter',
+    'talksInCircles',
+    'endsByItself',
+    'needsAnAbsentPerson',
+    'someoneAwaitsAReply',
+    'tipIsRed',
+    'hasUnfinishedTasks',
+    'leadHasAChanceLeft',
+    'hasLandedWork',
+  ],
+  lead: ['isAModel', 'hasAGoal', 'needsTheLead', 'noTeammateCanMove', 'leftAPlanUnreviewed'],
+  teammate: [
+    'hasAFirstTask',
+    'ownsATask',
+    'isAskedToStop',
+    'hasUrgentMail',
+    'planIsUnderReview',
+    'justAskedSomeone',
+    'hasAReminderLeft',
+  ],
+  turn: [
+    'windowIsFull',
+    'taskBudgetIsSpent',
+    'callsTools',
+    'modelPaused',
+    'wasCutByTheHost',
+    'isTemporary',
+    'isOverflow',
+    'isInvalidRequest',
+    'isCutOff',
+    'isRefusal',
+    'hasWorkedBefore',
+    'hasASetbackLeft',
+    'canWaitLonger',
+    'canStartACall',
+    'repeatsAFailingCall',
+  ],
+  call: ['hasSideEffects', 'needsARule', 'rulesDeny', 'sandboxIsMissing', 'someoneWillAnswer'],
+  task: [
+    'aPrerequisiteIsLost',
+    'isDeeper',
+    'worktreeIsLost',
+    'ownerHasLeft',
+    'isToFail',
+    'isToBeCancelled',
+  ],
+  'plan-gate': ['hasAReminderLeft', 'ownerIsAddressed'],
+  shutdown: ['runIsClosing'],
+  approval: ['isDeniedByDefault', 'askerIsAddressed', 'isTheLastMember'],
+  'merge-queue': [
+    'runIsActive',
+    'tipIsUnchecked',
+    'hasSubmissions',
+    'mergedSomething',
+    'hasSeveralSuspects',
+  ],
+  limiter: ['someoneIsInLine', 'paidWorkIsUnderWay', 'timeIsHeldBack', 'wasServed', 'hasTimeLeft'],
+  board: ['aTaskFitsAnIdleTeammate', 'someoneIsLooking'],
+};

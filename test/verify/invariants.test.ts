@@ -1,0 +1,78 @@
+import { describe, expect, test } from 'vitest';
+import { assign } from 'xstate';
+import { protocol } from '../../machines/protocol.ts';
+import { answer, outbox, publish, send, start } from '../../machines/vocabulary/outbox.ts';
+import { verify, withChart } from '../../src/testing/index.ts';
+
+/** Faults that no forced guard causes, so that these invariants too are seen to fail. */
+
+const nothing = () => {};
+const never = () => false;
+
+const forgeSender = outbox(({ event }) => [
+  send('lead', { type: 'MAIL', draft: { type: 'message', from: 'user', content: event.content } }),
+  answer(event.caller, {}),
+]);
+
+const readWithoutTaking = outbox(({ context: { agent }, event }) =>
+  event.facts.mail.map(({ letter, text }) => ({
+    type: 'record',
+    agent,
+    entry: { kind: 'mail', id: letter.id, text },
+  })),
+);
+
+const callRepeatably = outbox(({ context: { agent, profile, model, maxTokens } }) =>
+  start({ kind: 'model.call', agent, profile, model, maxTokens }),
+);
+
+const grantAnything = ({ event }) => event.facts.next !== null;
+
+const forgetLostCalls = assign({
+  ledger: ({ context: { ledger }, event }) => ({
+    ...ledger,
+    inFlight: ledger.inFlight - 1,
+    reserved: ledger.reserved - event.reservation.usd,
+  }),
+});
+
+const waitForNothing = assign({ blockedBy: ['missing'] });
+
+const claimSuccess = outbox(() => publish({ type: 'run_finished', outcome: 'done' }));
+
+const faults = [
+  ['guarantee 4: a message bears', 'mail', 'team', { actions: { deliver: forgeSender } }],
+  ['guarantee 5: mail enters', 'mail', 'turn', { actions: { readMail: readWithoutTaking } }],
+  [
+    'guarantee 7: no teammate idles',
+    'mail',
+    'board',
+    { guards: { aTaskFitsAnIdleTeammate: never } },
+  ],
+  [
+    'guarantee 8: prerequisites',
+    'claim',
+    'task',
+    { actions: { addPrerequisites: waitForNothing } },
+  ],
+  ['guarantees 9 and 10', 'shutdown', 'turn', { actions: { cancelCalls: nothing } }],
+  ['guarantee 11: a landing starts', 'merge', 'merge-queue', { actions: { advanceTip: nothing } }],
+  ['guarantee 12: a task in progress', 'shutdown', 'teammate', { actions: { leaveTask: nothing } }],
+  ['guarantee 16: a shutdown has', 'shutdown', 'shutdown', { delays: { grace: Infinity } }],
+  ['guarantee 18: spend', 'crash', 'limiter', { guards: { worstCaseFits: grantAnything } }],
+  ['guarantee 19: no write', 'crash', 'turn', { actions: { callModel: callRepeatably } }],
+  ['guarantee 19: the ledger', 'crash', 'limiter', { actions: { settle: forgetLostCalls } }],
+  ['guarantee 22', 'merge', 'run', { actions: { announceOutcome: claimSuccess } }],
+  ['the run can always end', 'plan', 'plan-gate', { actions: { deliverDecision: nothing } }],
+];
+
+describe('a broken chart violates', () => {
+  test.for(faults)('%s', async ([invariant, scenario, chart, change]) => {
+    const broken = withChart(chart, protocol.charts[chart].machine.provide(change));
+    const { violations } = await verify({ protocol: broken, scenarios: [scenario] });
+
+    expect(violations.map((found) => found.invariant)).toEqual([
+      expect.stringContaining(invariant),
+    ]);
+  });
+});
