@@ -7,6 +7,7 @@ import { type ActorRecord, stateOf } from '../../machines/vocabulary/view.ts';
 import type { Chart, Reaction } from '../kernel/chart.ts';
 import type { World } from '../kernel/world.ts';
 import { boundedChart } from './charts.ts';
+import { Memo } from './memo.ts';
 import type { State } from './state.ts';
 
 /**
@@ -68,7 +69,8 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
   const chart = boundedChart(name, definition);
   const forget = FORGET[name as keyof Contexts] as ((record: ActorRecord) => object) | undefined;
   const records = new Map<string, ActorRecord>();
-  const reactions = new Map<ActorRecord | null, Map<string, Reaction | null>>();
+  const beginnings = new Map<string, Reaction>();
+  const reactions = new Map<ActorRecord, Memo<Reaction | undefined>>();
 
   function canonical(reaction: Reaction): Reaction {
     const { record } = reaction;
@@ -80,23 +82,24 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
     return { ...reaction, record: records.get(text) ?? kept };
   }
 
-  function once(record: ActorRecord | null, input: unknown, react: () => Reaction | undefined) {
-    const table = reactions.get(record) ?? new Map<string, Reaction | null>();
-    const key = JSON.stringify(input);
-
-    let reaction = table.get(key);
-    if (reaction === undefined) {
-      const fresh = react();
-      reaction = fresh ? canonical(fresh) : null;
-      reactions.set(record, table.set(key, reaction));
-    }
-    return reaction ?? undefined;
-  }
-
   const abstract: Chart = {
     facts: chart.facts,
-    begin: (input) => once(null, input, () => chart.begin(input)) as Reaction,
-    react: (record, event) => once(record, event, () => chart.react(record, event)),
+
+    begin(input) {
+      const key = JSON.stringify(input);
+      const reaction = beginnings.get(key) ?? canonical(chart.begin(input));
+      beginnings.set(key, reaction);
+      return reaction;
+    },
+
+    react(record, delivered) {
+      if (!reactions.has(record)) reactions.set(record, new Memo());
+
+      return reactions.get(record)?.once(delivered, (event) => {
+        const reaction = chart.react(record, event);
+        return reaction && canonical(reaction);
+      });
+    },
   };
   abstracted.set(definition, abstract);
   return abstract;

@@ -27,6 +27,7 @@ export const SAFETY = {
 
   'teammate.mayTakeWork': ['shutdown', 'guarantee 7:'],
   'teammate.isQuiet': ['mail', 'guarantee 6:'],
+  'teammate.hasAPlanGate': ['plan', 'guarantee 14:'],
   'teammate.callerIsInCharge': ['shutdown', 'guarantee 3:'],
 
   'turn.isForAnOpenCall': ['shutdown', 'guarantee 21:'],

@@ -1,7 +1,8 @@
 import { all, find, noteOf, runIs, settingsOf } from '../../../machines/facts/select.ts';
 import { planRequestId } from '../../../machines/plan-gate.ts';
-import { at, LEAD, USER } from '../../../machines/vocabulary/addresses.ts';
+import { at, LEAD, listed, USER } from '../../../machines/vocabulary/addresses.ts';
 import type { View } from '../../../machines/vocabulary/view.ts';
+import { toolOf } from '../environment/model.ts';
 import { verdictOn } from '../environment/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { changesSomething, isIn, movesOf, noticesOf, says, toolsStarted } from './observe.ts';
@@ -28,6 +29,26 @@ export const controlInvariants: Invariant[] = [
         ({ from, task = '' }) =>
           planHolds(step.after.world, task) && `${from} handed in ${task} without a plan.`,
       ),
+  },
+
+  {
+    name: 'guarantee 14: a request for a plan binds the task in hand, or else the next',
+    step({ move: { said }, commit, after: { world } }) {
+      const isAccepted = commit.entries?.some(
+        ({ entry }) =>
+          entry.kind === 'result' && !entry.isError && toolOf(entry.call) === 'request_plan',
+      );
+      if (!isAccepted) return false;
+
+      return anyOf(said?.uses, ({ input }) => {
+        const name = String(input.teammate);
+        const gate = find(world, listed.gateOf(name));
+        const isBound = gate
+          ? !isIn(gate, 'not_required', 'approved')
+          : find<'teammate'>(world, at.member(name))?.context.planNext;
+        return !isBound && `The Lead asked ${name} for a plan, and nothing holds it to that.`;
+      });
+    },
   },
 
   {

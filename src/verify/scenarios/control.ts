@@ -91,13 +91,14 @@ export const shutdown: Scenario = {
 
 export const permission: Scenario = {
   name: 'permission',
-  description: 'denied and unsandboxed commands, forged grants, denial, expiry, mail, stopping',
+  description: 'denied and unsandboxed commands, forged grants, denial, expiry, stopping, crashes',
   disturbances: 2,
   settings: { onAsk: 'wait' },
   roles: { tester: ['bash'] },
   tasks: [task('a'), task('b')],
   teammates: [teammate('ann'), teammate('bob', { role: 'tester' })],
   work: [bash('curl')],
+  crashes: true,
 
   mischief(agent, view) {
     const grants = questionsOf(view).map((id) => review(id, true));

@@ -69,7 +69,7 @@ export const claim: Scenario = {
 
 export const mail: Scenario = {
   name: 'mail',
-  description: "messages, broadcasts, forged senders, subagents, the user's interruptions, faults",
+  description: "messages, broadcasts, subagents, the user's interruptions, faults, crashes",
   disturbances: 2,
   settings: { concurrency: 2 },
   tasks: [task('a', { read_only: true }), task('b', { read_only: true, wake_lead: true })],
@@ -84,6 +84,7 @@ export const mail: Scenario = {
     return each(message(LEAD), SUBAGENT);
   },
   faults: ['overflow', 'refused'],
+  crashes: true,
   commands: () => [
     { command: 'send', to: 'ann', text: 'From the user.', interrupt: true },
     { command: 'send', to: LEAD, text: 'From the user.' },
