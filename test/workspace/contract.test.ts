@@ -1,8 +1,3 @@
-import { Branch } from '../../src/workspace/git/branch.ts';
-import { createLocalWorkspace } from '../../src/workspace/local-workspace.ts';
-import { workspaceContract } from './contract.ts';
+import { localOwner, workspaceContract } from './contract.ts';
 
-workspaceContract('the local workspace', () => (options) => ({
-  workspace: createLocalWorkspace(options),
-  branch: new Branch(options.repository, options.run),
-}));
+workspaceContract('the local workspace', () => localOwner);

@@ -1,22 +1,31 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { BlockedError } from '../../src/errors.ts';
+import { Branch } from '../../src/workspace/git/branch.ts';
 import { findRepository } from '../../src/workspace/git/repository.ts';
+import { createLocalWorkspace } from '../../src/workspace/local-workspace.ts';
 import { isolatedRepo, leaseOf, never, offline } from './git/support.ts';
 
 const FILES = { 'a.txt': 'one\n', '.gitignore': 'built\n.env\n', '.worktreeinclude': '.env\n' };
 export const SECRET_FILE = { '.env': 'API_TOKEN=hunter2hunter2\n' };
 const SLOWLY = { timeout: 30_000 };
 
-/**
- * A run in a scratch repository, seen through the port alone. `prepare(repo)` resolves to a function
- * that takes the options of a workspace, and gives the `{ workspace, branch }` of the next owner.
- */
-export async function stageWorkspace(prepare) {
+export function localOwner(options) {
+  const branch = new Branch(options.repository, options.run);
+  return { workspace: createLocalWorkspace(options), branch };
+}
+
+export function sampleRepo() {
   const repo = isolatedRepo(FILES);
   repo.write(SECRET_FILE);
+  return repo;
+}
 
-  const own = await prepare(repo);
+/**
+ * A run in a scratch repository, seen through the port alone. `own` takes the options of a
+ * workspace, and gives the `{ workspace, branch }` of the next owner.
+ */
+export async function stageWorkspace(repo, own) {
   const repository = await findRepository(repo.root);
   const run = randomUUID().slice(0, 8);
   const options = { repository, run, sandbox: 'off', maxHeavy: 4, copyIncludes: true };
@@ -57,7 +66,7 @@ export async function stageWorkspace(prepare) {
   return { repo, run, base, nextOwner };
 }
 
-function isAlive(pid) {
+export function isAlive(pid) {
   try {
     return process.kill(pid, 0);
   } catch {
@@ -65,10 +74,11 @@ function isAlive(pid) {
   }
 }
 
-/** What every `Workspace` must do. */
+/** What every `Workspace` must do. `prepare(repo)` gives the `own` of `stageWorkspace`. */
 export function workspaceContract(name, prepare) {
   async function staged() {
-    const stage = await stageWorkspace(prepare);
+    const repo = sampleRepo();
+    const stage = await stageWorkspace(repo, await prepare(repo));
     return { ...stage, ...(await stage.nextOwner()) };
   }
 
