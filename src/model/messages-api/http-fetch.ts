@@ -1,25 +1,27 @@
 import http from 'node:http';
 import https from 'node:https';
+import { mayNeedProxy, proxiedFetch } from '../proxy.ts';
 
 /** Fetch options whose body is a list of buffers, so that a long history is sent without a copy. */
 export interface PiecewiseInit extends RequestInit {
   pieces?: Buffer[];
 }
 
-/**
- * The SDK's `fetch`, on node:http, which takes far less CPU than the built-in one. The global
- * agents keep connections alive, and use a proxy under the same Node settings as `fetch` does.
- */
+/** The SDK's `fetch`, on node:http, which takes far less CPU than the built-in one. */
 export function httpFetch(
   url: string | URL | Request,
   init: PiecewiseInit = {},
 ): Promise<Response> {
   const { pieces, signal } = init;
+  const target = new URL(String(url));
+
   // The SDK's own rare requests, such as a token exchange.
-  if (!pieces) return fetch(url, init);
+  if (!pieces) return proxiedFetch(target, init);
+  if (mayNeedProxy(target)) {
+    return proxiedFetch(target, { ...init, body: Buffer.concat(pieces), redirect: 'manual' });
+  }
 
   return new Promise((resolve, reject) => {
-    const target = new URL(String(url));
     const headers = Object.fromEntries(init.headers as Headers);
     headers['content-length'] = String(pieces.reduce((sum, piece) => sum + piece.length, 0));
 

@@ -8,6 +8,7 @@ import {
 import * as z from 'zod';
 import { clip } from '../../../machines/vocabulary/text.ts';
 import { messageOf } from '../../errors.ts';
+import { proxiedFetch } from '../../model/proxy.ts';
 import type { ToolOutput } from '../../workspace/workspace.ts';
 import { type ServerProcess, startServerProcess } from './server-process.ts';
 import type { McpServer } from './servers.ts';
@@ -42,7 +43,7 @@ export class McpSession {
       this.#process = startServerProcess(server, place);
       await this.#client.connect(this.#process.transport);
     } else {
-      const options = { requestInit: { headers: server.headers } };
+      const options = { requestInit: { headers: server.headers }, fetch: proxiedFetch };
       await this.#client.connect(new StreamableHTTPClientTransport(new URL(server.url), options));
     }
 
