@@ -1,8 +1,4 @@
-export interface GitResult {
-  code: number;
-  stdout: string;
-  stderr: string;
-}
+import type { GitResult } from '../git/run.ts';
 
 export interface FileContext {
   root: string;
@@ -19,9 +15,4 @@ export async function gitOutput(context: FileContext, args: string[]): Promise<s
   if (code !== 0) throw new Error(`Git failed: ${stderr.trim()}`);
 
   return stdout;
-}
-
-/** The names in the output of a git command that was given `-z`. */
-export function namesIn(output: string): string[] {
-  return output.split('\0').filter(Boolean);
 }

@@ -1,5 +1,6 @@
 import { clip, listOf } from '../../../machines/vocabulary/text.ts';
-import { type FileContext, gitOutput, namesIn } from './context.ts';
+import { fields } from '../git/run.ts';
+import { type FileContext, gitOutput } from './context.ts';
 import { resolveIn } from './paths.ts';
 
 const MAX_CHARACTERS = 30_000;
@@ -50,7 +51,7 @@ export async function gitRead(
 /** A diff leaves out untracked files, and an agent's new files stay so until it submits them. */
 async function newFiles(paths: string[], context: FileContext): Promise<string> {
   const listing = ['ls-files', '-z', '--others', '--exclude-standard', '--', ...paths];
-  const names = namesIn(await gitOutput(context, listing));
+  const names = fields(await gitOutput(context, listing));
 
   return names.length > 0 ? `[New files, not in the diff: ${listOf(names)}]` : '';
 }

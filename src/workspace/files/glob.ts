@@ -1,6 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
-import { type FileContext, gitOutput, namesIn } from './context.ts';
+import { fields } from '../git/run.ts';
+import { type FileContext, gitOutput } from './context.ts';
 import { absoluteIn, confine, isInGitFolder } from './paths.ts';
 
 const MAX_PATHS = 200;
@@ -12,7 +13,7 @@ export async function glob({ pattern }: { pattern: string }, context: FileContex
   const isMatch = await matcher(inside);
 
   const listing = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
-  const matches = [...new Set(namesIn(await gitOutput(context, listing)))]
+  const matches = [...new Set(fields(await gitOutput(context, listing)))]
     .filter((name) => isMatch(name) && !isInGitFolder(name))
     .sort();
 

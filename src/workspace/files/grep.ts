@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip } from '../../../machines/vocabulary/text.ts';
-import { type FileContext, gitOutput, namesIn } from './context.ts';
+import { fields } from '../git/run.ts';
+import { type FileContext, gitOutput } from './context.ts';
 import { matcher } from './glob.ts';
 import { isInGitFolder, resolveIn } from './paths.ts';
 
@@ -76,9 +77,9 @@ async function matchingFiles(search: Search, scope: string, context: FileContext
     ignoredButWanted(scope, context),
   ]);
 
-  const names = new Set(namesIn(found));
+  const names = new Set(fields(found));
   for (const group of groupsOf(ignored, NAMES_PER_CALL)) {
-    for (const name of namesIn(await search(['-l', '--no-exclude-standard'], group))) {
+    for (const name of fields(await search(['-l', '--no-exclude-standard'], group))) {
       names.add(name);
     }
   }
@@ -97,7 +98,7 @@ async function ignoredButWanted(scope: string, context: FileContext): Promise<st
   }
 
   const listing = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
-  return namesIn(await gitOutput(context, [...listing, '--', `:(literal)${scope}`]));
+  return fields(await gitOutput(context, [...listing, '--', `:(literal)${scope}`]));
 }
 
 /** A glob with no slash matches a file's name at any depth. Others start at the root or `scope`. */

@@ -1,6 +1,6 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { isWithin } from './within.ts';
+import { isWithin } from '../../store/disk.ts';
 
 /** Case-blind file systems take `.GIT` for `.git`, and some ignore trailing dots and spaces. */
 const GIT_FOLDER = /(^|\/)\.git[. ]*(\/|$)/i;

@@ -1,8 +1,9 @@
 import { BlockedError } from '../../errors.ts';
-import { commitTree, resolveCommit, treeOf } from './commits.ts';
+import { commitTree, resolveCommit } from './commits.ts';
 import { mergeWork } from './generated.ts';
 import { branchName, branchRef, inspectBranch, runRef, updateRefs } from './refs.ts';
 import type { Repository } from './repository.ts';
+import { git } from './run.ts';
 
 export interface MergeResult {
   candidate: string;
@@ -50,13 +51,18 @@ export class Branch {
   ): Promise<MergeResult> {
     const repository = this.#repository;
     const result: MergeResult = { candidate: tip, merged: [], conflicts: [] };
-    let candidateTree: string | undefined;
+    const lookUp = submissions.flatMap(({ commit }) => [`${commit}^`, `${commit}^{tree}`]);
+    const { stdout } = await git(repository.root, ['rev-parse', `${tip}^{tree}`, ...lookUp]);
+    const [tipTree, ...parentsAndTrees] = stdout.split('\n');
+    let before = tipTree;
 
-    for (const { task, commit, message } of submissions) {
-      const [before, { tree, clean, conflicts }] = await Promise.all([
-        candidateTree ?? treeOf(repository, tip),
-        mergeWork(repository, result.candidate, commit),
-      ]);
+    for (const [index, { task, commit, message }] of submissions.entries()) {
+      // Work that started from the candidate needs no merge, which spares three processes.
+      const [parent, own = ''] = parentsAndTrees.slice(2 * index);
+      const { tree, clean, conflicts } =
+        parent === result.candidate
+          ? { tree: own, clean: true, conflicts: [] }
+          : await mergeWork(repository, result.candidate, commit);
 
       if (!clean) {
         if (result.merged.length === 0) result.conflicts.push({ task, files: conflicts });
@@ -66,7 +72,7 @@ export class Branch {
       if (tree !== before) {
         result.candidate = await commitTree(repository, tree, [result.candidate], message);
       }
-      candidateTree = tree;
+      before = tree;
       result.merged.push(task);
     }
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, relative } from 'node:path';
-import { isWithin } from '../files/within.ts';
+import { isWithin } from '../../store/disk.ts';
 import { spellings } from './mounts.ts';
 
 /** Where commands run: a worktree, its temp folder and its slot. The gate is slot 0. */

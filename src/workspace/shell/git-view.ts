@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { isWithin } from '../files/within.ts';
+import { isWithin } from '../../store/disk.ts';
 import { withoutCredentials } from '../git/credentials.ts';
 import type { Repository } from '../git/repository.ts';
 import { fields, spawnGit } from '../git/run.ts';

@@ -1,7 +1,7 @@
-const SHOWN_PER_END = 15_000;
+import { shorten } from './shorten.ts';
 
-/** More is kept than is shown, so that a secret that straddles a cut is still whole when masked. */
-const KEPT_PER_END = 2 * SHOWN_PER_END;
+/** Far more is kept than is shown, so that a failure in the middle can be found, and masked whole. */
+const KEPT_PER_END = 2_000_000;
 
 /** The head and the tail of a stream of text, in fixed memory. */
 export class OutputLog {
@@ -11,26 +11,23 @@ export class OutputLog {
 
   append(text: string): void {
     const room = KEPT_PER_END - this.#head.length;
-    const tail = this.#tail + text.slice(room);
-
     this.#head += text.slice(0, room);
-    this.#tail = tail.slice(-KEPT_PER_END);
-    this.#dropped += tail.length - this.#tail.length;
+    this.#tail += text.slice(room);
+
+    // Cutting copies the text, so it is done seldom.
+    if (this.#tail.length > 2 * KEPT_PER_END) {
+      this.#dropped += this.#tail.length - KEPT_PER_END;
+      this.#tail = this.#tail.slice(-KEPT_PER_END);
+    }
   }
 
   /** What was appended since the last call. */
   take(mask: (text: string) => string): string {
-    const kept = mask(this.#head + this.#tail);
-    const omitted = this.#dropped + Math.max(0, kept.length - 2 * SHOWN_PER_END);
+    const text = shorten(mask(this.#head + this.#tail), this.#dropped);
 
     this.#head = '';
     this.#tail = '';
     this.#dropped = 0;
-
-    if (omitted === 0) return kept;
-
-    const head = kept.slice(0, SHOWN_PER_END);
-    const tail = kept.slice(SHOWN_PER_END).slice(-SHOWN_PER_END);
-    return `${head}\n[${omitted} characters left out]\n${tail}`.toWellFormed();
+    return text;
   }
 }

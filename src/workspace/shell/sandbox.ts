@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { isWithin } from '../files/within.ts';
+import { isWithin } from '../../store/disk.ts';
 import type { Repository } from '../git/repository.ts';
 import { commandPath, type Environment, type Site, searchPath } from './environment.ts';
 import { type GitView, gitViewOf } from './git-view.ts';

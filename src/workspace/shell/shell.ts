@@ -21,7 +21,7 @@ export interface ShellOptions extends Folders {
   /** How many foreground commands and checks run at once. */
   maxHeavy: number;
   /** Hides secrets in output before it is cut. */
-  mask?: (text: string) => string;
+  mask: (text: string) => string;
 }
 
 interface Command {
@@ -165,7 +165,11 @@ export class Shell {
       const job = await this.#start(command, site, activity, stop);
       const code = await job.ended;
 
-      return { code, output: this.#take(job), timedOut: code === null && deadline.signal.aborted };
+      return {
+        code,
+        output: job.log.take(this.#options.mask),
+        timedOut: code === null && deadline.signal.aborted,
+      };
     } catch (error) {
       return { code: null, output: stop.aborted ? '' : messageOf(error), timedOut: false };
     } finally {
@@ -213,7 +217,7 @@ export class Shell {
     const code = isOver ? await entry.job.ended : undefined;
     if (isOver) background.delete(input.id);
 
-    return describeBackground(this.#take(entry.job), code);
+    return describeBackground(entry.job.log.take(this.#options.mask), code);
   }
 
   async #start(command: Command, site: Site, activity: Activity, stop: AbortSignal): Promise<Job> {
@@ -250,10 +254,6 @@ export class Shell {
     const contained = sandbox.wrap(argv, site, { network: access ? 'host' : offline });
 
     return { argv: [...enter, ...contained], cwd, env };
-  }
-
-  #take(job: Job): string {
-    return job.log.take(this.#options.mask ?? ((text) => text));
   }
 }
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isWithin } from '../files/within.ts';
+import { isWithin } from '../../store/disk.ts';
 import { spellings } from './mounts.ts';
 
 export const SYSTEM_FOLDERS = [

@@ -60,6 +60,16 @@ for (const sandbox of ['off', 'auto']) {
       expect(count()).toBe(0);
     });
 
+    test('a failure in the middle of a flood is shown, ahead of logged errors', async () => {
+      const { bash } = createStage({ sandbox });
+      const noise = "seq -f 'Error: retry %g' 20000";
+
+      const { text } = await bash(`${noise}; echo 'not ok 7 - adds'; echo '  got: 3'; ${noise}`);
+
+      expect(text).toContain('not ok 7 - adds\n  got: 3');
+      expect(text.length).toBeLessThan(30_000);
+    });
+
     test('report 49: a flood is cut to its head, its tail and the size left out', async () => {
       const { bash } = createStage({ sandbox });
 
@@ -102,7 +112,7 @@ for (const sandbox of ['off', 'auto']) {
       const contents = `
         import { Shell } from './src/workspace/shell/shell.ts';
         const [options, call, site] = ${JSON.stringify([options, call, site])};
-        new Shell(options).runTool(call, site, new AbortController().signal);`;
+        new Shell({ ...options, mask: String }).runTool(call, site, new AbortController().signal);`;
       const outfile = join(state, 'owner.cjs');
       buildSync({ stdin: { contents, resolveDir: '.' }, bundle: true, platform: 'node', outfile });
 

@@ -19,6 +19,7 @@ export function createStage(given, files = undefined) {
     cacheDir: join(state, 'cache'),
     tag: randomUUID(),
     maxHeavy: 4,
+    mask: (text) => text,
     ...given,
   };
   const shell = new Shell(options);

@@ -1,6 +1,0 @@
-import { sep } from 'node:path';
-
-/** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
