@@ -77,7 +77,7 @@ test('a finding that does not exist is refused at once, and so is a review with 
   const bad = [
     finding({ file: 'src/ghost.js' }),
     finding({ line: 3 }),
-    finding({ line: 1 }),
+    finding({ file: 'src/twice.js', evidence: 'run()' }),
     finding({ evidence: 'eval(id)' }),
   ];
   const removed = finding({
@@ -87,17 +87,38 @@ test('a finding that does not exist is refused at once, and so is a review with 
     evidence: 'checkAccess()',
   });
   const overLines = finding({ line: 1, evidence: '(id) =>\n db.query(' });
-  const { review, model } = await pullRequest({
-    security: { script: [complete('It is bad.'), handIn(bad), handIn([removed, overLines])] },
-  });
+  const { review, model } = await pullRequest(
+    { security: { script: [complete('It is bad.'), handIn(bad), handIn([removed, overLines])] } },
+    { 'src/twice.js': 'run();\nrest();\nrun();\n' },
+  );
 
   const { data } = await review({ reviewers: ['security'], failOn: 'critical' });
 
   const [prose, refusal] = callsOf(model, 'security');
   expect(prose).toMatchObject({ failed: true, text: expect.stringContaining('findings') });
-  expect(refusal.text).toMatch(/no such file.*ends at line 2.*but on line 2.*not in the file/s);
+  expect(refusal.text).toMatch(/no such file.*ends at line 2.*but on lines 1, 3.*not in the file/s);
   expect(data.findings).toMatchObject([{ side: 'head' }, { file: 'src/guard.js', side: 'base' }]);
   expect(data.exit_code).toBe(0);
+});
+
+test('a miscounted line is corrected from its quote, with no further model call', async () => {
+  const { review, model } = await pullRequest({
+    security: { script: [handIn([finding({ line: 1 })])] },
+  });
+
+  const { data } = await review({ reviewers: ['security'] });
+
+  expect(data.findings).toMatchObject([{ line: 2, remarks: [{ line: 2 }] }]);
+  expect(model.requests).toHaveLength(1);
+});
+
+test("a review's progress shows neither its own paperwork nor the findings' encoding", async () => {
+  const { cli } = await pullRequest({ tests: { script: [handIn([finding()])] } });
+
+  const { stderr } = await exits(5, cli('review', '--reviewer', 'tests'));
+
+  expect(stderr).toMatch(/completed tests: My report\.$/m);
+  expect(stderr).not.toContain('req_1');
 });
 
 test('a failed reviewer makes the review incomplete, never clean', async () => {

@@ -9,9 +9,16 @@ export interface Telling {
   colour?: Colour;
 }
 
+function firstLine(text: string): string {
+  return headline(text.trim().split('\n', 1).join(''));
+}
+
 /** An event in words, or nothing for one that a person would not want to read. */
 export function tell(event: RunEvent): Telling | undefined {
   const { task } = event;
+
+  // A team that the user named is approved as it is proposed, so nobody was asked.
+  if (event.from === 'user' && event.type.startsWith('approval_')) return undefined;
 
   switch (event.type) {
     case 'run_started':
@@ -65,7 +72,7 @@ export function tell(event: RunEvent): Telling | undefined {
     case 'task_returned':
       return { text: `returned ${task} to the board` };
     case 'task_result':
-      return { text: `completed ${task}: ${headline(event.result)}`, colour: 'green' };
+      return { text: `completed ${task}: ${firstLine(event.result)}`, colour: 'green' };
     case 'task_failed':
       return { text: `failed ${task}: ${headline(event.reason)}`, colour: 'red' };
     case 'task_skipped':

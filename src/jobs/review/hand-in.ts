@@ -79,8 +79,12 @@ async function verify(
   const span = spans.find(([first, last]) => first <= claim.line && claim.line <= last);
   if (span) return { ...claim, file, side, span };
 
+  // Models miscount lines. A quote that fits only one place says where the finding is.
+  const [only, ...others] = spans;
+  if (only && others.length === 0) return { ...claim, file, side, line: only[0], span: only };
+
   return spans.length > 0
-    ? `the evidence is not on that line, but on line ${listOf(
+    ? `the evidence is not on that line, but on lines ${listOf(
         spans.map(([first]) => String(first)),
         5,
       )}.`
