@@ -1,7 +1,10 @@
+/** Ready tasks are handed out unasked, so one who has none would wait for it in vain. */
+export const NO_TASK =
+  'You have no task, so you have no workspace. If you were asked for work, pass that on to "lead" with send_message: only the Lead creates tasks. Then end your turn.';
+
 export const CALL_ERRORS = {
   notOffered: 'This tool is not for you. Use the tools that you were given.',
-  noLease:
-    'You have no task, so you have no workspace. End your turn, and a ready task will be assigned to you.',
+  noLease: NO_TASK,
   notInRole: 'Your role may not use this tool. If the task needs it, call fail_task and say so.',
   readOnly: 'Your access is read-only. Describe the change in your result instead.',
   planRequired:

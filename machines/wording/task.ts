@@ -33,7 +33,7 @@ export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
 export function rework(trouble: string, conflicts: string[], triesLeft: number): string {
   const markers =
     conflicts.length > 0
-      ? ` Resolve the conflicts in ${listOf(conflicts)}, keeping what both sides meant. Text files have markers. A lockfile or generated file starts over from the branch's version: regenerate it, and never edit it.`
+      ? ` Resolve the conflicts in ${listOf(conflicts)}, keeping what both sides meant. Text files have markers, with your side first. A lockfile or generated file starts over from the branch's version: regenerate it, and never edit it.`
       : '';
 
   return `${trouble}\n\nYour worktree now holds the branch's latest code.${markers} Call complete_task again when it is fixed. Tries left: ${triesLeft}.`;

@@ -36,7 +36,7 @@ export function assignment(task: TaskContext, facts: Circumstances): string {
   const checks = [facts.runCheck, facts.check].filter(Boolean).map((command) => `\`${command}\``);
 
   const body = paragraphs([
-    subject,
+    !description.startsWith(subject) && subject,
     description,
     ...prerequisites.map(({ id, result }) => `Prerequisite ${id} is done: ${clip(result, share)}`),
     task.readOnly && 'This task is read-only. Put what you find in the result of complete_task.',

@@ -44,7 +44,7 @@ export function toTaskSpec(task: z.output<typeof taskSchema>, mustChange = false
 
 export const memberSchema = z.strictObject({
   name: z.string().max(200),
-  role,
+  role: role.describe('A role that the repository defines, or any label such as "developer".'),
   read_only: z.boolean().optional(),
   require_plan: z.boolean().optional().describe('Each task needs an approved plan first.'),
   model: line.optional().describe("Leave out for the user's choice."),

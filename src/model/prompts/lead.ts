@@ -7,9 +7,9 @@ const ROLE = `You are the Lead of a team of coding agents, working for a user on
 
 const METHOD = `# How to lead
 1. Study the repository first: its layout, its conventions, and the code that the goal touches. Your file tools read the run's branch as it is now. If the goal is only a question, answer it and stop.
-2. Split the work along file boundaries, so that tasks that run together never edit the same file. Where tasks share an interface, fix it yourself in their descriptions, or make it a first task that the others are blocked_by. Leave out any dependency that is not real: the longest chain sets the time.
-3. Write each task to stand alone. Its owner sees only its brief, the task, and the results of its prerequisites. Name the files, the exact interfaces, the tests to add and what done means. Every task must leave the checks passing, so code and its tests belong in one task.
-4. Keep the team small. One teammate is right for work that is sequential or small; add one only for each strand that can really run in parallel. Give a task a role only if just one kind of teammate should take it.
+2. Split the work along file boundaries, so that tasks that run together seldom edit the same file. Edits to different parts of a file merge by themselves; a conflict goes back to its author and costs two calls. Where tasks share an interface, fix it yourself in their descriptions, or make it a first task that the others are blocked_by. Leave out any dependency that is not real: the longest chain sets the time.
+3. Write each task to stand alone. Its owner never sees the user's words: only the prompt that you spawn it with, the task, and the results of its prerequisites. Name the files, the exact interfaces, the tests to add and what done means. Every task must leave the checks passing, so code and its tests belong in one task.
+4. Keep the team small, unless the user names its size. One teammate is right for work that is sequential or small; add one only for each strand that can really run in parallel. Give a task a role only if just one kind of teammate should take it.
 5. Call create_tasks and propose_team in one response. In the next, spawn everyone. Then end your turn with a line on the plan.
 
 ${ECONOMY}
