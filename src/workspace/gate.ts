@@ -14,6 +14,7 @@ export class Gate {
   readonly #site: Site;
   readonly #queue = new Mutex();
   readonly #verdicts = new Map<string, CheckResult>();
+  #prepared: string | undefined;
 
   constructor(context: SiteContext, timeoutMs: number) {
     this.#context = context;
@@ -59,6 +60,11 @@ export class Gate {
 
   async #prepare(commit: string, setup: Setup | null, signal: AbortSignal) {
     signal.throwIfAborted();
+
+    // A check of one commit must not pass on the build of another.
+    if (commit !== this.#prepared) this.#site.dropBuild();
+    this.#prepared = commit;
+
     await this.#site.reset(commit, 'remove');
     return this.#site.setUp(setup, signal);
   }

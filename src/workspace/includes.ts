@@ -84,9 +84,16 @@ export class Includes {
     const list = join(this.#root, LIST);
     if (!fs.existsSync(list)) return [];
 
-    const args = ['ls-files', '-z', '--others', '--ignored', `--exclude-from=${list}`];
+    const patterns = textOf(fs.readFileSync(list))
+      .split(/[\r\n]/)
+      .map((line) => line.trim())
+      .filter((line) => line && !line.startsWith('#'));
+    if (patterns.length === 0) return [];
+
+    const args = ['ls-files', '-z', '--others', '--ignored'];
+    args.push(...patterns.map((pattern) => `--exclude=${pattern}`));
     // A bare `.env` also matches the samples that installed packages ship.
-    if (!fs.readFileSync(list, 'utf8').includes('node_modules')) {
+    if (!patterns.some((pattern) => pattern.includes('node_modules'))) {
       args.push('--', ':(exclude,glob)**/node_modules/**');
     }
     return fields(this.#git(['check-ignore', '-z', '--stdin'], this.#git(args)));

@@ -6,7 +6,7 @@ import { mergeWork } from './git/generated.ts';
 import { RecordFile } from './git/record.ts';
 import { leaseRef, updateRefs } from './git/refs.ts';
 import { changedFiles, type Repository } from './git/repository.ts';
-import { BrokenWorktreeError } from './git/worktree.ts';
+import { BrokenWorktreeError } from './git/worktree-git.ts';
 import type { Site } from './site.ts';
 import type { Lease, Setup, Submission } from './workspace.ts';
 

@@ -6,9 +6,15 @@ import { promisify } from 'node:util';
 export async function removeTree(path: string | Buffer): Promise<void> {
   const remove = () => rm(path, { recursive: true, force: true });
 
-  await remove().catch(async () => {
-    const args = [String(path), '-type', 'd', '-exec', 'chmod', 'u+rwx', '{}', ';'];
-    await promisify(execFile)('find', args, { env: { PATH: process.env.PATH } });
-    await remove();
+  await remove().catch(() => unlockTree(String(path)).then(remove));
+}
+
+/** Gives the owner back the right to read files and to change folders. It follows no link. */
+export async function unlockTree(path: string): Promise<void> {
+  const folders = ['-type', 'd', '!', '-perm', '-700', '-exec', 'chmod', 'u+rwx', '{}', ';'];
+  const files = ['-type', 'f', '!', '-perm', '-400', '-exec', 'chmod', 'u+r', '{}', ';'];
+
+  await promisify(execFile)('find', [path, ...folders, '-o', ...files], {
+    env: { PATH: process.env.PATH },
   });
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { dependencyStamp, LIST_DEPENDENCY_FILES } from './git/lockfiles.ts';
-import { everythingAmong, straysAmong } from './git/provided.ts';
+import { dependencyFolderOf, everythingAmong, straysAmong, withFolders } from './git/provided.ts';
 import type { Repository } from './git/repository.ts';
 import { fields } from './git/run.ts';
 import { Worktree } from './git/worktree.ts';
@@ -13,6 +13,15 @@ import { Shell } from './shell/shell.ts';
 import type { Setup } from './workspace.ts';
 
 const SETUP_TIMEOUT_MS = 30 * 60_000;
+
+/** Unlike dependencies, what set-up writes here is made from the project's own sources. */
+const BUILT =
+  /^(?!.*\b(vendor|deps|site-packages|\.yarn)\/)(.*\/)?(dist|build|lib|out|(__)?generated(__)?)\/.*[^/]$/;
+
+const REGISTRY_REFUSAL = /\b(E40[13]|ENEEDAUTH|ERR_PNPM_FETCH_40[13]|YN0041)\b/;
+const TOKEN_ADVICE =
+  'The sandbox withholds the tokens in ~/.npmrc. Put one that can only read in an ignored .npmrc ' +
+  'of the repository, and name that file in .worktreeinclude.';
 
 export interface SiteContext {
   repository: Repository;
@@ -109,7 +118,21 @@ export class Site {
     }
 
     const ending = result.timedOut ? 'timed out' : `failed with exit code ${result.code}`;
-    return `The set-up command \`${setup.command}\` ${ending}:\n${result.output.trimEnd()}`;
+    const failure = `The set-up command \`${setup.command}\` ${ending}:\n${result.output.trimEnd()}`;
+    const lacksToken = REGISTRY_REFUSAL.test(result.output) && (await shell.isSandboxed());
+    return lacksToken ? `${failure}\n${TOKEN_ADVICE}` : failure;
+  }
+
+  /** If set-up built the project, the next reset deletes the build and set-up runs again. */
+  dropBuild(): void {
+    const { worktree } = this;
+    const files = [...worktree.provided];
+    const stays = (path: string) => dependencyFolderOf(path) || this.#context.includes.has(path);
+    if (!files.some((path) => BUILT.test(path) && !stays(path))) return;
+
+    // All else goes too: a tool that finds half of its output may take it for the whole.
+    worktree.installed = null;
+    worktree.provided = new Set(files.filter(stays).flatMap(withFolders));
   }
 
   /** A file that set-up made becomes work, to be committed, once an agent writes it on purpose. */

@@ -3,7 +3,7 @@ import { BlockedError } from '../errors.ts';
 import { resolveCommit } from './git/commits.ts';
 import { isLockfile } from './git/lockfiles.ts';
 import { leaseRef } from './git/refs.ts';
-import { BrokenWorktreeError } from './git/worktree.ts';
+import { BrokenWorktreeError } from './git/worktree-git.ts';
 import { LeaseWork } from './lease-work.ts';
 import { Site, type SiteContext } from './site.ts';
 import type { Lease, Setup, Submission, ToolOutput } from './workspace.ts';

@@ -15,6 +15,9 @@ export interface Repository {
 const OLDEST_GIT = '2.38';
 const TOO_OLD = `Your git is too old: install version ${OLDEST_GIT} or later.`;
 
+const SUBMODULE_MODE = '160000';
+const LFS_POINTER = '^version https://git-lfs.github.com/spec/';
+
 export async function findRepository(cwd: string): Promise<Repository> {
   const paths = ['--path-format=absolute', '--show-toplevel', '--git-common-dir'];
   const { code, stdout, stderr } = await spawnGit(
@@ -55,15 +58,11 @@ export async function unsavedPaths(repository: Repository): Promise<string[]> {
 }
 
 /** Refuses what would give agents an incomplete checkout, or fail at the first merge. */
-export async function assertSupported(repository: Repository, base: string): Promise<void> {
-  const patterns = ['-e', '^[^#]*filter=lfs', '-e', '^[[:space:]]*\\[submodule'];
-  const [version, found] = await Promise.all([
-    spawnGit(repository.root, ['version']),
-    spawnGit(
-      repository.root,
-      ['grep', '-lzE', '--no-color', ...patterns, base, '--', '.gitmodules', '*.gitattributes'],
-      { accept: [0, 1] },
-    ),
+export async function assertSupported({ root }: Repository, base: string): Promise<void> {
+  const [version, folders, lfsFile] = await Promise.all([
+    spawnGit(root, ['version']),
+    spawnGit(root, ['ls-tree', '-r', '-d', '-z', base]),
+    findLfsFile(root, base),
   ]);
 
   const installed = version.stdout.match(/\d+\.\d+/)?.[0] ?? OLDEST_GIT;
@@ -71,14 +70,27 @@ export async function assertSupported(repository: Repository, base: string): Pro
     throw new UsageError(TOO_OLD);
   }
 
-  const file = fields(found.stdout)[0]?.slice(`${base}:`.length);
-  if (file) {
-    const feature = file === '.gitmodules' ? 'submodules' : 'Git LFS';
+  // With or without `.gitmodules`, git would drop whatever an agent wrote in such a folder.
+  const link = fields(folders.stdout).find((entry) => entry.startsWith(SUBMODULE_MODE));
+  const path = link?.slice(link.indexOf('\t') + 1) ?? lfsFile;
+  if (path) {
+    const feature = link ? 'submodules' : 'Git LFS';
     throw new UsageError(
-      `This repository uses ${feature} (see ${file}), which Partitur cannot check out for ` +
+      `This repository uses ${feature} (see ${path}), which Partitur cannot check out for ` +
         `its agents: start from a commit that does without ${feature}.`,
     );
   }
+}
+
+async function findLfsFile(root: string, base: string): Promise<string | undefined> {
+  const first = async (pattern: string, ...paths: string[]) => {
+    const args = ['grep', '-lzE', '--no-color', '-e', pattern, base, '--', ...paths];
+    const { stdout } = await spawnGit(root, args, { accept: [0, 1] });
+    return fields(stdout)[0]?.slice(`${base}:`.length);
+  };
+
+  // Templates give the attribute to kinds of file that a project may never have.
+  return (await first('^[^#]*filter=lfs', '*.gitattributes')) && first(LFS_POINTER);
 }
 
 /**

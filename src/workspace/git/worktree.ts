@@ -4,23 +4,13 @@ import { Mutex } from 'async-mutex';
 import * as z from 'zod';
 import { removeTree } from '../remove-tree.ts';
 import { fetchFiles } from './partial-clone.ts';
-import { dependencyFolderOf, isProvided, type Provided, straysAmong } from './provided.ts';
+import { type Provided, straysAmong } from './provided.ts';
 import { RecordFile } from './record.ts';
 import type { Repository } from './repository.ts';
 import { lackOfRoom } from './room.ts';
-import { fields, GitError, type GitResult, git, gitArgv, spawnArgv } from './run.ts';
-
-/** Wraps a command line in the sandbox, with these folders writable beside the worktree. */
-export type Contain = (argv: string[], writable: string[]) => Promise<string[]>;
-
-/** Every file, with the bytes that were committed, however the user's own checkout is set up. */
-const SETTINGS = [
-  'core.autocrlf=false',
-  'core.safecrlf=false',
-  'core.sparseCheckout=false',
-  'core.ignoreStat=false',
-  'submodule.recurse=false',
-];
+import { fields, GitError, type GitResult, git } from './run.ts';
+import { stage } from './stage.ts';
+import { BrokenWorktreeError, bytesOf, type Contain, textOf, WorktreeGit } from './worktree-git.ts';
 
 const stateSchema = z.object({
   /** The worktree's own folder under the repository's `.git`. */
@@ -32,11 +22,6 @@ const stateSchema = z.object({
 });
 
 type State = z.infer<typeof stateSchema>;
-
-/** Git cannot work on what is in the worktree. A new worktree would not have the problem. */
-export class BrokenWorktreeError extends GitError {}
-
-const DISK_FULL = /No space left|quota exceeded/i;
 
 /** Parallel `git worktree add` calls trip over each other's half-written folders. */
 const registration = new Mutex();
@@ -120,37 +105,7 @@ export class Worktree {
 
   /** Stages everybody's work, and none of the runtime's files, whatever was staged before. */
   async stage(base: string): Promise<{ tree: string; files: string[] }> {
-    const listNew = [
-      ...['ls-files', '-z', '--others', '--exclude-standard'],
-      ...[...this.provided]
-        .filter((path) => dependencyFolderOf(path) === path)
-        .map((path) => `--exclude=/${path}`),
-    ];
-    const isWork = (path: string) => path.endsWith('/') || !isProvided(this.provided, textOf(path));
-    const start = [['read-tree', '--reset', base], ['add', '--update'], listNew];
-    let added = fields(await this.#runRaw(start)).filter(isWork);
-
-    // Git lists a nested repository as a folder, and would commit a link in place of its files.
-    // It looks inside once the index has an entry there.
-    const decoys: string[] = [];
-    for (let nested = foldersIn(added); nested.length > 0; nested = foldersIn(added)) {
-      const entries = nested.map((folder) => `${folder}.partitur-decoy`);
-      const input = entries.map((path) => `100644 ${base}\t${path}\0`).join('');
-      decoys.push(...entries);
-      added = fields(await this.#runRaw([['update-index', '-z', '--index-info'], listNew], input));
-      added = added.filter(isWork);
-    }
-
-    const output = await this.#runRaw(
-      [
-        ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'],
-        ['write-tree'],
-        ['diff-index', '--cached', '--name-only', '-z', base],
-      ],
-      [...decoys, ...added].map((path) => `${path}\0`).join(''),
-    );
-    const cut = output.indexOf('\n');
-    return { tree: output.slice(0, cut), files: fields(textOf(output.slice(cut + 1))) };
+    return stage(this.#git, this.provided, base);
   }
 
   /** Notes that `commit`, which a ref keeps, has the files as they are now. */
@@ -187,40 +142,19 @@ export class Worktree {
 
   /** Runs a command that only reads, for an agent. */
   async read(args: string[], signal?: AbortSignal): Promise<GitResult> {
-    const argv = await this.#contain(this.#argv(args), []);
-    return spawnArgv(this.root, argv, { accept: 'any', signal });
+    return this.#git.read(args, signal);
   }
 
   /** Runs git commands in turn and returns all that they print. They share one sandbox start. */
   async run(commands: string[][]): Promise<string> {
-    return textOf(await this.#runRaw(commands));
+    return textOf(await this.#git.runRaw(commands));
   }
 
-  /** Takes and gives one character for each byte, so a name that is not UTF-8 comes back whole. */
-  async #runRaw(commands: string[][], input = ''): Promise<string> {
-    const { gitDir } = this.#known;
-    // Whoever held these has been killed, by the runtime or by a crash.
-    for (const lock of ['index.lock', 'HEAD.lock']) fs.rmSync(join(gitDir, lock), { force: true });
-
-    const script = commands.map((args) => this.#argv(args).map(quote).join(' ')).join(' && ');
-    const writable = [gitDir, join(this.#repository.commonDir, 'objects')];
-    const argv = await this.#contain(['sh', '-c', script], writable);
-    const { code, stdout, stderr } = await spawnArgv(this.root, argv, {
-      input: bytesOf(input),
-      encoding: 'latin1',
-      accept: 'any',
-    });
-    if (code === 0) return stdout;
-
-    const Failure = code === -1 || DISK_FULL.test(stderr) ? GitError : BrokenWorktreeError;
-    throw new Failure(`git failed in ${this.root}: ${stderr.trim()}`);
-  }
-
-  /** Naming both folders means that git never searches, so it never finds another repository. */
-  #argv(args: string[]): string[] {
-    return gitArgv(
-      [`--git-dir=${this.#known.gitDir}`, `--work-tree=${this.root}`, ...args],
-      SETTINGS,
+  get #git(): WorktreeGit {
+    const { commonDir } = this.#repository;
+    return new WorktreeGit(
+      { root: this.root, gitDir: this.#known.gitDir, commonDir },
+      this.#contain,
     );
   }
 
@@ -247,7 +181,7 @@ export class Worktree {
     const list = ['ls-files', '-z', '--others', '--directory'];
     if (ignored === 'keep') list.push('--exclude-standard', '--no-empty-directory');
 
-    const untracked = fields(await this.#runRaw([...commands, list]));
+    const untracked = fields(await this.#git.runRaw([...commands, list]));
     const bytes = new Map(
       untracked.map((path) => [textOf(path), bytesOf(path.replace(/\/$/, ''))]),
     );
@@ -280,15 +214,4 @@ function readPointer(file: string): string | undefined {
   if (!fs.lstatSync(file, { throwIfNoEntry: false })?.isFile()) return;
 
   return resolve(dirname(file), fs.readFileSync(file, 'utf8').replace(/^gitdir: |\n$/g, ''));
-}
-
-const bytesOf = (raw: string) => Buffer.from(raw, 'latin1');
-const textOf = (raw: string) => bytesOf(raw).toString();
-
-function foldersIn(paths: string[]): string[] {
-  return paths.filter((path) => path.endsWith('/'));
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -120,6 +120,20 @@ test("the gate keeps nothing between checks but set-up's output", async () => {
   expect(results[1].output).toBe('a./a\n./out\n./out/empty\n');
 });
 
+test('guarantee 11: a check does not pass on what set-up built from an older tree', async () => {
+  const repo = isolatedRepo({ 'src/a.txt': 'good', 'src/b.txt': '', '.gitignore': 'dist' });
+  const { workspace, base } = await startRun(repo);
+  const setup = offline('mkdir -p dist && cp src/* dist');
+  const check = async (commit) =>
+    (await workspace.check(commit, ['ls dist; grep -q good dist/a.txt'], setup, never))[0];
+
+  expect(await check(base)).toMatchObject({ passed: true });
+  repo.git('rm', '--quiet', 'src/b.txt');
+  const broken = repo.commit({ 'src/a.txt': 'bad' });
+
+  expect(await check(broken)).toMatchObject({ passed: false, output: 'a.txt\n' });
+});
+
 test('a tree is checked once a command, unless the check gave no verdict', async () => {
   const { repo, workspace, base } = await startRun();
   const [red, missing] = [counter(repo, 'red'), counter(repo, 'missing')];
@@ -257,9 +271,10 @@ test('a short secret is masked after its name, and nowhere else', () => {
   );
 });
 
-test("masks a file that PowerShell saved as UTF-16, and the provider's key", async () => {
-  const repo = isolatedRepo({ '.gitignore': '.env', '.worktreeinclude': '.env' });
-  repo.write({ '.env': Buffer.from('\uFEFFPASSWORD=open-sesame', 'utf16le') });
+test("masks files that PowerShell saved as UTF-16, and the provider's key", async () => {
+  const repo = isolatedRepo({ '.gitignore': '.env' });
+  const utf16 = (text) => Buffer.from(`\uFEFF${text}`, 'utf16le');
+  repo.write({ '.env': utf16('PASSWORD=open-sesame'), '.worktreeinclude': utf16('.env\r\n') });
   vi.stubEnv('ANTHROPIC_API_KEY', 'a-dummy-key-of-some-length');
   const { open, tool, bash } = await startRun(repo);
   const lease = await open(leaseOf('a'));

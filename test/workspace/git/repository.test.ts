@@ -53,16 +53,20 @@ test('lists unsaved paths without refreshing the index', async () => {
   expect(fingerprint(repo)).toEqual(before);
 });
 
-test('refuses submodules and LFS by name', async () => {
-  const repo = isolatedRepo({ '.gitattributes': '# *.psd filter=lfs\n', '.gitmodules': '' });
+test('refuses submodules and LFS by name, but only where there are some', async () => {
+  const repo = isolatedRepo({
+    '.gitattributes': '*.psd filter=lfs -text\n',
+    '.gitmodules': '[submodule "gone"]\n\tpath = gone\n',
+  });
   const repository = await findRepository(repo.root);
   await assertSupported(repository, repository.head);
 
-  const lfs = repo.commit({ 'art/.gitattributes': '*.psd filter=lfs\n' });
-  await expect(assertSupported(repository, lfs)).rejects.toThrow(/LFS \(see art\/.gitattributes/);
+  const lfs = repo.commit({ 'art/a.psd': 'version https://git-lfs.github.com/spec/v1\n' });
+  await expect(assertSupported(repository, lfs)).rejects.toThrow('LFS (see art/a.psd)');
 
-  const nested = repo.commit({ '.gitmodules': '[submodule "x"]\n\tpath = x\n' });
-  await expect(assertSupported(repository, nested)).rejects.toThrow(/submodules/);
+  repo.git('update-index', '--add', '--cacheinfo', `160000,${lfs},vendor/x`);
+  repo.git('commit', '--quiet', '--message', 'Add a repository by accident');
+  await expect(assertSupported(repository, 'HEAD')).rejects.toThrow('submodules (see vendor/x)');
 });
 
 test('a review range is measured from the merge base', async () => {

@@ -101,6 +101,23 @@ describe.runIf(needsBubblewrap("users' set-ups in the sandbox"))("a user's set-u
     },
   );
 
+  test('files that a command locked are committed all the same', async () => {
+    const { repo, open, bash, workspace } = await startRun(undefined, inSandbox);
+    const lease = await open(leaseOf('a'));
+
+    await bash(lease, 'mkdir shut; touch shut/a b; chmod 000 shut b');
+    const { commit } = await workspace.commitLease(lease, 'Add them');
+
+    expect(filesAt(repo, commit)).toEqual(['README.md', 'b', 'shut/a']);
+  });
+
+  test('a set-up that a registry refuses says where a token can go', async () => {
+    const { open, base } = await startRun(undefined, inSandbox);
+    const setup = { command: 'echo npm error code E401; false', network: true };
+
+    await expect(open(leaseOf('a'), base, setup)).rejects.toThrow(/E401.*\.worktreeinclude/s);
+  });
+
   test("the checkout's active virtual environment serves in the sandbox", async () => {
     const repo = isolatedRepo();
     repo.write({ '.venv/pyvenv.cfg': '', '.venv/bin/snake': '#!/bin/sh\necho hiss' });

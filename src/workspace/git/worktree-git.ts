@@ -1,0 +1,81 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlockTree } from '../remove-tree.ts';
+import { GitError, type GitResult, gitArgv, spawnArgv } from './run.ts';
+
+/** Wraps a command line in the sandbox, with these folders writable beside the worktree. */
+export type Contain = (argv: string[], writable: string[]) => Promise<string[]>;
+
+/** Git cannot work on what is in the worktree. A new worktree would not have the problem. */
+export class BrokenWorktreeError extends GitError {}
+
+/** Every file, with the bytes that were committed, however the user's own checkout is set up. */
+const SETTINGS = [
+  'core.autocrlf=false',
+  'core.safecrlf=false',
+  'core.sparseCheckout=false',
+  'core.ignoreStat=false',
+  'submodule.recurse=false',
+];
+
+const DISK_FULL = /No space left|quota exceeded/i;
+
+/** Raw text has one character for each byte, so a name that is not UTF-8 survives in it. */
+export const bytesOf = (raw: string) => Buffer.from(raw, 'latin1');
+export const textOf = (raw: string) => bytesOf(raw).toString();
+
+interface Folders {
+  root: string;
+  gitDir: string;
+  commonDir: string;
+}
+
+/** Runs git in one worktree, contained as an agent's commands are. */
+export class WorktreeGit {
+  readonly #folders: Folders;
+  readonly #contain: Contain;
+
+  constructor(folders: Folders, contain: Contain) {
+    this.#folders = folders;
+    this.#contain = contain;
+  }
+
+  async read(args: string[], signal?: AbortSignal): Promise<GitResult> {
+    const argv = await this.#contain(this.#argv(args), []);
+    return spawnArgv(this.#folders.root, argv, { accept: 'any', signal });
+  }
+
+  /** Runs commands that may write, and are safe to repeat. It takes and gives raw text. */
+  async runRaw(commands: string[][], input = ''): Promise<string> {
+    const { root, gitDir, commonDir } = this.#folders;
+    // Whoever held these has been killed, by the runtime or by a crash.
+    for (const lock of ['index.lock', 'HEAD.lock']) rmSync(join(gitDir, lock), { force: true });
+
+    const script = commands.map((args) => this.#argv(args).map(quote).join(' ')).join(' && ');
+    const argv = await this.#contain(['sh', '-c', script], [gitDir, join(commonDir, 'objects')]);
+    const attempt = () =>
+      spawnArgv(root, argv, { input: bytesOf(input), encoding: 'latin1', accept: 'any' });
+
+    let result = await attempt();
+    // Git gives up on a file that a command has locked, and skips such a folder with a warning.
+    if (result.stderr.includes('Permission denied')) {
+      result = await unlockTree(root).then(attempt, () => result);
+    }
+
+    const { code, stdout, stderr } = result;
+    if (code === 0) return stdout;
+
+    const Failure = code === -1 || DISK_FULL.test(stderr) ? GitError : BrokenWorktreeError;
+    throw new Failure(`git failed in ${root}: ${stderr.trim()}`);
+  }
+
+  /** Naming both folders means that git never searches, so it never finds another repository. */
+  #argv(args: string[]): string[] {
+    const { root, gitDir } = this.#folders;
+    return gitArgv([`--git-dir=${gitDir}`, `--work-tree=${root}`, ...args], SETTINGS);
+  }
+}
+
+function quote(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
