@@ -1,5 +1,7 @@
 // `npm run test:cluster -- --mode cost` prints the figures of docs/cluster.md.
+import { appendFileSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
+import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { openDatabase } from '../../src/cluster/adapters/postgres.ts';
 import { postgresJournal } from '../../src/cluster/journal/postgres-journal.ts';
@@ -12,7 +14,7 @@ import { network } from './support/hosts.ts';
 import { ownersWith } from './support/owners.ts';
 import { usePostgres, useTemporal } from './support/servers.ts';
 
-const SAMPLES = 41;
+const SAMPLES = 21;
 const TEAM = 8;
 
 const postgres = usePostgres();
@@ -32,9 +34,13 @@ async function medianMs(action) {
 
 const succeeds = async (call) => expect((await call).isError).toBe(false);
 
-async function pool(repo) {
-  const { host, shared } = network(repo, temporal.env);
+async function pool(repo, oldRefs = 0) {
+  const { host, shared, remote } = network(repo, temporal.env);
   await Promise.all([host().work(), host().work()]);
+
+  const head = repo.git('rev-parse', 'HEAD');
+  const lines = Array.from({ length: oldRefs }, (_, n) => `${head} refs/partitur/old/${1e6 + n}\n`);
+  appendFileSync(join(remote, 'packed-refs'), lines.join(''));
   return ownersWith(shared);
 }
 
@@ -42,6 +48,7 @@ test.each([
   ['one machine', () => localOwner],
   ['saving to a remote', (repo) => ownersWith(network(repo).shared)],
   ['pool', pool],
+  ['pool, 20,000 refs on the remote', (repo) => pool(repo, 20_000)],
 ])('%s', async (name, prepare) => {
   const repo = sampleRepo();
   const { nextOwner } = await stageWorkspace(repo, await prepare(repo));

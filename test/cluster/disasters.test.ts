@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { bash, complete, read, send, write } from '../../src/testing/index.ts';
+import { tempDir } from '../support/repo.ts';
 import { stage } from '../support/team.ts';
 import { network } from './support/hosts.ts';
 import { createLedger } from './support/ledger.ts';
@@ -129,6 +131,7 @@ test('guarantee 19: a team finishes while its worker, its owners and its databas
   expect((await watcher.ended).stdout).toBe(log);
   expect(await ask('runs')).toContain(run);
   expect(await diffOnPage(onlooker, `${base}..${status.tip}`)).toContain('+kept');
+  expect(await onlooker.cli('export', join(tempDir(), 'run')).ended).toMatchObject({ code: 0 });
   await ask('land');
   expect(onlooker.git('rev-parse', 'HEAD')).toBe(status.tip);
 

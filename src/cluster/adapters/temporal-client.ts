@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ActivityExecutionAlreadyStartedError,
   ActivityExecutionFailedError,
@@ -6,6 +7,9 @@ import {
   ApplicationFailure,
   Client,
   Connection,
+  type ConnectionOptions,
+  isRetryableError,
+  makeGrpcRetryInterceptor,
   TimeoutFailure,
 } from '@temporalio/client';
 import { BlockedError, messageOf } from '../../errors.ts';
@@ -16,10 +20,13 @@ import { ASSIGN, LEAVING, PERFORM, queueOf, temporalFault, temporalSettings } fr
 const SILENCE = '10s';
 /** How long a pool may be empty before the run pauses. */
 const EMPTY_POOL = '30s';
+/** Together, how long the server may be away before the run pauses. */
+const RETRY_MS = 1_000;
+const RETRIES = 20;
 
 export const connectPool: ConnectPool = async ({ pool, env }) => {
   const { connection: options, namespace } = temporalSettings(env);
-  const connection = await Connection.connect(options).catch((error) => {
+  const { connection, disconnect } = await connect(options).catch((error) => {
     throw temporalFault(options.address, error);
   });
   const client = new Client({ connection, namespace });
@@ -86,10 +93,34 @@ export const connectPool: ConnectPool = async ({ pool, env }) => {
 
     async close() {
       for (const wait of waits) wait.abort();
-      await connection.close();
+      await disconnect();
     },
   };
 };
+
+/** The client's own retries outlive a connection, and then throw where nothing can catch it. */
+async function connect(options: ConnectionOptions) {
+  let hasRetried = false;
+  let isClosing = false;
+
+  const retries = makeGrpcRetryInterceptor({
+    retryableDecider: (attempt, status) =>
+      !isClosing && attempt <= RETRIES && isRetryableError(status),
+    delayFunction() {
+      hasRetried = true;
+      return RETRY_MS;
+    },
+  });
+  const connection = await Connection.connect({ ...options, interceptors: [retries] });
+
+  async function disconnect(): Promise<void> {
+    isClosing = true;
+    if (hasRetried) await sleep(RETRY_MS);
+    await connection.close();
+  }
+
+  return { connection, disconnect };
+}
 
 /** Starts an activity, or reattaches to the one with its id, and cancels it when `signal` aborts. */
 async function resultOf<Result>(

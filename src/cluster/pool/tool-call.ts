@@ -54,7 +54,7 @@ function atMostOnce(seat: Seat, operation: Operation<'tool'>, signal: AbortSigna
       if (!(error instanceof WorkerLostError && error.mayHaveStarted)) throw error;
 
       await seat.settle(signal);
-      return { text: CUT_OFF, isError: true, isSaved: true };
+      return { text: CUT_OFF, isError: true, isSaved: seat.isRebuilt };
     }
   });
 }

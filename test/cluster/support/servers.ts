@@ -118,14 +118,14 @@ export function usePostgres() {
   return postgres;
 }
 
-/** A Temporal server on loopback for this test file. */
+/** A Temporal server on loopback for this test file. It forgets everything when it stops. */
 export function useTemporal() {
   const cwd = lastingFolder();
-  const temporal = { port: 0, env: {}, stop: async () => {} };
+  const temporal = { port: 0, env: {}, start, stop: async () => {} };
 
-  beforeAll(async () => {
+  async function start() {
     const program = programPath('temporal', "Install Temporal's command line");
-    temporal.port = await freePort();
+    temporal.port ||= await freePort();
     const address = `127.0.0.1:${temporal.port}`;
 
     const listen = ['--ip', '127.0.0.1', '--port', String(temporal.port)];
@@ -135,7 +135,9 @@ export function useTemporal() {
       stopSignal: 'KILL',
       probe: [program, 'operator', 'namespace', 'describe', '-n', 'default', '--address', address],
     });
-  });
+  }
+
+  beforeAll(start);
   afterAll(() => temporal.stop());
 
   return temporal;
