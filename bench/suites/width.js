@@ -37,14 +37,12 @@ function board(count) {
   const all = Object.entries(tasksOf(count, task));
   const part = (from) =>
     call('create_tasks', {
-      tasks: all
-        .slice(from, from + 500)
-        .map(([id, { script, ...fields }]) => ({
-          id,
-          subject: id,
-          description: 'Read.',
-          ...fields,
-        })),
+      tasks: all.slice(from, from + 500).map(([id, { script, ...fields }]) => ({
+        id,
+        subject: id,
+        description: 'Read.',
+        ...fields,
+      })),
     });
   const team = {
     study: range(count / 500).map((n) => part(n * 500)),
