@@ -105,6 +105,34 @@ test('an HTTP server is reached with its headers', async () => {
   expect(await call('who')).toEqual({ text: 'Bearer a $b', isError: false });
 });
 
+test('an HTTP session that the server has dropped is renewed, and ended on close', async () => {
+  const sessions = new Map();
+  const http = createServer(async (request, response) => {
+    const id = request.headers['mcp-session-id'];
+    if (id)
+      return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(404).end();
+
+    const server = new McpServer({ name: 'sample', version: '1' });
+    server.registerTool('ping', {}, () => ({ content: [{ type: 'text', text: 'pong' }] }));
+    const transport = new StreamableHTTPServerTransport({
+      sessionIdGenerator: () => crypto.randomUUID(),
+      onsessioninitialized: (session) => void sessions.set(session, transport),
+      onsessionclosed: (session) => void sessions.delete(session),
+    });
+    await server.connect(transport);
+    await transport.handleRequest(request, response);
+  });
+  await once(http.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void http.close().closeAllConnections());
+  const { call, close } = await connect({ s: { url: `http://127.0.0.1:${http.address().port}` } });
+
+  sessions.clear();
+  expect(await call('ping')).toEqual({ text: 'pong', isError: false });
+
+  await close();
+  await expect.poll(() => sessions.size).toBe(0);
+});
+
 test.each(
   [
     [{ command: 'no-such-program' }, /no-such-program.*not found/],

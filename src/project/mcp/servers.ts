@@ -29,9 +29,10 @@ const fileSchema = z.object({
 });
 
 export type StdioServer = z.output<typeof stdioSchema>;
+export type HttpServer = z.output<typeof httpSchema>;
 
 /** A server as `.mcp.json` has it. Its variables are unexpanded, so it is safe to show and store. */
-export type McpServer = StdioServer | z.output<typeof httpSchema>;
+export type McpServer = StdioServer | HttpServer;
 
 export async function loadMcpServers(
   files: ProjectFiles,

@@ -1,5 +1,9 @@
+import { setTimeout } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import {
+  StreamableHTTPClientTransport,
+  StreamableHTTPError,
+} from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import {
   type CallToolResult,
   CallToolResultSchema,
@@ -11,11 +15,12 @@ import { messageOf } from '../../errors.ts';
 import { proxiedFetch } from '../../model/proxy.ts';
 import type { ToolOutput } from '../../workspace/workspace.ts';
 import { type ServerProcess, startServerProcess } from './server-process.ts';
-import type { McpServer } from './servers.ts';
+import type { HttpServer, McpServer } from './servers.ts';
 
 const MAX_TOOLS = 500;
 const MAX_OUTPUT_CHARACTERS = 30_000;
 const CALL_TIMEOUT_MS = 600_000;
+const FAREWELL_MS = 1000;
 
 const objectSchema = z.record(z.string(), z.unknown());
 
@@ -31,8 +36,9 @@ export type ListedTool = z.output<typeof pageSchema>['tools'][number];
 
 /** The connection to one server. Close it whether or not it opened. */
 export class McpSession {
-  readonly #client = new Client({ name: 'partitur', version: '1' });
+  #client = newClient();
   #process: ServerProcess | undefined;
+  #remote: HttpServer | undefined;
 
   /** Connects to a server whose variables are expanded, and lists its tools. */
   async open(
@@ -43,8 +49,8 @@ export class McpSession {
       this.#process = startServerProcess(server, place);
       await this.#client.connect(this.#process.transport);
     } else {
-      const options = { requestInit: { headers: server.headers }, fetch: proxiedFetch };
-      await this.#client.connect(new StreamableHTTPClientTransport(new URL(server.url), options));
+      this.#remote = server;
+      await this.#client.connect(transportTo(server));
     }
 
     return this.#client.getServerCapabilities()?.tools ? this.#listTools() : [];
@@ -59,10 +65,10 @@ export class McpSession {
 
     try {
       signal.throwIfAborted();
-      const result = await this.#client.request(
-        { method: 'tools/call', params: { name, arguments: objectSchema.parse(input) } },
-        CallToolResultSchema,
-        { signal: thisCall.signal, timeout: CALL_TIMEOUT_MS },
+      const params = { name, arguments: objectSchema.parse(input) };
+      const options = { signal: thisCall.signal, timeout: CALL_TIMEOUT_MS };
+      const result = await this.#inSession((client) =>
+        client.request({ method: 'tools/call', params }, CallToolResultSchema, options),
       );
       return outputOf(resultText(result), result.isError ?? false);
     } catch (error) {
@@ -78,8 +84,35 @@ export class McpSession {
   }
 
   async close(): Promise<void> {
+    const { transport } = this.#client;
+    if (transport instanceof StreamableHTTPClientTransport) {
+      const ending = transport.terminateSession().catch(() => {});
+      await Promise.race([ending, setTimeout(FAREWELL_MS, undefined, { ref: false })]);
+    }
+
     await this.#client.close();
     await this.#process?.stop();
+  }
+
+  /** A server that has dropped a session answers 404 and does nothing. The SDK starts no new one. */
+  async #inSession<Result>(request: (client: Client) => Promise<Result>): Promise<Result> {
+    const client = this.#client;
+
+    try {
+      return await request(client);
+    } catch (error) {
+      const isExpired = error instanceof StreamableHTTPError && error.code === 404;
+      if (!isExpired || !this.#remote) throw error;
+
+      const fresh = newClient();
+      await fresh.connect(transportTo(this.#remote));
+
+      // Another call may have renewed it meanwhile.
+      const spare = this.#client === client ? client : fresh;
+      if (spare === client) this.#client = fresh;
+      await spare.close();
+      return request(this.#client);
+    }
   }
 
   async #listTools(): Promise<ListedTool[]> {
@@ -98,6 +131,15 @@ export class McpSession {
 
     return [...tools.values()];
   }
+}
+
+function newClient(): Client {
+  return new Client({ name: 'partitur', version: '1' });
+}
+
+function transportTo({ url, headers }: HttpServer): StreamableHTTPClientTransport {
+  const options = { requestInit: { headers }, fetch: proxiedFetch };
+  return new StreamableHTTPClientTransport(new URL(url), options);
 }
 
 function outputOf(text: string, isError: boolean): ToolOutput {
