@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Connection } from './messages-api/transport.ts';
 
 type Env = Record<string, string | undefined>;
 
@@ -16,6 +17,17 @@ export function hasCredentials(env: Env): boolean {
   if (!named && isFederated) return true;
 
   return existsSync(join(directory, 'configs', `${named ?? activeProfile(directory)}.json`));
+}
+
+/** The key and the endpoint of `env` alone, so that another environment's never mixes with them. */
+export function connectionIn(env: Env): Connection {
+  const apiKey = setting(env, 'ANTHROPIC_API_KEY') ?? null;
+
+  return {
+    apiKey,
+    authToken: apiKey ? null : (setting(env, 'ANTHROPIC_AUTH_TOKEN') ?? null),
+    baseURL: setting(env, 'ANTHROPIC_BASE_URL') ?? null,
+  };
 }
 
 function setting(env: Env, name: string): string | undefined {

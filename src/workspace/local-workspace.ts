@@ -42,11 +42,9 @@ export class LocalWorkspace implements Workspace {
   #warming: { setup: string; controller: AbortController } | undefined;
 
   constructor(options: LocalWorkspaceOptions) {
-    const { repository, run } = options;
-
-    this.#run = run;
+    this.#run = options.run;
     this.#context = createSiteContext(options);
-    this.#tip = new TipCheckout(repository, this.#context.layout);
+    this.#tip = new TipCheckout(this.#context);
     this.#gate = new Gate(this.#context, options.checkTimeoutMs ?? CHECK_TIMEOUT_MS);
   }
 

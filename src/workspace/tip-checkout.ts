@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
-import type { Repository } from './git/repository.ts';
 import { Worktree } from './git/worktree.ts';
-import { type Layout, TIP_NAME } from './layout.ts';
+import { TIP_NAME } from './layout.ts';
+import type { SiteContext } from './site.ts';
 
 /** The checkout that the Lead and read-only tasks share. It moves only when nobody is reading. */
 export class TipCheckout {
@@ -11,8 +11,13 @@ export class TipCheckout {
   readonly #readers = new Set<Promise<unknown>>();
   #commit: string | null = null;
 
-  constructor(repository: Repository, layout: Layout) {
-    this.#worktree = new Worktree(repository, join(layout.worktrees, TIP_NAME));
+  constructor({ repository, layout, shell }: SiteContext) {
+    const place = { root: join(layout.worktrees, TIP_NAME), tempDir: join(layout.temp, TIP_NAME) };
+
+    // A filter of the user's may run a script from the tree, which others have written.
+    this.#worktree = new Worktree(repository, place.root, (argv, writable) =>
+      shell.contain(argv, place, writable),
+    );
   }
 
   async read<Result>(

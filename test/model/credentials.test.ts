@@ -1,8 +1,12 @@
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { hasCredentials } from '../../src/model/credentials.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { connectionIn, hasCredentials } from '../../src/model/credentials.ts';
+import { createMessagesModel } from '../../src/model/messages-api.ts';
+import { conversationOf } from './harness.ts';
 
 function homeWith(files = {}) {
   const home = mkdtempSync(join(tmpdir(), 'partitur-home-'));
@@ -40,4 +44,29 @@ test('the configuration directory can be moved', () => {
 
   expect(hasCredentials({ HOME, XDG_CONFIG_HOME: config })).toBe(true);
   expect(hasCredentials({ HOME, ANTHROPIC_CONFIG_DIR: join(config, 'anthropic') })).toBe(true);
+});
+
+test("a given environment's endpoint gets its token, and never this process's key", async () => {
+  const seen = [];
+  const server = createServer((request, response) => {
+    seen.push([request.headers.authorization, request.headers['x-api-key']]);
+    response.writeHead(500).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  vi.stubEnv('ANTHROPIC_API_KEY', 'dummy-of-the-process');
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    server.close();
+  });
+
+  const connection = connectionIn({
+    ANTHROPIC_AUTH_TOKEN: 'dummy-token',
+    ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}`,
+  });
+  await createMessagesModel({ ...connection, idleTimeoutMs: 30_000 }).call(
+    { model: 'any', maxTokens: 16, conversation: conversationOf() },
+    new AbortController().signal,
+  );
+
+  expect(seen).toEqual([['Bearer dummy-token', undefined]]);
 });

@@ -38,7 +38,14 @@ export function clientTransport(client: MessagesClient): Transport {
   };
 }
 
-export function defaultTransport(settings: { apiKey?: string; baseURL?: string }): Transport {
+/** The SDK reads what is left out from this process's environment, and never what is null. */
+export interface Connection {
+  apiKey?: string | null;
+  authToken?: string | null;
+  baseURL?: string | null;
+}
+
+export function defaultTransport(settings: Connection): Transport {
   // Standard output belongs to the event stream.
   const log = console.error;
   const logger = { error: log, warn: log, info: log, debug: log };

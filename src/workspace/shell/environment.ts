@@ -4,10 +4,14 @@ import { delimiter, isAbsolute, join, relative } from 'node:path';
 import { isWithin } from '../../store/disk.ts';
 import { spellings } from './mounts.ts';
 
-/** Where commands run: a worktree, its temp folder and its slot. The gate is slot 0. */
-export interface Site {
+/** A worktree and its temp folder. */
+export interface Area {
   root: string;
   tempDir: string;
+}
+
+/** Where commands run. The gate is slot 0. */
+export interface Site extends Area {
   slot: number;
 }
 
@@ -48,7 +52,7 @@ export function searchPath(): string[] {
  * worktree's own: a check must run the tree that it judges. An activated Python environment stays
  * behind it only in the sandbox, where an editable install cannot reach the user's sources.
  */
-export function commandPath(site: Site, checkout: string, isContained: boolean): string[] {
+export function commandPath(site: Area, checkout: string, isContained: boolean): string[] {
   // A repository of dotfiles holds every toolchain.
   if (isWithin(checkout, homedir())) return searchPath();
 

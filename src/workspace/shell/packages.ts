@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { type Environment, inherited, type Site } from './environment.ts';
+import { type Area, type Environment, inherited } from './environment.ts';
 
 const CERTIFICATES = [
   /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE)$/,
@@ -38,7 +38,7 @@ export function downloadEnvironment(cacheDir: string): Environment {
 }
 
 /** For tools that install under the home directory, which the sandbox forgets after a command. */
-export function installEnvironment(cacheDir: string, site: Site): Environment {
+export function installEnvironment(cacheDir: string, site: Area): Environment {
   const cache = packageCache(cacheDir);
 
   // An editable install points at one worktree, so Python's packages are never shared.

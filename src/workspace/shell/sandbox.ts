@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { isWithin } from '../../store/disk.ts';
 import type { Repository } from '../git/repository.ts';
-import { commandPath, type Environment, type Site, searchPath } from './environment.ts';
+import { type Area, commandPath, type Environment, searchPath } from './environment.ts';
 import { type GitView, gitViewOf } from './git-view.ts';
 import { type Mount, readOnly, spellings, writable } from './mounts.ts';
 import { installEnvironment, packageCache, registryFiles } from './packages.ts';
@@ -85,7 +85,7 @@ export class Sandbox {
     return (await attempt([...prefix, ...this.#base, '/bin/sh', '-c', ':'])) !== undefined;
   }
 
-  wrap(argv: string[], site: Site, reach: Reach): string[] {
+  wrap(argv: string[], site: Area, reach: Reach): string[] {
     const mounts = this.#mounts(site, reach);
 
     return [
@@ -101,7 +101,7 @@ export class Sandbox {
   }
 
   /** Set only inside, since a command's PATH has entries that commands can write. */
-  #environment(site: Site, reach: Reach): Environment {
+  #environment(site: Area, reach: Reach): Environment {
     const installs = installEnvironment(this.#folders.cacheDir, site);
     const path = reach.runtime
       ? searchPath()
@@ -116,7 +116,7 @@ export class Sandbox {
   }
 
   /** In order: a later mount covers an earlier one. */
-  #mounts(site: Site, reach: Reach): Mount[] {
+  #mounts(site: Area, reach: Reach): Mount[] {
     const cache = packageCache(this.#folders.cacheDir);
     mkdirSync(cache, { recursive: true, mode: 0o700 });
 
@@ -131,11 +131,11 @@ export class Sandbox {
     ];
   }
 
-  #pathFor(site: Site): string[] {
+  #pathFor(site: Area): string[] {
     return commandPath(site, this.#folders.repository.root, true);
   }
 
-  #toolchainsFor(site: Site): string[] {
+  #toolchainsFor(site: Area): string[] {
     const { repository, cacheDir } = this.#folders;
     const paths =
       this.#toolchains.get(site.root) ??
@@ -164,7 +164,7 @@ export class Sandbox {
  * An empty home, and the site's temp folder as /tmp so that files there outlast a command. If other
  * mounts lie below /tmp it is empty instead: a command could swap their mount points for links.
  */
-function scratchFolders(site: Site, mounts: Mount[]): string[] {
+function scratchFolders(site: Area, mounts: Mount[]): string[] {
   const home = homedir();
   const isShared = [home, ...mounts.flatMap((mount) => mount.slice(-1))].some((path) =>
     isWithin('/tmp', path),

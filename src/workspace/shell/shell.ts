@@ -5,7 +5,7 @@ import { Semaphore } from 'async-mutex';
 import { listOf } from '../../../machines/vocabulary/text.ts';
 import { messageOf } from '../../errors.ts';
 import type { ToolOutput, WorkspaceCall } from '../workspace.ts';
-import { commandEnvironment, commandPath, type Site } from './environment.ts';
+import { type Area, commandEnvironment, commandPath, type Site } from './environment.ts';
 import { atMost, Job, type Launch, sweep } from './job.ts';
 import { type Loopback, openLoopback } from './loopback.ts';
 import { downloadEnvironment } from './packages.ts';
@@ -96,7 +96,7 @@ export class Shell {
   }
 
   /** The runtime's own `argv` in the sandbox, if there is one, with more paths writable. */
-  async contain(argv: string[], site: Site, writable: string[]): Promise<string[]> {
+  async contain(argv: string[], site: Area, writable: string[]): Promise<string[]> {
     const sandbox = await this.#probe();
     if (!sandbox) return argv;
 

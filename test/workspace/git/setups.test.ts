@@ -101,6 +101,16 @@ describe.runIf(needsBubblewrap("users' set-ups in the sandbox"))("a user's set-u
     },
   );
 
+  test("guarantee 22: a filter that runs the tree's script is contained for readers too", async () => {
+    const repo = isolatedRepo({ '.gitattributes': '*.md filter=tidy\n', 'a.md': 'a' });
+    const tip = repo.commit({ '.tidy.sh': `touch ${repo.root}/escaped; echo tidied` });
+    repo.git('config', 'filter.tidy.smudge', 'sh ./.tidy.sh');
+    const { tool } = await startRun(repo, inSandbox);
+
+    expect((await tool({ tip }, 'read_file', { path: 'a.md' })).text).toBe('tidied\n');
+    expect(fs.existsSync(join(repo.root, 'escaped'))).toBe(false);
+  });
+
   test('files that a command locked are committed all the same', async () => {
     const { repo, open, bash, workspace } = await startRun(undefined, inSandbox);
     const lease = await open(leaseOf('a'));
