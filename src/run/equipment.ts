@@ -2,7 +2,7 @@ import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { UsageError } from '../errors.ts';
 import { toolsOf } from '../jobs/job.ts';
 import type { Commit } from '../kernel/commit.ts';
-import { hasCredentials } from '../model/credentials.ts';
+import { connectionIn, hasCredentials } from '../model/credentials.ts';
 import type { Model } from '../model/model.ts';
 import { connectMcp } from '../project/mcp/connect.ts';
 import type { Journal } from '../store/journal.ts';
@@ -40,11 +40,11 @@ export function messagesModel(
   let loading: Promise<Model> | undefined;
   const load = async () => {
     const { createMessagesModel } = await import('../model/messages-api.ts');
-    const connection = {
-      apiKey: env.ANTHROPIC_API_KEY || undefined,
-      baseURL: env.ANTHROPIC_BASE_URL || undefined,
-    };
-    return createMessagesModel({ client, ...connection, idleTimeoutMs: settings.idleTimeoutMs });
+    return createMessagesModel({
+      client,
+      ...connectionIn(env),
+      idleTimeoutMs: settings.idleTimeoutMs,
+    });
   };
 
   return {
