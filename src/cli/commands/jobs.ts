@@ -61,7 +61,7 @@ async function linesOf(file: string): Promise<string[]> {
     },
   );
   return content
-    .split('\n')
+    .split(/[\r\n]/)
     .map((line) => line.trim())
     .filter(Boolean);
 }
