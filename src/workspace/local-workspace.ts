@@ -220,6 +220,7 @@ export class LocalWorkspace implements Workspace {
   }
 }
 
-function isRead(call: WorkspaceCall): call is FileCall {
+/** Whether the call changes nothing, and so is safe to repeat. */
+export function isRead(call: WorkspaceCall): call is FileCall {
   return READS.has(call.name);
 }

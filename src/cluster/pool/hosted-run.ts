@@ -4,20 +4,13 @@ import { resolveCommit } from '../../workspace/git/commits.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
 import { Worktree } from '../../workspace/git/worktree.ts';
 import { layoutOf, siteName } from '../../workspace/layout.ts';
-import { createLocalWorkspace } from '../../workspace/local-workspace.ts';
+import { createLocalWorkspace, isRead } from '../../workspace/local-workspace.ts';
 import type { Lease, Workspace } from '../../workspace/workspace.ts';
 import { DeposedError } from '../deposed.ts';
 import { compareTerms, Fence } from '../git/fence.ts';
 import type { Remote } from '../git/remote.ts';
 import { OWNER } from '../git/shared-branch.ts';
-import {
-  type Job,
-  type Kind,
-  type Operation,
-  onlyReads,
-  type Results,
-  type RunSpec,
-} from './jobs.ts';
+import type { Job, Kind, Operation, Results, RunSpec } from './jobs.ts';
 import { Tenure } from './tenure.ts';
 
 type SlotOperation = Operation<Exclude<Kind, 'leave'>>;
@@ -137,7 +130,7 @@ export class HostedRun {
   /** An agent hears of a change only once it would outlive this worker. */
   async #runTool({ id, lease, call }: Operation<'tool'>, tenure: Tenure, signal: AbortSignal) {
     const output = await this.#workspace.runTool(id, { lease }, call, signal);
-    if (onlyReads(call)) return { ...output, isSaved: true };
+    if (isRead(call)) return { ...output, isSaved: true };
 
     // The call has run whether or not the remote answers, and the next save catches up.
     const isSaved = await this.#save(lease, tenure).then(

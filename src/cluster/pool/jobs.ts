@@ -68,8 +68,3 @@ export interface Results {
   check: CheckResult[];
   leave: null;
 }
-
-/** The calls that change nothing. They need no save, and are safe to repeat. */
-export function onlyReads({ name }: WorkspaceCall): boolean {
-  return ['read_file', 'glob', 'grep', 'git_read'].includes(name);
-}

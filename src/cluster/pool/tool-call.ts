@@ -1,7 +1,8 @@
 import { byteLength } from '../../../machines/vocabulary/text.ts';
 import { CALL_ERRORS } from '../../../machines/wording/call.ts';
+import { isRead } from '../../workspace/local-workspace.ts';
 import type { ToolOutput } from '../../workspace/workspace.ts';
-import { type Operation, onlyReads, type Results } from './jobs.ts';
+import type { Operation, Results } from './jobs.ts';
 import { WorkerLostError } from './pool.ts';
 import type { Seat } from './seat.ts';
 
@@ -34,7 +35,7 @@ export async function callTool(
     const notice = seat.isRebuilt ? `${rebuiltNotice(seat)}\n\n` : '';
 
     if (seat.isRebuilt) seat.lodge(seat.tenant);
-    if (!onlyReads(operation.call)) seat.hasUnsavedWork = !isSaved;
+    if (!isRead(operation.call)) seat.hasUnsavedWork = !isSaved;
     return { text: notice + text, isError };
   } catch (error) {
     if (signal.aborted) return { text: CALL_ERRORS.interrupted, isError: true };
@@ -45,7 +46,7 @@ export async function callTool(
 /** A call goes to another worker only if it changes nothing, or is known not to have started. */
 function atMostOnce(seat: Seat, operation: Operation<'tool'>, signal: AbortSignal) {
   const { id, call } = operation;
-  if (onlyReads(call)) return seat.surely(operation, signal);
+  if (isRead(call)) return seat.surely(operation, signal);
 
   return seat.despiteLosses(async (losses): Promise<Results['tool']> => {
     try {
