@@ -1,16 +1,9 @@
-import {
-  type ActorLogic,
-  type AnyMachineSnapshot,
-  type AnyStateMachine,
-  type EventObject,
-  type ExecutableActionObject,
-  initialTransition,
-  transition,
-} from 'xstate';
+import type { AnyMachineSnapshot, EventObject, ExecutableActionObject } from 'xstate';
 import { listed } from '../../machines/vocabulary/addresses.ts';
 import type { ChartDefinition } from '../../machines/vocabulary/definition.ts';
 import type { Directive } from '../../machines/vocabulary/outbox.ts';
 import type { ActorRecord, View } from '../../machines/vocabulary/view.ts';
+import { initialTransition, transition } from './pure.ts';
 
 /** A chart's `after` becomes a stored deadline, so that it outlives the process. */
 export type Order =
@@ -33,32 +26,19 @@ export interface Chart {
   react(record: ActorRecord, event: EventObject): Reaction | undefined;
 }
 
-/**
- * XState's pure functions first build a throwaway actor, and so run the chart's initial transition
- * every time. That is a third of a step's cost. This logic has no initial state unless asked for one.
- */
-function lazily(machine: AnyStateMachine) {
-  const unborn = { status: 'active' } as AnyMachineSnapshot;
-
-  const logic: ActorLogic<AnyMachineSnapshot, EventObject, { input: unknown } | undefined> = {
-    transition: (snapshot, event, scope) => machine.transition(snapshot, event, scope),
-    getInitialSnapshot: (scope, birth) =>
-      birth ? machine.getInitialSnapshot(scope, birth.input) : unborn,
-    getPersistedSnapshot: (snapshot) => snapshot,
-  };
-  return logic;
-}
-
 export function compileChart(name: string, definition: ChartDefinition): Chart {
   const { machine } = definition;
-  const logic = lazily(machine);
-  const snapshots = new WeakMap<ActorRecord, AnyMachineSnapshot>();
 
-  function snapshotOf(record: ActorRecord): AnyMachineSnapshot {
-    const snapshot =
-      snapshots.get(record) ??
-      machine.resolveState({ value: record.value, context: record.context });
-    snapshots.set(record, snapshot);
+  // A record carries its live snapshot out of sight. A WeakMap would slow every collection.
+  const LIVE = Symbol(name);
+  const attach = (record: ActorRecord, snapshot: AnyMachineSnapshot) =>
+    Object.defineProperty(record, LIVE, { value: snapshot });
+
+  function snapshotOf(record: ActorRecord & { [LIVE]?: AnyMachineSnapshot }): AnyMachineSnapshot {
+    if (record[LIVE]) return record[LIVE];
+
+    const snapshot = machine.resolveState({ value: record.value, context: record.context });
+    attach(record, snapshot);
     return snapshot;
   }
 
@@ -71,13 +51,12 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
     const priority = definition.priority?.(context);
 
     const record = priority ? { value, context, keys, priority } : { value, context, keys };
-    snapshots.set(record, snapshot);
-    return record;
+    return attach(record, snapshot);
   }
 
   return {
     begin(input) {
-      const [snapshot, actions] = initialTransition(logic, { input });
+      const [snapshot, actions] = initialTransition(machine, input);
       return { record: recordOf(snapshot), value: snapshot.value, orders: ordersOf(actions) };
     },
 
@@ -88,9 +67,7 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
       // Most SETTLED signals change nothing, and `can` finds that out at a tenth of the cost.
       if (before.status !== 'active' || !before.can(event)) return undefined;
 
-      const [after, actions] = transition(logic, before, event);
-      if (after.status === 'error') throw after.error;
-
+      const [after, actions] = transition(machine, before, event);
       const unchanged = after.context === before.context && before.matches(after.value);
       return {
         record: unchanged ? record : recordOf(after),

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import * as xstate from 'xstate';
 import { protocol as definition, genesis } from '../../machines/protocol.ts';
+import * as pure from '../../src/kernel/pure.ts';
 import { compile, step } from '../../src/kernel/step.ts';
 import { World } from '../../src/kernel/world.ts';
 import { ask, planRequests } from '../../src/run/requests.ts';
@@ -101,4 +103,18 @@ test('guarantee 1: an approval that is not used in its lifetime starts nobody', 
     { isError: true, text: expect.stringContaining('expired') },
   ]);
   expect(world.actor('teammate:ann')).toBeUndefined();
+});
+
+test("the kernel's pure transitions give what XState's own do", () => {
+  const { machine } = definition.charts.shutdown;
+  const request = { id: 'req_1', teammate: 'ann', by: 'lead', graceMs: 5 };
+  const outcome = ({ initialTransition, transition }) => {
+    const [pending, onEntry] = initialTransition(machine, request);
+    const [approved, onExit] = transition(machine, pending, { type: 'CONSENT' });
+    const actions = [...onEntry, ...onExit].map(({ type, params }) => ({ type, params }));
+    return { value: approved.value, status: approved.status, actions };
+  };
+
+  expect(outcome(pure).actions).toHaveLength(4);
+  expect(outcome(pure)).toEqual(outcome(xstate));
 });
