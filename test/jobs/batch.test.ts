@@ -26,7 +26,7 @@ test('a batch survives kill -9, delivers a passing partial branch, and retries t
     if (file === ODD) return crash.or(done)();
     if (file === 'src/a.js') {
       const refused = [bash('curl localhost'), bash('true', { access: 'network' })];
-      return [...refused, write('test/a.test.js', '// skipped\n'), ...done];
+      return request.step === 0 ? refused : [write('test/a.test.js', '// skipped\n'), ...done];
     }
     if (request.heard.includes('An earlier batch failed')) return done;
     return request.step === 0 ? complete() : [write(file, 'const\n'), complete()];
