@@ -1,7 +1,8 @@
 import { settingsOf } from '../../machines/facts/select.ts';
 import { frozenOf } from '../run/frozen.ts';
+import { locateAll } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
-import { openRun } from '../run/stored-run.ts';
+import { openRun, StoredRun } from '../run/stored-run.ts';
 import { type Status, statusOf } from '../views/status.ts';
 import { diffOf, type LandResult, land } from '../workspace/git/land.ts';
 import { branchName } from '../workspace/git/refs.ts';
@@ -15,10 +16,24 @@ export interface LandOptions extends LocateOptions {
   signal?: AbortSignal;
 }
 
+/** The run that is named, or else the latest. A review changes nothing, so it is passed over. */
+async function runToDeliver(options: LocateOptions) {
+  const run = await openRun(options);
+  const latest = { run, ...(await run.read()) };
+  if (options.run !== undefined || frozenOf(latest.world).job?.kind !== 'review') return latest;
+
+  for (const location of (await locateAll(options)).reverse()) {
+    const earlier = new StoredRun(location);
+    const { world, tally } = await earlier.read();
+    if (frozenOf(world).job?.kind !== 'review') return { run: earlier, world, tally };
+  }
+  return latest;
+}
+
 /** All that the team changed, as a patch. The user's own unsaved edits are not part of it. */
 export async function diffRun(options: LocateOptions & { stat?: boolean } = {}): Promise<Buffer> {
-  const run = await openRun(options);
-  const { origin, unsaved } = frozenOf((await run.read()).world).beginning;
+  const { run, world } = await runToDeliver(options);
+  const { origin, unsaved } = frozenOf(world).beginning;
   await run.location.cluster?.fetchBranch(run.id);
 
   return diffOf(run.location.repository, unsaved ?? origin, branchName(run.id), options);
@@ -29,9 +44,8 @@ export async function diffRun(options: LocateOptions & { stat?: boolean } = {}):
  * found green is checked first. A refusal is a `UsageError`, and changes nothing.
  */
 export async function landRun(options: LandOptions = {}): Promise<LandResult & { status: Status }> {
-  const run = await openRun(options);
+  const { run, world, tally } = await runToDeliver(options);
   const { location } = run;
-  const { world, tally } = await run.read();
   const status = statusOf(world, tally);
   await location.cluster?.fetchBranch(run.id);
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { cleanRun, diffRun, landRun } from '../../src/index.ts';
+import { cleanRun, diffRun, landRun, startReview } from '../../src/index.ts';
 import { bash, complete, write } from '../../src/testing/index.ts';
 import { exits, stall, until } from '../jobs/support.ts';
 import { stage } from '../support/team.ts';
@@ -32,6 +32,15 @@ test('landing checks again only if the branch moved, and a red merge changes not
   repo.git('rm', 'poison');
   repo.commit({ 'b.txt': 'newer\n' });
   expect(await land()).toMatchObject({ merged: true, check: { passed: true } });
+});
+
+test('after a review of its branch, diff and land still mean the run that did the work', async () => {
+  const { run, place } = await teamWith(editA);
+  const { branch } = await run({ team: 1 });
+  await (await startReview({ ...place, range: `main..${branch}`, reviewers: ['tests'] })).ended;
+
+  expect(String(await diffRun(place))).toContain('+mine, and the team');
+  expect(await landRun(place)).toMatchObject({ kind: 'landed', status: { branch } });
 });
 
 test('a branch that ended red lands only on request', async () => {
