@@ -5,7 +5,13 @@ import { Semaphore } from 'async-mutex';
 import { listOf } from '../../../machines/vocabulary/text.ts';
 import { messageOf } from '../../errors.ts';
 import type { ToolOutput, WorkspaceCall } from '../workspace.ts';
-import { type Area, commandEnvironment, commandPath, type Site } from './environment.ts';
+import {
+  type Area,
+  commandEnvironment,
+  commandPath,
+  type Environment,
+  type Site,
+} from './environment.ts';
 import { atMost, Job, type Launch, sweep } from './job.ts';
 import { type Loopback, openLoopback } from './loopback.ts';
 import { downloadEnvironment } from './packages.ts';
@@ -253,7 +259,10 @@ export class Shell {
     const offline = enter.length > 0 ? 'inherited' : 'none';
     const contained = sandbox.wrap(argv, site, { network: access ? 'host' : offline });
 
-    return { argv: [...enter, ...contained], cwd, env };
+    // With no network, npm would retry for over a minute before it says so.
+    const retries: Environment = access ? {} : { npm_config_fetch_retries: '0' };
+
+    return { argv: [...enter, ...contained], cwd, env: { ...env, ...retries } };
   }
 }
 

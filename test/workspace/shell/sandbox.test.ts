@@ -66,6 +66,14 @@ describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () =
     expect((await bash(connect, { access: 'network' })).isError).toBe(false);
   });
 
+  test('tells npm not to retry when there is no network', async () => {
+    const { bash } = createStage({ sandbox });
+    const show = 'echo "retries=$npm_config_fetch_retries"';
+
+    expect((await bash(show)).text.trim()).toBe('retries=0');
+    expect((await bash(show, { access: 'network' })).text.trim()).toBe('retries=');
+  });
+
   test('has the toolchains on PATH, without the credentials beside them', async () => {
     const { bash, home } = createStage({ sandbox });
     install(home, {
