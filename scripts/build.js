@@ -32,6 +32,9 @@ await Promise.all([
     ...shared,
     entryPoints: { partitur: 'src/cli/main.ts' },
     chunkNames: 'cli/[name]-[hash]',
+    // Less to parse at launch. Names stay, for stack traces.
+    minifyWhitespace: true,
+    minifySyntax: true,
     external: Object.keys({ ...dependencies, ...peerDependencies }).filter(
       (name) => !BUNDLED.includes(name),
     ),
