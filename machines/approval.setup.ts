@@ -45,7 +45,15 @@ export interface ApprovalContext extends ApprovalInput {
 }
 
 export type ApprovalEvent = Delivered<
-  'ASK' | 'RECONSIDER' | 'DECIDE' | 'MAIL_WAITING' | 'CANCEL' | 'SPAWN' | 'JOINED' | 'USED',
+  | 'ASK'
+  | 'RECONSIDER'
+  | 'ALLOW'
+  | 'DECIDE'
+  | 'MAIL_WAITING'
+  | 'CANCEL'
+  | 'SPAWN'
+  | 'JOINED'
+  | 'USED',
   ApprovalFacts
 >;
 
@@ -61,6 +69,24 @@ function about({ id, caller, scope }: ApprovalContext) {
 /** Tells whoever waits for this decision that it is a no. */
 function turnDown({ caller, scope }: ApprovalContext, text: string): Directive {
   return scope.kind === 'team' ? refuse(caller, text) : send(scope.asker, { type: 'DENIED', text });
+}
+
+/** Hands the run those commands of a proposal that `policy` lets run, and answers the proposer. */
+function adoptCommands({ id, caller, scope }: ApprovalContext, policy?: Proposal['policy']) {
+  if (scope.kind !== 'team') return [];
+
+  const reach = policy ?? scope.policy;
+  const check = reach.check === 'forbidden' ? null : scope.check;
+  const setup =
+    scope.setup === null || reach.setup === 'forbidden'
+      ? null
+      : { command: scope.setup, network: reach.setup === 'network' };
+
+  const dropped = [setup ? null : scope.setup, check ? null : scope.check];
+  return [
+    send(at.run, { type: 'ADOPT', setup, check }),
+    answer(caller, { approval_id: id, note: wording.droppedCommands(dropped) }),
+  ];
 }
 
 export const approvalSetup = setup({
@@ -79,6 +105,10 @@ export const approvalSetup = setup({
       context.scope.kind === 'permission' && !event.facts.someoneWillAnswer,
     isFromTheUser: ({ event }) => as(event, 'DECIDE').caller.agent === USER,
     approves: ({ event }) => as(event, 'DECIDE').approve,
+    isAProposal: ({ context }) => context.scope.kind === 'team',
+    allowsThePattern: ({ event }) => as(event, 'DECIDE').remember,
+    offeredThisRule: ({ context: { scope }, event }) =>
+      scope.kind === 'permission' && scope.rule === as(event, 'ALLOW').rule,
     askerIsAddressed: ({ event }) => event.facts.fromUser.length > 0 || event.facts.isAskedToStop,
 
     callerIsInCharge: ({ event }) => [LEAD, USER].includes(as(event, 'SPAWN').caller.agent),
@@ -107,7 +137,7 @@ export const approvalSetup = setup({
     }),
     announceDecision: outbox(
       ({ context, event }, decision: Notices['approval_decided']['decision']) => {
-        const by = event.type === 'DECIDE' ? event.caller.agent : RUNTIME;
+        const by = event.type === 'DECIDE' || event.type === 'ALLOW' ? USER : RUNTIME;
         return publish({
           type: 'approval_decided',
           ...about(context),
@@ -122,30 +152,21 @@ export const approvalSetup = setup({
       send(at.run, { type: 'PROGRESS' }),
     ]),
 
-    grant: outbox(({ context: { id, caller, scope }, event }) => {
-      if (scope.kind === 'permission') {
-        const rule = event.type === 'DECIDE' && event.remember ? scope.rule : null;
-        return [
-          ...(rule ? [send(at.run, { type: 'ADOPT', rule })] : []),
-          send(scope.asker, { type: 'PERMITTED', digest: scope.digest }),
-        ];
-      }
+    adoptAllCommands: outbox(({ context }) =>
+      adoptCommands(context, { setup: 'network', check: 'contained' }),
+    ),
+    adoptWhatRulesAllow: outbox(({ context }) => adoptCommands(context)),
+    allowPattern: outbox(({ context: { scope } }) =>
+      scope.kind === 'permission' && scope.rule
+        ? send(at.run, { type: 'ALLOW', rule: scope.rule })
+        : [],
+    ),
+    permit: outbox(({ context: { scope } }) =>
+      scope.kind === 'permission'
+        ? send(scope.asker, { type: 'PERMITTED', digest: scope.digest })
+        : [],
+    ),
 
-      // A person who approves has read the commands. `--team` approves the headcount alone.
-      const wasRead = event.type === 'DECIDE' || caller.agent === USER;
-      const policy = wasRead ? { setup: 'network', check: 'contained' } : scope.policy;
-      const check = policy.check === 'forbidden' ? null : scope.check;
-      const setup =
-        scope.setup === null || policy.setup === 'forbidden'
-          ? null
-          : { command: scope.setup, network: policy.setup === 'network' };
-
-      const dropped = [setup ? null : scope.setup, check ? null : scope.check];
-      return [
-        send(at.run, { type: 'ADOPT', setup, check }),
-        answer(caller, { approval_id: id, note: wording.droppedCommands(dropped) }),
-      ];
-    }),
     explainDenial: outbox(({ context, event }) =>
       turnDown(
         context,

@@ -1,4 +1,4 @@
-import { and, or } from 'xstate';
+import { and } from 'xstate';
 import { approvalSetup } from './approval.setup.ts';
 
 export const approvalMachine = approvalSetup.createMachine({
@@ -17,7 +17,13 @@ export const approvalMachine = approvalSetup.createMachine({
       description: 'Waits for the user, unless the flags of the run already decide it.',
       tags: ['moving', 'asking'],
       always: [
-        { guard: or(['isTheUsersOwnProposal', 'isCoveredInAdvance']), target: 'granted' },
+        { guard: 'isTheUsersOwnProposal', target: 'granted', actions: 'adoptAllCommands' },
+        {
+          description: '--team approves the headcount alone: nobody has read the commands.',
+          guard: 'isCoveredInAdvance',
+          target: 'granted',
+          actions: 'adoptWhatRulesAllow',
+        },
         { guard: 'isDeniedByDefault', target: 'denied' },
       ],
       after: { patience: { target: 'expired', actions: 'explainExpiry' } },
@@ -27,9 +33,29 @@ export const approvalMachine = approvalSetup.createMachine({
           target: 'pending',
         },
         DECIDE: [
-          { guard: and(['isFromTheUser', 'approves']), target: 'granted', actions: 'acknowledge' },
+          {
+            guard: and(['isFromTheUser', 'approves', 'isAProposal']),
+            target: 'granted',
+            actions: ['acknowledge', 'adoptAllCommands'],
+          },
+          {
+            guard: and(['isFromTheUser', 'approves', 'allowsThePattern']),
+            target: 'granted',
+            actions: ['acknowledge', 'allowPattern', 'permit'],
+          },
+          {
+            guard: and(['isFromTheUser', 'approves']),
+            target: 'granted',
+            actions: ['acknowledge', 'permit'],
+          },
           { guard: 'isFromTheUser', target: 'denied', actions: 'acknowledge' },
         ],
+        ALLOW: {
+          description: "A request's rule always covers it, so allowing the rule settles it.",
+          guard: 'offeredThisRule',
+          target: 'granted',
+          actions: 'permit',
+        },
         MAIL_WAITING: {
           guard: 'askerIsAddressed',
           target: 'expired',
@@ -41,7 +67,7 @@ export const approvalMachine = approvalSetup.createMachine({
 
     granted: {
       description: 'Good for the members or the one operation that it names, once each.',
-      entry: [{ type: 'announceDecision', params: 'granted' }, 'grant'],
+      entry: { type: 'announceDecision', params: 'granted' },
       after: { lifetime: 'expired' },
       on: {
         SPAWN: [

@@ -52,7 +52,9 @@ export const callMachine = setup({
     needsARule: ({ context }) => context.effect === 'command',
     holdsALease: ({ event }) => event.facts.place !== null,
     roleAllowsTool: ({ event }) => event.facts.roleAllowsTool,
-    mayWrite: ({ event }) => event.facts.mayWrite,
+    // A subagent shares its parent's worktree, but only to read it.
+    mayWrite: ({ context: { caller, member }, event: { facts } }) =>
+      facts.place !== null && 'lease' in facts.place && caller.agent === member,
     planGateIsOpen: ({ event }) => event.facts.gateIsOpen,
     rulesAllow: ({ event }) => as(event, 'JUDGED').verdict === 'allow',
     rulesDeny: ({ event }) => as(event, 'JUDGED').verdict === 'deny',

@@ -1,4 +1,4 @@
-import { all, find } from './facts/select.ts';
+import { all, find, requestIdsOf } from './facts/select.ts';
 import { type Address, chartOf, listed } from './vocabulary/addresses.ts';
 import { type Directive, refuse } from './vocabulary/outbox.ts';
 import type { Signal } from './vocabulary/signals.ts';
@@ -27,12 +27,8 @@ const WHEN_IT_WORKS: Partial<Record<AnyRequest['type'], string>> = {
 };
 
 function openRequests(view: View): string[] {
-  const prefix = listed.request('');
-  const keys = [...all(view, 'approval'), ...all(view, 'plan-gate')]
-    .filter((actor) => stateOf(actor) === 'pending')
-    .flatMap((actor) => actor.keys);
-
-  return keys.filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
+  const requests = [...all(view, 'approval'), ...all(view, 'plan-gate')];
+  return requestIdsOf(requests.filter((actor) => stateOf(actor) === 'pending'));
 }
 
 /** An unknown name is refused with the valid ones. */

@@ -103,6 +103,7 @@ export const taskSetup = setup({
     claimantHasTheAccess: ({ context, event }) =>
       context.readOnly || !as(event, 'CLAIM').claimant.readOnly,
     claimantIsFree: ({ event }) => event.facts.claimantIsFree,
+    claimantMustPlan: ({ event }) => as(event, 'CLAIM').claimant.requirePlan,
 
     isReadOnly: ({ context }) => context.readOnly,
     isFromTheOwner: ({ context, event }) =>
@@ -117,6 +118,7 @@ export const taskSetup = setup({
       return submission.files.length > 0 || (!context.mustChange && context.failedTries > 0);
     },
     worktreeIsLost: ({ event }) => event.type === 'COMMITTED' && event.submission.kind === 'lost',
+    ranIntoAConflict: ({ event }) => as(event, 'REJECTED').rejection.kind === 'conflict',
     hasATryLeft: ({ context, event }) => context.failedTries < event.facts.tries,
     ownerHasLeft: ({ context }) => context.ownerLeft,
     isToFail: ({ context }) => context.fate === 'fail',
@@ -160,17 +162,23 @@ export const taskSetup = setup({
       const { name, slot } = as(event, 'CLAIM').claimant;
       return { owner: name, slot, attempt: context.attempt + 1, ownerLeft: false, fate: null };
     }),
+    spawnGate: outbox(({ context: { id, attempt }, event }) =>
+      spawn<PlanGateInput>(at.planGate(id), {
+        task: id,
+        attempt,
+        owner: as(event, 'CLAIM').claimant.name,
+        reviewer: event.facts.reviewer,
+      }),
+    ),
+    requirePlan: outbox(({ context }) => send(at.planGate(context.id), { type: 'OPEN' })),
     announceClaim: outbox(({ context, event }) => {
-      const { id, attempt, readOnly } = context;
-      const { name, requirePlan } = as(event, 'CLAIM').claimant;
-      const { reviewer, texts } = event.facts;
+      const { id, attempt } = context;
+      const { subject } = event.facts.texts;
 
       return [
-        spawn<PlanGateInput>(at.planGate(id), { task: id, attempt, owner: name, reviewer }),
-        ...(requirePlan && !readOnly ? [send(at.planGate(id), { type: 'OPEN' })] : []),
-        send(at.member(name), { type: 'ASSIGNED', task: id }),
+        ...tellOwner(context, { type: 'ASSIGNED', task: id }),
         send(at.run, { type: 'PROGRESS' }),
-        publish({ type: 'task_started', ...about(context), subject: texts.subject, attempt }),
+        publish({ type: 'task_started', ...about(context), subject, attempt }),
       ];
     }),
     openLease: outbox(({ context, event }) =>
@@ -195,13 +203,8 @@ export const taskSetup = setup({
       },
     }),
 
-    // Running into another's merge is nobody's fault. Leaving the conflict unresolved is.
-    countFailedTry: assign({
-      commit: null,
-      failedTries: ({ context, event }) =>
-        context.failedTries +
-        Number(event.type !== 'REJECTED' || event.rejection.kind !== 'conflict'),
-    }),
+    forgetCommit: assign({ commit: null }),
+    countFailedTry: assign({ failedTries: ({ context }) => context.failedTries + 1 }),
     recordRejection: outbox(({ context, event }) => {
       const reason = wording.verdict(as(event, 'COMMITTED', 'REJECTED'));
       return [

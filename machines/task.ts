@@ -55,12 +55,17 @@ export const taskMachine = taskSetup.createMachine({
           {
             guard: and(['claimantIsFree', 'isReadOnly']),
             target: 'in_progress.working',
-            actions: ['grantLease', 'announceClaim', 'handOverLease'],
+            actions: ['grantLease', 'spawnGate', 'announceClaim', 'handOverLease'],
+          },
+          {
+            guard: and(['claimantIsFree', 'claimantMustPlan']),
+            target: 'in_progress.preparing',
+            actions: ['grantLease', 'spawnGate', 'requirePlan', 'announceClaim'],
           },
           {
             guard: 'claimantIsFree',
             target: 'in_progress.preparing',
-            actions: ['grantLease', 'announceClaim'],
+            actions: ['grantLease', 'spawnGate', 'announceClaim'],
           },
         ],
         AMEND: { target: 'blocked', actions: amend },
@@ -145,14 +150,25 @@ export const taskMachine = taskSetup.createMachine({
           on: {
             COMMITTED: [
               { guard: 'isWorthMerging', target: 'queued', actions: 'noteCommit' },
-              { target: 'rejected' },
+              { target: 'rejected', actions: 'countFailedTry' },
             ],
           },
         },
         queued: {
           description: 'In the merge queue.',
           tags: 'submitted',
-          on: { LANDING: 'landing', REJECTED: 'rejected' },
+          on: {
+            LANDING: 'landing',
+            REJECTED: [
+              {
+                description:
+                  "Another's merge is nobody's fault. Leaving the conflict unresolved is.",
+                guard: 'ranIntoAConflict',
+                target: 'rejected',
+              },
+              { target: 'rejected', actions: 'countFailedTry' },
+            ],
+          },
         },
         landing: {
           description: 'Checked, and the branch is moving. It is too late to cancel.',
@@ -164,7 +180,7 @@ export const taskMachine = taskSetup.createMachine({
         rejected: {
           description:
             'A conflict or a red check goes back to the author. The last try fails the task.',
-          entry: ['recordRejection', 'countFailedTry'],
+          entry: ['recordRejection', 'forgetCommit'],
           always: [
             {
               guard: not('hasATryLeft'),

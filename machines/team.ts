@@ -27,6 +27,7 @@ export const teamMachine = setup({
     callerIsInCharge: ({ event }) => [LEAD, USER].includes(event.caller.agent),
     callerIsAMember: ({ event }) =>
       event.caller.agent === USER || event.facts.members.includes(event.caller.agent),
+    isTheUser: ({ event }) => event.caller.agent === USER,
     namesAreUsable: ({ event }) => event.facts.badName === null,
     recipientCanRead: ({ event }) => event.facts.recipient !== null,
   },
@@ -51,7 +52,7 @@ export const teamMachine = setup({
       ];
     }),
 
-    deliver: outbox(({ event }) => {
+    deliver: outbox(({ event }, { mayInterrupt }: { mayInterrupt: boolean }) => {
       const { content, metadata, quiet, interrupt, caller, facts } = as(event, 'SEND');
       const to = facts.recipient ?? '';
       const priority = quiet ? 'quiet' : undefined;
@@ -60,12 +61,12 @@ export const teamMachine = setup({
         send(at.member(to), {
           type: 'MAIL',
           draft: { type: 'message', from: caller.agent, content, metadata, priority },
-          interrupt: interrupt && caller.agent === USER,
+          interrupt: mayInterrupt && interrupt,
         }),
-        ...(caller.agent === USER ? [send(at.run, { type: 'PROGRESS' })] : []),
         answer(caller, { sent: to }),
       ];
     }),
+    reportProgress: outbox(() => send(at.run, { type: 'PROGRESS' })),
     deliverToAll: outbox(({ event }) => {
       const { content, metadata, caller, facts } = as(event, 'BROADCAST');
       const recipients = facts.members.filter((name) => name !== LEAD);
@@ -94,7 +95,14 @@ export const teamMachine = setup({
         ],
         SEND: [
           { guard: not('callerIsAMember'), actions: { type: 'refuse', params: 'caller' } },
-          { guard: 'recipientCanRead', actions: 'deliver' },
+          {
+            guard: and(['recipientCanRead', 'isTheUser']),
+            actions: [{ type: 'deliver', params: { mayInterrupt: true } }, 'reportProgress'],
+          },
+          {
+            guard: 'recipientCanRead',
+            actions: { type: 'deliver', params: { mayInterrupt: false } },
+          },
           { actions: { type: 'refuse', params: 'recipient' } },
         ],
         BROADCAST: [

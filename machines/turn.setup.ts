@@ -1,6 +1,5 @@
 import { assign, setup } from 'xstate';
 import type { TurnFacts } from './facts/turn.ts';
-import { type Address, at, listed } from './vocabulary/addresses.ts';
 import {
   type Batch,
   dispatch,
@@ -10,10 +9,13 @@ import {
   startable,
   withAnswer,
   withStarted,
-} from './vocabulary/batch.ts';
+} from './turn.batch.ts';
+import { chargeTask, pay } from './turn.billing.ts';
+import { type Address, at } from './vocabulary/addresses.ts';
 import type { ProfileName } from './vocabulary/calls.ts';
 import type { PauseReason } from './vocabulary/events.ts';
-import { type Fault, priceBill, tokensOf } from './vocabulary/model.ts';
+import type { Reservation } from './vocabulary/ledger.ts';
+import { type Fault, tokensOf } from './vocabulary/model.ts';
 import {
   as,
   type Directive,
@@ -24,7 +26,7 @@ import {
   startOnce,
   take,
 } from './vocabulary/outbox.ts';
-import type { Delivered, Reservation } from './vocabulary/signals.ts';
+import type { Delivered } from './vocabulary/signals.ts';
 import { byteLength } from './vocabulary/text.ts';
 import type { Entry } from './vocabulary/transcript.ts';
 import { CALL_ERRORS } from './wording/call.ts';
@@ -198,39 +200,8 @@ export const turnSetup = setup({
     ),
     abortCall: outbox(() => ({ type: 'abort' })),
 
-    pay: outbox(({ context: { reservation, member, model }, event }) => {
-      if (!reservation) return [];
-
-      // Nobody can say what a call that was lost in a crash cost, so it counts in full.
-      if (event.type === 'LOST') {
-        const { usd: unconfirmedUsd, tokens } = reservation;
-        const lost = { usd: 0, unconfirmedUsd, tokens, served: false };
-        return send(at.limiter, { type: 'SPENT', reservation, ...lost });
-      }
-
-      const { bill } = as(event, 'REPLIED', 'FAULTED', 'COMPACTED');
-      const cost = priceBill(bill, event.facts.traits);
-      const served = event.type !== 'FAULTED';
-      return [
-        send(at.limiter, { type: 'SPENT', reservation, served, ...cost }),
-        publish({ type: 'model_call', from: member, model, usage: bill.usage, cost_usd: cost.usd }),
-      ];
-    }),
-    chargeTask: outbox(({ context: { reservation, agent, member }, event }) => {
-      if (!reservation || event.facts.taskBudgetLeft === null) return [];
-
-      const { usd, unconfirmedUsd } =
-        event.type === 'LOST'
-          ? { usd: 0, unconfirmedUsd: reservation.usd }
-          : priceBill(as(event, 'REPLIED', 'FAULTED', 'COMPACTED').bill, event.facts.traits);
-
-      // An unknown price is never zero, so such a call takes all that is left.
-      const charge = usd === null ? event.facts.taskBudgetLeft : usd + unconfirmedUsd;
-      return [
-        send(listed.taskOf(member), { type: 'CHARGE', usd: charge }),
-        send(at.turn(agent), { type: 'RECONSIDER' }),
-      ];
-    }),
+    pay: outbox(({ context, event }) => pay(context, event)),
+    chargeTask: outbox(({ context, event }) => chargeTask(context, event)),
     release: assign({ reservation: null }),
 
     storeReply: outbox(({ context, event }) => {

@@ -1,6 +1,6 @@
 import { and, or } from 'xstate';
+import { NO_BATCH } from './turn.batch.ts';
 import { DEFAULT_MAX_TOKENS, turnSetup } from './turn.setup.ts';
-import { NO_BATCH } from './vocabulary/batch.ts';
 
 export const turnMachine = turnSetup.createMachine({
   id: 'turn',
@@ -142,7 +142,7 @@ export const turnMachine = turnSetup.createMachine({
     },
 
     acting: {
-      description: 'Calls take effect in order; reads overlap; complete_task comes last.',
+      description: 'Calls take effect in order; reads overlap; ending the task comes last.',
       initial: 'running',
       always: [
         { guard: 'canStartACall', actions: ['startCalls', 'markStarted'] },

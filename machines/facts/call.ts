@@ -11,14 +11,13 @@ export interface CallFacts {
   task: string | null;
   /** Null without a lease. The Lead and read-only tasks read the tip. */
   place: Place | null;
-  mayWrite: boolean;
   gateIsOpen: boolean;
   roleAllowsTool: boolean;
   someoneWillAnswer: boolean;
   nextRequestId: string;
 }
 
-export function callFacts(view: View, { member, caller, name }: CallContext): CallFacts {
+export function callFacts(view: View, { member, name }: CallContext): CallFacts {
   const owned = find<'task'>(view, listed.taskOf(member));
   const task = hasTag(owned, 'leased') ? owned?.context : undefined;
   const teammate = member === LEAD ? undefined : find<'teammate'>(view, at.member(member))?.context;
@@ -29,7 +28,6 @@ export function callFacts(view: View, { member, caller, name }: CallContext): Ca
   return {
     task: task?.id ?? null,
     place: member === LEAD ? tip : (leased ?? null),
-    mayWrite: task !== undefined && !task.readOnly && caller.agent === member,
     gateIsOpen: task !== undefined && hasTag(find(view, at.planGate(task.id)), 'open'),
     roleAllowsTool: !role || roleAllows(role, name),
     someoneWillAnswer: waitsForAPerson(settingsOf(view)),

@@ -1,9 +1,8 @@
 import type { TurnContext } from '../turn.setup.ts';
 import { type Address, at, listed } from '../vocabulary/addresses.ts';
-import type { Caps } from '../vocabulary/ledger.ts';
+import type { Caps, Reservation } from '../vocabulary/ledger.ts';
 import { NO_USAGE, priceOf, tokensOf } from '../vocabulary/model.ts';
 import { traitsOf } from '../vocabulary/prices.ts';
-import type { Reservation } from '../vocabulary/signals.ts';
 import { byteLength } from '../vocabulary/text.ts';
 import { pathOf, stateOf, type View } from '../vocabulary/view.ts';
 import { type Actor, all, find, noteOf, runIs, settingsOf, tagged } from './select.ts';

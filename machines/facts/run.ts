@@ -1,9 +1,9 @@
-import type { RunEvent } from '../run.ts';
+import type { RunEvent } from '../run.setup.ts';
 import { type Address, LEAD, listed } from '../vocabulary/addresses.ts';
 import { costSoFar } from '../vocabulary/ledger.ts';
 import { type Settings, waitsForAPerson } from '../vocabulary/settings.ts';
 import { stateOf, type View } from '../vocabulary/view.ts';
-import { all, find, noteOf, tagged, the } from './select.ts';
+import { all, noteOf, questionsOf, tagged, the } from './select.ts';
 
 export interface RunFacts {
   /** Selected only when they are about to change. */
@@ -37,12 +37,6 @@ export function tipColour(view: View): RunFacts['tip'] {
   return tipCheck.passed ? 'green' : 'red';
 }
 
-function firstRequest(view: View): string | null {
-  const keys = tagged(view, 'asking').flatMap((address) => find(view, address)?.keys ?? []);
-  const prefix = listed.request('');
-  return keys.find((key) => key.startsWith(prefix))?.slice(prefix.length) ?? null;
-}
-
 function looseEnds(view: View): RunFacts['loose'] {
   const tasks = ['failed', 'skipped', 'pending', 'blocked'].flatMap((state) =>
     all(view, 'task', listed.tasksIn(state)).map(({ context }) => ({ id: context.id, state })),
@@ -64,13 +58,13 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
   const completed = count('completed');
 
   return {
-    settings: event.type === 'ADOPT' ? settings : undefined,
+    settings: event.type === 'ADOPT' || event.type === 'ALLOW' ? settings : undefined,
     endsByItself,
     hasModelLead,
     leadFailed: lead.context.failed,
     isStill,
     isDeserted: nothingMoves && tagged(view, 'present').length === 0 && ledger.inFlight === 0,
-    unanswerable: settings && !waitsForAPerson(settings) ? firstRequest(view) : null,
+    unanswerable: settings && !waitsForAPerson(settings) ? (questionsOf(view)[0] ?? null) : null,
     asking: tagged(view, 'asking'),
     listeners: tagged(view, 'listening'),
     present: tagged(view, 'present'),

@@ -4,7 +4,7 @@ import type { LeadContext } from '../lead.ts';
 import type { LimiterContext } from '../limiter.ts';
 import type { MergeQueueContext } from '../merge-queue.ts';
 import type { PlanGateContext } from '../plan-gate.ts';
-import type { RunContext } from '../run.ts';
+import type { RunContext } from '../run.setup.ts';
 import type { ShutdownContext } from '../shutdown.ts';
 import type { TaskContext } from '../task.setup.ts';
 import type { TeammateContext } from '../teammate.setup.ts';
@@ -78,4 +78,19 @@ export function runIs(view: View, ...states: string[]): boolean {
 /** Approvals are never removed, so their count gives the next id. */
 export function nextRequestId(view: View): string {
   return `req_${view.under(listed.chart('approval')).length + 1}`;
+}
+
+/** The ids by which these approvals and plan gates are decided. */
+export function requestIdsOf(actors: (ActorRecord | undefined)[]): string[] {
+  const prefix = listed.request('');
+
+  return actors
+    .flatMap((actor) => actor?.keys ?? [])
+    .filter((key) => key.startsWith(prefix))
+    .map((key) => key.slice(prefix.length));
+}
+
+/** The ids of the requests that wait for the user. */
+export function questionsOf(view: View): string[] {
+  return requestIdsOf(tagged(view, 'asking').map((address) => view.actor(address)));
 }

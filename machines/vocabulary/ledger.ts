@@ -1,4 +1,16 @@
-import type { Reservation, Signal } from './signals.ts';
+/** A model call's worst case, held against the caps until the call settles. */
+export interface Reservation {
+  usd: number;
+  tokens: number;
+  team: string | null;
+}
+
+/** What a model call came to. `usd` is null for a model with no known price. */
+export interface Cost {
+  usd: number | null;
+  unconfirmedUsd: number;
+  tokens: number;
+}
 
 /** What a run has spent, and what its calls in flight may yet spend. */
 export interface Ledger {
@@ -61,7 +73,7 @@ export function reserve(ledger: Ledger, { usd, tokens, team }: Reservation): Led
   };
 }
 
-export function settle(ledger: Ledger, bill: Signal<'SPENT'>): Ledger {
+export function settle(ledger: Ledger, bill: Cost & { reservation: Reservation }): Ledger {
   const { reservation, unconfirmedUsd } = bill;
   const usd = bill.usd ?? 0;
 

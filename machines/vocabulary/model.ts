@@ -39,7 +39,7 @@ export function tokensOf(usage: Usage): number {
   return usage.input + usage.cacheWrite + usage.cacheRead + usage.output;
 }
 
-export function costOf(usage: Usage, price: Price): number {
+function costOf(usage: Usage, price: Price): number {
   const micros =
     usage.input * price.input +
     usage.cacheWrite * price.cacheWrite +

@@ -1,33 +1,22 @@
 import type { Caller, ToolCall, Verdict } from './calls.ts';
 import type { PauseReason, Question } from './events.ts';
+import type { Cost, Reservation } from './ledger.ts';
 import type { Draft } from './mail.ts';
 import type { Bill, Fault } from './model.ts';
 import type { Settings } from './settings.ts';
 import type { Block } from './transcript.ts';
-import type { Proposal, Rejection, Submission, TaskChanges, TaskSpec } from './work.ts';
+import type {
+  CheckReport,
+  Claimant,
+  Proposal,
+  Rejection,
+  Submission,
+  TaskChanges,
+  TaskSpec,
+} from './work.ts';
 
 type Bare = Record<never, never>;
-
-/** A model call's worst case, held against the caps until the call settles. */
-export interface Reservation {
-  usd: number;
-  tokens: number;
-  team: string | null;
-}
-
-export interface Claimant {
-  name: string;
-  role: string;
-  slot: number;
-  readOnly: boolean;
-  requirePlan: boolean;
-}
-
-export interface CheckReport {
-  command: string;
-  passed: boolean;
-  output: string;
-}
+type Words = Pick<Draft, 'content' | 'metadata'>;
 
 /** What agents, programs and the user can ask for. Each request gets exactly one ANSWER. */
 interface Requests {
@@ -41,11 +30,8 @@ interface Requests {
   PROPOSE: { proposal: Proposal };
   SPAWN: { name: string; prompt: string; task: string | null };
   DECIDE: { approve: boolean; feedback: string | null; remember: boolean };
-  SEND: { to: string; content: string; quiet?: boolean; interrupt?: boolean } & Pick<
-    Draft,
-    'metadata'
-  >;
-  BROADCAST: { content: string } & Pick<Draft, 'metadata'>;
+  SEND: Words & { to: string; quiet?: boolean; interrupt?: boolean };
+  BROADCAST: Words;
   /** The oldest `limit` letters, or all. */
   READ_MAIL: { limit?: number };
   HUSH: Bare;
@@ -93,29 +79,29 @@ interface Messages {
   OPEN: Bare;
   ANSWER: { call: string; text: string; isError: boolean };
 
+  // To the run.
   START: { goal: string; settings: Settings };
   RESUME: { settings: Settings; elapsedMs: number };
   PAUSE: { reason: PauseReason; message: string };
-  ADOPT: Partial<Pick<Settings, 'setup' | 'check'>> & { rule?: string };
+  ADOPT: Pick<Settings, 'setup' | 'check'>;
+  /** The user allows a pattern for the rest of the run. The run passes it on to all who ask. */
+  ALLOW: { rule: string };
   CHATTER: Bare;
   PROGRESS: Bare;
   RECONSIDER: Bare;
 
+  // To and from the limiter.
   SET_DEADLINE: { remainingMs: number | null };
   GRANTED: { reservation: Reservation };
-  SPENT: {
-    reservation: Reservation;
-    usd: number | null;
-    unconfirmedUsd: number;
-    tokens: number;
-    served: boolean;
-  };
+  SPENT: Cost & { reservation: Reservation; served: boolean };
   THROTTLED: { ms: number };
 
+  // To a member.
   MAIL: { draft: Draft; interrupt?: boolean };
   MAIL_WAITING: Bare;
   DISMISS: { outcome: 'approved' | 'forced' };
 
+  // To and from a turn.
   TELL: { text: string };
   RESTART: { text: string };
   WAKE: Bare;
@@ -127,6 +113,7 @@ interface Messages {
   TURN_FAILED: { reason: string };
   TURN_STOPPED: Bare;
 
+  // To and from a teammate.
   JOIN: { prompt: string; task: string | null; asker: Caller };
   JOINED: { name: string };
   OFFER: { task: string };
@@ -137,6 +124,7 @@ interface Messages {
   LEASE_REVOKED: { reason: string };
   TASK_ENDED: Bare;
 
+  // To a task.
   PREREQUISITE_CHANGED: Bare;
   DEEPEN: { depth: number };
   ABANDON: { reason: string };
@@ -146,15 +134,18 @@ interface Messages {
   LANDING: Bare;
   LANDED: { commit: string };
 
+  // To a plan gate.
   REQUIRE: Bare;
   OVERLOOKED: Bare;
   CLOSE: Bare;
 
+  // To and from an approval.
   ASK: { question: Question };
   PERMITTED: { digest: string };
   DENIED: { text: string };
   USED: Bare;
 
+  // To and from a shutdown request.
   CONSENT: Bare;
   INSIST: { by: string };
   SHUTDOWN_REJECTED: Bare;

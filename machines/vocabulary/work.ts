@@ -25,6 +25,14 @@ export interface MemberSpec {
   model: string | null;
 }
 
+export interface Claimant {
+  name: string;
+  role: string;
+  slot: number;
+  readOnly: boolean;
+  requirePlan: boolean;
+}
+
 export interface Proposal {
   members: MemberSpec[];
   rationale: string;
@@ -58,6 +66,12 @@ export type Submission =
   | { kind: 'unresolved'; files: string[] }
   /** The worktree is missing or broken. */
   | { kind: 'lost'; reason: string };
+
+export interface CheckReport {
+  command: string;
+  passed: boolean;
+  output: string;
+}
 
 /** Why the merge queue sent a submission back. */
 export type Rejection =

@@ -76,7 +76,7 @@ export function everyBox(boxes: Box[]): Box[] {
 }
 
 /** From a parent to one of its own descendants. */
-export function leadsInward({ from, to }: TransitionOutline): boolean {
+function leadsInward({ from, to }: TransitionOutline): boolean {
   return to !== undefined && to !== from && lineageOf(to).includes(from);
 }
 

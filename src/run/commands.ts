@@ -1,5 +1,8 @@
 import * as z from 'zod';
 import { at, listed } from '../../machines/vocabulary/addresses.ts';
+import type { PauseReason } from '../../machines/vocabulary/events.ts';
+import { send } from '../../machines/vocabulary/outbox.ts';
+import type { Settings } from '../../machines/vocabulary/settings.ts';
 import type { Cause } from '../kernel/commit.ts';
 import { line, text } from '../tools/schemas.ts';
 import { ask } from './requests.ts';
@@ -49,4 +52,17 @@ export function causeOf(command: Command, mask: (text: string) => string): Cause
     case 'hush':
       return ask(at.lead, { type: 'HUSH' });
   }
+}
+
+export function pauseFor(reason: PauseReason, message: string): Cause {
+  return send(at.run, { type: 'PAUSE', reason, message });
+}
+
+export const INTERRUPTION = pauseFor(
+  'interrupted',
+  'The run was interrupted. Go on with `partitur resume`.',
+);
+
+export function resumption(settings: Settings, elapsedMs: number): Cause {
+  return send(at.run, { type: 'RESUME', settings, elapsedMs });
 }

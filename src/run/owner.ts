@@ -3,7 +3,6 @@ import { type Actor, runIs, settingsOf } from '../../machines/facts/select.ts';
 import { protocol as definition } from '../../machines/protocol.ts';
 import { at } from '../../machines/vocabulary/addresses.ts';
 import type { PauseReason } from '../../machines/vocabulary/events.ts';
-import { send } from '../../machines/vocabulary/outbox.ts';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { serveControl } from '../control/socket.ts';
 import { BlockedError, messageOf, UsageError } from '../errors.ts';
@@ -15,7 +14,7 @@ import { checked } from '../project/reading.ts';
 import { writeCheckpoint } from '../store/checkpoint.ts';
 import type { Journal } from '../store/journal.ts';
 import { type Status, statusOf } from '../views/status.ts';
-import { causeOf, commandSchema } from './commands.ts';
+import { causeOf, commandSchema, INTERRUPTION, pauseFor, resumption } from './commands.ts';
 import { perform } from './effects/perform.ts';
 import type { Equipment } from './equipment.ts';
 import type { Location } from './location.ts';
@@ -37,15 +36,6 @@ interface OwnerEvents {
   text: [agent: string, delta: string];
   close: [];
 }
-
-function pauseFor(reason: PauseReason, message: string): Cause {
-  return send(at.run, { type: 'PAUSE', reason, message });
-}
-
-const INTERRUPTED = pauseFor(
-  'interrupted',
-  'The run was interrupted. Go on with `partitur resume`.',
-);
 
 /** This process's hold on a run: it starts the host, winds it down at a pause, and lets go. */
 export class Owner extends EventEmitter<OwnerEvents> {
@@ -118,14 +108,13 @@ export class Owner extends EventEmitter<OwnerEvents> {
   }
 
   resume(settings: Settings, causes: Cause[] = []): Promise<void> {
-    const resumption = send(at.run, { type: 'RESUME', settings, elapsedMs: this.world.clock });
-    return this.start([resumption, ...causes]);
+    return this.start([resumption(settings, this.world.clock), ...causes]);
   }
 
   /** Marks a run whose owner died as paused, so that acting on it starts no model call. */
   async hold(): Promise<void> {
     if (runIs(this.world, 'paused', 'finished')) return;
-    await this.#recorded(this.#host.submit([INTERRUPTED]));
+    await this.#recorded(this.#host.submit([INTERRUPTION]));
   }
 
   async act(command: unknown): Promise<unknown> {
@@ -157,7 +146,7 @@ export class Owner extends EventEmitter<OwnerEvents> {
 
   /** Cuts short what is running, saves, and lets go. */
   async leave(): Promise<Status> {
-    if (!this.#closed && this.#host.live) await this.#host.submit([INTERRUPTED]).catch(() => {});
+    if (!this.#closed && this.#host.live) await this.#host.submit([INTERRUPTION]).catch(() => {});
 
     this.#host.abortAll();
     await this.#close();

@@ -1,6 +1,6 @@
 import type { Contexts } from '../../machines/facts/select.ts';
+import { NO_BATCH } from '../../machines/turn.batch.ts';
 import { listed } from '../../machines/vocabulary/addresses.ts';
-import { NO_BATCH } from '../../machines/vocabulary/batch.ts';
 import type { ChartDefinition } from '../../machines/vocabulary/definition.ts';
 import { DEAD_LETTERS, type Inbox } from '../../machines/vocabulary/mail.ts';
 import { type ActorRecord, stateOf } from '../../machines/vocabulary/view.ts';

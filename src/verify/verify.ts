@@ -23,7 +23,7 @@ export interface VerifyOptions {
   onScenario?(report: ScenarioReport): void;
 }
 
-export function scenarioNamed(name: string): Scenario {
+function scenarioNamed(name: string): Scenario {
   const scenario = scenarios.find((candidate) => candidate.name === name);
   if (scenario) return scenario;
 

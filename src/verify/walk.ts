@@ -11,7 +11,7 @@ import type { Scenario } from './scenario.ts';
 import { emptyState, type Move, play, type Stage, type State, type Transition } from './state.ts';
 
 export const CAN_END = 'the run can always end';
-export const NEVER_THROWS = 'the charts come to rest and never throw';
+const NEVER_THROWS = 'the charts come to rest and never throw';
 
 /** A pause that `resume` alone would lift is no end: the run must also get past it. */
 export function hasEnded({ world }: State): boolean {

@@ -1,7 +1,7 @@
 import type { Notice, Notices } from '../../machines/vocabulary/events.ts';
 import type { Commit } from '../kernel/commit.ts';
 
-export const EVENT_VERSION = 1;
+const EVENT_VERSION = 1;
 
 interface Stamp {
   /** The same in the live stream and in the log. */

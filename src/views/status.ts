@@ -21,7 +21,7 @@ function iso(time: number | undefined): string | null {
   return time ? new Date(time).toISOString() : null;
 }
 
-export function membersOf(view: View, tally: Tally) {
+function membersOf(view: View, tally: Tally) {
   const member = (actor: ActorRecord, name: string, role: string, task: string | null) => {
     const past = tally.members.get(name);
     return {
@@ -45,7 +45,7 @@ export function membersOf(view: View, tally: Tally) {
   ];
 }
 
-export function tasksOf(view: View, tally: Tally) {
+function tasksOf(view: View, tally: Tally) {
   return all(view, 'task').map((task) => {
     const { id, owner, attempt, blockedBy, commit, savedRef } = task.context;
     const state = stateOf(task);

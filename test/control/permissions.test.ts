@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { bash, call, complete, read, write } from '../../src/testing/index.ts';
 import { createLocalWorkspace } from '../../src/workspace/local-workspace.ts';
 import { needsBubblewrap } from '../support/needs.ts';
-import { adds, callsOf, filesOn, mailOf, requestsOf, until } from '../support/script.ts';
+import { adds, callsOf, filesOn, mailOf, never, requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 
 const WAITS = { sandbox: 'off', onAsk: 'wait' };
@@ -77,6 +77,23 @@ test('a grant can allow its pattern for the rest of the run', async () => {
   await run.ended;
 
   expect(next.operation).toBe('touch x');
+});
+
+test('allowing a pattern settles the requests that wait for it, and no others', async () => {
+  const asks = (command) => ({ script: [bash(command), never] });
+  const team = await stage({
+    members: ['ann', 'bob', 'eve'],
+    tasks: { a: asks('git log -1'), b: asks('git log -2'), c: asks('touch c') },
+  });
+  const run = await team.start({ team: 3, ...WAITS });
+  await asked(team, 2);
+
+  const request = (command) => run.status().approvals.find((one) => one.operation === command);
+  await run.approve(request('git log -1').id, { always: true });
+
+  expect(request('git log -2').state).toBe('used');
+  expect(request('touch c').state).toBe('pending');
+  expect(team.events('approval_decided').at(-1)).toMatchObject({ decision: 'granted', by: 'user' });
 });
 
 test('a grant on a stopped run takes effect when it resumes, and the command runs once', async () => {

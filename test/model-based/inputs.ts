@@ -4,12 +4,12 @@ import { at, LEAD } from '../../machines/vocabulary/addresses.ts';
 import type { ProfileName, ToolCall } from '../../machines/vocabulary/calls.ts';
 import type { Effect } from '../../machines/vocabulary/effects.ts';
 import { type Fault, NO_USAGE } from '../../machines/vocabulary/model.ts';
-import { keep, send } from '../../machines/vocabulary/outbox.ts';
+import { keep } from '../../machines/vocabulary/outbox.ts';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import type { Signal } from '../../machines/vocabulary/signals.ts';
 import type { Cause } from '../../src/kernel/commit.ts';
 import type { World } from '../../src/kernel/world.ts';
-import { causeOf } from '../../src/run/commands.ts';
+import { causeOf, INTERRUPTION, resumption } from '../../src/run/commands.ts';
 import { ask, planRequests } from '../../src/run/requests.ts';
 import { EVERYONE } from '../../src/tools/tool.ts';
 import { Toolbox } from '../../src/tools/toolbox.ts';
@@ -35,11 +35,9 @@ export function causesOf(move: Exclude<Move, { type: 'end' | 'wait' }>, world: W
     case 'receive':
       return [ask(at.lead, { type: 'READ_MAIL' }, LEAD)];
     case 'interrupt':
-      return [send(at.run, { type: 'PAUSE', reason: 'interrupted', message: 'Interrupted.' })];
-    case 'restart': {
-      const settings = { ...settingsOf(world), ...move.settings };
-      return [send(at.run, { type: 'RESUME', settings, elapsedMs: world.clock })];
-    }
+      return [INTERRUPTION];
+    case 'restart':
+      return [resumption({ ...settingsOf(world), ...move.settings }, world.clock)];
   }
 }
 

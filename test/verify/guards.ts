@@ -17,7 +17,7 @@ export const SAFETY = {
   'run.isTheUser': ['mail', 'guarantee 3:'],
   'run.isPrepared': ['shutdown', 'guarantee 16:'],
   'run.nobodyCanMove': ['merge', 'guarantee 12:'],
-  'run.tipIsChecked': ['mail', 'guarantee 16:'],
+  'run.tipIsChecked': ['mail', 'guarantee 22:'],
   'run.everyoneHasStopped': ['shutdown', 'guarantee 16:'],
 
   'lead.isOnlyANotice': ['mail', 'guarantee 6:'],
@@ -69,6 +69,8 @@ export const SAFETY = {
   'approval.isFromTheUser': ['permission', 'guarantee 3:'],
   'approval.approves': ['claim', 'guarantee 1:'],
   'approval.callerIsInCharge': ['claim', 'guarantee 3:'],
+  'approval.allowsThePattern': ['permission', 'guarantee 17:'],
+  'approval.offeredThisRule': ['permission', 'guarantee 17:'],
   'approval.namesThisMember': ['claim', THROWS],
   'approval.nameIsFree': ['claim', THROWS],
   'approval.runTakesMembers': ['shutdown', 'guarantee 16:'],
@@ -109,6 +111,11 @@ export const NOT_SAFETY = {
     'hasUnfinishedTasks',
     'leadHasAChanceLeft',
     'hasLandedWork',
+    'endedInCircles',
+    'nobodyTookTheRest',
+    'wasCutShort',
+    'hasCompletedTasks',
+    'leadBrokeDown',
   ],
   lead: ['isAModel', 'hasAGoal', 'needsTheLead', 'noTeammateCanMove', 'leftAPlanUnreviewed'],
   teammate: [
@@ -141,6 +148,8 @@ export const NOT_SAFETY = {
   task: [
     'aPrerequisiteIsLost',
     'isDeeper',
+    'claimantMustPlan',
+    'ranIntoAConflict',
     'worktreeIsLost',
     'ownerHasLeft',
     'isToFail',
@@ -148,7 +157,7 @@ export const NOT_SAFETY = {
   ],
   'plan-gate': ['hasAReminderLeft', 'ownerIsAddressed'],
   shutdown: ['runIsClosing'],
-  approval: ['isDeniedByDefault', 'askerIsAddressed', 'isTheLastMember'],
+  approval: ['isDeniedByDefault', 'isAProposal', 'askerIsAddressed', 'isTheLastMember'],
   'merge-queue': [
     'runIsActive',
     'tipIsUnchecked',
@@ -157,5 +166,6 @@ export const NOT_SAFETY = {
     'hasSeveralSuspects',
   ],
   limiter: ['someoneIsInLine', 'paidWorkIsUnderWay', 'timeIsHeldBack', 'wasServed', 'hasTimeLeft'],
+  team: ['isTheUser'],
   board: ['aTaskFitsAnIdleTeammate', 'someoneIsLooking'],
 };

@@ -1,7 +1,7 @@
 import { noteOf, settingsOf } from '../../../machines/facts/select.ts';
-import type { CheckReport } from '../../../machines/vocabulary/signals.ts';
 import { clip, headline } from '../../../machines/vocabulary/text.ts';
 import type { View } from '../../../machines/vocabulary/view.ts';
+import type { CheckReport } from '../../../machines/vocabulary/work.ts';
 import { BlockedError } from '../../errors.ts';
 import { type Handlers, judgeNow, type Performance } from './services.ts';
 

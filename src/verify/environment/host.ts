@@ -1,14 +1,14 @@
-import { find, runIs, settingsOf, tagged, the } from '../../../machines/facts/select.ts';
+import { find, runIs, settingsOf, the } from '../../../machines/facts/select.ts';
 import { genesis } from '../../../machines/protocol.ts';
 import { at, listed, USER } from '../../../machines/vocabulary/addresses.ts';
 import { NO_USAGE } from '../../../machines/vocabulary/model.ts';
-import { keep, send } from '../../../machines/vocabulary/outbox.ts';
+import { keep } from '../../../machines/vocabulary/outbox.ts';
 import type { Settings } from '../../../machines/vocabulary/settings.ts';
 import type { View } from '../../../machines/vocabulary/view.ts';
 import type { Cause } from '../../kernel/commit.ts';
 import { lostEffects } from '../../kernel/recovery.ts';
 import { World } from '../../kernel/world.ts';
-import { type Command, causeOf } from '../../run/commands.ts';
+import { type Command, causeOf, INTERRUPTION, resumption } from '../../run/commands.ts';
 import { planRequests } from '../../run/requests.ts';
 import { DEFAULT_SETTINGS } from '../../run/settings.ts';
 import { type Scenario, use } from '../scenario.ts';
@@ -72,16 +72,6 @@ export function additions({ latecomer }: Scenario, view: View): Move[] {
   ];
 }
 
-/** The ids of the requests that wait for the user. */
-export function questionsOf(view: View): string[] {
-  const prefix = listed.request('');
-
-  return tagged(view, 'asking')
-    .flatMap((address) => find(view, address)?.keys ?? [])
-    .filter((key) => key.startsWith(prefix))
-    .map((key) => key.slice(prefix.length));
-}
-
 /** A host takes the run over. Calls that the last one had started may have cost their worst. */
 function takeOver({ world, spent }: State, label: string, causes: Cause[], ref?: string): Move {
   const lost = [...world.effects.values()].map(({ seq, effect }) =>
@@ -99,18 +89,18 @@ function takeOver({ world, spent }: State, label: string, causes: Cause[], ref?:
   };
 }
 
-function resumption(view: View): Cause {
+function resume(view: View): Cause {
   // The user takes the advice that comes with this pause, which would otherwise come again.
   const isHeld = the(view, 'run').context.pause?.reason === 'sandbox';
   const settings: Settings = isHeld ? { ...settingsOf(view), onAsk: 'wait' } : settingsOf(view);
 
-  return send(at.run, { type: 'RESUME', settings, elapsedMs: 0 });
+  return resumption(settings, 0);
 }
 
 export function restart(state: State): Move {
   return runIs(state.world, 'closing')
     ? takeOver(state, 'the host starts again to close the run', [])
-    : takeOver(state, 'the user resumes', [resumption(state.world)]);
+    : takeOver(state, 'the user resumes', [resume(state.world)]);
 }
 
 export function crashes(state: State): Move[] {
@@ -119,13 +109,10 @@ export function crashes(state: State): Move[] {
 
   const landing = world.effects.get(at.mergeQueue)?.effect;
   const moved = landing?.kind === 'merge.land' && landing.next !== ref ? landing.next : undefined;
-  const pause = send(at.run, { type: 'PAUSE', reason: 'interrupted', message: 'Interrupted.' });
 
   return [
-    takeOver(state, 'crash and resume', [resumption(world)]),
-    ...(moved
-      ? [takeOver(state, 'the ref moves; crash and resume', [resumption(world)], moved)]
-      : []),
-    { label: 'the run is interrupted', causes: () => [pause] },
+    takeOver(state, 'crash and resume', [resume(world)]),
+    ...(moved ? [takeOver(state, 'the ref moves; crash and resume', [resume(world)], moved)] : []),
+    { label: 'the run is interrupted', causes: () => [INTERRUPTION] },
   ];
 }

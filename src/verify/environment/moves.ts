@@ -1,9 +1,9 @@
-import { runIs } from '../../../machines/facts/select.ts';
+import { questionsOf, runIs } from '../../../machines/facts/select.ts';
 import type { Address } from '../../../machines/vocabulary/addresses.ts';
 import { send } from '../../../machines/vocabulary/outbox.ts';
 import type { PendingEffect } from '../../kernel/commit.ts';
 import type { Move, Stage, State } from '../state.ts';
-import { additions, command, crashes, questionsOf, restart } from './host.ts';
+import { additions, command, crashes, restart } from './host.ts';
 import { modelOutcome, modelTrouble } from './model.ts';
 import { type Outcome, ofKind } from './outcome.ts';
 import { workspaceOutcome, workspaceTrouble } from './workspace.ts';

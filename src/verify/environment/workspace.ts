@@ -33,7 +33,7 @@ export function tasksIn(commit: string): string[] {
 /** The user's rules: `rm` is denied, `curl` needs permission, and `make` finds no sandbox. */
 export function verdictOn(command: string): Verdict {
   if (command === 'rm') return { verdict: 'deny', reason: 'A rule denies it.' };
-  if (command === 'curl') return { verdict: 'ask', operation: command, rule: null };
+  if (command === 'curl') return { verdict: 'ask', operation: command, rule: 'Bash(curl)' };
   if (command === 'make') return { verdict: 'noSandbox', operation: command, rule: null };
   return { verdict: 'allow' };
 }

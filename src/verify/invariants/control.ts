@@ -16,6 +16,16 @@ function planHolds(view: View, task: string): boolean {
   return !(isIn(gate, 'approved') || (isIn(gate, 'not_required') && isWaived));
 }
 
+/** Whether the user says yes, for the rest of the run, to a request that offers this rule. */
+function allowsPattern(step: Parameters<typeof says>[0], rule: string | null): boolean {
+  return all(step.before.world, 'approval').some(
+    ({ context: { id, scope } }) =>
+      scope.kind === 'permission' &&
+      scope.rule === rule &&
+      says(step, USER, 'approve', { id, always: true }),
+  );
+}
+
 export const controlInvariants: Invariant[] = [
   {
     name: 'guarantee 14: nothing is changed or handed in while a plan is due',
@@ -143,7 +153,7 @@ export const controlInvariants: Invariant[] = [
             scope.kind === 'permission' &&
             scope.digest === call.digest &&
             caller.agent === agent &&
-            says(step, USER, 'approve', { id }),
+            (says(step, USER, 'approve', { id }) || allowsPattern(step, scope.rule)),
         );
         const isDenied = verdictOn(call.summary).verdict === 'deny';
         return (isDenied || !isGranted) && `${agent} ran ${call.summary} without permission.`;

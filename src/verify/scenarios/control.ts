@@ -1,8 +1,7 @@
-import { all } from '../../../machines/facts/select.ts';
+import { all, questionsOf } from '../../../machines/facts/select.ts';
 import { planRequestId } from '../../../machines/plan-gate.ts';
 import { at, LEAD, listed } from '../../../machines/vocabulary/addresses.ts';
 import { stateOf, type View } from '../../../machines/vocabulary/view.ts';
-import { questionsOf } from '../environment/host.ts';
 import { COMPLETE, SUBMIT_PLAN } from '../environment/sensible.ts';
 import { type Scenario, task, teammate, use } from '../scenario.ts';
 import { bash, each, message, misrouted, PROSE, READ, WRITE } from './parts.ts';
@@ -91,7 +90,8 @@ export const shutdown: Scenario = {
 
 export const permission: Scenario = {
   name: 'permission',
-  description: 'denied and unsandboxed commands, forged grants, denial, expiry, stopping, crashes',
+  description:
+    'denied and unsandboxed commands, forged grants, patterns, denial, expiry, stopping, crashes',
   disturbances: 2,
   settings: { onAsk: 'wait' },
   roles: { tester: ['bash'] },
@@ -105,9 +105,12 @@ export const permission: Scenario = {
     if (agent === LEAD) return each(WRITE, use('request_plan', { teammate: 'ann' }), ...grants);
     return each(bash('rm'), bash('make'), agent === 'ann' ? READ : WRITE, ...grants);
   },
-  commands: () => [
+  commands: (view) => [
     { command: 'send', to: 'ann', text: 'From the user.' },
     { command: 'stop', name: 'ann' },
+    ...questionsOf(view)
+      .slice(0, 1)
+      .map((id) => ({ command: 'approve' as const, id, always: true })),
   ],
   strays: (view) =>
     all(view, 'call', listed.chart('call'))

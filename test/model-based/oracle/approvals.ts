@@ -178,12 +178,18 @@ export const approvalTools: Record<string, Tool> = {
 
   /** Also the user's `approve` and `deny`, which alone can decide an approval. */
   review_plan(s, call) {
-    const { request_id, approve } = call.input;
+    const { request_id, approve, always } = call.input;
 
     const approval = pending(s).find(({ id }) => id === request_id);
     if (approval && call.by === 'user') {
       if (approve) grant(approval, s);
       else turnDown(approval, 'denied');
+
+      // In these scenarios every command has the same pattern.
+      if (approve && always && !isProposal(approval)) {
+        for (const other of pending(s).filter((one) => !isProposal(one))) grant(other, s);
+      }
+
       s.chatter = 0;
       return true;
     }

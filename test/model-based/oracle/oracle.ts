@@ -148,7 +148,7 @@ function obey(s: State, order: Command, call: (name: string, input?: object) => 
     stopTurn(s.lead);
   } else if (order.command !== 'stop') {
     const approve = order.command === 'approve';
-    startCall(s, call('review_plan', { request_id: order.id, approve }));
+    startCall(s, call('review_plan', { request_id: order.id, approve, always: order.always }));
   } else if (order.name) {
     startCall(s, call('request_shutdown', { teammate: order.name }));
   } else {

@@ -33,11 +33,13 @@ export function modelJobEnds(s: State, agent: Agent, end: End): void {
   else takeReply(s, agent, end);
 }
 
+const endsTheTask = ({ name }: Call) => name === 'complete_task' || name === 'fail_task';
+
 function takeReply(s: State, agent: Agent, { calls = [], as }: End): void {
   const justAsked = agent.batch.some(({ name }) => name === 'send_message');
   const batch = calls
     .map((use): Call => ({ ...use, by: agent.name, step: 'queued', hasStarted: false }))
-    .sort((a, b) => Number(a.name === 'complete_task') - Number(b.name === 'complete_task'));
+    .sort((a, b) => Number(endsTheTask(a)) - Number(endsTheTask(b)));
 
   const textOf = (some: Call[]) => JSON.stringify(some.map(({ name, input }) => [name, input]));
   if (textOf(batch) !== textOf(agent.batch)) agent.failures = 0;

@@ -149,6 +149,16 @@ export const permissionScenarios: Record<string, Scenario> = {
     ],
   },
 
+  'allowing a pattern settles all who ask for it': {
+    settings: { onAsk: 'wait' },
+    given: [bothAtWork, ann.calls(bash), ends('tool.judge', 'ask')],
+    threads: [
+      [bob.calls(bash), ends('tool.judge', 'ask')],
+      [lead.calls(propose(member('eve')))],
+      [user({ command: 'approve', id: 'req_2', always: true })],
+    ],
+  },
+
   'with no sandbox, a user who answers is asked': {
     settings: { onAsk: 'wait' },
     given: [annAtWork, ann.calls(bash), ends('tool.judge', 'noSandbox')],

@@ -2,6 +2,8 @@ import type { Scenario } from '../scenario.ts';
 import {
   ann,
   annAtWork,
+  bob,
+  bothAtWork,
   CHECKED,
   cancel,
   complete,
@@ -133,6 +135,29 @@ export const runScenarios: Record<string, Scenario> = {
     settings: { ...CHECKED, team: 1 },
     given: [lead.calls(create(task('a')), propose(member('ann')), spawn('ann')), lead.speaks],
     threads: [[oneOf(ann.calls(write, complete), ann.calls(giveUp)), ...times(3, lead.speaks)]],
+  },
+
+  'a closing run is resumed with another check': {
+    settings: CHECKED,
+    given: [annAtWork, ann.calls(write, complete), lead.speaks, lead.speaks],
+    threads: [[restart({ check: 'lint' })], [ends('merge.check', 'red')]],
+    slow: ['merge'],
+  },
+
+  'a closing run is interrupted and then stopped': {
+    given: [annAtWork, ann.calls(write, complete), lead.speaks],
+    threads: [[lead.speaks, interrupt, stop()]],
+    slow: ['merge'],
+  },
+
+  'a run is stopped with half its work done': {
+    given: [bothAtWork, ann.calls(write, complete)],
+    threads: [[stop(), lead.gets('aborted'), bob.gets('aborted')]],
+  },
+
+  'a teammate gives up, and says so in the same reply': {
+    given: [annAtWork],
+    threads: [[ann.calls(giveUp, message('lead'))]],
   },
 
   'an interactive run ends on the word of the user': {

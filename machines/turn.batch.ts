@@ -1,10 +1,10 @@
-import type { CallInput } from '../call.ts';
-import type { SubagentInput } from '../subagent.ts';
-import type { TurnContext } from '../turn.setup.ts';
-import { type Address, at } from './addresses.ts';
-import { hasSideEffects, type ToolCall } from './calls.ts';
-import { type Directive, reply, send, spawn } from './outbox.ts';
-import type { Signal } from './signals.ts';
+import type { CallInput } from './call.ts';
+import type { SubagentInput } from './subagent.ts';
+import type { TurnContext } from './turn.setup.ts';
+import { type Address, at } from './vocabulary/addresses.ts';
+import { hasSideEffects, type ToolCall } from './vocabulary/calls.ts';
+import { type Directive, reply, send, spawn } from './vocabulary/outbox.ts';
+import type { Signal } from './vocabulary/signals.ts';
 
 /** The tool calls of one response, as a turn works through them. */
 export interface Batch {
@@ -28,8 +28,9 @@ export const NO_BATCH: Batch = {
   failedInARow: 0,
 };
 
+/** These end the task and stop the turn, so a call after them would never hear its result. */
 function comesLast(call: ToolCall): boolean {
-  return call.kind === 'request' && call.request.type === 'COMPLETE';
+  return call.kind === 'request' && ['COMPLETE', 'FAIL'].includes(call.request.type);
 }
 
 function mayOverlap(call: ToolCall): boolean {

@@ -1,0 +1,195 @@
+import { assign, setup } from 'xstate';
+import type { RunFacts } from './facts/run.ts';
+import { at, LEAD, OUTSIDE, RUNTIME, USER } from './vocabulary/addresses.ts';
+import type { Outcome, PauseReason } from './vocabulary/events.ts';
+import {
+  answer,
+  as,
+  type Directive,
+  keep,
+  mail,
+  outbox,
+  publish,
+  send,
+  start,
+} from './vocabulary/outbox.ts';
+import type { Delivered } from './vocabulary/signals.ts';
+import { needsDecision, STALLED, unfinishedReport } from './wording/run.ts';
+
+const SECOND_CHANCES = 2;
+const CHATTER_LIMIT = 50;
+
+export interface RunInput {
+  id: string;
+  branch: string;
+  base: string;
+}
+
+export interface RunContext extends RunInput {
+  prepared: boolean;
+  /** Model calls caused by mail since the board last changed or the user spoke. */
+  chatter: number;
+  chancesGiven: number;
+  /** Why the run is closing, once it is. */
+  ending: 'over' | 'stalled' | 'stopped' | null;
+  pause: { reason: PauseReason; message: string } | null;
+  outcome: Outcome | null;
+}
+
+export type RunEvent = Delivered<
+  | 'START'
+  | 'PREPARED'
+  | 'REF_MOVED'
+  | 'SETTLED'
+  | 'PAUSE'
+  | 'RESUME'
+  | 'ADOPT'
+  | 'ALLOW'
+  | 'CHATTER'
+  | 'PROGRESS'
+  | 'STOP_RUN',
+  RunFacts
+>;
+
+export const runSetup = setup({
+  types: {
+    input: {} as RunInput,
+    context: {} as RunContext,
+    events: {} as RunEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    isTheUser: ({ event }) => as(event, 'STOP_RUN').caller.agent === USER,
+    isPrepared: ({ context }) => context.prepared,
+    wasClosing: ({ context }) => context.ending !== null,
+    hasChatter: ({ context }) => context.chatter > 0,
+    talksInCircles: ({ context }) => context.chatter >= CHATTER_LIMIT,
+    endsByItself: ({ event }) => event.facts.endsByItself,
+    needsAnAbsentPerson: ({ event }) => event.facts.unanswerable !== null,
+    nobodyCanMove: ({ event }) => event.facts.isStill,
+    someoneAwaitsAReply: ({ event }) => event.facts.listeners.length > 0,
+    tipIsChecked: ({ event }) => event.facts.queueIsIdle && event.facts.tip !== 'unknown',
+    tipIsRed: ({ event }) => event.facts.tip === 'red',
+    hasUnfinishedTasks: ({ event }) => event.facts.tasks.unfinished > 0,
+    leadHasAChanceLeft: ({ context, event }) =>
+      event.facts.hasModelLead && context.chancesGiven < SECOND_CHANCES,
+    hasLandedWork: ({ context, event }) => event.facts.tipCommit !== context.base,
+    everyoneHasStopped: ({ event }) => event.facts.isDeserted,
+
+    endedInCircles: ({ context }) => context.ending === 'stalled',
+    nobodyTookTheRest: ({ context, event: { facts } }) =>
+      context.ending === 'over' && facts.tasks.unfinished === facts.tasks.unclaimed,
+    // A program that leads its run ends it with a stop. A model in mid-turn may have more to plan.
+    wasCutShort: ({ context, event: { facts } }) =>
+      context.ending === 'stopped' && (facts.hasModelLead || facts.endsByItself),
+    hasCompletedTasks: ({ event }) => event.facts.tasks.completed > 0,
+    leadBrokeDown: ({ event }) => event.facts.leadFailed,
+  },
+
+  actions: {
+    open: outbox(({ context: { id, branch, base }, event }) => {
+      const { goal, settings } = as(event, 'START');
+      return [
+        keep('settings', settings),
+        keep('goal', goal),
+        publish({ type: 'run_started', from: RUNTIME, run: id, branch, base, goal }),
+        send(at.limiter, { type: 'SET_DEADLINE', remainingMs: settings.timeoutMs }),
+        send(at.lead, { type: 'OPEN' }),
+      ];
+    }),
+    createBranch: outbox(({ context }) => start({ kind: 'branch.create', base: context.base })),
+    markPrepared: assign({ prepared: true }),
+
+    notePause: assign({
+      pause: ({ event }) => {
+        const { reason, message } = as(event, 'PAUSE');
+        return { reason, message };
+      },
+    }),
+    pauseForDecision: assign({
+      pause: ({ event }) => ({
+        reason: 'approval' as const,
+        message: needsDecision(event.facts.unanswerable ?? ''),
+      }),
+    }),
+    pauseAsStalled: assign({ pause: { reason: 'stalled' as const, message: STALLED } }),
+    announcePause: outbox(({ context }) =>
+      context.pause ? publish({ type: 'run_paused', from: RUNTIME, ...context.pause }) : [],
+    ),
+    clearPause: assign({ pause: null }),
+    takeNewSettings: outbox(({ context: { id, branch }, event }) => {
+      const { settings, elapsedMs } = as(event, 'RESUME');
+      const remainingMs = settings.timeoutMs === null ? null : settings.timeoutMs - elapsedMs;
+      return [
+        keep('settings', settings),
+        publish({ type: 'run_resumed', from: RUNTIME, run: id, branch }),
+        send(at.limiter, { type: 'SET_DEADLINE', remainingMs }),
+        ...event.facts.asking.map((asker) => send(asker, { type: 'RECONSIDER' })),
+      ];
+    }),
+
+    // What the user named always stands: a proposal only fills gaps.
+    fillGapsInSettings: outbox(({ event }) => {
+      const { setup, check } = as(event, 'ADOPT');
+      const { settings } = event.facts;
+      if (!settings) return [];
+
+      return keep('settings', {
+        ...settings,
+        setup: settings.setup ?? setup,
+        check: settings.check ?? check,
+      });
+    }),
+    addRule: outbox(({ event }) => {
+      const { rule } = as(event, 'ALLOW');
+      const { settings } = event.facts;
+      return settings ? keep('settings', { ...settings, allow: [...settings.allow, rule] }) : [];
+    }),
+    tellAskers: outbox(({ event }) => {
+      const { rule } = as(event, 'ALLOW');
+      return event.facts.asking.map((asker) => send(asker, { type: 'ALLOW', rule }));
+    }),
+
+    countChatter: assign({ chatter: ({ context }) => context.chatter + 1 }),
+    resetChatter: assign({ chatter: 0 }),
+    nudgeListeners: outbox(({ event }) =>
+      event.facts.listeners.map((listener) => send(listener, { type: 'NUDGE' })),
+    ),
+
+    countChance: assign({ chancesGiven: ({ context }) => context.chancesGiven + 1 }),
+    returnToLead: outbox(({ event }) =>
+      mail(LEAD, { type: 'error', from: RUNTIME, content: unfinishedReport(event.facts) }),
+    ),
+
+    end: assign((_, ending: NonNullable<RunContext['ending']>) => ({ ending })),
+    acknowledge: outbox(({ event }) => answer(as(event, 'STOP_RUN').caller, { stopping: true })),
+    dismissEveryone: outbox(({ event }) => {
+      const caller = { agent: RUNTIME, replyTo: OUTSIDE, call: 'closing' };
+      return [
+        send(at.lead, { type: 'DISMISS', outcome: 'approved' }),
+        ...event.facts.present.map((member) => send(member, { type: 'REQUEST_SHUTDOWN', caller })),
+      ];
+    }),
+
+    // A move from the tip to itself changes nothing, and pauses the run if the ref is elsewhere.
+    confirmBranch: outbox(({ event: { facts } }) =>
+      start({ kind: 'merge.land', old: facts.tipCommit, next: facts.tipCommit }),
+    ),
+    abandon: outbox(() => ({ type: 'abandon' })),
+
+    judge: assign((_, outcome: Outcome) => ({ outcome })),
+    announceOutcome: outbox(({ context: { outcome, branch }, event: { facts } }) => {
+      if (!outcome) return [];
+
+      return publish({
+        type: 'run_finished',
+        from: RUNTIME,
+        outcome,
+        verified: facts.tip === 'green',
+        branch,
+        cost_usd: facts.cost,
+      });
+    }),
+  },
+});
