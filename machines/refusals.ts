@@ -4,10 +4,9 @@ import { type Directive, refuse } from './vocabulary/outbox.ts';
 import type { Signal } from './vocabulary/signals.ts';
 import { listOf } from './vocabulary/text.ts';
 import { stateOf, type View } from './vocabulary/view.ts';
+import { NO_TASK } from './wording/call.ts';
 
 type AnyRequest = Extract<Signal, { caller: unknown }>;
-
-const NO_TASK = 'You own no task. End your turn, and a ready one will be assigned to you.';
 
 const WHEN_IT_WORKS: Partial<Record<AnyRequest['type'], string>> = {
   CLAIM: 'Only a pending task can be claimed, by a teammate who has no other.',

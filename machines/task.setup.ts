@@ -207,9 +207,12 @@ export const taskSetup = setup({
     countFailedTry: assign({ failedTries: ({ context }) => context.failedTries + 1 }),
     recordRejection: outbox(({ context, event }) => {
       const reason = wording.verdict(as(event, 'COMMITTED', 'REJECTED'));
+      // The first words of a check's output seldom say why it failed.
+      const [verdict = ''] = reason.split('\n', 1);
+
       return [
         keep('trouble', reason, context.id),
-        publish({ type: 'task_rejected', ...about(context), reason: headline(reason) }),
+        publish({ type: 'task_rejected', ...about(context), reason: headline(verdict) }),
       ];
     }),
     bringInTip: outbox(({ context, event }) =>

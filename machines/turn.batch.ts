@@ -9,8 +9,10 @@ import type { Signal } from './vocabulary/signals.ts';
 /** The tool calls of one response, as a turn works through them. */
 export interface Batch {
   queue: ToolCall[];
-  open: { id: string; to: Address; changes: boolean }[];
+  open: { id: string; to: Address; changes: boolean; isRead: boolean }[];
   started: number;
+  /** Whether a call other than a read has failed. */
+  hasFailure: boolean;
   /** The chart that holds the open call, if that waits for a decision. */
   waitingOn: Address | null;
   /** Stands for the calls and their arguments, to tell when a response repeats the last. */
@@ -23,14 +25,19 @@ export const NO_BATCH: Batch = {
   queue: [],
   open: [],
   started: 0,
+  hasFailure: false,
   waitingOn: null,
   digest: '',
   failedInARow: 0,
 };
 
+export function handsIn(call: ToolCall): boolean {
+  return call.kind === 'request' && call.request.type === 'COMPLETE';
+}
+
 /** These end the task and stop the turn, so a call after them would never hear its result. */
 function comesLast(call: ToolCall): boolean {
-  return call.kind === 'request' && ['COMPLETE', 'FAIL'].includes(call.request.type);
+  return handsIn(call) || (call.kind === 'request' && call.request.type === 'FAIL');
 }
 
 function mayOverlap(call: ToolCall): boolean {
@@ -112,6 +119,7 @@ export function withStarted(turn: TurnContext): Partial<TurnContext> {
     id: call.id,
     to: addressOf(turn, call, offset),
     changes: call.kind === 'action' && hasSideEffects(call.effect),
+    isRead: mayOverlap(call),
   }));
 
   return {
@@ -127,14 +135,15 @@ export function withStarted(turn: TurnContext): Partial<TurnContext> {
 
 export function withAnswer(turn: TurnContext, answer: Signal<'ANSWER'>): Partial<TurnContext> {
   const { batch } = turn;
-  const changed = batch.open.some(({ id, changes }) => id === answer.call && changes);
+  const call = batch.open.find(({ id }) => id === answer.call);
 
   return {
-    hasWorked: turn.hasWorked || (changed && !answer.isError),
+    hasWorked: turn.hasWorked || (call?.changes === true && !answer.isError),
     batch: {
       ...batch,
       open: batch.open.filter(({ id }) => id !== answer.call),
       waitingOn: null,
+      hasFailure: batch.hasFailure || (answer.isError && !call?.isRead),
       failedInARow: answer.isError ? batch.failedInARow : 0,
     },
   };

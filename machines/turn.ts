@@ -142,9 +142,11 @@ export const turnMachine = turnSetup.createMachine({
     },
 
     acting: {
-      description: 'Calls take effect in order; reads overlap; ending the task comes last.',
+      description:
+        'Calls take effect in order, and reads overlap. Ending the task comes last, and work is handed in only if no change failed.',
       initial: 'running',
       always: [
+        { guard: 'wouldHandInAfterAFailure', actions: ['holdBackHandIn', 'skipCall'] },
         { guard: 'canStartACall', actions: ['startCalls', 'markStarted'] },
         {
           guard: and(['allAreAnswered', 'repeatsAFailingCall']),

@@ -11,6 +11,8 @@ export const CALL_ERRORS = {
     'Nothing can be changed until your plan is approved. Reading still works. Call submit_plan.',
   interrupted: 'Interrupted. It may have partly taken effect, so look before you repeat it.',
   notRun: 'Not run, because an earlier call was interrupted.',
+  heldBack:
+    'Not handed in, because a call before it failed. No try is used up. Fix that, or if it does not matter, just call complete_task again.',
   outcomeUnknown:
     'The runtime restarted while this call was running, so its outcome is unknown. It was not run again. Look before you repeat it.',
 };

@@ -138,9 +138,10 @@ test('guarantee 10: a worktree that vanishes is an error, and never the checkout
   const script = ({ attempt, step, last }) => {
     if (attempt > 1) return [write('a.txt', 'x'), complete()];
     if (step === 0) return bash('pwd');
+    if (step === 2) return complete();
 
     rmSync(last[0].text.split('\n')[0], { recursive: true });
-    return [write('lost.txt', 'x'), complete()];
+    return write('lost.txt', 'x');
   };
   const team = await stage({ members: ['ann'], tasks: { a: { script } } });
   const { branch } = await team.run({ team: 1, allow: ['Bash'] });

@@ -132,6 +132,7 @@ export const NOT_SAFETY = {
     'taskBudgetIsSpent',
     'callsTools',
     'modelPaused',
+    'wouldHandInAfterAFailure',
     'wasCutByTheHost',
     'isTemporary',
     'isOverflow',

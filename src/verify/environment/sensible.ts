@@ -48,7 +48,11 @@ function teammate({ work = [] }: Scenario, name: string, view: View): Use[] {
   const gate = find(view, listed.gateOf(name));
   if (!gate || stateOf(gate) === 'pending') return [];
 
-  return ['required', 'rejected'].includes(stateOf(gate)) ? [SUBMIT_PLAN] : [...work, COMPLETE];
+  if (['required', 'rejected'].includes(stateOf(gate))) return [SUBMIT_PLAN];
+
+  // A refused change would hold the hand-in back.
+  const isReadOnly = find<'task'>(view, listed.taskOf(name))?.context.readOnly;
+  return isReadOnly ? [COMPLETE] : [...work, COMPLETE];
 }
 
 /** What a model that follows its instructions would call now. With no calls, it ends its turn. */

@@ -69,7 +69,7 @@ export const taskScenarios: Record<string, Scenario> = {
 
   'a read-only task changes nothing': {
     given: [team([task('a', { read_only: true })], member('ann', { require_plan: true }))],
-    threads: [[ann.calls(write, bash, complete)], [lead.calls(askForPlan)]],
+    threads: [[ann.calls(write, bash, complete), ann.calls(complete)], [lead.calls(askForPlan)]],
   },
 
   'the graph changes under way': {
