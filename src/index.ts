@@ -33,6 +33,7 @@ export type { Tool } from './tools/tool.ts';
 export { eventsOf, type RunEvent } from './views/events.ts';
 export type { RequestStatus } from './views/requests.ts';
 export { exitCodeOf, type MemberStatus, type Status, type TaskStatus } from './views/status.ts';
+export { plain } from './views/text.ts';
 export type { Workspace } from './workspace/workspace.ts';
 
 /** Loaded on demand, so that a real run does not pay for the scripted model. */

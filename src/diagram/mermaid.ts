@@ -37,8 +37,9 @@ function inside(outline: Outline, { path, type, initial }: StateOutline): string
 
   const shared = own.length > 0 ? [leaf(anyIn(path), 'in any state', own)] : [];
   const parts = [...children, ...shared];
-  if (type === 'parallel')
+  if (type === 'parallel') {
     return parts.flatMap((part, index) => (index > 0 ? ['--', ...part] : part));
+  }
 
   return [...parts.flat(), `[*] --> ${idOf(initial ?? ROOT)}`];
 }

@@ -28,8 +28,9 @@ export function activityOf(view: View, member: string): string | null {
   if (words || !turn) return words ?? null;
 
   const { open, waitingOn } = turn.context.batch;
-  if (waitingOn)
+  if (waitingOn) {
     return chartOf(waitingOn) === 'approval' ? 'waiting for approval' : 'waiting for review';
+  }
 
   const [call] = open;
   if (!call) return null;

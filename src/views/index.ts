@@ -17,3 +17,4 @@ export { eventsOf, type RunEvent } from './events.ts';
 export { type RequestStatus, requestsOf } from './requests.ts';
 export { type MemberStatus, type Status, statusOf, type TaskStatus } from './status.ts';
 export { Tally } from './tally.ts';
+export { plain } from './text.ts';

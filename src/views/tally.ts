@@ -31,11 +31,15 @@ export class Tally {
       this.members.set(notice.from, member);
       member.lastActive = time;
 
-      if (notice.type === 'task_started') member.task = notice.task ?? null;
-      else if (notice.type === 'waiting')
+      if (notice.type === 'task_started') {
+        member.task = notice.task ?? null;
+      } else if (notice.type === 'waiting') {
         member.wait = { reason: notice.reason, until: time + notice.ms };
-      else if (notice.type === 'model_call') this.#count(member, notice.usage, notice.cost_usd);
-      else if (ENDS_A_TASK.has(notice.type) && notice.task === member.task) member.task = null;
+      } else if (notice.type === 'model_call') {
+        this.#count(member, notice.usage, notice.cost_usd);
+      } else if (ENDS_A_TASK.has(notice.type) && notice.task === member.task) {
+        member.task = null;
+      }
     }
   }
 

@@ -166,10 +166,11 @@ test('request_plan shuts the gate of a teammate who is already at work', async (
       },
     },
     lead: ({ step, mail }) => {
-      if (step === 0)
+      if (step === 0) {
         return until(() => requestsOf(team, 'ann')[0]).then(() =>
           call('request_plan', { teammate: 'ann' }),
         );
+      }
       return planIn(mail) && review(planIn(mail).request, true);
     },
   });

@@ -26,8 +26,9 @@ function flaws() {
 
   for (const { text, box } of texts) {
     const backing = text.closest('.state, .any, .arrow').querySelector('.frame, .plate');
-    if (!corners(box).every((corner) => holds(backing.getBBox(), corner)))
+    if (!corners(box).every((corner) => holds(backing.getBBox(), corner))) {
       found.push(`${text.textContent} sticks out`);
+    }
   }
 
   for (const line of all('.line')) {

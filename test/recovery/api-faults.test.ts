@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { exitCodeOf } from '../../src/index.ts';
 import { complete, inTurn, say, write } from '../../src/testing/index.ts';
+import { requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
-import { eventually, requestsOf } from './support.ts';
 
 const GOOD = [write('good.txt', 'good'), complete()];
 const BAD = [write('bad.txt', 'This call must never run.')];
@@ -80,7 +80,7 @@ describe('a fault that passes', () => {
   test('report 9: a silent stream can be interrupted long before the idle limit', async () => {
     const team = await aliceMeets({ content: BAD, breaks: 'silence' });
     const run = await team.start({ team: 1 });
-    await eventually(() => requestsOf(team, 'alice').length > 0);
+    await until(() => requestsOf(team, 'alice').length > 0);
 
     await run.act({ command: 'send', to: 'alice', text: 'Go on.', interrupt: true });
 
@@ -94,14 +94,14 @@ describe('a fault that passes', () => {
       lead: [inTurn({ status, headers: { 'retry-after': '3600' } })],
     });
     const run = await team.start({ team: 2, maxWait: '2h' });
-    await eventually(() => team.events('waiting').length > 0);
+    await until(() => team.events('waiting').length > 0);
 
     await run.act({ command: 'send', to: 'bob', text: 'Are you there?' });
 
-    const [{ time, until }] = team.events('waiting');
+    const [wait] = team.events('waiting');
     const [lead, bob] = run.status().members;
-    expect(Date.parse(until) - Date.parse(time)).toBe(3_600_000);
-    expect(lead.waiting).toMatchObject({ until });
+    expect(Date.parse(wait.until) - Date.parse(wait.time)).toBe(3_600_000);
+    expect(lead.waiting).toMatchObject({ until: wait.until });
     // A call takes its mail in the commit that starts it.
     expect(bob).toMatchObject({ state: 'WORK', unread: 1 });
   });

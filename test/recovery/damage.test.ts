@@ -3,8 +3,9 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { complete, inTurn, write } from '../../src/testing/index.ts';
+import { requestsOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';
-import { intercepted, pathsOf, requestsOf } from './support.ts';
+import { intercepted, pathsOf } from './support.ts';
 
 const BIN = join(import.meta.dirname, '../../dist/partitur.js');
 

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { protocol } from '../../machines/protocol.ts';
 import { chartOf } from '../../machines/vocabulary/addresses.ts';
 import { scriptedTeam } from '../../src/testing/index.ts';
+import { commitsOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 import {
   approveEverything,
@@ -12,7 +13,7 @@ import {
   SETTINGS,
   waitingForTheUser,
 } from './scenario.ts';
-import { commitsOf, intercepted, pathsOf } from './support.ts';
+import { intercepted, pathsOf } from './support.ts';
 
 const GIT_STEP = /^(branch|lease|merge)\./;
 

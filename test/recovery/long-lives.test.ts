@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { defineTool } from '../../src/index.ts';
 import { call, complete, inTurn, read, send, write } from '../../src/testing/index.ts';
+import { requestsOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';
-import { requestsOf } from './support.ts';
 
 const NO_SUMMARY = () => ({ content: [], stop: 'refusal' });
 

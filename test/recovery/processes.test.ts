@@ -4,9 +4,10 @@ import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { bash, call, complete, inTurn, read, write } from '../../src/testing/index.ts';
 import { needsBubblewrap } from '../support/needs.ts';
+import { commitsOf, requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 import { expectTheEnd, FILES, SCRIPT, SETTINGS } from './scenario.ts';
-import { commitsOf, eventually, pathsOf, requestsOf, thinkForEver } from './support.ts';
+import { pathsOf, thinkForEver } from './support.ts';
 
 const UNCONTAINED = ['--sandbox', 'off', '--allow', 'Bash'];
 
@@ -61,10 +62,10 @@ test('report 23: after a kill, members, histories, tasks, mail, requests and spe
     },
   });
   const owner = team.cli('run', 'Go.', '--team', '2', '--sandbox', 'off', '--on-ask', 'wait');
-  await eventually(() => requestsOf(team, 'alice').length === 2);
+  await until(() => requestsOf(team, 'alice').length === 2);
 
   const stored = await team.open();
-  await eventually(async () => {
+  await until(async () => {
     const { approvals, members } = await stored.status();
     return approvals.length === 2 && members[0].state === 'IDLE';
   });
@@ -83,7 +84,7 @@ test('report 23: after a kill, members, histories, tasks, mail, requests and spe
     cost_usd: before.cost_usd,
   });
 
-  await eventually(() => requestsOf(team, 'alice').length === 3);
+  await until(() => requestsOf(team, 'alice').length === 3);
   const [, lost, again] = requestsOf(team, 'alice');
   expect(again.body.messages.slice(0, -1)).toEqual(lost.body.messages.slice(0, -1));
   expect(again.mail).toMatchObject([{ from: 'user', content: 'Hello.' }]);
@@ -97,10 +98,10 @@ test('report 25: report 20: a kill in mid-batch reruns nothing, and every call g
     tasks: { work: { script: [[...batch, read('log')], complete()] } },
   });
   const owner = team.cli('run', 'Go.', '--team', '1', ...UNCONTAINED);
-  await eventually(() => count() === 1);
+  await until(() => count() === 1);
 
   await kill(owner);
-  await eventually(() => count() === 0);
+  await until(() => count() === 0);
   const { branch } = await (await team.resume()).ended;
 
   expect(team.repo.git('show', `${branch}:log`)).toBe('1\n2\n3');
@@ -115,7 +116,7 @@ test('report 25: report 20: a kill in mid-batch reruns nothing, and every call g
 test('guarantee 20: report 24: a live owner is named to a second one, and a dead one frees its lock', async () => {
   const team = await stage({ study: [inTurn(thinkForEver, 'Done.')] });
   const owner = team.cli('run', 'Go.');
-  await eventually(() => team.model.requests.length > 0);
+  await until(() => team.model.requests.length > 0);
 
   expect(await team.cli('resume').ended).toMatchObject({
     code: 2,
@@ -129,7 +130,7 @@ test('guarantee 20: report 24: a live owner is named to a second one, and a dead
 test('guarantee 19: a call lost in a kill counts in full against the budget', async () => {
   const team = await stage({ study: [inTurn(thinkForEver, 'Done.')] });
   const owner = team.cli('run', 'Go.', '--budget', '1');
-  await eventually(() => team.model.requests.length > 0);
+  await until(() => team.model.requests.length > 0);
   await kill(owner);
 
   const { code } = await team.cli('resume').ended;
@@ -149,7 +150,7 @@ test('guarantee 19: a deadline outlives a kill, and is not set anew', async () =
     lead: [call('request_shutdown', { teammate: 'alice' })],
   });
   const owner = team.cli('run', 'Go.', '--team', '1', '--grace', '2s');
-  await eventually(() => requestsOf(team, 'lead').length >= 4);
+  await until(() => requestsOf(team, 'lead').length >= 4);
   await kill(owner);
 
   await (await team.resume()).ended;
@@ -197,7 +198,7 @@ test.each([
       lead: [inTurn(thinkForEver, '')],
     });
     const owner = team.cli('run', 'Go.', '--team', '1', '--grace', '1h', ...UNCONTAINED);
-    await eventually(() => count() === 2 && requestsOf(team, 'lead').length === 3);
+    await until(() => count() === 2 && requestsOf(team, 'lead').length === 3);
 
     owner.child.kill(signal);
 
@@ -213,7 +214,7 @@ test.each([
 
 test('report 27: no background command outlives a run that finishes', async () => {
   const { command, count } = sleeper();
-  const giveUp = async () => (await eventually(count)) && call('fail_task', { reason: 'No.' });
+  const giveUp = async () => (await until(count)) && call('fail_task', { reason: 'No.' });
   const team = await stage({
     members: ['alice'],
     tasks: { work: { script: [bash(command, { background: true }), giveUp] } },
@@ -234,11 +235,11 @@ test('report 27: a signal during a slow start-up ends the process and its childr
   rmSync((await pathsOf(team)).worktree, { recursive: true });
 
   const owner = team.cli('resume', '--setup', command);
-  await eventually(count);
+  await until(count);
   owner.child.kill('SIGTERM');
 
   expect(await owner.ended).toMatchObject({ code: 143 });
-  await eventually(() => count() === 0);
+  await until(() => count() === 0);
 
   // The rebuilding was cut short, and its owner must still hear of it.
   await (await team.resume({ setup: 'true' })).ended;
@@ -255,10 +256,10 @@ test.runIf(needsBubblewrap('a kill during a contained command'))(
       lead: [thinkForEver],
     });
     const owner = team.cli('run', 'Go.', '--team', '1');
-    await eventually(() => count() === 1 && requestsOf(team, 'lead').length === 3);
+    await until(() => count() === 1 && requestsOf(team, 'lead').length === 3);
 
     await kill(owner);
-    await eventually(() => count() === 0);
+    await until(() => count() === 0);
     expect(await team.cli('stop').ended).toMatchObject({ code: 0 });
 
     const { state, tasks } = await (await team.open()).status();

@@ -5,8 +5,9 @@ import { NO_USAGE } from '../../machines/vocabulary/model.ts';
 import { BlockedError, defineTool } from '../../src/index.ts';
 import { call, complete, inTurn, write } from '../../src/testing/index.ts';
 import { createLocalWorkspace } from '../../src/workspace/local-workspace.ts';
+import { requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
-import { eventually, intercepted, pathsOf, requestsOf, thinkForEver } from './support.ts';
+import { intercepted, pathsOf, thinkForEver } from './support.ts';
 
 /** A tool with side effects that runs until it is let go or interrupted. */
 function slowTool() {
@@ -24,7 +25,7 @@ function slowTool() {
 test('two resumes at once start the run once, and lose no call', async () => {
   const team = await stage({ study: [inTurn({ status: 401 }, 'Done.')] });
   const run = await team.start({}, { stayOpen: true });
-  await eventually(() => team.events('run_paused').length > 0);
+  await until(() => team.events('run_paused').length > 0);
 
   await Promise.all([run.resume(), run.resume()]);
 
@@ -60,7 +61,7 @@ test('a model that rejects when it is interrupted does not strand its agent', as
     },
   };
   const run = await (await stage({})).start({}, { model });
-  await eventually(() => calls === 1);
+  await until(() => calls === 1);
 
   await run.act({ command: 'send', to: 'lead', text: 'Never mind.', interrupt: true });
 
@@ -69,14 +70,14 @@ test('a model that rejects when it is interrupted does not strand its agent', as
 
 test('a pause lets a write in flight finish, and holds the next call until the resume', async () => {
   const { tools, runs } = slowTool();
-  const refusal = inTurn(() => eventually(() => runs.length > 0).then(() => ({ status: 402 })), '');
+  const refusal = inTurn(() => until(() => runs.length > 0).then(() => ({ status: 402 })), '');
   const team = await stage({
     members: ['alice'],
     tasks: { ship: { script: [[call('deploy'), write('a.txt', 'a'), complete()]] } },
     lead: [refusal],
   });
   const run = await team.start({ team: 1 }, { tools });
-  await eventually(() => team.events('run_paused').length > 0);
+  await until(() => team.events('run_paused').length > 0);
 
   runs[0].finish('Deployed.');
   expect(await run.ended).toMatchObject({ state: 'paused', tasks: [{ state: 'in_progress' }] });
@@ -93,10 +94,10 @@ test('a stop that comes while a pause waits for a call in flight finishes the ru
   const team = await stage({
     members: ['alice'],
     tasks: { ship: { script: [[write('a.txt', 'a'), call('deploy')]] } },
-    lead: [() => eventually(() => runs.length > 0).then(() => ({ status: 402 }))],
+    lead: [() => until(() => runs.length > 0).then(() => ({ status: 402 }))],
   });
   const run = await team.start({ team: 1, grace: '1h' }, { tools });
-  await eventually(() => team.events('run_paused').length > 0);
+  await until(() => team.events('run_paused').length > 0);
 
   const { state, tasks } = await run.stop();
 
@@ -122,7 +123,7 @@ test('a command that comes while the owner is letting go is taken by the stopped
   await run.until(() => run.status().state === 'running');
 
   const leaving = run.leave();
-  await eventually(() => isLeaving);
+  await until(() => isLeaving);
   const stored = await team.open();
   const sending = stored.act({ command: 'send', to: 'lead', text: 'Hello.' });
   setTimeout(letGo, 200);
@@ -159,7 +160,7 @@ test('work that was lost with its worktree is not submitted by the rest of its b
     tasks: { ship: { script: [[both[0], call('deploy'), ...both.slice(1)], both] } },
   });
   const run = await team.start({ team: 1 }, { tools });
-  await eventually(() => runs.length > 0);
+  await until(() => runs.length > 0);
   await run.leave();
 
   rmSync((await pathsOf(team)).worktree, { recursive: true });

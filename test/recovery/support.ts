@@ -1,13 +1,7 @@
 import { join } from 'node:path';
-import { vi } from 'vitest';
 import { parseCommit } from '../../src/run/location.ts';
 import { fileJournal } from '../../src/store/file-journal.ts';
 import { journalPath } from '../../src/store/journal-format.ts';
-
-/** Waits for a condition, however loaded the machine is. */
-export function eventually(condition) {
-  return vi.waitUntil(condition, { timeout: 50_000, interval: 10 });
-}
 
 /** A line of a script that is never said: the model thinks until its client leaves. */
 export function thinkForEver(request) {
@@ -28,12 +22,6 @@ export function intercepted(directory, append) {
   };
 }
 
-export async function commitsOf(stored) {
-  const commits = [];
-  for await (const batch of stored.commits()) commits.push(...batch);
-  return commits;
-}
-
 export async function pathsOf(team) {
   const { directory } = (await team.open()).location;
 
@@ -43,8 +31,4 @@ export async function pathsOf(team) {
     checkpoint: join(directory, 'checkpoint.json'),
     worktree: join(directory, 'worktrees', 'slot-1'),
   };
-}
-
-export function requestsOf({ model }, who) {
-  return model.requests.filter((request) => request.who === who);
 }

@@ -65,5 +65,3 @@ export function createRepo(files: Files | null = { 'README.md': '# Sample\n' }) 
 
   return { root, scratch, env, git, write, read, commit };
 }
-
-export type Repo = ReturnType<typeof createRepo>;

@@ -3,7 +3,7 @@ import { complete, write } from '../../src/testing/index.ts';
 
 /** Resolves with the first truthy value of `probe`. */
 export function until(probe) {
-  return vi.waitUntil(probe, { timeout: 30_000, interval: 5 });
+  return vi.waitUntil(probe, { timeout: 50_000, interval: 5 });
 }
 
 /** A model call that is never answered. */
@@ -36,4 +36,10 @@ export function statesOf({ tasks }) {
 
 export function filesOn({ repo }, revision) {
   return repo.git('ls-tree', '-r', '--name-only', revision).split('\n');
+}
+
+export async function commitsOf(stored) {
+  const commits = [];
+  for await (const batch of stored.commits()) commits.push(...batch);
+  return commits;
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { bash, call, complete, edit, read, send, write } from '../../src/testing/index.ts';
-import { commitsOf } from '../recovery/support.ts';
+import { commitsOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 
 const CONFIG = { team: 1, taskTries: 1, allow: ['Bash'] };

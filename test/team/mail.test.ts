@@ -141,8 +141,9 @@ test('guarantee 6, report 6: eight members who go idle at once all wake for thei
   });
   const status = await team.run({ team: 8 });
 
-  for (const name of names)
+  for (const name of names) {
     expect(mailOf(team, next(name))).toMatchObject([{ content: `from ${name}` }]);
+  }
   expect(status.dead_letters).toEqual([]);
 });
 

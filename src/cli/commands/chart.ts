@@ -21,8 +21,9 @@ export function addChartCommand(program: Command): void {
       }
 
       const chart = charts[names.indexOf(name.toLowerCase())];
-      if (!chart)
+      if (!chart) {
         throw new UsageError(`No chart is named "${name}". The charts: ${listOf(names)}.`);
+      }
 
       const { svg, mermaid, ...outline } = chart;
       print({ svg, mermaid, json: JSON.stringify(outline, null, 2) }[format]);

@@ -14,8 +14,9 @@ async function land(run: string | undefined, { check }: { check: boolean }): Pro
   const onCheck = (command: string) => print(plain(`Checking what would land: ${command}`));
   const { status, ...result } = await landRun({ run, check, onCheck });
 
-  if (result.kind === 'nothing')
+  if (result.kind === 'nothing') {
     return print(`${status.branch} has nothing that your branch lacks.`);
+  }
 
   if (result.kind === 'red') {
     console.error(indent(plain(result.check.output.trimEnd())));
@@ -33,8 +34,9 @@ async function land(run: string | undefined, { check }: { check: boolean }): Pro
   );
 
   const undone = status.tasks.filter(({ state }) => state !== 'completed' && state !== 'cancelled');
-  if (undone.length > 0)
+  if (undone.length > 0) {
     print(`${undone.length} of its ${status.tasks.length} tasks are not completed.`);
+  }
 }
 
 async function clean(
@@ -48,10 +50,12 @@ async function clean(
     const { removed, kept } = await cleanRun({ run: id, ...flags });
     count += removed.length + kept.length;
 
-    for (const path of removed)
+    for (const path of removed) {
       print(plain(`${flags.dryRun ? 'Would remove' : 'Removed'} ${path}`));
-    for (const { path, reason } of kept)
+    }
+    for (const { path, reason } of kept) {
       print(plain(`Kept ${path} (${reason}). --discard removes it.`));
+    }
     if (kept.length > 0 && !flags.dryRun) process.exitCode = 1;
   }
   if (count === 0) print('There are no worktrees to remove.');

@@ -42,7 +42,8 @@ export function addInspectCommands(program: Command): void {
     .argument('<name>', 'a teammate, or "lead"')
     .option('--run <run>', 'by default, the latest')
     .action(async (name: string, { run }: { run?: string }) => {
-      for (const letter of await (await openRun({ run })).inbox(name))
+      for (const letter of await (await openRun({ run })).inbox(name)) {
         print(JSON.stringify(letter));
+      }
     });
 }

@@ -135,10 +135,11 @@ export function addJobCommands(program: Command): void {
     .action(async (id: string | undefined, { format }: { format: Format }) => {
       const run = await openRun({ run: id });
       const report = await jobReport(run);
-      if (!report)
+      if (!report) {
         throw new UsageError(
           `Run ${run.id} is no review or batch. See it with \`partitur status\`.`,
         );
+      }
 
       print(jobText(report, format));
     });

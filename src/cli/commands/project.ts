@@ -21,8 +21,9 @@ function diagnosisLine({ name, verdict, detail }: Diagnosis): string {
 }
 
 function runRow(summary: RunSummary): string[] {
-  if ('error' in summary)
+  if ('error' in summary) {
     return [summary.run, '', 'unreadable', '', '', headline(summary.error, 200)];
+  }
 
   const { started, outcome, state, tasks, cost_usd, goal } = summary.status;
   const done = tasks.filter((task) => task.state === 'completed').length;
@@ -50,10 +51,13 @@ export function addProjectCommands(program: Command): void {
     .action(async ({ json }: { json?: boolean }) => {
       const runs = await listRuns();
 
-      if (json) for (const run of runs) print(JSON.stringify(run));
-      else if (runs.length === 0) print('This repository has no runs.');
-      else
+      if (json) {
+        for (const run of runs) print(JSON.stringify(run));
+      } else if (runs.length === 0) {
+        print('This repository has no runs.');
+      } else {
         print(table([['RUN', 'STARTED', 'STATE', 'TASKS', 'COST', 'GOAL'], ...runs.map(runRow)]));
+      }
     });
 
   program

@@ -25,8 +25,12 @@ export interface Performance extends Services {
   signal: AbortSignal;
 }
 
-export type Handlers<Kind extends keyof Effects> = {
-  [K in Kind]: (effect: Effect<K>, performance: Performance) => Promise<Signal>;
+/** One handler for each effect whose kind fits the pattern. */
+export type Handlers<Pattern extends string> = {
+  [K in Extract<keyof Effects, Pattern>]: (
+    effect: Effect<K>,
+    performance: Performance,
+  ) => Promise<Signal>;
 };
 
 /** What the user's rules say of an operation, as things stand now. */

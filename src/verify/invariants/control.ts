@@ -90,8 +90,9 @@ export const controlInvariants: Invariant[] = [
 
         const { id, teammate, by } = before.context;
         const answer = { request_id: id, approve: path === 'approved' };
-        if (!says(step, teammate, 'respond_shutdown', answer))
+        if (!says(step, teammate, 'respond_shutdown', answer)) {
           return `${teammate} did not say ${path}.`;
+        }
         return path === 'rejected' && by !== LEAD && `${teammate} rejected the word of the ${by}.`;
       }),
   },

@@ -37,8 +37,9 @@ function mailFault(step: Transition, name: string): Complaint {
   const read = history.flatMap(({ entry }) => (entry.kind === 'mail' ? entry.id : []));
   const due = gone.filter((letter) => read.includes(letter.id) || !isQuoted(letter));
   const expected = due.map(({ id }) => id);
-  if (read.join() !== expected.join())
+  if (read.join() !== expected.join()) {
     return `${name} read [${read}], but [${expected}] left its inbox.`;
+  }
 
   const last = held.findLastIndex(({ id }) => read.includes(id));
   const passed = held.slice(0, last + 1).find(({ id }) => unread.includes(id));

@@ -98,8 +98,9 @@ export function letGo(s: State, task: Task, step: Task['fate'] | 'completed'): v
 function isSound(tasks: Pick<Task, 'id' | 'blockedBy'>[]): boolean {
   const done = new Set<string>();
   for (const _ of tasks) {
-    for (const { id, blockedBy } of tasks)
+    for (const { id, blockedBy } of tasks) {
       if (blockedBy.every((one) => done.has(one))) done.add(id);
+    }
   }
   return done.size === tasks.length;
 }

@@ -26,11 +26,15 @@ export function modelJobEnds(s: State, agent: Agent, end: End): void {
   Object.assign(agent, { turn: 'wants the model', cut: null });
   if (isServed && (s.throttledUntil ?? 0) <= s.now) s.throttledUntil = null;
 
-  if (cut === 'to stop') stopTurn(agent);
-  else if (!isServed) meetFault(s, agent, `${end.as}`);
-  else if (turn === 'model.summarise')
+  if (cut === 'to stop') {
+    stopTurn(agent);
+  } else if (!isServed) {
+    meetFault(s, agent, `${end.as}`);
+  } else if (turn === 'model.summarise') {
     Object.assign(agent, { mustCompact: false, hasReplied: false });
-  else takeReply(s, agent, end);
+  } else {
+    takeReply(s, agent, end);
+  }
 }
 
 const endsTheTask = ({ name }: Call) => name === 'complete_task' || name === 'fail_task';

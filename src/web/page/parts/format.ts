@@ -1,12 +1,11 @@
+import { plain } from '../../../views/index.ts';
+
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour codes begin with one
 const COLOUR_CODES = /\u001b\[[\d;]*m/g;
 
-/** Control characters, and the marks that reorder text. Tabs and line endings are not among them. */
-const INVISIBLE = /[^\P{Cc}\t\r\n]|[\u202A-\u202E\u2066-\u2069]/gu;
-
-/** Text from a model, a file or a command, with nothing in it that could hide or reorder the rest. */
+/** A carriage return hides nothing on a page, so it stays. */
 export function readable(text: string): string {
-  return text.replace(INVISIBLE, '\uFFFD');
+  return text.split('\r').map(plain).join('\r');
 }
 
 /** What a command printed, without the colours that it meant for a terminal. */

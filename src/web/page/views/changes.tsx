@@ -18,8 +18,9 @@ export function ChangesView() {
   const [picked, pick] = useState<number | 'whole'>();
 
   if (opening.counterexample) return <Empty>A counterexample has no files.</Empty>;
-  if (!whole || merged === 0)
+  if (!whole || merged === 0) {
     return <Empty>Nothing has merged into {frame.status.branch} yet.</Empty>;
+  }
 
   // An exported file holds each merge and the whole, but not the sum of every few.
   const hasWhole = merged === list.length;

@@ -1,16 +1,9 @@
 import { noteOf, settingsOf } from '../../../machines/facts/select.ts';
-import { clip, headline } from '../../../machines/vocabulary/text.ts';
-import type { View } from '../../../machines/vocabulary/view.ts';
+import { clip } from '../../../machines/vocabulary/text.ts';
 import type { CheckReport } from '../../../machines/vocabulary/work.ts';
 import { BlockedError } from '../../errors.ts';
+import { commitMessage } from './lease.ts';
 import { type Handlers, judgeNow, type Performance } from './services.ts';
-
-function commitMessage(view: View, task: string): string {
-  const subject = headline(noteOf(view, 'task', task)?.subject ?? task, 100);
-  const result = clip(noteOf(view, 'result', task) ?? '', 4_000).replaceAll('\0', '');
-
-  return `${subject}\n\n${result}\n\nPartitur-Task: ${task}`;
-}
 
 /** The first check that a model named and that the rules, as they are now, do not let run. */
 async function forbiddenCheck(
@@ -29,32 +22,7 @@ async function forbiddenCheck(
   return null;
 }
 
-export const leaseEffects: Handlers<'lease.open' | 'lease.commit' | 'lease.sync' | 'lease.close'> =
-  {
-    async 'lease.open'({ lease, tip }, { workspace, view, signal }) {
-      await workspace.openLease(lease, tip, settingsOf(view).setup, signal);
-      return { type: 'LEASE_OPENED' };
-    },
-
-    async 'lease.commit'({ lease }, { workspace, view }) {
-      const submission = await workspace.commitLease(lease, commitMessage(view, lease.task));
-      return { type: 'COMMITTED', submission };
-    },
-
-    async 'lease.sync'({ lease, tip }, { workspace, view, signal }) {
-      const { conflicts } = await workspace.syncLease(lease, tip, settingsOf(view).setup, signal);
-      return { type: 'SYNCED', conflicts };
-    },
-
-    async 'lease.close'({ lease }, { workspace }) {
-      const { savedRef } = lease ? await workspace.closeLease(lease) : { savedRef: null };
-      return { type: 'LEASE_CLOSED', savedRef };
-    },
-  };
-
-export const mergeEffects: Handlers<
-  'branch.create' | 'merge.build' | 'merge.check' | 'merge.land'
-> = {
+export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
   async 'branch.create'({ base }, { branch }) {
     await branch.create(base);
     return { type: 'PREPARED' };

@@ -1,0 +1,79 @@
+import type { Effect } from '../../../machines/vocabulary/effects.ts';
+import type { Fault } from '../../../machines/vocabulary/model.ts';
+import { clip } from '../../../machines/vocabulary/text.ts';
+import { inert } from '../../../machines/wording/envelope.ts';
+import { Conversation } from '../../model/conversation.ts';
+import { SUMMARY_REQUEST } from '../../model/prompts/teammate.ts';
+import { briefingOf, identityOf } from '../../views/briefing.ts';
+import { frozenOf } from '../frozen.ts';
+import { textOf } from './model.ts';
+import type { Handlers, Performance } from './services.ts';
+
+const TAIL_CHARACTERS = 40_000;
+const PENDING_CHARACTERS = 160_000;
+
+/** These faults say nothing about the conversation, so a later try may still get a summary. */
+const WORTH_ANOTHER_TRY: Fault['kind'][] = ['throttled', 'transient', 'account', 'aborted'];
+
+/** Who the agent is and what it is for. A subagent has only its prompt. */
+function purposeOf({ agent, member }: Effect<'model.summarise'>, performance: Performance): string {
+  const { conversations, view } = performance;
+  return agent === member ? identityOf(view, member) : (conversations.of(agent).opening ?? '');
+}
+
+/** After an overflow the conversation itself cannot be sent, so its tail goes as plain text. */
+function shortened(effect: Effect<'model.summarise'>, performance: Performance) {
+  const { agent, profile } = effect;
+  const { conversations, view } = performance;
+  const whole = conversations.of(agent);
+  const short = new Conversation(frozenOf(view).profiles[profile]);
+
+  short.add({ kind: 'text', text: purposeOf(effect, performance) });
+  short.add({ kind: 'text', text: inert(whole.asText(Math.floor(whole.bytes / 3))) });
+  return short;
+}
+
+/** The first message of the new conversation. With no summary, the old one's tail stands in. */
+function freshStart(effect: Effect<'model.summarise'>, summary: string, performance: Performance) {
+  const { agent, member } = effect;
+  const { conversations, view } = performance;
+  const whole = conversations.of(agent);
+
+  const pending = whole.unanswered();
+  const room = Math.floor(whole.bytes / 4);
+  const tail = () => {
+    const text = whole.asText(pending.length + Math.min(TAIL_CHARACTERS, Math.floor(room / 2)));
+    return text.slice(0, text.length - pending.length);
+  };
+
+  const parts = [
+    purposeOf(effect, performance),
+    summary
+      ? `Your conversation grew too long and starts over here. Your summary of it:\n${inert(summary)}`
+      : `Your conversation grew too long and starts over here. This is how it ended:\n${inert(tail())}`,
+    agent === member && briefingOf(view, member),
+    pending &&
+      `Results and mail that you have not yet acted on:\n${inert(clip(pending, Math.min(room, PENDING_CHARACTERS)))}`,
+  ];
+  return parts.filter(Boolean).join('\n\n');
+}
+
+export const compactionEffects: Handlers<'model.summarise'> = {
+  async 'model.summarise'(effect, performance) {
+    const { agent, model, maxTokens, overflowed } = effect;
+    const { conversations, signal } = performance;
+
+    const conversation = overflowed ? shortened(effect, performance) : conversations.of(agent);
+    const request = { model, maxTokens, conversation, postscript: SUMMARY_REQUEST };
+    const outcome = await performance.model.call(request, signal);
+    const bill = { usage: outcome.usage, unconfirmed: outcome.unconfirmed };
+
+    if ('fault' in outcome && WORTH_ANOTHER_TRY.includes(outcome.fault.kind)) {
+      return { type: 'FAULTED', fault: outcome.fault, bill };
+    }
+
+    const summary = 'content' in outcome ? textOf(outcome.content) : '';
+    const text = freshStart(effect, summary, performance);
+    return { type: 'COMPACTED', text, summarised: summary !== '', bill };
+  },
+};

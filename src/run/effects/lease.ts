@@ -1,0 +1,33 @@
+import { noteOf, settingsOf } from '../../../machines/facts/select.ts';
+import { clip, headline } from '../../../machines/vocabulary/text.ts';
+import type { View } from '../../../machines/vocabulary/view.ts';
+import type { Handlers } from './services.ts';
+
+export function commitMessage(view: View, task: string): string {
+  const subject = headline(noteOf(view, 'task', task)?.subject ?? task, 100);
+  const result = clip(noteOf(view, 'result', task) ?? '', 4_000).replaceAll('\0', '');
+
+  return `${subject}\n\n${result}\n\nPartitur-Task: ${task}`;
+}
+
+export const leaseEffects: Handlers<`lease.${string}`> = {
+  async 'lease.open'({ lease, tip }, { workspace, view, signal }) {
+    await workspace.openLease(lease, tip, settingsOf(view).setup, signal);
+    return { type: 'LEASE_OPENED' };
+  },
+
+  async 'lease.commit'({ lease }, { workspace, view }) {
+    const submission = await workspace.commitLease(lease, commitMessage(view, lease.task));
+    return { type: 'COMMITTED', submission };
+  },
+
+  async 'lease.sync'({ lease, tip }, { workspace, view, signal }) {
+    const { conflicts } = await workspace.syncLease(lease, tip, settingsOf(view).setup, signal);
+    return { type: 'SYNCED', conflicts };
+  },
+
+  async 'lease.close'({ lease }, { workspace }) {
+    const { savedRef } = lease ? await workspace.closeLease(lease) : { savedRef: null };
+    return { type: 'LEASE_CLOSED', savedRef };
+  },
+};
