@@ -48,7 +48,7 @@ function termsOf(
   return lines.filter(Boolean).join('\n');
 }
 
-/** A request's rule always covers it, so those in the queue with the same rule are settled too. */
+/** The approval chart also grants the waiting requests that offer the same rule. */
 function allowing(rule: string, id: string, status: Status, act: Answering['act']): Choice {
   const alike = openRequests(status).filter(
     (other) => other.id !== id && other.kind === 'permission' && other.rule === rule,
@@ -57,10 +57,7 @@ function allowing(rule: string, id: string, status: Status, act: Answering['act'
 
   return {
     label: `Yes, and allow ${rule} for this run${also}`,
-    choose() {
-      act({ command: 'approve', id, always: true });
-      for (const other of alike) act({ command: 'approve', id: other.id });
-    },
+    choose: () => act({ command: 'approve', id, always: true }),
   };
 }
 

@@ -1,12 +1,7 @@
 import { styleText } from 'node:util';
+import { plain } from '../../index.ts';
 
-/** Control characters, and the marks that reorder text. Tabs and newlines are not among them. */
-const UNSAFE = /[^\P{Cc}\t\n]|[\u202A-\u202E\u2066-\u2069]/gu;
-
-/** Text from a model, a file or a command, made safe for a terminal. Nothing in it is hidden. */
-export function plain(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(UNSAFE, '\uFFFD');
-}
+export { plain };
 
 export function print(line: string): void {
   process.stdout.write(`${line}\n`);
