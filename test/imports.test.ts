@@ -60,3 +60,15 @@ test('the web page is a client of the library', () => {
 
   expect(breaches('src/web', (target) => isPackage(target) || allowed.test(target))).toEqual([]);
 });
+
+test('the vocabulary knows no chart', () => {
+  const allowed = /^(machines\/vocabulary\/|xstate$|zod$)/;
+
+  expect(breaches('machines/vocabulary', (target) => allowed.test(target))).toEqual([]);
+});
+
+test('jobs and delivery build on a run, which knows only what a job stores with it', () => {
+  const above = /^src\/(delivery\/|jobs\/(?!job\.ts$))/;
+
+  expect(breaches('src/run', (target) => !above.test(target))).toEqual([]);
+});

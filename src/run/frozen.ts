@@ -1,10 +1,10 @@
 import type { ProfileName } from '../../machines/vocabulary/calls.ts';
 import type { View } from '../../machines/vocabulary/view.ts';
-import type { Beginning } from '../jobs/beginning.ts';
 import type { Job } from '../jobs/job.ts';
 import type { Cause } from '../kernel/commit.ts';
 import type { Profile } from '../model/model.ts';
 import type { McpServer } from '../project/mcp/servers.ts';
+import type { Beginning } from './beginning.ts';
 
 /** What the host fixes when a run starts. A resume reads it back, and never the repository again. */
 export interface Frozen {

@@ -1,5 +1,4 @@
 import type { Settings } from '../../machines/vocabulary/settings.ts';
-import type { Beginning } from '../jobs/beginning.ts';
 import type { Job } from '../jobs/job.ts';
 import type { Commit } from '../kernel/commit.ts';
 import type { MessagesClient } from '../model/messages-api.ts';
@@ -13,6 +12,7 @@ import type { Tool } from '../tools/tool.ts';
 import type { RunEvent } from '../views/events.ts';
 import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import type { Beginning } from './beginning.ts';
 
 /** Says which run is meant. */
 export interface LocateOptions {

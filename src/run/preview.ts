@@ -1,5 +1,4 @@
 import type { Settings } from '../../machines/vocabulary/settings.ts';
-import { preflight } from '../jobs/preflight.ts';
 import { configSchema } from '../project/config.ts';
 import { type Commands, detectCommands } from '../project/detect-commands.ts';
 import { filesOnDisk } from '../project/files.ts';
@@ -9,6 +8,7 @@ import { assertSupported, unsavedPaths } from '../workspace/git/repository.ts';
 import { assertModelIsReachable } from './equipment.ts';
 import { locate } from './location.ts';
 import type { StartOptions } from './options.ts';
+import { preflight } from './preflight.ts';
 import { DEFAULT_SETTINGS, overlay } from './settings.ts';
 import { trustedProject } from './terms.ts';
 

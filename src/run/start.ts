@@ -1,7 +1,6 @@
 import { genesis } from '../../machines/protocol.ts';
 import { keep } from '../../machines/vocabulary/outbox.ts';
 import { byteLength } from '../../machines/vocabulary/text.ts';
-import { describeStart } from '../jobs/preflight.ts';
 import type { Cause } from '../kernel/commit.ts';
 import { leadPrompt } from '../model/prompts/lead.ts';
 import { subagentPrompt, teammatePrompt } from '../model/prompts/teammate.ts';
@@ -9,6 +8,7 @@ import { type Equipment, equip } from './equipment.ts';
 import { type Frozen, freeze } from './frozen.ts';
 import type { StartOptions } from './options.ts';
 import { Owner } from './owner.ts';
+import { describeStart } from './preflight.ts';
 import { planRequests } from './requests.ts';
 import { Run } from './run.ts';
 import { RunState } from './state.ts';

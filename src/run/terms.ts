@@ -1,7 +1,5 @@
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { UsageError } from '../errors.ts';
-import { chooseBeginning } from '../jobs/beginning.ts';
-import { preflight } from '../jobs/preflight.ts';
 import { configSchema } from '../project/config.ts';
 import { type Commands, detectCommands } from '../project/detect-commands.ts';
 import { filesOnDisk, type ProjectFiles } from '../project/files.ts';
@@ -11,10 +9,12 @@ import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../project/tru
 import { newRunId } from '../store/home.ts';
 import { text } from '../tools/schemas.ts';
 import { assertSupported } from '../workspace/git/repository.ts';
+import { chooseBeginning } from './beginning.ts';
 import { assertModelIsReachable } from './equipment.ts';
 import type { Frozen } from './frozen.ts';
 import { type Location, locate } from './location.ts';
 import type { StartOptions } from './options.ts';
+import { preflight } from './preflight.ts';
 import { DEFAULT_SETTINGS, overlay, tighterCaps } from './settings.ts';
 
 /** What a new run will be. */

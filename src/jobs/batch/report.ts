@@ -1,8 +1,8 @@
 import { USER } from '../../../machines/vocabulary/addresses.ts';
 import { headline } from '../../../machines/vocabulary/text.ts';
+import type { Beginning } from '../../run/beginning.ts';
 import type { StoredRun } from '../../run/stored-run.ts';
 import { exitCodeOf, type Status } from '../../views/status.ts';
-import type { Beginning } from '../beginning.ts';
 import type { BatchJob } from '../job.ts';
 import { dollars, grid, inline, listSection } from '../markdown.ts';
 import { flaggedEdits } from './flags.ts';
