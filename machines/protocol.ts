@@ -17,7 +17,8 @@ import { turnFacts } from './facts/turn.ts';
 import { leadMachine } from './lead.ts';
 import { limiterMachine } from './limiter.ts';
 import { mergeQueueMachine } from './merge-queue.ts';
-import { planGateMachine, planRequestId } from './plan-gate.ts';
+import { planRequestId } from './plan-gate.setup.ts';
+import { planGateMachine } from './plan-gate.ts';
 import { refuseUnhandled } from './refusals.ts';
 import type { RunInput } from './run.setup.ts';
 import { runMachine } from './run.ts';
@@ -29,7 +30,7 @@ import { teamMachine } from './team.ts';
 import { teammateMachine } from './teammate.ts';
 import type { TurnInput } from './turn.setup.ts';
 import { turnMachine } from './turn.ts';
-import { at, LEAD, listed, USER } from './vocabulary/addresses.ts';
+import { at, LEAD, listed } from './vocabulary/addresses.ts';
 import type { ProtocolDefinition } from './vocabulary/definition.ts';
 import { type Directive, send, spawn } from './vocabulary/outbox.ts';
 import type { Settings } from './vocabulary/settings.ts';
@@ -52,15 +53,9 @@ function taskKeys(snapshot: SnapshotFrom<typeof taskMachine>): string[] {
 
 function planGateKeys(snapshot: SnapshotFrom<typeof planGateMachine>): string[] {
   const { context } = snapshot;
-  if (!snapshot.matches('pending')) return [listed.gateOf(context.owner)];
+  const request = snapshot.matches('pending') ? [listed.request(planRequestId(context))] : [];
 
-  const waitsFor =
-    context.reviewer === USER ? (['moving', 'asking'] as const) : (['unreviewed'] as const);
-  return [
-    listed.gateOf(context.owner),
-    listed.request(planRequestId(context)),
-    ...waitsFor.map(listed.tagged),
-  ];
+  return [listed.gateOf(context.owner), ...request];
 }
 
 function approvalKeys({ context }: SnapshotFrom<typeof approvalMachine>): string[] {

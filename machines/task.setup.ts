@@ -1,6 +1,6 @@
 import { assign, setup } from 'xstate';
 import type { TaskFacts } from './facts/task.ts';
-import type { PlanGateInput } from './plan-gate.ts';
+import type { PlanGateInput } from './plan-gate.setup.ts';
 import { at, LEAD, RUNTIME } from './vocabulary/addresses.ts';
 import type { Caller } from './vocabulary/calls.ts';
 import {

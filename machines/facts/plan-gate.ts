@@ -1,4 +1,4 @@
-import type { PlanGateContext } from '../plan-gate.ts';
+import type { PlanGateContext } from '../plan-gate.setup.ts';
 import type { View } from '../vocabulary/view.ts';
 
 export interface PlanGateFacts {

@@ -3,7 +3,7 @@ import type { CallContext } from '../call.ts';
 import type { LeadContext } from '../lead.ts';
 import type { LimiterContext } from '../limiter.ts';
 import type { MergeQueueContext } from '../merge-queue.ts';
-import type { PlanGateContext } from '../plan-gate.ts';
+import type { PlanGateContext } from '../plan-gate.setup.ts';
 import type { RunContext } from '../run.setup.ts';
 import type { ShutdownContext } from '../shutdown.ts';
 import type { TaskContext } from '../task.setup.ts';

@@ -1,5 +1,5 @@
 import { all, noteOf } from '../../machines/facts/select.ts';
-import { planRequestId } from '../../machines/plan-gate.ts';
+import { planRequestId } from '../../machines/plan-gate.setup.ts';
 import type { Question } from '../../machines/vocabulary/events.ts';
 import { stateOf, type View } from '../../machines/vocabulary/view.ts';
 

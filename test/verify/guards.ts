@@ -156,7 +156,7 @@ export const NOT_SAFETY = {
     'isToFail',
     'isToBeCancelled',
   ],
-  'plan-gate': ['hasAReminderLeft', 'ownerIsAddressed'],
+  'plan-gate': ['hasAReminderLeft', 'ownerIsAddressed', 'theUserReviews'],
   shutdown: ['runIsClosing'],
   approval: ['isDeniedByDefault', 'isAProposal', 'askerIsAddressed', 'isTheLastMember'],
   'merge-queue': [

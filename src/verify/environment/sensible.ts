@@ -1,6 +1,6 @@
 import { membersOf } from '../../../machines/approval.setup.ts';
 import { all, find, tagged } from '../../../machines/facts/select.ts';
-import { planRequestId } from '../../../machines/plan-gate.ts';
+import { planRequestId } from '../../../machines/plan-gate.setup.ts';
 import { at, listed } from '../../../machines/vocabulary/addresses.ts';
 import type { Effect } from '../../../machines/vocabulary/effects.ts';
 import { stateOf, type View } from '../../../machines/vocabulary/view.ts';

@@ -1,5 +1,5 @@
 import { all, find, noteOf, runIs, settingsOf } from '../../../machines/facts/select.ts';
-import { planRequestId } from '../../../machines/plan-gate.ts';
+import { planRequestId } from '../../../machines/plan-gate.setup.ts';
 import { at, LEAD, listed, USER } from '../../../machines/vocabulary/addresses.ts';
 import type { View } from '../../../machines/vocabulary/view.ts';
 import { toolOf } from '../environment/model.ts';

@@ -1,5 +1,5 @@
 import { all, questionsOf } from '../../../machines/facts/select.ts';
-import { planRequestId } from '../../../machines/plan-gate.ts';
+import { planRequestId } from '../../../machines/plan-gate.setup.ts';
 import { at, LEAD, listed } from '../../../machines/vocabulary/addresses.ts';
 import { stateOf, type View } from '../../../machines/vocabulary/view.ts';
 import { COMPLETE, SUBMIT_PLAN } from '../environment/sensible.ts';

@@ -1,5 +1,5 @@
 import { all } from '../../../machines/facts/select.ts';
-import { planRequestId } from '../../../machines/plan-gate.ts';
+import { planRequestId } from '../../../machines/plan-gate.setup.ts';
 import { LEAD } from '../../../machines/vocabulary/addresses.ts';
 import type { View } from '../../../machines/vocabulary/view.ts';
 import { COMPLETE, proposeTeam, SUBMIT_PLAN, spawnTeammate } from '../environment/sensible.ts';
