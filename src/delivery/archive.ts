@@ -86,8 +86,9 @@ export async function readArchive(
 
   try {
     await writeFile(bundle, pieces());
-    if (!run || commits.length === 0 || commits.some(({ seq }, index) => seq !== index + 1))
+    if (!run || commits.length === 0 || commits.some(({ seq }, index) => seq !== index + 1)) {
       throw new Error('records are missing');
+    }
     return { run, commits };
   } catch (error) {
     if (error instanceof UsageError) throw error;
@@ -101,7 +102,8 @@ export async function readArchive(
 
 function runIn(file: string, header: string): string {
   const { version, run } = headerSchema.parse(JSON.parse(header));
-  if (version > VERSION)
+  if (version > VERSION) {
     throw new UsageError(`${file} comes from a newer Partitur. Upgrade to import it.`);
+  }
   return run;
 }

@@ -56,8 +56,9 @@ async function diagnose(name: string, check: () => Result | Promise<Result>): Pr
 
 function checkNode(): Result {
   const oldest = manifest.engines.node.replace('>=', '');
-  if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) >= 0)
+  if (process.versions.node.localeCompare(oldest, 'en', { numeric: true }) >= 0) {
     return process.versions.node;
+  }
 
   throw new UsageError(`${process.versions.node} is too old. Install Node ${oldest} or later.`);
 }
@@ -154,8 +155,9 @@ async function probeModel(options: DoctorOptions, settings: Settings, id: string
     .finally(() => model.close());
 
   // A reply that runs into so low a limit is still a reply.
-  if ('fault' in outcome && outcome.fault.kind !== 'truncated')
+  if ('fault' in outcome && outcome.fault.kind !== 'truncated') {
     throw new UsageError(`${id}: ${outcome.fault.message}`);
+  }
   return `${id} answers`;
 }
 

@@ -76,8 +76,9 @@ class Drain {
   /** Watchers read the state, not a trail of messages, so no wake-up can be lost. */
   settle(): void {
     const settled = { type: 'SETTLED' };
-    while (this.#protocol.watchers.some((watcher) => this.#deliver(watcher, settled)))
+    while (this.#protocol.watchers.some((watcher) => this.#deliver(watcher, settled))) {
       this.#empty();
+    }
   }
 
   #empty(): void {

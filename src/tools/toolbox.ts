@@ -125,8 +125,9 @@ export class Toolbox {
         ? { ...call, kind: 'invalid', ...routed }
         : { ...call, kind: 'request', ...routed };
     }
-    if (tool.effect === 'subagent')
+    if (tool.effect === 'subagent') {
       return { ...call, kind: 'subagent', prompt: tool.prompt(input) };
+    }
 
     return {
       ...call,

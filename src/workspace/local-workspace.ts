@@ -138,8 +138,9 @@ export class LocalWorkspace implements Workspace {
 
   async #runTool(place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
     if ('tip' in place) {
-      if (!isRead(call))
+      if (!isRead(call)) {
         throw new Error(`${call.name} needs a task's worktree. This one is read-only.`);
+      }
       return this.#tip.read(place.tip, (worktree) => this.#runFileTool(call, worktree, signal));
     }
 

@@ -112,8 +112,9 @@ export class Secrets {
 function patternsFor({ value: padded, label }: Secret): string[] {
   const value = padded.trim();
   if (ORDINARY_VALUE.test(value)) return [];
-  if (value.length >= SHORTEST_SECRET)
+  if (value.length >= SHORTEST_SECRET) {
     return [value, JSON.stringify(value).slice(1, -1)].map(literal);
+  }
 
   if (!label?.match(PASSWORD_LABEL) || value.length < SHORTEST_PASSWORD) return [];
   return [`${literal(value)}(?<=${literal(label)}["']?${literal(value)})(?!\\w)`];

@@ -109,8 +109,9 @@ test('an HTTP session that the server has dropped is renewed, and ended on close
   const sessions = new Map();
   const http = createServer(async (request, response) => {
     const id = request.headers['mcp-session-id'];
-    if (id)
+    if (id) {
       return sessions.get(id)?.handleRequest(request, response) ?? response.writeHead(404).end();
+    }
 
     const server = new McpServer({ name: 'sample', version: '1' });
     server.registerTool('ping', {}, () => ({ content: [{ type: 'text', text: 'pong' }] }));

@@ -48,8 +48,9 @@ test('the demo fails one check, on the first try at the agenda, and completes ev
     for (let step = 0; step < 10 && !verdicts.includes(`${id} green`); step++) {
       await turn(teammate, (call) => {
         const result = perform(call);
-        if (call.name === 'complete_task')
+        if (call.name === 'complete_task') {
           verdicts.push(`${id} ${result.isError ? 'red' : 'green'}`);
+        }
         return result;
       });
     }

@@ -102,8 +102,9 @@ export class Editor {
   #back(unit: Unit): number {
     const text = this.#before;
     if (unit === 'line') return text.length - text.lastIndexOf('\n') - 1;
-    if (unit === 'character')
+    if (unit === 'character') {
       return charactersOf(text.slice(-LONGEST_CHARACTER)).at(-1)?.length ?? 0;
+    }
 
     return /^\s*\S*/.exec([...text].reverse().join(''))?.[0].length ?? 0;
   }

@@ -20,14 +20,16 @@ function hintOf(session: Session, controls: Controls): string {
 
   const [first, ...others] = controls.completions();
   const command = first?.startsWith('/') && others.length === 0 && COMMANDS[first.slice(1)];
-  if (first)
+  if (first) {
     return command ? `${usageOf(first.slice(1))}: ${command.does}` : [first, ...others].join(' ');
+  }
 
   if (card && editor.text) return 'Enter sends what you typed · Shift-Tab goes to the prompt';
   if (card) return ['↓ to choose, then Enter', card.prompt.hint].filter(Boolean).join(' · ');
   if (!session.status) return 'Enter starts a run · /resume takes up the last one · /help';
-  if (session.status.pause)
+  if (session.status.pause) {
     return '/resume goes on · /status says why it paused · Ctrl-C saves and leaves';
+  }
 
   const isLeading = session.status.members[0]?.state === 'WORK';
   return `${isLeading ? 'Esc interrupts' : '/done finishes'} · @name writes to a teammate · /help · Ctrl-C saves and leaves`;

@@ -107,8 +107,9 @@ export class Session extends EventEmitter<SessionEvents> {
     await this.#attach(run, 0);
 
     const newer = (await this.preview()).unsaved.filter((path) => !this.#unsaved.has(path));
-    if (newer.length > 0)
+    if (newer.length > 0) {
       this.note(`Also unsaved: ${unsavedText(newer, options.includeUnsaved)}`, 'yellow');
+    }
   }
 
   async act(command: Command): Promise<void> {

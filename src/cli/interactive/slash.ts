@@ -111,8 +111,9 @@ export const COMMANDS: Record<string, SlashCommand> = {
       ];
 
       const output = check_result === 'red' && session.transcript.failures.get(status.tip);
-      if (output)
+      if (output) {
         facts.push(['Output', output.trimEnd().split('\n').slice(-CHECK_LINES).join('\n')]);
+      }
       session.print(labelled(facts, width));
     },
   },
@@ -274,8 +275,9 @@ export function usageOf(name: string): string {
 }
 
 export async function runCommand(name: string, argument: string, context: Context): Promise<void> {
-  if (Object.hasOwn(ELSEWHERE, name))
+  if (Object.hasOwn(ELSEWHERE, name)) {
     return context.session.note(`/${name} has no meaning here. ${ELSEWHERE[name]}`);
+  }
 
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   if (!command) throw new UsageError(`There is no /${name}. /help lists the commands.`);

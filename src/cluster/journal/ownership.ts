@@ -76,8 +76,9 @@ export class Ownership {
   /** Stores records that follow `lastSeq`, once, however often the connection breaks. */
   append(lastSeq: number, records: string[]): Promise<void> {
     return this.#asOwner(this.#patience.outageMs, async (tables) => {
-      if (await tables.append(this.#run, { epoch: this.#epoch, last_seq: lastSeq }, records))
+      if (await tables.append(this.#run, { epoch: this.#epoch, last_seq: lastSeq }, records)) {
         return;
+      }
 
       // An earlier try may have been stored, and only its answer lost.
       const head = await tables.head(this.#run);

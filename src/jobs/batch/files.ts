@@ -44,7 +44,8 @@ export async function selectFiles(
   );
 
   const chosen = [...new Set([...listed, ...matched])].filter((file) => !excluded.has(file));
-  if (chosen.length === 0)
+  if (chosen.length === 0) {
     throw new UsageError('The batch has no files. Name some with --each GLOB or --list FILE.');
+  }
   return chosen;
 }

@@ -81,10 +81,11 @@ export async function batchReport(
 }
 
 function checkLine({ check, check_result, task_check }: BatchReport): string {
-  if (check === null)
+  if (check === null) {
     return task_check
       ? "Only each file's own check ran."
       : 'No check ran, so the result is unverified.';
+  }
 
   const verdict = { green: 'passed', red: '**failed**', unknown: 'has not run', 'no check': '' };
   return `The check ${verdict[check_result]} on it: ${inline(check)}`;

@@ -81,8 +81,9 @@ async function retryPlan(repository: Repository, options: BatchOptions): Promise
   const { job, beginning } = frozenOf(world);
   const { outcome, branch, tasks } = statusOf(world, tally);
 
-  if (job?.kind !== 'batch')
+  if (job?.kind !== 'batch') {
     throw new UsageError(`Run ${earlier.id} is no batch. \`partitur runs\` lists the others.`);
+  }
   if (!outcome) {
     throw new UsageError(
       `Batch ${earlier.id} is not finished. Go on with \`partitur resume\`, or end it with \`partitur stop\`.`,
@@ -90,8 +91,9 @@ async function retryPlan(repository: Repository, options: BatchOptions): Promise
   }
 
   const undone = tasks.filter(({ state }) => state !== 'completed');
-  if (undone.length === 0)
+  if (undone.length === 0) {
     throw new UsageError(`Batch ${earlier.id} completed every file, so there is nothing to retry.`);
+  }
 
   const failures = new Map(undone.map(({ id }) => [id, noteOf(world, 'trouble', id)]));
   const { template = job.template, taskCheck = job.taskCheck, role = job.role } = options;

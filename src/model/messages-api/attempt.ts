@@ -156,8 +156,9 @@ export class Attempt {
   #describe(error: unknown): string {
     const { apiKey, authToken } = this.#transport.client;
     let text = error instanceof ZodError ? 'an event had the wrong shape' : messageOf(error);
-    if (isApiError(error) && error.apiMessage)
+    if (isApiError(error) && error.apiMessage) {
       text = `${error.status ?? error.type}: ${error.apiMessage}`;
+    }
 
     for (const key of [apiKey, authToken]) {
       if (typeof key === 'string' && key.length >= SHORTEST_KEY) {

@@ -138,8 +138,9 @@ function requireWholeCharacters(text: string, { start, line }: Span, path: strin
 function describeMiss(text: string, oldLines: string[], path: string): string {
   const opening = oldLines.find((line) => line.trim())?.trim();
   const at = opening ? text.indexOf(opening) : -1;
-  if (at === -1)
+  if (at === -1) {
     return `old_text is not in ${path}. Read the file again and copy the text exactly.`;
+  }
 
   const line = text.slice(0, at).split('\n').length;
   return (

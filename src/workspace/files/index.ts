@@ -65,8 +65,9 @@ function writeFile({ path, content }: { path: string; content: string }, context
 }
 
 function explain(error: unknown, call: FileCall, context: FileContext): string {
-  if (context.signal.aborted)
+  if (context.signal.aborted) {
     return 'The call was interrupted. Make it again if you still need it.';
+  }
   if (!existsSync(context.root)) return 'The worktree is missing. Report this: no tool can work.';
 
   const meaning = SYSTEM_ERRORS.get(codeOf(error));

@@ -63,8 +63,9 @@ export async function land(options: {
   const { repository, branch, base, unsaved, recheck } = options;
   const tip = await requireCommit(repository, `refs/heads/${branch}`);
   const { head, into } = await positionOf(repository);
-  if (tip === (unsaved ?? base) || (await contains(repository, head, tip)))
+  if (tip === (unsaved ?? base) || (await contains(repository, head, tip))) {
     return { kind: 'nothing' };
+  }
 
   await assertNothingUnfinished(repository);
   if (!(await contains(repository, head, base)) && !(await isEmptyCommit(repository, base))) {
