@@ -4,7 +4,8 @@ import type { TurnContext } from './turn.setup.ts';
 import { type Address, at } from './vocabulary/addresses.ts';
 import { hasSideEffects, type ToolCall } from './vocabulary/calls.ts';
 import { type Directive, reply, send, spawn } from './vocabulary/outbox.ts';
-import type { Signal } from './vocabulary/signals.ts';
+import type { Request, Signal } from './vocabulary/signals.ts';
+import { besideAFailure } from './wording/call.ts';
 
 /** The tool calls of one response, as a turn works through them. */
 export interface Batch {
@@ -31,13 +32,9 @@ export const NO_BATCH: Batch = {
   failedInARow: 0,
 };
 
-export function handsIn(call: ToolCall): boolean {
-  return call.kind === 'request' && call.request.type === 'COMPLETE';
-}
-
 /** These end the task and stop the turn, so a call after them would never hear its result. */
 function comesLast(call: ToolCall): boolean {
-  return handsIn(call) || (call.kind === 'request' && call.request.type === 'FAIL');
+  return call.kind === 'request' && ['COMPLETE', 'FAIL'].includes(call.request.type);
 }
 
 function mayOverlap(call: ToolCall): boolean {
@@ -77,6 +74,11 @@ function addressOf(turn: TurnContext, call: ToolCall, offset: number): Address {
   return at.call(turn.agent, turn.batch.started + offset);
 }
 
+function qualified(request: Request, { hasFailure }: Batch): Request {
+  if (request.type !== 'COMPLETE' || !hasFailure) return request;
+  return { ...request, result: besideAFailure(request.result) };
+}
+
 /** Hands each startable call to the chart that decides on it. The turn itself names the caller. */
 export function dispatch(turn: TurnContext): Directive[] {
   const { agent, member, model, team } = turn;
@@ -89,7 +91,7 @@ export function dispatch(turn: TurnContext): Directive[] {
       case 'invalid':
         return [reply(caller, call.error, true)];
       case 'request':
-        return [send(to, { ...call.request, caller })];
+        return [send(to, { ...qualified(call.request, turn.batch), caller })];
       case 'subagent':
         return [
           spawn<SubagentInput>(to, {

@@ -3,7 +3,6 @@ import type { TurnFacts } from './facts/turn.ts';
 import {
   type Batch,
   dispatch,
-  handsIn,
   isOpen,
   NO_BATCH,
   newBatch,
@@ -147,8 +146,6 @@ export const turnSetup = setup({
     },
 
     isForAnOpenCall: ({ context, event }) => isOpen(context.batch, as(event, 'ANSWER').call),
-    wouldHandInAfterAFailure: ({ context: { batch } }) =>
-      batch.hasFailure && startable(batch).some(handsIn),
     canStartACall: ({ context }) => startable(context.batch).length > 0,
     allAreAnswered: ({ context: { batch } }) => batch.queue.length + batch.open.length === 0,
     repeatsAFailingCall: ({ context }) => context.batch.failedInARow >= REPEAT_LIMIT,
@@ -286,12 +283,6 @@ export const turnSetup = setup({
         ...holders.map((holder) => send(holder, { type: 'CANCEL' })),
         ...notRun(context, queue, CALL_ERRORS.notRun),
       ];
-    }),
-    holdBackHandIn: outbox(({ context }) =>
-      notRun(context, startable(context.batch), CALL_ERRORS.heldBack),
-    ),
-    skipCall: assign({
-      batch: ({ context: { batch } }) => ({ ...batch, queue: batch.queue.slice(1) }),
     }),
     dropQueue: assign({ batch: ({ context }) => ({ ...context.batch, queue: [] }) }),
     answerOpenCalls: outbox(({ context }) =>

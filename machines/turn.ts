@@ -142,11 +142,9 @@ export const turnMachine = turnSetup.createMachine({
     },
 
     acting: {
-      description:
-        'Calls take effect in order, and reads overlap. Ending the task comes last, and work is handed in only if no change failed.',
+      description: 'Calls take effect in order, and reads overlap. Ending the task comes last.',
       initial: 'running',
       always: [
-        { guard: 'wouldHandInAfterAFailure', actions: ['holdBackHandIn', 'skipCall'] },
         { guard: 'canStartACall', actions: ['startCalls', 'markStarted'] },
         {
           guard: and(['allAreAnswered', 'repeatsAFailingCall']),

@@ -11,11 +11,14 @@ export const CALL_ERRORS = {
     'Nothing can be changed until your plan is approved. Reading still works. Call submit_plan.',
   interrupted: 'Interrupted. It may have partly taken effect, so look before you repeat it.',
   notRun: 'Not run, because an earlier call was interrupted.',
-  heldBack:
-    'Not handed in, because a call before it failed. No try is used up. Fix that, or if it does not matter, just call complete_task again.',
   outcomeUnknown:
     'The runtime restarted while this call was running, so its outcome is unknown. It was not run again. Look before you repeat it.',
 };
+
+/** The author wrote its result before it could know of the failure, so the result may overclaim. */
+export function besideAFailure(result: string): string {
+  return `${result}\n\n[Runtime: an edit or command in the same response as this result failed, so part of the work may be missing. Look before you rely on it.]`;
+}
 
 export function deniedByRule(reason: string): string {
   return `Not run. ${reason}`;

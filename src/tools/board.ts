@@ -100,7 +100,7 @@ export const boardTools = [
   tool({
     name: 'complete_task',
     description:
-      'Hand in your task. It runs after the other calls in your response, and only if no edit or command among them failed, so send it along with your last edit and test. The runtime stops your background commands, commits, merges and checks; an error result says what to fix.',
+      'Hand in your task. It runs after the other calls in your response even if they fail, so send it only once you have seen your last edit and test succeed. The runtime stops your background commands, commits, merges and checks; an error result says what to fix.',
     schema: z.strictObject({
       result: text.describe('What you did or found, for the Lead and for tasks that build on it.'),
     }),

@@ -9,23 +9,18 @@ test.for([
   ['an edit that misses', edit('README.md', 'No such text', 'x')],
   ['a command that fails', bash('false')],
   ['a malformed call', call('write_file', { path: 'b' })],
-])('work is not handed in beside %s, and no try is used up', async ([, failing]) => {
-  const script = [
-    [failing, write('a', 'x'), complete()],
-    [write('b', 'x'), complete()],
-  ];
-  const { run, model, repo } = await stage({ members: ['ann'], tasks: { a: { script } } });
+])(
+  '%s stops no later call, and the result that is handed in beside it says so',
+  async ([, failing]) => {
+    const script = [[failing, write('a', 'x'), complete('All done.')]];
+    const { run, events, repo } = await stage({ members: ['ann'], tasks: { a: { script } } });
 
-  const { outcome, branch } = await run(CONFIG);
+    const { branch } = await run(CONFIG);
 
-  expect(outcome).toBe('done');
-  expect(repo.git('show', `${branch}:b`)).toBe('x');
-  expect(model.requests.findLast(({ who }) => who === 'ann').last).toMatchObject([
-    { failed: true },
-    { failed: false },
-    { failed: true, text: expect.stringContaining('Not handed in') },
-  ]);
-});
+    expect(repo.git('show', `${branch}:a`)).toBe('x');
+    expect(events('task_result')[0].result).toMatch(/^All done\.\n\n.*may be missing/);
+  },
+);
 
 test('a call after fail_task runs first, and is reported as it went', async () => {
   const script = [[call('fail_task', { reason: 'No.' }), send('lead', 'Sorry.')]];
@@ -42,12 +37,12 @@ test('a call after fail_task runs first, and is reported as it went', async () =
   ]);
 });
 
-test('a read that fails holds nothing back', async () => {
+test('a read that fails casts no doubt on a result', async () => {
   const script = [[read('missing'), write('a', 'x'), complete()]];
-  const { run, model } = await stage({ members: ['ann'], tasks: { a: { script } } });
+  const { run, events } = await stage({ members: ['ann'], tasks: { a: { script } } });
 
   expect((await run(CONFIG)).outcome).toBe('done');
-  expect(model.requests.filter(({ who }) => who === 'ann')).toHaveLength(1);
+  expect(events('task_result')[0].result).toBe('Done.');
 });
 
 test('a red check is announced without the banner that its output begins with', async () => {

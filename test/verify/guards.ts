@@ -132,7 +132,6 @@ export const NOT_SAFETY = {
     'taskBudgetIsSpent',
     'callsTools',
     'modelPaused',
-    'wouldHandInAfterAFailure',
     'wasCutByTheHost',
     'isTemporary',
     'isOverflow',

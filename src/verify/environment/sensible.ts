@@ -48,11 +48,7 @@ function teammate({ work = [] }: Scenario, name: string, view: View): Use[] {
   const gate = find(view, listed.gateOf(name));
   if (!gate || stateOf(gate) === 'pending') return [];
 
-  if (['required', 'rejected'].includes(stateOf(gate))) return [SUBMIT_PLAN];
-
-  // A refused change would hold the hand-in back.
-  const isReadOnly = find<'task'>(view, listed.taskOf(name))?.context.readOnly;
-  return isReadOnly ? [COMPLETE] : [...work, COMPLETE];
+  return ['required', 'rejected'].includes(stateOf(gate)) ? [SUBMIT_PLAN] : [...work, COMPLETE];
 }
 
 /** What a model that follows its instructions would call now. With no calls, it ends its turn. */

@@ -118,16 +118,7 @@ function nextCallOf({ batch }: Agent): Call | undefined {
   return next && (open.length === 0 || [...open, next].every(mayOverlap)) ? next : undefined;
 }
 
-/** Work is not handed in by an author who has yet to hear that part of it failed. */
-function isHeldBack(agent: Agent): boolean {
-  const hasFailure = agent.batch.some((call) => call.step === 'error' && !mayOverlap(call));
-  return hasFailure && nextCallOf(agent)?.name === 'complete_task';
-}
-
 export const turnRules: Rule[] = [
-  whenever(agentsOf, isHeldBack, (agent) =>
-    Object.assign(nextCallOf(agent) as Call, { step: 'error' }),
-  ),
   whenever(agentsOf, nextCallOf, (agent, s) => startCall(s, nextCallOf(agent) as Call)),
   whenever(
     agentsOf,
