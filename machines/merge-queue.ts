@@ -43,6 +43,7 @@ export const mergeQueueMachine = setup({
     tipIsUnchecked: ({ context, event: { facts } }) =>
       facts.check !== null && facts.check !== context.tipCheck?.command,
     hasSubmissions: ({ event }) => event.facts.waiting.length > 0,
+    moreAreComing: ({ event }) => event.facts.moreAreComing,
     mergedSomething: ({ event }) => as(event, 'MERGED').merged.length > 0,
     attemptsAreCurrent: ({ event }) => event.facts.batchIsCurrent,
     taskChecksPassed: ({ event }) => as(event, 'CHECKED').failure === null,
@@ -135,12 +136,13 @@ export const mergeQueueMachine = setup({
 
   states: {
     idle: {
-      description: 'Submissions that wait are taken together.',
+      description:
+        'Submissions are taken together. A commit is quicker than a check, so it is awaited.',
       on: {
         SETTLED: [
           { guard: and(['runIsActive', 'tipIsUnchecked']), target: 'checking_tip' },
           {
-            guard: and(['runIsActive', 'hasSubmissions']),
+            guard: and(['runIsActive', 'hasSubmissions', not('moreAreComing')]),
             target: 'merging',
             actions: 'takeBatch',
           },

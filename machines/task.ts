@@ -146,6 +146,7 @@ export const taskMachine = taskSetup.createMachine({
       states: {
         committing: {
           description: "The lease's processes end, and its work is committed and saved.",
+          tags: 'submitting',
           entry: 'commitWork',
           on: {
             COMMITTED: [

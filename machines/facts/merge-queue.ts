@@ -8,6 +8,7 @@ export interface MergeQueueFacts {
   check: string | null;
   /** The submissions that the next batch would take. */
   waiting: MergeQueueContext['batch'];
+  moreAreComing: boolean;
   /** Nothing in the batch was cancelled meanwhile. */
   batchIsCurrent: boolean;
 }
@@ -26,6 +27,7 @@ export function mergeQueueFacts(
       const task = find<'task'>(view, address)?.context;
       return task?.commit ? { task: task.id, commit: task.commit } : [];
     }),
+    moreAreComing: tagged(view, 'submitting').length > 0,
     batchIsCurrent:
       event.type === 'CHECKED' &&
       batch.every(({ task }) => hasTag(find(view, at.task(task)), 'submitted')),

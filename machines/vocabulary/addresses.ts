@@ -63,6 +63,8 @@ export type Tag =
   | 'listening'
   /** A turn in line for a model call. */
   | 'queued'
+  /** A task whose work is being committed, and will be in line in a moment. */
+  | 'submitting'
   /** A task in line for the merge queue. */
   | 'submitted'
   /** A plan that awaits the Lead's review. */

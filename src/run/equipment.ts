@@ -32,6 +32,11 @@ export function assertModelIsReachable({ model, client, env = process.env }: Res
   );
 }
 
+/** Loads the SDK now, while a start waits for git, and not in the way of the first call. */
+export function preloadModel({ model }: ResumeOptions): void {
+  if (!model) import('../model/messages-api.ts').catch(() => {});
+}
+
 /** Loads the SDK with the first call. Acting on a stopped run never needs it. */
 export function messagesModel(
   { client, env = process.env }: ResumeOptions,

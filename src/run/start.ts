@@ -4,7 +4,7 @@ import { byteLength } from '../../machines/vocabulary/text.ts';
 import type { Cause } from '../kernel/commit.ts';
 import { leadPrompt } from '../model/prompts/lead.ts';
 import { subagentPrompt, teammatePrompt } from '../model/prompts/teammate.ts';
-import { type Equipment, equip } from './equipment.ts';
+import { type Equipment, equip, preloadModel } from './equipment.ts';
 import { type Frozen, freeze } from './frozen.ts';
 import type { StartOptions } from './options.ts';
 import { Owner } from './owner.ts';
@@ -17,6 +17,7 @@ import { warmWorktrees } from './worktrees.ts';
 
 /** Starts a run on the repository that holds `cwd`. Resolves once its first commit is synced. */
 export async function startRun(options: StartOptions): Promise<Run> {
+  preloadModel(options);
   const terms = await settleTerms(options);
   const { location, settings, fixed, detected } = terms;
 

@@ -162,6 +162,7 @@ export const NOT_SAFETY = {
     'runIsActive',
     'tipIsUnchecked',
     'hasSubmissions',
+    'moreAreComing',
     'mergedSomething',
     'hasSeveralSuspects',
   ],

@@ -64,13 +64,14 @@ export function tipIsChecked(s: State): boolean {
   return s.settings.check === null || s.settings.check === s.tip?.check;
 }
 
-/** One merge at a time. The tip is checked first, and then all that waits is taken together. */
+/** One merge at a time. The tip is checked first, and then, once nothing is being committed, all that waits. */
 export const mergeWhatWaits: Rule = (s) => {
   if (s.merge || s.pause || !(s.hasBranch || s.ending)) return false;
   const tasks = s.submitted.filter(({ step }) => step === 'submitted').slice(0, s.largestBatch);
 
   if (!tipIsChecked(s)) s.merge = { step: 'check tip', tasks: [] };
-  else if (tasks.length > 0) s.merge = { step: 'build', tasks };
+  else if (tasks.length > 0 && !s.tasks.some(({ step }) => step === 'lease.commit'))
+    s.merge = { step: 'build', tasks };
   return s.merge !== null;
 };
 
