@@ -24,7 +24,6 @@ import type { RunInput } from './run.setup.ts';
 import { runMachine } from './run.ts';
 import { shutdownMachine } from './shutdown.ts';
 import { subagentMachine } from './subagent.ts';
-import type { TaskContext } from './task.setup.ts';
 import { taskMachine } from './task.ts';
 import { teamMachine } from './team.ts';
 import { teammateMachine } from './teammate.ts';
@@ -32,6 +31,7 @@ import type { TurnInput } from './turn.setup.ts';
 import { turnMachine } from './turn.ts';
 import { at, LEAD, listed } from './vocabulary/addresses.ts';
 import type { ProtocolDefinition } from './vocabulary/definition.ts';
+import { urgencyOf } from './vocabulary/graph.ts';
 import { type Directive, send, spawn } from './vocabulary/outbox.ts';
 import type { Settings } from './vocabulary/settings.ts';
 import { stateOf } from './vocabulary/view.ts';
@@ -84,7 +84,7 @@ export const protocol = {
       machine: taskMachine,
       facts: taskFacts,
       keys: taskKeys,
-      priority: ({ depth }: TaskContext) => depth,
+      priority: urgencyOf,
     },
     'plan-gate': {
       machine: planGateMachine,

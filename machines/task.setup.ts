@@ -25,7 +25,7 @@ import * as wording from './wording/task.ts';
 const RETRIES = 2;
 
 export interface TaskInput extends Omit<TaskSpec, 'subject' | 'description' | 'check'> {
-  /** The length of the longest chain of tasks that waits for this one. Deep tasks go first. */
+  /** The total size of the longest chain of tasks that waits for this one. */
   depth: number;
 }
 
@@ -132,8 +132,8 @@ export const taskSetup = setup({
       event.facts.dependents.map((task) => send(task, { type: 'PREREQUISITE_CHANGED' })),
     ),
     deepen: assign({ depth: ({ event }) => as(event, 'DEEPEN').depth }),
-    deepenPrerequisites: outbox(({ context: { blockedBy, depth } }) =>
-      blockedBy.map((id) => send(at.task(id), { type: 'DEEPEN', depth: depth + 1 })),
+    deepenPrerequisites: outbox(({ context: { blockedBy, depth, size } }) =>
+      blockedBy.map((id) => send(at.task(id), { type: 'DEEPEN', depth: depth + size })),
     ),
 
     addPrerequisites: assign({

@@ -12,6 +12,10 @@ const chain = (prefix, length, calls) =>
 const layer = (prefix, width, calls, after) =>
   range(width).map((n) => node(`${prefix}${n}`, calls, after?.(n)));
 
+const UNEVEN = [6, 2, 4, 3, 5, 4, 2, 6, 3, 5, 4, 4].map((calls, n) =>
+  node(`t${n}`, calls, n >= 8 ? [`t${n - 8}`] : []),
+);
+
 /** Each lists its tasks with prerequisites first, and never in the best order to run them. */
 const SHAPES = {
   'Independent, 12 tasks': layer('t', 12, 4),
@@ -31,9 +35,11 @@ const SHAPES = {
     ...layer('c', 4, 4, (n) => [`b${n}`, `b${(n + 1) % 4}`]),
   ],
   'A chain of 4 behind 12 loose tasks': [...layer('t', 12, 4), ...chain('c', 4, 4)],
-  'Uneven sizes, 2 to 6 calls': [6, 2, 4, 3, 5, 4, 2, 6, 3, 5, 4, 4].map((calls, n) =>
-    node(`t${n}`, calls, n >= 8 ? [`t${n - 8}`] : []),
-  ),
+  'Uneven, 2 to 6 calls a task': UNEVEN,
+  'The same, with sizes roughly estimated': UNEVEN.map((task) => ({
+    ...task,
+    size: Math.ceil(task.calls / 2),
+  })),
 };
 
 /** The longer of the critical path and all the work shared evenly. A task is its calls and one check. */
@@ -55,7 +61,10 @@ function wallTime(tasks) {
   const team = {
     members: range(TEAM).map((n) => `m${n}`),
     tasks: Object.fromEntries(
-      tasks.map((task) => [task.id, { blocked_by: task.after, script: scriptOf(task) }]),
+      tasks.map((task) => [
+        task.id,
+        { blocked_by: task.after, size: task.size, script: scriptOf(task) },
+      ]),
     ),
   };
 

@@ -4,10 +4,12 @@ import { range } from './figures.js';
 
 const event = (type, data) => `event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`;
 
+let messages = 0;
+
 function stream(calls, bytes) {
   const usage = { input_tokens: bytes >> 2, output_tokens: 20 };
   const message = {
-    id: 'msg_1',
+    id: `msg_${++messages}`,
     type: 'message',
     role: 'assistant',
     model: 'instant',

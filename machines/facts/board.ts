@@ -1,6 +1,6 @@
 import type { BoardEvent } from '../board.ts';
 import { type Address, at, listed } from '../vocabulary/addresses.ts';
-import { depthsOf, leadsTo } from '../vocabulary/graph.ts';
+import { depthsOf, leadsTo, urgencyOf } from '../vocabulary/graph.ts';
 import type { Signal } from '../vocabulary/signals.ts';
 import type { View } from '../vocabulary/view.ts';
 import type { TaskSpec } from '../vocabulary/work.ts';
@@ -55,10 +55,10 @@ function creationFacts(view: View, tasks: TaskSpec[]): BoardFacts {
     flaw: flawOfNew(view, tasks, depths),
     room: settingsOf(view).maxTasks - view.under(listed.chart('task')).length,
     depths: tasks.map(({ id }) => depths.get(id) ?? 0),
-    deepened: tasks.flatMap(({ id, blockedBy }) =>
+    deepened: tasks.flatMap(({ id, blockedBy, size }) =>
       blockedBy
         .filter((task) => !depths.has(task))
-        .map((task) => ({ task, depth: (depths.get(id) ?? 0) + 1 })),
+        .map((task) => ({ task, depth: (depths.get(id) ?? 0) + size })),
     ),
   };
 }
@@ -72,7 +72,7 @@ function flawOfUpdate(view: View, { task, changes }: Signal<'UPDATE_TASK'>): str
   return closesALoop ? FLAWS.cycle([task, ...changes.addBlockedBy]) : null;
 }
 
-/** The deepest ready task that fits a teammate. It looks at four heads of lists at most. */
+/** The most urgent ready task that fits a teammate. It looks at four heads of lists at most. */
 function bestTaskFor(view: View, address: Address): string | undefined {
   const teammate = find<'teammate'>(view, address)?.context;
   if (!teammate) return undefined;
@@ -83,7 +83,7 @@ function bestTaskFor(view: View, address: Address): string | undefined {
       (readOnly) => find<'task'>(view, listed.readyFor(role, readOnly))?.context ?? [],
     ),
   );
-  return heads.sort((a, b) => b.depth - a.depth)[0]?.id;
+  return heads.sort((a, b) => urgencyOf(b) - urgencyOf(a))[0]?.id;
 }
 
 function dispatchFacts(view: View): BoardFacts {

@@ -1,10 +1,11 @@
 interface Node {
   id: string;
   blockedBy: string[];
+  size?: number;
 }
 
 /**
- * For each task, the length of the longest chain of these tasks that waits for it.
+ * For each task, the total size of the longest chain of these tasks that waits for it.
  * Tasks on a cycle, and those that a cycle waits for, get none.
  */
 export function depthsOf(tasks: readonly Node[]): Map<string, number> {
@@ -19,14 +20,14 @@ export function depthsOf(tasks: readonly Node[]): Map<string, number> {
   const ready = tasks.filter(({ id }) => !dependents.has(id));
 
   // The loop also visits what it appends.
-  for (const { id, blockedBy } of ready) {
+  for (const { id, blockedBy, size = 1 } of ready) {
     const depth = deepest.get(id) ?? 0;
     depths.set(id, depth);
 
     for (const blocker of blockedBy) {
       const left = (dependents.get(blocker) ?? 0) - 1;
       dependents.set(blocker, left);
-      deepest.set(blocker, Math.max(deepest.get(blocker) ?? 0, depth + 1));
+      deepest.set(blocker, Math.max(deepest.get(blocker) ?? 0, depth + size));
 
       const next = byId.get(blocker);
       if (left === 0 && next) ready.push(next);
@@ -34,6 +35,11 @@ export function depthsOf(tasks: readonly Node[]): Map<string, number> {
   }
 
   return depths;
+}
+
+/** The work that must follow a task's start, its own included. The most goes first. */
+export function urgencyOf({ depth, size }: { depth: number; size: number }): number {
+  return depth + size;
 }
 
 /** Whether following prerequisites from any of `starts` leads to `goal`. */

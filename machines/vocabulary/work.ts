@@ -7,6 +7,8 @@ export interface TaskSpec {
   readOnly: boolean;
   check: string | null;
   wakeLead: boolean;
+  /** An estimate of its work, relative to other tasks. It only orders the ready ones. */
+  size: number;
   /** An empty diff never completes this task. */
   mustChange: boolean;
 }

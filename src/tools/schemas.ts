@@ -23,6 +23,12 @@ export const taskSchema = z.strictObject({
   role: role.optional().describe('Only a teammate with this role may take it.'),
   read_only: z.boolean().optional().describe('Changes no file; the result is the product.'),
   check: command.optional().describe("Must pass on the merged tree, beside the run's check."),
+  size: z
+    .int()
+    .min(1)
+    .max(100)
+    .optional()
+    .describe('Relative effort, default 1. Long work starts first.'),
   wake_lead: z.boolean().optional().describe('Wake you with its result at once.'),
 });
 
@@ -38,6 +44,7 @@ export function toTaskSpec(task: z.output<typeof taskSchema>, mustChange = false
     readOnly: task.read_only ?? false,
     check: task.check ?? null,
     wakeLead: task.wake_lead ?? false,
+    size: task.size ?? 1,
     mustChange,
   };
 }

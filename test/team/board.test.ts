@@ -110,6 +110,23 @@ test('the task with the longest chain behind it goes first', async () => {
   expect(started(team).slice(0, 3)).toEqual(['long', 'short', 'l2']);
 });
 
+test('a chain counts by the sizes of its tasks, where the Lead gave them', async () => {
+  const ro = (fields) => ({ read_only: true, ...fields });
+  const team = await stage({
+    members: ['ann'],
+    tasks: {
+      small: ro(),
+      after: ro({ blocked_by: ['small'] }),
+      large: ro({ size: 3 }),
+      lead: ro(),
+      huge: ro({ size: 5, blocked_by: ['lead'] }),
+    },
+  });
+  await team.run({ team: 1 });
+
+  expect(started(team)).toEqual(['lead', 'huge', 'large', 'small', 'after']);
+});
+
 test('guarantee 9: without a lease every workspace tool is refused', async () => {
   const team = await stage({
     members: [

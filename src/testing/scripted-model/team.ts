@@ -33,6 +33,7 @@ export interface ScriptedTask {
   read_only?: boolean;
   check?: string;
   wake_lead?: boolean;
+  size?: number;
   /** Played by whoever holds the task, from step 0 at each attempt. By default it completes it. */
   script?: Script;
 }
