@@ -18,13 +18,13 @@ export interface LeadFacts {
 export function leadFacts(view: View, _context: unknown, event: { type: string }): LeadFacts {
   const settings = settingsOf(view);
   const goal = noteOf(view, 'goal');
-  const { now, later, letters } = view.inbox(LEAD);
+  const inbox = view.inbox(LEAD);
 
   return {
     isModel: settings.lead === 'model',
     opening: event.type === 'OPEN' && goal ? opening(goal) : null,
-    mail: { now, later },
-    letters: event.type === 'READ_MAIL' ? letters : [],
+    mail: { now: inbox.now, later: inbox.later },
+    letters: event.type === 'READ_MAIL' ? inbox.letters : [],
     teamIsStill: runIs(view, 'running', 'verifying') && tagged(view, 'moving').length === 0,
     unreviewed: tagged(view, 'unreviewed'),
   };

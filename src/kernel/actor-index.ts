@@ -33,7 +33,7 @@ export class ActorIndex {
 
   /** An independent copy of an index that has no base. */
   copyTo(other: ActorIndex): void {
-    for (const [key, list] of this.#lists) other.#lists.set(key, [...list]);
+    for (const [key, list] of this.#lists) if (list.length > 0) other.#lists.set(key, [...list]);
   }
 
   #own(key: string): Address[] {
@@ -44,9 +44,8 @@ export class ActorIndex {
 
   #remove(key: string, address: Address): void {
     const list = this.#own(key);
+    // An empty list stays: a key that is deleted and set again makes a large Map slower each time.
     list.splice(list.indexOf(address), 1);
-
-    if (list.length === 0 && !this.#base) this.#lists.delete(key);
   }
 
   #add(key: string, address: Address, priority: number): void {

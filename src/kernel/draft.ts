@@ -11,17 +11,19 @@ export class Draft implements View {
   readonly commit: Commit;
 
   readonly #world: World;
+  readonly #actors: Base<ActorRecord>;
   readonly #index: ActorIndex;
   readonly #inboxes = new Map<string, Inbox>();
 
   constructor(world: World, { time, clock, live }: Input) {
     this.commit = { seq: world.seq + 1, time, clock, live };
     this.#world = world;
+    this.#actors = { get: (address) => world.actor(address) };
     this.#index = new ActorIndex((address) => this.actor(address)?.priority ?? 0, world.index);
   }
 
   actor(address: Address): ActorRecord | undefined {
-    return current(this.commit.actors, this.#world.actors, address);
+    return current(this.commit.actors, this.#actors, address);
   }
 
   effect(address: Address): PendingEffect | undefined {
@@ -46,7 +48,7 @@ export class Draft implements View {
 
   setActor(address: Address, record: ActorRecord | null): void {
     this.#index.move(address, this.actor(address), record ?? undefined);
-    this.commit.actors = change(this.commit.actors, this.#world.actors, address, record);
+    this.commit.actors = change(this.commit.actors, this.#actors, address, record);
   }
 
   setEffect(address: Address, pending: PendingEffect | null): void {
@@ -82,9 +84,10 @@ export class Draft implements View {
 }
 
 type ListPart = 'posted' | 'taken' | 'aborted' | 'entries' | 'notices' | 'moves';
+type Base<Value> = { get(key: string): Value | undefined };
 type Changes<Value> = Record<string, Value | null> | undefined;
 
-function current<Value>(changes: Changes<Value>, base: Map<string, Value>, key: string) {
+function current<Value>(changes: Changes<Value>, base: Base<Value>, key: string) {
   const changed = changes?.[key];
   return changed === undefined ? base.get(key) : (changed ?? undefined);
 }
@@ -92,11 +95,11 @@ function current<Value>(changes: Changes<Value>, base: Map<string, Value>, key: 
 /** What comes and goes within one commit leaves no trace in it. */
 function change<Value>(
   changes: Changes<Value>,
-  base: Map<string, Value>,
+  base: Base<Value>,
   key: string,
   value: Value | null,
 ): Changes<Value> {
-  if (value === null && !base.has(key)) {
+  if (value === null && base.get(key) === undefined) {
     delete changes?.[key];
     return changes;
   }

@@ -11,7 +11,12 @@ export class World implements View {
   clock = 0;
   letterCount = 0;
 
-  actors = new Map<Address, ActorRecord>();
+  /**
+   * Null for an actor that is gone. A call's address is used over and over, and a key that is
+   * deleted and set again makes a large Map slower each time.
+   */
+  #actors = new Map<Address, ActorRecord | null>();
+
   notes = new Map<string, unknown>();
   inboxes = new Map<string, Inbox>();
   timers = new Map<string, Timer>();
@@ -20,10 +25,15 @@ export class World implements View {
   /** The last live commit. Effects that later commits asked for have certainly not started. */
   startedUpTo = 0;
 
-  readonly index = new ActorIndex((address) => this.actors.get(address)?.priority ?? 0);
+  readonly index = new ActorIndex((address) => this.actor(address)?.priority ?? 0);
 
   actor(address: Address): ActorRecord | undefined {
-    return this.actors.get(address);
+    return this.#actors.get(address) ?? undefined;
+  }
+
+  /** Every actor that exists. */
+  get actors(): [Address, ActorRecord][] {
+    return [...this.#actors].filter((entry): entry is [Address, ActorRecord] => entry[1] !== null);
   }
 
   under(key: string): readonly Address[] {
@@ -44,8 +54,8 @@ export class World implements View {
     if (commit.live) this.startedUpTo = commit.seq;
 
     for (const [address, record] of Object.entries(commit.actors ?? {})) {
-      this.index.move(address, this.actors.get(address), record ?? undefined);
-      put(this.actors, address, record);
+      this.index.move(address, this.actor(address), record ?? undefined);
+      this.#actors.set(address, record);
     }
 
     for (const { inbox, letter } of commit.posted ?? []) {
@@ -69,7 +79,7 @@ export class World implements View {
     copy.clock = this.clock;
     copy.letterCount = this.letterCount;
     copy.startedUpTo = this.startedUpTo;
-    copy.actors = new Map(this.actors);
+    copy.#actors = new Map(this.actors);
     copy.notes = new Map(this.notes);
     copy.inboxes = new Map(this.inboxes);
     copy.timers = new Map(this.timers);
@@ -80,11 +90,9 @@ export class World implements View {
   }
 }
 
-function put<Value>(map: Map<string, Value>, key: string, value: Value | null): void {
-  if (value === null) map.delete(key);
-  else map.set(key, value);
-}
-
 function putAll<Value>(map: Map<string, Value>, changes: Record<string, Value | null> = {}): void {
-  for (const [key, value] of Object.entries(changes)) put(map, key, value);
+  for (const [key, value] of Object.entries(changes)) {
+    if (value === null) map.delete(key);
+    else map.set(key, value);
+  }
 }

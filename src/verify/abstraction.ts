@@ -126,7 +126,7 @@ function describeInbox({ letters }: Inbox): unknown {
 export function keyOf({ world, live, ref, spent, aborted, unanswered }: State): string {
   const parts = [numberOnce(world.note('settings') as object, (settings) => settings)];
 
-  for (const record of world.actors.values()) parts.push(numberOnce(record, describeActor));
+  for (const [, record] of world.actors) parts.push(numberOnce(record, describeActor));
   for (const timer of world.timers.keys()) parts.push(numberOf(timer));
   for (const [name, inbox] of world.inboxes) {
     const matters = inbox.letters.length > 0 && name !== DEAD_LETTERS;
