@@ -51,6 +51,13 @@ function taskKeys(snapshot: SnapshotFrom<typeof taskMachine>): string[] {
   return keys;
 }
 
+function taskRank(snapshot: SnapshotFrom<typeof taskMachine>) {
+  const { context } = snapshot;
+  if (!snapshot.matches('pending')) return undefined;
+
+  return { key: listed.readyFor(context.role, context.readOnly), priority: urgencyOf(context) };
+}
+
 function planGateKeys(snapshot: SnapshotFrom<typeof planGateMachine>): string[] {
   const { context } = snapshot;
   const request = snapshot.matches('pending') ? [listed.request(planRequestId(context))] : [];
@@ -84,7 +91,7 @@ export const protocol = {
       machine: taskMachine,
       facts: taskFacts,
       keys: taskKeys,
-      priority: urgencyOf,
+      rank: taskRank,
     },
     'plan-gate': {
       machine: planGateMachine,

@@ -2,7 +2,7 @@ import type { AnyMachineSnapshot, AnyStateMachine, EventObject } from 'xstate';
 import type { Address } from './addresses.ts';
 import type { Directive } from './outbox.ts';
 import type { Signal } from './signals.ts';
-import type { View } from './view.ts';
+import type { ActorRecord, View } from './view.ts';
 
 /** A chart, and how it sits among the others. */
 export interface ChartDefinition {
@@ -11,7 +11,7 @@ export interface ChartDefinition {
   facts(view: View, context: unknown, event: EventObject): unknown;
   /** Index keys beyond the chart's name and tags. */
   keys?(snapshot: AnyMachineSnapshot): string[];
-  priority?(context: unknown): number;
+  rank?(snapshot: AnyMachineSnapshot): ActorRecord['rank'];
   /** An actor of a transient chart is removed when it reaches a final state. */
   transient?: boolean;
 }

@@ -7,8 +7,8 @@ export interface ActorRecord<Context = unknown> {
   value: StateValue;
   context: Context;
   keys: string[];
-  /** Actors under one key are listed by priority, and then in the order that they came. */
-  priority?: number;
+  /** Actors are listed in the order that they came, except under this key: there, by priority. */
+  rank?: { key: string; priority: number };
 }
 
 /** The current state of a run, read-only. Facts are selected from this. */

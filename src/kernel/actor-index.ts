@@ -5,6 +5,10 @@ type PriorityOf = (address: Address) => number;
 
 const NOBODY: readonly Address[] = [];
 
+function priorityUnder(key: string, record: ActorRecord | undefined): number | undefined {
+  return record?.rank?.key === key ? record.rank.priority : undefined;
+}
+
 /** Lists actors by key. An index with a base copies a list only when it first changes it. */
 export class ActorIndex {
   readonly #lists = new Map<string, Address[]>();
@@ -21,13 +25,14 @@ export class ActorIndex {
   }
 
   move(address: Address, before: ActorRecord | undefined, after: ActorRecord | undefined): void {
-    const samePlace = before?.priority === after?.priority;
+    const stays = (key: string) =>
+      before?.keys.includes(key) &&
+      after?.keys.includes(key) &&
+      priorityUnder(key, before) === priorityUnder(key, after);
 
-    for (const key of before?.keys ?? []) {
-      if (!samePlace || !after?.keys.includes(key)) this.#remove(key, address);
-    }
+    for (const key of before?.keys ?? []) if (!stays(key)) this.#remove(key, address);
     for (const key of after?.keys ?? []) {
-      if (!samePlace || !before?.keys.includes(key)) this.#add(key, address, after?.priority ?? 0);
+      if (!stays(key)) this.#add(key, address, priorityUnder(key, after));
     }
   }
 
@@ -48,8 +53,12 @@ export class ActorIndex {
     list.splice(list.indexOf(address), 1);
   }
 
-  #add(key: string, address: Address, priority: number): void {
+  #add(key: string, address: Address, priority: number | undefined): void {
     const list = this.#own(key);
+    if (priority === undefined) {
+      list.push(address);
+      return;
+    }
 
     let low = 0;
     let high = list.length;

@@ -48,9 +48,9 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
     const { value, context } = snapshot;
     const tags = [...snapshot.tags].map((tag) => `#${tag}`);
     const keys = [listed.chart(name), ...tags, ...(definition.keys?.(snapshot) ?? [])];
-    const priority = definition.priority?.(context);
+    const rank = definition.rank?.(snapshot);
 
-    const record = priority ? { value, context, keys, priority } : { value, context, keys };
+    const record = rank ? { value, context, keys, rank } : { value, context, keys };
     return attach(record, snapshot);
   }
 

@@ -19,7 +19,10 @@ export class Draft implements View {
     this.commit = { seq: world.seq + 1, time, clock, live };
     this.#world = world;
     this.#actors = { get: (address) => world.actor(address) };
-    this.#index = new ActorIndex((address) => this.actor(address)?.priority ?? 0, world.index);
+    this.#index = new ActorIndex(
+      (address) => this.actor(address)?.rank?.priority ?? 0,
+      world.index,
+    );
   }
 
   actor(address: Address): ActorRecord | undefined {

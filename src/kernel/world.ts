@@ -25,7 +25,7 @@ export class World implements View {
   /** The last live commit. Effects that later commits asked for have certainly not started. */
   startedUpTo = 0;
 
-  readonly index = new ActorIndex((address) => this.actor(address)?.priority ?? 0);
+  readonly index = new ActorIndex((address) => this.actor(address)?.rank?.priority ?? 0);
 
   actor(address: Address): ActorRecord | undefined {
     return this.#actors.get(address) ?? undefined;
