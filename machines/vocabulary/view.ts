@@ -19,7 +19,7 @@ export interface View {
   inbox(name: string): Inbox;
 }
 
-/** The top-level state, which is the one that the interface names. */
+/** The top-level state, which is the one that `status` names. */
 export function stateOf({ value }: { value: StateValue }): string {
   return typeof value === 'string' ? value : (Object.keys(value)[0] ?? '');
 }
