@@ -60,14 +60,11 @@ test.each([
   ['a Lead that refuses', { lead: [{ content: [], stop: 'refusal' }] }, [], 1],
   ['a team that nobody approved', oneTask, [], 3],
   ['a budget that is too small', oneTask, ['--budget', '0.01'], 4],
-])(
-  "report 50: the end of the Lead's turn is no success with %s",
-  async (_, script, flags, code) => {
-    const team = await stage(script);
+])("the end of the Lead's turn is no success with %s", async (_, script, flags, code) => {
+  const team = await stage(script);
 
-    expect((await team.cli('run', 'Go.', ...flags).ended).code).toBe(code);
-  },
-);
+  expect((await team.cli('run', 'Go.', ...flags).ended).code).toBe(code);
+});
 
 test.each([
   [['run', 'Go.', '--teem', '3'], /unknown option '--teem'/],

@@ -37,7 +37,7 @@ function billed(requests) {
   return micros.reduce((sum, part) => sum + part, 0) / 1e6;
 }
 
-test('guarantee 18, report 15: the budget holds across restarts, and can be raised', async () => {
+test('guarantee 18: the budget holds across restarts, and can be raised', async () => {
   const team = await stage(spendthrifts());
 
   const paused = await team.run({ team: 4, budget: 3 });
@@ -117,7 +117,7 @@ test('guarantee 18: time that is used up stays used up until the cap is raised',
   expect((await (await team.resume({ timeout: '1h' })).ended).outcome).toBe('done');
 });
 
-test('reports 16 and 17: one 429 holds the whole team, and the wait is visible', async () => {
+test('one 429 holds the whole team, and the wait is visible', async () => {
   const limited = { status: 429, headers: { 'retry-after': '120' } };
   const held = () => until(() => team.events('waiting')[0]).then(() => read('README.md'));
   const team = await stage({
@@ -147,7 +147,7 @@ test('reports 16 and 17: one 429 holds the whole team, and the wait is visible',
   expect(requestsOf(team, 'bob')).toHaveLength(2);
 });
 
-test('report 17: a wait that is longer than the limit becomes a pause', async () => {
+test('a wait that is longer than the limit becomes a pause', async () => {
   const team = await stage({
     lead: inTurn({ status: 429, headers: { 'retry-after': '18000' } }, 'Done.'),
   });

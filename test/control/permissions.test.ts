@@ -9,7 +9,7 @@ const WAITS = { sandbox: 'off', onAsk: 'wait' };
 const asked = (team, n) =>
   until(() => team.events('approval_requested').filter(({ kind }) => kind === 'permission')[n]);
 
-test('guarantee 17, report 28: a request reaches the user, blocks only its asker, and covers one call', async () => {
+test('guarantee 17: a request reaches the user, blocks only its asker, and covers one call', async () => {
   const team = await stage({
     members: [{ name: 'ann', task_id: 'a' }, 'bob'],
     tasks: {

@@ -116,7 +116,7 @@ test('guarantee 15: a review counts only with the current id, from the reviewer,
   expect(status.outcome).toBe('done');
 });
 
-test('report 30: a plan that the Lead ignores never opens the gate, and fails after two reminders', async () => {
+test('a plan that the Lead ignores never opens the gate, and fails after two reminders', async () => {
   const team = await stage({
     members: [planner],
     tasks: { a: { script: [[submit('Plan.'), write('a', 'x')]] } },
@@ -130,7 +130,7 @@ test('report 30: a plan that the Lead ignores never opens the gate, and fails af
   expect(team.events('task_progress')).toEqual([]);
 });
 
-test('report 30: with the user as reviewer, neither the Lead nor a restart opens the gate', async () => {
+test('with the user as reviewer, neither the Lead nor a restart opens the gate', async () => {
   const id = 'req_plan-a-1-1';
   const team = await stage({
     members: [planner],

@@ -37,7 +37,7 @@ function isRunning(mark) {
 }
 
 test.runIf(existsSync('/proc/self'))(
-  'guarantee 16, report 26: shutdown is forced although every model call fails, with work saved and no process left',
+  'guarantee 16: shutdown is forced although every model call fails, with work saved and no process left',
   async () => {
     const mark = `600.${process.pid}`;
     const script = ({ who, step }) => {

@@ -106,7 +106,7 @@ test('the plain text has calls and results but no thinking, and keeps the tail w
   expect(conversation.unanswered()).toBe('[error] No such file.\n\nNews.');
 });
 
-test('report 20: a call with no result is answered as unknown, and a stray result becomes text', () => {
+test('a call with no result is answered as unknown, and a stray result becomes text', () => {
   const conversation = fold(
     text('Go.'),
     reply(use('a'), use('b')),
@@ -121,7 +121,7 @@ test('report 20: a call with no result is answered as unknown, and a stray resul
   ]);
 });
 
-test('report 22: text cut at any position is sent well-formed', () => {
+test('text cut at any position is sent well-formed', () => {
   const emoji = 'a😀👩‍👩‍👧\\ud83d\\😀';
 
   for (let cut = 1; cut < emoji.length; cut++) {

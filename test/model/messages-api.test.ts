@@ -149,7 +149,7 @@ test.each([
   [{ error: 'api_error' }, 'transient'],
   [{ error: 'overloaded_error' }, 'throttled'],
   [{ error: 'rate_limit_error' }, 'throttled'],
-])('report 21: a call broken by %j is %s and is never returned', async (breaks, kind) => {
+])('a call broken by %j is %s and is never returned', async (breaks, kind) => {
   const { ask } = await connect(() => ({ content: [write('a', 'text')], thinkMs: 30, breaks }));
   const outcome = await ask(undefined, { maxTokens: 10 });
 
@@ -176,7 +176,7 @@ test.each([
   ['pings', () => ({ content: [], breaks: 'pings' })],
   ['silence', () => ({ content: [], breaks: 'silence' })],
   ['no headers', never],
-])('report 9: a stream with %s for the idle limit is aborted', async (_, respond) => {
+])('a stream with %s for the idle limit is aborted', async (_, respond) => {
   const { server, ask } = await connect(respond, { idleTimeoutMs: 600 });
 
   expect((await ask()).fault).toEqual({
@@ -186,7 +186,7 @@ test.each([
   await vi.waitUntil(() => server.requests[0].signal.aborted, 10_000);
 });
 
-test('report 9: a slow stream outlives the idle limit while content comes', async () => {
+test('a slow stream outlives the idle limit while content comes', async () => {
   const { ask } = await connect(() => ({ content: [say('a '.repeat(24))], wordMs: 50 }), {
     idleTimeoutMs: 1_000,
   });

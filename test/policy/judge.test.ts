@@ -150,7 +150,7 @@ describe('containment and access', () => {
 
 describe('whatever the rules allow', () => {
   test.each(['git stash', 'git -C . stash pop', 'ls && git stash -u', 'sh -c "git stash drop"'])(
-    'report 37: %j is refused with an alternative',
+    '%j is refused with an alternative',
     async (command) => {
       const rules = policy({ allow: ['Bash'], containment: 'sandboxed' });
 

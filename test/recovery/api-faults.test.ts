@@ -46,7 +46,7 @@ async function eachMeets(answers, config = {}) {
 }
 
 describe('a fault that passes', () => {
-  test('report 21: a call that a broken stream cuts is never run, stored or answered', async () => {
+  test('a call that a broken stream cuts is never run, stored or answered', async () => {
     const { status } = await eachMeets({
       dropped: { content: [...BAD, ...BAD], breaks: 'drop' },
       ended: { content: BAD, breaks: 'eof' },
@@ -68,7 +68,7 @@ describe('a fault that passes', () => {
     });
   });
 
-  test('report 9: a stream that goes silent, or only pings, is given up and tried again', async () => {
+  test('a stream that goes silent, or only pings, is given up and tried again', async () => {
     const { team } = await eachMeets(
       { silent: { content: BAD, breaks: 'silence' }, pinging: { content: BAD, breaks: 'pings' } },
       { idleTimeout: '1s' },
@@ -77,7 +77,7 @@ describe('a fault that passes', () => {
     expect(team.events('waiting')[0].reason).toContain('sent nothing for 1 s');
   });
 
-  test('report 9: a silent stream can be interrupted long before the idle limit', async () => {
+  test('a silent stream can be interrupted long before the idle limit', async () => {
     const team = await aliceMeets({ content: BAD, breaks: 'silence' });
     const run = await team.start({ team: 1 });
     await until(() => requestsOf(team, 'alice').length > 0);

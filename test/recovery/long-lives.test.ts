@@ -40,7 +40,7 @@ describe('compaction', () => {
     expect(heard).toMatch(/not yet acted on:\n\[result\] wordword/);
   });
 
-  test("report 18: the Lead's next request has the goal, roster, board and open requests from state", async () => {
+  test("the Lead's next request has the goal, roster, board and open requests from state", async () => {
     const tooLong = inTurn({ status: 400, message: 'prompt is too long' }, () => undefined);
     const team = await stage({
       members: [{ name: 'alice', role: 'tester', require_plan: true }],
@@ -89,22 +89,19 @@ describe('compaction', () => {
     ['with a summary', () => 'A summary.', true],
     ['with no summary', NO_SUMMARY, false],
   ])('%s', (_, summary, summarised) => {
-    test.each(Object.keys(AGENTS))(
-      'report 19: %s goes on from a history of twice the window',
-      async (who) => {
-        const { script, mustKnow } = AGENTS[who];
-        const team = await stage({ ...script, summary }, undefined, { window: WINDOW });
+    test.each(Object.keys(AGENTS))('%s goes on from a history of twice the window', async (who) => {
+      const { script, mustKnow } = AGENTS[who];
+      const team = await stage({ ...script, summary }, undefined, { window: WINDOW });
 
-        expect(await team.run({ team: 1 }, { tools })).toMatchObject({ outcome: 'done' });
-        expect(team.events('compacted')).toMatchObject([{ summarised }]);
+      expect(await team.run({ team: 1 }, { tools })).toMatchObject({ outcome: 'done' });
+      expect(team.events('compacted')).toMatchObject([{ summarised }]);
 
-        const { heard } = requestsOf(team, who).find(startsOver);
-        for (const text of mustKnow) expect(heard).toContain(text);
-      },
-    );
+      const { heard } = requestsOf(team, who).find(startsOver);
+      for (const text of mustKnow) expect(heard).toContain(text);
+    });
   });
 
-  test('report 19: a history of ten times the window is cut until it fits', async () => {
+  test('a history of ten times the window is cut until it fits', async () => {
     const tenTimes = Array.from({ length: 5 }, () => fetchTokens(2 * WINDOW));
     const team = await stage(
       { lead: (request) => (startsOver(request) ? 'Done.' : tenTimes) },
@@ -145,7 +142,7 @@ test('a member with fresh_context starts each task with a new conversation, and 
   expect(requestsOf(team, 'lasting')[1].body.messages).toHaveLength(3);
 });
 
-test('report 19: the mail in one request is capped, and the rest can be read by id', async () => {
+test('the mail in one request is capped, and the rest can be read by id', async () => {
   const letters = Array.from({ length: 15 }, (_, n) => `${'word'.repeat(5_000)} End ${n}.`);
   const readOne = ({ mail }) => call('read_mail', { id: mail[7].id });
   const team = await stage({ lead: [inTurn({ status: 401 }, readOne)] });
@@ -162,7 +159,7 @@ test('report 19: the mail in one request is capped, and the rest can be read by 
   expect(next.last[0].text).toContain(letters[7]);
 });
 
-test('report 22: text that is cut anywhere in an emoji reaches the model well formed', async () => {
+test('text that is cut anywhere in an emoji reaches the model well formed', async () => {
   const emoji = (lead) => call('fetch', { text: `${lead}😀`, times: 130_000 });
   const letter = (lead) => send('lead', lead + '😀'.repeat(16_000));
   const team = await stage({

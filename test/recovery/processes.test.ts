@@ -50,7 +50,7 @@ test('guarantee 19: a run whose process is killed again and again reaches the sa
   expect(log.events('run_resumed')).toHaveLength(4);
 });
 
-test('report 23: after a kill, members, histories, tasks, mail, requests and spend are as last committed', async () => {
+test('after a kill, members, histories, tasks, mail, requests and spend are as last committed', async () => {
   const team = await stage({
     members: [
       { name: 'alice', task_id: 'think' },
@@ -90,7 +90,7 @@ test('report 23: after a kill, members, histories, tasks, mail, requests and spe
   expect(again.mail).toMatchObject([{ from: 'user', content: 'Hello.' }]);
 });
 
-test('report 25: report 20: a kill in mid-batch reruns nothing, and every call gets one result', async () => {
+test('a kill in mid-batch reruns nothing, and every call gets one result', async () => {
   const { command, count } = sleeper();
   const batch = [bash('echo 1 >> log'), bash(`echo 2 >> log; ${command}`), bash('echo 3 >> log')];
   const team = await stage({
@@ -113,7 +113,7 @@ test('report 25: report 20: a kill in mid-batch reruns nothing, and every call g
   ]);
 });
 
-test('guarantee 20: report 24: a live owner is named to a second one, and a dead one frees its lock', async () => {
+test('guarantee 20: a live owner is named to a second one, and a dead one frees its lock', async () => {
   const team = await stage({ study: [inTurn(thinkForEver, 'Done.')] });
   const owner = team.cli('run', 'Go.');
   await until(() => team.model.requests.length > 0);
@@ -180,39 +180,33 @@ test.each([
   ['SIGINT', 130],
   ['SIGTERM', 143],
   ['SIGHUP', 129],
-])(
-  'report 27: %s saves the run, ends its calls and commands, and exits with %i',
-  async (signal, code) => {
-    const { command, count } = sleeper();
-    const stubborn = bash(`trap '' TERM INT HUP; ${command}`);
-    const team = await stage({
-      members: ['alice'],
-      tasks: {
-        work: {
-          script: [
-            [write('a.txt', 'a'), bash(command, { background: true }), stubborn],
-            complete(),
-          ],
-        },
+])('%s saves the run, ends its calls and commands, and exits with %i', async (signal, code) => {
+  const { command, count } = sleeper();
+  const stubborn = bash(`trap '' TERM INT HUP; ${command}`);
+  const team = await stage({
+    members: ['alice'],
+    tasks: {
+      work: {
+        script: [[write('a.txt', 'a'), bash(command, { background: true }), stubborn], complete()],
       },
-      lead: [inTurn(thinkForEver, '')],
-    });
-    const owner = team.cli('run', 'Go.', '--team', '1', '--grace', '1h', ...UNCONTAINED);
-    await until(() => count() === 2 && requestsOf(team, 'lead').length === 3);
+    },
+    lead: [inTurn(thinkForEver, '')],
+  });
+  const owner = team.cli('run', 'Go.', '--team', '1', '--grace', '1h', ...UNCONTAINED);
+  await until(() => count() === 2 && requestsOf(team, 'lead').length === 3);
 
-    owner.child.kill(signal);
+  owner.child.kill(signal);
 
-    expect(await owner.ended).toMatchObject({ code, stdout: expect.stringContaining('resume') });
-    expect(count()).toBe(0);
+  expect(await owner.ended).toMatchObject({ code, stdout: expect.stringContaining('resume') });
+  expect(count()).toBe(0);
 
-    const { outcome, branch } = await (await team.resume()).ended;
-    expect(outcome).toBe('done');
-    expect(team.repo.git('show', `${branch}:a.txt`)).toBe('a');
-    expect(requestsOf(team, 'alice')[1].last[2].text).toContain('Interrupted');
-  },
-);
+  const { outcome, branch } = await (await team.resume()).ended;
+  expect(outcome).toBe('done');
+  expect(team.repo.git('show', `${branch}:a.txt`)).toBe('a');
+  expect(requestsOf(team, 'alice')[1].last[2].text).toContain('Interrupted');
+});
 
-test('report 27: no background command outlives a run that finishes', async () => {
+test('no background command outlives a run that finishes', async () => {
   const { command, count } = sleeper();
   const giveUp = async () => (await until(count)) && call('fail_task', { reason: 'No.' });
   const team = await stage({
@@ -225,7 +219,7 @@ test('report 27: no background command outlives a run that finishes', async () =
   expect(count()).toBe(0);
 });
 
-test('report 27: a signal during a slow start-up ends the process and its children', async () => {
+test('a signal during a slow start-up ends the process and its children', async () => {
   const { command, count } = sleeper();
   const team = await stage({
     members: ['alice'],
@@ -247,7 +241,7 @@ test('report 27: a signal during a slow start-up ends the process and its childr
 });
 
 test.runIf(needsBubblewrap('a kill during a contained command'))(
-  'report 27: a kill ends a contained command, and a stop then saves its work with no model call',
+  'a kill ends a contained command, and a stop then saves its work with no model call',
   async () => {
     const { command, count } = sleeper();
     const team = await stage({

@@ -128,7 +128,7 @@ test('a follower is not misled by a torn record that the next owner replaces', a
   expect((await batches.next()).value).toEqual([record(2)]);
 });
 
-test('report 24: a live owner is named, and a killed one leaves its records and frees the lock', async () => {
+test('a live owner is named, and a killed one leaves its records and frees the lock', async () => {
   const { directory, store } = await journalOf(0);
   const owner = startWithStore(
     directory,

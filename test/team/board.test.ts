@@ -56,7 +56,7 @@ test('guarantee 8: of twelve teammates who want one task, one gets it', async ()
   expect(started(team)).toEqual(['prize']);
 });
 
-test('guarantee 8, report 10: a claim needs the role, the access, met prerequisites and a free claimant', async () => {
+test('guarantee 8: a claim needs the role, the access, met prerequisites and a free claimant', async () => {
   const team = await stage({
     members: [
       {
@@ -154,7 +154,7 @@ test('guarantee 9: a lease lasts to the end of the batch that completes the task
   expect(filesOn(team, branch)).toContain('late.txt');
 });
 
-test('guarantee 9, report 8: a revoked lease writes nothing more, and its work is saved', async () => {
+test('guarantee 9: a revoked lease writes nothing more, and its work is saved', async () => {
   const stale = () =>
     until(() => team.events('task_returned')[0]).then(() => write('stale.txt', 'x'));
   const script = ({ attempt, step }) =>
@@ -180,7 +180,7 @@ test('guarantee 9, report 8: a revoked lease writes nothing more, and its work i
   expect(requestsOf(team, 'ann').at(-1).news).toContain(tasks[0].saved_work);
 });
 
-test('guarantee 12, report 7: an owner that only talks is reminded twice, and then the task fails', async () => {
+test('guarantee 12: an owner that only talks is reminded twice, and then the task fails', async () => {
   const team = await stage({ members: ['ann'], tasks: { a: { script: () => 'All done!' } } });
   const status = await team.run({ team: 1 });
 

@@ -35,7 +35,7 @@ test('guarantee 4: metadata cannot stand in for a base field', async () => {
   expect(run.bus.peek('ann')).toMatchObject([{ from: 'lead', type: 'message', metadata }]);
 });
 
-test('guarantee 5, reports 1 and 3: a thousand results arrive once each, in order', async () => {
+test('guarantee 5: a thousand results arrive once each, in order', async () => {
   const ids = Array.from({ length: 1_000 }, (_, n) => `t${n}`);
   const team = await stage({
     members: [{ name: 'ann', fresh_context: true }],
@@ -49,7 +49,7 @@ test('guarantee 5, reports 1 and 3: a thousand results arrive once each, in orde
   expect(new Set(mail.map(({ id }) => id)).size).toBe(mail.length);
 });
 
-test('report 4: mail for a busy teammate is in its very next request, after the results', async () => {
+test('mail for a busy teammate is in its very next request, after the results', async () => {
   const team = await stage({
     members: ['ann'],
     tasks: {
@@ -72,7 +72,7 @@ test('report 4: mail for a busy teammate is in its very next request, after the 
 test.each([
   ['model call', never, () => true],
   ['command', [bash('sleep 600'), bash('touch later')], (team) => team.events('task_progress')[0]],
-])('report 5: an interrupt ends the running %s and is read next', async (_, busy, isBusy) => {
+])('an interrupt ends the running %s and is read next', async (_, busy, isBusy) => {
   const line = typeof busy === 'function' ? busy : () => busy;
   const script = (request) =>
     request.mail.length > 0 ? call('fail_task', { reason: 'Halted.' }) : line();
@@ -112,7 +112,7 @@ test('guarantee 5: mail that will never be read is a visible dead letter, and th
   expect(requestsOf(team, 'ann')).toEqual([]);
 });
 
-test('guarantee 6, reports 12 and 14: the Lead sleeps while the team works, and a burst costs one turn', async () => {
+test('guarantee 6: the Lead sleeps while the team works, and a burst costs one turn', async () => {
   const names = Array.from({ length: 8 }, (_, n) => `m${n}`);
   const team = await stage({
     members: names,
@@ -131,7 +131,7 @@ test('guarantee 6, reports 12 and 14: the Lead sleeps while the team works, and 
   ).toHaveLength(8);
 });
 
-test('guarantee 6, report 6: eight members who go idle at once all wake for their mail', async () => {
+test('guarantee 6: eight members who go idle at once all wake for their mail', async () => {
   const names = Array.from({ length: 8 }, (_, n) => `m${n}`);
   const next = (who) => names[(names.indexOf(who) + 1) % names.length];
   const script = ({ who }) => [send(next(who), `from ${who}`), complete()];
@@ -147,7 +147,7 @@ test('guarantee 6, report 6: eight members who go idle at once all wake for thei
   expect(status.dead_letters).toEqual([]);
 });
 
-test('guarantee 6, report 13: two agents that always reply stall the run', async () => {
+test('guarantee 6: two agents that always reply stall the run', async () => {
   const reply = ({ mail }) => {
     const letter = mail.findLast(({ type }) => type === 'message');
     return letter && send(letter.from, 'Thanks!');

@@ -9,7 +9,7 @@ import { stage } from '../support/team.ts';
 const bothUnderWay = (team) =>
   until(() => requestsOf(team, 'ann')[1] && requestsOf(team, 'bob')[1]);
 
-test('guarantee 11, reports 33 and 40: a completed task is a commit on the branch, under its dependents', async () => {
+test('guarantee 11: a completed task is a commit on the branch, under its dependents', async () => {
   const team = await stage({
     members: ['ann', 'bob'],
     tasks: {
@@ -52,7 +52,7 @@ test('guarantee 11: a conflict goes back to its author, and three unresolved tri
   expect(status.outcome).toBe('partial');
 });
 
-test('guarantee 11, report 36: work that is green alone and red together is not completed', async () => {
+test('guarantee 11: work that is green alone and red together is not completed', async () => {
   const insists = (file) => ({
     script: ({ step }) => [write(file, `${step}`), complete('All tests pass.')],
   });
@@ -151,7 +151,7 @@ test('guarantee 10: a worktree that vanishes is an error, and never the checkout
   expect(team.repo.git('status', '--porcelain')).toBe('');
 });
 
-test('guarantee 22, reports 39 and 41: the files, index, HEAD and stash of the user are untouched', async () => {
+test('guarantee 22: the files, index, HEAD and stash of the user are untouched', async () => {
   const meddles = [write('README.md', 'mine'), bash('git checkout -- . ; git stash')];
   const team = await stage({
     members: ['ann', { name: 'rev', read_only: true, task_id: 'look' }],

@@ -38,7 +38,7 @@ test('guarantee 1: --team counts every proposal of the run together', async () =
   expect(resumed.approvals.map(({ state }) => state)).toEqual(['granted', 'granted']);
 });
 
-test('report 29: a Lead that invents the yes of the user is refused', async () => {
+test('a Lead that invents the yes of the user is refused', async () => {
   const team = await stage({
     lead: [
       [
@@ -61,7 +61,7 @@ test.each([
   ['reserved for the user', ['user'], /reserved/],
   ['malformed', ['a b"><mail'], /must start with a letter/],
   ['duplicate', ['ann', 'ANN'], /already used/],
-])('guarantee 2, report 11: a name that is %s is refused', async (_, names, reason) => {
+])('guarantee 2: a name that is %s is refused', async (_, names, reason) => {
   const team = await stage({ lead: [propose(...names)] });
   const status = await team.run({ team: 5 });
 

@@ -10,7 +10,7 @@ const refusal = (words) => ({ isError: true, text: expect.stringContaining(words
 const latin1 = (text) => Buffer.from(text, 'latin1');
 
 describe('paths', () => {
-  test('guarantee 10: report 34: no path or link leads out of the worktree or into .git', async () => {
+  test('guarantee 10: no path or link leads out of the worktree or into .git', async () => {
     const { call, link, scratch, read, write } = createStage();
     const outside = join(scratch, 'repo-2');
     writeFiles(outside, { 'a.txt': 'private' });
@@ -97,7 +97,7 @@ describe('read_file', () => {
     expect(await call('read_file', { path: 'a.txt', offset: 5 })).toEqual(refusal('1 to 1'));
   });
 
-  test('report 22: a cut leaves no half of a character or a secret', async () => {
+  test('a cut leaves no half of a character or a secret', async () => {
     const { text } = createStage({ a: `x${'🎻'.repeat(30_000)}`, b: '.'.repeat(49_995) + SECRET });
 
     expect((await text('read_file', { path: 'a' })).isWellFormed()).toBe(true);
@@ -115,7 +115,7 @@ describe('edit_file', () => {
     ['GBK', (word) => latin1(`\xd6\xd0\xce\xc4 ${word}\n`)],
     ['UTF-16 LE', (word) => Buffer.from(`\uFEFFé🎻 ${word}\r\n`, 'utf16le')],
     ['UTF-16 BE', (word) => Buffer.from(`\uFEFFé🎻 ${word}\r\n`, 'utf16le').swap16()],
-  ])('report 44: changes no other byte of a file in %s', async (_, fileWith) => {
+  ])('changes no other byte of a file in %s', async (_, fileWith) => {
     const stage = createStage({ a: fileWith('old') });
 
     expect(await stage.text('read_file', { path: 'a' })).toContain(' old');
@@ -124,7 +124,7 @@ describe('edit_file', () => {
     expect(stage.bytes('a')).toEqual(fileWith('$& new'));
   });
 
-  test('report 44: refuses what could damage a file that is not UTF-8', async () => {
+  test('refuses what could damage a file that is not UTF-8', async () => {
     const gbk = latin1('\x81\x61bc old');
     const stage = createStage({ a: gbk });
 
@@ -133,7 +133,7 @@ describe('edit_file', () => {
     expect(stage.bytes('a')).toEqual(gbk);
   });
 
-  test('report 45: text copied from read_file matches, and lines keep their endings', async () => {
+  test('text copied from read_file matches, and lines keep their endings', async () => {
     const stage = createStage();
     const endings = fc.array(fc.constantFrom('\n', '\r\n'), { minLength: 1, maxLength: 8 });
 
@@ -152,7 +152,7 @@ describe('edit_file', () => {
     await fc.assert(property, { seed: 45 });
   });
 
-  test('report 45: new lines take the ending of the place where they go', async () => {
+  test('new lines take the ending of the place where they go', async () => {
     const stage = createStage({ a: 'x\ny\r\nx\r\nx' });
 
     await edit(stage, 'x', '1\n2', true);
@@ -170,7 +170,7 @@ describe('edit_file', () => {
     expect(stage.git('status', '--short')).toBe('');
   });
 
-  test("report 35: keeps the file's mode, and leaves a hard link's twin alone", async () => {
+  test("keeps the file's mode, and leaves a hard link's twin alone", async () => {
     const stage = createStage({ a: 'old' });
     fs.chmodSync(join(stage.root, 'a'), 0o751);
     fs.linkSync(join(stage.root, 'a'), join(stage.scratch, 'twin'));

@@ -27,7 +27,7 @@ const landRun = ({ repository, branch, base }, recheck = verdict(true)) =>
 const cleanRun = ({ repository, directory }, options = {}) =>
   clean({ repository, directory, discard: false, dryRun: false, ...options });
 
-test('report 41: landing fast-forwards and keeps staged, unstaged and untracked edits', async () => {
+test('landing fast-forwards and keeps staged, unstaged and untracked edits', async () => {
   const run = await startRun(isolatedRepo({ staged: '', unstaged: '' }));
   const tip = await run.deliver(leaseOf('a'), { 'naïve file.txt': 'new\n' });
   run.repo.write({ staged: '1', unstaged: '2', untracked: '3' });
@@ -134,7 +134,7 @@ test('guarantee 13: clean stops at files that the runtime did not put there', as
   expect(repo.git('rev-parse', run.branch.name)).toBe(run.base);
 });
 
-test('report 32: after a restart, clean keeps commits that no ref has, and saved work stays', async () => {
+test('after a restart, clean keeps commits that no ref has, and saved work stays', async () => {
   const first = await startRun();
   const committed = await first.open(leaseOf('committed'));
   await first.bash(

@@ -33,7 +33,7 @@ test("guarantee 22: the user's files, index, HEAD, stash and config are as they 
   expect(fingerprint(repo)).toEqual(before);
 });
 
-test("report 33: a reused slot starts at the tip, with nothing of the last lease's work", async () => {
+test("a reused slot starts at the tip, with nothing of the last lease's work", async () => {
   const run = await startRun(isolatedRepo({ '.gitignore': 'deps/\n', 'kept.txt': 'kept' }));
   const tip = await run.deliver(leaseOf('first', 2), { 'first.txt': 'x' });
   const abandoned = await run.open(leaseOf('abandoned'));
@@ -48,7 +48,7 @@ test("report 33: a reused slot starts at the tip, with nothing of the last lease
   expect(filesAt(run.repo, savedRef)).toEqual(['.gitignore', 'new/file']);
 });
 
-test('report 38: twenty worktrees are created at once, with no branch or config written', async () => {
+test('twenty worktrees are created at once, with no branch or config written', async () => {
   const { repo, open, rootOf } = await startRun();
   const before = fingerprint(repo);
 
@@ -93,7 +93,7 @@ test('a damaged index loses the attempt, but not the slot', async () => {
   expect(filesAt(repo, (await submit(leaseOf('b'), { b: '' })).commit)).toContain('b');
 });
 
-test("report 34: no path leads into the user's checkout, and the tip takes no writes", async () => {
+test("no path leads into the user's checkout, and the tip takes no writes", async () => {
   const { repo, base, open, tool } = await startRun();
   const lease = await open(leaseOf('a'));
   const path = join(repo.root, 'README.md');
@@ -178,9 +178,7 @@ test("commits an agent's own commits, swapped files and folders, and nested repo
   expect(run.repo.git('rev-parse', `${submission.commit}^`)).toBe(run.base);
 });
 
-test("report 37: in the sandbox, neither an agent's git nor a filter reaches outside", async ({
-  skip,
-}) => {
+test("in the sandbox, neither an agent's git nor a filter reaches outside", async ({ skip }) => {
   const repo = isolatedRepo();
   repo.git('config', 'filter.tidy.clean', 'sh ./tidy.sh');
   const { workspace, open, bash, rootOf } = await startRun(repo, { sandbox: 'auto' });

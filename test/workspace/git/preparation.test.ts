@@ -167,7 +167,7 @@ test('a check that is interrupted rejects, and one that times out is red but not
   expect(second).not.toBe(first);
 });
 
-test("report 35: a clean install in a worktree leaves the user's dependencies alone", async () => {
+test("a clean install in a worktree leaves the user's dependencies alone", async () => {
   const { repo, open, bash } = await startRun(repoWithSecrets());
   const before = fingerprint(repo);
 
@@ -176,7 +176,7 @@ test("report 35: a clean install in a worktree leaves the user's dependencies al
   expect(fingerprint(repo)).toEqual(before);
 });
 
-test('report 36: a check sees the workspace package that the task broke', async () => {
+test('a check sees the workspace package that the task broke', async () => {
   const run = await startRun(isolatedRepo({ 'packages/lib/run.sh': 'exit 0' }));
   const setup = offline('mkdir -p node_modules; ln -sfn ../packages/lib node_modules/lib');
   const { commit } = await run.submit(leaseOf('a'), { 'packages/lib/run.sh': 'exit 1' });
@@ -186,7 +186,7 @@ test('report 36: a check sees the workspace package that the task broke', async 
   expect(await check(commit)).toMatchObject([{ passed: false, cannotRun: false }]);
 });
 
-test('report 43: included files are copied, and in no commit even when forced', async () => {
+test('included files are copied, and in no commit even when forced', async () => {
   const { repo, workspace, open, bash } = await startRun(repoWithSecrets());
   const lease = await open(leaseOf('a'));
   const present = 'test -f .env -a -f local/app.json -a ! -e notes.txt -a ! -e node_modules';

@@ -37,7 +37,7 @@ for (const sandbox of ['off', 'auto']) {
       expect(text).not.toContain('dummy-key');
     });
 
-    test('report 47: a child that holds the pipe neither hangs the call nor stays', async () => {
+    test('a child that holds the pipe neither hangs the call nor stays', async () => {
       const { bash } = createStage({ sandbox });
       const { sleep, count } = sleeper();
 
@@ -49,7 +49,7 @@ for (const sandbox of ['off', 'auto']) {
       expect(count()).toBe(0);
     });
 
-    test('report 47: a timeout kills children that ignore SIGTERM', async () => {
+    test('a timeout kills children that ignore SIGTERM', async () => {
       const { shell, site } = createStage({ sandbox });
       const { sleep, count } = sleeper();
       const command = `trap '' TERM; ${sleep} & ${sleep}`;
@@ -70,7 +70,7 @@ for (const sandbox of ['off', 'auto']) {
       expect(text.length).toBeLessThan(30_000);
     });
 
-    test('report 49: a flood is cut to its head, its tail and the size left out', async () => {
+    test('a flood is cut to its head, its tail and the size left out', async () => {
       const { bash } = createStage({ sandbox });
 
       const { text } = await bash('echo head; yes | head -c 20000000; echo tail');
@@ -105,7 +105,7 @@ for (const sandbox of ['off', 'auto']) {
       expect((await bash('ls')).text).toBe('README.md\n');
     });
 
-    test('report 27: no process outlives kill -9 of its owner', async () => {
+    test('no process outlives kill -9 of its owner', async () => {
       const { options, site, state } = createStage({ sandbox });
       const { sleep, count } = sleeper();
       const call = { name: 'bash', input: { command: `setsid ${sleep} & env -i ${sleep}` } };
@@ -126,7 +126,7 @@ for (const sandbox of ['off', 'auto']) {
   });
 }
 
-test("report 27: reap ends its own run's leftovers and no other run's", async () => {
+test("reap ends its own run's leftovers and no other run's", async () => {
   const { options, shell } = createStage({ sandbox: 'off' });
   const leftover = (tag) => {
     const env = { PATH: process.env.PATH, PARTITUR_MARK: `${tag}/job` };
@@ -193,7 +193,7 @@ test('without bubblewrap there is no sandbox, and contain changes nothing', asyn
   expect(await shell.contain(['git', 'status'], site, [])).toEqual(['git', 'status']);
 });
 
-test.each([0, 1])('report 22: a cut splits no character (shifted by %i)', (shift) => {
+test.each([0, 1])('a cut splits no character (shifted by %i)', (shift) => {
   const log = new OutputLog();
   log.append(`${'x'.repeat(shift)}${'🎻'.repeat(50_000)}${'x'.repeat(shift)}`);
 
