@@ -15,6 +15,7 @@ test('the demo needs no key, says that it is scripted, and delivers a branch tha
 
   expect(code).toBe(0);
   expect(stdout).toMatch(/scripted[\s\S]*npm test failed[\s\S]*finished: done/);
+  expect(stdout).toMatch(/`partitur` is: node .*partitur\.js/);
 
   const demos = join(env.PARTITUR_HOME, 'demos');
   const cwd = join(demos, readdirSync(demos)[0]);

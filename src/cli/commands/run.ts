@@ -55,5 +55,9 @@ export function addRunCommands(program: Command): void {
         return run;
       });
       say(`\nRun those in the sample repository: cd ${root}`);
+
+      // As under `npm run demo`, where no `partitur` is on the PATH.
+      const script = process.argv[1];
+      if (script?.endsWith('.js')) say(`Until it is installed, \`partitur\` is: node ${script}`);
     });
 }
