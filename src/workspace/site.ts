@@ -22,6 +22,8 @@ const REGISTRY_REFUSAL = /\b(E40[13]|ENEEDAUTH|ERR_PNPM_FETCH_40[13]|YN0041)\b/;
 const TOKEN_ADVICE =
   'The sandbox withholds the tokens in ~/.npmrc. Put one that can only read in an ignored .npmrc ' +
   'of the repository, and name that file in .worktreeinclude.';
+const OFFLINE_ADVICE =
+  'It had no network, because the user has not approved it. Pass it with --setup to give it one.';
 
 export interface SiteContext {
   repository: Repository;
@@ -119,8 +121,10 @@ export class Site {
 
     const ending = result.timedOut ? 'timed out' : `failed with exit code ${result.code}`;
     const failure = `The set-up command \`${setup.command}\` ${ending}:\n${result.output.trimEnd()}`;
-    const lacksToken = REGISTRY_REFUSAL.test(result.output) && (await shell.isSandboxed());
-    return lacksToken ? `${failure}\n${TOKEN_ADVICE}` : failure;
+    if (!(await shell.isSandboxed())) return failure;
+
+    if (!setup.network) return `${failure}\n${OFFLINE_ADVICE}`;
+    return REGISTRY_REFUSAL.test(result.output) ? `${failure}\n${TOKEN_ADVICE}` : failure;
   }
 
   /** If set-up built the project, the next reset deletes the build and set-up runs again. */
