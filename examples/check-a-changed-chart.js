@@ -3,38 +3,43 @@ import { approvalMachine } from 'partitur/machines';
 import { scenarios, verify, withChart } from 'partitur/testing';
 
 // Our rule: `--team` may approve readers in advance, but only a person approves a writer.
+/** @type {import('partitur/testing').Invariant} */
 const writersNeedAPerson = {
   name: 'only a person approves a writer',
-  step({ commit, after }) {
-    const granted = commit.notices?.find(
-      ({ type, kind, decision }) =>
-        type === 'approval_decided' && kind === 'team' && decision === 'granted',
-    );
-    if (!granted || granted.by === 'user') return;
+  step({ commit: { notices = [] } }) {
+    // An approval in advance is asked for and granted in one commit.
+    const asked = notices.find((notice) => notice.type === 'approval_requested');
+    const decided = notices.find((notice) => notice.type === 'approval_decided');
+    if (asked?.kind !== 'team' || decided?.decision !== 'granted') return;
 
-    const { members } = after.world.actor(`approval:${granted.approval}`).context.scope;
-    const writer = members.find(({ readOnly }) => !readOnly);
+    const writer = asked.members.find(({ readOnly }) => !readOnly);
     return writer && `${writer.name} may write, and no person agreed.`;
   },
 };
 
 // Our change: one guard asks for more.
-const { isCoveredInAdvance } = approvalMachine.implementations.guards;
 const stricter = approvalMachine.provide({
   guards: {
-    isCoveredInAdvance: (args) =>
-      isCoveredInAdvance(args) && args.context.scope.members.every(({ readOnly }) => readOnly),
+    isCoveredInAdvance: ({ context: { scope }, event }) =>
+      scope.kind === 'team' &&
+      scope.members.length <= event.facts.headcountLeft &&
+      scope.members.every(({ readOnly }) => readOnly),
   },
 });
 
 // The built-in scenario in which the Lead asks for a team, as if run with `--team 2`.
-const claim = scenarios.find(({ name }) => name === 'claim');
-const scenario = { ...claim, settings: { ...claim.settings, team: 2 }, disturbances: 1 };
+const claimWithTeam = scenarios
+  .filter(({ name }) => name === 'claim')
+  .map((claim) => ({ ...claim, settings: { ...claim.settings, team: 2 }, disturbances: 1 }));
 
+/**
+ * @param {string} title
+ * @param {ReturnType<typeof withChart>} [protocol]
+ */
 async function check(title, protocol) {
   const report = await verify({
     protocol,
-    scenarios: [scenario],
+    scenarios: claimWithTeam,
     invariants: [writersNeedAPerson],
   });
   const [violation] = report.violations;

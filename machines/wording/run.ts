@@ -21,10 +21,10 @@ export function capReached(cap: 'budget' | 'team_budget' | 'tokens', next: NextC
   const cost = `The next model call could cost $${worstCase.usd.toFixed(2)}`;
 
   if (cap === 'budget') {
-    return `${cost}, which would pass the budget of $${caps.budget}. Raise it with \`partitur resume --budget USD\`.`;
+    return `${cost}, which would pass the budget of $${caps.budget.toFixed(2)}. Raise it with \`partitur resume --budget USD\`.`;
   }
   if (cap === 'team_budget') {
-    return `${cost}, which would pass its team's budget of $${caps.teamBudget}. Raise it with \`partitur resume --team-budget USD\`.`;
+    return `${cost}, which would pass its team's budget of $${caps.teamBudget?.toFixed(2)}. Raise it with \`partitur resume --team-budget USD\`.`;
   }
   return `The next model call could pass the cap of ${caps.tokens} tokens. Raise it with \`partitur resume --max-tokens N\`.`;
 }

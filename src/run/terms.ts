@@ -72,7 +72,7 @@ export async function trustedProject(
   }
 
   options.onWarning?.(
-    `This repository asks for what you have not trusted, so the run goes without it. Read it, then run \`partitur trust\` or pass --trust:\n  ${sensitiveParts(project).join('\n  ')}`,
+    `This repository asks for what you have not trusted, so the run goes without it, except for caps that are tighter than the defaults. Read it, then run \`partitur trust\` or pass --trust:\n  ${sensitiveParts(project).join('\n  ')}`,
   );
   const harmless = withoutSensitiveParts(project);
   return { ...harmless, config: { ...harmless.config, ...tighterCaps(project.config) } };
