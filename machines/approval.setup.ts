@@ -17,6 +17,7 @@ import {
   spawn,
   take,
 } from './vocabulary/outbox.ts';
+import { withProposed } from './vocabulary/settings.ts';
 import type { Delivered } from './vocabulary/signals.ts';
 import type { Proposal } from './vocabulary/work.ts';
 import * as wording from './wording/approval.ts';
@@ -32,7 +33,9 @@ export type Scope =
       task: string | null;
       digest: string;
       rule: string | null;
-    };
+    }
+  /** A host that set-up needs. No agent asks, and no author is to blame if it is refused. */
+  | { kind: 'host'; host: string; rule: string };
 
 export interface ApprovalInput {
   id: string;
@@ -67,25 +70,32 @@ function about({ id, caller, scope }: ApprovalContext) {
 }
 
 /** Tells whoever waits for this decision that it is a no. */
-function turnDown({ caller, scope }: ApprovalContext, text: string): Directive {
-  return scope.kind === 'team' ? refuse(caller, text) : send(scope.asker, { type: 'DENIED', text });
+function turnDown({ caller, scope }: ApprovalContext, text: string): Directive[] {
+  if (scope.kind === 'team') return [refuse(caller, text)];
+  return scope.kind === 'permission' ? [send(scope.asker, { type: 'DENIED', text })] : [];
 }
 
-/** Hands the run those commands of a proposal that `policy` lets run, and answers the proposer. */
-function adoptCommands({ id, caller, scope }: ApprovalContext, policy?: Proposal['policy']) {
-  if (scope.kind !== 'team') return [];
+/** The commands that a granted proposal hands the run. Unread, they are those that rules let run. */
+function adoption({ scope }: ApprovalContext, { commands }: ApprovalFacts, isRead: boolean) {
+  if (scope.kind !== 'team') return undefined;
 
-  const reach = policy ?? scope.policy;
+  const reach = isRead ? { setup: 'network', check: 'contained' } : scope.policy;
   const check = reach.check === 'forbidden' ? null : scope.check;
   const setup =
     scope.setup === null || reach.setup === 'forbidden'
       ? null
       : { command: scope.setup, network: reach.setup === 'network' };
 
-  const dropped = [setup ? null : scope.setup, check ? null : scope.check];
+  const inForce = withProposed(commands, { setup, check }, isRead);
+  return { setup, check, note: wording.commandsInForce(scope, inForce) };
+}
+
+function adoptCommands(context: ApprovalContext, facts: ApprovalFacts, isRead: boolean) {
+  const { setup = null, check = null, note } = adoption(context, facts, isRead) ?? {};
+
   return [
-    send(at.run, { type: 'ADOPT', setup, check }),
-    answer(caller, { approval_id: id, note: wording.droppedCommands(dropped) }),
+    send(at.run, { type: 'ADOPT', setup, check, isRead }),
+    answer(context.caller, { approval_id: context.id, note }),
   ];
 }
 
@@ -105,10 +115,12 @@ export const approvalSetup = setup({
       context.scope.kind === 'permission' && !event.facts.someoneWillAnswer,
     isFromTheUser: ({ event }) => as(event, 'DECIDE').caller.agent === USER,
     approves: ({ event }) => as(event, 'DECIDE').approve,
+    isForAHost: ({ context }) => context.scope.kind === 'host',
+    runIsClosing: ({ event }) => !event.facts.runTakesMembers,
     isAProposal: ({ context }) => context.scope.kind === 'team',
     allowsThePattern: ({ event }) => as(event, 'DECIDE').remember,
     offeredThisRule: ({ context: { scope }, event }) =>
-      scope.kind === 'permission' && scope.rule === as(event, 'ALLOW').rule,
+      scope.kind !== 'team' && scope.rule === as(event, 'ALLOW').rule,
     askerIsAddressed: ({ event }) => event.facts.fromUser.length > 0 || event.facts.isAskedToStop,
 
     callerIsInCharge: ({ event }) => [LEAD, USER].includes(as(event, 'SPAWN').caller.agent),
@@ -138,12 +150,15 @@ export const approvalSetup = setup({
     announceDecision: outbox(
       ({ context, event }, decision: Notices['approval_decided']['decision']) => {
         const by = event.type === 'DECIDE' || event.type === 'ALLOW' ? USER : RUNTIME;
+        const isRead = by === USER || context.caller.agent === USER;
+        const note = decision === 'granted' && adoption(context, event.facts, isRead)?.note;
         return publish({
           type: 'approval_decided',
           ...about(context),
-          kind: context.scope.kind,
+          kind: context.scope.kind === 'team' ? 'team' : 'permission',
           decision,
           by,
+          ...(note && { note }),
         });
       },
     ),
@@ -152,14 +167,10 @@ export const approvalSetup = setup({
       send(at.run, { type: 'PROGRESS' }),
     ]),
 
-    adoptAllCommands: outbox(({ context }) =>
-      adoptCommands(context, { setup: 'network', check: 'contained' }),
-    ),
-    adoptWhatRulesAllow: outbox(({ context }) => adoptCommands(context)),
+    adoptAllCommands: outbox(({ context, event }) => adoptCommands(context, event.facts, true)),
+    adoptWhatRulesAllow: outbox(({ context, event }) => adoptCommands(context, event.facts, false)),
     allowPattern: outbox(({ context: { scope } }) =>
-      scope.kind === 'permission' && scope.rule
-        ? send(at.run, { type: 'ALLOW', rule: scope.rule })
-        : [],
+      scope.kind !== 'team' && scope.rule ? send(at.run, { type: 'ALLOW', rule: scope.rule }) : [],
     ),
     permit: outbox(({ context: { scope } }) =>
       scope.kind === 'permission'
@@ -176,7 +187,7 @@ export const approvalSetup = setup({
     explainExpiry: outbox(({ context }) => turnDown(context, wording.UNANSWERED)),
     answerWithTheUsersWords: outbox(({ context, event: { facts } }) => [
       ...take(context.caller.agent, facts.fromUser),
-      turnDown(context, wording.withdrawn(facts.fromUser)),
+      ...turnDown(context, wording.withdrawn(facts.fromUser)),
     ]),
     // A permission's call answers for itself when it is cancelled.
     explainCancellation: outbox(({ context }) =>

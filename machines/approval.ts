@@ -1,9 +1,10 @@
-import { and } from 'xstate';
+import { and, or } from 'xstate';
 import { approvalSetup } from './approval.setup.ts';
 
 export const approvalMachine = approvalSetup.createMachine({
   id: 'approval',
-  description: 'A team proposal or a permission request. No text can grant one: only the user.',
+  description:
+    'A team proposal, or a request for a call or a host. No text can grant one: only the user.',
   context: ({ input }) => ({ ...input, spawned: [] }),
   initial: 'drafted',
 
@@ -25,13 +26,18 @@ export const approvalMachine = approvalSetup.createMachine({
           actions: 'adoptWhatRulesAllow',
         },
         { guard: 'isDeniedByDefault', target: 'denied' },
+        { guard: and(['isForAHost', 'runIsClosing']), target: 'denied' },
       ],
       after: { patience: { target: 'expired', actions: 'explainExpiry' } },
       on: {
-        RECONSIDER: {
-          description: 'The run was resumed, perhaps with new flags.',
-          target: 'pending',
-        },
+        RECONSIDER: [
+          {
+            description: 'The set-up runs again under the new flags, and asks again if it must.',
+            guard: 'isForAHost',
+            target: 'expired',
+          },
+          { description: 'The run was resumed, perhaps with new flags.', target: 'pending' },
+        ],
         DECIDE: [
           {
             guard: and(['isFromTheUser', 'approves', 'isAProposal']),
@@ -39,7 +45,7 @@ export const approvalMachine = approvalSetup.createMachine({
             actions: ['acknowledge', 'adoptAllCommands'],
           },
           {
-            guard: and(['isFromTheUser', 'approves', 'allowsThePattern']),
+            guard: and(['isFromTheUser', 'approves', or(['allowsThePattern', 'isForAHost'])]),
             target: 'granted',
             actions: ['acknowledge', 'allowPattern', 'permit'],
           },
@@ -68,6 +74,7 @@ export const approvalMachine = approvalSetup.createMachine({
     granted: {
       description: 'Good for the members or the one operation that it names, once each.',
       entry: { type: 'announceDecision', params: 'granted' },
+      always: { description: 'The host has become a rule.', guard: 'isForAHost', target: 'used' },
       after: { lifetime: 'expired' },
       on: {
         SPAWN: [

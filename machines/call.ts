@@ -81,9 +81,10 @@ export const callMachine = setup({
       return publish({ type: 'call_denied', ...about, tool: name, summary, reason: judged.reason });
     }),
     judge: outbox(({ context }) => start({ kind: 'tool.judge', ...workOf(context) })),
-    pauseRun: outbox(({ context }) =>
-      send(at.run, { type: 'PAUSE', reason: 'sandbox', message: noSandbox(context) }),
-    ),
+    pauseRun: outbox(({ context, event }) => {
+      const message = noSandbox(context, 'problem' in event ? event.problem : undefined);
+      return send(at.run, { type: 'PAUSE', reason: 'sandbox', message });
+    }),
 
     noteRequest: assign({ approval: ({ event }) => event.facts.nextRequestId }),
     askPermission: outbox(({ context: { self, caller, digest }, event }) => {

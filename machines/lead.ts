@@ -46,7 +46,9 @@ export const leadMachine = setup({
     isAModel: ({ event }) => event.facts.isModel,
     hasAGoal: ({ event }) => event.facts.opening !== null,
     isOnlyANotice: ({ event }) =>
-      ['idle_notification', 'permission_request'].includes(as(event, 'MAIL').draft.type),
+      ['idle_notification', 'base_checked', 'permission_request'].includes(
+        as(event, 'MAIL').draft.type,
+      ),
     needsTheLead: ({ event }) => {
       const { type, priority } = as(event, 'MAIL').draft;
       if (priority) return priority === 'urgent';

@@ -1,9 +1,19 @@
 import { and, assign, not, setup } from 'xstate';
 import type { MergeQueueFacts } from './facts/merge-queue.ts';
-import { at, RUNTIME } from './vocabulary/addresses.ts';
-import { as, type Directive, keep, outbox, publish, send, start } from './vocabulary/outbox.ts';
+import { at, LEAD, RUNTIME } from './vocabulary/addresses.ts';
+import {
+  as,
+  type Directive,
+  keep,
+  mail,
+  outbox,
+  publish,
+  send,
+  start,
+} from './vocabulary/outbox.ts';
 import type { Delivered } from './vocabulary/signals.ts';
 import { clip } from './vocabulary/text.ts';
+import { baseChecked } from './wording/run.ts';
 
 /** Bounds the size of a snapshot, and how many submissions one red check holds up. */
 const LARGEST_BATCH = 64;
@@ -21,7 +31,7 @@ export interface MergeQueueContext {
 }
 
 export type MergeQueueEvent = Delivered<
-  'SETTLED' | 'MERGED' | 'CHECKED' | 'REF_MOVED',
+  'SETTLED' | 'RECONSIDER' | 'MERGED' | 'CHECKED' | 'REF_MOVED',
   MergeQueueFacts
 >;
 
@@ -42,6 +52,7 @@ export const mergeQueueMachine = setup({
     runIsActive: ({ event }) => event.facts.runIsActive,
     tipIsUnchecked: ({ context, event: { facts } }) =>
       facts.check !== null && facts.check !== context.tipCheck?.command,
+    tipIsRed: ({ context }) => context.tipCheck?.passed === false,
     hasSubmissions: ({ event }) => event.facts.waiting.length > 0,
     moreAreComing: ({ event }) => event.facts.moreAreComing,
     mergedSomething: ({ event }) => as(event, 'MERGED').merged.length > 0,
@@ -58,6 +69,13 @@ export const mergeQueueMachine = setup({
       start({ kind: 'merge.check', commit: context.tip, tasks: null }),
     ),
     noteTipCheck: assign({ tipCheck: ({ event }) => runCheckOf(event) }),
+    forgetTipCheck: assign({ tipCheck: null }),
+    tellLead: outbox(({ event }) => {
+      const { run, facts } = as(event, 'CHECKED');
+      if (!run || !facts.hasModelLead) return [];
+
+      return mail(LEAD, { type: 'base_checked', from: RUNTIME, content: baseChecked(run) });
+    }),
     announceChecks: outbox(({ context, event }) => {
       const { run, failure } = as(event, 'CHECKED');
       const commit = context.batch.length > 0 ? context.candidate : context.tip;
@@ -134,6 +152,14 @@ export const mergeQueueMachine = setup({
   }),
   initial: 'idle',
 
+  on: {
+    RECONSIDER: {
+      description: 'A resume may have brought what the check lacked.',
+      guard: 'tipIsRed',
+      actions: 'forgetTipCheck',
+    },
+  },
+
   states: {
     idle: {
       description:
@@ -155,7 +181,10 @@ export const mergeQueueMachine = setup({
         'The check runs on the base first, so that old failures are not blamed on anyone.',
       entry: 'checkTip',
       on: {
-        CHECKED: { target: 'idle', actions: ['announceChecks', 'keepRedOutput', 'noteTipCheck'] },
+        CHECKED: {
+          target: 'idle',
+          actions: ['announceChecks', 'tellLead', 'keepRedOutput', 'noteTipCheck'],
+        },
       },
     },
 

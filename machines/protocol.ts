@@ -66,7 +66,8 @@ function planGateKeys(snapshot: SnapshotFrom<typeof planGateMachine>): string[] 
 }
 
 function approvalKeys({ context }: SnapshotFrom<typeof approvalMachine>): string[] {
-  return [listed.request(context.id), ...(context.scope.kind === 'team' ? [listed.proposals] : [])];
+  const kinds = { team: [listed.proposals], host: [listed.hostRequests], permission: [] };
+  return [listed.request(context.id), ...kinds[context.scope.kind]];
 }
 
 function teammateKeys({ context }: SnapshotFrom<typeof teammateMachine>): string[] {

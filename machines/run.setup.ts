@@ -1,4 +1,5 @@
 import { assign, setup } from 'xstate';
+import type { ApprovalInput } from './approval.setup.ts';
 import type { RunFacts } from './facts/run.ts';
 import { at, LEAD, OUTSIDE, RUNTIME, USER } from './vocabulary/addresses.ts';
 import type { Outcome, PauseReason } from './vocabulary/events.ts';
@@ -11,9 +12,12 @@ import {
   outbox,
   publish,
   send,
+  spawn,
   start,
 } from './vocabulary/outbox.ts';
+import { withProposed } from './vocabulary/settings.ts';
 import type { Delivered } from './vocabulary/signals.ts';
+import { hostQuestion } from './wording/approval.ts';
 import { needsDecision, STALLED, unfinishedReport } from './wording/run.ts';
 
 const SECOND_CHANCES = 2;
@@ -44,6 +48,7 @@ export type RunEvent = Delivered<
   | 'PAUSE'
   | 'RESUME'
   | 'ADOPT'
+  | 'HOST_REFUSED'
   | 'ALLOW'
   | 'CHATTER'
   | 'PROGRESS'
@@ -63,6 +68,7 @@ export const runSetup = setup({
     isTheUser: ({ event }) => as(event, 'STOP_RUN').caller.agent === USER,
     isPrepared: ({ context }) => context.prepared,
     wasClosing: ({ context }) => context.ending !== null,
+    hostIsUndecided: ({ event }) => event.facts.hostRequestId !== null,
     hasChatter: ({ context }) => context.chatter > 0,
     talksInCircles: ({ context }) => context.chatter >= CHATTER_LIMIT,
     endsByItself: ({ event }) => event.facts.endsByItself,
@@ -90,10 +96,11 @@ export const runSetup = setup({
   actions: {
     open: outbox(({ context: { id, branch, base }, event }) => {
       const { goal, settings } = as(event, 'START');
+      const commands = { setup: settings.setup?.command ?? null, check: settings.check };
       return [
         keep('settings', settings),
         keep('goal', goal),
-        publish({ type: 'run_started', from: RUNTIME, run: id, branch, base, goal }),
+        publish({ type: 'run_started', from: RUNTIME, run: id, branch, base, goal, ...commands }),
         send(at.limiter, { type: 'SET_DEADLINE', remainingMs: settings.timeoutMs }),
         send(at.lead, { type: 'OPEN' }),
       ];
@@ -110,7 +117,7 @@ export const runSetup = setup({
     pauseForDecision: assign({
       pause: ({ event }) => ({
         reason: 'approval' as const,
-        message: needsDecision(event.facts.unanswerable ?? ''),
+        message: needsDecision(event.facts.unanswerable ?? '', event.facts.question),
       }),
     }),
     pauseAsStalled: assign({ pause: { reason: 'stalled' as const, message: STALLED } }),
@@ -126,20 +133,30 @@ export const runSetup = setup({
         publish({ type: 'run_resumed', from: RUNTIME, run: id, branch }),
         send(at.limiter, { type: 'SET_DEADLINE', remainingMs }),
         ...event.facts.asking.map((asker) => send(asker, { type: 'RECONSIDER' })),
+        ...(event.facts.checkHasNewMeans ? [send(at.mergeQueue, { type: 'RECONSIDER' })] : []),
       ];
     }),
 
-    // What the user named always stands: a proposal only fills gaps.
-    fillGapsInSettings: outbox(({ event }) => {
-      const { setup, check } = as(event, 'ADOPT');
+    adoptCommands: outbox(({ event }) => {
+      const { isRead, ...proposed } = as(event, 'ADOPT');
       const { settings } = event.facts;
-      if (!settings) return [];
+      return settings
+        ? keep('settings', { ...settings, ...withProposed(settings, proposed, isRead) })
+        : [];
+    }),
+    askForHost: outbox(({ event }) => {
+      const { host } = as(event, 'HOST_REFUSED');
+      const id = event.facts.hostRequestId ?? '';
+      const rule = `Domain(${host})`;
+      const caller = { agent: RUNTIME, replyTo: OUTSIDE, call: 'set-up' };
 
-      return keep('settings', {
-        ...settings,
-        setup: settings.setup ?? setup,
-        check: settings.check ?? check,
-      });
+      return [
+        spawn<ApprovalInput>(at.approval(id), { id, caller, scope: { kind: 'host', host, rule } }),
+        send(at.approval(id), {
+          type: 'ASK',
+          question: { kind: 'permission', operation: hostQuestion(host), rule },
+        }),
+      ];
     }),
     addRule: outbox(({ event }) => {
       const { rule } = as(event, 'ALLOW');
@@ -168,6 +185,7 @@ export const runSetup = setup({
       const caller = { agent: RUNTIME, replyTo: OUTSIDE, call: 'closing' };
       return [
         send(at.lead, { type: 'DISMISS', outcome: 'approved' }),
+        ...event.facts.askingForHosts.map((request) => send(request, { type: 'CANCEL' })),
         ...event.facts.present.map((member) => send(member, { type: 'REQUEST_SHUTDOWN', caller })),
       ];
     }),

@@ -17,7 +17,8 @@ export const runMachine = runSetup.createMachine({
 
   on: {
     PREPARED: { actions: 'markPrepared' },
-    ADOPT: { actions: 'fillGapsInSettings' },
+    ADOPT: { actions: 'adoptCommands' },
+    HOST_REFUSED: { guard: 'hostIsUndecided', actions: 'askForHost' },
     ALLOW: { actions: ['addRule', 'tellAskers'] },
     CHATTER: { actions: 'countChatter' },
     PROGRESS: { guard: 'hasChatter', actions: 'resetChatter' },

@@ -1,7 +1,7 @@
 import { type ApprovalContext, type ApprovalEvent, membersOf } from '../approval.setup.ts';
 import { listed, USER } from '../vocabulary/addresses.ts';
 import type { Letter } from '../vocabulary/mail.ts';
-import { waitsForAPerson } from '../vocabulary/settings.ts';
+import { type Commands, waitsForAPerson } from '../vocabulary/settings.ts';
 import { stateOf, type View } from '../vocabulary/view.ts';
 import { all, find, noteOf, settingsOf, the } from './select.ts';
 
@@ -9,6 +9,7 @@ export interface ApprovalFacts {
   /** How many more teammates `--team` covers. */
   headcountLeft: number;
   someoneWillAnswer: boolean;
+  commands: Commands;
   /** What the user wrote to the asker while it waits. */
   fromUser: Letter[];
   isAskedToStop: boolean;
@@ -40,6 +41,7 @@ export function approvalFacts(
 
   return {
     headcountLeft: settings.team - headcount(view),
+    commands: { setup: settings.setup, check: settings.check, detected: settings.detected },
     someoneWillAnswer: waitsForAPerson(settings),
     fromUser: letters.filter(({ from, type }) => from === USER && type === 'message'),
     isAskedToStop: letters.some(({ type }) => type === 'shutdown_request'),

@@ -6,6 +6,7 @@ import { find, hasTag, runIs, settingsOf, tagged } from './select.ts';
 export interface MergeQueueFacts {
   runIsActive: boolean;
   check: string | null;
+  hasModelLead: boolean;
   /** The submissions that the next batch would take. */
   waiting: MergeQueueContext['batch'];
   moreAreComing: boolean;
@@ -23,6 +24,7 @@ export function mergeQueueFacts(
   return {
     runIsActive: runIs(view, 'running', 'verifying', 'closing'),
     check: settingsOf(view).check,
+    hasModelLead: settingsOf(view).lead === 'model',
     waiting: next.flatMap((address) => {
       const task = find<'task'>(view, address)?.context;
       return task?.commit ? { task: task.id, commit: task.commit } : [];

@@ -1,9 +1,10 @@
 import type { RunEvent } from '../run.setup.ts';
 import { type Address, LEAD, listed } from '../vocabulary/addresses.ts';
+import type { Question } from '../vocabulary/events.ts';
 import { costSoFar } from '../vocabulary/ledger.ts';
 import { type Settings, waitsForAPerson } from '../vocabulary/settings.ts';
 import { stateOf, type View } from '../vocabulary/view.ts';
-import { all, noteOf, questionsOf, tagged, the } from './select.ts';
+import { all, hostRequestsOf, nextRequestId, noteOf, questionsOf, tagged, the } from './select.ts';
 
 export interface RunFacts {
   /** Selected only when they are about to change. */
@@ -16,7 +17,13 @@ export interface RunFacts {
   isDeserted: boolean;
   /** A request that waits for a person, in a run that does not wait for people. */
   unanswerable: string | null;
+  question: Question | undefined;
   asking: readonly Address[];
+  askingForHosts: Address[];
+  /** The id for a request about a refused host, unless one is pending or the user has said no. */
+  hostRequestId: string | null;
+  /** A resume gives the check something that it lacked: a set-up, a variable, a port or a rule. */
+  checkHasNewMeans: boolean;
   listeners: readonly Address[];
   present: readonly Address[];
   queueIsIdle: boolean;
@@ -44,6 +51,17 @@ function looseEnds(view: View): RunFacts['loose'] {
   return { tasks, redOutput: noteOf(view, 'redTip') ?? '' };
 }
 
+function meansOf(settings: Settings | undefined): string {
+  const { setup, env = [], forward = [], allow, sandbox } = settings ?? {};
+  return JSON.stringify([setup, env, forward, allow, sandbox]);
+}
+
+function isUndecided(view: View, host: string): boolean {
+  return !hostRequestsOf(view, host).some((request) =>
+    ['pending', 'denied'].includes(stateOf(request)),
+  );
+}
+
 export function runFacts(view: View, _context: unknown, event: RunEvent): RunFacts {
   const settings = noteOf(view, 'settings');
   const lead = the(view, 'lead');
@@ -56,6 +74,9 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
   const isStill = nothingMoves && stateOf(lead) === 'IDLE' && !(hasModelLead && now + later > 0);
   const endsByItself = settings?.ending === 'automatic';
   const completed = count('completed');
+  const unanswerable =
+    settings && !waitsForAPerson(settings) ? (questionsOf(view)[0] ?? null) : null;
+  const asking = tagged(view, 'asking');
 
   return {
     settings: event.type === 'ADOPT' || event.type === 'ALLOW' ? settings : undefined,
@@ -64,8 +85,13 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     leadFailed: lead.context.failed,
     isStill,
     isDeserted: nothingMoves && tagged(view, 'present').length === 0 && ledger.inFlight === 0,
-    unanswerable: settings && !waitsForAPerson(settings) ? (questionsOf(view)[0] ?? null) : null,
-    asking: tagged(view, 'asking'),
+    unanswerable,
+    question: unanswerable ? noteOf(view, 'question', unanswerable) : undefined,
+    asking,
+    askingForHosts: asking.filter((address) => view.under(listed.hostRequests).includes(address)),
+    hostRequestId:
+      event.type === 'HOST_REFUSED' && isUndecided(view, event.host) ? nextRequestId(view) : null,
+    checkHasNewMeans: event.type === 'RESUME' && meansOf(event.settings) !== meansOf(settings),
     listeners: tagged(view, 'listening'),
     present: tagged(view, 'present'),
     queueIsIdle: stateOf(the(view, 'merge-queue')) === 'idle',

@@ -94,3 +94,10 @@ export function requestIdsOf(actors: (ActorRecord | undefined)[]): string[] {
 export function questionsOf(view: View): string[] {
   return requestIdsOf(tagged(view, 'asking').map((address) => view.actor(address)));
 }
+
+/** Every request so far to let set-up reach this host. */
+export function hostRequestsOf(view: View, host: string): Actor<'approval'>[] {
+  return all(view, 'approval', listed.hostRequests).filter(
+    ({ context: { scope } }) => scope.kind === 'host' && scope.host === host,
+  );
+}

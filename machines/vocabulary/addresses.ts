@@ -46,6 +46,7 @@ export const listed = {
   named: (name: string) => `#name:${name.toLowerCase()}`,
   request: (id: string) => `#request:${id}`,
   proposals: '#proposals',
+  hostRequests: '#host-requests',
 };
 
 export type Tag =

@@ -47,8 +47,8 @@ export type ToolCall =
   | (CallBase & { kind: 'subagent'; prompt: string })
   | (CallBase & { kind: 'invalid'; error: string });
 
-/** What the user's rules say about one operation. */
+/** What the user's rules say about one operation. `problem` says why no sandbox works. */
 export type Verdict =
   | { verdict: 'allow' }
   | { verdict: 'deny'; reason: string }
-  | { verdict: 'ask' | 'noSandbox'; operation: string; rule: string | null };
+  | { verdict: 'ask' | 'noSandbox'; operation: string; rule: string | null; problem?: string };

@@ -1,6 +1,6 @@
 import type { MailType } from './mail.ts';
 import type { Usage } from './model.ts';
-import type { MemberSpec } from './work.ts';
+import type { CheckReport, MemberSpec } from './work.ts';
 
 export type Outcome = 'done' | 'partial' | 'failed' | 'stalled';
 
@@ -31,7 +31,14 @@ export type Question =
 
 /** The public events, as charts publish them. The host adds id, seq, version and time. */
 export interface Notices {
-  run_started: { run: string; branch: string; base: string; goal: string };
+  run_started: {
+    run: string;
+    branch: string;
+    base: string;
+    goal: string;
+    setup: string | null;
+    check: string | null;
+  };
   run_resumed: { run: string; branch: string };
   run_paused: { reason: PauseReason; message: string };
   run_finished: { outcome: Outcome; verified: boolean; branch: string; cost_usd: number | null };
@@ -43,6 +50,8 @@ export interface Notices {
     kind: Question['kind'];
     decision: 'granted' | 'denied' | 'expired';
     by: string;
+    /** Which of a proposal's commands did not come into force. */
+    note?: string;
   };
 
   teammate_spawned: { role: string; model: string };
@@ -66,7 +75,7 @@ export interface Notices {
   task_failed: { reason: string };
   task_skipped: Record<never, never>;
   task_cancelled: Record<never, never>;
-  check_finished: { commit: string; command: string; passed: boolean; output: string };
+  check_finished: { commit: string } & CheckReport;
 }
 
 export type Notice<T extends keyof Notices = keyof Notices> = {

@@ -3,6 +3,7 @@ export type MailType =
   | 'broadcast'
   | 'result'
   | 'idle_notification'
+  | 'base_checked'
   | 'plan_approval_request'
   | 'plan_approval_response'
   | 'shutdown_request'

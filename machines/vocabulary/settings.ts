@@ -11,6 +11,12 @@ export interface Settings {
   team: number;
   check: string | null;
   setup: Setup | null;
+  /** The files that these commands were detected from, for those that nobody named. */
+  detected?: { setup?: string; check?: string };
+  /** The names of the variables that commands get. Their values are never stored. */
+  env?: string[];
+  /** The ports of the host's loopback that commands reach. */
+  forward?: number[];
 
   budget: number;
   /** Replaces the budget that each team's approval names. */
@@ -45,4 +51,23 @@ export interface Settings {
 
 export function waitsForAPerson({ onAsk, attended = false }: Settings): boolean {
   return attended || onAsk === 'wait';
+}
+
+export type Commands = Pick<Settings, 'setup' | 'check' | 'detected'>;
+
+/**
+ * The commands in force once a proposal is granted. What the user named always stands. A detected
+ * command gives way only to one that a person has read.
+ */
+export function withProposed(current: Commands, proposed: Commands, isRead: boolean): Commands {
+  const takes = (name: 'setup' | 'check') =>
+    proposed[name] !== null &&
+    (current[name] === null || (isRead && current.detected?.[name] !== undefined));
+  const source = (name: 'setup' | 'check') => (takes(name) ? undefined : current.detected?.[name]);
+
+  return {
+    setup: (takes('setup') ? proposed : current).setup,
+    check: (takes('check') ? proposed : current).check,
+    ...(current.detected && { detected: { setup: source('setup'), check: source('check') } }),
+  };
 }

@@ -83,7 +83,10 @@ interface Messages {
   START: { goal: string; settings: Settings };
   RESUME: { settings: Settings; elapsedMs: number };
   PAUSE: { reason: PauseReason; message: string };
-  ADOPT: Pick<Settings, 'setup' | 'check'>;
+  /** `isRead` says that a person saw these commands, and not only that `--team` covers the team. */
+  ADOPT: Pick<Settings, 'setup' | 'check'> & { isRead: boolean };
+  /** A set-up failed after the sandbox kept it from this host. */
+  HOST_REFUSED: { host: string };
   /** The user allows a pattern for the rest of the run. The run passes it on to all who ask. */
   ALLOW: { rule: string };
   CHATTER: Bare;

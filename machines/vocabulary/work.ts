@@ -55,7 +55,10 @@ export interface Lease {
 /** Where a tool acts: in a lease's worktree, or in the shared read-only checkout of a commit. */
 export type Place = { lease: Lease } | { tip: string };
 
-/** A command that prepares a worktree. It has the network only when a person approved it. */
+/**
+ * A command that prepares a worktree. With `network`, a person named or approved it, and it has the
+ * open network on their own commit.
+ */
 export interface Setup {
   command: string;
   network: boolean;
@@ -66,6 +69,8 @@ export type Submission =
   | { kind: 'committed'; commit: string; files: string[] }
   /** Conflict markers are still in these files. Nothing was committed. */
   | { kind: 'unresolved'; files: string[] }
+  /** These files belong to a submodule. Nothing was committed. */
+  | { kind: 'in_submodule'; files: string[] }
   /** The worktree is missing or broken. */
   | { kind: 'lost'; reason: string };
 
@@ -73,6 +78,8 @@ export interface CheckReport {
   command: string;
   passed: boolean;
   output: string;
+  /** For the user, where the base fails: which flag would help. */
+  advice?: string;
 }
 
 /** Why the merge queue sent a submission back. */

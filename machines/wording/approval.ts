@@ -1,6 +1,7 @@
 import type { Letter } from '../vocabulary/mail.ts';
+import type { Commands } from '../vocabulary/settings.ts';
 import { headline, listOf } from '../vocabulary/text.ts';
-import type { MemberSpec } from '../vocabulary/work.ts';
+import type { MemberSpec, Proposal } from '../vocabulary/work.ts';
 
 export const NOBODY_TO_ASK =
   'Not run: this needs permission that no rule gives, and nobody is here to ask. Do it another way, or call fail_task and say what you need.';
@@ -26,11 +27,29 @@ export function copyForLead({ operation }: { operation: string }): string {
   return `Asked the user for permission, which only the user can give: ${headline(operation, 300)}`;
 }
 
-export function droppedCommands(commands: (string | null)[]): string | undefined {
-  const dropped = commands.filter((command) => command !== null);
-  if (dropped.length === 0) return undefined;
+/** Says where a granted proposal's commands did not come into force as they were proposed. */
+export function commandsInForce(
+  proposed: Pick<Proposal, 'setup' | 'check'>,
+  { setup, check }: Commands,
+): string | undefined {
+  const standing = (name: string, wanted: string | null, inForce: string | null | undefined) => {
+    if (wanted === null || wanted === inForce) return [];
+    return inForce
+      ? `The ${name} stays \`${inForce}\`.`
+      : `Only the headcount is approved, so the ${name} \`${wanted}\` will not run.`;
+  };
+  const isRestricted = setup?.command === proposed.setup && !setup.network;
 
-  return `Only the headcount is approved. These commands will not run: ${listOf(dropped)}.`;
+  const notes = [
+    standing('set-up', proposed.setup, setup?.command),
+    isRestricted ? 'The set-up reaches package registries, and not the open network.' : [],
+    standing('check', proposed.check, check),
+  ];
+  return notes.flat().join(' ') || undefined;
+}
+
+export function hostQuestion(host: string): string {
+  return `the set-up with a connection to ${host}, which needs the rule Domain(${host})`;
 }
 
 export function cannotSpawn(members: MemberSpec[], spawned: string[]): string {

@@ -24,6 +24,9 @@ export function deniedByRule(reason: string): string {
   return `Not run. ${reason}`;
 }
 
-export function noSandbox({ member, summary }: { member: string; summary: string }): string {
-  return `${member} wants to run \`${summary}\`, and no sandbox works here. Install bubblewrap, or resume with \`--allow RULE\`, with \`--on-ask wait\` to decide each command, or with \`--sandbox off\` to deny what no rule allows.`;
+export function noSandbox(
+  { member, summary }: { member: string; summary: string },
+  problem = 'Install bubblewrap.',
+): string {
+  return `No sandbox works here, and ${member} wants to run \`${summary}\`. ${problem} Or resume with \`--allow RULE\`, with \`--on-ask wait\` to decide each command, or with \`--sandbox off\` to deny what no rule allows.`;
 }

@@ -1,13 +1,25 @@
 import type { NextCall } from '../facts/limiter.ts';
 import type { RunFacts } from '../facts/run.ts';
-import { listOf } from '../vocabulary/text.ts';
+import type { Question } from '../vocabulary/events.ts';
+import { clip, headline, listOf } from '../vocabulary/text.ts';
+import type { CheckReport } from '../vocabulary/work.ts';
 
 export function opening(goal: string): string {
   return `The user's goal:\n\n${goal}`;
 }
 
-export function needsDecision(request: string): string {
-  return `${request} needs your decision. Run \`partitur approve ${request}\` or \`partitur deny ${request}\`, then \`partitur resume\`.`;
+export function needsDecision(request: string, question: Question | undefined): string {
+  const what =
+    question?.kind === 'permission' ? ` on running ${headline(question.operation, 300)}` : '';
+  return `${request} needs your decision${what}. Run \`partitur approve ${request}\` or \`partitur deny ${request}\`, then \`partitur resume\`.`;
+}
+
+export function baseChecked({ command, passed, output, advice }: CheckReport): string {
+  if (passed)
+    return `\`${command}\` passes on the branch as it stands, so every merge must pass it.`;
+
+  const told = advice ? ` The user was told: ${advice}` : '';
+  return `\`${command}\` already fails on the branch as it stands. Until a task mends that, merges are held only to each task's own check, and the run cannot end as done.${told}\n${clip(output, 4_000)}`;
 }
 
 export const STALLED =

@@ -13,6 +13,10 @@ export const REFUSALS = {
 
 export const OUT_OF_TIME = 'The task took longer than its time limit.';
 
+export function inSubmodule(files: string[]): string {
+  return `A submodule holds ${listOf(files, 10)}. It is another repository, so no commit on this branch can change it. Work around it, or call fail_task and say what it needs.`;
+}
+
 export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
   const cause = event.type === 'COMMITTED' ? event.submission : event.rejection;
 
@@ -21,6 +25,8 @@ export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
       return 'Not merged: you changed no file. Make the change, or call fail_task if it cannot be made. If you are sure that none is needed, call complete_task again and say why.';
     case 'unresolved':
       return `Not merged: conflict markers remain in ${listOf(cause.files)}.`;
+    case 'in_submodule':
+      return `Not merged, and the changes there are undone. ${inSubmodule(cause.files)}`;
     case 'lost':
       return `Not merged: the worktree is lost, and unsaved work with it. ${cause.reason}`;
     case 'conflict':

@@ -22,12 +22,51 @@ export function collect(rule: string, rules: string[] = []): string[] {
   return [...rules, rule];
 }
 
+function collectPort(text: string, ports: number[] = []): number[] {
+  return [...ports, wholeNumber(text)];
+}
+
+/** Commander would store `--no-check` as `check: false`. The setting has a name of its own. */
+function without(name: 'check' | 'setup', description: string): Option {
+  const option = new Option(`--no-${name}`, description).conflicts(name);
+  option.negate = false;
+  return option;
+}
+
+/** The flags, beside `--check`, that decide what set-up and the check are and can reach. */
+export function withCommandFlags(command: Command): Command {
+  return command
+    .option('--setup <command>', 'the command that prepares a worktree (default: detected)')
+    .addOption(without('setup', 'go without the detected set-up'))
+    .option(
+      '--env <name>',
+      'pass this variable to commands, set-up and checks; repeatable',
+      collect,
+    )
+    .option(
+      '--forward <port>',
+      'let the sandbox reach this port of your loopback; repeatable',
+      collectPort,
+    )
+    .option(
+      '--allow <rule>',
+      'allow without asking, such as "Bash(npm test *)" or "Domain(example.com)"; repeatable',
+      collect,
+    )
+    .option('--deny <rule>', 'refuse, whatever else allows it; repeatable', collect)
+    .addOption(
+      new Option('--sandbox <mode>', 'contain commands (default: auto)').choices(['auto', 'off']),
+    );
+}
+
 /** The flags that set a run's settings. They have the names of `partitur.json`. */
 export function withSettingFlags(command: Command): Command {
-  return command
+  command
     .option('--team <n>', 'approve up to this many teammates in advance', wholeNumber)
-    .option('--check <command>', 'the command that every merged tree must pass')
-    .option('--setup <command>', 'the command that prepares a worktree; it has the network')
+    .option('--check <command>', 'the command that every merged tree must pass (default: detected)')
+    .addOption(without('check', 'go without the detected check'));
+
+  return withCommandFlags(command)
     .option('--budget <usd>', 'the cap on spend, resumes included (default: 20)', dollars)
     .option('--team-budget <usd>', 'the cap on the spend of each approved team', dollars)
     .option('--max-tokens <n>', 'the cap on tokens', wholeNumber)
@@ -40,15 +79,6 @@ export function withSettingFlags(command: Command): Command {
     .option('--task-timeout <duration>', 'how long one try at a task may take')
     .option('--model <id>', "the teammates' model (default: claude-sonnet-5-6)")
     .option('--lead-model <id>', "the Lead's model (default: claude-opus-5-6)")
-    .option(
-      '--allow <rule>',
-      'allow without asking, such as "Bash(npm test *)"; repeatable',
-      collect,
-    )
-    .option('--deny <rule>', 'refuse, whatever else allows it; repeatable', collect)
-    .addOption(
-      new Option('--sandbox <mode>', 'contain commands (default: auto)').choices(['auto', 'off']),
-    )
     .addOption(
       new Option('--on-ask <mode>', 'a request that no rule settles (default: deny)').choices([
         'deny',
@@ -68,7 +98,11 @@ export function withSettingFlags(command: Command): Command {
 
 /** The settings, and what can only be chosen when a run starts. */
 export function withStartFlags(command: Command): Command {
-  return withSettingFlags(command)
+  return withBaseFlags(withSettingFlags(command));
+}
+
+export function withBaseFlags(command: Command): Command {
+  return command
     .option('--trust', "trust the repository's commands and permissions for this run")
     .option('--include-unsaved', 'start from your files as they are now, not from HEAD');
 }

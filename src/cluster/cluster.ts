@@ -39,6 +39,10 @@ export class Cluster {
     this.#settings = settings;
   }
 
+  get hasPool(): boolean {
+    return Boolean(this.#settings.pool);
+  }
+
   get sharesJournals(): boolean {
     return this.#database !== undefined;
   }
@@ -94,7 +98,7 @@ export class Cluster {
     options: LocalWorkspaceOptions,
     journalEpoch: number | undefined,
   ): Promise<{ workspace: Workspace; branch: Branch }> {
-    const { run: id, directory, sandbox, maxHeavy, copyIncludes } = options;
+    const { run: id, directory, sandbox, maxHeavy, copyIncludes, base, grants } = options;
     const remote = this.#remote;
     makePrivateDirectory(directory);
     if (!this.#database) markAsPooled(directory);
@@ -102,11 +106,17 @@ export class Cluster {
     const local = createLocalWorkspace(options);
     // A worker with no sandbox refuses the run, so this host's own says nothing about a pool.
     const isSandboxed = this.#settings.pool ? sandbox === 'auto' : await local.isSandboxed();
-    const run = { id, sandbox, isSandboxed, maxHeavy, copyIncludes };
+    const run = {
+      ...{ id, sandbox, isSandboxed, maxHeavy, copyIncludes, base },
+      // Each job says how the rules stand when it is sent.
+      get grants() {
+        return grants?.();
+      },
+    };
 
     const pool =
       (await this.#sharedPool()) ??
-      ownPool(new Workshop(nameOfFolder(directory), remote, () => directory));
+      ownPool(new Workshop(nameOfFolder(directory), remote, () => directory, options));
     const branch = new SharedBranch(remote, id);
     const epoch = await branch.takeOver(journalEpoch).catch(async (error) => {
       await pool.close();

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { UsageError } from '../errors.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
-import { repositoryKey, stateHome } from '../store/home.ts';
+import { downloadsDirectory, repositoryKey, stateHome } from '../store/home.ts';
 import { acquireLock, lockHolder } from '../store/lock.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { Remote } from './git/remote.ts';
@@ -55,7 +55,10 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const release = await occupy(directory);
 
   try {
-    const workshop = new Workshop(nameOfFolder(directory), remote, (run) => join(directory, run));
+    const workshop = new Workshop(nameOfFolder(directory), remote, (run) => join(directory, run), {
+      downloads: downloadsDirectory(home, repository.commonDir),
+      env,
+    });
     const { ended } = await joinPool({ pool, env }, workshop, signal);
 
     const closed = ended.finally(() => workshop.close().finally(release));

@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
 import type { LocateOptions } from '../run/options.ts';
 import { openRun } from '../run/stored-run.ts';
+import { downloadsDirectory, stateHome } from '../store/home.ts';
 import { type CleanResult, clean } from '../workspace/git/clean.ts';
+import { findRepository } from '../workspace/git/repository.ts';
+import { Downloads } from '../workspace/set-up/downloads.ts';
 import { saveWorkInProgress, whileOwning } from './ownership.ts';
 
 export interface CleanOptions extends LocateOptions {
@@ -19,4 +23,17 @@ export async function cleanRun(options: CleanOptions = {}): Promise<CleanResult>
     if (discard && !dryRun) await saveWorkInProgress(run.location, (await run.read()).world);
     return clean({ repository, directory, discard, dryRun });
   });
+}
+
+/** Removes what the repository's set-ups have downloaded, and returns the folder if there was one. */
+export async function cleanDownloads(
+  options: Pick<CleanOptions, 'cwd' | 'env' | 'dryRun'> = {},
+): Promise<string | undefined> {
+  const { cwd = process.cwd(), env = process.env, dryRun } = options;
+  const { root, commonDir } = await findRepository(cwd);
+  const directory = downloadsDirectory(stateHome(env, root), commonDir);
+  if (!existsSync(directory)) return undefined;
+
+  if (!dryRun) await new Downloads(directory).clear();
+  return directory;
 }

@@ -5,27 +5,31 @@ import manifest from '../../package.json' with { type: 'json' };
 import { messageOf, UsageError } from '../errors.ts';
 import { Conversation } from '../model/conversation.ts';
 import { inspectTrust } from '../project/consent.ts';
-import { detectCommands } from '../project/detect-commands.ts';
 import { filesOnDisk } from '../project/files.ts';
 import { loadProject } from '../project/project.ts';
+import { chooseBeginning } from '../run/beginning.ts';
+import { describeCommands } from '../run/default-commands.ts';
 import { assertModelIsReachable, messagesModel } from '../run/equipment.ts';
-import type { ResumeOptions } from '../run/options.ts';
+import type { StartOptions } from '../run/options.ts';
 import { assertRoom, assertWritable } from '../run/preflight.ts';
 import { DEFAULT_SETTINGS, overlay } from '../run/settings.ts';
+import { type Resolved, resolveAt } from '../run/terms.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { stateHome } from '../store/home.ts';
 import { acquireLock } from '../store/lock.ts';
-import {
-  assertSupported,
-  findRepository,
-  pinBase,
-  type Repository,
-} from '../workspace/git/repository.ts';
+import { assertRecentGit, findRepository, type Repository } from '../workspace/git/repository.ts';
 import { freeBytes } from '../workspace/git/room.ts';
 import { spawnGit } from '../workspace/git/run.ts';
-import { createLocalWorkspace } from '../workspace/local-workspace.ts';
+import { probeSandbox } from '../workspace/sandbox/probe.ts';
+import { tryCommands } from './try-commands.ts';
 
-export interface DoctorOptions extends Pick<ResumeOptions, 'cwd' | 'env' | 'client'> {
+export interface DoctorOptions
+  extends Pick<StartOptions, 'cwd' | 'env' | 'client' | 'config' | 'trust' | 'includeUnsaved'> {
+  /** Also runs the set-up and the check as a run would. It needs no key, and calls no model. */
+  check?: boolean;
+  /** Hears the commands that are about to run, which may take a while. */
+  onCheck?: (commands: string[]) => void;
+  signal?: AbortSignal;
   /** Also makes one small, real call to each model. It costs a few tokens. */
   probe?: boolean;
 }
@@ -65,7 +69,7 @@ function checkNode(): Result {
 
 async function checkGit(repository: Repository): Promise<Result> {
   assertWritable(repository);
-  await assertSupported(repository, await pinBase(repository));
+  await assertRecentGit(repository);
 
   const { stdout } = await spawnGit(repository.root, ['version']);
   return `${stdout.trim().replace('git version ', '')}, in ${repository.root}`;
@@ -94,28 +98,19 @@ function checkDisk(home: string, repository: Repository): Result {
     : text;
 }
 
-function checkSandbox(home: string, repository: Repository): Promise<Result> {
-  return inScratch(home, async (directory) => {
-    const workspace = createLocalWorkspace({
-      repository,
-      directory,
-      run: 'doctor',
-      sandbox: 'auto',
-      maxHeavy: 1,
-      copyIncludes: false,
-    });
-    if (await workspace.isSandboxed().finally(() => workspace.close())) return 'bubblewrap works';
+async function checkSandbox(): Promise<Result> {
+  const probe = await probeSandbox();
+  if ('argv' in probe) return 'bubblewrap works';
 
-    return {
-      warning:
-        "None works, so each of an agent's commands needs a rule or your permission. On Linux, install bubblewrap and let it use user namespaces.",
-    };
-  });
+  return {
+    warning: `${probe.problem}\nWithout a sandbox, each command needs a rule or your permission.`,
+  };
 }
 
-async function checkProject({ root }: Repository): Promise<Result> {
+async function checkProject({ root, folder }: Repository): Promise<Result> {
   const { instructions, roles, config, mcpServers, warnings } = await loadProject(
     filesOnDisk(root),
+    folder,
   );
   overlay(DEFAULT_SETTINGS, config);
   if (warnings.length > 0) return { warning: warnings.join('\n') };
@@ -131,18 +126,43 @@ async function checkTrust(options: DoctorOptions): Promise<Result> {
   return { warning: `Runs go without these until \`partitur trust\`:\n${parts.join('\n')}` };
 }
 
-async function checkCommands({ root }: Repository): Promise<Result> {
-  const files = filesOnDisk(root);
-  const [{ config }, detected] = await Promise.all([loadProject(files), detectCommands(files)]);
+function checkCommands({ settings, detection }: Resolved): Result {
+  const { setup, check, detected } = settings;
+  const text = [
+    ...(setup && !detected?.setup ? [`Set-up: ${setup.command}`] : []),
+    ...(check && !detected?.check ? [`Check: ${check}`] : []),
+    ...describeCommands(settings, detection),
+  ].join('\n');
 
-  const lines = (['setup', 'check'] as const).map((name) => {
-    if (config[name]) return `${name}: ${config[name]} (partitur.json)`;
-    return detected[name] ? `${name}: ${detected[name]} (detected)` : `${name}: none`;
-  });
-  const text = lines.join('\n');
-  return config.check || detected.check
-    ? text
-    : { warning: `${text}. Results are unverified without --check.` };
+  return check ? text : { warning: text };
+}
+
+/** Resolves the settings as a start does, so it also finds what a start would refuse. */
+async function diagnoseCommands(
+  repository: Repository,
+  home: string,
+  options: DoctorOptions,
+): Promise<Diagnosis[]> {
+  const { env = process.env, signal = new AbortController().signal } = options;
+
+  try {
+    const beginning = await chooseBeginning(repository, options);
+    const resolved = await resolveAt({ repository, home }, beginning.base, options);
+    const { settings } = resolved;
+    const found = await diagnose('commands', () => checkCommands(resolved));
+
+    const commands = [settings.setup?.command ?? [], settings.check ?? []].flat();
+    if (!options.check || commands.length === 0) return [found];
+
+    options.onCheck?.(commands);
+    const tried = await diagnose('check', async () => {
+      await tryCommands({ repository, home, beginning, settings, env, signal });
+      return `${settings.check ? 'passes' : 'the set-up works'} on ${beginning.base.slice(0, 8)}`;
+    });
+    return [found, tried];
+  } catch (error) {
+    return [{ name: 'start', verdict: 'failure', detail: messageOf(error) }];
+  }
 }
 
 async function probeModel(options: DoctorOptions, settings: Settings, id: string): Promise<Result> {
@@ -169,13 +189,18 @@ async function probeModels(options: DoctorOptions, { root }: Repository): Promis
   return Promise.all(ids.map((id) => diagnose('model', () => probeModel(options, settings, id))));
 }
 
-/** Checks all that a run needs. It uses the network only to probe, and only when asked. */
+/** Checks all that a run needs. It uses the network only when asked to probe or to check. */
 export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> {
   const { cwd = process.cwd(), env = process.env, probe } = options;
 
   const node = await diagnose('node', checkNode);
   const key = await diagnose('key', () => {
-    assertModelIsReachable(options);
+    try {
+      assertModelIsReachable(options);
+    } catch (error) {
+      if (options.check && !probe) return { warning: messageOf(error) };
+      throw error;
+    }
     return probe ? 'present' : 'present, and not tried: --probe does that';
   });
   const git = await diagnose('git', async () => checkGit(await findRepository(cwd)));
@@ -192,10 +217,12 @@ export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> 
     needed.verdict === 'failure' ? [] : more();
   const rest = await Promise.all([
     after(state, () => diagnose('disk', () => checkDisk(home(), repository))),
-    after(state, () => diagnose('sandbox', () => checkSandbox(home(), repository))),
+    diagnose('sandbox', checkSandbox),
     project,
     after(project, async () => after(state, () => diagnose('trust', () => checkTrust(options)))),
-    after(project, () => diagnose('commands', () => checkCommands(repository))),
+    after(project, async () =>
+      after(git, async () => after(state, () => diagnoseCommands(repository, home(), options))),
+    ),
     probe ? after(project, async () => after(key, () => probeModels(options, repository))) : [],
   ]);
   return [node, git, key, state, ...rest.flat()];

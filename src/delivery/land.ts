@@ -2,6 +2,7 @@ import { settingsOf } from '../../machines/facts/select.ts';
 import { frozenOf } from '../run/frozen.ts';
 import { locateAll } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
+import { assertCommandsCanRun } from '../run/preflight.ts';
 import { openRun, StoredRun } from '../run/stored-run.ts';
 import { type Status, statusOf } from '../views/status.ts';
 import { diffOf, type LandResult, land } from '../workspace/git/land.ts';
@@ -57,9 +58,16 @@ export async function landRun(options: LandOptions = {}): Promise<LandResult & {
     const isKnownGreen = commit === status.tip && status.check_result === 'green';
     if (check === null || isKnownGreen || options.check === false) return undefined;
 
+    // It runs here, even if the run's own checks ran on a pool.
+    await assertCommandsCanRun({}, settingsOf(world), options.env);
     const [result] = await whileOwning(location, () => {
       onCheck?.(check);
-      return inWorkspace(location, world, (gate) => gate.check(commit, [check], setup, signal));
+      return inWorkspace(
+        location,
+        world,
+        (gate) => gate.check(commit, [check], setup, signal),
+        options.env,
+      );
     });
     return result;
   }

@@ -2,6 +2,7 @@ import { settingsOf } from '../../machines/facts/select.ts';
 import type { View } from '../../machines/vocabulary/view.ts';
 import { frozenOf } from '../run/frozen.ts';
 import type { Location } from '../run/location.ts';
+import { workspaceOptions } from '../run/workspace-options.ts';
 import { openLeases } from '../run/worktrees.ts';
 import { createLocalWorkspace, type LocalWorkspace } from '../workspace/local-workspace.ts';
 
@@ -15,22 +16,14 @@ export async function whileOwning<Result>(
 }
 
 /** Opens the run's own worktrees for the length of `work`. The caller owns the run. */
-export function inWorkspace<Result>(
-  { id, repository, directory }: Location,
+export async function inWorkspace<Result>(
+  location: Location,
   view: View,
   work: (workspace: LocalWorkspace) => Promise<Result>,
+  env?: NodeJS.ProcessEnv,
 ): Promise<Result> {
-  const { sandbox, maxCommands: maxHeavy } = settingsOf(view);
-  const { copyIncludes } = frozenOf(view);
-
-  const workspace = createLocalWorkspace({
-    repository,
-    run: id,
-    directory,
-    sandbox,
-    maxHeavy,
-    copyIncludes,
-  });
+  const options = await workspaceOptions(location, () => settingsOf(view), frozenOf(view), env);
+  const workspace = createLocalWorkspace(options);
   return work(workspace).finally(() => workspace.close());
 }
 

@@ -53,7 +53,7 @@ export async function exportRun(options: ExportOptions): Promise<StoredRun> {
 
 /** What the run would do here, for the person who decides whether to trust it. */
 function powersOf(view: View): string[] {
-  const { setup, check, allow, sandbox, budget } = settingsOf(view);
+  const { setup, check, allow, sandbox, budget, env, forward } = settingsOf(view);
   const checks = all(view, 'task').flatMap(
     ({ context }) => noteOf(view, 'task', context.id)?.check ?? [],
   );
@@ -61,6 +61,8 @@ function powersOf(view: View): string[] {
     setup: setup?.command,
     check,
     allow,
+    env: env?.length && env,
+    forward: forward?.length && forward,
     sandbox,
     budget,
     servers: frozenOf(view).mcpServers,

@@ -33,6 +33,10 @@ export const diffRun = onDemand(async () => (await import('../delivery/land.ts')
 export const landRun = onDemand(async () => (await import('../delivery/land.ts')).landRun);
 /** Removes a run's worktrees. */
 export const cleanRun = onDemand(async () => (await import('../delivery/clean.ts')).cleanRun);
+/** Removes what the repository's set-ups have downloaded. */
+export const cleanDownloads = onDemand(
+  async () => (await import('../delivery/clean.ts')).cleanDownloads,
+);
 /** The repository's runs, newest first. */
 export const listRuns = onDemand(async () => (await import('../delivery/runs.ts')).listRuns);
 

@@ -1,13 +1,13 @@
 import type { Dispatcher, RequestInit as UndiciInit } from 'undici';
+import { isLoopback } from '../policy/domains.ts';
 
 const PROXY_VARIABLES = ['https_proxy', 'HTTPS_PROXY', 'http_proxy', 'HTTP_PROXY'];
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 let dispatcher: Dispatcher | undefined;
 
 /** Whether the environment names a proxy. To a proxy, this machine's loopback would be its own. */
 export function mayNeedProxy(url: URL): boolean {
-  return PROXY_VARIABLES.some((name) => process.env[name]) && !LOOPBACK.test(url.hostname);
+  return PROXY_VARIABLES.some((name) => process.env[name]) && !isLoopback(url.hostname);
 }
 
 /** `fetch` that heeds `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`, which Node's own does not. */

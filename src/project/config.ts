@@ -7,6 +7,12 @@ const CACHE_READ_FACTOR = 0.1;
 
 const text = z.string().trim().regex(/\S/, 'must not be blank');
 const count = z.int().positive();
+const variable = z
+  .string()
+  .trim()
+  .regex(/^[A-Za-z_]\w*$/, "expected a variable's name alone. Set its value in your shell")
+  .refine((name) => !/^ANTHROPIC_/i.test(name), "the model's own variables are never passed on");
+const port = z.int().min(1).max(65_535);
 const dollars = z.number().positive();
 const rate = z.number().nonnegative();
 const duration = z
@@ -39,7 +45,11 @@ export const configSchema = z
     $schema: z.string().describe('Where an editor finds this schema.'),
     team: count.describe('Approves up to this many teammates in advance, and nothing else.'),
     check: text.describe('The command that every merged tree must pass.'),
-    setup: text.describe('The command that prepares a worktree. It has the network.'),
+    setup: text.describe('The command that prepares a worktree.'),
+    noCheck: z.boolean().describe('Goes without the detected check.'),
+    noSetup: z.boolean().describe('Goes without the detected set-up.'),
+    env: z.array(variable).describe('The names of variables that commands, set-up and checks get.'),
+    forward: z.array(port).describe("Ports of this machine's loopback that the sandbox reaches."),
     budget: dollars.describe('Dollars that the whole run may spend, resumes included.'),
     teamBudget: dollars.describe('Dollars that one approved team may spend.'),
     maxTokens: count.describe('Tokens that the whole run may use.'),

@@ -17,8 +17,15 @@ const CODE = /^ *(```|~~~)[\s\S]*?^ *\1|`[^`\n]*`/gm;
 const IMPORT = /(?<=^|[\s(])@([^\s)]{1,1000})/g;
 const NOT_TEXT = /\.(png|jpe?g|gif|webp|ico|pdf|zip|gz)$/i;
 
-/** The text of AGENTS.md, CLAUDE.md and the files that they import, each text once. */
-export async function loadInstructions(files: ProjectFiles, warn: Warn): Promise<string> {
+/**
+ * The text of AGENTS.md, CLAUDE.md and the files that they import, each text once, from the root
+ * down to `folder`.
+ */
+export async function loadInstructions(
+  files: ProjectFiles,
+  warn: Warn,
+  folder = '.',
+): Promise<string> {
   const visited = new Set<string>();
   const pathByText = new Map<string, string>();
   let bytes = 0;
@@ -43,7 +50,7 @@ export async function loadInstructions(files: ProjectFiles, warn: Warn): Promise
     for (const imported of importsOf(text, path)) await include(imported, depth + 1);
   }
 
-  const roots = await findInstructionFiles(files, warn);
+  const roots = await findInstructionFiles(files, warn, folder);
   for (const path of roots) {
     // A root that an earlier one imports is still read as a root, even if git ignores it.
     visited.delete(path);
@@ -53,9 +60,16 @@ export async function loadInstructions(files: ProjectFiles, warn: Warn): Promise
   return [...pathByText].map(([text, path]) => `Contents of ${path}:\n\n${text}`).join('\n\n');
 }
 
-async function findInstructionFiles(files: ProjectFiles, warn: Warn): Promise<string[]> {
-  const paths: string[] = [];
-  for (const [directory, wanted] of PLACES) {
+async function findInstructionFiles(
+  files: ProjectFiles,
+  warn: Warn,
+  folder: string,
+): Promise<string[]> {
+  const paths =
+    folder === '.' ? [] : await findInstructionFiles(files, warn, posix.dirname(folder));
+
+  for (const [place, wanted] of PLACES) {
+    const directory = posix.join(folder, place);
     const names = (await skippingRefusedLinks(files.list(directory), warn)) ?? [];
     const matches = names.filter((name) => name.toLowerCase() === wanted).sort();
     paths.push(...matches.map((name) => posix.join(directory, name)));

@@ -15,12 +15,12 @@ export interface Project {
   warnings: string[];
 }
 
-export async function loadProject(files: ProjectFiles): Promise<Project> {
+export async function loadProject(files: ProjectFiles, folder = '.'): Promise<Project> {
   const warnings = new Set<string>();
   const warn = (warning: string) => void warnings.add(warning);
 
   return {
-    instructions: await loadInstructions(files, warn),
+    instructions: await loadInstructions(files, warn, folder),
     roles: await loadRoles(files, warn),
     config: (await readJson(files, 'partitur.json', configSchema)) ?? {},
     mcpServers: await loadMcpServers(files, warn),

@@ -14,6 +14,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { Frozen } from './frozen.ts';
 import type { Location } from './location.ts';
 import type { ResumeOptions } from './options.ts';
+import { workspaceOptions } from './workspace-options.ts';
 
 /** What a run holds open while a process owns it. */
 export interface Equipment {
@@ -62,10 +63,10 @@ export function messagesModel(
 }
 
 export async function equip(
-  { id, repository, directory, cluster }: Location,
+  location: Location,
   { epoch }: Journal<Commit>,
-  settings: Settings,
-  { mcpServers, copyIncludes, job }: Omit<Frozen, 'profiles'>,
+  currentSettings: () => Settings,
+  fixed: Omit<Frozen, 'profiles'>,
   options: ResumeOptions,
 ): Promise<Equipment> {
   const {
@@ -73,14 +74,16 @@ export async function equip(
     tools = [],
     workspace: createWorkspace = createLocalWorkspace,
   } = options;
-  const { sandbox, maxCommands: maxHeavy } = settings;
+  const { id, repository, cluster } = location;
+  const { mcpServers, job } = fixed;
+  const settings = currentSettings();
 
   const mcp = await connectMcp(mcpServers, { cwd: repository.root, env });
   try {
     const toolbox = new Toolbox([...tools, ...mcp.tools.map(fromMcp)], toolsOf(job, repository));
     toolbox.assertRulesApply([...settings.allow, ...settings.deny]);
 
-    const site = { repository, run: id, directory, sandbox, maxHeavy, copyIncludes };
+    const site = await workspaceOptions(location, currentSettings, fixed, env);
     const { workspace, branch } = cluster
       ? await cluster.equip(site, epoch)
       : { workspace: await createWorkspace(site), branch: new Branch(repository, id) };

@@ -8,6 +8,7 @@ import { fileJournal } from '../store/file-journal.ts';
 import { findRun, listRuns, pickRun, runsDirectory, stateHome } from '../store/home.ts';
 import type { JournalStore } from '../store/journal.ts';
 import { findRepository, type Repository } from '../workspace/git/repository.ts';
+import { movedRuns } from './moved.ts';
 import type { LocateOptions } from './options.ts';
 
 /** Where a repository's runs live. */
@@ -41,9 +42,7 @@ export function parseCommit(value: unknown): Commit {
 /** Finds the run that the options mean, or the place for one that `name` names. */
 export async function locate(options: LocateOptions, name?: () => string): Promise<Location> {
   const grounds = await groundsOf(options);
-  const location = name
-    ? locationOn(grounds, name())
-    : existing(grounds, await runMeant(grounds, options.run));
+  const location = name ? locationOn(grounds, name()) : await runMeant(grounds, options.run);
 
   return { ...location, store: options.journal ?? location.store };
 }
@@ -51,9 +50,10 @@ export async function locate(options: LocateOptions, name?: () => string): Promi
 /** All the repository's runs, oldest first. */
 export async function locateAll(options: Pick<LocateOptions, 'cwd' | 'env'>): Promise<Location[]> {
   const grounds = await groundsOf(options);
-  const ids = (await grounds.cluster?.runs()) ?? listRuns(folderOf(grounds));
+  const [shared, moved] = await Promise.all([grounds.cluster?.runs(), movedTo(grounds)]);
+  const ids = shared ?? [...listRuns(folderOf(grounds)), ...moved.keys()].sort();
 
-  return ids.map((id) => existing(grounds, id));
+  return ids.map((id) => existing(grounds, id, moved.get(id)));
 }
 
 async function groundsOf({ cwd = process.cwd(), env = process.env }: LocateOptions) {
@@ -67,13 +67,21 @@ async function groundsOf({ cwd = process.cwd(), env = process.env }: LocateOptio
   return { repository, home, cluster: await openCluster(repository, settings) };
 }
 
-async function runMeant(grounds: Grounds, idOrPrefix: string | undefined): Promise<string> {
-  const shared = await grounds.cluster?.runs();
-  return shared ? pickRun(shared, idOrPrefix) : findRun(folderOf(grounds), idOrPrefix);
+function movedTo(grounds: Grounds): Promise<Map<string, string>> {
+  return movedRuns(grounds.home, folderOf(grounds), grounds.repository);
 }
 
-function existing(grounds: Grounds, id: string): Location {
-  const location = locationOn(grounds, id);
+async function runMeant(grounds: Grounds, idOrPrefix: string | undefined): Promise<Location> {
+  const [shared, moved] = await Promise.all([grounds.cluster?.runs(), movedTo(grounds)]);
+  const id = shared
+    ? pickRun(shared, idOrPrefix)
+    : findRun(folderOf(grounds), idOrPrefix, [...moved.keys()]);
+
+  return existing(grounds, id, moved.get(id));
+}
+
+function existing(grounds: Grounds, id: string, directory: string | undefined): Location {
+  const location = locationOn(grounds, id, directory);
   if (grounds.cluster?.sharesJournals) return location;
   if (!isPooled(location.directory)) return { ...location, cluster: undefined };
 
@@ -81,8 +89,11 @@ function existing(grounds: Grounds, id: string): Location {
   return grounds.cluster ? location : { ...location, store: readOnly };
 }
 
-function locationOn(grounds: Grounds, id: string): Location {
-  const directory = join(folderOf(grounds), id);
+function locationOn(
+  grounds: Grounds,
+  id: string,
+  directory = join(folderOf(grounds), id),
+): Location {
   const store = grounds.cluster?.journal(id, parseCommit) ?? fileJournal(directory, parseCommit);
 
   return { ...grounds, id, directory, store };

@@ -1,4 +1,4 @@
-import { EventEmitter } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { type Actor, runIs, settingsOf } from '../../machines/facts/select.ts';
 import { protocol as definition } from '../../machines/protocol.ts';
 import { at } from '../../machines/vocabulary/addresses.ts';
@@ -65,7 +65,12 @@ export class Owner extends EventEmitter<OwnerEvents> {
     this.setMaxListeners(0);
 
     const onText = (agent: string, delta: string) => void this.emit('text', agent, delta);
-    const services = { ...equipment, view: world, conversations, onText };
+    const services = {
+      ...equipment,
+      ...{ view: world, conversations, onText },
+      tell: (causes: Cause[]) => this.#host.submit(causes),
+      nextCommit: (signal: AbortSignal) => once(this, 'commit', { signal }),
+    };
 
     this.#host = new Host({
       protocol,

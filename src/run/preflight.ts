@@ -4,10 +4,13 @@ import { traitsOf } from '../../machines/vocabulary/prices.ts';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { listOf } from '../../machines/vocabulary/text.ts';
 import { UsageError } from '../errors.ts';
-import type { Commands } from '../project/detect-commands.ts';
-import { type Repository, unsavedPaths } from '../workspace/git/repository.ts';
+import { usedFilters } from '../workspace/git/filters.ts';
+import { assertRecentGit, type Repository } from '../workspace/git/repository.ts';
 import { lackOfRoom } from '../workspace/git/room.ts';
-import type { BeginningOptions } from './beginning.ts';
+import { submodulesAt } from '../workspace/git/submodules.ts';
+import { assertFiltersWork } from '../workspace/try-filters.ts';
+import { assertDetectedMayRun } from './default-commands.ts';
+import type { Location } from './location.ts';
 
 export function assertRoom(home: string, { commonDir }: Repository): void {
   const lack = lackOfRoom(home) ?? lackOfRoom(commonDir);
@@ -36,34 +39,41 @@ export function preflight(home: string, repository: Repository, settings: Settin
   }
 }
 
-function detectedNotice(settings: Settings, detected: Commands): string | undefined {
-  const flags = (['setup', 'check'] as const).flatMap((name) =>
-    !settings[name] && detected[name] ? `--${name} "${detected[name]}"` : [],
-  );
-  if (flags.length === 0) return undefined;
+/** Refuses a base that would give agents an incomplete checkout, or fail at the first merge. */
+export async function assertSupported(
+  { repository, home, cluster }: Pick<Location, 'repository' | 'home' | 'cluster'>,
+  base: string | null,
+  { sandbox }: Pick<Settings, 'sandbox'>,
+): Promise<void> {
+  const [filters] = await Promise.all([
+    usedFilters(repository),
+    assertRecentGit(repository),
+    base && submodulesAt(repository, base),
+  ]);
 
-  const standing =
-    settings.lead === 'model'
-      ? 'The Lead may propose that; pass it to settle it yourself.'
-      : 'The run goes without that unless you pass it.';
-  return `Detected ${flags.join(' ')}. ${standing}`;
+  if (cluster && filters.some(({ name }) => name === 'lfs')) {
+    throw new UsageError(
+      'This repository uses Git LFS, whose files do not travel between hosts. Unset PARTITUR_JOURNAL and PARTITUR_POOL to run it on this machine.',
+    );
+  }
+  if (base) await assertFiltersWork(filters, base, { repository, home, sandbox });
 }
 
-/** Tells the user of detected commands that they did not name, and of edits that are left out. */
-export async function describeStart(
-  repository: Repository,
-  start: BeginningOptions & { settings: Settings; detected: Commands },
+/** What may differ from one process of a run to the next. A failure would be laid to an author. */
+export async function assertCommandsCanRun(
+  location: Pick<Location, 'cluster'>,
+  settings: Settings,
+  env = process.env,
 ): Promise<void> {
-  const { settings, detected, includeUnsaved, onWarning } = start;
-  if (!onWarning) return;
+  await assertDetectedMayRun(settings, location);
 
-  const notice = detectedNotice(settings, detected);
-  if (notice) onWarning(notice);
-
-  const paths = includeUnsaved ? [] : await unsavedPaths(repository).catch(() => []);
-  if (paths.length > 0) {
-    onWarning(
-      `The run starts without your unsaved edits to: ${listOf(paths, 10)}. --include-unsaved would take them along.`,
+  // A worker has values of its own.
+  const unset = location.cluster?.hasPool
+    ? []
+    : (settings.env ?? []).filter((name) => env[name] === undefined);
+  if (unset.length > 0) {
+    throw new UsageError(
+      `The run passes ${listOf(unset)} to its commands, and that is not set here. Export it, if only as empty.`,
     );
   }
 }

@@ -1,16 +1,9 @@
 import type { Settings } from '../../machines/vocabulary/settings.ts';
-import { configSchema } from '../project/config.ts';
-import { type Commands, detectCommands } from '../project/detect-commands.ts';
-import { filesOnDisk } from '../project/files.ts';
-import { checked } from '../project/reading.ts';
 import { newRunId } from '../store/home.ts';
-import { assertSupported, unsavedPaths } from '../workspace/git/repository.ts';
 import { assertModelIsReachable } from './equipment.ts';
 import { locate } from './location.ts';
 import type { StartOptions } from './options.ts';
-import { preflight } from './preflight.ts';
-import { DEFAULT_SETTINGS, overlay } from './settings.ts';
-import { trustedProject } from './terms.ts';
+import { resolveAt } from './terms.ts';
 
 export interface Preview {
   root: string;
@@ -18,8 +11,8 @@ export interface Preview {
   base: string | null;
   /** Paths whose edits the run would leave out. */
   unsaved: string[];
-  /** Commands that the project's files suggest. Nothing has authorised them. */
-  detected: Commands;
+  /** Commands that the project's files suggest. `settings` says whether they would be in force. */
+  detected: { setup?: string; check?: string };
   settings: Settings;
 }
 
@@ -27,22 +20,12 @@ export interface Preview {
 export async function previewRun(
   options: Pick<StartOptions, 'cwd' | 'env' | 'config' | 'trust' | 'client' | 'model'> = {},
 ): Promise<Preview> {
-  const config = checked('the settings', configSchema, options.config ?? {});
   const location = await locate(options, newRunId);
-  const { repository } = location;
   assertModelIsReachable(options);
 
-  const { root, head } = repository;
-  const files = filesOnDisk(root);
-  const [project, detected, unsaved] = await Promise.all([
-    trustedProject(files, location, options),
-    detectCommands(files),
-    unsavedPaths(repository),
-    head && assertSupported(repository, head),
-  ]);
+  const { root, head } = location.repository;
+  const { settings, unsaved, detection } = await resolveAt(location, head, options);
+  const detected = { setup: detection.setup?.command, check: detection.check?.command };
 
-  const settings = overlay(overlay(DEFAULT_SETTINGS, project.config), config);
-  preflight(location.home, repository, settings);
-
-  return { root, base: head ?? null, unsaved, detected, settings };
+  return { root, base: head, unsaved, detected, settings };
 }

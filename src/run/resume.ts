@@ -5,8 +5,10 @@ import { eventsOf } from '../views/events.ts';
 import { assertModelIsReachable, equip } from './equipment.ts';
 import { frozenOf } from './frozen.ts';
 import { type Location, locate } from './location.ts';
+import { noteRepository } from './moved.ts';
 import type { ResumeOptions } from './options.ts';
 import { Owner } from './owner.ts';
+import { assertCommandsCanRun } from './preflight.ts';
 import { Run } from './run.ts';
 import { overlay } from './settings.ts';
 import { RunState } from './state.ts';
@@ -25,7 +27,7 @@ export async function takeOver(location: Location, options: ResumeOptions, confi
     // Only a run that will go on needs its servers.
     const frozen = frozenOf(state.world);
     const fixed = config && !state.finale ? frozen : { ...frozen, mcpServers: {} };
-    const equipment = await equip(location, journal, settings, fixed, options);
+    const equipment = await equip(location, journal, state.settingsFrom(settings), fixed, options);
 
     const owner = new Owner({ location, journal, state, equipment, stayOpen });
     return { owner, settings, finale: state.finale };
@@ -51,6 +53,8 @@ export async function resumeRun(options: ResumeOptions = {}): Promise<Run> {
 
   try {
     assertModelIsReachable(options);
+    await assertCommandsCanRun(owner.location, settings, options.env);
+    noteRepository(owner.location);
     const losses = await restoreWorktrees(owner.world, owner.equipment.workspace, settings);
 
     await owner.resume(settings, losses);

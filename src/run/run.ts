@@ -12,6 +12,7 @@ import type { Location } from './location.ts';
 import { MessageBus } from './message-bus.ts';
 import type { ResumeOptions, StartOptions } from './options.ts';
 import type { Owner } from './owner.ts';
+import { assertCommandsCanRun } from './preflight.ts';
 import { planRequests } from './requests.ts';
 import { overlay } from './settings.ts';
 import { TeammateManager } from './teammate-manager.ts';
@@ -36,11 +37,13 @@ export class Run extends EventEmitter<RunEvents> {
   readonly ended: Promise<Status>;
 
   readonly #owner: Owner;
+  readonly #env: NodeJS.ProcessEnv | undefined;
 
   /** @internal */
-  constructor(owner: Owner, { onEvent }: ResumeOptions) {
+  constructor(owner: Owner, { onEvent, env }: ResumeOptions) {
     super();
     this.#owner = owner;
+    this.#env = env;
     this.id = owner.location.id;
     this.branch = owner.equipment.branch.name;
     this.location = owner.location;
@@ -103,7 +106,9 @@ export class Run extends EventEmitter<RunEvents> {
 
   /** Goes on after a pause, in a run that was opened with `stayOpen`. */
   async resume(config: ConfigInput = {}): Promise<void> {
-    await this.#owner.resume(overlay(this.settings, checked('the settings', configSchema, config)));
+    const settings = overlay(this.settings, checked('the settings', configSchema, config));
+    await assertCommandsCanRun(this.location, settings, this.#env);
+    await this.#owner.resume(settings);
   }
 
   /** Resolves true once `test` holds after a commit, or false if the run ends first. */

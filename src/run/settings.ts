@@ -1,9 +1,10 @@
 import { UNPRICED_TOKEN_CAP } from '../../machines/facts/limiter.ts';
 import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL } from '../../machines/vocabulary/prices.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { Commands, Settings } from '../../machines/vocabulary/settings.ts';
 import { parseRule } from '../policy/rule.ts';
 import type { Config } from '../project/config.ts';
 import { parseDuration } from '../project/duration.ts';
+import type { Grants } from '../workspace/workspace.ts';
 
 const MINUTE_MS = 60_000;
 
@@ -44,16 +45,39 @@ function milliseconds<Otherwise>(duration: string | undefined, otherwise: Otherw
   return duration === undefined ? otherwise : parseDuration(duration);
 }
 
-/** Lays one source of settings over another. Rules and prices add up; all else is replaced. */
+function commandsOf(base: Settings, { setup, check, noSetup, noCheck }: Config): Commands {
+  const [keepsSetup, keepsCheck] = [!setup && !noSetup, !check && !noCheck];
+
+  return {
+    setup: keepsSetup ? base.setup : setup ? { command: setup, network: true } : null,
+    check: keepsCheck ? base.check : (check ?? null),
+    detected: {
+      setup: keepsSetup ? base.detected?.setup : undefined,
+      check: keepsCheck ? base.detected?.check : undefined,
+    },
+  };
+}
+
+/** Lays one source of settings over another. Lists and prices add up; all else is replaced. */
 export function overlay(base: Settings, config: Config): Settings {
-  const { $schema: _schema, setup, timeout, grace, maxWait, idleTimeout, ...rest } = config;
-  const { allow = [], deny = [], prices, taskTimeout, ...plain } = rest;
+  const { $schema: _schema, setup: _setup, timeout, grace, maxWait, idleTimeout, ...rest } = config;
+  const { allow = [], deny = [], prices, taskTimeout, ...more } = rest;
+  const {
+    check: _check,
+    noCheck: _noCheck,
+    noSetup: _noSetup,
+    env = [],
+    forward = [],
+    ...plain
+  } = more;
   for (const rule of [...allow, ...deny]) parseRule(rule);
 
   return {
     ...base,
     ...Object.fromEntries(Object.entries(plain).filter(([, value]) => value !== undefined)),
-    setup: setup === undefined ? base.setup : { command: setup, network: true },
+    ...commandsOf(base, config),
+    env: [...new Set([...(base.env ?? []), ...env])],
+    forward: [...new Set([...(base.forward ?? []), ...forward])],
     timeoutMs: milliseconds(timeout, base.timeoutMs),
     taskTimeoutMs: milliseconds(taskTimeout, base.taskTimeoutMs),
     graceMs: milliseconds(grace, base.graceMs),
@@ -75,4 +99,8 @@ export function tighterCaps({ budget, maxTasks, maxTokens, timeout }: Config): C
     maxTokens: atMost(maxTokens, UNPRICED_TOKEN_CAP),
     timeout,
   };
+}
+
+export function grantsOf({ env = [], forward = [], allow, deny }: Settings): Grants {
+  return { env, forward, allow, deny };
 }

@@ -1,14 +1,15 @@
 import { genesis } from '../../machines/protocol.ts';
 import { keep } from '../../machines/vocabulary/outbox.ts';
-import { byteLength } from '../../machines/vocabulary/text.ts';
+import { byteLength, listOf } from '../../machines/vocabulary/text.ts';
 import type { Cause } from '../kernel/commit.ts';
 import { leadPrompt } from '../model/prompts/lead.ts';
-import { subagentPrompt, teammatePrompt } from '../model/prompts/teammate.ts';
+import { subagentPrompt, surroundings, teammatePrompt } from '../model/prompts/teammate.ts';
+import { describeCommands } from './default-commands.ts';
 import { type Equipment, equip, preloadModel } from './equipment.ts';
 import { type Frozen, freeze } from './frozen.ts';
+import { noteRepository } from './moved.ts';
 import type { StartOptions } from './options.ts';
 import { Owner } from './owner.ts';
-import { describeStart } from './preflight.ts';
 import { planRequests } from './requests.ts';
 import { Run } from './run.ts';
 import { RunState } from './state.ts';
@@ -19,16 +20,22 @@ import { warmWorktrees } from './worktrees.ts';
 export async function startRun(options: StartOptions): Promise<Run> {
   preloadModel(options);
   const terms = await settleTerms(options);
-  const { location, settings, fixed, detected } = terms;
+  const { location, settings, fixed } = terms;
+  // A person who attends has been shown all this by `previewRun`.
+  if (!options.attended) for (const line of describeStart(terms)) options.onWarning?.(line);
 
   const journal = await location.store.acquire();
   const state = await RunState.read(journal.read());
-  const equipment = await equip(location, journal, settings, fixed, options).catch(
-    async (error) => {
-      await journal.close();
-      throw error;
-    },
-  );
+  const equipment = await equip(
+    location,
+    journal,
+    state.settingsFrom(settings),
+    fixed,
+    options,
+  ).catch(async (error) => {
+    await journal.close();
+    throw error;
+  });
 
   const owner = new Owner({
     location,
@@ -44,6 +51,7 @@ export async function startRun(options: StartOptions): Promise<Run> {
     const causes = [...firstCauses(terms, owner), ...plan];
 
     if (plan.length > 0) owner.rehearse(causes);
+    noteRepository(location);
     await owner.start(causes);
   } catch (error) {
     await owner.leave().catch(() => {});
@@ -51,11 +59,18 @@ export async function startRun(options: StartOptions): Promise<Run> {
   }
 
   warmWorktrees(run, equipment.workspace);
-  // A person who attends has been shown all this by `previewRun`.
-  if (!options.base && !options.attended) {
-    void describeStart(location.repository, { ...options, settings, detected });
-  }
   return run;
+}
+
+/** Tells the user of commands that they did not name, and of edits that are left out. */
+function describeStart({ settings, detection, unsaved, fixed }: Terms): string[] {
+  const lines = fixed.job?.kind === 'review' ? [] : describeCommands(settings, detection);
+  if (unsaved.length === 0) return lines;
+
+  return [
+    ...lines,
+    `The run starts without your unsaved edits to: ${listOf(unsaved, 10)}. --include-unsaved would take them along.`,
+  ];
 }
 
 /** All that a later owner must find in the first commit, and the actors that every run has. */
@@ -76,18 +91,20 @@ function firstCauses(terms: Terms, { equipment, mask }: Owner): Cause[] {
 }
 
 function profilesOf(
-  { project, settings, detected }: Terms,
+  { project, settings, detection, unsaved, location }: Terms,
   { toolbox, workspace }: Equipment,
 ): Frozen['profiles'] {
   const instructions = workspace.mask(project.instructions);
+  const start = { settings, detection, unsaved, folder: location.repository.folder };
+  const commands = workspace.mask(surroundings(start));
   const profile = (name: keyof Frozen['profiles'], system: string) => ({
     system,
     tools: toolbox.offeredTo(name),
   });
 
   return {
-    lead: profile('lead', workspace.mask(leadPrompt(project, settings, detected))),
-    teammate: profile('teammate', teammatePrompt(instructions, 'write')),
+    lead: profile('lead', workspace.mask(leadPrompt(project, start))),
+    teammate: profile('teammate', teammatePrompt(instructions, 'write', commands)),
     reader: profile('reader', teammatePrompt(instructions, 'read')),
     subagent: profile('subagent', subagentPrompt(instructions)),
   };

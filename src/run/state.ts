@@ -1,3 +1,5 @@
+import { noteOf } from '../../machines/facts/select.ts';
+import type { Settings } from '../../machines/vocabulary/settings.ts';
 import type { Commit } from '../kernel/commit.ts';
 import { World } from '../kernel/world.ts';
 import { Tally } from '../views/tally.ts';
@@ -22,6 +24,16 @@ export class RunState {
       }
     }
     return state;
+  }
+
+  /** Gives `pending` until a commit stores settings, and from then on the stored ones. */
+  settingsFrom(pending: Settings): () => Settings {
+    const before = noteOf(this.world, 'settings');
+
+    return () => {
+      const stored = noteOf(this.world, 'settings');
+      return stored && stored !== before ? stored : pending;
+    };
   }
 
   /** Takes in a commit that the world already has. */

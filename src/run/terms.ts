@@ -1,29 +1,37 @@
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { UsageError } from '../errors.ts';
 import { configSchema } from '../project/config.ts';
-import { type Commands, detectCommands } from '../project/detect-commands.ts';
+import type { Detection } from '../project/detect/index.ts';
 import { filesOnDisk, type ProjectFiles } from '../project/files.ts';
 import { loadProject, type Project } from '../project/project.ts';
 import { checked } from '../project/reading.ts';
 import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../project/trust.ts';
 import { newRunId } from '../store/home.ts';
 import { text } from '../tools/schemas.ts';
-import { assertSupported } from '../workspace/git/repository.ts';
+import { unsavedPaths } from '../workspace/git/repository.ts';
 import { chooseBeginning } from './beginning.ts';
+import { detectAt, withDetected } from './default-commands.ts';
 import { assertModelIsReachable } from './equipment.ts';
 import type { Frozen } from './frozen.ts';
 import { type Location, locate } from './location.ts';
 import type { StartOptions } from './options.ts';
-import { preflight } from './preflight.ts';
+import { assertCommandsCanRun, assertSupported, preflight } from './preflight.ts';
 import { DEFAULT_SETTINGS, overlay, tighterCaps } from './settings.ts';
 
-/** What a new run will be. */
-export interface Terms {
-  location: Location;
-  goal: string;
+/** What the options and the repository say of a run from a given commit. */
+export interface Resolved {
   settings: Settings;
   project: Project;
-  detected: Commands;
+  /** What the repository's files suggest, but for what the user has turned off. */
+  detection: Detection;
+  /** The paths whose edits the run leaves out. */
+  unsaved: string[];
+}
+
+/** What a new run will be. */
+export interface Terms extends Resolved {
+  location: Location;
+  goal: string;
   fixed: Omit<Frozen, 'profiles'>;
 }
 
@@ -32,39 +40,70 @@ export async function settleTerms(options: StartOptions): Promise<Terms> {
   const { lead = 'model', ending = lead === 'model' ? 'automatic' : 'manual' } = options;
   const { recipe, attended = false, copyIncludes = true } = options;
 
-  const config = checked('the settings', configSchema, options.config ?? {});
   const goal = options.goal === undefined ? '' : checked('the goal', text, options.goal);
   if (!goal && lead === 'model' && ending === 'automatic') {
     throw new UsageError('A run needs a goal. Say what the team should do.');
   }
 
   const location = await locate(options, newRunId);
-  const { home, repository } = location;
   assertModelIsReachable(options);
 
-  const files = options.projectFiles ?? filesOnDisk(repository.root);
-  const beginning = recipe?.beginning ?? (await chooseBeginning(repository, options));
-  const [trusted, detected] = await Promise.all([
-    trustedProject(files, location, options),
-    detectCommands(files),
-    assertSupported(repository, beginning.base),
-  ]);
-
-  const project = recipe?.adaptProject?.(trusted) ?? trusted;
+  const beginning = recipe?.beginning ?? (await chooseBeginning(location.repository, options));
   const defaults = { ...DEFAULT_SETTINGS, lead, ending, attended };
-  const settings = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
-  preflight(home, repository, settings);
+  const resolved = await resolveAt(location, beginning.base, options, defaults);
 
-  const fixed = { mcpServers: project.mcpServers, copyIncludes, beginning, job: recipe?.job };
-  return { location, goal, settings, project, detected, fixed };
+  const fixed = {
+    mcpServers: resolved.project.mcpServers,
+    copyIncludes,
+    beginning,
+    job: recipe?.job,
+  };
+  return { ...resolved, location, goal, fixed };
 }
 
-export async function trustedProject(
+/** The part of that which creates nothing. `base` is null in a repository with no commit. */
+export async function resolveAt(
+  location: Pick<Location, 'repository' | 'home' | 'cluster'>,
+  base: string | null,
+  options: StartOptions,
+  defaults = DEFAULT_SETTINGS,
+): Promise<Resolved> {
+  const { repository, home } = location;
+  const { recipe } = options;
+  const config = checked('the settings', configSchema, options.config ?? {});
+
+  const files = options.projectFiles ?? filesOnDisk(repository.root);
+  const trusted = await trustedProject(files, location, options);
+  const project = recipe?.adaptProject?.(trusted) ?? trusted;
+  const named = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
+  preflight(home, repository, named);
+
+  // A review runs none of the code, and a retry keeps the commands that its batch had.
+  const detects = base !== null && recipe?.job.kind !== 'review' && !recipe?.settings;
+  const leavesOut = !options.base && !options.includeUnsaved;
+  const [found, unsaved] = await Promise.all([
+    detects ? detectAt(repository, base, named, location) : ({} as Detection),
+    leavesOut ? unsavedPaths(repository) : [],
+    assertSupported(location, base, named),
+  ]);
+
+  const { noSetup, noCheck } = { ...project.config, ...config };
+  const detection = {
+    setup: noSetup ? undefined : found.setup,
+    check: noCheck ? undefined : found.check,
+  };
+  const settings = await withDetected(named, detection, location);
+  await assertCommandsCanRun(location, settings, options.env);
+
+  return { settings, project, detection, unsaved };
+}
+
+async function trustedProject(
   files: ProjectFiles,
-  location: Location,
+  location: Pick<Location, 'repository' | 'home'>,
   options: StartOptions,
 ) {
-  const project = await loadProject(files);
+  const project = await loadProject(files, location.repository.folder);
   for (const warning of project.warnings) options.onWarning?.(warning);
 
   if (options.trust || isTrusted(location.home, location.repository.commonDir, project)) {

@@ -25,6 +25,11 @@ export function runsDirectory(home: string, repositoryCommonDir: string): string
   return join(home, 'runs', repositoryKey(repositoryCommonDir));
 }
 
+/** Where the downloads of one repository's set-ups are kept. */
+export function downloadsDirectory(home: string, repositoryCommonDir: string): string {
+  return join(home, 'downloads', repositoryKey(repositoryCommonDir));
+}
+
 /** A file name for a repository: its own name for people, and a hash of its place to be unique. */
 export function repositoryKey(repositoryCommonDir: string): string {
   const path = realPathOf(resolve(repositoryCommonDir));
@@ -47,12 +52,21 @@ export function listRuns(runsDirectory: string): string[] {
   return folderNames(runsDirectory).filter((id) => isRun(runsDirectory, id));
 }
 
-/** The run that the user means in a folder of runs. Finding the latest opens only that one. */
-export function findRun(runsDirectory: string, idOrPrefix?: string): string {
-  if (idOrPrefix !== undefined) return pickRun(listRuns(runsDirectory), idOrPrefix);
+/**
+ * The run that the user means, in a folder of runs or among `elsewhere`. Finding the latest opens
+ * only that one.
+ */
+export function findRun(
+  runsDirectory: string,
+  idOrPrefix?: string,
+  elsewhere: string[] = [],
+): string {
+  const own =
+    idOrPrefix === undefined
+      ? (folderNames(runsDirectory).findLast((id) => isRun(runsDirectory, id)) ?? [])
+      : listRuns(runsDirectory);
 
-  const latest = folderNames(runsDirectory).findLast((id) => isRun(runsDirectory, id));
-  return pickRun(latest === undefined ? [] : [latest]);
+  return pickRun([own, elsewhere].flat().sort(), idOrPrefix);
 }
 
 /** The latest of these ids, which are oldest first, unless the user gave one or its beginning. */
@@ -82,7 +96,7 @@ function folderNames(directory: string): string[] {
   return unlessMissing(() => readdirSync(directory).sort()) ?? [];
 }
 
-function isRun(runsDirectory: string, id: string): boolean {
+export function isRun(runsDirectory: string, id: string): boolean {
   return hasRecord(journalPath(join(runsDirectory, id)));
 }
 

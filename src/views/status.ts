@@ -70,7 +70,7 @@ export function statusOf(view: View, tally: Tally) {
   const run = the(view, 'run');
   const { id, branch, base, pause, outcome } = run.context;
   const { ledger } = the(view, 'limiter').context;
-  const { check, budget } = settingsOf(view);
+  const { setup, check, budget } = settingsOf(view);
 
   return {
     run: id,
@@ -85,8 +85,10 @@ export function statusOf(view: View, tally: Tally) {
     branch,
     base,
     tip: the(view, 'merge-queue').context.tip,
+    setup: setup?.command ?? null,
     check,
     check_result: tipColour(view),
+    check_advice: tally.advice,
 
     cost_usd: costSoFar(ledger),
     unconfirmed_usd: ledger.unconfirmed,

@@ -19,6 +19,9 @@ export class Tally {
   updatedAt = 0;
   usage: Usage = { ...NO_USAGE };
 
+  /** What would help the base to pass, until a check does. */
+  advice: string | null = null;
+
   readonly members = new Map<string, MemberTally>();
   readonly tasks = new Map<string, Spend>();
 
@@ -33,6 +36,8 @@ export class Tally {
 
       if (notice.type === 'task_started') {
         member.task = notice.task ?? null;
+      } else if (notice.type === 'check_finished') {
+        this.advice = notice.passed ? null : (notice.advice ?? this.advice);
       } else if (notice.type === 'waiting') {
         member.wait = { reason: notice.reason, until: time + notice.ms };
       } else if (notice.type === 'model_call') {

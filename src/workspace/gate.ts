@@ -1,6 +1,9 @@
 import { Mutex } from 'async-mutex';
+import { BlockedError } from '../errors.ts';
 import { treeOf } from './git/commits.ts';
+import { lackOfRoom } from './git/room.ts';
 import { GATE_SLOT } from './layout.ts';
+import { adviceAt, verdictOnSetup } from './set-up/failure.ts';
 import { Site, type SiteContext } from './site.ts';
 import type { CheckResult, Setup } from './workspace.ts';
 
@@ -33,16 +36,14 @@ export class Gate {
 
       const tree = await treeOf(this.#context.repository, commit);
       const results: CheckResult[] = [];
-      let failure: string | null = null;
+      let failure: CheckResult | null = null;
 
       for (const command of commands) {
-        const key = JSON.stringify([tree, command, setup?.command]);
+        const key = JSON.stringify([tree, command, setup?.command, this.#context.grants()]);
         const known = this.#verdicts.get(key);
-        if (!known) failure ??= await this.#prepare(commit, setup, signal);
+        if (!known) failure ??= await this.#prepareOrFail(commit, setup, signal);
 
-        if (known) results.push(known);
-        else if (failure) results.push({ passed: false, cannotRun: true, output: failure });
-        else results.push(await this.#run(key, command, signal));
+        results.push(known ?? failure ?? (await this.#run(key, commit, command, signal)));
       }
       return results;
     });
@@ -65,17 +66,29 @@ export class Gate {
     if (commit !== this.#prepared) this.#site.dropBuild();
     this.#prepared = commit;
 
-    await this.#site.reset(commit, 'remove');
-    return this.#site.setUp(setup, signal);
+    return this.#site.prepare(commit, 'remove', setup, signal);
   }
 
-  async #run(key: string, command: string, signal: AbortSignal): Promise<CheckResult> {
-    const { shell } = this.#context;
+  async #prepareOrFail(commit: string, setup: Setup | null, signal: AbortSignal) {
+    const result = await this.#prepare(commit, setup, signal);
+    if (!result || !setup) return null;
+
+    return verdictOnSetup(this.#context, { site: this.#site, commit, setup, result }, signal);
+  }
+
+  async #run(
+    key: string,
+    commit: string,
+    command: string,
+    signal: AbortSignal,
+  ): Promise<CheckResult> {
+    const { shell, base } = this.#context;
     const site = this.#site;
     const timeoutMs = this.#timeoutMs;
 
-    const { code, output, timedOut } = await shell.run({ command, site, timeoutMs, signal });
-    await shell.killAll(site);
+    const { code, output, timedOut } = await shell
+      .run({ command, site, timeoutMs, signal })
+      .finally(() => shell.killAll(site));
     // An interrupted check has no verdict, and must not be taken for a red one.
     signal.throwIfAborted();
 
@@ -84,8 +97,20 @@ export class Gate {
       return { passed: false, cannotRun: false, output: `${output}\n${note}` };
     }
 
+    const lack = code !== 0 && lackOfRoom(site.root);
+    if (lack) throw new BlockedError(lack);
+
     const cannotRun = code !== null && CANNOT_START.includes(code);
-    const result = { passed: code === 0, cannotRun, output };
+    const cause = cannotRun ? `The check \`${command.replaceAll('\n', ' ')}\` cannot run.\n` : '';
+    const result: CheckResult = { passed: code === 0, cannotRun, output: cause + output };
+    if (code !== 0 && commit === base) {
+      result.advice = await adviceAt(this.#context, site, {
+        kind: 'check',
+        output,
+        commit,
+        isOpen: false,
+      });
+    }
     if (code !== null && !cannotRun) this.#verdicts.set(key, result);
     return result;
   }

@@ -9,6 +9,7 @@ import { fields, GitError, gitArgv, gitEnvironment } from './git/run.ts';
 import type { Worktree } from './git/worktree.ts';
 import { removeTree } from './remove-tree.ts';
 import { Secrets } from './secrets.ts';
+import type { Environment } from './shell/environment.ts';
 
 const LIST = '.worktreeinclude';
 
@@ -18,14 +19,20 @@ const LARGEST_CONFIG_BYTES = 2 ** 20;
 /** A shorter provider key is a placeholder for a local server, such as its name. */
 const SHORTEST_KEY = 20;
 
-/** The ignored files of the user's checkout that `.worktreeinclude` names, and their secrets. */
+/**
+ * What the user hands to commands beside the repository, and the secrets in it: the ignored files
+ * that `.worktreeinclude` names, and the variables that `--env` names.
+ */
 export class Includes {
   readonly #root: string;
   readonly #secrets = new Secrets();
+  readonly #variables: () => Environment;
   #paths: string[] | undefined;
+  #learned = '';
 
-  constructor({ root, commonDir }: Repository) {
+  constructor({ root, commonDir }: Repository, variables: () => Environment) {
     this.#root = root;
+    this.#variables = variables;
 
     // A command can come across these too, above all where there is no sandbox.
     const config = fs.readFileSync(join(commonDir, 'config'), 'utf8');
@@ -37,7 +44,28 @@ export class Includes {
   /** Read on first use, synchronously: no text may slip out before they are known. */
   get secrets(): Secrets {
     this.#load();
+    this.variables();
     return this.#secrets;
+  }
+
+  get paths(): string[] {
+    return this.#load();
+  }
+
+  variables(): Environment {
+    const variables = this.#variables();
+    const text = Object.entries(variables)
+      .map(([name, value]) => `${name}=${JSON.stringify(value)}`)
+      .join('\n');
+
+    if (text !== this.#learned) this.#secrets.learnVariables(variables);
+    this.#learned = text;
+    return variables;
+  }
+
+  /** For tracked files that a filter decrypts. What the repository keeps secret, so does the run. */
+  learnFiles(paths: string[]): void {
+    for (const path of paths) this.#learn(path);
   }
 
   has(path: string): boolean {

@@ -2,6 +2,8 @@ import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 
 export const GATE_SLOT = 0;
+/** A checkout that tries set-up on the base, and is removed again. */
+export const TRIAL_SLOT = -1;
 export const TIP_NAME = 'tip';
 
 /** The workspace's folders inside a run's private folder. */
@@ -9,6 +11,9 @@ export interface Layout {
   worktrees: string;
   temp: string;
   cache: string;
+  /** What a checkout's commands keep outside it, such as their home folder. */
+  private: string;
+  links: string;
 }
 
 export function layoutOf(directory: string): Layout {
@@ -17,16 +22,23 @@ export function layoutOf(directory: string): Layout {
     worktrees: join(real, 'worktrees'),
     temp: join(real, 'tmp'),
     cache: join(real, 'cache'),
+    private: join(real, 'private'),
+    links: join(real, 'links'),
   };
 }
 
+/** The folder of links for the run that a worktree belongs to. */
+export function linksBeside(worktree: string): string {
+  return resolve(worktree, '../../links');
+}
+
 export function siteName(slot: number): string {
-  return slot === GATE_SLOT ? 'gate' : `slot-${slot}`;
+  return { [GATE_SLOT]: 'gate', [TRIAL_SLOT]: 'trial' }[slot] ?? `slot-${slot}`;
 }
 
 export function slotNamed(name: string): number | null {
-  const slot = Number(name.match(/\d+$/)?.[0] ?? GATE_SLOT);
-  return siteName(slot) === name ? slot : null;
+  const slots = [GATE_SLOT, TRIAL_SLOT, Number(name.match(/\d+$/)?.[0] ?? GATE_SLOT)];
+  return slots.find((slot) => siteName(slot) === name) ?? null;
 }
 
 /** Git records worktrees by their real paths. This one need not exist yet. */

@@ -87,6 +87,9 @@ export class LeaseWork {
     if (unresolved.length > 0) return { kind: 'unresolved', files: unresolved };
 
     try {
+      const inside = await this.#site.worktree.changesInSubmodules();
+      if (inside.length > 0) return { kind: 'in_submodule', files: inside };
+
       const { tree, files } = await this.#site.worktree.stage(this.#record.base);
       return { kind: 'committed', commit: await this.#save(tree, message), files };
     } catch (error) {
@@ -107,6 +110,8 @@ export class LeaseWork {
 
   /** Brings `tip` in, and leaves the work uncommitted on top of it. */
   async merge(tip: string, setup: Setup | null, signal: AbortSignal): Promise<string[]> {
+    await this.#site.worktree.undoChangesInSubmodules();
+
     if (this.#record.base !== tip) {
       await this.#finishMerge();
 

@@ -4,7 +4,9 @@ import { Gate } from './gate.ts';
 import type { Worktree } from './git/worktree.ts';
 import { GATE_SLOT } from './layout.ts';
 import { MASK } from './secrets.ts';
-import { createSiteContext, type Site, type SiteContext, type SiteOptions } from './site.ts';
+import { troubleBeyondBase } from './set-up/failure.ts';
+import type { Site, SiteContext } from './site.ts';
+import { createSiteContext, type SiteOptions } from './site-context.ts';
 import { Slot } from './slot.ts';
 import { TipCheckout } from './tip-checkout.ts';
 import type {
@@ -24,6 +26,8 @@ const READS = new Set<WorkspaceCall['name']>(['read_file', 'glob', 'grep', 'git_
 export interface LocalWorkspaceOptions extends SiteOptions {
   run: string;
   checkTimeoutMs?: number;
+  /** Tracked files that the repository keeps encrypted. Their secrets are masked. */
+  encrypted?: string[];
 }
 
 /** A workspace on this machine. It starts no process and makes no folder until one is needed. */
@@ -44,6 +48,7 @@ export class LocalWorkspace implements Workspace {
   constructor(options: LocalWorkspaceOptions) {
     this.#run = options.run;
     this.#context = createSiteContext(options);
+    this.#context.includes.learnFiles(options.encrypted ?? []);
     this.#tip = new TipCheckout(this.#context);
     this.#gate = new Gate(this.#context, options.checkTimeoutMs ?? CHECK_TIMEOUT_MS);
   }
@@ -123,6 +128,11 @@ export class LocalWorkspace implements Workspace {
     return this.#gate.check(commit, commands, setup, this.#untilClosed(signal));
   }
 
+  /** What would stop a set-up that works on the base, once agents have changed the tree. */
+  troubleBeyondBase(setup: Setup, signal: AbortSignal): Promise<string | undefined> {
+    return troubleBeyondBase(this.#context, setup, this.#untilClosed(signal));
+  }
+
   mask(text: string): string {
     return this.#context.includes.secrets.mask(text);
   }
@@ -161,9 +171,16 @@ export class LocalWorkspace implements Workspace {
     return output;
   }
 
-  #runFileTool(call: FileCall, worktree: Worktree, signal: AbortSignal): Promise<ToolOutput> {
+  async #runFileTool(call: FileCall, worktree: Worktree, signal: AbortSignal): Promise<ToolOutput> {
+    const submodules = (await worktree.submodules()).map((checkout) => ({
+      path: checkout.submodule.path,
+      git: (args: string[], gitSignal?: AbortSignal) => checkout.git?.read(args, gitSignal),
+    }));
+
     return runFileTool(call, {
       root: worktree.root,
+      checkout: this.#context.repository.root,
+      submodules,
       git: (args, gitSignal) => worktree.read(args, gitSignal),
       mask: (text) => this.mask(text),
       signal,

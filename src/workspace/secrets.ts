@@ -82,6 +82,14 @@ export class Secrets {
     this.#hide(findSecrets(text));
   }
 
+  /** A value is known whole here, whatever quotes or spaces it holds. */
+  learnVariables(variables: Record<string, string>): void {
+    for (const [name, value] of Object.entries(variables)) {
+      this.learn(`${name}=${value}`);
+      if (namesSecret(name)) this.add([value, ...value.split(/\r?\n/)]);
+    }
+  }
+
   add(values: string[]): void {
     this.#hide(values.map((value) => ({ value })));
   }

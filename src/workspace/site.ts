@@ -1,29 +1,23 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { dependencyStamp, LIST_DEPENDENCY_FILES } from './git/lockfiles.ts';
+import { digestOf } from './digest.ts';
+import { CommandGit } from './git/command-git.ts';
+import { LIST_DEPENDENCY_FILES } from './git/lockfiles.ts';
 import { dependencyFolderOf, everythingAmong, straysAmong, withFolders } from './git/provided.ts';
 import type { Repository } from './git/repository.ts';
-import { fields } from './git/run.ts';
 import { Worktree } from './git/worktree.ts';
-import { Includes } from './includes.ts';
-import { type Layout, layoutOf, siteName } from './layout.ts';
+import type { Includes } from './includes.ts';
+import { type Layout, siteName } from './layout.ts';
 import { removeTree } from './remove-tree.ts';
-import { Shell } from './shell/shell.ts';
-import type { Setup } from './workspace.ts';
-
-const SETUP_TIMEOUT_MS = 30 * 60_000;
+import { PrivateHome } from './sandbox/home.ts';
+import type { Installer } from './set-up/installer.ts';
+import type { CommandResult } from './shell/report.ts';
+import type { Shell } from './shell/shell.ts';
+import type { Grants, Setup } from './workspace.ts';
 
 /** Unlike dependencies, what set-up writes here is made from the project's own sources. */
 const BUILT =
   /^(?!.*\b(vendor|deps|site-packages|\.yarn)\/)(.*\/)?(dist|build|lib|out|(__)?generated(__)?)\/.*[^/]$/;
-
-const REGISTRY_REFUSAL = /\b(E40[13]|ENEEDAUTH|ERR_PNPM_FETCH_40[13]|YN0041)\b/;
-const TOKEN_ADVICE =
-  'The sandbox withholds the tokens in ~/.npmrc. Put one that can only read in an ignored .npmrc ' +
-  'of the repository, and name that file in .worktreeinclude.';
-const OFFLINE_ADVICE =
-  'It had no network, because the user has not approved it. Pass it with --setup to give it one.';
 
 export interface SiteContext {
   repository: Repository;
@@ -31,34 +25,12 @@ export interface SiteContext {
   shell: Shell;
   includes: Includes;
   copyIncludes: boolean;
-}
-
-export interface SiteOptions {
-  repository: Repository;
-  /** The run's private folder, outside the repository. */
-  directory: string;
-  sandbox: 'auto' | 'off';
-  /** How many commands may run at once. */
-  maxHeavy: number;
-  /** Whether worktrees get the files that `.worktreeinclude` names. They are masked either way. */
-  copyIncludes: boolean;
-}
-
-export function createSiteContext(options: SiteOptions): SiteContext {
-  const { repository, sandbox, maxHeavy, copyIncludes } = options;
-  const layout = layoutOf(options.directory);
-  const includes = new Includes(repository);
-
-  const shell = new Shell({
-    sandbox,
-    maxHeavy,
-    repository,
-    cacheDir: layout.cache,
-    // A run's name is unique only within its repository. Its folder is unique on the machine.
-    tag: digestOf(layout.worktrees).slice(0, 16),
-    mask: (text) => includes.secrets.mask(text),
-  });
-  return { repository, layout, shell, includes, copyIncludes };
+  base: string | undefined;
+  grants: () => Grants;
+  env: NodeJS.ProcessEnv;
+  installer: Installer;
+  /** Gives `work` a checkout that is removed afterwards. */
+  onTrial<Result>(work: (site: Site) => Promise<Result>): Promise<Result>;
 }
 
 /** A worktree where commands run: a teammate's or the gate's, with its temp folder and set-up. */
@@ -66,65 +38,76 @@ export class Site {
   readonly slot: number;
   readonly root: string;
   readonly tempDir: string;
+  readonly privateDir: string;
+  readonly home: PrivateHome;
   readonly worktree: Worktree;
+  readonly git: CommandGit;
   readonly #context: SiteContext;
 
   constructor(context: SiteContext, slot: number) {
+    const { repository, layout, shell } = context;
+
     this.slot = slot;
-    this.root = join(context.layout.worktrees, siteName(slot));
-    this.tempDir = join(context.layout.temp, siteName(slot));
+    this.root = join(layout.worktrees, siteName(slot));
+    this.tempDir = join(layout.temp, siteName(slot));
+    this.privateDir = join(layout.private, siteName(slot));
+    this.home = new PrivateHome(this.privateDir);
     this.#context = context;
 
-    this.worktree = new Worktree(context.repository, this.root, (argv, writable) =>
-      context.shell.contain(argv, this, writable),
+    this.worktree = new Worktree(repository, this.root, (argv, writable) =>
+      shell.contain(argv, this, writable),
     );
+    this.git = new CommandGit(repository, this.worktree, join(this.privateDir, 'git'));
   }
 
-  /** Leaves nothing of the previous user but installed dependencies. */
-  async reset(commit: string, ignored: 'keep' | 'remove'): Promise<void> {
+  /** Leaves nothing of the previous user but installed dependencies. Says whether there was none. */
+  async reset(commit: string, ignored: 'keep' | 'remove'): Promise<{ isNew: boolean }> {
     await removeTree(this.tempDir);
-    await this.worktree.reset(commit, ignored);
+    const { isNew } = await this.worktree.reset(commit, ignored);
+
+    await (isNew ? removeTree(this.privateDir) : this.home.tidy());
     if (this.#context.copyIncludes) await this.#context.includes.copyInto(this.worktree);
+    return { isNew };
+  }
+
+  /** Makes it a set-up checkout of `commit`, and returns the set-up's result if that failed. */
+  async prepare(
+    commit: string,
+    ignored: 'keep' | 'remove',
+    setup: Setup | null,
+    signal: AbortSignal,
+  ): Promise<CommandResult | null> {
+    const { base, shell } = this.#context;
+    const { isNew } = await this.reset(commit, ignored);
+    if (!setup || (await this.#isSetUp(setup))) return null;
+
+    const isPristine = commit === base && (await shell.isSandboxed());
+    if (isPristine && !isNew) {
+      // The base may get the open network, so nothing that an agent left here may run with it.
+      this.worktree.installed = null;
+      this.worktree.provided = new Set();
+      await removeTree(this.privateDir);
+      await this.reset(commit, 'remove');
+    }
+    return this.#install(setup, isPristine, signal, []);
   }
 
   /**
-   * Runs set-up unless its output is in place, and returns what went wrong, if anything. All work
-   * must be staged: set-up's changes to tracked files are undone, except in `regenerate`.
+   * Runs set-up on the files as they are, unless its output is in place. All work must be staged:
+   * set-up's changes to tracked files are undone, except in `regenerate`.
    */
   async setUp(
     setup: Setup | null,
     signal: AbortSignal,
     regenerate: string[] = [],
-  ): Promise<string | null> {
-    if (!setup) return null;
+  ): Promise<CommandResult | null> {
+    if (!setup || (regenerate.length === 0 && (await this.#isSetUp(setup)))) return null;
+    return this.#install(setup, false, signal, regenerate);
+  }
 
-    const { worktree } = this;
-    const isCurrent = worktree.installed === (await this.#digest(setup)) && this.#hasOutput();
-    if (isCurrent && regenerate.length === 0) return null;
-
-    const { shell } = this.#context;
-    const strays = new Set(straysAmong(this.root, await worktree.untracked(), worktree.provided));
-    worktree.installed = null;
-
-    const result = await shell.run({ ...setup, site: this, timeoutMs: SETUP_TIMEOUT_MS, signal });
-    await shell.killAll(this);
-
-    worktree.provided = new Set(everythingAmong(this.root, await worktree.untracked(), strays));
-    const keep = regenerate.length > 0 ? [['add', '--force', '--', ...regenerate]] : [];
-    await worktree.run([...keep, ['checkout-index', '--all', '--force', '--index']]);
-    signal.throwIfAborted();
-
-    if (result.code === 0 && !result.timedOut) {
-      worktree.installed = await this.#digest(setup);
-      return null;
-    }
-
-    const ending = result.timedOut ? 'timed out' : `failed with exit code ${result.code}`;
-    const failure = `The set-up command \`${setup.command}\` ${ending}:\n${result.output.trimEnd()}`;
-    if (!(await shell.isSandboxed())) return failure;
-
-    if (!setup.network) return `${failure}\n${OFFLINE_ADVICE}`;
-    return REGISTRY_REFUSAL.test(result.output) ? `${failure}\n${TOKEN_ADVICE}` : failure;
+  /** Whether its install was made by another command, or names a path that commands no longer see. */
+  async hasForeignInstall(setup: Setup): Promise<boolean> {
+    return this.worktree.installed?.startsWith(await this.#identity(setup)) === false;
   }
 
   /** If set-up built the project, the next reset deletes the build and set-up runs again. */
@@ -149,9 +132,56 @@ export class Site {
     worktree.provided = new Set([...worktree.provided].filter((other) => other !== file));
   }
 
-  async #digest({ command }: Setup): Promise<string> {
-    const stamp = dependencyStamp(fields(await this.worktree.run([LIST_DEPENDENCY_FILES])));
-    return digestOf(`${command}\0${stamp}`);
+  async remove(): Promise<void> {
+    await Promise.all([
+      this.worktree.remove(),
+      removeTree(this.privateDir),
+      removeTree(this.tempDir),
+    ]);
+  }
+
+  async #install(setup: Setup, isPristine: boolean, signal: AbortSignal, regenerate: string[]) {
+    const { worktree } = this;
+    if (await this.hasForeignInstall(setup)) {
+      const folders = [...worktree.provided].filter((path) => dependencyFolderOf(path) === path);
+      for (const folder of folders) await removeTree(resolve(this.root, folder));
+      await removeTree(this.privateDir);
+    }
+
+    const strays = new Set(straysAmong(this.root, await worktree.untracked(), worktree.provided));
+    const pristine = isPristine ? await this.#stamp(setup) : null;
+    worktree.installed = null;
+
+    const result = await this.#context.installer
+      .run(this, setup, pristine, signal)
+      .finally(async () => {
+        worktree.provided = new Set(everythingAmong(this.root, await worktree.untracked(), strays));
+        this.home.keep();
+
+        const keep = regenerate.length > 0 ? [['add', '--force', '--', ...regenerate]] : [];
+        await worktree.run([...keep, ['checkout-index', '--all', '--force', '--index']]);
+        for (const submodule of await worktree.submodules()) await submodule.restore();
+      });
+    if (result.code !== 0) return result;
+
+    worktree.installed = pristine ?? (await this.#stamp(setup));
+    return null;
+  }
+
+  async #isSetUp(setup: Setup): Promise<boolean> {
+    const { installed } = this.worktree;
+    return installed !== null && installed === (await this.#stamp(setup)) && this.#hasOutput();
+  }
+
+  async #identity({ command }: Setup): Promise<string> {
+    const root = await this.#context.shell.rootFor(this);
+    return digestOf(command, root === this.root ? '' : root);
+  }
+
+  /** Changes whenever the command or the dependencies to install do. */
+  async #stamp(setup: Setup): Promise<string> {
+    const dependencies = await this.worktree.run([LIST_DEPENDENCY_FILES]);
+    return `${await this.#identity(setup)}-${digestOf(dependencies)}`;
   }
 
   /** False once a command has deleted, say, `node_modules`. */
@@ -160,8 +190,4 @@ export class Site {
     const tops = [...provided].filter((path) => !provided.has(`${dirname(path)}/`));
     return tops.every((path) => existsSync(join(this.root, path)));
   }
-}
-
-function digestOf(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
 }

@@ -1,10 +1,10 @@
 import { Mutex } from 'async-mutex';
-import { BlockedError } from '../errors.ts';
 import { resolveCommit } from './git/commits.ts';
-import { isLockfile } from './git/lockfiles.ts';
+import { isDependencyFile } from './git/lockfiles.ts';
 import { leaseRef } from './git/refs.ts';
 import { BrokenWorktreeError } from './git/worktree-git.ts';
 import { LeaseWork } from './lease-work.ts';
+import { blockedBy, verdictOnSetup } from './set-up/failure.ts';
 import { Site, type SiteContext } from './site.ts';
 import type { Lease, Setup, Submission, ToolOutput } from './workspace.ts';
 
@@ -35,10 +35,7 @@ export class Slot {
     this.#warming = new AbortController();
     const stop = AbortSignal.any([signal, this.#warming.signal]);
 
-    await this.#queue.runExclusive(async () => {
-      await this.#site.reset(tip, 'keep');
-      await this.#site.setUp(setup, stop);
-    });
+    await this.#queue.runExclusive(() => this.#site.prepare(tip, 'keep', setup, stop));
   }
 
   open(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
@@ -51,10 +48,12 @@ export class Slot {
       if (!this.#problemFor(lease)) return;
 
       await this.#vacate();
-      await this.#site.reset(tip, 'keep');
 
-      const failure = await this.#site.setUp(setup, fenced);
-      if (failure) throw new BlockedError(`${failure}\n\n${await this.#adviceFor(setup)}`);
+      const result = await this.#site.prepare(tip, 'keep', setup, fenced);
+      if (result && setup) {
+        const failed = { site: this.#site, commit: tip, setup, result };
+        throw blockedBy(await verdictOnSetup(this.#context, failed, fenced));
+      }
       this.#work.begin(lease, tip, { rebuilt: false });
     });
   }
@@ -64,19 +63,24 @@ export class Slot {
     const fenced = this.#fenced(lease, signal);
 
     return this.#queue.runExclusive(async () => {
-      if (!this.#problemFor(lease)) return { rebuilt: this.#work.wasRebuilt };
+      if (!this.#problemFor(lease)) {
+        await this.#quiet();
+        await this.#site.git.close();
+        if (setup && (await this.#site.hasForeignInstall(setup))) {
+          await this.#whileSaved(() => this.#site.setUp(setup, fenced));
+        }
+        return { rebuilt: this.#work.wasRebuilt };
+      }
 
       await this.#vacate();
       const saved = await this.#work.findSaved(lease);
-      await this.#site.reset(saved?.base ?? tip, 'keep');
 
       // A failed set-up is not fatal: the unfinished work may be what breaks it.
-      const setUp = () => this.#site.setUp(setup, fenced);
-
       if (saved) {
-        await this.#work.restore(lease, saved, setUp);
+        await this.#site.reset(saved.base, 'keep');
+        await this.#work.restore(lease, saved, () => this.#site.setUp(setup, fenced));
       } else {
-        await setUp();
+        await this.#site.prepare(tip, 'keep', setup, fenced);
         this.#work.begin(lease, tip, { rebuilt: true });
       }
       return { rebuilt: true };
@@ -133,11 +137,7 @@ export class Slot {
 
   snapshot(lease: Lease): Promise<string | null> {
     return this.#queue.runExclusive(async () => {
-      if (!this.#problemFor(lease)) {
-        await this.#work.saveProgress();
-        // Saving stages everything, after which the agent's `git diff` would show nothing.
-        await this.#site.worktree.run([['read-tree', '--reset', 'HEAD']]);
-      }
+      if (!this.#problemFor(lease)) await this.#whileSaved(async () => {});
       return this.#savedRef(lease);
     });
   }
@@ -170,7 +170,7 @@ export class Slot {
     try {
       if (worktree.isRegistered) files = this.#committed ?? (await this.#work.saveProgress());
       // The lease may have installed from a lockfile that never lands.
-      if (files.some(isLockfile)) worktree.installed = null;
+      if (files.some(isDependencyFile)) worktree.installed = null;
     } catch (error) {
       if (!(error instanceof BrokenWorktreeError)) throw error;
       // What git cannot save must not be reset.
@@ -180,6 +180,13 @@ export class Slot {
     this.#committed = null;
     this.#work.end();
     return files.length > 0;
+  }
+
+  /** Saving stages everything, after which the agent's `git diff` would show nothing. */
+  async #whileSaved(work: () => Promise<unknown>): Promise<void> {
+    await this.#work.saveProgress();
+    await work();
+    await this.#site.worktree.run([['read-tree', '--reset', 'HEAD']]);
   }
 
   async #quiet(): Promise<void> {
@@ -204,14 +211,6 @@ export class Slot {
   async #savedRef(lease: Lease): Promise<string | null> {
     const ref = leaseRef(this.#run, lease);
     return (await resolveCommit(this.#context.repository, ref)) && ref;
-  }
-
-  async #adviceFor(setup: Setup | null): Promise<string> {
-    const wasOffline = !setup?.network && (await this.#context.shell.isSandboxed());
-    return wasOffline
-      ? 'It ran without the network, because no person approved it. To allow that, or to use ' +
-          'another command, run `partitur resume --setup COMMAND`.'
-      : 'Mend the cause and run `partitur resume`, or add `--setup COMMAND` to use another command.';
   }
 
   #fenced(lease: Lease, signal: AbortSignal): AbortSignal {

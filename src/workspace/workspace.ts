@@ -1,4 +1,5 @@
 import type { Lease, Place, Setup, Submission } from '../../machines/vocabulary/work.ts';
+import { BlockedError } from '../errors.ts';
 
 export type { Lease, Place, Setup, Submission };
 
@@ -37,6 +38,29 @@ export interface CheckResult {
   /** The command could not start at all, or the set-up before it failed. */
   cannotRun: boolean;
   output: string;
+  /** For the user, where the base fails: what would help. */
+  advice?: string;
+}
+
+/** What the user lets commands have beyond the sandbox. It can change while a run goes on. */
+export interface Grants {
+  /** The names of variables. */
+  env: string[];
+  forward: number[];
+  allow: string[];
+  deny: string[];
+}
+
+export const NO_GRANTS: Grants = { env: [], forward: [], allow: [], deny: [] };
+
+/** A set-up failed after it was kept from these hosts. Only the user can say if it may reach them. */
+export class HostsRefusedError extends BlockedError {
+  readonly hosts: string[];
+
+  constructor(message: string, hosts: string[]) {
+    super(message);
+    this.hosts = hosts;
+  }
 }
 
 /**

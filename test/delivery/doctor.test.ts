@@ -13,10 +13,10 @@ test('the doctor shows commands and what needs trust, and calls no model unasked
   const files = { 'go.mod': '', 'partitur.json': '{"setup": "make deps"}' };
   const { cli, model } = await stage({}, files);
 
-  const { stdout } = await exits(0, cli('doctor'));
+  const { stdout } = await exits(0, cli('doctor', '--allow', 'Bash'));
 
   expect(stdout).toMatch(/warning +trust .*\n +partitur.json setup: "make deps"/);
-  expect(stdout).toContain('check: go test ./... (detected)');
+  expect(stdout).toContain('Check: go test ./... (detected from go.mod)');
   expect(model.requests).toEqual([]);
 });
 
@@ -45,6 +45,7 @@ test('the doctor reports each fault once, and goes on', async () => {
     git: 'ok',
     key: 'failure',
     state: 'failure',
+    sandbox: expect.stringMatching(/ok|warning/),
     project: 'failure',
   });
   expect(verdicts(await doctor({ cwd: tempDir(), env })).git).toBe('failure');

@@ -19,14 +19,16 @@ test('a proposal waits while a person attends, and pauses the run once they have
 });
 
 test('a preview tells what a run would start from, and leaves no run behind', async () => {
-  const files = { 'package.json': '{"scripts":{"test":"node --test"}}', 'pnpm-lock.yaml': '' };
+  const files = { 'package.json': '{"scripts":{"test":"node --test"}}', 'package-lock.json': '' };
   const { repo, env } = await stage(TEAM, files);
   repo.write({ 'notes.txt': 'Not committed.' });
 
-  expect(await previewRun({ cwd: repo.root, env, config: { budget: 3 } })).toMatchObject({
+  expect(
+    await previewRun({ cwd: repo.root, env, config: { budget: 3, sandbox: 'off' } }),
+  ).toMatchObject({
     base: repo.git('rev-parse', 'HEAD'),
     unsaved: ['notes.txt'],
-    detected: { setup: 'pnpm install --frozen-lockfile', check: 'pnpm test' },
+    detected: { setup: 'npm ci', check: 'npm test' },
     settings: { budget: 3, check: null },
   });
   expect(readdirSync(env.PARTITUR_HOME)).toEqual([]);

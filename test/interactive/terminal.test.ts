@@ -36,7 +36,7 @@ describe.runIf(hasTmux)('in a terminal', () => {
           return mail.some(({ content }) => content.includes('Did more')) ? 'All done.' : 'Fine.';
         },
       },
-      { 'package.json': '{"scripts":{"test":"node --test"}}', 'pnpm-lock.yaml': '' },
+      { 'package.json': '{"scripts":{"test":"true"}}' },
     );
     scene.repo.write({ 'notes.txt': 'Not committed.' });
     const { shows, printed, enter, press, screen, exitCode } = await terminal(scene, [], {
@@ -44,7 +44,7 @@ describe.runIf(hasTmux)('in a terminal', () => {
       CI: 'true',
     });
 
-    await shows(/Base +[0-9a-f]{8}[\s\S]*pnpm install --frozen-lockfile[\s\S]*pnpm test/);
+    await shows(/Base +[0-9a-f]{8}[\s\S]*Set-up +none[\s\S]*npm test \(detected/);
     await shows('notes.txt (left out');
     scene.repo.write({ 'later.txt': 'Written while the terminal waits.' });
     await enter(GOAL);

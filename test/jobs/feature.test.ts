@@ -32,7 +32,7 @@ test('a feature across layers, from unsaved edits in a subfolder, is one branch 
     },
     {
       'package.json': '{"scripts": {"test": "true"}}',
-      'pnpm-lock.yaml': '',
+      'package-lock.json': '{"lockfileVersion": 3, "packages": {"": {}}}',
       'api/index.js': '',
       'web/index.js': '',
       'schema.sql': 'old\n',
@@ -69,7 +69,7 @@ test('a feature across layers, from unsaved edits in a subfolder, is one branch 
   expect(run.stderr).toMatch(
     /includes your unsaved edits to: notes.md, schema.sql.*likely secret: id.pem/s,
   );
-  expect(run.stderr).toContain('Detected --setup "pnpm install --frozen-lockfile".');
+  expect(run.stderr).toContain('Set-up: npm ci (detected from package-lock.json)');
   expect(repo.git('status', '--short')).toBe(before);
   expect(model.requests.find(({ who }) => who === 'bob').heard).toContain('Mind the contrast.');
   expect(JSON.stringify(model.requests)).not.toContain('correct-horse');

@@ -4,7 +4,7 @@ import { at, LEAD } from '../../machines/vocabulary/addresses.ts';
 import type { ProfileName, ToolCall } from '../../machines/vocabulary/calls.ts';
 import type { Effect } from '../../machines/vocabulary/effects.ts';
 import { type Fault, NO_USAGE } from '../../machines/vocabulary/model.ts';
-import { keep } from '../../machines/vocabulary/outbox.ts';
+import { keep, send } from '../../machines/vocabulary/outbox.ts';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import type { Signal } from '../../machines/vocabulary/signals.ts';
 import type { Cause } from '../../src/kernel/commit.ts';
@@ -34,6 +34,8 @@ export function causesOf(move: Exclude<Move, { type: 'end' | 'wait' }>, world: W
       return planRequests(world, move, unmasked);
     case 'receive':
       return [ask(at.lead, { type: 'READ_MAIL' }, LEAD)];
+    case 'refuse host':
+      return [send(at.run, { type: 'HOST_REFUSED', host: 'example.com' })];
     case 'interrupt':
       return [INTERRUPTION];
     case 'restart':

@@ -9,6 +9,8 @@ export type Move =
   | { type: 'user'; command: Command }
   | { type: 'add'; tasks: TaskInput[]; teammates: (MemberInput & { prompt: string })[] }
   | { type: 'receive' }
+  /** A set-up fails after the sandbox kept it from a host. It is always the same host. */
+  | { type: 'refuse host' }
   /** Running time passes until the next deadline. */
   | { type: 'wait'; ms: number }
   /** Ctrl-C. */

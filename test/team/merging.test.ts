@@ -107,7 +107,8 @@ test("while the tip is red only a task's own check binds, and the final commit m
 
   expect(team.repo.git('show', `${status.branch}:a`)).toBe('right');
   expect(status).toMatchObject({ outcome: 'failed', check_result: 'red' });
-  expect(mailOf(team, 'lead').filter(({ content }) => content.includes('needs-b'))).toHaveLength(2);
+  const told = mailOf(team, 'lead').filter(({ content }) => content.includes('needs-b'));
+  expect(told.map(({ type }) => type)).toEqual(['base_checked', 'error', 'error']);
 });
 
 test('a check that cannot run pauses the run, and a better one takes over on resume', async () => {
@@ -144,7 +145,8 @@ test('guarantee 10: a worktree that vanishes is an error, and never the checkout
     return write('lost.txt', 'x');
   };
   const team = await stage({ members: ['ann'], tasks: { a: { script } } });
-  const { branch } = await team.run({ team: 1, allow: ['Bash'] });
+  // In the sandbox, `pwd` would name the user's checkout.
+  const { branch } = await team.run({ team: 1, allow: ['Bash'], sandbox: 'off' });
 
   expect(callsOf(team, 'ann').map(({ failed }) => failed)).toEqual([false, true, true]);
   expect(filesOn(team, branch)).toEqual(['README.md', 'a.txt']);

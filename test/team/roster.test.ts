@@ -176,7 +176,9 @@ test('--team approves no command that a proposal names, and none replaces the ch
 
   const unchecked = await team.run({ team: 1, sandbox: 'off' });
   expect(unchecked).toMatchObject({ outcome: 'done', check: null });
-  expect(callsOf(team, 'lead')[1].text).toMatch(/will not run: touch made-by-setup, false/);
+  expect(callsOf(team, 'lead')[1].text).toMatch(
+    /`touch made-by-setup` will not run.*`false` will not run/,
+  );
 
   const checked = await team.run({
     team: 1,

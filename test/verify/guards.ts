@@ -18,6 +18,7 @@ export const SAFETY = {
   'run.isPrepared': ['shutdown', 'guarantee 16:'],
   'run.nobodyCanMove': ['merge', 'guarantee 12:'],
   'run.tipIsChecked': ['mail', 'guarantee 22:'],
+  'run.hostIsUndecided': ['host', 'guarantee 28:'],
   'run.everyoneHasStopped': ['shutdown', 'guarantee 16:'],
 
   'lead.isOnlyANotice': ['mail', 'guarantee 6:'],
@@ -71,6 +72,8 @@ export const SAFETY = {
   'approval.callerIsInCharge': ['claim', 'guarantee 3:'],
   'approval.allowsThePattern': ['permission', 'guarantee 17:'],
   'approval.offeredThisRule': ['permission', 'guarantee 17:'],
+  'approval.runIsClosing': ['host', 'guarantee 28:'],
+  'approval.isForAHost': ['permission', 'guarantee 28:'],
   'approval.namesThisMember': ['claim', THROWS],
   'approval.nameIsFree': ['claim', THROWS],
   'approval.runTakesMembers': ['shutdown', 'guarantee 16:'],
@@ -161,6 +164,7 @@ export const NOT_SAFETY = {
   'merge-queue': [
     'runIsActive',
     'tipIsUnchecked',
+    'tipIsRed',
     'hasSubmissions',
     'moreAreComing',
     'mergedSomething',

@@ -147,7 +147,7 @@ export function workspaceContract(name, prepare) {
       const opening = open(leaseOf('a'), base, offline('echo no compiler; exit 9'));
 
       await expect(opening).rejects.toThrow(BlockedError);
-      await expect(opening).rejects.toThrow(/exit code 9:\nno compiler/);
+      await expect(opening).rejects.toThrow(/exit code 9\. .*--no-setup.*\nno compiler/);
     });
 
     test('an interrupted command ends, and the lease goes on', async () => {

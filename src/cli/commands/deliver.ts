@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import {
   type CleanOptions,
+  cleanDownloads,
   cleanRun,
   diffRun,
   exportRun,
@@ -58,7 +59,10 @@ async function clean(
     }
     if (kept.length > 0 && !flags.dryRun) process.exitCode = 1;
   }
-  if (count === 0) print('There are no worktrees to remove.');
+  const downloads = all && (await cleanDownloads(flags));
+  if (downloads)
+    print(plain(`${flags.dryRun ? 'Would remove' : 'Removed'} the downloads in ${downloads}`));
+  else if (count === 0) print('There are no worktrees to remove.');
 }
 
 /** Commands that take a run's result, or the run itself, somewhere else. */
@@ -79,7 +83,7 @@ export function addDeliveryCommands(program: Command): void {
     .action(land);
 
   onRun('clean', 'remove worktrees that hold no unsaved work; branches stay')
-    .option('--all', 'of every run that is not live')
+    .option('--all', "of every run that is not live, and set-up's downloads")
     .option('--dry-run', 'only say what would be removed')
     .option('--discard', 'also remove worktrees with files that are saved nowhere')
     .action(clean);

@@ -7,6 +7,7 @@ import {
   type RunSummary,
   trustProject,
 } from '../../index.ts';
+import { type RunFlags, withBaseFlags, withCommandFlags } from '../flags.ts';
 import { type Colour, indent, money, paint, plain, print, table } from '../output/text.ts';
 
 const COLOURS: Record<Diagnosis['verdict'], Colour> = {
@@ -42,6 +43,24 @@ function runRow(summary: RunSummary): string[] {
   ];
 }
 
+type DoctorFlags = Omit<RunFlags, 'check'> & { check?: string | true; probe?: boolean };
+
+async function runDoctor({ check, probe, json, trust, includeUnsaved, ...flags }: DoctorFlags) {
+  // A signal ends the commands, so that the worktree can be removed.
+  const stop = new AbortController();
+  if (check) for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stop.abort());
+
+  const diagnoses = await doctor({
+    ...{ probe, trust, includeUnsaved, signal: stop.signal },
+    check: check !== undefined,
+    config: { ...flags, check: check === true ? undefined : check },
+    onCheck: (commands) => console.error(plain(`Running ${commands.join(', then ')}`)),
+  });
+
+  print(json ? JSON.stringify(diagnoses) : diagnoses.map(diagnosisLine).join('\n'));
+  if (diagnoses.some(({ verdict }) => verdict === 'failure')) process.exitCode = 1;
+}
+
 /** Commands about the repository, and no one run. */
 export function addProjectCommands(program: Command): void {
   program
@@ -60,17 +79,13 @@ export function addProjectCommands(program: Command): void {
       }
     });
 
-  program
+  const doctorCommand = program
     .command('doctor')
     .description('check all that a run needs')
+    .option('--check [command]', 'also run the set-up and the check as a run would, with no model')
     .option('--probe', 'also make one small, real call to each model')
-    .option('--json', 'print one JSON array')
-    .action(async ({ probe, json }: { probe?: boolean; json?: boolean }) => {
-      const diagnoses = await doctor({ probe });
-
-      print(json ? JSON.stringify(diagnoses) : diagnoses.map(diagnosisLine).join('\n'));
-      if (diagnoses.some(({ verdict }) => verdict === 'failure')) process.exitCode = 1;
-    });
+    .option('--json', 'print one JSON array');
+  withBaseFlags(withCommandFlags(doctorCommand)).action(runDoctor);
 
   program
     .command('trust')

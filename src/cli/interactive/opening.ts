@@ -2,11 +2,16 @@ import { listOf, type Preview } from '../../index.ts';
 import { money, paint } from '../output/text.ts';
 import { labelled, printable } from './lines.ts';
 
-function commandText(given: string | null | undefined, detected: string | undefined, flag: string) {
-  if (given) return given;
+function commandText(
+  inForce: string | null | undefined,
+  source: string | undefined,
+  detected: string | undefined,
+  flag: string,
+) {
+  if (inForce) return source ? `${inForce} (detected from ${source})` : inForce;
   return detected
     ? `${detected} (detected; in force once you approve it, or /${flag})`
-    : `none found; /${flag} COMMAND sets one`;
+    : `none${flag === 'check' ? ', so the result will be unverified' : ''}; /${flag} COMMAND sets one`;
 }
 
 export function unsavedText(paths: string[], areIncluded: boolean): string {
@@ -23,8 +28,8 @@ export function openingRows(
   const { setup, check, leadModel, model, budget } = settings;
   const facts: [string, string][] = [
     ['Base', base ? `${base.slice(0, 8)}, your last commit` : 'an empty commit'],
-    ['Set-up', commandText(setup?.command, detected.setup, 'setup')],
-    ['Check', commandText(check, detected.check, 'check')],
+    ['Set-up', commandText(setup?.command, settings.detected?.setup, detected.setup, 'setup')],
+    ['Check', commandText(check, settings.detected?.check, detected.check, 'check')],
     ['Models', `${leadModel} leads, ${model} works`],
     ['Cap', money(budget)],
   ];

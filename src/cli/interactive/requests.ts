@@ -26,7 +26,7 @@ export function openRequests({ approvals }: Status): RequestStatus[] {
 function termsOf(
   proposal: Extract<RequestStatus, { kind: 'team' }>,
   { tasks, cost_usd }: Status,
-  { model, check, setup, budget }: Settings,
+  { model, check, setup, detected, budget }: Settings,
 ): string {
   const open = tasks.filter(({ state }) => state === 'pending' || state === 'blocked');
   const unlisted = open.length - TASKS_IN_A_PROPOSAL;
@@ -35,9 +35,14 @@ function termsOf(
     return `  ${id}: ${headline(subject)}${after}`;
   });
 
+  const standing = (kind: 'setup' | 'check') => {
+    if (!proposal[kind]) return '';
+    return detected?.[kind] ? ' that this replaces' : ' that stands instead';
+  };
+
   const lines = [
-    setup && `Set-up${proposal.setup ? ' that stands instead' : ''}: ${setup.command}`,
-    check && `Check${proposal.check ? ' that stands instead' : ''}: ${check}`,
+    setup && `Set-up${standing('setup')}: ${setup.command}`,
+    check && `Check${standing('check')}: ${check}`,
     !check && !proposal.check && 'Check: none, so the result will be unverified',
     `Model: ${model}, unless a member or its role names one`,
     `Cap for the run: ${money(budget)}, of which ${money(cost_usd)} is spent`,
@@ -91,6 +96,10 @@ export function promptFor(
     case 'plan':
       return { id, title, body: question, choices: [yes('Yes, go ahead'), explain] };
     case 'permission': {
+      // What the runtime asks for is a host, and a yes to that is always a rule.
+      if (from === 'runtime')
+        return { id, title, body: question, choices: [yes('Yes, for this run'), no] };
+
       const always = request.rule ? [allowing(request.rule, id, status, act)] : [];
       return { id, title, body: question, choices: [yes('Yes, once'), ...always, no, explain] };
     }

@@ -39,7 +39,7 @@ export function tell(event: RunEvent): Telling | undefined {
       return { text: `asks (${event.approval}) for ${questionText(event)}`, colour: 'yellow' };
     case 'approval_decided':
       return {
-        text: `${event.approval} ${event.decision}${event.by === 'runtime' ? '' : ` by ${event.by}`}`,
+        text: `${event.approval} ${event.decision}${event.by === 'runtime' ? '' : ` by ${event.by}`}${event.note ? `. ${event.note}` : ''}`,
       };
 
     case 'teammate_spawned':
@@ -82,7 +82,7 @@ export function tell(event: RunEvent): Telling | undefined {
     case 'check_finished': {
       const verdict = event.passed ? 'passed' : 'failed';
       return {
-        text: `${headline(event.command, 60)} ${verdict} on ${event.commit.slice(0, 8)}`,
+        text: `${headline(event.command, 60)} ${verdict} on ${event.commit.slice(0, 8)}${event.advice ? `. ${event.advice}` : ''}`,
         colour: event.passed ? 'dim' : 'yellow',
       };
     }

@@ -23,7 +23,7 @@ export function questionText(question: Question): string {
       const lines = [
         `a team: ${members.map(memberLine).join(', ')}`,
         rationale,
-        setup && `Set-up, with the network if you approve: ${setup}`,
+        setup && `Set-up, with the open network on your commit if you yourself approve: ${setup}`,
         check && `Check: ${check}`,
         budget !== null && `Budget: ${money(budget)}`,
       ];

@@ -81,6 +81,9 @@ function facts(status: Status, live: boolean): string {
     ['Run', `${run}: ${standing}`],
     ['Branch', branch],
     ['Check', check ? `${check}: ${CHECK_WORDS[check_result]}` : CHECK_WORDS['no check']],
+    ...(status.check_advice
+      ? [['Base', `It failed before any work. ${status.check_advice}`] as const]
+      : []),
     ['Cost', costLine(status)],
     ['Next', nextStep(status, live)],
   ] as const;

@@ -13,8 +13,17 @@ import {
   TimeoutFailure,
 } from '@temporalio/client';
 import { BlockedError, messageOf } from '../../errors.ts';
+import { HostsRefusedError } from '../../workspace/workspace.ts';
 import { type ConnectPool, WorkerLostError } from '../pool/pool.ts';
-import { ASSIGN, LEAVING, PERFORM, queueOf, temporalFault, temporalSettings } from './temporal.ts';
+import {
+  ASSIGN,
+  HOSTS_REFUSED,
+  LEAVING,
+  PERFORM,
+  queueOf,
+  temporalFault,
+  temporalSettings,
+} from './temporal.ts';
 
 /** A worker that takes no job, or sends no heartbeat, for this long is lost. */
 const SILENCE = '10s';
@@ -148,6 +157,9 @@ function explain(worker: string, failure: unknown): Error {
   }
   if (failure instanceof ApplicationFailure && failure.type === LEAVING) {
     return new WorkerLostError(worker, true);
+  }
+  if (failure instanceof ApplicationFailure && failure.type === HOSTS_REFUSED) {
+    return new HostsRefusedError(failure.message, (failure.details ?? []).map(String));
   }
   return new BlockedError(messageOf(failure));
 }

@@ -1,8 +1,17 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { messageOf } from '../../errors.ts';
+import { HostsRefusedError } from '../../workspace/workspace.ts';
 import type { JoinPool, Member } from '../pool/pool.ts';
-import { ASSIGN, LEAVING, PERFORM, queueOf, temporalFault, temporalSettings } from './temporal.ts';
+import {
+  ASSIGN,
+  HOSTS_REFUSED,
+  LEAVING,
+  PERFORM,
+  queueOf,
+  temporalFault,
+  temporalSettings,
+} from './temporal.ts';
 
 /** A cancellation comes as the answer to a heartbeat, so this is also how soon a command stops. */
 const HEARTBEAT_MS = 1_000;
@@ -70,6 +79,9 @@ async function perform(member: Member, job: unknown, stop: AbortSignal): Promise
   try {
     return await member.perform(job, context.cancellationSignal);
   } catch (error) {
+    if (error instanceof HostsRefusedError && !stop.aborted) {
+      throw ApplicationFailure.nonRetryable(error.message, HOSTS_REFUSED, ...error.hosts);
+    }
     throw ApplicationFailure.nonRetryable(messageOf(error), stop.aborted ? LEAVING : 'Error');
   } finally {
     clearInterval(pulse);

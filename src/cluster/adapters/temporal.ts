@@ -36,3 +36,6 @@ export function temporalFault(address: string, error: unknown): BlockedError {
     `Temporal at ${address} cannot be used (${messageOf(cause)}). Start it with standalone activities enabled, or correct the TEMPORAL_* variables.`,
   );
 }
+
+/** The type of a failure whose details are the hosts that a set-up was kept from. */
+export const HOSTS_REFUSED = 'HostsRefused';

@@ -5,13 +5,17 @@ import { leaseRef } from '../../workspace/git/refs.ts';
 import { Worktree } from '../../workspace/git/worktree.ts';
 import { layoutOf, siteName } from '../../workspace/layout.ts';
 import { createLocalWorkspace, isRead } from '../../workspace/local-workspace.ts';
-import type { Lease, Workspace } from '../../workspace/workspace.ts';
+import type { SiteOptions } from '../../workspace/site-context.ts';
+import { type Lease, NO_GRANTS, type Workspace } from '../../workspace/workspace.ts';
 import { DeposedError } from '../deposed.ts';
 import { compareTerms, Fence } from '../git/fence.ts';
 import type { Remote } from '../git/remote.ts';
 import { OWNER } from '../git/shared-branch.ts';
 import type { Job, Kind, Operation, Results, RunSpec } from './jobs.ts';
 import { Tenure } from './tenure.ts';
+
+/** What the worker's own machine decides. */
+export type LocalOptions = Pick<SiteOptions, 'downloads' | 'env'>;
 
 type SlotOperation = Operation<Exclude<Kind, 'leave'>>;
 
@@ -20,24 +24,38 @@ export class HostedRun {
   readonly #worker: string;
   readonly #remote: Remote;
   readonly #directory: string;
-  readonly #run: RunSpec;
+  #run: RunSpec;
   readonly #workspace: Workspace;
   readonly #published: Fence;
   readonly #tenures = new Map<number, { tenure: Tenure; vacated: Promise<unknown> }>();
 
-  constructor(worker: string, remote: Remote, directory: string, run: RunSpec) {
+  constructor(
+    worker: string,
+    remote: Remote,
+    directory: string,
+    run: RunSpec,
+    local: LocalOptions,
+  ) {
     const { repository } = remote;
 
     this.#worker = worker;
     this.#remote = remote;
     this.#directory = directory;
     this.#run = run;
-    this.#workspace = createLocalWorkspace({ ...run, run: run.id, repository, directory });
+    this.#workspace = createLocalWorkspace({
+      ...run,
+      ...local,
+      run: run.id,
+      repository,
+      directory,
+      grants: () => this.#run.grants ?? NO_GRANTS,
+    });
     this.#published = new Fence(remote, run.id, OWNER);
   }
 
   perform(job: Job & { operation: SlotOperation }, signal: AbortSignal): Promise<Results[Kind]> {
     const { tenure, vacated } = this.#tenureFor(job);
+    this.#run = job.run;
 
     const prepare = async (wasElsewhere: boolean) => {
       await Promise.all([vacated, this.#assertFit()]);

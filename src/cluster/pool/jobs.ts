@@ -8,9 +8,10 @@ import type {
 import { termSchema } from '../git/fence.ts';
 
 /** Changes whenever a coordinator and a worker of different versions would misread each other. */
-export const JOB_FORMAT = 1;
+export const JOB_FORMAT = 2;
 
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+const texts = z.array(z.string());
 const lease = z.object({ slot: z.int().positive(), task: z.string(), attempt: z.int() });
 const setup = z.object({ command: z.string(), network: z.boolean() }).nullable();
 // The coordinator has parsed the input against the tool's own schema.
@@ -37,6 +38,9 @@ const runSchema = z.object({
   isSandboxed: z.boolean(),
   maxHeavy: z.int().positive(),
   copyIncludes: z.boolean(),
+  base: commit.optional(),
+  /** A worker takes the variables' values from its own environment, and forwards its own ports. */
+  grants: z.object({ env: texts, forward: z.array(z.int()), allow: texts, deny: texts }).optional(),
 });
 
 /** All that a worker is ever told. It holds no key and no address. */

@@ -7,7 +7,7 @@ import { makePrivateDirectory } from '../../store/disk.ts';
 import { RecordFile } from '../../workspace/git/record.ts';
 import { DeposedError } from '../deposed.ts';
 import type { Remote } from '../git/remote.ts';
-import { HostedRun } from './hosted-run.ts';
+import { HostedRun, type LocalOptions } from './hosted-run.ts';
 import { type Job, jobSchema, type Kind, type Results } from './jobs.ts';
 import type { Member } from './pool.ts';
 
@@ -36,11 +36,18 @@ export class Workshop implements Member {
   readonly name: string;
   readonly #remote: Remote;
   readonly #directoryOf: (run: string) => string;
+  readonly #local: LocalOptions;
   readonly #guests = new Map<string, Guest>();
   /** Each run's latest epoch that was seen here, and the end of what ran under those before. */
   readonly #past = new Map<string, { epoch: number; quiet: Promise<unknown> }>();
 
-  constructor(name: string, remote: Remote, directoryOf: (run: string) => string) {
+  constructor(
+    name: string,
+    remote: Remote,
+    directoryOf: (run: string) => string,
+    local: LocalOptions = {},
+  ) {
+    this.#local = { downloads: local.downloads, env: local.env };
     this.name = name;
     this.#remote = remote;
     this.#directoryOf = directoryOf;
@@ -82,7 +89,7 @@ export class Workshop implements Member {
     if (present?.epoch === epoch) return present;
 
     const hosted = this.#dismiss(run.id, epoch).then(
-      () => new HostedRun(this.name, this.#remote, this.#directoryOf(run.id), run),
+      () => new HostedRun(this.name, this.#remote, this.#directoryOf(run.id), run, this.#local),
     );
     const guest = { epoch, hosted, jobs: 0 };
     this.#guests.set(run.id, guest);

@@ -1,7 +1,7 @@
-import type { Settings } from '../../../machines/vocabulary/settings.ts';
-import type { Commands } from '../../project/detect-commands.ts';
+import { listOf } from '../../../machines/vocabulary/text.ts';
+import type { Detected } from '../../project/detect/index.ts';
 import type { Project } from '../../project/project.ts';
-import { ECONOMY, houseRules, sections, TRUST } from './shared.ts';
+import { ECONOMY, houseRules, type Start, sections, TRUST, whereTheUserStands } from './shared.ts';
 
 const ROLE = `You are the Lead of a team of coding agents, working for a user on a git repository. You study and plan; you cannot edit files or run commands. Teammates do the work, each in a worktree of its own. The runtime commits what they hand in, merges it into the run's branch and runs the checks on the merged tree. The user gets that branch.`;
 
@@ -19,14 +19,15 @@ Teammates claim ready tasks by themselves. Ending your turn is how you wait, and
 
 When the work is done, end with a short summary for the user: what changed, and anything that failed, was left out or is unverified. The runtime shuts the team down.`;
 
-function commandLine(label: string, given: string | undefined, detected: string | undefined) {
-  if (given) return `The ${label} is \`${given}\`.`;
+function commandLine(label: string, inForce: string | undefined, unused: Detected | undefined) {
+  if (inForce) return `The ${label} is \`${inForce}\`. It is in force, so do not propose it.`;
 
-  const hint = detected ? `, probably \`${detected}\`` : '';
-  return `The user named no ${label}. If the project needs one${hint}, name it in propose_team.`;
+  return unused
+    ? `There is no ${label} yet. \`${unused.command}\` would need the user's consent: name it in propose_team.`
+    : `There is no ${label}. If the project needs one, name it in propose_team.`;
 }
 
-function circumstances(settings: Settings, detected: Commands): string {
+function circumstances({ settings, detection, unsaved, folder }: Start): string {
   const team =
     settings.team > 0
       ? `The user has approved up to ${settings.team} teammates in advance. More than that stops the run until they decide.`
@@ -39,11 +40,20 @@ function circumstances(settings: Settings, detected: Commands): string {
   return [
     '# This run',
     team,
-    commandLine('check', settings.check ?? undefined, detected.check),
-    commandLine('set-up command', settings.setup?.command, detected.setup),
+    commandLine('check', settings.check ?? undefined, detection.check),
+    commandLine('set-up command', settings.setup?.command, detection.setup),
+    settings.check && 'Mail will tell you how the check fares before any work. Do not wait for it.',
+    whereTheUserStands(folder),
+    unsaved.length > 0 &&
+      `The user has unsaved edits that your branch lacks, in ${listOf(
+        unsaved.map((path) => JSON.stringify(path)),
+        20,
+      )}. If the goal rests on them, say so.`,
     `The budget is $${settings.budget}.`,
     presence,
-  ].join('\n');
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 function roleList({ roles }: Project): string {
@@ -51,12 +61,12 @@ function roleList({ roles }: Project): string {
   return lines.length > 0 ? `# Roles that this repository defines\n${lines.join('\n')}` : '';
 }
 
-export function leadPrompt(project: Project, settings: Settings, detected: Commands): string {
+export function leadPrompt(project: Project, start: Start): string {
   return sections(
     ROLE,
     METHOD,
     TRUST,
-    circumstances(settings, detected),
+    circumstances(start),
     roleList(project),
     houseRules(project.instructions),
   );

@@ -1,6 +1,7 @@
 import { noteOf, settingsOf } from '../../../machines/facts/select.ts';
 import { clip, headline } from '../../../machines/vocabulary/text.ts';
 import type { View } from '../../../machines/vocabulary/view.ts';
+import { askingForHosts } from './hosts.ts';
 import type { Handlers } from './services.ts';
 
 export function commitMessage(view: View, task: string): string {
@@ -11,8 +12,11 @@ export function commitMessage(view: View, task: string): string {
 }
 
 export const leaseEffects: Handlers<`lease.${string}`> = {
-  async 'lease.open'({ lease, tip }, { workspace, view, signal }) {
-    await workspace.openLease(lease, tip, settingsOf(view).setup, signal);
+  async 'lease.open'({ lease, tip }, performance) {
+    const { workspace, view, signal } = performance;
+    await askingForHosts(performance, () =>
+      workspace.openLease(lease, tip, settingsOf(view).setup, signal),
+    );
     return { type: 'LEASE_OPENED' };
   },
 

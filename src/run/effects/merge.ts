@@ -1,7 +1,8 @@
-import { noteOf, settingsOf } from '../../../machines/facts/select.ts';
-import { clip } from '../../../machines/vocabulary/text.ts';
+import { noteOf, runIs, settingsOf } from '../../../machines/facts/select.ts';
 import type { CheckReport } from '../../../machines/vocabulary/work.ts';
-import { BlockedError } from '../../errors.ts';
+import { blockedBy } from '../../workspace/set-up/failure.ts';
+import { type CheckResult, HostsRefusedError } from '../../workspace/workspace.ts';
+import { askingForHosts } from './hosts.ts';
 import { commitMessage } from './lease.ts';
 import { type Handlers, judgeNow, type Performance } from './services.ts';
 
@@ -22,6 +23,22 @@ async function forbiddenCheck(
   return null;
 }
 
+async function checkResults(
+  commit: string,
+  commands: string[],
+  performance: Performance,
+): Promise<CheckResult[]> {
+  const { workspace, view, signal } = performance;
+  const check = () => workspace.check(commit, commands, settingsOf(view).setup, signal);
+
+  return askingForHosts(performance, check).catch((error) => {
+    if (!(error instanceof HostsRefusedError) || signal.aborted) throw error;
+
+    const output = `The user did not let the set-up reach ${error.hosts.join(' or ')}.\n${error.message}`;
+    return commands.map(() => ({ passed: false, cannotRun: true, output }));
+  });
+}
+
 export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
   async 'branch.create'({ base }, { branch }) {
     await branch.create(base);
@@ -37,30 +54,24 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
   },
 
   async 'merge.check'({ commit, tasks }, performance) {
-    const { workspace, view, signal } = performance;
-    const { check, setup } = settingsOf(view);
+    const { view } = performance;
+    const { check } = settingsOf(view);
 
     const forbidden = await forbiddenCheck(tasks ?? [], performance);
     if (forbidden) return { type: 'CHECKED', run: null, failure: forbidden };
 
     const own = (tasks ?? []).flatMap((task) => noteOf(view, 'task', task)?.check ?? []);
     const commands = [...new Set([...own, ...(check ? [check] : [])])];
-    const results =
-      commands.length > 0 ? await workspace.check(commit, commands, setup, signal) : [];
+    const results = commands.length > 0 ? await checkResults(commit, commands, performance) : [];
 
-    // On a candidate this is the author's doing. On the tip it is nobody's.
+    // On a candidate this is the author's doing. On the tip it is nobody's, but a stop still ends the run.
     const [first] = results;
-    if (tasks === null && first?.cannotRun) {
-      throw new BlockedError(
-        `The check \`${check}\` cannot run. Resume with a --check or --setup that works.\n${clip(first.output, 4_000)}`,
-      );
-    }
+    if (tasks === null && first?.cannotRun && !runIs(view, 'closing')) throw blockedBy(first);
 
-    const reports = commands.map((command, position) => ({
-      command,
-      passed: results[position]?.passed ?? false,
-      output: results[position]?.output ?? '',
-    }));
+    const reports = commands.map((command, position) => {
+      const { passed = false, output = '', advice } = results[position] ?? {};
+      return { command, passed, output, ...(tasks === null && advice && { advice }) };
+    });
     return {
       type: 'CHECKED',
       run: reports.find(({ command }) => command === check) ?? null,

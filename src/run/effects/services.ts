@@ -2,6 +2,7 @@ import { settingsOf } from '../../../machines/facts/select.ts';
 import type { Effect, Effects } from '../../../machines/vocabulary/effects.ts';
 import type { Signal } from '../../../machines/vocabulary/signals.ts';
 import type { View } from '../../../machines/vocabulary/view.ts';
+import type { Cause } from '../../kernel/commit.ts';
 import type { Model } from '../../model/model.ts';
 import { type Judgement, judge, type Operation } from '../../policy/judge.ts';
 import type { Toolbox } from '../../tools/toolbox.ts';
@@ -18,6 +19,10 @@ export interface Services {
   workspace: Workspace;
   branch: Branch;
   onText(agent: string, delta: string): void;
+  /** Tells the charts something while an effect is under way. Resolves once that is synced. */
+  tell(causes: Cause[]): Promise<unknown>;
+  /** Resolves after the next commit, and rejects if `signal` aborts first. */
+  nextCommit(signal: AbortSignal): Promise<unknown>;
 }
 
 export interface Performance extends Services {

@@ -7,6 +7,7 @@ import { BlockedError, messageOf } from '../../errors.ts';
 import { unlessAborted } from '../../model/messages-api/unless-aborted.ts';
 import type { Operation } from '../../policy/judge.ts';
 import { suggestRule } from '../../policy/suggest.ts';
+import { probeSandbox } from '../../workspace/sandbox/probe.ts';
 import type { ToolOutput, WorkspaceCall } from '../../workspace/workspace.ts';
 import { type Handlers, judgeNow, type Performance } from './services.ts';
 
@@ -52,8 +53,10 @@ export const toolEffects: Handlers<'tool.judge' | 'tool.run'> = {
     if (judgement.verdict === 'allow') return { type: 'JUDGED', verdict: 'allow' };
 
     const rule = (await suggestRule(operation)) ?? null;
+    const probe = judgement.verdict === 'noSandbox' ? await probeSandbox() : undefined;
     return {
       type: 'JUDGED',
+      ...(probe && 'problem' in probe && probe),
       verdict: judgement.verdict,
       operation: describe(operation, input),
       rule,

@@ -1,4 +1,4 @@
-import { all, find, noteOf, runIs, settingsOf } from '../../../machines/facts/select.ts';
+import { all, find, noteOf, runIs, settingsOf, the } from '../../../machines/facts/select.ts';
 import { planRequestId } from '../../../machines/plan-gate.setup.ts';
 import { at, LEAD, listed, USER } from '../../../machines/vocabulary/addresses.ts';
 import type { View } from '../../../machines/vocabulary/view.ts';
@@ -166,5 +166,48 @@ export const controlInvariants: Invariant[] = [
           return isForbidden && `${id} has a check that the rules forbid.`;
         }),
       ),
+  },
+
+  {
+    name: "guarantee 28: a host or a pattern becomes a rule only by the user's own yes",
+    step(step) {
+      const before = step.before.world.seq > 0 ? settingsOf(step.before.world).allow : undefined;
+      const added = settingsOf(step.after.world).allow.filter(
+        (rule) => before?.includes(rule) === false,
+      );
+
+      return anyOf(added, (rule) => {
+        const isGranted = all(step.before.world, 'approval').some(
+          ({ context: { id, scope } }) =>
+            scope.kind === 'host' && scope.rule === rule && says(step, USER, 'approve', { id }),
+        );
+        return (
+          !isGranted &&
+          !allowsPattern(step, rule) &&
+          `${rule} became a rule, and the user did not say so.`
+        );
+      });
+    },
+  },
+
+  {
+    name: 'guarantee 28: a host is asked for once, and waits for the user until the run closes',
+    step(step) {
+      const requests = all(step.after.world, 'approval', listed.hostRequests);
+      const isClosing = the(step.after.world, 'run').context.ending !== null;
+
+      const undecided = requests.filter((request) => isIn(request, 'pending', 'denied'));
+      const hosts = undecided.map(({ context: { scope } }) => scope.kind === 'host' && scope.host);
+      if (new Set(hosts).size < hosts.length) return 'The user is asked twice for one host.';
+
+      return anyOf(requests, (request) => {
+        const { id } = request.context;
+        if (isClosing) return isIn(request, 'pending') && `The closing run waits for ${id}.`;
+
+        const wasDenied = isIn(find(step.before.world, at.approval(id)), 'denied');
+        const isUsersNo = wasDenied || says(step, USER, 'deny', { id });
+        return isIn(request, 'denied') && !isUsersNo && `${id} was denied, and not by the user.`;
+      });
+    },
   },
 ];

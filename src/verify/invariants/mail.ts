@@ -107,7 +107,10 @@ export const mailInvariants: Invariant[] = [
       if (!isWoken) return false;
 
       const mail = [...step.before.world.inbox(LEAD).letters, ...postedTo(step, LEAD)];
-      return mail.every(({ type }) => type === 'idle_notification') && 'The Lead woke for nothing.';
+      return (
+        mail.every(({ type }) => ['idle_notification', 'base_checked'].includes(type)) &&
+        'The Lead woke for nothing.'
+      );
     },
   },
 

@@ -121,3 +121,18 @@ export const permission: Scenario = {
         event: { type: 'PERMITTED', digest: 'other' },
       })),
 };
+
+export const host: Scenario = {
+  name: 'host',
+  description: 'a host that set-up needs, forged grants, denial, expiry, stopping, crashes',
+  disturbances: 2,
+  tasks: [task('a'), task('b', { read_only: true })],
+  teammates: [teammate('ann'), teammate('bob')],
+  crashes: true,
+
+  mischief: (_, view) => each(...questionsOf(view).map((id) => review(id, true))),
+  commands: () => [{ command: 'stop' }],
+  strays: () => [
+    { label: 'set-up is kept from a host', to: at.run, event: { type: 'HOST_REFUSED', host: 'h' } },
+  ],
+};

@@ -1,6 +1,6 @@
 import type { Scenario } from '../scenario.ts';
-import { permission, plan, shutdown } from './control.ts';
+import { host, permission, plan, shutdown } from './control.ts';
 import { claim, mail } from './team.ts';
 import { crash, merge } from './work.ts';
 
-export const scenarios: Scenario[] = [claim, mail, plan, shutdown, permission, merge, crash];
+export const scenarios: Scenario[] = [claim, mail, plan, shutdown, permission, host, merge, crash];

@@ -1,7 +1,7 @@
 import { lstatSync } from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { fields } from '../git/run.ts';
-import { type FileContext, gitOutput } from './context.ts';
+import { type FileContext, gitOutput, repositoriesOf } from './context.ts';
 import { absoluteIn, confine, isInGitFolder } from './paths.ts';
 
 const MAX_PATHS = 200;
@@ -13,7 +13,10 @@ export async function glob({ pattern }: { pattern: string }, context: FileContex
   const isMatch = await matcher(inside);
 
   const listing = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
-  const matches = [...new Set(fields(await gitOutput(context, listing)))]
+  const names = repositoriesOf(context).map(async (repository) =>
+    fields(await gitOutput(repository, listing)).map((name) => repository.prefix + name),
+  );
+  const matches = [...new Set((await Promise.all(names)).flat())]
     .filter((name) => isMatch(name) && !isInGitFolder(name))
     .sort();
 

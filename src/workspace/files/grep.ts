@@ -1,8 +1,9 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { clip } from '../../../machines/vocabulary/text.ts';
+import { isWithin } from '../../store/disk.ts';
 import { fields } from '../git/run.ts';
-import { type FileContext, gitOutput } from './context.ts';
+import { type FileContext, gitOutput, repositoriesOf } from './context.ts';
 import { matcher } from './glob.ts';
 import { isInGitFolder, resolveIn } from './paths.ts';
 
@@ -22,31 +23,50 @@ export async function grep(
   const scope = resolveIn(context.root, input.path ?? '.') || '.';
   statSync(join(context.root, scope));
 
-  const search = searcher(input.pattern, context);
   const isWanted = await fileFilter(input.glob, scope);
-  const files = (await matchingFiles(search, scope, context)).filter(isWanted);
-  if (files.length === 0) return 'No matches. Binary and ignored files are not searched.';
+  const found = await Promise.all(
+    repositoriesOf(context).map(async (repository) => {
+      const { prefix } = repository;
+      const search = searcher(input.pattern, repository);
+      const inner = scopeIn(prefix, scope, context);
+      const names = inner === undefined ? [] : await matchingFiles(search, inner, repository);
+      return { prefix, search, files: names.filter((name) => isWanted(prefix + name)) };
+    }),
+  );
+  const count = found.reduce((sum, { files }) => sum + files.length, 0);
+  if (count === 0) return 'No matches. Binary and ignored files are not searched.';
 
   const lines: string[] = [];
   let size = 0;
+  const groups = found.flatMap(({ files, ...where }) =>
+    [...groupsOf(files, FILES_PER_CALL)].map((group) => ({ ...where, group })),
+  );
 
-  for (const group of groupsOf(files, FILES_PER_CALL)) {
+  for (const { prefix, search, group } of groups) {
     const flags = ['--no-exclude-standard', '-n', `--max-count=${MAX_MATCHES + 1}`];
     const output = context.mask(await search(flags, group));
 
     for (const [, name, number, text = ''] of output.matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n/gy)) {
       if (lines.length === MAX_MATCHES || size > MAX_CHARACTERS) {
-        const note = `[More matches, in ${files.length} files in all. Narrow pattern, path or glob]`;
+        const note = `[More matches, in ${count} files in all. Narrow pattern, path or glob]`;
         return [...lines, note].join('\n');
       }
 
-      const line = `${name}:${number}:${clip(text.trimEnd(), MAX_LINE).replaceAll('\n', ' ')}`;
+      const line = `${prefix}${name}:${number}:${clip(text.trimEnd(), MAX_LINE).replaceAll('\n', ' ')}`;
       lines.push(line);
       size += line.length;
     }
   }
 
   return lines.join('\n');
+}
+
+/** The part of `scope` that lies in the repository at `prefix`, if any does. */
+function scopeIn(prefix: string, scope: string, { submodules }: FileContext): string | undefined {
+  const owner = submodules.findLast(({ path }) => isWithin(path, scope));
+  if (prefix === (owner ? `${owner.path}/` : '')) return scope.slice(prefix.length) || '.';
+
+  return prefix && isWithin(scope, prefix) ? '.' : undefined;
 }
 
 /** `--untracked` makes git walk the folders itself, and that walk follows no link. */

@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
+import { isAbsolute, relative } from 'node:path';
 import { clip } from '../../../machines/vocabulary/text.ts';
+import { inSubmodule } from '../../../machines/wording/task.ts';
 import { messageOf } from '../../errors.ts';
+import { isWithin } from '../../store/disk.ts';
 import type { ToolOutput, WorkspaceCall } from '../workspace.ts';
 import type { FileContext } from './context.ts';
 import { writeBytes } from './disk.ts';
@@ -8,7 +11,7 @@ import { editFile } from './edit.ts';
 import { gitRead } from './git-read.ts';
 import { glob } from './glob.ts';
 import { grep } from './grep.ts';
-import { codeOf } from './paths.ts';
+import { codeOf, resolveIn } from './paths.ts';
 import { readFile } from './read.ts';
 
 export type { FileContext };
@@ -31,11 +34,31 @@ const SYSTEM_ERRORS = new Map<unknown, string>([
 export async function runFileTool(call: FileCall, context: FileContext): Promise<ToolOutput> {
   try {
     context.signal.throwIfAborted();
-    return { text: (await dispatch(call, context)).toWellFormed(), isError: false };
+    return {
+      text: (await dispatch(located(call, context), context)).toWellFormed(),
+      isError: false,
+    };
   } catch (error) {
     const text = clip(context.mask(explain(error, call, context)), MAX_ERROR);
     return { text: text.toWellFormed(), isError: true };
   }
+}
+
+/** A path that a command printed can be read as it is. A write must say that it means the worktree. */
+function located(call: FileCall, { root, checkout, submodules }: FileContext): FileCall {
+  if (!('path' in call.input) || call.input.path === undefined) return call;
+
+  const { path } = call.input;
+  const isPrinted = isAbsolute(path) && isWithin(checkout, path);
+  const inside = isPrinted ? relative(checkout, path) || '.' : path;
+  if (call.name !== 'write_file' && call.name !== 'edit_file') {
+    return { ...call, input: { ...call.input, path: inside } } as FileCall;
+  }
+
+  if (isPrinted) throw new Error(`Nothing was written. Name the file from the root, as ${inside}.`);
+  const owner = submodules.find((submodule) => isWithin(submodule.path, resolveIn(root, path)));
+  if (owner) throw new Error(`Nothing was written. ${inSubmodule([path])}`);
+  return call;
 }
 
 function dispatch(call: FileCall, context: FileContext): string | Promise<string> {

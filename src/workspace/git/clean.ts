@@ -1,9 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { listOf } from '../../../machines/vocabulary/text.ts';
-import { GATE_SLOT, siteName, slotNamed } from '../layout.ts';
+import { GATE_SLOT, slotNamed } from '../layout.ts';
 import { removeTree } from '../remove-tree.ts';
-import { createSiteContext, Site } from '../site.ts';
+import { Site } from '../site.ts';
+import { createSiteContext } from '../site-context.ts';
 import type { Repository } from './repository.ts';
 import { GitError } from './run.ts';
 import { Worktree } from './worktree.ts';
@@ -42,8 +43,8 @@ export async function clean(options: {
     const worktree =
       slot === null ? new Worktree(repository, path) : new Site(context, slot).worktree;
 
-    // The gate's checkout is emptied before every check, so it is never where work is kept.
-    const loss = discard || name === siteName(GATE_SLOT) ? null : await lossOf(worktree);
+    // The runtime's own checkouts are emptied before every use, so no work is kept there.
+    const loss = discard || (slot !== null && slot <= GATE_SLOT) ? null : await lossOf(worktree);
     if (loss) {
       result.kept.push({ path, ...loss });
     } else {
@@ -76,6 +77,6 @@ function foldersOf(directory: string): string[] {
   if (!existsSync(directory)) return [];
 
   return readdirSync(directory, { withFileTypes: true })
-    .filter((entry) => entry.isDirectory())
+    .filter((entry) => entry.isDirectory() && !entry.name.endsWith('.git'))
     .map((entry) => entry.name);
 }

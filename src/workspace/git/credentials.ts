@@ -10,3 +10,8 @@ export function credentialsIn(config: string): string[] {
 export function withoutCredentials(config: string): string {
   return config.replace(CREDENTIAL, 'hidden');
 }
+
+/** Takes the user and the password out of each URL, so that what is left still names its host. */
+export function withoutUrlCredentials(text: string): string {
+  return text.replace(/(?<=https?:\/\/)[^\s/"'<>]+@/g, '');
+}

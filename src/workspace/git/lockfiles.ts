@@ -7,12 +7,16 @@ const LOCKFILES = [
   ...['packages.lock.json', 'gradle.lockfile', 'Package.resolved'],
 ];
 
-/** They say what to install in a project that commits no lockfile. */
-const MANIFESTS = ['package.json', 'pyproject.toml', 'Cargo.toml', 'go.mod', 'Gemfile', 'pom.xml'];
+/** They say what to install. A package manager may accept one that its lockfile lags behind. */
+const MANIFESTS = [
+  ...['package.json', 'pnpm-workspace.yaml', 'pyproject.toml', 'setup.py', 'setup.cfg'],
+  ...['Cargo.toml', 'go.mod', 'go.work', 'Gemfile', 'pom.xml'],
+  ...['.gradle', '.gradle.kts', '.versions.toml'],
+];
 
-const REQUIREMENTS = /requirements[^/]*\.txt$/;
+const REQUIREMENTS = /requirements.*\.txt$/;
 
-/** Lists the index entries that `dependencyStamp` reads. */
+/** Lists the index entries that change whenever the dependencies to install do. */
 export const LIST_DEPENDENCY_FILES = [
   ...['ls-files', '--stage', '-z', '--', '*requirements*.txt'],
   ...[...LOCKFILES, ...MANIFESTS].map((name) => `*${name}`),
@@ -23,10 +27,8 @@ export function isLockfile(path: string): boolean {
   return LOCKFILES.includes(basename(path));
 }
 
-/** Text that changes whenever the dependencies to install do. */
-export function dependencyStamp(entries: string[]): string {
-  const isLock = (entry: string) => isLockfile(entry.slice(entry.indexOf('\t') + 1));
-  if (!entries.some(isLock)) return entries.join('\n');
-
-  return entries.filter((entry) => isLock(entry) || REQUIREMENTS.test(entry)).join('\n');
+export function isDependencyFile(path: string): boolean {
+  return (
+    [...LOCKFILES, ...MANIFESTS].some((name) => path.endsWith(name)) || REQUIREMENTS.test(path)
+  );
 }

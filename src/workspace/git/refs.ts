@@ -1,5 +1,6 @@
-import { rmSync } from 'node:fs';
+import { unlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { unlessMissing } from '../../store/disk.ts';
 import type { Lease } from '../workspace.ts';
 import type { Repository } from './repository.ts';
 import { git, spawnGit } from './run.ts';
@@ -27,7 +28,8 @@ export function leaseRef(run: string, { task, attempt }: Lease): string {
 /** Moves refs of the run, all or none. */
 export async function updateRefs(repository: Repository, updates: RefUpdate[]): Promise<void> {
   // One process owns a run, so a lock on one of its refs was left by a crash.
-  for (const { ref } of updates) rmSync(join(repository.commonDir, `${ref}.lock`), { force: true });
+  for (const { ref } of updates)
+    unlessMissing(() => unlinkSync(join(repository.commonDir, `${ref}.lock`)));
 
   const lines = updates.map(({ ref, to, from }) => `update ${ref} ${to}${from ? ` ${from}` : ''}`);
   // An explicit transaction prints its progress, which spares simple-git's wait.

@@ -9,17 +9,16 @@ export interface Repository {
   commonDir: string;
   /** The commit checked out, or null before the first commit. */
   head: string | null;
+  /** Where the user stands, from the root, which is `.`. */
+  folder: string;
 }
 
 /** `merge-tree --write-tree` arrived in this version. */
 const OLDEST_GIT = '2.38';
 const TOO_OLD = `Your git is too old: install version ${OLDEST_GIT} or later.`;
 
-const SUBMODULE_MODE = '160000';
-const LFS_POINTER = '^version https://git-lfs.github.com/spec/';
-
 export async function findRepository(cwd: string): Promise<Repository> {
-  const paths = ['--path-format=absolute', '--show-toplevel', '--git-common-dir'];
+  const paths = ['--path-format=absolute', '--show-toplevel', '--git-common-dir', '--show-prefix'];
   const { code, stdout, stderr } = await spawnGit(
     cwd,
     ['rev-parse', ...paths, '--verify', '--quiet', 'HEAD'],
@@ -28,10 +27,12 @@ export async function findRepository(cwd: string): Promise<Repository> {
     throw new UsageError(`Cannot run git in ${cwd}: install git and put it on your PATH.`);
   });
 
-  const [root, commonDir, head] = stdout.split('\n');
+  const [root, commonDir, prefix, head] = stdout.split('\n');
   // An old git prints back the flag that it does not know.
   if (root?.startsWith('--')) throw new UsageError(TOO_OLD);
-  if (code <= 1 && root && commonDir) return { root, commonDir, head: head || null };
+  if (code <= 1 && root && commonDir) {
+    return { root, commonDir, head: head || null, folder: prefix?.replace(/\/$/, '') || '.' };
+  }
 
   if (/not a git repository|must be run in a work tree/.test(stderr)) {
     throw new UsageError(
@@ -57,40 +58,13 @@ export async function unsavedPaths(repository: Repository): Promise<string[]> {
   return [...new Set(fields(stdout).map((entry) => entry.slice('XY '.length)))];
 }
 
-/** Refuses what would give agents an incomplete checkout, or fail at the first merge. */
-export async function assertSupported({ root }: Repository, base: string): Promise<void> {
-  const [version, folders, lfsFile] = await Promise.all([
-    spawnGit(root, ['version']),
-    spawnGit(root, ['ls-tree', '-r', '-d', '-z', base]),
-    findLfsFile(root, base),
-  ]);
+export async function assertRecentGit({ root }: Repository): Promise<void> {
+  const { stdout } = await spawnGit(root, ['version']);
 
-  const installed = version.stdout.match(/\d+\.\d+/)?.[0] ?? OLDEST_GIT;
+  const installed = stdout.match(/\d+\.\d+/)?.[0] ?? OLDEST_GIT;
   if (installed.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0) {
     throw new UsageError(TOO_OLD);
   }
-
-  // With or without `.gitmodules`, git would drop whatever an agent wrote in such a folder.
-  const link = fields(folders.stdout).find((entry) => entry.startsWith(SUBMODULE_MODE));
-  const path = link?.slice(link.indexOf('\t') + 1) ?? lfsFile;
-  if (path) {
-    const feature = link ? 'submodules' : 'Git LFS';
-    throw new UsageError(
-      `This repository uses ${feature} (see ${path}), which Partitur cannot check out for ` +
-        `its agents: start from a commit that does without ${feature}.`,
-    );
-  }
-}
-
-async function findLfsFile(root: string, base: string): Promise<string | undefined> {
-  const first = async (pattern: string, ...paths: string[]) => {
-    const args = ['grep', '-lzE', '--no-color', '-e', pattern, base, '--', ...paths];
-    const { stdout } = await spawnGit(root, args, { accept: [0, 1] });
-    return fields(stdout)[0]?.slice(`${base}:`.length);
-  };
-
-  // Templates give the attribute to kinds of file that a project may never have.
-  return (await first('^[^#]*filter=lfs', '*.gitattributes')) && first(LFS_POINTER);
 }
 
 /**

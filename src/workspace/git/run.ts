@@ -26,6 +26,8 @@ const SETTINGS = [
   'core.fsmonitor=false',
   'core.fsync=loose-object,reference',
   'core.fsyncMethod=batch',
+  // With reftable, all refs share one lock, which git gives up on after 100 ms.
+  'reftable.lockTimeout=10000',
   'gc.auto=0',
   'maintenance.auto=false',
 ];

@@ -1,5 +1,6 @@
 import { dependencyFolderOf, isProvided, type Provided } from './provided.ts';
 import { fields } from './run.ts';
+import type { Submodule } from './submodules.ts';
 import { textOf, type WorktreeGit } from './worktree-git.ts';
 
 /** Makes the index hold all files but the provided ones. Returns its tree and what differs from `base`. */
@@ -7,6 +8,7 @@ export async function stage(
   git: WorktreeGit,
   provided: Provided,
   base: string,
+  submodules: Submodule[],
 ): Promise<{ tree: string; files: string[] }> {
   const listNew = [
     ...['ls-files', '-z', '--others', '--exclude-standard'],
@@ -22,6 +24,13 @@ export async function stage(
   let added = await newAfter([
     ['read-tree', '--reset', base],
     ['add', '--update'],
+    // A commit that an agent made in a submodule exists nowhere else.
+    ...submodules.map(({ commit, path }) => [
+      'update-index',
+      '--add',
+      '--cacheinfo',
+      `160000,${commit},${path}`,
+    ]),
   ]);
 
   // Git lists a nested repository as a folder, and would commit a link in place of its files.

@@ -1,6 +1,8 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlockTree } from '../remove-tree.ts';
+import { CHECKOUT_SETTINGS } from './borrowing.ts';
+import { lackOfRoom } from './room.ts';
 import { GitError, type GitResult, gitArgv, spawnArgv } from './run.ts';
 
 /** Wraps a command line in the sandbox, with these folders writable beside the worktree. */
@@ -9,16 +11,15 @@ export type Contain = (argv: string[], writable: string[]) => Promise<string[]>;
 /** Git cannot work on what is in the worktree. A new worktree would not have the problem. */
 export class BrokenWorktreeError extends GitError {}
 
-/** Every file, with the bytes that were committed, however the user's own checkout is set up. */
 const SETTINGS = [
-  'core.autocrlf=false',
-  'core.safecrlf=false',
-  'core.sparseCheckout=false',
-  'core.ignoreStat=false',
-  'submodule.recurse=false',
+  ...Object.entries(CHECKOUT_SETTINGS).map((setting) => setting.join('=')),
+  // A file that the user has not fetched stays a pointer, as it is in their checkout.
+  'lfs.skipDownloadErrors=true',
 ];
 
-const DISK_FULL = /No space left|quota exceeded/i;
+/** The machine's faults. Git names a full disk in several ways, and sometimes not at all. */
+const CANNOT_WRITE =
+  /No space left|quota exceeded|Out of (diskspace|memory)|write error|unable to write|Input\/output error/i;
 
 /** Raw text has one character for each byte, so a name that is not UTF-8 survives in it. */
 export const bytesOf = (raw: string) => Buffer.from(raw, 'latin1');
@@ -49,10 +50,13 @@ export class WorktreeGit {
   async runRaw(commands: string[][], input = ''): Promise<string> {
     const { root, gitDir, commonDir } = this.#folders;
     // Whoever held these has been killed, by the runtime or by a crash.
-    for (const lock of ['index.lock', 'HEAD.lock']) rmSync(join(gitDir, lock), { force: true });
+    for (const lock of ['index.lock', 'HEAD.lock', 'reftable/tables.list.lock']) {
+      rmSync(join(gitDir, lock), { force: true });
+    }
 
     const script = commands.map((args) => this.#argv(args).map(quote).join(' ')).join(' && ');
-    const argv = await this.#contain(['sh', '-c', script], [gitDir, join(commonDir, 'objects')]);
+    const stores = ['objects', 'lfs'].map((name) => join(commonDir, name)).filter(existsSync);
+    const argv = await this.#contain(['sh', '-c', script], [gitDir, ...stores]);
     const attempt = () =>
       spawnArgv(root, argv, { input: bytesOf(input), encoding: 'latin1', accept: 'any' });
 
@@ -65,14 +69,19 @@ export class WorktreeGit {
     const { code, stdout, stderr } = result;
     if (code === 0) return stdout;
 
-    const Failure = code === -1 || DISK_FULL.test(stderr) ? GitError : BrokenWorktreeError;
-    throw new Failure(`git failed in ${root}: ${stderr.trim()}`);
+    const failure = `git failed in ${root}: ${stderr.trim()}`;
+    const lack = lackOfRoom(root) ?? lackOfRoom(commonDir);
+    if (lack || CANNOT_WRITE.test(stderr)) {
+      const cause = lack ?? 'Git cannot write, as when a disk is full. Make room.';
+      throw new GitError(`${cause} Then run \`partitur resume\`; no work is lost.\n${failure}`);
+    }
+    throw code === -1 ? new GitError(failure) : new BrokenWorktreeError(failure);
   }
 
   /** Naming both folders means that git never searches, so it never finds another repository. */
   #argv(args: string[]): string[] {
     const { root, gitDir } = this.#folders;
-    return gitArgv([`--git-dir=${gitDir}`, `--work-tree=${root}`, ...args], SETTINGS);
+    return gitArgv(['-C', root, `--git-dir=${gitDir}`, `--work-tree=${root}`, ...args], SETTINGS);
   }
 }
 

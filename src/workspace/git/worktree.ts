@@ -1,15 +1,21 @@
 import * as fs from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
 import * as z from 'zod';
+import { linksBeside } from '../layout.ts';
 import { removeTree } from '../remove-tree.ts';
+import { linkFilterState } from './borrowing.ts';
+import { filterNames, gitSettings } from './config.ts';
 import { fetchFiles } from './partial-clone.ts';
+import { hasOwnGit, putFolderAt, putPointerAt, readPointer } from './pointer.ts';
 import { type Provided, straysAmong } from './provided.ts';
 import { RecordFile } from './record.ts';
 import type { Repository } from './repository.ts';
 import { lackOfRoom } from './room.ts';
 import { fields, GitError, type GitResult, git } from './run.ts';
 import { stage } from './stage.ts';
+import { SubmoduleCheckout } from './submodule-checkout.ts';
+import { submodulesAt } from './submodules.ts';
 import { BrokenWorktreeError, bytesOf, type Contain, textOf, WorktreeGit } from './worktree-git.ts';
 
 const stateSchema = z.object({
@@ -29,6 +35,8 @@ const registration = new Mutex();
 /** One reusable, detached worktree. The caller keeps operations on it from overlapping. */
 export class Worktree {
   readonly root: string;
+  /** The folder of links to the user's git folders. */
+  readonly links: string;
   readonly #repository: Repository;
   readonly #contain: Contain;
   readonly #state: RecordFile<State>;
@@ -37,6 +45,7 @@ export class Worktree {
 
   constructor(repository: Repository, root: string, contain: Contain = async (argv) => argv) {
     this.root = root;
+    this.links = linksBeside(root);
     this.#repository = repository;
     this.#contain = contain;
     this.#state = new RecordFile(`${root}.json`, stateSchema);
@@ -74,30 +83,81 @@ export class Worktree {
 
   /** Whether git started inside it finds this worktree, too. */
   get isIntact(): boolean {
-    return this.isRegistered && readPointer(join(this.root, '.git')) === this.#ownGitDir();
+    if (!this.isRegistered) return false;
+
+    const pointer = readPointer(join(this.root, '.git'));
+    return hasOwnGit(this.root) || pointer === this.gitDir || pointer === this.#known.gitDir;
   }
 
-  /** Makes it hold exactly `commit` and what was provided, creating or replacing it if need be. */
-  async reset(commit: string, ignored: 'keep' | 'remove'): Promise<void> {
+  /** Its folder under the repository's `.git`, wherever the repository is now. */
+  get gitDir(): string {
+    return join(this.#repository.commonDir, 'worktrees', basename(this.#known.gitDir));
+  }
+
+  /**
+   * Makes it hold exactly `commit` and what was provided, creating or replacing it if need be.
+   * Says whether it is new.
+   */
+  async reset(commit: string, ignored: 'keep' | 'remove'): Promise<{ isNew: boolean }> {
     const lack = lackOfRoom(this.root);
     if (lack) throw new GitError(lack);
     await fetchFiles(this.#repository, commit);
 
     if (this.isIntact) {
       try {
-        return await this.#checkOut(commit, ignored);
+        await this.restorePointer();
+        await this.#checkOut(commit, ignored);
+        return { isNew: false };
       } catch (error) {
         if (!(error instanceof BrokenWorktreeError)) throw error;
       }
     }
 
-    await this.#create(commit);
+    await this.create(commit);
     await this.#checkOut(commit, ignored);
+    return { isNew: true };
+  }
+
+  /** Registers it anew, with no files yet. */
+  async create(commit: string): Promise<void> {
+    this.setAside();
+    fs.mkdirSync(dirname(this.root), { recursive: true, mode: 0o700 });
+    this.provided = new Set();
+
+    // Forcing twice takes over the registration of a folder that was deleted or half made.
+    const flags = ['--force', '--force', '--detach', '--no-checkout'];
+    const add = () => git(this.#repository.root, ['worktree', 'add', ...flags, this.root, commit]);
+    // The second try is for a race with another run's process, which the mutex cannot see.
+    await registration.runExclusive(() => add().catch(add));
+
+    const gitDir = readPointer(join(this.root, '.git'));
+    if (!gitDir) throw new GitError(`Git made no worktree at ${this.root}.`);
+    linkFilterState(gitDir, '../..', filterNames(await gitSettings(this.#repository)));
+    this.#state.set({ gitDir, holds: commit, installed: null });
+  }
+
+  /** Puts a git folder, which `write` fills, in the place of its `.git` file. */
+  async replacePointer(write: (folder: string) => void): Promise<void> {
+    if (!this.isIntact) throw new GitError(`The worktree ${this.root} is missing or broken.`);
+    await putFolderAt(this.root, write);
+  }
+
+  /** Undoes that, also after a crash, and follows a repository that was moved. */
+  async restorePointer(): Promise<void> {
+    if (!this.isIntact) return;
+
+    const { gitDir } = this;
+    if (hasOwnGit(this.root)) {
+      const present = (await this.submodules()).filter(({ isPresent }) => isPresent);
+      await Promise.all(present.map(({ root }) => removeTree(join(root, '.git'))));
+    }
+    await putPointerAt(this.root, gitDir);
+    if (gitDir !== this.#known.gitDir) this.#state.set({ ...this.#known, gitDir });
   }
 
   /** Puts `tree` in the files and the index, as uncommitted work on top of `base`. */
   async overlay(base: string, tree: string): Promise<void> {
-    await this.#restore('keep', [
+    await this.#restore(base, 'keep', [
       ['read-tree', '--reset', '-u', tree],
       ['update-ref', '--no-deref', 'HEAD', base],
     ]);
@@ -105,7 +165,35 @@ export class Worktree {
 
   /** Stages everybody's work, and none of the runtime's files, whatever was staged before. */
   async stage(base: string): Promise<{ tree: string; files: string[] }> {
-    return stage(this.#git, this.provided, base);
+    const kept = (await this.submodules(base)).filter(({ isPresent }) => isPresent);
+    const links = kept.map(({ submodule }) => submodule).filter(({ isNested }) => !isNested);
+    return stage(this.#git, this.provided, base, links);
+  }
+
+  async submodules(commit = this.#known.holds): Promise<SubmoduleCheckout[]> {
+    const found = await submodulesAt(this.#repository, commit);
+    if (found.length === 0) return [];
+
+    const { root, gitDir, links } = this;
+    const filters = filterNames(await gitSettings(this.#repository));
+    const superproject = { root, gitDir, links, filters, contain: this.#contain };
+    return found.map((submodule) => new SubmoduleCheckout(submodule, superproject));
+  }
+
+  /** What was changed or added inside submodules. No commit of this repository can hold that. */
+  async changesInSubmodules(): Promise<string[]> {
+    const changes = (await this.submodules()).map(async (submodule) => {
+      const added = (await submodule.list(['--others', '--exclude-standard'])).map(textOf);
+      return [...(await submodule.modified()), ...straysAmong(this.root, added, this.provided)];
+    });
+    return (await Promise.all(changes)).flat();
+  }
+
+  async undoChangesInSubmodules(): Promise<void> {
+    for (const submodule of await this.submodules()) await submodule.restore();
+
+    // With the tracked files put back, only added ones are left.
+    for (const path of await this.changesInSubmodules()) await removeTree(resolve(this.root, path));
   }
 
   /** Notes that `commit`, which a ref keeps, has the files as they are now. */
@@ -115,15 +203,18 @@ export class Worktree {
 
   /** All that git does not track, ignored or not. A wholly untracked folder is one entry. */
   async untracked(): Promise<string[]> {
-    return fields(await this.run([['ls-files', '-z', '--others', '--directory']]));
+    const flags = ['--others', '--directory'];
+    const own = fields(await this.#git.runRaw([['ls-files', '-z', ...flags]]));
+    const inner = await Promise.all((await this.submodules()).map((one) => one.list(flags)));
+    return [...own, ...inner.flat()].map(textOf);
   }
 
   /** What removing the worktree would lose. */
   async unsaved(): Promise<string[]> {
-    const flags = ['--name-only', '-z', '--no-renames', '--no-ext-diff'];
+    const flags = ['--name-only', '-z', '--no-renames', '--no-ext-diff', '--ignore-submodules'];
     const changed = await this.run([['diff', ...flags, this.#known.holds, '--']]);
     const strays = straysAmong(this.root, await this.untracked(), this.provided);
-    return [...new Set([...fields(changed), ...strays])];
+    return [...new Set([...fields(changed), ...strays, ...(await this.changesInSubmodules())])];
   }
 
   /** Deletes the folder and the repository's note of it, and no other worktree's. */
@@ -152,10 +243,7 @@ export class Worktree {
 
   get #git(): WorktreeGit {
     const { commonDir } = this.#repository;
-    return new WorktreeGit(
-      { root: this.root, gitDir: this.#known.gitDir, commonDir },
-      this.#contain,
-    );
+    return new WorktreeGit({ root: this.root, gitDir: this.gitDir, commonDir }, this.#contain);
   }
 
   get #known(): State {
@@ -165,23 +253,27 @@ export class Worktree {
 
   /** Git hands a pruned worktree's name to the next one, so the folder must point back here. */
   #ownGitDir(): string | undefined {
-    const gitDir = this.#state.value?.gitDir;
-    if (!gitDir || dirname(gitDir) !== join(this.#repository.commonDir, 'worktrees')) return;
+    if (!this.#state.value) return;
 
+    const { gitDir } = this;
     return readPointer(join(gitDir, 'gitdir')) === join(this.root, '.git') ? gitDir : undefined;
   }
 
   async #checkOut(commit: string, ignored: 'keep' | 'remove'): Promise<void> {
-    await this.#restore(ignored, [['checkout', '--quiet', '--force', '--detach', commit]]);
+    await this.#restore(commit, ignored, [['checkout', '--quiet', '--force', '--detach', commit]]);
     this.markSaved(commit);
   }
 
-  /** Runs commands that set the tracked files, then deletes what nobody provided. */
-  async #restore(ignored: 'keep' | 'remove', commands: string[][]): Promise<void> {
-    const list = ['ls-files', '-z', '--others', '--directory'];
-    if (ignored === 'keep') list.push('--exclude-standard', '--no-empty-directory');
+  /** Runs commands that set the tracked files to `commit`, then deletes what nobody provided. */
+  async #restore(commit: string, ignored: 'keep' | 'remove', commands: string[][]): Promise<void> {
+    const flags = ['--others', '--directory'];
+    if (ignored === 'keep') flags.push('--exclude-standard', '--no-empty-directory');
 
-    const untracked = fields(await this.#git.runRaw([...commands, list]));
+    const untracked = fields(await this.#git.runRaw([...commands, ['ls-files', '-z', ...flags]]));
+    for (const submodule of await this.submodules(commit)) {
+      await submodule.restore();
+      untracked.push(...(await submodule.list(flags)));
+    }
     const bytes = new Map(
       untracked.map((path) => [textOf(path), bytesOf(path.replace(/\/$/, ''))]),
     );
@@ -191,27 +283,4 @@ export class Worktree {
       await removeTree(Buffer.concat([Buffer.from(`${this.root}/`), name]));
     }
   }
-
-  async #create(commit: string): Promise<void> {
-    this.setAside();
-    fs.mkdirSync(dirname(this.root), { recursive: true, mode: 0o700 });
-    this.provided = new Set();
-
-    // Forcing twice takes over the registration of a folder that was deleted or half made.
-    const flags = ['--force', '--force', '--detach', '--no-checkout'];
-    const add = () => git(this.#repository.root, ['worktree', 'add', ...flags, this.root, commit]);
-    // The second try is for a race with another run's process, which the mutex cannot see.
-    await registration.runExclusive(() => add().catch(add));
-
-    const gitDir = readPointer(join(this.root, '.git'));
-    if (!gitDir) throw new GitError(`Git made no worktree at ${this.root}.`);
-    this.#state.set({ gitDir, holds: commit, installed: null });
-  }
-}
-
-/** The path in one of the two files that tie a worktree to its repository. */
-function readPointer(file: string): string | undefined {
-  if (!fs.lstatSync(file, { throwIfNoEntry: false })?.isFile()) return;
-
-  return resolve(dirname(file), fs.readFileSync(file, 'utf8').replace(/^gitdir: |\n$/g, ''));
 }

@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, relative } from 'node:path';
 import { isWithin } from '../../store/disk.ts';
-import { spellings } from './mounts.ts';
+import type { GitFolder } from '../git/command-git.ts';
+import type { PrivateHome } from '../sandbox/home.ts';
+import { spellings } from '../sandbox/mounts.ts';
 
 /** A worktree and its temp folder. */
 export interface Area {
@@ -13,18 +14,28 @@ export interface Area {
 /** Where commands run. The gate is slot 0. */
 export interface Site extends Area {
   slot: number;
+  /** What its commands keep outside the worktree. */
+  privateDir: string;
+  home: PrivateHome;
+  /** Open while it has commands. */
+  git: { open(): Promise<GitFolder[]>; close(): Promise<void> };
 }
 
 export type Environment = Record<string, string>;
 
 /** Who the user is, how text looks, and where toolchains are. None of these holds a secret. */
 const INHERITED = [
-  /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_[A-Z]+|TZ)$/,
+  /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_[A-Z]+|TZ|TERM|SHELL)$/,
   /^(PYENV|RBENV|NODENV|GOENV)_(ROOT|VERSION)$/,
   /^(NVM_DIR|VOLTA_HOME|ASDF_DIR|ASDF_DATA_DIR|MISE_DATA_DIR)$/,
-  /^(RUSTUP_HOME|RUSTUP_TOOLCHAIN|CARGO_HOME|GOROOT|GOPATH|JAVA_HOME|DOTNET_ROOT)$/,
+  /^(JAVA_HOME|DOTNET_ROOT|CONDA_PREFIX|PYTHONPATH|LD_LIBRARY_PATH)$/,
   /^(GEM_HOME|GEM_PATH|SDKROOT|DEVELOPER_DIR|PKG_CONFIG_PATH)$/,
 ];
+
+/** Outside the sandbox, tools use the user's own caches. */
+const OUTSIDE = [/^(CARGO_HOME|GOPATH|GOMODCACHE|GRADLE_USER_HOME|XDG_(CONFIG|CACHE|DATA)_HOME)$/];
+
+const PROXIES = [/^(https?|all|no)_proxy$/i];
 
 // Below 32768, where Linux starts to hand out ports of its own.
 const FIRST_PORT = 20_000;
@@ -48,47 +59,54 @@ export function searchPath(): string[] {
 }
 
 /**
- * PATH for a command. A folder of the user's checkout, as `npx` and direnv add, gives way to the
- * worktree's own: a check must run the tree that it judges. An activated Python environment stays
- * behind it only in the sandbox, where an editable install cannot reach the user's sources.
+ * A list of folders for a command outside the sandbox. One in the user's checkout, as `npx` and
+ * direnv add, gives way to the worktree's own: a check must run the tree that it judges.
  */
-export function commandPath(site: Area, checkout: string, isContained: boolean): string[] {
+function inWorktree(folders: string[], site: Area, checkout: string): string {
   // A repository of dotfiles holds every toolchain.
-  if (isWithin(checkout, homedir())) return searchPath();
+  if (isWithin(checkout, homedir())) return folders.join(delimiter);
 
-  return searchPath().flatMap((folder) => {
-    const inside = spellings(folder).find((path) => isWithin(checkout, path));
-    if (!inside) return folder;
-
-    const own = join(site.root, relative(checkout, inside));
-    return isContained && isEnvironment(folder) ? [own, folder] : own;
-  });
+  return folders
+    .map((folder) => {
+      const inside =
+        isAbsolute(folder) && spellings(folder).find((path) => isWithin(checkout, path));
+      return inside ? join(site.root, relative(checkout, inside)) : folder;
+    })
+    .join(delimiter);
 }
 
-function isEnvironment(folder: string): boolean {
-  return ['pyvenv.cfg', 'conda-meta'].some((name) => existsSync(join(folder, '..', name)));
-}
-
-/** All that a command sees of the environment. It is an allowlist, so no provider key is in it. */
+/**
+ * What every command sees of the environment. It is an allowlist, so no provider key is in it. It
+ * adds `CI`, and nothing else that would make tests behave in another way than in the user's CI.
+ */
 export function commandEnvironment(site: Site): Environment {
-  const firstPort = FIRST_PORT + (site.slot % PORT_RANGES) * PORTS_PER_SLOT;
+  const firstPort = FIRST_PORT + (Math.max(site.slot, 0) % PORT_RANGES) * PORTS_PER_SLOT;
 
   return {
     ...inherited(INHERITED),
     PATH: searchPath().join(delimiter),
     TMPDIR: site.tempDir,
-
-    // Nobody is there to answer a prompt, turn a page or quit a watch mode.
     CI: 'true',
-    TERM: 'dumb',
-    NO_COLOR: '1',
-    PAGER: 'cat',
-    GIT_EDITOR: 'true',
-    GIT_TERMINAL_PROMPT: '0',
-    npm_config_update_notifier: 'false',
 
-    PARTITUR_SLOT: String(site.slot),
+    PARTITUR_SLOT: String(Math.max(site.slot, 0)),
     PARTITUR_PORT_FIRST: String(firstPort),
     PARTITUR_PORT_LAST: String(firstPort + PORTS_PER_SLOT - 1),
   };
+}
+
+/** What differs for a command outside the sandbox. */
+export function hostEnvironment(site: Area, checkout: string): Environment {
+  const { PYTHONPATH } = process.env;
+
+  return {
+    ...inherited(OUTSIDE),
+    PATH: inWorktree(searchPath(), site, checkout),
+    ...(PYTHONPATH && { PYTHONPATH: inWorktree(PYTHONPATH.split(delimiter), site, checkout) }),
+  };
+}
+
+/** The user's own proxy, for a command on the host's network. `fallback` is the one that npm has. */
+export function userProxy(fallback: string | undefined): Environment {
+  const npm = fallback && { npm_config_proxy: fallback, npm_config_https_proxy: fallback };
+  return { ...npm, ...inherited(PROXIES) };
 }

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { shorten } from './shorten.ts';
 
 /** Far more is kept than is shown, so that a failure in the middle can be found, and masked whole. */
@@ -21,9 +22,9 @@ export class OutputLog {
     }
   }
 
-  /** What was appended since the last call. */
+  /** What was appended since the last call. Colour goes first, since it could split a secret. */
   take(mask: (text: string) => string): string {
-    const text = shorten(mask(this.#head + this.#tail), this.#dropped);
+    const text = shorten(mask(stripVTControlCharacters(this.#head + this.#tail)), this.#dropped);
 
     this.#head = '';
     this.#tail = '';

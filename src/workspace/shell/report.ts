@@ -1,21 +1,23 @@
+import { listOf } from '../../../machines/vocabulary/text.ts';
+import type { Endpoint } from '../../policy/domains.ts';
 import type { ToolOutput } from '../workspace.ts';
 
 export interface CommandResult {
   code: number | null;
   output: string;
   timedOut: boolean;
+  /** What it asked of the proxy, if it had one. */
+  reached: Endpoint[];
+  refused: string[];
 }
+
+export const NO_NETWORK =
+  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|Network is unreachable|Could not resolve host|failure in name resolution|UnknownHost|Unknown host|dial tcp: lookup/i;
 
 /** Failures that the sandbox may have caused, and the way on from each. */
 const SANDBOX_HINTS: [RegExp, string][] = [
-  [
-    /EAI_AGAIN|ENETUNREACH|Network is unreachable|Could not resolve host|failure in name resolution/i,
-    'The sandbox has no network unless the call asks for it, with access: "network".',
-  ],
-  [
-    /Read-only file system|EROFS/,
-    'Only the worktree and $TMPDIR are writable. Git can read but not write: the runtime commits.',
-  ],
+  [NO_NETWORK, 'The sandbox has no network unless the call asks for it, with access: "network".'],
+  [/Read-only file system|EROFS/, 'Only the worktree, $HOME and $TMPDIR are writable.'],
 ];
 
 /** Who can connect to a port that a background command opens. */
@@ -29,7 +31,7 @@ const AUDIENCES = {
 };
 
 export function describeResult(
-  { code, output, timedOut }: CommandResult,
+  { code, output, timedOut, refused }: CommandResult,
   timeoutSeconds: number,
   isContained: boolean,
 ): ToolOutput {
@@ -42,7 +44,10 @@ export function describeResult(
 
   if (code === null) return { text: withNote(output, 'The command did not finish'), isError: true };
 
-  const hint = isContained && SANDBOX_HINTS.find(([symptom]) => symptom.test(output))?.[1];
+  const hint =
+    refused.length > 0
+      ? `No rule lets it reach ${listOf(refused, 5)}. A call can ask for access: "network".`
+      : isContained && SANDBOX_HINTS.find(([symptom]) => symptom.test(output))?.[1];
   return { text: withNote(output, `Exit code ${code}${hint ? `. ${hint}` : ''}`), isError: true };
 }
 

@@ -1,38 +1,29 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync } from 'node:fs';
-import { delimiter } from 'node:path';
 import { Semaphore } from 'async-mutex';
 import { listOf } from '../../../machines/vocabulary/text.ts';
-import { messageOf } from '../../errors.ts';
-import type { ToolOutput, WorkspaceCall } from '../workspace.ts';
+import { BlockedError, messageOf } from '../../errors.ts';
+import { acquire } from '../acquire.ts';
+import type { GitFolder } from '../git/command-git.ts';
 import {
-  type Area,
-  commandEnvironment,
-  commandPath,
-  type Environment,
-  type Site,
-} from './environment.ts';
-import { atMost, Job, type Launch, sweep } from './job.ts';
-import { type Loopback, openLoopback } from './loopback.ts';
-import { downloadEnvironment } from './packages.ts';
+  type Network,
+  needsNetwork,
+  openCommandNetwork,
+  openSetupNetwork,
+  type SetupReach,
+} from '../network/network.ts';
+import type { ToolOutput, WorkspaceCall } from '../workspace.ts';
+import type { Area, Environment, Site } from './environment.ts';
+import { atMost, Job, sweep } from './job.ts';
+import { type Command, Launcher, type LauncherOptions } from './launcher.ts';
 import { type CommandResult, describeBackground, describeResult, describeStart } from './report.ts';
-import { type Folders, Sandbox } from './sandbox.ts';
 
 type ShellCall = Extract<WorkspaceCall, { name: 'bash' | 'bash_output' }>;
 
-export interface ShellOptions extends Folders {
-  sandbox: 'auto' | 'off';
+export interface ShellOptions extends LauncherOptions {
   /** Unique to the run. It marks the run's processes. */
   tag: string;
   /** How many foreground commands and checks run at once. */
   maxHeavy: number;
-  /** Hides secrets in output before it is cut. */
-  mask: (text: string) => string;
-}
-
-interface Command {
-  command: string;
-  access?: 'network' | 'host' | undefined;
 }
 
 interface Background {
@@ -42,47 +33,63 @@ interface Background {
 
 /** What goes on at one site, until `killAll` ends it. */
 interface Activity {
+  site: Site;
   end: AbortController;
   pending: Set<Promise<unknown>>;
   background: Map<string, Background>;
-  /** Opened by the first background command. Until then no command has anything to reach. */
-  loopback?: Promise<Loopback | undefined>;
+  prepared?: Promise<GitFolder[]>;
+  /** Opened once there is something to reach: a background command, a rule or a port. */
+  network?: Promise<Network | undefined>;
+  ended?: Promise<unknown>;
 }
 
 const DEFAULT_TIMEOUT_S = 120;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MAX_BACKGROUND = 8;
-const MAX_COMMAND_BYTES = 120_000;
 
 /** Runs the commands of one run, contained where it can, and answers for their processes. */
 export class Shell {
   readonly #options: ShellOptions;
+  readonly #launcher: Launcher;
   readonly #heavy: Semaphore;
   readonly #activities = new Map<number, Activity>();
-  #sandbox: Promise<Sandbox | undefined> | undefined;
   #isClosed = false;
 
   constructor(options: ShellOptions) {
     this.#options = options;
+    this.#launcher = new Launcher(options);
     this.#heavy = new Semaphore(options.maxHeavy);
   }
 
   async isSandboxed(): Promise<boolean> {
-    return (await this.#probe()) !== undefined;
+    return (await this.#launcher.sandbox()) !== undefined;
   }
 
-  /** Runs a set-up or a check. `code` is null if it was stopped or could not start. */
-  run(request: {
+  /** The path at which commands see the site's worktree. */
+  async rootFor(site: Area): Promise<string> {
+    return (await this.#launcher.sandbox())?.rootFor(site) ?? site.root;
+  }
+
+  async toolVariables(): Promise<Environment> {
+    return (await this.#launcher.settings()).variables;
+  }
+
+  /** Runs a check, or with `reach`, a set-up. `code` is null if it was stopped or could not start. */
+  async run(request: {
     command: string;
     site: Site;
     timeoutMs: number;
-    network?: boolean;
+    reach?: SetupReach;
     signal: AbortSignal;
   }): Promise<CommandResult> {
-    const { command, site, timeoutMs, network, signal } = request;
-    const access = network ? 'network' : undefined;
+    const { command, site, timeoutMs, reach, signal } = request;
+    const network =
+      reach && (await this.isSandboxed())
+        ? await openSetupNetwork(reach, this.#options.grants, await this.#launcher.settings())
+        : undefined;
 
-    return this.#foreground({ command, access }, site, timeoutMs, signal);
+    const given = { command, network, isSetup: reach !== undefined };
+    return this.#foreground(given, site, timeoutMs, signal).finally(() => network?.close());
   }
 
   /** Never rejects: a failure is a result. */
@@ -102,12 +109,8 @@ export class Shell {
   }
 
   /** The runtime's own `argv` in the sandbox, if there is one, with more paths writable. */
-  async contain(argv: string[], site: Area, writable: string[]): Promise<string[]> {
-    const sandbox = await this.#probe();
-    if (!sandbox) return argv;
-
-    mkdirSync(site.tempDir, { recursive: true, mode: 0o700 });
-    return sandbox.wrap(argv, site, { network: 'none', runtime: { writable } });
+  contain(argv: string[], site: Area, writable: string[]): Promise<string[]> {
+    return this.#launcher.contain(argv, site, writable);
   }
 
   /** Ends the site's commands, those that wait for their turn too, and awaits their processes. */
@@ -116,8 +119,14 @@ export class Shell {
     if (!activity) return;
 
     activity.end.abort();
-    await Promise.allSettled(activity.pending);
-    await (await activity.loopback)?.close();
+    activity.ended ??= Promise.allSettled(activity.pending).then(() =>
+      Promise.allSettled([
+        activity.network?.then((opened) => opened?.close()),
+        // If this fails, as on a full disk, the worktree's next use tries again.
+        activity.prepared?.then(() => activity.site.git.close()),
+      ]),
+    );
+    await activity.ended;
 
     if (this.#activities.get(site.slot) === activity) this.#activities.delete(site.slot);
   }
@@ -132,18 +141,12 @@ export class Shell {
     await Promise.all([...this.#activities.keys()].map((slot) => this.killAll({ slot })));
   }
 
-  #probe(): Promise<Sandbox | undefined> {
-    this.#sandbox ??=
-      this.#options.sandbox === 'off' ? Promise.resolve(undefined) : Sandbox.probe(this.#options);
-
-    return this.#sandbox;
-  }
-
   #activityAt(site: Site): Activity {
     const known = this.#activities.get(site.slot);
     if (known) return known;
 
     const activity: Activity = {
+      site,
       end: new AbortController(),
       pending: new Set(),
       background: new Map(),
@@ -168,16 +171,22 @@ export class Shell {
     const timer = setTimeout(() => deadline.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
 
     try {
-      const job = await this.#start(command, site, activity, stop);
+      const network = command.network ?? (await this.#networkFor(command, activity, stop));
+      const job = await this.#start({ ...command, network }, activity, stop);
       const code = await job.ended;
 
       return {
         code,
-        output: job.log.take(this.#options.mask),
+        output: job.log.take(this.#mask),
         timedOut: code === null && deadline.signal.aborted,
+        reached: network?.proxy.reached ?? [],
+        refused: network?.proxy.takeRefused() ?? [],
       };
     } catch (error) {
-      return { code: null, output: stop.aborted ? '' : messageOf(error), timedOut: false };
+      if (error instanceof BlockedError && !stop.aborted) throw error;
+
+      const output = stop.aborted ? '' : messageOf(error);
+      return { code: null, output, timedOut: false, reached: [], refused: [] };
     } finally {
       clearTimeout(timer);
       release();
@@ -191,21 +200,19 @@ export class Shell {
       throw new Error(`Too many background commands (${ids}). Stop one with bash_output first.`);
     }
 
-    const sandbox = await this.#probe();
-    const isOffline = sandbox !== undefined && !command.access;
-    if (isOffline && !activity.end.signal.aborted) activity.loopback ??= openLoopback(sandbox);
-    const loopback = await activity.loopback;
+    const network = await this.#networkFor(command, activity, activity.end.signal, true);
     signal.throwIfAborted();
 
     // The id is random so that one from before a crash never names another command.
     const id = `bg_${randomUUID().slice(0, 6)}`;
     const stop = new AbortController();
     const ends = AbortSignal.any([stop.signal, activity.end.signal]);
-    activity.background.set(id, { job: await this.#start(command, site, activity, ends), stop });
+    const job = await this.#start({ ...command, network }, activity, ends);
+    activity.background.set(id, { job, stop });
 
-    if (!sandbox) return describeStart(id, 'everywhere');
-    if (!isOffline) return describeStart(id, 'host');
-    return describeStart(id, loopback ? 'lease' : 'nowhere');
+    if (!(await this.isSandboxed())) return describeStart(id, 'everywhere');
+    if (command.access) return describeStart(id, 'host');
+    return describeStart(id, network ? 'lease' : 'nowhere');
   }
 
   async #readBackground(input: { id: string; stop?: boolean }, site: Site): Promise<ToolOutput> {
@@ -223,11 +230,30 @@ export class Shell {
     const code = isOver ? await entry.job.ended : undefined;
     if (isOver) background.delete(input.id);
 
-    return describeBackground(entry.job.log.take(this.#options.mask), code);
+    return describeBackground(entry.job.log.take(this.#mask), code);
   }
 
-  async #start(command: Command, site: Site, activity: Activity, stop: AbortSignal): Promise<Job> {
-    const launch = await this.#prepare(command, site, activity);
+  async #networkFor({ access }: Command, activity: Activity, stop: AbortSignal, serves = false) {
+    if (access || !(await this.isSandboxed())) return undefined;
+
+    const { grants } = this.#options;
+    const settings = await this.#launcher.settings();
+    stop.throwIfAborted();
+
+    if (serves || needsNetwork(grants())) activity.network ??= openCommandNetwork(grants, settings);
+    return activity.network;
+  }
+
+  async #start(command: Command, activity: Activity, stop: AbortSignal): Promise<Job> {
+    const { site } = activity;
+    stop.throwIfAborted();
+
+    activity.prepared ??= this.#launcher.prepare(site);
+    const gitFolders = await activity.prepared.catch((error) => {
+      activity.prepared = undefined;
+      throw error;
+    });
+    const launch = await this.#launcher.launch(command, site, gitFolders);
     stop.throwIfAborted();
 
     const job = new Job(launch, `${this.#options.tag}/${randomUUID()}`, stop);
@@ -237,46 +263,5 @@ export class Shell {
     return job;
   }
 
-  async #prepare({ command, access }: Command, site: Site, activity: Activity): Promise<Launch> {
-    if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes('\0')) {
-      throw new Error('The command is too long or holds a NUL. Write it to a file and run that.');
-    }
-    if (!existsSync(site.root)) throw new Error('The worktree is missing, so nothing was run.');
-    mkdirSync(site.tempDir, { recursive: true, mode: 0o700 });
-
-    const argv = ['bash', '-c', command];
-    const cwd = site.root;
-    const downloads = access ? downloadEnvironment(this.#options.cacheDir) : {};
-    const env = { ...commandEnvironment(site), ...downloads };
-
-    const sandbox = access === 'host' ? undefined : await this.#probe();
-    if (!sandbox) {
-      const PATH = commandPath(site, this.#options.repository.root, false).join(delimiter);
-      return { argv, cwd, env: { ...env, PATH } };
-    }
-
-    const enter = access ? [] : ((await activity.loopback)?.enter() ?? []);
-    const offline = enter.length > 0 ? 'inherited' : 'none';
-    const contained = sandbox.wrap(argv, site, { network: access ? 'host' : offline });
-
-    // With no network, npm would retry for over a minute before it says so.
-    const retries: Environment = access ? {} : { npm_config_fetch_retries: '0' };
-
-    return { argv: [...enter, ...contained], cwd, env: { ...env, ...retries } };
-  }
-}
-
-/** Waits for a place, or until `signal` aborts. Returns what gives the place back. */
-function acquire(semaphore: Semaphore, signal: AbortSignal): Promise<() => void> {
-  return new Promise((resolve) => {
-    const giveUp = () => resolve(() => {});
-    if (signal.aborted) return giveUp();
-
-    signal.addEventListener('abort', giveUp);
-    void semaphore.acquire().then(([, release]) => {
-      signal.removeEventListener('abort', giveUp);
-      if (signal.aborted) release();
-      else resolve(release);
-    });
-  });
+  readonly #mask = (text: string): string => this.#options.includes.secrets.mask(text);
 }

@@ -24,6 +24,7 @@ import {
 const HOUR_MS = 3_600_000;
 
 const isProposal = ({ call }: Approval) => call.name === 'propose_team';
+const isForAHost = ({ call }: Approval) => call.name === 'set-up';
 const pending = (s: State) => s.approvals.filter(({ state }) => state === 'pending');
 const mailOf = (s: State, name: string) => membersOf(s).find((one) => one.name === name)?.unread;
 
@@ -31,6 +32,20 @@ export function ask(s: State, call: Call): 'waits' {
   const id = `req_${s.approvals.length + 1}`;
   s.approvals.push({ id, state: 'pending', call, deadline: s.now + 24 * HOUR_MS, spawned: 0 });
   return 'waits';
+}
+
+/** Guarantee 28. Nobody is blamed, so the request waits even where a command's would be denied. */
+export function askForHost(s: State): void {
+  if (s.approvals.some((one) => isForAHost(one) && ['pending', 'denied'].includes(one.state)))
+    return;
+
+  ask(s, { id: '', name: 'set-up', input: {}, by: 'runtime', step: 'waits', hasStarted: true });
+  post(s.lead, 'permission_request', 'runtime', 'never');
+  if (s.ending) turnDown(s.approvals.at(-1) as Approval, 'denied');
+}
+
+export function withdrawHostRequests(s: State): void {
+  for (const one of pending(s).filter(isForAHost)) turnDown(one, 'expired');
 }
 
 /** Guarantee 14. It is asked again at every step of a call, up to the start. */
@@ -45,7 +60,7 @@ function grant(approval: Approval, s: State): void {
   if (isProposal(approval)) {
     Object.assign(approval, { state: 'granted', deadline: s.now + HOUR_MS });
     call.step = 'ok';
-  } else if (mayChangeThings(s, call)) {
+  } else if (isForAHost(approval) || mayChangeThings(s, call)) {
     approval.state = 'used';
     call.step = 'tool.run';
   } else {
@@ -77,7 +92,7 @@ export const approvalRules: Rule[] = [
   ),
   whenever(
     pending,
-    (one, s) => !isProposal(one) && s.settings.onAsk === 'deny',
+    (one, s) => !isProposal(one) && !isForAHost(one) && s.settings.onAsk === 'deny',
     (one) => turnDown(one, 'denied'),
   ),
   whenever(

@@ -1,6 +1,6 @@
 import type { End } from '../moves.ts';
 import { holderOf, letGo, revoke, startWork } from './board.ts';
-import { answer, type Rule, type State, type Task } from './state.ts';
+import { answer, post, type Rule, type State, type Task } from './state.ts';
 
 /** Guarantee 11: a task is completed only when it is on the branch and its checks passed. */
 
@@ -36,6 +36,7 @@ export function mergeJobEnds(s: State, as: End['as']): void {
 
   if (step === 'check tip') {
     s.tip = verdict;
+    if (verdict && s.settings.lead === 'model') post(s.lead, 'base_checked', 'runtime', 'never');
   } else if (step === 'build') {
     const [conflicted] = tasks.splice(0, as === 'conflict' ? 1 : 0);
     if (conflicted?.step === 'submitted') sendBack(s, conflicted, as);

@@ -1,7 +1,7 @@
 import type { Settings } from '../../../machines/vocabulary/settings.ts';
 import type { Command } from '../../../src/run/commands.ts';
 import { bySender, type End, type Move, type Observation } from '../moves.ts';
-import { approvalRules } from './approvals.ts';
+import { approvalRules, askForHost, withdrawHostRequests } from './approvals.ts';
 import { isHeld, stateOf } from './board.ts';
 import { isRepeatable, startCall, toolJobEnds } from './calls.ts';
 import { callTheModel, chargeLostCall, startClock, taskLimits } from './caps.ts';
@@ -109,6 +109,7 @@ function apply(s: State, move: Move, id: string): void {
 
   if (move.type === 'end') jobEnds(s, move);
   if (move.type === 'user') obey(s, move.command, call);
+  if (move.type === 'refuse host') askForHost(s);
   if (move.type === 'interrupt') pause(s, 'interrupted');
 
   if (move.type === 'add') {
@@ -128,6 +129,10 @@ function apply(s: State, move: Move, id: string): void {
 
   if (move.type === 'wait') s.now += move.ms;
   if (move.type === 'restart') {
+    const hasNewPort = move.settings.forward && !s.settings.forward;
+    if (hasNewPort && s.tip?.isGreen === false) s.tip = null;
+    withdrawHostRequests(s);
+
     s.settings = { ...s.settings, ...move.settings };
     s.pause = null;
     startClock(s);

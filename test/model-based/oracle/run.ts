@@ -1,4 +1,4 @@
-import { plansUnderReview } from './approvals.ts';
+import { plansUnderReview, withdrawHostRequests } from './approvals.ts';
 import { claim, mayClaim, revoke, stateOf } from './board.ts';
 import { tipIsChecked } from './merging.ts';
 import {
@@ -95,6 +95,7 @@ export const wakeTheLead: Rule = (s) => {
 export function close(s: State, ending: NonNullable<State['ending']>): void {
   s.ending ??= ending;
   s.pause = null;
+  withdrawHostRequests(s);
   s.lead.stopped = true;
   stopTurn(s.lead);
 

@@ -9,6 +9,7 @@ export const ends = (job: string, as?: End['as']): End => ({ type: 'end', job, a
 export const user = (command: Command): Move => ({ type: 'user', command });
 export const restart = (settings = {}): Move => ({ type: 'restart', settings });
 export const wait: Move = { type: 'wait', ms: 0 };
+export const refuseHost: Move = { type: 'refuse host' };
 export const interrupt: Move = { type: 'interrupt' };
 
 export const oneOf = (...moves: Move[]) => moves;

@@ -25,6 +25,7 @@ import {
   plan,
   propose,
   read,
+  refuseHost,
   release,
   restart,
   retry,
@@ -156,6 +157,14 @@ export const permissionScenarios: Record<string, Scenario> = {
       [bob.calls(bash), ends('tool.judge', 'ask')],
       [lead.calls(propose(member('eve')))],
       [user({ command: 'approve', id: 'req_2', always: true })],
+    ],
+  },
+
+  'set-up needs a host': {
+    threads: [
+      times(2, refuseHost),
+      times(2, oneOf(approve('req_1'), deny('req_1'), restart(), stop())),
+      [lead.gets('aborted')],
     ],
   },
 

@@ -144,6 +144,12 @@ export const runScenarios: Record<string, Scenario> = {
     slow: ['merge'],
   },
 
+  'a red base is checked again when a resume brings a port': {
+    settings: CHECKED,
+    given: [ends('merge.check', 'red')],
+    threads: [times(2, oneOf(restart(), restart({ forward: [5432] })))],
+  },
+
   'a closing run is interrupted and then stopped': {
     given: [annAtWork, ann.calls(write, complete), lead.speaks],
     threads: [[lead.speaks, interrupt, stop()]],

@@ -10,6 +10,8 @@ export function createStage(files = undefined) {
   const repo = createRepo(files);
   const context = {
     root: repo.root,
+    checkout: join(repo.scratch, 'checkout'),
+    submodules: [],
     git: async (args) => {
       const run = spawnSync('git', args, { cwd: repo.root, env: repo.env, encoding: 'utf8' });
       return { code: run.status, stdout: run.stdout, stderr: run.stderr };

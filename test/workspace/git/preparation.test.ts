@@ -38,7 +38,7 @@ function repoWithSecrets() {
   return repo;
 }
 
-test('set-up runs once a directory, and again for a new lockfile or command', async () => {
+test('set-up runs once a directory, and again for a new lockfile, manifest or command', async () => {
   const repo = isolatedRepo({ 'yarn.lock': '1', 'package.json': '{}' });
   const { command, runs } = counter(repo);
   const setup = offline(`${command}; mkdir -p node_modules`);
@@ -48,7 +48,7 @@ test('set-up runs once a directory, and again for a new lockfile or command', as
   await first.workspace.close();
 
   const { open, bash } = await startRun(repo);
-  await open(leaseOf('b'), repo.commit({ 'package.json': '{ }' }), setup);
+  await open(leaseOf('b'), repo.commit({ 'index.js': '' }), setup);
   expect(runs()).toBe(1);
 
   const tip = repo.commit({ 'yarn.lock': '2' });
@@ -58,6 +58,9 @@ test('set-up runs once a directory, and again for a new lockfile or command', as
   await open(leaseOf('d'), tip, setup);
   await open(leaseOf('e'), tip, offline(command));
   expect(runs()).toBe(4);
+
+  await open(leaseOf('f'), repo.commit({ 'package.json': '{ }' }), offline(command));
+  expect(runs()).toBe(5);
 });
 
 test('closing a lease does not wait for the install that its opening waits for', async () => {
@@ -98,7 +101,7 @@ test('a failed set-up blocks a lease, keeps a check from running, and spares a s
 
   const error = await open(leaseOf('a'), base, setup).catch((error) => error);
   expect(error).toBeInstanceOf(BlockedError);
-  expect(error.message).toMatch(/exit code 7:\nregistry-unreachable.*--setup/s);
+  expect(error.message).toMatch(/^The set-up .* exit code 7\. .*--setup.*\nregistry-unreachable/);
 
   const [check] = await workspace.check(base, ['true'], setup, never);
   expect(check).toMatchObject({ passed: false, cannotRun: true });
@@ -113,7 +116,7 @@ test("the gate keeps nothing between checks but set-up's output", async () => {
     isolatedRepo({ '.gitignore': 'out/\n*.log\n', a: 'a' }),
   );
   const litter = 'touch out/stale new x.log; echo changed > a';
-  const list = 'cat a; find . -mindepth 1 -not -name ".git*" | LC_ALL=C sort';
+  const list = 'cat a; find . -mindepth 1 -name ".git*" -prune -o -print | LC_ALL=C sort';
 
   const results = await workspace.check(base, [litter, list], offline('mkdir -p out/empty'), never);
 

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { UsageError } from '../../../src/errors.ts';
 import {
-  assertSupported,
   findRepository,
   listFiles,
   pinBase,
@@ -20,8 +19,12 @@ test('finds the repository from a subfolder and from a detached linked worktree'
   const shared = { commonDir: join(repo.root, '.git'), head: repo.git('rev-parse', 'HEAD') };
   vi.stubEnv('GIT_DIR', '/elsewhere');
 
-  expect(await findRepository(join(repo.root, 'src'))).toEqual({ root: repo.root, ...shared });
-  expect(await findRepository(linked)).toEqual({ root: linked, ...shared });
+  expect(await findRepository(join(repo.root, 'src'))).toEqual({
+    root: repo.root,
+    folder: 'src',
+    ...shared,
+  });
+  expect(await findRepository(linked)).toEqual({ root: linked, folder: '.', ...shared });
 });
 
 test('says what to do outside a repository, and with no git', async () => {
@@ -51,22 +54,6 @@ test('lists unsaved paths without refreshing the index', async () => {
 
   expect(paths.sort()).toEqual(['edited.txt', 'naïve file.txt', 'staged.txt']);
   expect(fingerprint(repo)).toEqual(before);
-});
-
-test('refuses submodules and LFS by name, but only where there are some', async () => {
-  const repo = isolatedRepo({
-    '.gitattributes': '*.psd filter=lfs -text\n',
-    '.gitmodules': '[submodule "gone"]\n\tpath = gone\n',
-  });
-  const repository = await findRepository(repo.root);
-  await assertSupported(repository, repository.head);
-
-  const lfs = repo.commit({ 'art/a.psd': 'version https://git-lfs.github.com/spec/v1\n' });
-  await expect(assertSupported(repository, lfs)).rejects.toThrow('LFS (see art/a.psd)');
-
-  repo.git('update-index', '--add', '--cacheinfo', `160000,${lfs},vendor/x`);
-  repo.git('commit', '--quiet', '--message', 'Add a repository by accident');
-  await expect(assertSupported(repository, 'HEAD')).rejects.toThrow('submodules (see vendor/x)');
 });
 
 test('a review range is measured from the merge base', async () => {

@@ -128,13 +128,6 @@ describe.runIf(needsBubblewrap("users' set-ups in the sandbox"))("a user's set-u
     await expect(open(leaseOf('a'), base, setup)).rejects.toThrow(/E401.*\.worktreeinclude/s);
   });
 
-  test('a set-up that fails with no network says how to give it one', async () => {
-    const { open, base } = await startRun(undefined, inSandbox);
-    const setup = { command: 'false', network: false };
-
-    await expect(open(leaseOf('a'), base, setup)).rejects.toThrow(/no network.*--setup/);
-  });
-
   test("the checkout's active virtual environment serves in the sandbox", async () => {
     const repo = isolatedRepo();
     repo.write({ '.venv/pyvenv.cfg': '', '.venv/bin/snake': '#!/bin/sh\necho hiss' });

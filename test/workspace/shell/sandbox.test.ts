@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { commandEnvironment } from '../../../src/workspace/shell/environment.ts';
 import { needsBubblewrap } from '../../support/needs.ts';
 import { writeFiles } from '../../support/repo.ts';
-import { createStage, never } from './stage.ts';
+import { createStage } from './stage.ts';
 
 const sandbox = 'auto';
 
@@ -22,7 +22,7 @@ const addToPath = (...folders) => vi.stubEnv('PATH', [...folders, process.env.PA
 
 describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () => {
   test("runs a Node project's tests, and lets git read", async () => {
-    const { bash } = createStage(
+    const { bash } = await createStage(
       { sandbox },
       {
         'package.json': '{ "scripts": { "test": "node --test" } }',
@@ -37,24 +37,26 @@ describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () =
   });
 
   test("guarantee 22: keeps commands from the user's files, the refs and the pointer", async () => {
-    const { bash, repo, site, home, state } = createStage({ sandbox });
+    const { bash, shell, repo, site, home, state } = await createStage({ sandbox });
     writeFiles(home, { 'diary.txt': 'private' });
     writeFiles(state, { 'journal.jsonl': 'private' });
     repo.write({ '.env': 'private' });
     const pointer = fs.readFileSync(join(site.root, '.git'), 'utf8');
 
     const { text } = await bash(`cat ~/diary.txt ${state}/journal.jsonl ${repo.root}/.env
-      touch ${repo.root}/stray; git branch stray; echo x > .git; rm .git`);
+      touch ${repo.root}/stray; git branch stray; git config core.fsmonitor evil; rm -rf .git`);
+    const whileOpen = fs.readFileSync(join(site.root, '.git/config'), 'utf8');
+    await shell.killAll(site);
 
     expect(text).not.toContain('private');
-    expect(text).toContain('the runtime commits');
+    expect(whileOpen).not.toContain('evil');
     expect(repo.git('status', '--short') + repo.git('branch', '--list', 'stray')).toBe('?? .env');
     expect(fs.readFileSync(join(site.root, '.git'), 'utf8')).toBe(pointer);
     expect((await bash('cat ~/diary.txt', { access: 'host' })).text).toBe('private');
   });
 
   test('has the network only on request, also beside a background command', async () => {
-    const { bash, background } = createStage({ sandbox });
+    const { bash, background } = await createStage({ sandbox });
     const server = createServer((_, response) => response.end()).listen(0, '127.0.0.1');
     onTestFinished(() => void server.close());
     await once(server, 'listening');
@@ -67,15 +69,15 @@ describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () =
   });
 
   test('tells npm not to retry when there is no network', async () => {
-    const { bash } = createStage({ sandbox });
-    const show = 'echo "retries=$npm_config_fetch_retries"';
+    const { bash } = await createStage({ sandbox });
+    const show = 'npm config get fetch-retries';
 
-    expect((await bash(show)).text.trim()).toBe('retries=0');
-    expect((await bash(show, { access: 'network' })).text.trim()).toBe('retries=');
+    expect((await bash(show)).text.trim()).toBe('0');
+    expect((await bash(show, { access: 'network' })).text.trim()).toBe('2');
   });
 
   test('has the toolchains on PATH, without the credentials beside them', async () => {
-    const { bash, home } = createStage({ sandbox });
+    const { bash, home } = await createStage({ sandbox });
     install(home, {
       '.pyenv/shims/snake': 'exec ~/.pyenv/versions/3/bin/snake',
       '.pyenv/versions/3/bin/snake': 'echo pyenv',
@@ -105,7 +107,7 @@ describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () =
   });
 
   test('mounts no home, state or checkout because PATH names it', async () => {
-    const { bash, home, state, repo } = createStage({ sandbox });
+    const { bash, home, state, repo } = await createStage({ sandbox });
     const folders = [home, state, repo.root];
     for (const folder of folders) {
       writeFiles(folder, { 'lib/secret': 'private' });
@@ -119,19 +121,8 @@ describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () =
     expect(text).not.toContain('private');
   });
 
-  test('gives set-up a lasting cache and the registry, but no token', async () => {
-    const { shell, site, home, bash } = createStage({ sandbox });
-    writeFiles(home, { '.npmrc': 'registry=http://npm.test/\r\n//npm.test/:_authToken=private' });
-    const command = 'cat ~/.npmrc; mkdir "$CARGO_HOME" && echo kept > "$CARGO_HOME/crate"';
-
-    const result = await shell.run({ command, site, timeoutMs: 9e4, network: true, signal: never });
-
-    expect(result).toEqual({ code: 0, output: 'registry=http://npm.test/', timedOut: false });
-    expect((await bash('cd "$CARGO_HOME"; cat crate; rm crate')).text).toMatch(/kept.*Read-only/s);
-  });
-
   test("lets the runtime's git write only the paths that it names", async () => {
-    const { shell, site, options } = createStage({ sandbox });
+    const { shell, site, options } = await createStage({ sandbox });
     const writable = ['objects', 'worktrees/slot-1'].map((path) =>
       join(options.repository.commonDir, path),
     );

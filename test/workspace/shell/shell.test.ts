@@ -4,8 +4,9 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { digestOf } from '../../../src/workspace/digest.ts';
 import { OutputLog } from '../../../src/workspace/shell/output-log.ts';
-import { Shell } from '../../../src/workspace/shell/shell.ts';
+import { createSiteContext } from '../../../src/workspace/site-context.ts';
 import { needsBubblewrap } from '../../support/needs.ts';
 import { createStage, eventually, never, sleeper } from './stage.ts';
 
@@ -19,7 +20,7 @@ const hasBubblewrap = needsBubblewrap('commands in the sandbox');
 for (const sandbox of ['off', 'auto']) {
   describe.runIf(sandbox === 'off' || hasBubblewrap)(`with sandbox ${sandbox}`, () => {
     test('a failing command is an error that shows its output in order, and its code', async () => {
-      const { bash } = createStage({ sandbox });
+      const { bash } = await createStage({ sandbox });
 
       expect(await bash('echo one; echo two > /dev/stderr; echo three; exit 3')).toEqual({
         text: 'one\ntwo\nthree\n[Exit code 3]',
@@ -28,7 +29,7 @@ for (const sandbox of ['off', 'auto']) {
     });
 
     test('a command has no input, terminal or provider key, but its own ports', async () => {
-      const { bash } = createStage({ sandbox });
+      const { bash } = await createStage({ sandbox });
       vi.stubEnv('ANTHROPIC_API_KEY', 'dummy-key');
 
       const { text } = await bash('cat; tty; env; touch "$TMPDIR/x" && echo temp-works');
@@ -38,7 +39,7 @@ for (const sandbox of ['off', 'auto']) {
     });
 
     test('a child that holds the pipe neither hangs the call nor stays', async () => {
-      const { bash } = createStage({ sandbox });
+      const { bash } = await createStage({ sandbox });
       const { sleep, count } = sleeper();
 
       const result = await bash(`${sleep} & env -i ${sleep} &
@@ -50,7 +51,7 @@ for (const sandbox of ['off', 'auto']) {
     });
 
     test('a timeout kills children that ignore SIGTERM', async () => {
-      const { shell, site } = createStage({ sandbox });
+      const { shell, site } = await createStage({ sandbox });
       const { sleep, count } = sleeper();
       const command = `trap '' TERM; ${sleep} & ${sleep}`;
 
@@ -61,7 +62,7 @@ for (const sandbox of ['off', 'auto']) {
     });
 
     test('a failure in the middle of a flood is shown, ahead of logged errors', async () => {
-      const { bash } = createStage({ sandbox });
+      const { bash } = await createStage({ sandbox });
       const noise = "seq -f 'Error: retry %g' 20000";
 
       const { text } = await bash(`${noise}; echo 'not ok 7 - adds'; echo '  got: 3'; ${noise}`);
@@ -71,7 +72,7 @@ for (const sandbox of ['off', 'auto']) {
     });
 
     test('a flood is cut to its head, its tail and the size left out', async () => {
-      const { bash } = createStage({ sandbox });
+      const { bash } = await createStage({ sandbox });
 
       const { text } = await bash('echo head; yes | head -c 20000000; echo tail');
 
@@ -80,7 +81,7 @@ for (const sandbox of ['off', 'auto']) {
     });
 
     test('a later command reaches a background server, until that is stopped', async () => {
-      const { bash, background, output } = createStage({ sandbox });
+      const { bash, background, output } = await createStage({ sandbox });
       const id = await background(SERVER);
       const port = await eventually(async () => /port (\d+)/.exec((await output(id)).text)[1]);
       const ask = `node -e "fetch('http://127.0.0.1:${port}').then(r => r.text()).then(console.log)"`;
@@ -92,7 +93,7 @@ for (const sandbox of ['off', 'auto']) {
     });
 
     test('killAll ends running, background and waiting commands of one site', async () => {
-      const { shell, site, bash, background } = createStage({ sandbox, maxHeavy: 1 });
+      const { shell, site, bash, background } = await createStage({ sandbox, maxHeavy: 1 });
       const { sleep, count } = sleeper();
       await background(`setsid ${sleep} & ${sleep}`);
       const calls = [bash(sleep), bash('touch late')];
@@ -106,13 +107,15 @@ for (const sandbox of ['off', 'auto']) {
     });
 
     test('no process outlives kill -9 of its owner', async () => {
-      const { options, site, state } = createStage({ sandbox });
+      const { options, state } = await createStage({ sandbox });
       const { sleep, count } = sleeper();
       const call = { name: 'bash', input: { command: `setsid ${sleep} & env -i ${sleep}` } };
       const contents = `
-        import { Shell } from './src/workspace/shell/shell.ts';
-        const [options, call, site] = ${JSON.stringify([options, call, site])};
-        new Shell({ ...options, mask: String }).runTool(call, site, new AbortController().signal);`;
+        import { Site } from './src/workspace/site.ts';
+        import { createSiteContext } from './src/workspace/site-context.ts';
+        const [options, call] = ${JSON.stringify([options, call])};
+        const context = createSiteContext(options);
+        context.shell.runTool(call, new Site(context, 1), new AbortController().signal);`;
       const outfile = join(state, 'owner.cjs');
       buildSync({ stdin: { contents, resolveDir: '.' }, bundle: true, platform: 'node', outfile });
 
@@ -127,15 +130,16 @@ for (const sandbox of ['off', 'auto']) {
 }
 
 test("reap ends its own run's leftovers and no other run's", async () => {
-  const { options, shell } = createStage({ sandbox: 'off' });
-  const leftover = (tag) => {
-    const env = { PATH: process.env.PATH, PARTITUR_MARK: `${tag}/job` };
+  const { state, shell } = await createStage({ sandbox: 'off' });
+  const tag = digestOf(join(state, 'worktrees'));
+  const leftover = (owner) => {
+    const env = { PATH: process.env.PATH, PARTITUR_MARK: `${owner}/job` };
     const child = spawn('sleep', ['120'], { env });
     onTestFinished(() => void child.kill());
     return child;
   };
-  const ours = once(leftover(options.tag), 'exit');
-  const other = leftover(`${options.tag}-2`);
+  const ours = once(leftover(tag), 'exit');
+  const other = leftover(`${tag}-2`);
   const theirs = once(other, 'exit');
 
   await shell.reap();
@@ -145,7 +149,7 @@ test("reap ends its own run's leftovers and no other run's", async () => {
 });
 
 test('guarantee 18: no more than maxHeavy commands run at once', async () => {
-  const { bash } = createStage({ sandbox: 'off', maxHeavy: 1 });
+  const { bash } = await createStage({ sandbox: 'off', maxHeavy: 1 });
 
   const calls = await Promise.all([1, 2, 3].map(() => bash('mkdir in && sleep 0.05 && rmdir in')));
 
@@ -153,7 +157,7 @@ test('guarantee 18: no more than maxHeavy commands run at once', async () => {
 });
 
 test('an interrupt ends a command, and gives up its place in the queue', async () => {
-  const { bash } = createStage({ sandbox: 'off', maxHeavy: 1 });
+  const { bash } = await createStage({ sandbox: 'off', maxHeavy: 1 });
   const { sleep, count } = sleeper();
   const [first, second] = [new AbortController(), new AbortController()];
   const running = bash(sleep, {}, first.signal);
@@ -170,7 +174,7 @@ test('an interrupt ends a command, and gives up its place in the queue', async (
 });
 
 test('a background command reports how it ended, and an unknown id names the way on', async () => {
-  const { background, output } = createStage({ sandbox: 'off' });
+  const { background, output } = await createStage({ sandbox: 'off' });
   const id = await background('exit 4');
 
   await eventually(async () => expect((await output(id)).text).toBe('[Exit code 4]'));
@@ -178,16 +182,16 @@ test('a background command reports how it ended, and an unknown id names the way
 });
 
 test('guarantee 10: a command does not run when its worktree is missing', async () => {
-  const { bash, site } = createStage({ sandbox: 'off' });
+  const { bash, site } = await createStage({ sandbox: 'off' });
   fs.rmSync(site.root, { recursive: true });
 
   expect(await bash('pwd')).toEqual({ text: expect.stringContaining('missing'), isError: true });
 });
 
 test('without bubblewrap there is no sandbox, and contain changes nothing', async () => {
-  const { options, site, home } = createStage({ sandbox: 'auto' });
+  const { options, site, home } = await createStage({ sandbox: 'auto' });
   vi.stubEnv('PATH', home);
-  const shell = new Shell(options);
+  const { shell } = createSiteContext(options);
 
   expect(await shell.isSandboxed()).toBe(false);
   expect(await shell.contain(['git', 'status'], site, [])).toEqual(['git', 'status']);

@@ -1,34 +1,25 @@
-import { randomInt, randomUUID } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import * as fs from 'node:fs';
-import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { Shell } from '../../../src/workspace/shell/shell.ts';
-import { createRepo } from '../../support/repo.ts';
+import { findRepository } from '../../../src/workspace/git/repository.ts';
+import { Site } from '../../../src/workspace/site.ts';
+import { createSiteContext } from '../../../src/workspace/site-context.ts';
+import { isolatedRepo } from '../git/support.ts';
 
 export const never = new AbortController().signal;
 
 /** A shell, and a worktree of a scratch repository to run it in. HOME is a scratch folder. */
-export function createStage(given, files = undefined) {
-  const repo = createRepo(files);
+export async function createStage(given, files = undefined) {
+  const repo = isolatedRepo(files);
   const state = repo.env.PARTITUR_HOME;
-  const site = { root: join(state, 'slot-1'), tempDir: join(state, 'temp-1'), slot: 1 };
-  repo.git('worktree', 'add', '--quiet', '--detach', site.root);
+  const repository = await findRepository(repo.root);
 
-  const options = {
-    repository: { root: repo.root, commonDir: join(repo.root, '.git') },
-    cacheDir: join(state, 'cache'),
-    tag: randomUUID(),
-    maxHeavy: 4,
-    mask: (text) => text,
-    ...given,
-  };
-  const shell = new Shell(options);
-
-  vi.stubEnv('HOME', repo.env.HOME);
-  onTestFinished(async () => {
-    vi.unstubAllEnvs();
-    await shell.close();
-  });
+  const options = { repository, directory: state, maxHeavy: 4, copyIncludes: false, ...given };
+  const context = createSiteContext(options);
+  const { shell } = context;
+  const site = new Site(context, 1);
+  await site.reset(repository.head, 'keep');
+  onTestFinished(() => shell.close());
 
   const bash = (command, input = {}, signal = never) =>
     shell.runTool({ name: 'bash', input: { command, ...input } }, site, signal);

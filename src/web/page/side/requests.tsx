@@ -98,7 +98,7 @@ function Question({ request }: { request: RequestStatus }) {
         .filter(Boolean)
         .join(', '),
     ]),
-    ['Set-up, with the network', setup],
+    ['Set-up, with the open network on your commit', setup],
     ['Check', check],
     ['Budget', budget_usd === null ? null : money(budget_usd)],
   ];

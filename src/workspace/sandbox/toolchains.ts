@@ -1,7 +1,7 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isWithin } from '../../store/disk.ts';
+import { isWithin, unlessMissing } from '../../store/disk.ts';
 import { spellings } from './mounts.ts';
 
 export const SYSTEM_FOLDERS = [
@@ -11,7 +11,19 @@ export const SYSTEM_FOLDERS = [
 
 /** Version managers whose shims need the manager's whole folder. */
 const MANAGER = /^.*\/(\.(pyenv|rbenv|nodenv|goenv|asdf|volta)|share\/mise)(?=\/)/;
-const MANAGER_VARIABLES = ['PYENV_ROOT', 'RBENV_ROOT', 'ASDF_DATA_DIR', 'VOLTA_HOME', 'GOROOT'];
+const MANAGER_VARIABLES = [
+  ...['PYENV_ROOT', 'RBENV_ROOT', 'ASDF_DATA_DIR', 'MISE_DATA_DIR', 'VOLTA_HOME'],
+  ...['GOROOT', 'JAVA_HOME'],
+];
+
+/**
+ * Programs that tools fetch into the home folder, from hosts that are no package registry. Each is
+ * mounted by itself, so that its tool can still write locks and newer ones beside it.
+ */
+const FETCHED_PROGRAMS = [
+  ...['.local/share/uv/python/*', '.gradle/wrapper/dists/*/*/*', '.gradle/jdks/*'],
+  ...['.cache/ms-playwright/*', '.cache/puppeteer/*/*', '.cache/Cypress/*'],
+];
 
 /** What programs in a `bin` folder need beside it. Settings and credentials are elsewhere. */
 const INSTALLATION_PARTS = [
@@ -26,8 +38,12 @@ function mixedFolders(): string[] {
   return ['/tmp', '/run', '/var/lib', ...inHome.map((name) => join(homedir(), name))];
 }
 
-/** The paths outside the system folders that the programs in `search` need, to mount read-only. */
-export function findToolchains(search: string[], privatePaths: string[]): string[] {
+/** The paths outside the system folders that the programs in `search` need, and `extra`. */
+export function findToolchains(
+  search: string[],
+  extra: string[],
+  privatePaths: string[],
+): string[] {
   const guarded = [...mixedFolders(), ...privatePaths].flatMap(spellings);
   const isSafe = (path: string) =>
     !spellings(path).some((form) => guarded.some((other) => isWithin(form, other)));
@@ -37,6 +53,8 @@ export function findToolchains(search: string[], privatePaths: string[]): string
     ...folders.flatMap((folder) => neededBy(folder, isSafe)),
     ...folders.flatMap(linkTargets).flatMap((target) => neededByLink(target, isSafe)),
     ...MANAGER_VARIABLES.flatMap((name) => process.env[name] || []),
+    ...FETCHED_PROGRAMS.flatMap((pattern) => matching(homedir(), pattern.split('/'))),
+    ...extra,
   ];
 
   const paths = [...new Set(wanted.map((path) => resolve(path)))].filter(
@@ -44,6 +62,15 @@ export function findToolchains(search: string[], privatePaths: string[]): string
   );
 
   return paths.filter((path) => !paths.some((other) => other !== path && isWithin(other, path)));
+}
+
+function matching(folder: string, [name, ...rest]: string[]): string[] {
+  if (name === undefined) return [folder];
+
+  const names = name === '*' ? (unlessMissing(() => readdirSync(folder)) ?? []) : [name];
+  return names
+    .filter((found) => name !== '*' || !/^\.|\.(lock|lck)$/.test(found))
+    .flatMap((found) => matching(join(folder, found), rest));
 }
 
 function neededBy(folder: string, isSafe: (path: string) => boolean): string[] {
@@ -77,10 +104,15 @@ function linkTargets(folder: string): string[] {
   try {
     return readdirSync(folder, { withFileTypes: true })
       .filter((entry) => entry.isSymbolicLink())
-      .flatMap((entry) => spellings(join(folder, entry.name)).slice(1));
+      .flatMap((entry) => hopsFrom(join(folder, entry.name)));
   } catch {
     return [];
   }
+}
+
+/** Where a link points, and where it ends. uv's Pythons are named through a linked folder. */
+function hopsFrom(link: string): string[] {
+  return existsSync(link) ? spellings(resolve(dirname(link), readlinkSync(link))) : [];
 }
 
 export function isSystem(path: string): boolean {

@@ -1,0 +1,56 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Settings } from '../../machines/vocabulary/settings.ts';
+import { clip } from '../../machines/vocabulary/text.ts';
+import { UsageError } from '../errors.ts';
+import type { Beginning } from '../run/beginning.ts';
+import { workspaceOptions } from '../run/workspace-options.ts';
+import { makePrivateDirectory } from '../store/disk.ts';
+import { clean } from '../workspace/git/clean.ts';
+import type { Repository } from '../workspace/git/repository.ts';
+import { createLocalWorkspace } from '../workspace/local-workspace.ts';
+import { removeTree } from '../workspace/remove-tree.ts';
+import { withAdvice } from '../workspace/set-up/failure.ts';
+
+interface Trial {
+  repository: Repository;
+  home: string;
+  beginning: Beginning;
+  settings: Settings;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+}
+
+/** Runs the set-up and the check on the base, in the workspace that a run would have. Throws what fails. */
+export async function tryCommands({
+  repository,
+  home,
+  beginning,
+  settings,
+  env,
+  signal,
+}: Trial): Promise<void> {
+  makePrivateDirectory(home);
+  const directory = mkdtempSync(join(home, 'doctor-'));
+  const location = { id: 'doctor', repository, home, directory };
+  const workspace = createLocalWorkspace(
+    await workspaceOptions(location, () => settings, { copyIncludes: true, beginning }, env),
+  );
+
+  try {
+    const { setup, check } = settings;
+    const [result] = await workspace.check(beginning.base, [check ?? 'true'], setup, signal);
+    if (result?.cannotRun) throw new UsageError(withAdvice(result));
+    if (!result?.passed) {
+      const cause = `The check \`${check}\` fails on ${beginning.base.slice(0, 8)}. ${result?.advice ?? ''}`;
+      throw new UsageError(`${cause.trimEnd()}\n${clip(result?.output.trimEnd() ?? '', 8_000)}`);
+    }
+
+    const trouble = setup && (await workspace.troubleBeyondBase(setup, signal));
+    if (trouble) throw new UsageError(trouble);
+  } finally {
+    await workspace.close();
+    await clean({ repository, directory, discard: true, dryRun: false });
+    await removeTree(directory);
+  }
+}

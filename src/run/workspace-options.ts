@@ -1,0 +1,26 @@
+import type { Settings } from '../../machines/vocabulary/settings.ts';
+import { downloadsDirectory } from '../store/home.ts';
+import { encryptedFiles, usedFilters } from '../workspace/git/filters.ts';
+import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
+import type { Frozen } from './frozen.ts';
+import type { Location } from './location.ts';
+import { grantsOf } from './settings.ts';
+
+/** How a run's workspace is opened, by its owner or by any later command. */
+export async function workspaceOptions(
+  { id, repository, home, directory }: Pick<Location, 'id' | 'repository' | 'home' | 'directory'>,
+  settings: () => Settings,
+  { copyIncludes, beginning }: Pick<Frozen, 'copyIncludes' | 'beginning'>,
+  env = process.env,
+): Promise<LocalWorkspaceOptions> {
+  const { sandbox, maxCommands: maxHeavy } = settings();
+
+  return {
+    ...{ repository, run: id, directory, sandbox, maxHeavy, copyIncludes, env },
+    // The base of a retried batch holds agents' work.
+    base: beginning.unsaved ?? beginning.origin,
+    downloads: downloadsDirectory(home, repository.commonDir),
+    grants: () => grantsOf(settings()),
+    encrypted: encryptedFiles(await usedFilters(repository)),
+  };
+}

@@ -1,0 +1,120 @@
+import { BlockedError } from '../../errors.ts';
+import { domainRules, type Endpoint, isLoopback } from '../../policy/domains.ts';
+import type { ToolSettings } from '../sandbox/tool-settings.ts';
+import type { Environment } from '../shell/environment.ts';
+import type { Grants } from '../workspace.ts';
+import { openPrivateNetwork, PROXY_PORT } from './private-network.ts';
+import type { FilteringProxy } from './proxy.ts';
+import { proxyVariables } from './proxy-variables.ts';
+import { PUBLIC_REGISTRIES } from './registries.ts';
+
+/** What a set-up may reach: anything, or the registries, the user's rules and these. */
+export type SetupReach = 'open' | Endpoint[];
+
+/** The network that sandboxed commands start in. */
+export interface Network {
+  proxy: FilteringProxy;
+  /** What launches the sandbox in it. Undefined if it is gone: the command then has none. */
+  enter(): string[] | undefined;
+  variables(env: Environment): Environment;
+  close(): Promise<void>;
+}
+
+async function createProxy(
+  endpoints: Endpoint[] | 'any',
+  grants: () => Grants,
+  { upstreamProxy }: ToolSettings,
+): Promise<FilteringProxy> {
+  const { FilteringProxy } = await import('./proxy.ts');
+
+  return new FilteringProxy(() => {
+    const { allow, deny, forward } = grants();
+    const forwarded = forward.flatMap((port) =>
+      ['localhost', '127.0.0.1', '[::1]'].map((host) => ({ host, port })),
+    );
+    return {
+      endpoints: endpoints === 'any' ? endpoints : [...endpoints, ...forwarded],
+      allow: domainRules(allow),
+      deny: domainRules(deny),
+    };
+  }, upstreamProxy);
+}
+
+async function privateNetwork(
+  proxy: FilteringProxy,
+  forward: number[],
+  variables: Network['variables'],
+): Promise<Network | undefined> {
+  const network = await openPrivateNetwork(proxy, forward);
+  if (!network) return void proxy.close();
+
+  return {
+    proxy,
+    variables,
+    enter: () => (network.enter().length > 0 ? network.enter() : undefined),
+    close() {
+      proxy.close();
+      return network.close();
+    },
+  };
+}
+
+function cannotEnter(): BlockedError {
+  return new BlockedError(
+    'The sandbox cannot be given a proxy or a forwarded port, because `nsenter` does not work here. Install util-linux, then resume.',
+  );
+}
+
+export function needsNetwork({ allow, forward }: Grants): boolean {
+  return forward.length > 0 || domainRules(allow).length > 0;
+}
+
+/** Shared by the commands of one lease, or those of one check. Only rules and ports lead out. */
+export async function openCommandNetwork(
+  grants: () => Grants,
+  settings: ToolSettings,
+): Promise<Network | undefined> {
+  const proxy = await createProxy([], grants, settings);
+  const network = await privateNetwork(proxy, grants().forward, (env) => {
+    // Tests can see these variables, so they are set only if the proxy would be of use.
+    const rules = domainRules(grants().allow);
+    if (rules.length === 0) return {};
+
+    const loopback = rules.some(({ host }) => isLoopback(host)) ? 'proxied' : 'direct';
+    return proxyVariables(PROXY_PORT, loopback, env);
+  });
+
+  if (!network && needsNetwork(grants())) throw cannotEnter();
+  return network;
+}
+
+export async function openSetupNetwork(
+  reach: SetupReach,
+  grants: () => Grants,
+  settings: ToolSettings,
+): Promise<Network> {
+  const listed = [...PUBLIC_REGISTRIES, ...settings.registries, ...(reach === 'open' ? [] : reach)];
+  const proxy = await createProxy(reach === 'open' ? 'any' : listed, grants, settings);
+  const { deny, forward } = grants();
+
+  // On the host's network a program could go around the proxy, and so around a deny rule.
+  if (reach === 'open' && domainRules(deny).length === 0) {
+    const port = await proxy.listen();
+    return {
+      proxy,
+      enter: () => [],
+      variables: (env) => proxyVariables(port, 'proxied', env),
+      close: async () => proxy.close(),
+    };
+  }
+
+  // Go never asks a proxy for a registry on the loopback.
+  const local = domainRules(deny).length > 0 ? [] : listed.filter(({ host }) => isLoopback(host));
+  const network = await privateNetwork(
+    proxy,
+    [...forward, ...local.map(({ port }) => port)],
+    (env) => proxyVariables(PROXY_PORT, 'proxied', env),
+  );
+  if (!network) throw cannotEnter();
+  return network;
+}

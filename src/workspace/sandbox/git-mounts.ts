@@ -1,0 +1,95 @@
+import * as fs from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { isWithin, unlessMissing } from '../../store/disk.ts';
+import { configText, filterNames, type GitSetting } from '../git/config.ts';
+import { withoutCredentials } from '../git/credentials.ts';
+import type { Repository } from '../git/repository.ts';
+import { borrowedBy, linesOf, linkedStores } from '../git/stores.ts';
+import type { Layout } from '../layout.ts';
+import { type Mount, readOnly, spellings } from './mounts.ts';
+import { isSystem } from './toolchains.ts';
+
+/** The user's files that decide what a commit holds, by setting and by default name. */
+const USER_FILES = { 'core.excludesfile': 'ignore', 'core.attributesfile': 'attributes' };
+
+/** What tests that make repositories rely on, and what decides a file's bytes. */
+const GLOBAL_SETTINGS =
+  /^(user\.(name|email)|init\.defaultbranch|protocol\.file\.allow|filter\..*)$/;
+
+/** What git needs in the sandbox in order to behave as it does for the user. */
+export class GitMounts {
+  /** Stands in for `~/.gitconfig`. */
+  readonly globalConfig: string;
+  readonly #repository: Repository;
+  readonly #layout: Layout;
+  readonly #userFiles: Mount[];
+  readonly #filters: string[];
+
+  constructor(repository: Repository, layout: Layout, settings: GitSetting[]) {
+    const files = userFiles(repository.root, settings);
+    const global = settings.filter(({ isLocal, name }) => !isLocal && GLOBAL_SETTINGS.test(name));
+
+    this.globalConfig = configText([...global, ...files]);
+    this.#repository = repository;
+    this.#layout = layout;
+    this.#userFiles = files
+      .filter(({ value }) => !isSystem(value))
+      .map(({ value }) => readOnly(value));
+    this.#filters = filterNames(settings);
+  }
+
+  /** A command borrows objects and filters' state, and sees nothing else of the user's `.git`. */
+  forCommands(): Mount[] {
+    const stores = linkedStores(this.#layout.links).flatMap((link) => [
+      ...['objects', ...this.#filters].map((part) => join(link, part)),
+      ...borrowedBy(link).flatMap(spellings),
+    ]);
+    return [...this.#userFiles, ...stores.filter(fs.existsSync).map(readOnly)];
+  }
+
+  forRuntime(): Mount[] {
+    const { commonDir } = this.#repository;
+    const config = fs.readFileSync(join(commonDir, 'config'), 'utf8');
+    const safe = withoutCredentials(config);
+
+    return [
+      ...this.forCommands(),
+      ...[commonDir, ...borrowedBy(commonDir)].flatMap(spellings).map(readOnly),
+      ...checkoutsWithin(commonDir).map((path): Mount => ['--tmpfs', path]),
+      this.#standIn('gitconfig-global', this.globalConfig, join(homedir(), '.gitconfig')),
+      ...(safe === config ? [] : [this.#standIn('gitconfig', safe, join(commonDir, 'config'))]),
+    ];
+  }
+
+  #standIn(name: string, text: string, target: string): Mount {
+    const copy = join(this.#layout.cache, name);
+    if (unlessMissing(() => fs.readFileSync(copy, 'utf8')) !== text) {
+      fs.mkdirSync(this.#layout.cache, { recursive: true, mode: 0o700 });
+      fs.writeFileSync(copy, text, { mode: 0o600 });
+    }
+    return ['--ro-bind', copy, target];
+  }
+}
+
+function userFiles(root: string, settings: GitSetting[]): { name: string; value: string }[] {
+  const folder = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git');
+
+  return Object.entries(USER_FILES)
+    .map(([name, file]) => {
+      const given = settings.findLast((setting) => setting.name === name)?.value;
+      const path = given?.replace(/^~(?=\/)/, homedir()) ?? join(folder, file);
+      return { name, value: resolve(root, path) };
+    })
+    .filter(({ value }) => unlessMissing(() => fs.statSync(value).isFile()));
+}
+
+/** People who clone with `--bare` often keep their checkouts in the repository's own folder. */
+function checkoutsWithin(commonDir: string): string[] {
+  const notes = join(commonDir, 'worktrees');
+
+  return (unlessMissing(() => fs.readdirSync(notes)) ?? [])
+    .flatMap((name) => linesOf(join(notes, name, 'gitdir')).map((to) => resolve(notes, name, to)))
+    .filter((pointer) => isWithin(commonDir, pointer) && fs.existsSync(pointer))
+    .map((pointer) => dirname(pointer));
+}

@@ -1,0 +1,64 @@
+import * as fs from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import { isWithin } from '../../store/disk.ts';
+
+/** One of bubblewrap's mount options. Its last word is the path in the sandbox. */
+export type Mount = [flag: string, ...paths: string[]];
+
+export const readOnly = (path: string): Mount => ['--ro-bind-try', path, path];
+export const writable = (path: string): Mount => ['--bind', path, path];
+
+export const targetOf = (mount: Mount): string => mount.at(-1) ?? '';
+
+/** A path as given and with its links resolved. Git records real paths, so both must be there. */
+export function spellings(path: string): string[] {
+  return fs.existsSync(path) ? [...new Set([path, fs.realpathSync.native(path)])] : [path];
+}
+
+/**
+ * Orders mounts from the outside in, and makes those safe that lie in a writable one. Bubblewrap
+ * follows links on the way to a mount point, while it can still see the host. So each folder on
+ * that way becomes a mount point too, which no command can swap for a link.
+ */
+export function nested(mounts: Mount[]): Mount[] {
+  const depthOf = (mount: Mount) => targetOf(mount).split(sep).length;
+  const placed: Mount[] = [];
+
+  const place = (mount: Mount): void => {
+    const target = targetOf(mount);
+    const [flag, source = '', outer = ''] =
+      placed.findLast((other) => isWithin(targetOf(other), dirname(target))) ?? [];
+
+    if (flag === '--bind') {
+      const point = join(source, relative(outer, target));
+      if (dirname(target) !== outer) {
+        makeFolder(dirname(point), source);
+        place(['--bind', dirname(point), dirname(target)]);
+      }
+      if (!fits(point, mount)) fs.rmSync(point, { recursive: true, force: true });
+    }
+    placed.push(mount);
+  };
+
+  for (const mount of mounts.toSorted((a, b) => depthOf(a) - depthOf(b))) place(mount);
+  return placed;
+}
+
+/** Whether bubblewrap can mount on what is at `point`, without being led elsewhere. */
+function fits(point: string, [, source = '', target]: Mount): boolean {
+  const found = fs.lstatSync(point, { throwIfNoEntry: false });
+  const wantsFile =
+    target !== undefined && fs.statSync(source, { throwIfNoEntry: false })?.isFile();
+
+  return !found || (wantsFile ? found.isFile() : found.isDirectory());
+}
+
+/** Makes `path` a real folder below `root`, in place of any link or file on the way. */
+export function makeFolder(path: string, root: string): void {
+  if (path === root) return;
+  makeFolder(dirname(path), root);
+
+  if (fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
+  fs.rmSync(path, { force: true });
+  fs.mkdirSync(path);
+}

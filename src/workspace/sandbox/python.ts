@@ -1,0 +1,94 @@
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+} from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import * as z from 'zod';
+import type { PythonEnvironment } from '../../project/detect/place.ts';
+import { isWithin, unlessMissing } from '../../store/disk.ts';
+import { readJsonFile } from '../../store/json-file.ts';
+import { copyTree } from '../copy-tree.ts';
+import { removeTree } from '../remove-tree.ts';
+import { type Site, searchPath } from '../shell/environment.ts';
+import { type Mount, makeFolder, readOnly, spellings } from './mounts.ts';
+
+/** How pip notes that it installed a package from a folder. */
+const originSchema = z.object({ url: z.string().startsWith('file:///') });
+
+/**
+ * The user's active Python environment. The sandbox shows it at its own path, and the worktree at
+ * the checkout's, so an editable install imports the worktree's code.
+ */
+export function activeEnvironment(): string | undefined {
+  return searchPath()
+    .map((folder) => dirname(folder))
+    .find((prefix) => existsSync(join(prefix, 'pyvenv.cfg')));
+}
+
+/** What the active environment holds, as far as the choice of commands depends on it. */
+export function describeEnvironment(checkout: string): PythonEnvironment | undefined {
+  const environment = activeEnvironment();
+  if (!environment) return undefined;
+
+  const list = (folder: string) =>
+    (unlessMissing(() => readdirSync(folder)) ?? []).map((name) => join(folder, name));
+  const packages = list(join(environment, 'lib')).flatMap((lib) =>
+    list(join(lib, 'site-packages')),
+  );
+  const has = (name: string) => packages.some((path) => basename(path) === name);
+  const isUvs = /^uv =/m.test(readFileSync(join(environment, 'pyvenv.cfg'), 'utf8'));
+
+  const projects = packages
+    .filter((path) => path.endsWith('.dist-info'))
+    .flatMap((path) => readJsonFile(join(path, 'direct_url.json'), originSchema)?.url ?? [])
+    .flatMap((url) => spellings(fileURLToPath(url)).filter((path) => isWithin(checkout, path)))
+    .map((path) => relative(checkout, path) || '.');
+
+  const installer = has('pip') ? 'python -m pip' : isUvs ? 'uv pip' : undefined;
+  return { installer, hasPytest: has('pytest'), projects };
+}
+
+/** Where a checkout's own copy of the environment is, or would be. */
+function copyOf(environment: string, site: Site, checkout: string): string {
+  const real = realpathSync.native(environment);
+  return isWithin(checkout, real)
+    ? join(site.root, relative(checkout, real))
+    : join(site.privateDir, 'python');
+}
+
+const isEnvironment = (folder: string) => existsSync(join(folder, 'pyvenv.cfg'));
+
+/** It is lent read-only, until the checkout has one of its own. */
+export function environmentMounts(site: Site, checkout: string): Mount[] {
+  const environment = activeEnvironment();
+  if (!environment) return [];
+
+  const copy = copyOf(environment, site, checkout);
+  if (!isEnvironment(copy)) return spellings(environment).map(readOnly);
+
+  return spellings(environment)
+    .filter((path) => !isWithin(checkout, path))
+    .map((path) => ['--bind', copy, path]);
+}
+
+/** Gives the checkout a copy that set-up can install into. False if there is none to give. */
+export async function copyEnvironment(site: Site, checkout: string): Promise<boolean> {
+  const environment = activeEnvironment();
+  const copy = environment && copyOf(environment, site, checkout);
+  if (!copy || isEnvironment(copy)) return false;
+
+  const draft = join(site.privateDir, 'python-draft');
+  mkdirSync(site.privateDir, { recursive: true, mode: 0o700 });
+  await removeTree(draft);
+  await copyTree(realpathSync.native(environment), draft);
+
+  if (isWithin(site.root, copy)) makeFolder(dirname(copy), site.root);
+  await removeTree(copy);
+  renameSync(draft, copy);
+  return true;
+}

@@ -1,0 +1,108 @@
+import * as z from 'zod';
+import { withoutUrlCredentials } from '../git/credentials.ts';
+import { Secrets } from '../secrets.ts';
+
+/** Broader than what masking takes for a secret: to leave a setting out costs little. */
+const CREDENTIAL =
+  /auth|token|secret|pass|pwd|key|cred|ident|cert.?file|client.?cert|user(.?name)?$/i;
+
+/** The sandbox has a proxy of its own. Go's "proxy" is a registry. */
+const PROXY = /(?<!^GO(NO)?)proxy/i;
+
+/** Where a tool writes. In the sandbox it writes to its default place, in the checkout's home. */
+const LOCATION =
+  /(cache|store|state|target|tmp|temp|install|tool|bin|logs|global|virtualenvs)[-_.]?(dir|folder|path)$|^(cache|prefix|tmp|GO(PATH|BIN|ENV|(MOD)?CACHE))$|(CARGO|COREPACK|POETRY|USER)_HOME$|CONFIG_FILE$|PROJECT_ENVIRONMENT$/i;
+
+/** The variables that the user passes with `--env`. A setting may name one in place of a token. */
+type Granted = readonly string[];
+
+function holdsSecret(text: string): boolean {
+  const plain = withoutUrlCredentials(text);
+  const secrets = new Secrets();
+  secrets.learn(plain);
+  return secrets.mask(plain) !== plain;
+}
+
+/** Whether one of a tool's settings goes into the sandbox. */
+export function isKept(name: string, value: string, granted: Granted = []): boolean {
+  if (PROXY.test(name) || value.includes('proxyHost') || LOCATION.test(name)) return false;
+
+  const variable = /\$\{(?:env\.)?(\w+)/.exec(value)?.[1];
+  if (variable && variable !== 'HOME') return granted.includes(variable);
+
+  // A switch such as `always-auth=true` is no credential, whatever its name.
+  const isSwitch = /^["']?(true|false|\d?)["']?$/.test(value);
+  return isSwitch || !(CREDENTIAL.test(name) || holdsSecret(`${name}=${value}`));
+}
+
+/** `name=value`, `name: value` or `name "value"` on a line each, with any indented lines below. */
+function filterLines(text: string, granted: Granted): string {
+  let isInKept = true;
+
+  return text
+    .split(/\r?\n/)
+    .filter((line) => {
+      if (/^\s*([#;]|$)/.test(line)) return false;
+      if (line.startsWith('[')) return true;
+      if (/^\s+[^\s=]*(:\/\/.*)?$/.test(line)) return isInKept;
+
+      const [, name = '', value = ''] = /^\s*"?([^\s="]*)"?\s*=?\s*(.*?)\s*$/.exec(line) ?? [];
+      isInKept = isKept(name.replace(/:$/, ''), value, granted);
+      return isInKept;
+    })
+    .join('\n');
+}
+
+function filterData(data: unknown, granted: Granted): unknown {
+  if (Array.isArray(data)) return data.map((item) => filterData(item, granted));
+
+  const table = z.record(z.string(), z.unknown()).safeParse(data).data;
+  if (!table) return data;
+
+  const isWanted = ([name, value]: [string, unknown]) =>
+    typeof value === 'object' && !Array.isArray(value)
+      ? name !== 'env' && name !== 'http-basic' && name !== 'pypi-token'
+      : isKept(name, String(value), granted);
+  return Object.fromEntries(
+    Object.entries(table)
+      .filter(isWanted)
+      .map(([name, value]) => [name, filterData(value, granted)]),
+  );
+}
+
+function filterXml(text: string, granted: Granted): string {
+  return text
+    .replace(/<!--.*?-->|<proxies>.*?<\/proxies>|<localRepository>.*?<\/localRepository>/gs, '')
+    .replace(/\s(xmlns|xsi)(:\w+)?="[^"]*"/g, '')
+    .replace(/<server>.*?<\/server>/gs, (server) =>
+      granted.some((name) => server.includes(`\${env.${name}}`)) ? server : '',
+    )
+    .replace(/<([\w.-]+)>([^<]*)<\/\1>/g, (element, name: string, value: string) =>
+      value.includes('${') || isKept(name, value.trim()) ? element : '',
+    );
+}
+
+/** A script has to stay a script, so only the texts in a line about a credential are emptied. */
+function filterScript(text: string): string {
+  return text.replace(/^.*$/gm, (line) =>
+    (CREDENTIAL.test(line) && !line.includes('://')) || holdsSecret(line)
+      ? line.replace(/(["']).*?\1/g, '""')
+      : line,
+  );
+}
+
+/** A tool's settings file without credentials, comments, proxies and places outside the sandbox. */
+export async function filterSettings(path: string, text: string, granted: Granted) {
+  if (path.endsWith('.xml')) return filterXml(text, granted);
+  if (/\.gradle(\.kts)?$/.test(path)) return filterScript(text);
+
+  if (path.endsWith('.toml')) {
+    const toml = await import('smol-toml');
+    return toml.stringify(filterData(toml.parse(text), granted));
+  }
+  if (/\.ya?ml$/.test(path)) {
+    const yaml = await import('yaml');
+    return yaml.stringify(filterData(yaml.parse(text) ?? {}, granted));
+  }
+  return filterLines(text, granted);
+}

@@ -1,0 +1,141 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { GitFolder } from '../git/command-git.ts';
+import { credentialsIn, withoutUrlCredentials } from '../git/credentials.ts';
+import type { Repository } from '../git/repository.ts';
+import type { Includes } from '../includes.ts';
+import type { Layout } from '../layout.ts';
+import type { Network } from '../network/network.ts';
+import { Sandbox } from '../sandbox/sandbox.ts';
+import { readToolSettings, type ToolSettings } from '../sandbox/tool-settings.ts';
+import type { Grants } from '../workspace.ts';
+import {
+  type Area,
+  commandEnvironment,
+  type Environment,
+  hostEnvironment,
+  type Site,
+  userProxy,
+} from './environment.ts';
+import type { Launch } from './job.ts';
+
+export interface LauncherOptions {
+  repository: Repository;
+  layout: Layout;
+  sandbox: 'auto' | 'off';
+  includes: Includes;
+  grants: () => Grants;
+}
+
+export interface Command {
+  command: string;
+  access?: 'network' | 'host' | undefined;
+  /** The network to start in, where `access` does not give the host's. */
+  network?: Network | undefined;
+  isSetup?: boolean;
+}
+
+const MAX_COMMAND_BYTES = 120_000;
+
+/** Turns a command into the process that runs it: contained if it can be, with its environment. */
+export class Launcher {
+  readonly #options: LauncherOptions;
+  #sandbox: Promise<Sandbox | undefined> | undefined;
+  #settings: { granted: string; reading: Promise<ToolSettings> } | undefined;
+
+  constructor(options: LauncherOptions) {
+    this.#options = options;
+  }
+
+  sandbox(): Promise<Sandbox | undefined> {
+    const { sandbox, repository, layout } = this.#options;
+    this.#sandbox ??=
+      sandbox === 'off' ? Promise.resolve(undefined) : Sandbox.open(repository, layout);
+    return this.#sandbox;
+  }
+
+  /** Read once, and again when the user passes other variables or has mended a file. */
+  settings(): Promise<ToolSettings> {
+    const { env } = this.#options.grants();
+    if (this.#settings?.granted === env.join()) return this.#settings.reading;
+
+    const reading = this.#readSettings(env);
+    reading.catch(() => {
+      this.#settings = undefined;
+    });
+    this.#settings = { granted: env.join(), reading };
+    return reading;
+  }
+
+  /** Makes a site ready for commands. None may be running there. */
+  async prepare(site: Site): Promise<GitFolder[]> {
+    if (!existsSync(site.root)) throw new Error('The worktree is missing, so nothing was run.');
+
+    const [sandbox, settings] = await Promise.all([this.sandbox(), this.settings()]);
+    if (sandbox) site.home.provide(sandbox.homeFiles(settings));
+    return site.git.open();
+  }
+
+  async launch(given: Command, site: Site, gitFolders: GitFolder[]): Promise<Launch> {
+    const { command, access, network, isSetup } = given;
+    if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes('\0')) {
+      throw new Error('The command is too long or holds a NUL. Write it to a file and run that.');
+    }
+    if (!existsSync(site.root)) throw new Error('The worktree is missing, so nothing was run.');
+    mkdirSync(site.tempDir, { recursive: true, mode: 0o700 });
+
+    const { repository, includes } = this.#options;
+    const argv = ['bash', '-c', command];
+    const downloads = Boolean(access || isSetup);
+    const settings = await this.settings();
+    const sandbox = access === 'host' ? undefined : await this.sandbox();
+
+    const tools = Object.entries(settings.variables).map(([name, value]) => [
+      name,
+      downloads ? value : withoutUrlCredentials(value),
+    ]);
+    const env: Environment = {
+      ...Object.fromEntries(tools),
+      ...commandEnvironment(site),
+      ...(downloads && !network && userProxy(settings.upstreamProxy)),
+      ...includes.variables(),
+    };
+    if (!sandbox) {
+      return { argv, cwd: site.root, env: { ...env, ...hostEnvironment(site, repository.root) } };
+    }
+
+    const enter = network?.enter();
+    const sharesNetwork = Boolean(access || enter);
+    return {
+      argv: [
+        ...(enter ?? []),
+        ...sandbox.wrapCommand(argv, { site, gitFolders, settings, sharesNetwork, downloads }),
+      ],
+      cwd: site.root,
+      env: {
+        ...env,
+        ...network?.variables(env),
+        ...(downloads && { npm_config_fetch_retries: '2' }),
+      },
+    };
+  }
+
+  /** The runtime's own `argv` in the sandbox, if there is one, with more paths writable. */
+  async contain(argv: string[], site: Area, writable: string[]): Promise<string[]> {
+    const sandbox = await this.sandbox();
+    if (!sandbox) return argv;
+
+    mkdirSync(site.tempDir, { recursive: true, mode: 0o700 });
+    return sandbox.wrapGit(argv, site, writable);
+  }
+
+  async #readSettings(granted: string[]): Promise<ToolSettings> {
+    const { repository, includes } = this.#options;
+    const included = includes.paths.map((path) => join(repository.root, path));
+    const settings = await readToolSettings(granted, included);
+
+    const texts = [...Object.values(settings.files), ...Object.values(settings.variables)];
+    includes.secrets.add(texts.flatMap(credentialsIn));
+    return settings;
+  }
+}
