@@ -118,7 +118,9 @@ export const approvalSetup = setup({
     isForAHost: ({ context }) => context.scope.kind === 'host',
     runIsClosing: ({ event }) => !event.facts.runTakesMembers,
     isAProposal: ({ context }) => context.scope.kind === 'team',
-    allowsThePattern: ({ event }) => as(event, 'DECIDE').remember,
+    // Set-up runs many times, so a yes to a host is always a yes to its rule.
+    allowsThePattern: ({ context, event }) =>
+      as(event, 'DECIDE').remember || context.scope.kind === 'host',
     offeredThisRule: ({ context: { scope }, event }) =>
       scope.kind !== 'team' && scope.rule === as(event, 'ALLOW').rule,
     askerIsAddressed: ({ event }) => event.facts.fromUser.length > 0 || event.facts.isAskedToStop,

@@ -1,4 +1,4 @@
-import { and, or } from 'xstate';
+import { and } from 'xstate';
 import { approvalSetup } from './approval.setup.ts';
 
 export const approvalMachine = approvalSetup.createMachine({
@@ -45,7 +45,7 @@ export const approvalMachine = approvalSetup.createMachine({
             actions: ['acknowledge', 'adoptAllCommands'],
           },
           {
-            guard: and(['isFromTheUser', 'approves', or(['allowsThePattern', 'isForAHost'])]),
+            guard: and(['isFromTheUser', 'approves', 'allowsThePattern']),
             target: 'granted',
             actions: ['acknowledge', 'allowPattern', 'permit'],
           },

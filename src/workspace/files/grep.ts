@@ -30,7 +30,12 @@ export async function grep(
       const search = searcher(input.pattern, repository);
       const inner = scopeIn(prefix, scope, context);
       const names = inner === undefined ? [] : await matchingFiles(search, inner, repository);
-      return { prefix, search, files: names.filter((name) => isWanted(prefix + name)) };
+      const isOwn = (name: string) => prefixOf(prefix + name, context) === prefix;
+      return {
+        prefix,
+        search,
+        files: names.filter((name) => isOwn(name) && isWanted(prefix + name)),
+      };
     }),
   );
   const count = found.reduce((sum, { files }) => sum + files.length, 0);
@@ -61,10 +66,15 @@ export async function grep(
   return lines.join('\n');
 }
 
+/** How the names in the innermost repository that holds `path` begin. */
+function prefixOf(path: string, { submodules }: FileContext): string {
+  const owner = submodules.findLast((submodule) => isWithin(submodule.path, path));
+  return owner ? `${owner.path}/` : '';
+}
+
 /** The part of `scope` that lies in the repository at `prefix`, if any does. */
-function scopeIn(prefix: string, scope: string, { submodules }: FileContext): string | undefined {
-  const owner = submodules.findLast(({ path }) => isWithin(path, scope));
-  if (prefix === (owner ? `${owner.path}/` : '')) return scope.slice(prefix.length) || '.';
+function scopeIn(prefix: string, scope: string, context: FileContext): string | undefined {
+  if (prefix === prefixOf(scope, context)) return scope.slice(prefix.length) || '.';
 
   return prefix && isWithin(scope, prefix) ? '.' : undefined;
 }

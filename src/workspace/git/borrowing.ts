@@ -16,11 +16,13 @@ export const CHECKOUT_SETTINGS = {
   'submodule.recurse': 'false',
 };
 
+/** Where the user's folder keeps its refs and its files says nothing of this one. */
+const OF_THE_ORIGINAL = /^\s*(refstorage|worktree)\s*=.*$/gim;
+
 const OVERRIDES = configText(
   Object.entries({
     ...CHECKOUT_SETTINGS,
     'core.bare': 'false',
-    'core.worktree': '..',
     'core.fsmonitor': 'false',
     // Nobody is there to write a message.
     'core.editor': 'true',
@@ -63,7 +65,7 @@ export function writeBorrowingGit(folder: string, borrowing: Borrowing): void {
     'objects/info/alternates',
     `${[join(store, 'objects'), ...borrowedBy(store)].join('\n')}\n`,
   );
-  write('config', `${config.replace(/^\s*refstorage\s*=.*$/gim, '')}\n${OVERRIDES}`);
+  write('config', `${config.replace(OF_THE_ORIGINAL, '')}\n${OVERRIDES}`);
 
   for (const name of ['shallow', 'info/exclude', 'info/attributes']) copy(join(store, name), name);
   if (index) copy(index, 'index');

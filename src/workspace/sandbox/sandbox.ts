@@ -78,7 +78,9 @@ export class Sandbox {
   wrapCommand(argv: string[], command: Command): string[] {
     const { site, gitFolders, settings, sharesNetwork } = command;
     const root = this.rootFor(site);
-    const isCovered = (mount: Mount) => isWithin(root, targetOf(mount));
+    const python = environmentMounts(site, root);
+    const isCovered = (mount: Mount) =>
+      [root, ...python.map(targetOf)].some((folder) => isWithin(folder, targetOf(mount)));
     const outside = [
       ...this.#toolchainsWith(settings.paths).map(readOnly),
       ...this.#git.forCommands(),
@@ -96,7 +98,7 @@ export class Sandbox {
       ...this.#passwordMounts(command),
       ['--bind', site.root, root],
       ...gitFolders.map(({ path, copy }): Mount => ['--bind', copy, join(root, path)]),
-      ...environmentMounts(site, root),
+      ...python,
     ];
     // Set only inside, since a command's PATH has entries that commands can write.
     const PATH = [...searchPath(), join(homedir(), '.local/bin')].join(delimiter);

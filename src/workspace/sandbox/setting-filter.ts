@@ -11,7 +11,10 @@ const PROXY = /(?<!^GO(NO)?)proxy/i;
 
 /** Where a tool writes. In the sandbox it writes to its default place, in the checkout's home. */
 const LOCATION =
-  /(cache|store|state|target|tmp|temp|install|tool|bin|logs|global|virtualenvs)[-_.]?(dir|folder|path)$|^(cache|prefix|tmp|GO(PATH|BIN|ENV|(MOD)?CACHE))$|(CARGO|COREPACK|POETRY|USER)_HOME$|CONFIG_FILE$|PROJECT_ENVIRONMENT$/i;
+  /(cache|store|state|target|tmp|temp|install|tool|bin|logs|global|virtualenvs)[-_.]?(dir|folder|path)$|repo\.local$|^(cache|prefix|tmp|GO(PATH|BIN|ENV|(MOD)?CACHE))$|(CARGO|COREPACK|POETRY|USER)_HOME$|CONFIG_FILE$|PROJECT_ENVIRONMENT$/i;
+
+/** Their entries can have any name. */
+const PRIVATE_TABLES = ['env', 'vars', 'http-basic', 'pypi-token'];
 
 /** The variables that the user passes with `--env`. A setting may name one in place of a token. */
 type Granted = readonly string[];
@@ -25,7 +28,7 @@ function holdsSecret(text: string): boolean {
 
 /** Whether one of a tool's settings goes into the sandbox. */
 export function isKept(name: string, value: string, granted: Granted = []): boolean {
-  if (PROXY.test(name) || value.includes('proxyHost') || LOCATION.test(name)) return false;
+  if (PROXY.test(name) || LOCATION.test(name)) return false;
 
   const variable = /\$\{(?:env\.)?(\w+)/.exec(value)?.[1];
   if (variable && variable !== 'HOME') return granted.includes(variable);
@@ -35,12 +38,21 @@ export function isKept(name: string, value: string, granted: Granted = []): bool
   return isSwitch || !(CREDENTIAL.test(name) || holdsSecret(`${name}=${value}`));
 }
 
+/** Java's options, as in `MAVEN_OPTS`, are settings of their own. */
+export function filterOptions(value: string): string {
+  return value.replace(
+    /(?<!\S)-D([^\s=]+)=("[^"]*"|\S*)/g,
+    (option, name: string, setting: string) => (isKept(name, setting) ? option : ''),
+  );
+}
+
 /** `name=value`, `name: value` or `name "value"` on a line each, with any indented lines below. */
 function filterLines(text: string, granted: Granted): string {
   let isInKept = true;
 
   return text
     .split(/\r?\n/)
+    .map(filterOptions)
     .filter((line) => {
       if (/^\s*([#;]|$)/.test(line)) return false;
       if (line.startsWith('[')) return true;
@@ -59,10 +71,12 @@ function filterData(data: unknown, granted: Granted): unknown {
   const table = z.record(z.string(), z.unknown()).safeParse(data).data;
   if (!table) return data;
 
-  const isWanted = ([name, value]: [string, unknown]) =>
-    typeof value === 'object' && !Array.isArray(value)
-      ? name !== 'env' && name !== 'http-basic' && name !== 'pypi-token'
-      : isKept(name, String(value), granted);
+  const isWanted = ([name, value]: [string, unknown]) => {
+    const items = [value].flat();
+    return items.some((item) => typeof item === 'object')
+      ? !PRIVATE_TABLES.includes(name)
+      : isKept(name, items.join(' '), granted);
+  };
   return Object.fromEntries(
     Object.entries(table)
       .filter(isWanted)

@@ -7,7 +7,7 @@ import { unlessMissing } from '../../store/disk.ts';
 import { textOf } from '../files/encoding.ts';
 import { endpointsIn } from '../network/registries.ts';
 import { type Environment, inherited } from '../shell/environment.ts';
-import { filterSettings, isKept } from './setting-filter.ts';
+import { filterOptions, filterSettings, isKept } from './setting-filter.ts';
 
 /** How the user has set up their package managers and toolchains, without their tokens. */
 export interface ToolSettings {
@@ -122,7 +122,9 @@ export async function readToolSettings(
   }
 
   const others = [...SYSTEM_FILES, ...included.filter((path) => basename(path) in places)];
-  const kept = Object.entries(inherited(VARIABLES)).filter(([name, value]) => isKept(name, value));
+  const kept = Object.entries(inherited(VARIABLES))
+    .map(([name, value]) => [name, filterOptions(value)] as const)
+    .filter(([name, value]) => isKept(name, value));
   const certificates = inherited(CERTIFICATES);
 
   const text = [
