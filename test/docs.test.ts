@@ -9,15 +9,16 @@ const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
+  'CHANGELOG.md',
   ...readdirSync(join(ROOT, 'docs'))
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
 
-test('each of the 22 guarantees has a test in the file that the manual names', () => {
+test('each of the 23 guarantees has a test in the file that the manual names', () => {
   const rows = [...read('docs/guarantees.md').matchAll(/^\| (\d+) +\|.*`(\S+\.test\.ts)` +\|$/gm)];
 
-  expect(rows).toHaveLength(22);
+  expect(rows).toHaveLength(23);
   for (const [, number, file] of rows) {
     expect(read(`test/${file}`), file).toMatch(new RegExp(`guarantee ${number}\\b`));
   }

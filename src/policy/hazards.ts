@@ -4,7 +4,7 @@ const READS_STASH = new Set(['list', 'show', '--help', '-h']);
 export function hazardIn(commands: string[][], isContained: boolean): string | undefined {
   if (commands.some(changesStash)) {
     return (
-      'All worktrees and the user share one stash, so git stash is refused. To set changes aside, ' +
+      'What is in a stash would not be handed in, so git stash is refused. To set changes aside, ' +
       'use: git diff > "$TMPDIR/work.patch" && git apply -R "$TMPDIR/work.patch". ' +
       'To see a file as it was, use git show HEAD:path.'
     );

@@ -187,3 +187,15 @@ test.each([
 
   expect(await detect(files, '.', { python })).toEqual([setup, check]);
 });
+
+test.each([
+  ['python -m pip', "python -m pip install -e '.[qa]' pytest", 'python -m pytest'],
+  [undefined, `${NEW_VENV} -e '.[qa]' pytest`, `${IN_VENV} -m pytest`],
+])(
+  'an active environment that lacks pytest, with the installer %s, gets what the project declares',
+  async (installer, setup, check) => {
+    const python = { installer, hasPytest: false, projects: [] };
+
+    expect(await detect({ 'pyproject.toml': PYTEST }, '.', { python })).toEqual([setup, check]);
+  },
+);

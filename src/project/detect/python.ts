@@ -13,6 +13,7 @@ import {
 const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg'];
 const TEST_SETTINGS = ['pytest.ini', 'conftest.py', 'tox.ini', 'noxfile.py'];
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_](dev|tests?|testing))?\.txt$/;
+const PYTEST = '-m pytest';
 const TEST_FOLDERS = ['tests', 'test'];
 
 /** By convention, in order of preference. */
@@ -73,7 +74,7 @@ async function runnerOf(place: Place, settings: string[]): Promise<string | unde
 
   // pytest also runs unittest's tests, and unittest would pass over pytest's without a word.
   const canHavePytest = !python || python.hasPytest;
-  if (namesPytest || (hasTests && canHavePytest && !managerOf(place))) return '-m pytest';
+  if (namesPytest || (hasTests && canHavePytest && !managerOf(place))) return PYTEST;
   if (!hasTests) return undefined;
 
   const top = inFolder.includes('__init__.py') ? ' -t .' : '';
@@ -127,54 +128,56 @@ function withPoetry({ place, source, pyproject, runner }: PythonProject): Sugges
   };
 }
 
-/** The user's environment has what their tests need, so set-up only brings it up to date. */
-function inActiveEnvironment(
-  project: PythonProject,
-  { installer, projects }: PythonEnvironment,
-): Suggestions {
+/** What pip installs for the tests, as far as the project declares it. */
+function declaredBy({ place, pyproject, requirements, runner }: PythonProject): string[] {
+  const isPackage = place.names.has('setup.py') || pyproject?.['build-system'] !== undefined;
+  const extra = testGroupOf(pyproject?.project?.['optional-dependencies']);
+  // setup.py cannot be read without running it. pip only warns of an extra that is not there.
+  const extras = extra ?? (pyproject?.project ? undefined : TEST_GROUPS.slice(0, -1).join(','));
+
+  return [
+    ...(isPackage ? [`-e ${quoted(extras ? `.[${extras}]` : '.')}`] : []),
+    ...requirements.map((name) => `-r ${name}`),
+    ...(runner === PYTEST ? ['pytest'] : []),
+  ];
+}
+
+function installSteps(installer: string, project: PythonProject): string[] {
+  const group = testGroupOf(project.pyproject?.['dependency-groups']);
+  const wanted = [...declaredBy(project), ...(group ? [`--group ${quoted(group)}`] : [])];
+
+  return [
+    ...(group && installer !== 'uv pip' ? [`${installer} install 'pip>=25.1'`] : []),
+    ...(wanted.length > 0 ? [`${installer} install ${wanted.join(' ')}`] : []),
+  ];
+}
+
+/** An environment that can run the tests has what they need, so set-up only brings it up to date. */
+function inActiveEnvironment(project: PythonProject, python: PythonEnvironment): Suggestions {
   const { place, source, runner } = project;
-  const wanted = [
+  const { installer, hasPytest, projects } = python;
+  const isReady = hasPytest || runner !== PYTEST;
+  if (!installer && !isReady) return inNewEnvironment(project);
+
+  const updates = [
     // Installed again, so that what it builds and generates is the worktree's.
     ...(projects.includes(place.folder) ? ['-e .'] : []),
     ...(place.names.has('requirements.txt') ? ['-r requirements.txt'] : []),
   ];
+  const update = updates.length > 0 ? [`${installer} install ${updates.join(' ')}`] : [];
+  const steps = !installer ? [] : isReady ? update : installSteps(installer, project);
 
   return {
-    setup:
-      installer && wanted.length > 0
-        ? suggest(place, source, `${installer} install ${wanted.join(' ')}`)
-        : undefined,
+    setup: steps.length > 0 ? suggest(place, source, steps.join(' && ')) : undefined,
     check: runner ? suggest(place, source, `python ${runner}`) : undefined,
   };
 }
 
-function inNewEnvironment({
-  place,
-  source,
-  pyproject,
-  requirements,
-  runner,
-}: PythonProject): Suggestions {
+function inNewEnvironment(project: PythonProject): Suggestions {
+  const { place, source, runner } = project;
   if (!runner) return {};
 
-  const isPackage = place.names.has('setup.py') || pyproject?.['build-system'] !== undefined;
-  const extra = testGroupOf(pyproject?.project?.['optional-dependencies']);
-  const group = testGroupOf(pyproject?.['dependency-groups']);
-  // setup.py cannot be read without running it. pip only warns of an extra that is not there.
-  const extras = extra ?? (pyproject?.project ? undefined : TEST_GROUPS.slice(0, -1).join(','));
-  const wanted = [
-    ...(isPackage ? [`-e ${quoted(extras ? `.[${extras}]` : '.')}`] : []),
-    ...requirements.map((name) => `-r ${name}`),
-    ...(group ? [`--group ${quoted(group)}`] : []),
-    ...(runner === '-m pytest' ? ['pytest'] : []),
-  ];
-
-  const pip = '.venv/bin/python -m pip install';
-  const steps = [
-    'python3 -m venv .venv',
-    ...(group ? [`${pip} 'pip>=25.1'`] : []),
-    ...(wanted.length > 0 ? [`${pip} ${wanted.join(' ')}`] : []),
-  ];
+  const steps = ['python3 -m venv .venv', ...installSteps('.venv/bin/python -m pip', project)];
   return {
     setup: suggest(place, source, steps.join(' && ')),
     check: suggest(place, source, `. .venv/bin/activate && python ${runner}`),
