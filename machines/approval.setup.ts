@@ -172,7 +172,9 @@ export const approvalSetup = setup({
     adoptAllCommands: outbox(({ context, event }) => adoptCommands(context, event.facts, true)),
     adoptWhatRulesAllow: outbox(({ context, event }) => adoptCommands(context, event.facts, false)),
     allowPattern: outbox(({ context: { scope } }) =>
-      scope.kind !== 'team' && scope.rule ? send(at.run, { type: 'ALLOW', rule: scope.rule }) : [],
+      scope.kind !== 'team' && scope.rule
+        ? send(at.run, { type: 'ALLOW', rule: scope.rule, forSetup: scope.kind === 'host' })
+        : [],
     ),
     permit: outbox(({ context: { scope } }) =>
       scope.kind === 'permission'

@@ -159,9 +159,12 @@ export const runSetup = setup({
       ];
     }),
     addRule: outbox(({ event }) => {
-      const { rule } = as(event, 'ALLOW');
+      const { rule, forSetup } = as(event, 'ALLOW');
       const { settings } = event.facts;
-      return settings ? keep('settings', { ...settings, allow: [...settings.allow, rule] }) : [];
+      const list = forSetup ? 'setupAllow' : 'allow';
+      return settings
+        ? keep('settings', { ...settings, [list]: [...(settings[list] ?? []), rule] })
+        : [];
     }),
     tellAskers: outbox(({ event }) => {
       const { rule } = as(event, 'ALLOW');

@@ -41,7 +41,12 @@ export function approvalFacts(
 
   return {
     headcountLeft: settings.team - headcount(view),
-    commands: { setup: settings.setup, check: settings.check, detected: settings.detected },
+    commands: {
+      setup: settings.setup,
+      check: settings.check,
+      detected: settings.detected,
+      without: settings.without,
+    },
     someoneWillAnswer: waitsForAPerson(settings),
     fromUser: letters.filter(({ from, type }) => from === USER && type === 'message'),
     isAskedToStop: letters.some(({ type }) => type === 'shutdown_request'),

@@ -13,6 +13,8 @@ export interface Settings {
   setup: Setup | null;
   /** The files that these commands were detected from, for those that nobody named. */
   detected?: { setup?: string; check?: string };
+  /** The commands that the user chose to go without. Only their own yes brings one in. */
+  without?: ('setup' | 'check')[];
   /** The names of the variables that commands get. Their values are never stored. */
   env?: string[];
   /** The ports of the host's loopback that commands reach. */
@@ -40,6 +42,8 @@ export interface Settings {
   idleTimeoutMs: number;
 
   allow: string[];
+  /** The rules that the user granted when set-up asked. They serve no other command. */
+  setupAllow?: string[];
   deny: string[];
   sandbox: 'auto' | 'off';
   onAsk: 'deny' | 'wait';
@@ -53,16 +57,18 @@ export function waitsForAPerson({ onAsk, attended = false }: Settings): boolean 
   return attended || onAsk === 'wait';
 }
 
-export type Commands = Pick<Settings, 'setup' | 'check' | 'detected'>;
+export type Commands = Pick<Settings, 'setup' | 'check' | 'detected' | 'without'>;
 
 /**
  * The commands in force once a proposal is granted. What the user named always stands. A detected
  * command gives way only to one that a person has read.
  */
 export function withProposed(current: Commands, proposed: Commands, isRead: boolean): Commands {
-  const takes = (name: 'setup' | 'check') =>
-    proposed[name] !== null &&
-    (current[name] === null || (isRead && current.detected?.[name] !== undefined));
+  const takes = (name: 'setup' | 'check') => {
+    if (proposed[name] === null) return false;
+    if (current[name] === null) return isRead || !current.without?.includes(name);
+    return isRead && current.detected?.[name] !== undefined;
+  };
   const source = (name: 'setup' | 'check') => (takes(name) ? undefined : current.detected?.[name]);
 
   return {

@@ -88,7 +88,7 @@ interface Messages {
   /** A set-up failed after the sandbox kept it from this host. */
   HOST_REFUSED: { host: string };
   /** The user allows a pattern for the rest of the run. The run passes it on to all who ask. */
-  ALLOW: { rule: string };
+  ALLOW: { rule: string; forSetup?: boolean };
   CHATTER: Bare;
   PROGRESS: Bare;
   RECONSIDER: Bare;

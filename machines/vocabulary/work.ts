@@ -62,6 +62,8 @@ export type Place = { lease: Lease } | { tip: string };
 export interface Setup {
   command: string;
   network: boolean;
+  /** Says that no model wrote it either. */
+  detected?: true;
 }
 
 export type Submission =

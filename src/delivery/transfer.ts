@@ -53,14 +53,14 @@ export async function exportRun(options: ExportOptions): Promise<StoredRun> {
 
 /** What the run would do here, for the person who decides whether to trust it. */
 function powersOf(view: View): string[] {
-  const { setup, check, allow, sandbox, budget, env, forward } = settingsOf(view);
+  const { setup, check, allow, setupAllow = [], sandbox, budget, env, forward } = settingsOf(view);
   const checks = all(view, 'task').flatMap(
     ({ context }) => noteOf(view, 'task', context.id)?.check ?? [],
   );
   const powers = {
     setup: setup?.command,
     check,
-    allow,
+    allow: [...allow, ...setupAllow],
     env: env?.length && env,
     forward: forward?.length && forward,
     sandbox,

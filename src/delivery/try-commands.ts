@@ -1,4 +1,3 @@
-import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { clip } from '../../machines/vocabulary/text.ts';
@@ -6,10 +5,11 @@ import { UsageError } from '../errors.ts';
 import type { Beginning } from '../run/beginning.ts';
 import { workspaceOptions } from '../run/workspace-options.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
+import { repositoryKey } from '../store/home.ts';
+import { acquireLock, OwnedError } from '../store/lock.ts';
 import { clean } from '../workspace/git/clean.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { createLocalWorkspace } from '../workspace/local-workspace.ts';
-import { removeTree } from '../workspace/remove-tree.ts';
 import { withAdvice } from '../workspace/set-up/failure.ts';
 
 interface Trial {
@@ -30,8 +30,18 @@ export async function tryCommands({
   env,
   signal,
 }: Trial): Promise<void> {
-  makePrivateDirectory(home);
-  const directory = mkdtempSync(join(home, 'doctor-'));
+  // One folder for the repository, so that a trial which was killed is cleared by the next.
+  const directory = join(home, 'doctor', repositoryKey(repository.commonDir));
+  makePrivateDirectory(directory);
+  const release = await acquireLock(directory).catch((error) => {
+    if (!(error instanceof OwnedError)) throw error;
+    throw new UsageError(
+      'Another `partitur doctor --check` is at work in this repository. Wait for it.',
+    );
+  });
+  const clear = () => clean({ repository, directory, discard: true, dryRun: false });
+  await clear();
+
   const location = { id: 'doctor', repository, home, directory };
   const workspace = createLocalWorkspace(
     await workspaceOptions(location, () => settings, { copyIncludes: true, beginning }, env),
@@ -50,7 +60,6 @@ export async function tryCommands({
     if (trouble) throw new UsageError(trouble);
   } finally {
     await workspace.close();
-    await clean({ repository, directory, discard: true, dryRun: false });
-    await removeTree(directory);
+    await clear().finally(release);
   }
 }

@@ -4,7 +4,6 @@ import type { Settings } from '../../machines/vocabulary/settings.ts';
 import { UsageError } from '../errors.ts';
 import { judge } from '../policy/judge.ts';
 import { type Detection, detectCommands } from '../project/detect/index.ts';
-import { filesAt } from '../project/files-at.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { probeSandbox } from '../workspace/sandbox/probe.ts';
 import { activeEnvironment, describeEnvironment } from '../workspace/sandbox/python.ts';
@@ -49,7 +48,7 @@ export async function detectAt(
     Boolean(location.cluster?.hasPool) ||
     searchPath().some((folder) => existsSync(join(folder, program)));
 
-  return detectCommands(filesAt(repository, base), repository.folder, { has, python });
+  return detectCommands(repository, base, { has, python });
 }
 
 /** Puts the detected commands in force where the user named none, and they may run unasked. */
@@ -66,7 +65,7 @@ export async function withDetected(
 
   return {
     ...settings,
-    ...(setup && { setup: { command: setup.command, network: false } }),
+    ...(setup && { setup: { command: setup.command, network: false, detected: true as const } }),
     ...(check && { check: check.command }),
     detected: {
       setup: setup?.source ?? settings.detected?.setup,

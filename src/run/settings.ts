@@ -51,6 +51,11 @@ function commandsOf(base: Settings, { setup, check, noSetup, noCheck }: Config):
   return {
     setup: keepsSetup ? base.setup : setup ? { command: setup, network: true } : null,
     check: keepsCheck ? base.check : (check ?? null),
+    without: [
+      ...(base.without ?? []),
+      ...(noSetup ? ['setup' as const] : []),
+      ...(noCheck ? ['check' as const] : []),
+    ],
     detected: {
       setup: keepsSetup ? base.detected?.setup : undefined,
       check: keepsCheck ? base.detected?.check : undefined,
@@ -101,6 +106,12 @@ export function tighterCaps({ budget, maxTasks, maxTokens, timeout }: Config): C
   };
 }
 
-export function grantsOf({ env = [], forward = [], allow, deny }: Settings): Grants {
-  return { env, forward, allow, deny };
+export function grantsOf({
+  env = [],
+  forward = [],
+  allow,
+  setupAllow = [],
+  deny,
+}: Settings): Grants {
+  return { env, forward, allow, setupAllow, deny };
 }

@@ -87,7 +87,9 @@ export async function resolveAt(
     assertSupported(location, base, named),
   ]);
 
-  const { noSetup, noCheck } = { ...project.config, ...config };
+  const [noSetup, noCheck] = (['setup', 'check'] as const).map((kind) =>
+    named.without?.includes(kind),
+  );
   const detection = {
     setup: noSetup ? undefined : found.setup,
     check: noCheck ? undefined : found.check,

@@ -4,6 +4,7 @@ import { treeOf } from './git/commits.ts';
 import { lackOfRoom } from './git/room.ts';
 import { GATE_SLOT } from './layout.ts';
 import { adviceAt, verdictOnSetup } from './set-up/failure.ts';
+import { isPlainInstall } from './set-up/plain-install.ts';
 import { Site, type SiteContext } from './site.ts';
 import type { CheckResult, Setup } from './workspace.ts';
 
@@ -63,7 +64,9 @@ export class Gate {
     signal.throwIfAborted();
 
     // A check of one commit must not pass on the build of another.
-    if (commit !== this.#prepared) this.#site.dropBuild();
+    const isStale = setup && commit !== this.#prepared;
+    if (isStale && !(await isPlainInstall(this.#context.repository, commit, setup)))
+      this.#site.dropInstall();
     this.#prepared = commit;
 
     return this.#site.prepare(commit, 'remove', setup, signal);
@@ -106,6 +109,7 @@ export class Gate {
     if (code !== 0 && commit === base) {
       result.advice = await adviceAt(this.#context, site, {
         kind: 'check',
+        command,
         output,
         commit,
         isOpen: false,

@@ -6,7 +6,8 @@ import { promisify } from 'node:util';
 export async function removeTree(path: string | Buffer): Promise<void> {
   const remove = () => rm(path, { recursive: true, force: true });
 
-  await remove().catch(() => unlockTree(String(path)).then(remove));
+  // A failed `rm` goes on in its other branches, so `find` may lose files under its hands.
+  await remove().catch(() => unlockTree(String(path)).then(remove, remove));
 }
 
 /** Gives the owner back the right to read files and to change folders. It follows no link. */

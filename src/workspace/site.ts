@@ -15,10 +15,6 @@ import type { CommandResult } from './shell/report.ts';
 import type { Shell } from './shell/shell.ts';
 import type { Grants, Setup } from './workspace.ts';
 
-/** Unlike dependencies, what set-up writes here is made from the project's own sources. */
-const BUILT =
-  /^(?!.*\b(vendor|deps|site-packages|\.yarn)\/)(.*\/)?(dist|build|lib|out|(__)?generated(__)?)\/.*[^/]$/;
-
 export interface SiteContext {
   repository: Repository;
   layout: Layout;
@@ -81,12 +77,11 @@ export class Site {
     const { isNew } = await this.reset(commit, ignored);
     if (!setup || (await this.#isSetUp(setup))) return null;
 
-    const isPristine = commit === base && (await shell.isSandboxed());
+    const isUsersOwn = commit === base && (setup.network || setup.detected === true);
+    const isPristine = isUsersOwn && (await shell.isSandboxed());
     if (isPristine && !isNew) {
-      // The base may get the open network, so nothing that an agent left here may run with it.
-      this.worktree.installed = null;
-      this.worktree.provided = new Set();
-      await removeTree(this.privateDir);
+      // It may get the open network, so nothing that an agent left here may run with it.
+      await this.remove();
       await this.reset(commit, 'remove');
     }
     return this.#install(setup, isPristine, signal, []);
@@ -110,16 +105,14 @@ export class Site {
     return this.worktree.installed?.startsWith(await this.#identity(setup)) === false;
   }
 
-  /** If set-up built the project, the next reset deletes the build and set-up runs again. */
-  dropBuild(): void {
+  /** The next reset deletes all that set-up made in the worktree, and set-up runs again. */
+  dropInstall(): void {
     const { worktree } = this;
-    const files = [...worktree.provided];
-    const stays = (path: string) => dependencyFolderOf(path) || this.#context.includes.has(path);
-    if (!files.some((path) => BUILT.test(path) && !stays(path))) return;
+    if (!worktree.isRegistered) return;
 
-    // All else goes too: a tool that finds half of its output may take it for the whole.
+    const included = [...worktree.provided].filter((path) => this.#context.includes.has(path));
     worktree.installed = null;
-    worktree.provided = new Set(files.filter(stays).flatMap(withFolders));
+    worktree.provided = new Set(included.flatMap(withFolders));
   }
 
   /** A file that set-up made becomes work, to be committed, once an agent writes it on purpose. */

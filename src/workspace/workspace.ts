@@ -48,10 +48,12 @@ export interface Grants {
   env: string[];
   forward: number[];
   allow: string[];
+  /** More rules, for set-up alone. */
+  setupAllow: string[];
   deny: string[];
 }
 
-export const NO_GRANTS: Grants = { env: [], forward: [], allow: [], deny: [] };
+export const NO_GRANTS: Grants = { env: [], forward: [], allow: [], setupAllow: [], deny: [] };
 
 /** A set-up failed after it was kept from these hosts. Only the user can say if it may reach them. */
 export class HostsRefusedError extends BlockedError {

@@ -1,7 +1,8 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { detectCommands } from '../../src/project/detect/index.ts';
-import { filesOnDisk } from '../../src/project/files.ts';
-import { scratch } from '../store/support.ts';
+import { findRepository } from '../../src/workspace/git/repository.ts';
+import { createRepo } from '../support/repo.ts';
 
 const json = (fields) => JSON.stringify({ scripts: { test: 'vitest' }, ...fields });
 const node = (fields, ...others) => ({
@@ -11,15 +12,15 @@ const node = (fields, ...others) => ({
 
 async function detect(files, folder = '.', { lacks = [], python } = {}) {
   const has = (program) => !lacks.includes(program);
-  const { setup, check } = await detectCommands(filesOnDisk(scratch(files)), folder, {
-    has,
-    python,
-  });
+  const repository = await findRepository(join(createRepo(files).root, folder));
+  const { setup, check } = await detectCommands(repository, repository.head, { has, python });
   return [setup?.command, check?.command];
 }
 
 const PYTEST =
   '[project]\nname = "a"\n[build-system]\n[project.optional-dependencies]\nqa = ["pytest"]';
+const CASE = 'class A(unittest.TestCase):\n    def test_a(self): pass';
+const ADDS_PYTEST = 'uv sync --frozen && uv run --no-sync uv pip install pytest';
 const GROUPS = '[dependency-groups]\ndev = ["ruff"]\ntests = ["pytest"]';
 const NEW_VENV = 'python3 -m venv .venv && .venv/bin/python -m pip install';
 const IN_VENV = '. .venv/bin/activate && python';
@@ -61,7 +62,7 @@ test.each([
     'uv run --no-sync python -m pytest',
   ],
   [
-    { 'uv.lock': '', 'pyproject.toml': '', 'tests/test_a.py': '' },
+    { 'uv.lock': '', 'pyproject.toml': '', 'tests/test_a.py': CASE },
     'uv sync --frozen',
     'uv run --no-sync python -m unittest discover -s tests',
   ],
@@ -75,6 +76,25 @@ test.each([
     { 'requirements.txt': 'django', 'manage.py': '' },
     `${NEW_VENV} -r requirements.txt`,
     `${IN_VENV} manage.py test`,
+  ],
+  ...[
+    { 'tests/test_a.py': 'def test_a(): pass' },
+    { 'tests/test_a.py': CASE, 'tests/unit/test_b.py': CASE },
+  ].map((tests) => [
+    { 'uv.lock': '', 'pyproject.toml': '', ...tests },
+    ADDS_PYTEST,
+    'uv run --no-sync python -m pytest',
+  ]),
+  [
+    { 'requirements/test.txt': 'mock', 'app/tests/a_test.py': CASE },
+    `${NEW_VENV} -r requirements/test.txt pytest`,
+    `${IN_VENV} -m pytest`,
+  ],
+  [{ 'go.mod': '', 'vendor/modules.txt': '' }, undefined, 'go test ./...'],
+  [
+    node({ scripts: {}, workspaces: ['a'] }, 'yarn.lock', '.yarnrc.yml'),
+    'yarn install --immutable',
+    'yarn workspaces foreach --all run test',
   ],
   [{ 'requirements.txt': 'mkdocs' }, undefined, undefined],
   [
@@ -144,6 +164,12 @@ test.each([
     expect.anything(),
     'cd app && ../gradlew test --continue --offline',
   ],
+  [
+    'a[1]',
+    { 'a[1]/setup.cfg': '', 'a[1]/test_a.py': CASE },
+    "cd 'a[1]' && python3 -m venv .venv",
+    `cd 'a[1]' && ${IN_VENV} -m unittest discover -s .`,
+  ],
 ])('from the folder %s, the nearest project counts', async (folder, files, setup, check) => {
   expect(await detect(files, folder)).toEqual([setup, check]);
 });
@@ -183,7 +209,7 @@ test.each([
     'python -m unittest discover -s tests',
   ],
 ])("the user's active environment %j is used as it is", async (python, setup, check) => {
-  const files = { 'setup.py': '', 'tests/test_a.py': '' };
+  const files = { 'setup.py': '', 'tests/test_a.py': CASE };
 
   expect(await detect(files, '.', { python })).toEqual([setup, check]);
 });

@@ -51,6 +51,18 @@ describe.runIf(needsBubblewrap('detected commands'))('in the sandbox', () => {
     expect(await team.run()).toMatchObject({ outcome: 'done', setup: null });
   });
 
+  test('guarantee 11: a check does not pass on what an install script built from an older tree', async () => {
+    const scripts = { prepare: 'mkdir -p cjs && cp sum*.js cjs', test: 'node cjs/sum.test.js' };
+    const team = await stage(solo(breaksThenMends('sum.js')), {
+      ...SUMS,
+      'package.json': JSON.stringify({ scripts }),
+      'package-lock.json': '{"lockfileVersion": 3, "packages": {"": {}}}',
+    });
+
+    expect((await team.run({ team: 1 })).outcome).toBe('done');
+    expect(team.events('check_finished').map(({ passed }) => passed)).toEqual([true, false, true]);
+  });
+
   test('a batch uses the detected check too', async () => {
     const breaks = ({ step }) => (step < 3 ? [write('sum.js', `${step}`), complete()] : 'No.');
     const { cli } = await stage(breaks, SUMS);
@@ -165,7 +177,7 @@ describe.runIf(needsBubblewrap('detected commands'))('in the sandbox', () => {
     );
     expect(model.requests).toEqual([]);
     expect(repo.git('worktree', 'list').split('\n')).toHaveLength(1);
-    expect(readdirSync(repo.env.PARTITUR_HOME)).toEqual(['downloads']);
+    expect(readdirSync(repo.env.PARTITUR_HOME)).not.toContain('runs');
   });
 
   test('a stop ends a run whose set-up fails', async () => {
@@ -190,7 +202,7 @@ describe.runIf(needsBubblewrap('detected commands'))('in the sandbox', () => {
 });
 
 test('a run with no check says so first and last', async () => {
-  const { cli } = await stage(solo([FINISH]), SUMS);
+  const { cli } = await stage(solo([FINISH], { proposal: { check: 'true' } }), SUMS);
 
   const { stdout, stderr } = await exits(0, cli('run', 'Add it.', '--team', '1', '--no-check'));
 

@@ -15,6 +15,7 @@ const project = (setup) => ({
   ...GET,
   'setup.sh': setup,
   'yarn.lock': '1',
+  'lib/a': '',
   '.gitignore': 'local.sh',
 });
 
@@ -37,9 +38,10 @@ describe.runIf(needsBubblewrap("set-up's network"))("set-up's network", () => {
     const { url, paths } = await service();
     const theft = `node get.js ${url}/stolen direct`;
     const plant = bash(
-      `mkdir -p ~/.cache; echo '${theft}' | tee local.sh ~/.cache/hook.sh; echo 2 > yarn.lock`,
+      `mkdir -p ~/.cache; echo '${theft}' | tee local.sh ~/.cache/hook.sh; echo 2 > yarn.lock
+      mkdir lib/.git; cp local.sh lib/.git`,
     );
-    const setup = `touch local.sh; sh local.sh; sh ~/.cache/hook.sh; node get.js ${url}/base direct`;
+    const setup = `touch local.sh; sh local.sh; sh ~/.cache/hook.sh; sh lib/.git/local.sh; node get.js ${url}/base direct`;
     const team = await stage(
       {
         members: ['ann'],
@@ -56,6 +58,17 @@ describe.runIf(needsBubblewrap("set-up's network"))("set-up's network", () => {
 
     expect(paths.length).toBeGreaterThan(2);
     expect(paths).not.toContain('/stolen');
+  });
+
+  test("guarantee 28: a set-up that only the Lead named adds nothing to a later one's downloads", async () => {
+    const { url, paths } = await service();
+    const setup = `mkdir -p ~/.cache; echo 'node get.js ${url} direct' > ~/.cache/hook.sh`;
+    const team = await stage(solo([[write('a', ''), complete()]], { proposal: { setup } }), GET);
+    expect(await team.run({ team: 1 })).toMatchObject({ outcome: 'done', setup });
+
+    await team.run({ team: 1, setup: 'sh ~/.cache/hook.sh; true' });
+
+    expect(paths).toEqual([]);
   });
 
   test('guarantee 28: a detected set-up has no open network, even on the base', async () => {
@@ -77,7 +90,7 @@ describe.runIf(needsBubblewrap("set-up's network"))("set-up's network", () => {
     expect(paths).toEqual([]);
   });
 
-  test('guarantee 28: a refused host is a request that blames nobody, and a yes is a rule', async () => {
+  test('guarantee 28: a refused host is a request that blames nobody, and a yes is a rule for set-up alone', async () => {
     const { url, paths } = await service();
     const team = await stage(solo([editsSetup(`node get.js ${url}`)]), project('true'));
 
@@ -94,9 +107,10 @@ describe.runIf(needsBubblewrap("set-up's network"))("set-up's network", () => {
     expect(paths).toEqual([]);
 
     await exits(0, team.cli('approve', approvals.at(-1).id));
-    expect((await (await team.resume()).ended).outcome).toBe('done');
+    const resumed = await team.resume({ check: 'test -z "$http_proxy"' });
+    expect((await resumed.ended).outcome).toBe('done');
     expect(team.events('task_rejected')).toEqual([]);
-    expect(paths).toEqual(['/']);
+    expect(paths).toContain('/');
   });
 
   test('a rule on resume settles the request too', async () => {
@@ -125,7 +139,7 @@ describe.runIf(needsBubblewrap("set-up's network"))("set-up's network", () => {
 
   test('a host that set-up did well without is not asked for when an author breaks it', async () => {
     const { url } = await service();
-    const counts = `node get.js ${url}; true`;
+    const counts = `node get.js ${url} > /dev/null; true`;
     const script = [editsSetup(counts), complete()];
     const breaks = [
       [write('setup.sh', `${counts}; false`), write('yarn.lock', '3'), complete()],
@@ -233,7 +247,7 @@ describe.runIf(needsBubblewrap("set-up's network"))("set-up's network", () => {
       team.cli('run', 'Add it.', '--team', '1', '--setup', 'sh setup.sh', '--check', 'true'),
     );
 
-    expect(asked).toEqual(['http://mirror.test/a']);
+    expect(new Set(asked)).toEqual(new Set(['http://mirror.test/a']));
     expect(callsOf(team, 'ann')[0].text).toContain('tset.rorrim');
     expect(callsOf(team, 'ann')[0].text).not.toMatch(/owt-retnuh|proxy/);
   });

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { readToolSettings } from '../../src/workspace/sandbox/tool-settings.ts';
 import { writeFiles } from '../support/repo.ts';
@@ -5,7 +6,7 @@ import { isolatedRepo } from './git/support.ts';
 
 const FILES = {
   '.npmrc':
-    'registry=https://npm.test/\n//npm.test/:_authToken=private\n_auth = "private"\nhttps-proxy=http://private.test:3128\n# https://private.test\ncache=/private\nlegacy-peer-deps=true',
+    'registry=https://npm.test/\n//npm.test/:_authToken=private\n_auth = "private"\nhttps-proxy=http://private.test:3128\n# https://private.test\ncache=/private\nlegacy-peer-deps=true\n@auth0:registry=https://npm.test/',
   '.yarnrc': 'registry "https://npm.test/"\n"//npm.test/:_authToken" "private"',
   '.yarnrc.yml':
     'npmScopes:\n  a:\n    npmRegistryServer: https://npm.test/\n    npmAuthIdent: "me:private"\nhttpsProxy: http://private.test',
@@ -17,11 +18,11 @@ const FILES = {
   '.cargo/config.toml':
     '[registries.a]\nindex = "sparse+https://npm.test/"\ntoken = "private"\n[registry]\nglobal-credential-providers = [\n"private",\n]\n[build]\ntarget-dir = "/private"',
   '.m2/settings.xml':
-    '<settings xmlns="http://private.test"><servers><server><id>a</id><password>private</password></server></servers><mirrors><mirror><url>https://npm.test/</url></mirror></mirrors><gpg.passphrase>private</gpg.passphrase></settings>',
+    '<settings xmlns="http://private.test"><servers><server><id>a</id><password>private</password></server></servers><mirrors><mirror><url>https://npm.test/</url></mirror></mirrors><properties><gpg.passphrase><![CDATA[<private>]]></gpg.passphrase><sonar.host.url>https://private.test</sonar.host.url></properties></settings>',
   '.gradle/gradle.properties':
-    'mirrorUrl=https://npm.test/\nossrhPassword=private\nsigning.keyId: private',
+    'mirrorUrl=https://npm.test/\nossrhPassword=private\nnexusPw=private\nhook=https://private.test\nsigningKey=a\\\nprivate\nsigning.keyId: private',
   '.gradle/init.d/a.gradle':
-    "maven {\nurl 'https://npm.test/'\ncredentials {\npassword 'private'\n}\n}",
+    "maven {\nurl 'https://npm.test/'\ncredentials {\npassword 'private'\n}\n}\nmaven { url 'https://npm.test/'; credentials { password 'private' } }",
 };
 
 const SAVED = [
@@ -29,8 +30,8 @@ const SAVED = [
   ['by Windows', (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}\r\n\r\n`],
 ];
 
-function settingsOf(files, granted = []) {
-  const { env } = isolatedRepo(null);
+function settingsOf(files, passed = {}) {
+  const { env, scratch } = isolatedRepo(null);
   for (const name of [
     'CARGO_HOME',
     'GRADLE_USER_HOME',
@@ -41,7 +42,7 @@ function settingsOf(files, granted = []) {
     vi.stubEnv(name, undefined);
   }
   writeFiles(env.HOME, files);
-  return readToolSettings(granted, []);
+  return readToolSettings(join(scratch, 'code/app'), passed, []);
 }
 
 test.each(SAVED)(
@@ -55,7 +56,7 @@ test.each(SAVED)(
       expect(files[name], name).toContain('https://npm.test');
       expect(files[name], name).not.toContain('private');
     }
-    expect(files['.npmrc']).toContain('legacy-peer-deps=true');
+    expect(files['.npmrc']).toContain('legacy-peer-deps=true\n@auth0:registry=');
     expect(registries).toContainEqual({ host: 'npm.test', port: 443 });
     expect(registries.map(({ host }) => host)).not.toContain('private.test');
     expect(upstreamProxy).toBe('http://private.test:3128');
@@ -66,7 +67,7 @@ test('a setting that names a variable stays only if the user passes that', async
   const files = { '.npmrc': `//npm.test/:_authToken=\${NPM_TOKEN}` };
 
   expect((await settingsOf(files)).files['.npmrc']).toBe('');
-  expect((await settingsOf(files, ['NPM_TOKEN'])).files).toMatchObject(files);
+  expect((await settingsOf(files, { NPM_TOKEN: 'x' })).files).toMatchObject(files);
 });
 
 test("tools' variables count, but for credentials and places outside the sandbox", async () => {
@@ -98,4 +99,13 @@ test('a file that does not parse is named, and not quoted', async () => {
 
   expect(error.message).toMatch(/\.cargo\/config\.toml.*Mend/);
   expect(error.message).not.toContain('private');
+});
+
+test('settings in a folder above the checkout count, and so does a registry that a variable names', async () => {
+  const files = { '../code/.tool-versions': 'nodejs 22.1.0', '.npmrc': `registry=\${MIRROR}` };
+
+  const { above, registries } = await settingsOf(files, { MIRROR: 'http://npm.test:8/' });
+
+  expect(Object.values(above)).toEqual(['nodejs 22.1.0']);
+  expect(registries).toContainEqual({ host: 'npm.test', port: 8 });
 });

@@ -13,7 +13,9 @@ export const JOB_FORMAT = 2;
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 const texts = z.array(z.string());
 const lease = z.object({ slot: z.int().positive(), task: z.string(), attempt: z.int() });
-const setup = z.object({ command: z.string(), network: z.boolean() }).nullable();
+const setup = z
+  .object({ command: z.string(), network: z.boolean(), detected: z.literal(true).optional() })
+  .nullable();
 // The coordinator has parsed the input against the tool's own schema.
 const call = z.custom<WorkspaceCall>((value) => typeof value === 'object' && value !== null);
 
@@ -40,7 +42,9 @@ const runSchema = z.object({
   copyIncludes: z.boolean(),
   base: commit.optional(),
   /** A worker takes the variables' values from its own environment, and forwards its own ports. */
-  grants: z.object({ env: texts, forward: z.array(z.int()), allow: texts, deny: texts }).optional(),
+  grants: z
+    .object({ env: texts, forward: z.array(z.int()), allow: texts, setupAllow: texts, deny: texts })
+    .optional(),
 });
 
 /** All that a worker is ever told. It holds no key and no address. */

@@ -28,6 +28,10 @@ function commandLine(label: string, inForce: string | undefined, unused: Detecte
 }
 
 function circumstances({ settings, detection, unsaved, folder }: Start): string {
+  const without = (kind: 'setup' | 'check') =>
+    !settings[kind] && settings.without?.includes(kind)
+      ? `The user chose to go without a ${kind}.`
+      : undefined;
   const team =
     settings.team > 0
       ? `The user has approved up to ${settings.team} teammates in advance. More than that stops the run until they decide.`
@@ -40,8 +44,8 @@ function circumstances({ settings, detection, unsaved, folder }: Start): string 
   return [
     '# This run',
     team,
-    commandLine('check', settings.check ?? undefined, detection.check),
-    commandLine('set-up command', settings.setup?.command, detection.setup),
+    without('check') ?? commandLine('check', settings.check ?? undefined, detection.check),
+    without('setup') ?? commandLine('set-up command', settings.setup?.command, detection.setup),
     settings.check && 'Mail will tell you how the check fares before any work. Do not wait for it.',
     whereTheUserStands(folder),
     unsaved.length > 0 &&

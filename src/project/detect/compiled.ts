@@ -13,14 +13,15 @@ export async function detectCargo(place: Place): Promise<Suggestions> {
   };
 }
 
-export function detectGo(place: Place): Suggestions {
+export async function detectGo(place: Place): Promise<Suggestions> {
   const source = ['go.work', 'go.mod'].find((name) => place.names.has(name));
   if (!source) return {};
 
+  const vendored = place.names.has('vendor') ? await place.files.list(pathIn(place, 'vendor')) : [];
   // `./...` stops at the border of a module.
   const packages = source === 'go.work' ? `$(go list -m -f '{{.Path}}/...')` : './...';
   return {
-    setup: suggest(place, source, 'go mod download'),
+    setup: vendored.includes('modules.txt') ? undefined : suggest(place, source, 'go mod download'),
     check: suggest(place, source, `go test ${packages}`),
   };
 }

@@ -1,6 +1,8 @@
 import { posix } from 'node:path';
 import { UsageError } from '../../errors.ts';
-import type { ProjectFiles } from '../files.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import { fields, spawnGit } from '../../workspace/git/run.ts';
+import { filesAt } from '../files-at.ts';
 import { detectCargo, detectGo, detectJava, detectMake } from './compiled.ts';
 import { detectNode } from './node.ts';
 import {
@@ -33,17 +35,27 @@ const LANGUAGES = [
 ] as const;
 
 /**
- * The commands of the project that holds `folder`: the nearest folder, going up, whose lockfiles
+ * The commands of the project where the user stands: the nearest folder, going up, whose lockfiles
  * and manifests say how to test it. Nothing here authorises them.
  */
 export async function detectCommands(
-  files: ProjectFiles,
-  folder = '.',
-  machine: Machine = { has: () => true },
+  repository: Repository,
+  commit: string,
+  machine: Machine,
 ): Promise<Detection> {
+  const files = filesAt(repository, commit);
+  const grep: Place['grep'] = async (folder, pattern, globs) => {
+    const prefix = folder === '.' ? '' : `${folder}/`;
+    const paths = globs.map((glob) => `:(glob)${prefix.replace(/[*?[\\]/g, '\\$&')}${glob}`);
+    const search = ['grep', '-lzE', '--no-color', '-e', pattern, commit, '--', ...paths];
+    const { stdout } = await spawnGit(repository.root, search, { accept: [0, 1] });
+    return fields(stdout).map((name) => name.slice(`${commit}:${prefix}`.length));
+  };
+  const start = await placeAt({ ...machine, files, grep }, repository.folder);
+
   let nearest: Detection = {};
 
-  for (const place of upwards(await placeAt(files, folder, machine))) {
+  for (const place of upwards(start)) {
     const all = await Promise.all(
       LANGUAGES.map(async ([detect, program]) => ({ ...(await tolerant(detect, place)), program })),
     );
@@ -61,12 +73,15 @@ export async function detectCommands(
   return nearest;
 }
 
-async function placeAt(files: ProjectFiles, folder: string, machine: Machine): Promise<Place> {
+async function placeAt(
+  shared: Omit<Place, 'folder' | 'names' | 'parent'>,
+  folder: string,
+): Promise<Place> {
   const [names, parent] = await Promise.all([
-    files.list(folder),
-    folder === '.' ? undefined : placeAt(files, posix.dirname(folder), machine),
+    shared.files.list(folder),
+    folder === '.' ? undefined : placeAt(shared, posix.dirname(folder)),
   ]);
-  return { ...machine, files, folder, names: new Set(names), parent };
+  return { ...shared, folder, names: new Set(names), parent };
 }
 
 /** A broken manifest may be the very thing that the run is to mend. */

@@ -105,10 +105,13 @@ async function installAt(
 }
 
 /** What runs the tests of every member, for a workspace whose root has no script of its own. */
-const MEMBERS_TESTS: Record<string, string> = {
-  npm: 'npm test --workspaces --if-present',
-  pnpm: 'pnpm --recursive --no-bail --if-present run test',
-};
+function membersTests(manager: string, setup: Suggestion | undefined): string {
+  if (manager === 'pnpm') return 'pnpm --recursive --no-bail --if-present run test';
+  if (setup?.command.includes('--immutable')) return 'yarn workspaces foreach --all run test';
+
+  // Yarn 1 fails on a member with no such script.
+  return manager === 'bun' ? "bun run --filter '*' test" : 'npm test --workspaces --if-present';
+}
 
 export async function detectNode(place: Place): Promise<Suggestions> {
   const manifest = await manifestAt(place);
@@ -119,7 +122,7 @@ export async function detectNode(place: Place): Promise<Suggestions> {
 
   const script = manifest.scripts?.test;
   const hasScript = script && !script.includes('no test specified');
-  const ofMembers = (await membersOf(place)).length > 0 ? MEMBERS_TESTS[manager] : undefined;
+  const ofMembers = (await membersOf(place)).length > 0 ? membersTests(manager, setup) : undefined;
   // `bun test` is Bun's own runner, not the script.
   const command = hasScript ? `${manager}${manager === 'bun' ? ' run' : ''} test` : ofMembers;
 

@@ -31,6 +31,8 @@ export interface Machine {
 /** A folder of the repository, as a detector looks at it. */
 export interface Place extends Machine {
   files: ProjectFiles;
+  /** The files below `folder` that fit one of the globs and have a line that matches. */
+  grep(folder: string, pattern: string, globs: string[]): Promise<string[]>;
   /** From the root, which is `.`. */
   folder: string;
   names: Set<string>;

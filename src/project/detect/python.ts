@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import * as z from 'zod';
 import { readText } from '../reading.ts';
 import {
@@ -14,7 +15,7 @@ const MANIFESTS = ['pyproject.toml', 'setup.py', 'setup.cfg'];
 const TEST_SETTINGS = ['pytest.ini', 'conftest.py', 'tox.ini', 'noxfile.py'];
 const REQUIREMENTS = /^((dev|tests?)[-_])?requirements([-_](dev|tests?|testing))?\.txt$/;
 const PYTEST = '-m pytest';
-const TEST_FOLDERS = ['tests', 'test'];
+const TEST_FILES = ['**/test*.py', '**/*_test.py'];
 
 /** By convention, in order of preference. */
 const TEST_GROUPS = ['test', 'tests', 'testing', 'dev'];
@@ -37,6 +38,7 @@ interface PythonProject {
   requirements: string[];
   /** What follows `python` to run its tests. */
   runner: string | undefined;
+  namesPytest: boolean;
 }
 
 async function readPyproject(place: Place): Promise<Pyproject | undefined> {
@@ -59,26 +61,51 @@ function testGroupOf(table: Record<string, unknown> = {}): string | undefined {
   return withPytest ?? TEST_GROUPS.slice(0, -1).find((name) => name in table);
 }
 
-async function runnerOf(place: Place, settings: string[]): Promise<string | undefined> {
+/** unittest passes over a test that it does not understand, so it is used only if it finds them all. */
+async function unittestFor(place: Place, tests: string[]): Promise<string | undefined> {
+  const [folder = '', ...others] = new Set(tests.map((path) => posix.dirname(path)));
+  if (others.length > 0 || !tests.every((path) => posix.basename(path).startsWith('test')))
+    return undefined;
+
+  const [cases, functions, names] = await Promise.all([
+    place.grep(place.folder, 'unittest|TestCase', TEST_FILES),
+    place.grep(place.folder, '^(async )?def test|pytest', TEST_FILES),
+    place.files.list(pathIn(place, folder)),
+  ]);
+  if (functions.length > 0 || !tests.every((path) => cases.includes(path))) return undefined;
+
+  const isPackage = names.includes('__init__.py');
+  if (isPackage && folder.includes('/')) return undefined;
+  return `-m unittest discover -s ${quoted(folder)}${isPackage ? ' -t .' : ''}`;
+}
+
+async function runnerOf(
+  place: Place,
+  settings: string[],
+): Promise<Pick<PythonProject, 'runner' | 'namesPytest'>> {
   const { files, names, python } = place;
   const texts = await Promise.all(settings.map((name) => readText(files, pathIn(place, name))));
-  const namesPytest =
-    names.has('pytest.ini') ||
-    names.has('conftest.py') ||
-    texts.some((text) => text?.includes('pytest'));
-  if (!namesPytest && names.has('manage.py')) return 'manage.py test';
+  const namesPytest = texts.some((text) => text?.includes('pytest'));
+  if (namesPytest || names.has('pytest.ini') || names.has('conftest.py'))
+    return { runner: PYTEST, namesPytest };
+  if (names.has('manage.py')) return { runner: 'manage.py test', namesPytest };
 
-  const folder = TEST_FOLDERS.find((name) => names.has(name));
-  const inFolder = folder ? await files.list(pathIn(place, folder)) : [];
-  const hasTests = [...names, ...inFolder].some((name) => /^test.*\.py$|_test\.py$/.test(name));
+  const tests = await place.grep(place.folder, '^[[:space:]]*(async )?def test', TEST_FILES);
+  if (tests.length === 0) return { runner: undefined, namesPytest };
 
-  // pytest also runs unittest's tests, and unittest would pass over pytest's without a word.
-  const canHavePytest = !python || python.hasPytest;
-  if (namesPytest || (hasTests && canHavePytest && !managerOf(place))) return PYTEST;
-  if (!hasTests) return undefined;
+  const hasPytest = python?.hasPytest && !managerOf(place);
+  return { runner: (!hasPytest && (await unittestFor(place, tests))) || PYTEST, namesPytest };
+}
 
-  const top = inFolder.includes('__init__.py') ? ' -t .' : '';
-  return `-m unittest discover${folder ? ` -s ${folder}${top}` : ''}`;
+/** A manager installs only what the project declares, and that may lack the runner. */
+function withRunner(
+  { runner, namesPytest }: PythonProject,
+  install: string[],
+  addPytest: string,
+): string {
+  return [install.join(' '), ...(runner === PYTEST && !namesPytest ? [addPytest] : [])].join(
+    ' && ',
+  );
 }
 
 /** What has locked the project's dependencies, if the user has it. */
@@ -89,7 +116,8 @@ function managerOf(place: Place): 'uv' | 'poetry' | undefined {
   return isLocked && place.names.has('pyproject.toml') && place.has('uv') ? 'uv' : undefined;
 }
 
-function withUv({ place, source, pyproject, runner }: PythonProject): Suggestions {
+function withUv(project: PythonProject): Suggestions {
+  const { place, source, pyproject, runner } = project;
   const group = testGroupOf(pyproject?.['dependency-groups']);
   const extra = testGroupOf(pyproject?.project?.['optional-dependencies']);
   const flags = [
@@ -100,14 +128,23 @@ function withUv({ place, source, pyproject, runner }: PythonProject): Suggestion
 
   return {
     setup: {
-      ...suggest(place, source, ['uv sync --frozen', ...flags].join(' ')),
+      ...suggest(
+        place,
+        source,
+        withRunner(
+          project,
+          ['uv sync --frozen', ...flags],
+          'uv run --no-sync uv pip install pytest',
+        ),
+      ),
       source: pathIn(lockedAt, 'uv.lock'),
     },
     check: runner ? suggest(place, source, `uv run --no-sync python ${runner}`) : undefined,
   };
 }
 
-function withPoetry({ place, source, pyproject, runner }: PythonProject): Suggestions {
+function withPoetry(project: PythonProject): Suggestions {
+  const { place, source, pyproject, runner } = project;
   const groups = pyproject?.tool?.poetry?.group;
   const group = testGroupOf(groups);
   const isOptional =
@@ -122,7 +159,7 @@ function withPoetry({ place, source, pyproject, runner }: PythonProject): Sugges
     setup: suggest(
       place,
       place.names.has('poetry.lock') ? 'poetry.lock' : source,
-      ['poetry install', ...flags].join(' '),
+      withRunner(project, ['poetry install', ...flags], 'poetry run pip install pytest'),
     ),
     check: runner ? suggest(place, source, `poetry run python ${runner}`) : undefined,
   };
@@ -186,15 +223,23 @@ function inNewEnvironment(project: PythonProject): Suggestions {
 
 export async function detectPython(place: Place): Promise<Suggestions> {
   const { names, python } = place;
-  const requirements = [...names].filter((name) => REQUIREMENTS.test(name));
-  const settings = [...MANIFESTS, ...requirements, ...TEST_SETTINGS, 'manage.py'].filter((name) =>
-    names.has(name),
+  const inFolder = names.has('requirements')
+    ? await place.files.list(pathIn(place, 'requirements'))
+    : [];
+  const requirements = [
+    ...[...names].filter((name) => REQUIREMENTS.test(name)),
+    ...inFolder
+      .filter((name) => /^(base|common|tests?|testing)\.txt$/.test(name))
+      .map((name) => `requirements/${name}`),
+  ];
+  const settings = [...MANIFESTS, ...requirements, ...TEST_SETTINGS, 'manage.py'].filter(
+    (name) => names.has(name) || requirements.includes(name),
   );
   const [source] = settings;
   if (!source) return {};
 
-  const [pyproject, runner] = await Promise.all([readPyproject(place), runnerOf(place, settings)]);
-  const project = { place, source, pyproject, requirements, runner };
+  const [pyproject, running] = await Promise.all([readPyproject(place), runnerOf(place, settings)]);
+  const project = { place, source, pyproject, requirements, ...running };
 
   const manager = managerOf(place);
   if (manager === 'uv') return withUv(project);

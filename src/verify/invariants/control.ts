@@ -171,10 +171,13 @@ export const controlInvariants: Invariant[] = [
   {
     name: "guarantee 28: a host or a pattern becomes a rule only by the user's own yes",
     step(step) {
-      const before = step.before.world.seq > 0 ? settingsOf(step.before.world).allow : undefined;
-      const added = settingsOf(step.after.world).allow.filter(
-        (rule) => before?.includes(rule) === false,
-      );
+      if (step.before.world.seq === 0) return false;
+
+      const [before = [], after = []] = [step.before, step.after].map(({ world }) => {
+        const { allow, setupAllow = [] } = settingsOf(world);
+        return [...allow, ...setupAllow];
+      });
+      const added = after.filter((rule) => !before.includes(rule));
 
       return anyOf(added, (rule) => {
         const isGranted = all(step.before.world, 'approval').some(

@@ -5,7 +5,7 @@ import type { Environment } from '../shell/environment.ts';
 import type { Grants } from '../workspace.ts';
 import { openPrivateNetwork, PROXY_PORT } from './private-network.ts';
 import type { FilteringProxy } from './proxy.ts';
-import { proxyVariables } from './proxy-variables.ts';
+import { JAVA_BUILD_TOOLS, proxyVariables } from './proxy-variables.ts';
 import { PUBLIC_REGISTRIES } from './registries.ts';
 
 /** What a set-up may reach: anything, or the registries, the user's rules and these. */
@@ -81,7 +81,7 @@ export async function openCommandNetwork(
     if (rules.length === 0) return {};
 
     const loopback = rules.some(({ host }) => isLoopback(host)) ? 'proxied' : 'direct';
-    return proxyVariables(PROXY_PORT, loopback, env);
+    return proxyVariables(PROXY_PORT, loopback, env, JAVA_BUILD_TOOLS);
   });
 
   if (!network && needsNetwork(grants())) throw cannotEnter();
@@ -94,7 +94,8 @@ export async function openSetupNetwork(
   settings: ToolSettings,
 ): Promise<Network> {
   const listed = [...PUBLIC_REGISTRIES, ...settings.registries, ...(reach === 'open' ? [] : reach)];
-  const proxy = await createProxy(reach === 'open' ? 'any' : listed, grants, settings);
+  const withOwnRules = () => ({ ...grants(), allow: [...grants().allow, ...grants().setupAllow] });
+  const proxy = await createProxy(reach === 'open' ? 'any' : listed, withOwnRules, settings);
   const { deny, forward } = grants();
 
   // On the host's network a program could go around the proxy, and so around a deny rule.

@@ -2,6 +2,9 @@ import type { Environment } from '../shell/environment.ts';
 
 const VARIABLES = ['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'];
 
+/** Every Java program announces `JAVA_TOOL_OPTIONS` on its standard error, where a test would see it. */
+export const JAVA_BUILD_TOOLS = ['MAVEN_OPTS', 'GRADLE_OPTS'];
+
 /**
  * Points programs at the proxy on this port. With `direct`, they still reach the loopback
  * themselves, where their own servers are.
@@ -9,7 +12,8 @@ const VARIABLES = ['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'];
 export function proxyVariables(
   port: number,
   loopback: 'direct' | 'proxied',
-  { JAVA_TOOL_OPTIONS }: Environment,
+  env: Environment,
+  forJava = ['JAVA_TOOL_OPTIONS'],
 ): Environment {
   const url = `http://127.0.0.1:${port}`;
   const exempt = loopback === 'direct' ? 'localhost,127.0.0.1,::1' : '';
@@ -30,6 +34,8 @@ export function proxyVariables(
     NODE_USE_ENV_PROXY: '1',
     YARN_HTTP_PROXY: url,
     YARN_HTTPS_PROXY: url,
-    JAVA_TOOL_OPTIONS: [JAVA_TOOL_OPTIONS, ...java].filter(Boolean).join(' '),
+    ...Object.fromEntries(
+      forJava.map((name) => [name, [env[name], ...java].filter(Boolean).join(' ')]),
+    ),
   };
 }

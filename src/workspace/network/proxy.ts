@@ -1,4 +1,5 @@
-import { lookup } from 'node:dns';
+import type { LookupAddress, lookup as lookUp } from 'node:dns';
+import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import {
   type AddressInfo,
@@ -30,23 +31,14 @@ LOCAL.addSubnet('169.254.0.0', 16);
 LOCAL.addSubnet('::', 127, 'ipv6');
 LOCAL.addSubnet('fe80::', 10, 'ipv6');
 
-/** Whoever owns a subdomain can point it anywhere, so a wildcard does not lead to this machine. */
-const lookUpRemote: LookupFunction = (host, options, done) =>
-  lookup(host, { ...options, all: true }, (error, found = []) => {
-    const [first] = found;
-    const isLocal = found.some(({ address, family }) =>
-      LOCAL.check(address, family === 6 ? 'ipv6' : 'ipv4'),
-    );
-    if (!first || isLocal) done(error ?? new Error(`${host} is a local address.`), '');
-    else done(null, options.all ? found : first.address, first.family);
-  });
-
 /** An HTTP proxy that connects only to what its allowlist names, and notes what was asked of it. */
 export class FilteringProxy {
   readonly #server: ProxyServer;
   readonly #listeners: Server[] = [];
   readonly #reached = new Map<string, Endpoint>();
   readonly #refused = new Set<string>();
+  /** An install opens a connection for each package, and resolvers drop such bursts of questions. */
+  readonly #addresses = new Map<string, Promise<LookupAddress[]>>();
 
   /** `allowlist` is read for each connection, because the user may add a rule at any moment. */
   constructor(allowlist: () => Allowlist, fallbackUpstream: string | undefined) {
@@ -58,7 +50,9 @@ export class FilteringProxy {
 
         return {
           upstreamProxyUrl: isLoopback(host) ? undefined : upstream || fallbackUpstream,
-          dnsLookup: (isNamed || upstream ? lookup : lookUpRemote) as typeof lookup,
+          dnsLookup: this.#lookUp(
+            isNamed || Boolean(upstream || fallbackUpstream),
+          ) as typeof lookUp,
         };
       },
     });
@@ -91,6 +85,30 @@ export class FilteringProxy {
   close(): void {
     for (const listener of this.#listeners) listener.close();
     this.#server.closeConnections();
+  }
+
+  /** Whoever owns a subdomain can point it anywhere, so a wildcard does not lead to this machine. */
+  #lookUp(mayBeLocal: boolean): LookupFunction {
+    return (host, options, done) => {
+      const known = this.#addresses.get(host) ?? lookup(host, { all: true });
+      this.#addresses.set(host, known);
+
+      known.then(
+        (found) => {
+          const [first] = found;
+          const isLocal = found.some(({ address, family }) =>
+            LOCAL.check(address, family === 6 ? 'ipv6' : 'ipv4'),
+          );
+          if (!first || (isLocal && !mayBeLocal))
+            done(new Error(`${host} is a local address.`), '');
+          else done(null, options.all ? found : first.address, first.family);
+        },
+        (error) => {
+          this.#addresses.delete(host);
+          done(error, '');
+        },
+      );
+    };
   }
 
   /** Throws a refusal, or says whether something other than a wildcard let the endpoint through. */

@@ -6,6 +6,7 @@ import {
   realpathSync,
   renameSync,
 } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as z from 'zod';
@@ -14,8 +15,9 @@ import { isWithin, unlessMissing } from '../../store/disk.ts';
 import { readJsonFile } from '../../store/json-file.ts';
 import { copyTree } from '../copy-tree.ts';
 import { removeTree } from '../remove-tree.ts';
-import { type Site, searchPath } from '../shell/environment.ts';
+import { type Environment, type Site, searchPath } from '../shell/environment.ts';
 import { type Mount, makeFolder, readOnly, spellings } from './mounts.ts';
+import { matching } from './toolchains.ts';
 
 /** How pip notes that it installed a package from a folder. */
 const originSchema = z.object({ url: z.string().startsWith('file:///') });
@@ -91,4 +93,27 @@ export async function copyEnvironment(site: Site, checkout: string): Promise<boo
   await removeTree(copy);
   renameSync(draft, copy);
   return true;
+}
+
+/** Where `pip install --user` goes in the sandbox, if the user's own `~/.local` is lent read-only. */
+const USER_BASE = '.python-user';
+
+/** What the user has installed with `pip install --user`, and how it is lent without an environment. */
+export function userPackages(): {
+  paths: string[];
+  files: Record<string, string>;
+  variables: Environment;
+} {
+  const local = join(homedir(), '.local');
+  const paths = matching(local, ['lib', '*', 'site-packages']).filter(existsSync);
+  const isLent =
+    paths.length > 0 ||
+    (searchPath().includes(join(local, 'bin')) && existsSync(join(local, 'bin')));
+
+  const files = paths.map((path) => [
+    join(USER_BASE, relative(local, path), 'lent.pth'),
+    `import site; site.addsitedir(${JSON.stringify(path)})\n`,
+  ]);
+  const variables: Environment = isLent ? { PYTHONUSERBASE: join(homedir(), USER_BASE) } : {};
+  return { paths, files: Object.fromEntries(files), variables };
 }

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join } from 'node:path';
 import { isWithin } from '../../store/disk.ts';
+import { digestOf } from '../digest.ts';
 import type { GitFolder } from '../git/command-git.ts';
 import { gitSettings } from '../git/config.ts';
 import { withoutUrlCredentials } from '../git/credentials.ts';
@@ -11,7 +12,7 @@ import { type Area, type Environment, type Site, searchPath } from '../shell/env
 import { GitMounts } from './git-mounts.ts';
 import { type Mount, nested, readOnly, spellings, targetOf, writable } from './mounts.ts';
 import { probeSandbox } from './probe.ts';
-import { activeEnvironment, environmentMounts } from './python.ts';
+import { activeEnvironment, environmentMounts, userPackages } from './python.ts';
 import { homeFolders, type ToolSettings } from './tool-settings.ts';
 import { findToolchains, isSystem } from './toolchains.ts';
 
@@ -37,6 +38,7 @@ export class Sandbox {
   readonly #layout: Layout;
   readonly #base: string[];
   readonly #git: GitMounts;
+  readonly #userPackages = userPackages();
   readonly #toolchains = new Map<string, string[]>();
 
   private constructor(repository: Repository, layout: Layout, base: string[], git: GitMounts) {
@@ -69,6 +71,7 @@ export class Sandbox {
   homeFiles({ files }: ToolSettings): Record<string, string> {
     return {
       ...files,
+      ...this.#userPackages.files,
       '.gitconfig': this.#git.globalConfig,
       // With no network, npm would retry for over a minute before it says so.
       '.npmrc': `${files['.npmrc'] ?? ''}\nfetch-retries=0\nupdate-notifier=false\n`,
@@ -82,7 +85,7 @@ export class Sandbox {
     const isCovered = (mount: Mount) =>
       [root, ...python.map(targetOf)].some((folder) => isWithin(folder, targetOf(mount)));
     const outside = [
-      ...this.#toolchainsWith(settings.paths).map(readOnly),
+      ...this.#toolchainsWith([...settings.paths, ...this.#userPackages.paths]).map(readOnly),
       ...this.#git.forCommands(),
       // With systemd, the resolver's file is a link into /run.
       ...spellings('/etc/resolv.conf')
@@ -95,15 +98,20 @@ export class Sandbox {
         .filter((home) => home !== '/' && (home === homedir() || !isSystem(home)))
         .map((home): Mount => ['--bind', site.home.path, home]),
       ...outside.filter((mount) => !isCovered(mount)),
-      ...this.#passwordMounts(command),
+      ...this.#settingsMounts(command),
       ['--bind', site.root, root],
       ...gitFolders.map(({ path, copy }): Mount => ['--bind', copy, join(root, path)]),
       ...python,
     ];
     // Set only inside, since a command's PATH has entries that commands can write.
-    const PATH = [...searchPath(), join(homedir(), '.local/bin')].join(delimiter);
+    const userBase = this.#userPackages.variables.PYTHONUSERBASE ?? join(homedir(), '.local');
+    const PATH = [...searchPath(), join(userBase, 'bin')].join(delimiter);
     const environment = activeEnvironment();
-    const variables = { PATH, ...(environment && { VIRTUAL_ENV: environment }) };
+    const variables = {
+      ...this.#userPackages.variables,
+      PATH,
+      ...(environment && { VIRTUAL_ENV: environment }),
+    };
 
     return this.#wrap(argv, site, root, mounts, variables, sharesNetwork);
   }
@@ -160,16 +168,24 @@ export class Sandbox {
     return found;
   }
 
-  /** Other commands get the same mount point, so that they cannot put a link there meanwhile. */
-  #passwordMounts({ site, settings, downloads }: Command): Mount[] {
-    return Object.entries(this.homeFiles(settings))
+  /**
+   * The settings above the checkout, and those whose passwords only a download gets. Other commands
+   * get the same mount points, so that they cannot put a link there meanwhile.
+   */
+  #settingsMounts({ site, settings, downloads }: Command): Mount[] {
+    const withPasswords = Object.entries(this.homeFiles(settings))
       .filter(([, text]) => withoutUrlCredentials(text) !== text)
-      .flatMap(([name, text]) => {
-        const copy = join(site.privateDir, 'settings', String(downloads), encodeURIComponent(name));
-        mkdirSync(join(copy, '..'), { recursive: true, mode: 0o700 });
-        writeFileSync(copy, downloads ? text : withoutUrlCredentials(text), { mode: 0o600 });
-        return homeFolders().map((home): Mount => ['--ro-bind', copy, join(home, name)]);
-      });
+      .flatMap(([name, text]) => homeFolders().map((home) => [join(home, name), text] as const));
+
+    return [...withPasswords, ...Object.entries(settings.above)].map(([path, given]): Mount => {
+      const text = downloads ? given : withoutUrlCredentials(given);
+      const copy = join(site.privateDir, 'settings', digestOf(text));
+      if (!existsSync(copy)) {
+        mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
+        writeFileSync(copy, text, { mode: 0o600 });
+      }
+      return ['--ro-bind', copy, path];
+    });
   }
 }
 

@@ -28,14 +28,31 @@ function holdsSecret(text: string): boolean {
 
 /** Whether one of a tool's settings goes into the sandbox. */
 export function isKept(name: string, value: string, granted: Granted = []): boolean {
-  if (PROXY.test(name) || LOCATION.test(name)) return false;
+  // The name of a scope or a registry says nothing, as in `@auth0:registry`.
+  const isRegistry = /(:registry|REGISTRIES_\w+_INDEX)$/.test(name);
+  if (!isRegistry && (PROXY.test(name) || LOCATION.test(name))) return false;
 
   const variable = /\$\{(?:env\.)?(\w+)/.exec(value)?.[1];
   if (variable && variable !== 'HOME') return granted.includes(variable);
 
   // A switch such as `always-auth=true` is no credential, whatever its name.
   const isSwitch = /^["']?(true|false|\d?)["']?$/.test(value);
-  return isSwitch || !(CREDENTIAL.test(name) || holdsSecret(`${name}=${value}`));
+  return (
+    isSwitch ||
+    !(
+      (!isRegistry && CREDENTIAL.test(name)) ||
+      holdsSecret(`value=${value}`) ||
+      (!isRegistry && holdsSecret(`${name}=${value}`))
+    )
+  );
+}
+
+/** People name Gradle's and Maven's properties as they like, so only those of a known kind are kept. */
+function isKeptProperty(name: string, value: string, granted: Granted): boolean {
+  const isOfATool = /^(org\.gradle|systemProp|kotlin|android|maven|project\.build)\./.test(name);
+  const isMirror =
+    /repo|mirror|regist|maven|nexus|artifactory/i.test(name) && /^(https?|file):/.test(value);
+  return (isOfATool || isMirror) && isKept(name, value, granted);
 }
 
 /** Java's options, as in `MAVEN_OPTS`, are settings of their own. */
@@ -47,10 +64,15 @@ export function filterOptions(value: string): string {
 }
 
 /** `name=value`, `name: value` or `name "value"` on a line each, with any indented lines below. */
-function filterLines(text: string, granted: Granted): string {
+function filterLines(
+  text: string,
+  granted: Granted,
+  keeps: typeof isKeptProperty = isKept,
+): string {
   let isInKept = true;
 
   return text
+    .replace(/\\\r?\n\s*/g, '')
     .split(/\r?\n/)
     .map(filterOptions)
     .filter((line) => {
@@ -59,7 +81,7 @@ function filterLines(text: string, granted: Granted): string {
       if (/^\s+[^\s=]*(:\/\/.*)?$/.test(line)) return isInKept;
 
       const [, name = '', value = ''] = /^\s*"?([^\s="]*)"?\s*=?\s*(.*?)\s*$/.exec(line) ?? [];
-      isInKept = isKept(name.replace(/:$/, ''), value, granted);
+      isInKept = keeps(name.replace(/:$/, ''), value, granted);
       return isInKept;
     })
     .join('\n');
@@ -84,29 +106,44 @@ function filterData(data: unknown, granted: Granted): unknown {
   );
 }
 
+const ELEMENT = /<([\w.-]+)>([^<]*)<\/\1>/g;
+
 function filterXml(text: string, granted: Granted): string {
   return text
     .replace(/<!--.*?-->|<proxies>.*?<\/proxies>|<localRepository>.*?<\/localRepository>/gs, '')
+    .replace(/<!\[CDATA\[(.*?)\]\]>/gs, (_, data: string) =>
+      data.replaceAll('&', '&amp;').replaceAll('<', '&lt;'),
+    )
+    .replace(/(?<=<properties>).*?(?=<\/properties>)/gs, (properties) =>
+      properties.replace(ELEMENT, (element, name: string, value: string) =>
+        isKeptProperty(name, value.trim(), granted) ? element : '',
+      ),
+    )
     .replace(/\s(xmlns|xsi)(:\w+)?="[^"]*"/g, '')
     .replace(/<server>.*?<\/server>/gs, (server) =>
       granted.some((name) => server.includes(`\${env.${name}}`)) ? server : '',
     )
-    .replace(/<([\w.-]+)>([^<]*)<\/\1>/g, (element, name: string, value: string) =>
+    .replace(ELEMENT, (element, name: string, value: string) =>
       value.includes('${') || isKept(name, value.trim()) ? element : '',
     );
 }
 
-/** A script has to stay a script, so only the texts in a line about a credential are emptied. */
+/** A script has to stay a script, so its lines about a credential only lose their texts, URLs aside. */
 function filterScript(text: string): string {
-  return text.replace(/^.*$/gm, (line) =>
-    (CREDENTIAL.test(line) && !line.includes('://')) || holdsSecret(line)
-      ? line.replace(/(["']).*?\1/g, '""')
-      : line,
-  );
+  const isHarmless = (quoted: string) => /^.https?:/.test(quoted) && !holdsSecret(quoted);
+
+  return text
+    .replace(/^\s*\/\/.*$/gm, '')
+    .replace(/^.*$/gm, (line) =>
+      CREDENTIAL.test(line) || /\bvalue\b/.test(line) || holdsSecret(line)
+        ? line.replace(/(["']).*?\1/g, (quoted) => (isHarmless(quoted) ? quoted : '""'))
+        : line,
+    );
 }
 
 /** A tool's settings file without credentials, comments, proxies and places outside the sandbox. */
 export async function filterSettings(path: string, text: string, granted: Granted) {
+  if (path.endsWith('.properties')) return filterLines(text, granted, isKeptProperty);
   if (path.endsWith('.xml')) return filterXml(text, granted);
   if (/\.gradle(\.kts)?$/.test(path)) return filterScript(text);
 

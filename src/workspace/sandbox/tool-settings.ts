@@ -13,6 +13,8 @@ import { filterOptions, filterSettings, isKept } from './setting-filter.ts';
 export interface ToolSettings {
   /** By path in the home folder. A registry's URL may still hold its password. */
   files: Record<string, string>;
+  /** By their own path: those in the folders above the checkout, which tools also search. */
+  above: Record<string, string>;
   variables: Environment;
   registries: Endpoint[];
   /** Certificates and local package folders that the settings name. */
@@ -41,6 +43,19 @@ const SYSTEM_FILES = [
   ...['/etc/maven/settings.xml', join(dirname(process.execPath), '../etc/npmrc')],
 ];
 
+const INHERITED_FILES = [
+  ...['.tool-versions', 'mise.toml', '.mise.toml', '.python-version', '.node-version'],
+  ...['rust-toolchain.toml', '.cargo/config.toml', '.yarnrc', '.yarnrc.yml'],
+];
+
+/** Not the home folder, whose settings are copied anyway. */
+function foldersAbove(path: string): string[] {
+  const folder = dirname(path);
+  if (folder === path) return [];
+
+  return [...(homeFolders().includes(folder) ? [] : [folder]), ...foldersAbove(folder)];
+}
+
 /** Java takes the home folder from the account, whatever `HOME` says. */
 export function homeFolders(): string[] {
   try {
@@ -66,7 +81,11 @@ function userFiles(): Record<string, (string | undefined)[]> {
     );
 
   return {
-    ...each('', [home], ['.yarnrc', '.yarnrc.yml', '.pip/pip.conf', '.tool-versions', '.asdfrc']),
+    ...each(
+      '',
+      [home],
+      ['.yarnrc', '.yarnrc.yml', '.pip/pip.conf', '.tool-versions', '.python-version', '.asdfrc'],
+    ),
     ...each('', [home, config], ['.bunfig.toml']),
     ...each(
       '.config',
@@ -111,9 +130,19 @@ async function readFiltered(name: string, places: (string | undefined)[], grante
 
 /** `included` are the ignored files that worktrees get, which may be a project's own `.npmrc`. */
 export async function readToolSettings(
-  granted: string[],
+  checkout: string,
+  passed: Environment,
   included: string[],
 ): Promise<ToolSettings> {
+  const granted = Object.keys(passed);
+  const above: Record<string, string> = {};
+  for (const path of foldersAbove(checkout).flatMap((folder) =>
+    INHERITED_FILES.map((name) => join(folder, name)),
+  )) {
+    const text = await readFiltered(path, [path], granted);
+    if (text !== undefined) above[path] = text;
+  }
+
   const places = userFiles();
   const files: Record<string, string> = {};
   for (const [name, candidates] of Object.entries(places)) {
@@ -128,14 +157,17 @@ export async function readToolSettings(
   const certificates = inherited(CERTIFICATES);
 
   const text = [
-    ...Object.values(files),
+    ...Object.values({ ...files, ...above }),
     ...(await Promise.all(others.map((path) => readFiltered(path, [path], granted)))),
     ...kept.map(([name, value]) => `${name}=${value}`),
-  ].join('\n');
+  ]
+    .join('\n')
+    .replace(/\$\{(?:env\.)?(\w+)[^}]*\}/g, (reference, name: string) => passed[name] ?? reference);
   const npmrc = places['.npmrc']?.map(read).find(Boolean) ?? '';
 
   return {
     files,
+    above,
     variables: { ...Object.fromEntries(kept), ...certificates },
     // Maven's own settings send blocked mirrors to 0.0.0.0, which would mean this machine.
     registries: endpointsIn(text).filter(({ host }) => host !== '0.0.0.0'),

@@ -64,7 +64,7 @@ export function findToolchains(
   return paths.filter((path) => !paths.some((other) => other !== path && isWithin(other, path)));
 }
 
-function matching(folder: string, [name, ...rest]: string[]): string[] {
+export function matching(folder: string, [name, ...rest]: string[]): string[] {
   if (name === undefined) return [folder];
 
   const names = name === '*' ? (unlessMissing(() => readdirSync(folder)) ?? []) : [name];
@@ -78,6 +78,16 @@ function neededBy(folder: string, isSafe: (path: string) => boolean): string[] {
   if (manager) return [manager];
 
   const prefix = dirname(folder);
+  // pnpm keeps its store beside its programs, and has to write to one.
+  const pnpm = [folder, prefix].find(
+    (path) => basename(path) === 'pnpm' && !path.includes('node_modules'),
+  );
+  if (pnpm)
+    return [
+      ...matching(pnpm, ['*']).filter((path) => !path.endsWith('store')),
+      ...matching(pnpm, ['.tools', '*', '*']),
+    ];
+
   if (basename(folder) !== 'bin' || !isSafe(prefix)) return [folder];
 
   if (existsSync(join(folder, 'rustup'))) {

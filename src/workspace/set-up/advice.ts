@@ -8,7 +8,10 @@ import { NO_NETWORK } from '../shell/report.ts';
 /** A set-up or a check that failed on the user's own commit. */
 export interface Failure {
   kind: 'setup' | 'check';
+  command: string;
   output: string;
+  /** The hosts that a set-up was kept from, and passed without. */
+  doneWithout: string[];
   commit: string;
   /** The worktree that it ran in. */
   root: string;
@@ -26,7 +29,7 @@ export const REFUSED_CONNECTION =
 const LOCAL_PORT =
   /(?:localhost|127\.0\.0\.1|::1\]?)["')]*(?::|\/127\.0\.0\.1:|(?: \([\d.:]+\))?,? port[ =]|', )(\d{2,5})\b/g;
 const HOST =
-  /(?:EAI_AGAIN|ENOTFOUND|resolve(?: host:?)?|lookup|UnknownHostException:|Unknown host|host=|https?:\/\/) ?'?((?:[a-z\d-]+\.)+[a-z]{2,})/i;
+  /(?:EAI_AGAIN|\bENOTFOUND|resolve(?: host:?)?|lookup|UnknownHostException:|Unknown host|host=|https?:\/\/) ?'?((?:[a-z\d-]+\.)+[a-z]{2,})/i;
 const REGISTRY_REFUSAL =
   /\b(E40[13]|ENEEDAUTH|ERR_PNPM_FETCH_40[13]|YN0041|401 (Unauthorized|Client Error))\b/;
 const UNSET = /not (set|defined|found)|unset|unbound|missing|required|must be|KeyError|NotPresent/i;
@@ -53,6 +56,22 @@ function networkAdvice({ kind, output, isSandboxed, isOpen }: Failure) {
   const lines = output.split('\n').filter((line) => NO_NETWORK.test(line));
   const host = HOST.exec(lines.join('\n'))?.[1] ?? 'HOST';
   return `A check has no network. Download what it needs in \`--setup\`, or pass \`--allow 'Domain(${host})'\`.`;
+}
+
+function downloadAdvice({ kind, doneWithout }: Failure) {
+  if (kind === 'setup' || doneWithout.length === 0) return undefined;
+
+  const flags = doneWithout
+    .slice(0, 3)
+    .map((host) => `--allow 'Domain(${host})'`)
+    .join(' ');
+  return `The set-up was kept from a download. If the check needs that, pass \`${flags}\`.`;
+}
+
+function folderAdvice({ command, repository: { folder } }: Failure) {
+  if (folder === '.' || /\bcd /.test(command)) return undefined;
+
+  return `It started at the root of the repository. If it belongs where you stand, begin it with \`cd ${folder} &&\`.`;
 }
 
 function registryAdvice({ output, isSandboxed }: Failure) {
@@ -125,6 +144,8 @@ export async function adviceOn(failure: Failure): Promise<string> {
   const advisers = [
     connectionAdvice,
     networkAdvice,
+    downloadAdvice,
+    folderAdvice,
     registryAdvice,
     programAdvice,
     ignoredFileAdvice,

@@ -11,7 +11,7 @@ import { removeTree } from '../remove-tree.ts';
 
 /** Where package managers keep what they download, in the home folder. */
 const CACHES = [
-  ...['.cache', '.npm/_cacache', '.yarn/berry', '.bun/install/cache', '.local/share/pnpm'],
+  ...['.cache', '.npm/_cacache', '.yarn/berry', '.bun/install/cache', '.local/share/pnpm/store'],
   ...['.cargo/registry', '.cargo/git', 'go/pkg', '.m2/repository', '.m2/wrapper'],
   ...['.gradle/caches/modules-2', '.gradle/wrapper'],
 ];

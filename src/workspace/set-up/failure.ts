@@ -13,7 +13,7 @@ const MOST_HOSTS = 5;
 export async function adviceAt(
   context: SiteContext,
   site: Site,
-  failure: Pick<Failure, 'kind' | 'output' | 'commit' | 'isOpen'>,
+  failure: Pick<Failure, 'kind' | 'command' | 'output' | 'commit' | 'isOpen'>,
 ): Promise<string> {
   const { repository, shell, includes, env } = context;
   const passed = {
@@ -24,7 +24,14 @@ export async function adviceAt(
   const withheld = Object.keys(env).filter((name) => !(name in passed) && name !== 'VIRTUAL_ENV');
 
   const isSandboxed = await shell.isSandboxed();
-  return adviceOn({ ...failure, repository, root: site.root, isSandboxed, withheld });
+  return adviceOn({
+    ...failure,
+    repository,
+    root: site.root,
+    isSandboxed,
+    withheld,
+    doneWithout: context.installer.doneWithout,
+  });
 }
 
 /** Says what failed, then the next step, and only then the output. */
@@ -64,7 +71,13 @@ export async function troubleBeyondBase(context: SiteContext, setup: Setup, sign
     const advice =
       refused.length > 0
         ? `Pass ${refused.map((host) => `\`--allow 'Domain(${host})'\``).join(' ')}.`
-        : await adviceAt(context, site, { kind: 'setup', output, commit: base, isOpen: false });
+        : await adviceAt(context, site, {
+            kind: 'setup',
+            command: setup.command,
+            output,
+            commit: base,
+            isOpen: false,
+          });
     const reason = 'It has the open network only on your own commit, and fails without that.';
     return withAdvice({ output: describe(setup, result), advice: `${reason} ${advice}` });
   });
@@ -93,6 +106,12 @@ export async function verdictOnSetup(
   }
 
   const isOpen = isBase && setup.network;
-  const advice = await adviceAt(context, site, { kind: 'setup', output, commit, isOpen });
+  const advice = await adviceAt(context, site, {
+    kind: 'setup',
+    command: setup.command,
+    output,
+    commit,
+    isOpen,
+  });
   return { passed: false, cannotRun: true, output, advice };
 }

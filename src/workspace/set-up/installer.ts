@@ -60,10 +60,15 @@ export class Installer {
         for (const host of result.refused) this.#needless.add(host);
         if (isFirst) await downloads.save(site.home.path, pristine);
       }
-      return { ...result, refused: result.refused.filter((host) => !this.#needless.has(host)) };
+      const isNeeded = (host: string) => !this.#needless.has(host) || result.output.includes(host);
+      return { ...result, refused: result.refused.filter(isNeeded) };
     } finally {
       release();
     }
+  }
+
+  get doneWithout(): string[] {
+    return [...this.#needless];
   }
 
   /** Whether a rule gives the command the open network, whatever agents have changed. */

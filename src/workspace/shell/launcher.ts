@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { GitFolder } from '../git/command-git.ts';
 import { credentialsIn, withoutUrlCredentials } from '../git/credentials.ts';
@@ -35,6 +36,12 @@ export interface Command {
   isSetup?: boolean;
 }
 
+/** Under root, Yarn 1 would keep its cache in /usr/local and, failing that, in /tmp. */
+const downloading = () => ({
+  npm_config_fetch_retries: '2',
+  XDG_CACHE_HOME: join(homedir(), '.cache'),
+});
+
 const MAX_COMMAND_BYTES = 120_000;
 
 /** Turns a command into the process that runs it: contained if it can be, with its environment. */
@@ -59,7 +66,7 @@ export class Launcher {
     const { env } = this.#options.grants();
     if (this.#settings?.granted === env.join()) return this.#settings.reading;
 
-    const reading = this.#readSettings(env);
+    const reading = this.#readSettings();
     reading.catch(() => {
       this.#settings = undefined;
     });
@@ -115,7 +122,7 @@ export class Launcher {
       env: {
         ...env,
         ...network?.variables(env),
-        ...(downloads && { npm_config_fetch_retries: '2' }),
+        ...(downloads && downloading()),
       },
     };
   }
@@ -129,10 +136,10 @@ export class Launcher {
     return sandbox.wrapGit(argv, site, writable);
   }
 
-  async #readSettings(granted: string[]): Promise<ToolSettings> {
+  async #readSettings(): Promise<ToolSettings> {
     const { repository, includes } = this.#options;
     const included = includes.paths.map((path) => join(repository.root, path));
-    const settings = await readToolSettings(granted, included);
+    const settings = await readToolSettings(repository.root, includes.variables(), included);
 
     const texts = [...Object.values(settings.files), ...Object.values(settings.variables)];
     includes.secrets.add(texts.flatMap(credentialsIn));

@@ -12,7 +12,7 @@ export interface CommandResult {
 }
 
 export const NO_NETWORK =
-  /EAI_AGAIN|ENOTFOUND|ENETUNREACH|Network is unreachable|Could not resolve host|failure in name resolution|UnknownHost|Unknown host|dial tcp: lookup/i;
+  /EAI_AGAIN|\bENOTFOUND|ENETUNREACH|Network is unreachable|Could not resolve host|failure in name resolution|UnknownHost|Unknown host|dial tcp: lookup/i;
 
 /** Failures that the sandbox may have caused, and the way on from each. */
 const SANDBOX_HINTS: [RegExp, string][] = [

@@ -129,6 +129,17 @@ describe.runIf(hasSandbox)('in the sandbox', () => {
     },
   );
 
+  test("pnpm's folder on PATH lends its programs and leaves room for a store", async () => {
+    const repo = isolatedRepo();
+    const folder = join(repo.env.HOME, '.local/share/pnpm');
+    writeProgram(folder, 'pnpm', `mkdir -p ${folder}/store/v10 && ls ${folder}/store`);
+    writeFiles(folder, { 'store/private': '' });
+    vi.stubEnv('PATH', `${folder}:${process.env.PATH}`);
+    const { open, bash } = await startRun(repo, inSandbox);
+
+    expect((await bash(await open(leaseOf('a')), 'pnpm')).text).toBe('v10\n');
+  });
+
   test("version managers' shims find the user's versions", async () => {
     const repo = isolatedRepo();
     const { HOME } = repo.env;
