@@ -46,7 +46,7 @@ export const leadMachine = setup({
     isAModel: ({ event }) => event.facts.isModel,
     hasAGoal: ({ event }) => event.facts.opening !== null,
     isOnlyANotice: ({ event }) =>
-      ['idle_notification', 'base_checked', 'permission_request'].includes(
+      ['idle_notification', 'base_checked', 'new_rules', 'permission_request'].includes(
         as(event, 'MAIL').draft.type,
       ),
     needsTheLead: ({ event }) => {

@@ -1,7 +1,7 @@
 import { assign, setup } from 'xstate';
 import type { ApprovalInput } from './approval.setup.ts';
 import type { RunFacts } from './facts/run.ts';
-import { at, LEAD, OUTSIDE, RUNTIME, USER } from './vocabulary/addresses.ts';
+import { type Address, at, LEAD, OUTSIDE, RUNTIME, USER } from './vocabulary/addresses.ts';
 import type { Outcome, PauseReason } from './vocabulary/events.ts';
 import {
   answer,
@@ -18,6 +18,7 @@ import {
 import { withProposed } from './vocabulary/settings.ts';
 import type { Delivered } from './vocabulary/signals.ts';
 import { hostQuestion } from './wording/approval.ts';
+import { newRules } from './wording/rules.ts';
 import { needsDecision, STALLED, unfinishedReport } from './wording/run.ts';
 
 const SECOND_CHANCES = 2;
@@ -47,6 +48,7 @@ export type RunEvent = Delivered<
   | 'SETTLED'
   | 'PAUSE'
   | 'RESUME'
+  | 'UPGRADED'
   | 'ADOPT'
   | 'HOST_REFUSED'
   | 'ALLOW'
@@ -134,6 +136,26 @@ export const runSetup = setup({
         send(at.limiter, { type: 'SET_DEADLINE', remainingMs }),
         ...event.facts.asking.map((asker) => send(asker, { type: 'RECONSIDER' })),
         ...(event.facts.checkHasNewMeans ? [send(at.mergeQueue, { type: 'RECONSIDER' })] : []),
+      ];
+    }),
+
+    tellNewRules: outbox(({ event }) => {
+      const { version, lead, teammate, facts } = as(event, 'UPGRADED');
+      const tell = (to: Address, rules: string) => {
+        const draft = { type: 'new_rules', from: RUNTIME, priority: 'quiet' } as const;
+        return rules
+          ? send(to, { type: 'MAIL', draft: { ...draft, content: newRules(rules) } })
+          : [];
+      };
+
+      return [
+        keep('rules', {
+          version,
+          lead: `${facts.rules?.lead ?? ''} ${lead}`.trim(),
+          teammate: `${facts.rules?.teammate ?? ''} ${teammate}`.trim(),
+        }),
+        ...(facts.hasModelLead ? [at.lead] : []).flatMap((to) => tell(to, lead)),
+        ...facts.present.flatMap((to) => tell(to, teammate)),
       ];
     }),
 

@@ -17,6 +17,10 @@ export const runMachine = runSetup.createMachine({
 
   on: {
     PREPARED: { actions: 'markPrepared' },
+    UPGRADED: {
+      description: 'Prompts are frozen, so agents hear of new rules by mail.',
+      actions: 'tellNewRules',
+    },
     ADOPT: { actions: 'adoptCommands' },
     HOST_REFUSED: { guard: 'hostIsUndecided', actions: 'askForHost' },
     ALLOW: { actions: ['addRule', 'tellAskers'] },

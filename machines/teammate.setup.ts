@@ -22,6 +22,7 @@ import {
 } from './vocabulary/outbox.ts';
 import type { Delivered } from './vocabulary/signals.ts';
 import type { MemberSpec } from './vocabulary/work.ts';
+import { withNewRules } from './wording/rules.ts';
 import { brief, GAVE_UP, reminder } from './wording/teammate.ts';
 
 const REMINDERS = 2;
@@ -117,7 +118,10 @@ export const teammateSetup = setup({
     tellBrief: outbox(({ context, event }) => {
       const text =
         event.type === 'JOIN' ? brief(context, event.prompt, event.facts) : event.facts.brief;
-      return send(at.turn(context.name), { type: 'TELL', text });
+      return send(at.turn(context.name), {
+        type: 'TELL',
+        text: withNewRules(text, event.facts.newRules),
+      });
     }),
 
     claim: outbox(({ context: { name, role, slot, readOnly, requirePlan, planNext }, event }) =>
@@ -143,7 +147,7 @@ export const teammateSetup = setup({
 
       const restart = send(turn, {
         type: 'RESTART',
-        text: `${facts.brief}\n\n${facts.assignment}`,
+        text: `${withNewRules(facts.brief, facts.newRules)}\n\n${facts.assignment}`,
       });
       return [freshContext ? restart : tell, send(turn, { type: 'WAKE' })];
     }),
@@ -166,7 +170,10 @@ export const teammateSetup = setup({
     // What broke one turn would break the next, so the conversation starts over.
     startOver: outbox(({ context: { name }, event }) => [
       publish({ type: 'teammate_error', from: name, message: as(event, 'TURN_FAILED').reason }),
-      send(at.turn(name), { type: 'RESTART', text: event.facts.brief }),
+      send(at.turn(name), {
+        type: 'RESTART',
+        text: withNewRules(event.facts.brief, event.facts.newRules),
+      }),
     ]),
     reportFailure: outbox(({ context, event }) =>
       mail(LEAD, { type: 'error', from: context.name, content: as(event, 'TURN_FAILED').reason }),

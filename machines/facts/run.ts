@@ -2,6 +2,7 @@ import type { RunEvent } from '../run.setup.ts';
 import { type Address, LEAD, listed } from '../vocabulary/addresses.ts';
 import type { Question } from '../vocabulary/events.ts';
 import { costSoFar } from '../vocabulary/ledger.ts';
+import type { Notes } from '../vocabulary/notes.ts';
 import { type Settings, waitsForAPerson } from '../vocabulary/settings.ts';
 import { stateOf, type View } from '../vocabulary/view.ts';
 import { all, hostRequestsOf, nextRequestId, noteOf, questionsOf, tagged, the } from './select.ts';
@@ -9,6 +10,7 @@ import { all, hostRequestsOf, nextRequestId, noteOf, questionsOf, tagged, the } 
 export interface RunFacts {
   /** Selected only when they are about to change. */
   settings: Settings | undefined;
+  rules: Notes['rules'] | undefined;
   endsByItself: boolean;
   hasModelLead: boolean;
   leadFailed: boolean;
@@ -80,6 +82,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
 
   return {
     settings: event.type === 'ADOPT' || event.type === 'ALLOW' ? settings : undefined,
+    rules: noteOf(view, 'rules'),
     endsByItself,
     hasModelLead,
     leadFailed: lead.context.failed,

@@ -14,6 +14,7 @@ export interface TeammateFacts {
   planIsUnderReview: boolean;
   role: Role | undefined;
   brief: string;
+  newRules: string | undefined;
   /** Selected only when the lease is handed over. */
   assignment: string;
   graceMs: number;
@@ -53,6 +54,7 @@ export function teammateFacts(
     planIsUnderReview: gate !== undefined && stateOf(gate) === 'pending',
     role: event.type === 'JOIN' ? noteOf(view, 'role', role) : undefined,
     brief: noteOf(view, 'brief', name) ?? '',
+    newRules: noteOf(view, 'rules')?.teammate,
     assignment: event.type === 'LEASED' && task ? assignmentOf(view, task) : '',
     graceMs: settingsOf(view).graceMs,
   };

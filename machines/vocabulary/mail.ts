@@ -4,6 +4,7 @@ export type MailType =
   | 'result'
   | 'idle_notification'
   | 'base_checked'
+  | 'new_rules'
   | 'plan_approval_request'
   | 'plan_approval_response'
   | 'shutdown_request'

@@ -1,5 +1,11 @@
-import type { ActionFunction, ParameterizedObject } from 'xstate';
-import { assertEvent, type EventObject, enqueueActions, type MachineContext } from 'xstate';
+import {
+  type ActionFunction,
+  assertEvent,
+  type EventObject,
+  enqueueActions,
+  type MachineContext,
+  type ParameterizedObject,
+} from 'xstate';
 import { type Address, at } from './addresses.ts';
 import type { Caller } from './calls.ts';
 import type { Effect } from './effects.ts';

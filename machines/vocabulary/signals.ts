@@ -3,6 +3,7 @@ import type { PauseReason, Question } from './events.ts';
 import type { Cost, Reservation } from './ledger.ts';
 import type { Draft } from './mail.ts';
 import type { Bill, Fault } from './model.ts';
+import type { NewRules } from './notes.ts';
 import type { Settings } from './settings.ts';
 import type { Block } from './transcript.ts';
 import type {
@@ -82,6 +83,8 @@ interface Messages {
   // To the run.
   START: { goal: string; settings: Settings };
   RESUME: { settings: Settings; elapsedMs: number };
+  /** A newer release has taken the run over. */
+  UPGRADED: NewRules & { version: number };
   PAUSE: { reason: PauseReason; message: string };
   /** `isRead` says that a person saw these commands, and not only that `--team` covers the team. */
   ADOPT: Pick<Settings, 'setup' | 'check'> & { isRead: boolean };

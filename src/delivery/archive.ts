@@ -8,11 +8,11 @@ import { messageOf, UsageError } from '../errors.ts';
 import type { Commit } from '../kernel/commit.ts';
 import { parseCommit } from '../run/location.ts';
 import { PRIVATE_FILE } from '../store/disk.ts';
+import { assertReadable, FORMAT_VERSION, migrate } from '../store/migrations/index.ts';
 
 /** An exported run is gzipped JSON Lines: a header, its commits, and a git bundle in pieces. */
 
 const FORMAT = 'partitur-export';
-const VERSION = 1;
 
 const headerSchema = z.object({
   format: z.literal(FORMAT),
@@ -33,7 +33,7 @@ export async function writeArchive(
   const line = (value: object) => `${JSON.stringify(value)}\n`;
 
   async function* lines() {
-    yield line({ format: FORMAT, version: VERSION, run: parts.run });
+    yield line({ format: FORMAT, version: FORMAT_VERSION, run: parts.run });
     for await (const commits of parts.commits)
       yield commits.map((commit) => line({ commit })).join('');
     for await (const piece of createReadStream(parts.bundle))
@@ -80,7 +80,7 @@ export async function readArchive(
 
       const part = lineSchema.parse(JSON.parse(line));
       if ('bundle' in part) yield Buffer.from(part.bundle, 'base64');
-      else commits.push(parseCommit(part.commit));
+      else commits.push(migrate(parseCommit(part.commit)));
     }
   }
 
@@ -102,8 +102,6 @@ export async function readArchive(
 
 function runIn(file: string, header: string): string {
   const { version, run } = headerSchema.parse(JSON.parse(header));
-  if (version > VERSION) {
-    throw new UsageError(`${file} comes from a newer Partitur. Upgrade to import it.`);
-  }
+  assertReadable(file, version);
   return run;
 }

@@ -44,6 +44,8 @@ export type Move = [address: Address, event: string, path: string];
 
 /** All that one input changed. Null removes; a part that is empty is left out. */
 export interface Commit {
+  /** The format version, which the store adds. A stored record without one has version 1. */
+  version?: number;
   seq: number;
   time: number;
   clock: number;

@@ -1,9 +1,12 @@
 import * as z from 'zod';
+import { noteOf } from '../../machines/facts/select.ts';
 import { at, listed } from '../../machines/vocabulary/addresses.ts';
 import type { PauseReason } from '../../machines/vocabulary/events.ts';
 import { send } from '../../machines/vocabulary/outbox.ts';
 import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { View } from '../../machines/vocabulary/view.ts';
 import type { Cause } from '../kernel/commit.ts';
+import { FORMAT_VERSION, newRulesSince } from '../store/migrations/index.ts';
 import { line, text } from '../tools/schemas.ts';
 import { ask } from './requests.ts';
 
@@ -65,4 +68,12 @@ export const INTERRUPTION = pauseFor(
 
 export function resumption(settings: Settings, elapsedMs: number): Cause {
   return send(at.run, { type: 'RESUME', settings, elapsedMs });
+}
+
+/** Nothing, unless an older release briefed this run's agents. */
+export function upgrade(view: View): Cause[] {
+  const { version = 1 } = noteOf(view, 'rules') ?? {};
+  if (version === FORMAT_VERSION) return [];
+
+  return [send(at.run, { type: 'UPGRADED', version: FORMAT_VERSION, ...newRulesSince(version) })];
 }

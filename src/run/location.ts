@@ -7,6 +7,7 @@ import type { Commit } from '../kernel/commit.ts';
 import { fileJournal } from '../store/file-journal.ts';
 import { findRun, listRuns, pickRun, runsDirectory, stateHome } from '../store/home.ts';
 import type { JournalStore } from '../store/journal.ts';
+import { versioned } from '../store/migrations/index.ts';
 import { findRepository, type Repository } from '../workspace/git/repository.ts';
 import { movedRuns } from './moved.ts';
 import type { LocateOptions } from './options.ts';
@@ -29,6 +30,7 @@ export interface Location extends Grounds {
 
 // The checksum vouches for the rest, and checking each snapshot would double the time to open a run.
 const commitSchema = z.looseObject({
+  version: z.int().positive().optional(),
   seq: z.int(),
   time: z.number(),
   clock: z.number(),
@@ -44,7 +46,7 @@ export async function locate(options: LocateOptions, name?: () => string): Promi
   const grounds = await groundsOf(options);
   const location = name ? locationOn(grounds, name()) : await runMeant(grounds, options.run);
 
-  return { ...location, store: options.journal ?? location.store };
+  return { ...location, store: options.journal ? versioned(options.journal) : location.store };
 }
 
 /** All the repository's runs, oldest first. */
@@ -96,7 +98,7 @@ function locationOn(
 ): Location {
   const store = grounds.cluster?.journal(id, parseCommit) ?? fileJournal(directory, parseCommit);
 
-  return { ...grounds, id, directory, store };
+  return { ...grounds, id, directory, store: versioned(store) };
 }
 
 function folderOf({ home, repository }: Grounds): string {

@@ -14,7 +14,7 @@ import { checked } from '../project/reading.ts';
 import { writeCheckpoint } from '../store/checkpoint.ts';
 import type { Journal } from '../store/journal.ts';
 import { type Status, statusOf } from '../views/status.ts';
-import { causeOf, commandSchema, INTERRUPTION, pauseFor, resumption } from './commands.ts';
+import { causeOf, commandSchema, INTERRUPTION, pauseFor, resumption, upgrade } from './commands.ts';
 import { perform } from './effects/perform.ts';
 import type { Equipment } from './equipment.ts';
 import type { Location } from './location.ts';
@@ -113,7 +113,7 @@ export class Owner extends EventEmitter<OwnerEvents> {
   }
 
   resume(settings: Settings, causes: Cause[] = []): Promise<void> {
-    return this.start([resumption(settings, this.world.clock), ...causes]);
+    return this.start([...upgrade(this.world), resumption(settings, this.world.clock), ...causes]);
   }
 
   /** Marks a run whose owner died as paused, so that acting on it starts no model call. */

@@ -4,6 +4,7 @@ import { byteLength, listOf } from '../../machines/vocabulary/text.ts';
 import type { Cause } from '../kernel/commit.ts';
 import { leadPrompt } from '../model/prompts/lead.ts';
 import { subagentPrompt, surroundings, teammatePrompt } from '../model/prompts/teammate.ts';
+import { FORMAT_VERSION } from '../store/migrations/index.ts';
 import { describeCommands } from './default-commands.ts';
 import { type Equipment, equip, preloadModel } from './equipment.ts';
 import { type Frozen, freeze } from './frozen.ts';
@@ -82,6 +83,7 @@ function firstCauses(terms: Terms, { equipment, mask }: Owner): Cause[] {
 
   return [
     freeze({ ...fixed, profiles }),
+    keep('rules', { version: FORMAT_VERSION, lead: '', teammate: '' }),
     keep('prefix', Math.max(...sizes)),
     ...project.roles.map(({ name, description: _, ...role }) =>
       keep('role', role, name.toLowerCase()),

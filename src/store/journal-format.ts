@@ -3,13 +3,12 @@ import { crc32 } from 'node:zlib';
 import * as z from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
 import type { Numbered } from './journal.ts';
+import { assertReadable, FORMAT_VERSION } from './migrations/index.ts';
 
-const FORMAT = 'partitur-journal';
-const VERSION = 1;
+const HEADER_PATTERN = /^\{"format":"partitur-journal","version":([1-9]\d*)\}$/;
 
-export const HEADER = `${JSON.stringify({ format: FORMAT, version: VERSION })}\n`;
-
-const headerSchema = z.object({ format: z.literal(FORMAT), version: z.int().positive() });
+/** It names the newest version that the file may hold, so that an older release keeps out. */
+export const HEADER = `{"format":"partitur-journal","version":${FORMAT_VERSION}}\n`;
 
 export function journalPath(directory: string): string {
   return join(directory, 'journal.jsonl');
@@ -33,18 +32,10 @@ export function encodeRecord(record: Numbered): string {
 }
 
 export function checkHeader(path: string, line: Buffer): void {
-  let version: number;
-  try {
-    ({ version } = headerSchema.parse(JSON.parse(line.toString())));
-  } catch {
-    throw damage(path, 1, 'it is not the header of a journal');
-  }
+  const [, version] = HEADER_PATTERN.exec(line.toString()) ?? [];
+  if (!version) throw damage(path, 1, 'it is not the header of a journal');
 
-  if (version > VERSION) {
-    throw new UsageError(
-      `${path}, line 1: this journal has format version ${version}, and this Partitur reads up to ${VERSION}. Upgrade Partitur to open the run.`,
-    );
-  }
+  assertReadable(`${path}, line 1: this journal`, Number(version));
 }
 
 /** Decodes the line that must hold record `seq`. The header is line 1, so this is line `seq + 1`. */

@@ -19,6 +19,8 @@ import { encodeRecord, HEADER } from './journal-format.ts';
  */
 const FAST_SYNC_MS = 1;
 
+const IN_PLACE = { flag: 'r+', flush: true };
+
 const fdatasyncInPool = promisify(fdatasync);
 
 /** Adds records to a journal file whose first `size` bytes are whole lines. Only its owner may. */
@@ -27,6 +29,7 @@ export class JournalWriter {
   readonly #fd: number;
   #size: number;
   #diskIsFast = false;
+  #hasWritten = false;
 
   constructor(path: string, size: number) {
     this.#path = path;
@@ -46,6 +49,10 @@ export class JournalWriter {
     const bytes = Buffer.from(header + records.map(encodeRecord).join(''));
 
     try {
+      // A header of an older version differs in one byte, which no crash can tear.
+      if (!header && !this.#hasWritten) writeFileSync(this.#path, HEADER, IN_PLACE);
+      this.#hasWritten = true;
+
       writeFileSync(this.#fd, bytes);
       await this.#sync();
     } catch (error) {

@@ -4,6 +4,7 @@ import { at, LEAD, listed } from '../../machines/vocabulary/addresses.ts';
 import { clip, headline } from '../../machines/vocabulary/text.ts';
 import { stateOf, type View } from '../../machines/vocabulary/view.ts';
 import { inert } from '../../machines/wording/envelope.ts';
+import { withNewRules } from '../../machines/wording/rules.ts';
 import { opening } from '../../machines/wording/run.ts';
 import { activityOf } from './activity.ts';
 import { requestsOf } from './requests.ts';
@@ -49,9 +50,11 @@ function openRequests(view: View, member: string) {
 
 /** Who an agent is. This opens its first conversation too. */
 export function identityOf(view: View, member: string): string {
+  const rules = noteOf(view, 'rules');
+
   return member === LEAD
-    ? opening(noteOf(view, 'goal') ?? '')
-    : (noteOf(view, 'brief', member) ?? '');
+    ? withNewRules(opening(noteOf(view, 'goal') ?? ''), rules?.lead)
+    : withNewRules(noteOf(view, 'brief', member) ?? '', rules?.teammate);
 }
 
 /** What a member must not forget when its conversation starts over, from state and not from memory. */

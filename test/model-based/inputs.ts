@@ -36,6 +36,8 @@ export function causesOf(move: Exclude<Move, { type: 'end' | 'wait' }>, world: W
       return [ask(at.lead, { type: 'READ_MAIL' }, LEAD)];
     case 'refuse host':
       return [send(at.run, { type: 'HOST_REFUSED', host: 'example.com' })];
+    case 'upgrade':
+      return [send(at.run, { type: 'UPGRADED', version: 2, lead: 'A rule.', teammate: 'A rule.' })];
     case 'interrupt':
       return [INTERRUPTION];
     case 'restart':

@@ -11,6 +11,8 @@ export type Move =
   | { type: 'receive' }
   /** A set-up fails after the sandbox kept it from a host. It is always the same host. */
   | { type: 'refuse host' }
+  /** A newer release takes over, with a rule for the Lead and one for teammates. */
+  | { type: 'upgrade' }
   /** Running time passes until the next deadline. */
   | { type: 'wait'; ms: number }
   /** Ctrl-C. */

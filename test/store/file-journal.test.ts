@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { UsageError } from '../../src/errors.ts';
+import { FORMAT_VERSION } from '../../src/store/migrations/index.ts';
 import { fileJournal } from '../../src/store/file-journal.ts';
 import { JournalWriter } from '../../src/store/journal-writer.ts';
 import { fill, journalContract, own, readAll, record, records } from './journal-contract.ts';
@@ -35,7 +36,7 @@ test('every line is JSON, and only the owner can read the files', async () => {
   const { directory, path } = await journalOf(1);
 
   expect(readFileSync(path, 'utf8').trimEnd().split('\n').map(JSON.parse)).toEqual([
-    { format: 'partitur-journal', version: 1 },
+    { format: 'partitur-journal', version: FORMAT_VERSION },
     { crc: expect.stringMatching(/^[0-9a-f]{8}$/), record: record(1) },
   ]);
   const modes = ['..', '.', ...readdirSync(directory)].map(

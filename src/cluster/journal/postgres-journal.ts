@@ -10,6 +10,14 @@ import { Tables } from './tables.ts';
 const POLL_MS = 100;
 const PATIENCE: Patience = { silenceMs: 10_000, outageMs: 60_000 };
 
+/**
+ * A row holds `{record}`. Version 1 stored the record bare and looked at no version, so this is
+ * what keeps that release from misreading newer ones.
+ */
+function unwrapped(row: unknown): unknown {
+  return row instanceof Object && 'record' in row ? row.record : row;
+}
+
 /** The journal of one run in PostgreSQL. `parse` checks each record that is read. */
 export function postgresJournal<R extends Numbered>(
   database: Database,
@@ -31,7 +39,7 @@ export function postgresJournal<R extends Numbered>(
 
     return rows.map((text, index) => {
       const place = `Run ${run}, record ${seq + index + 1}`;
-      if (text !== null) return parseRecord(place, text, parse);
+      if (text !== null) return parseRecord(place, text, (row) => parse(unwrapped(row)));
 
       throw new UsageError(
         `${place} is missing from PostgreSQL. Restore the database from a backup, or start a new run; merged work is still on this run's branch.`,
@@ -88,7 +96,7 @@ function ownedJournal<R extends Numbered>(
       yield* advance(stored);
 
       queue.open(stored.seq, async (records) => {
-        const texts = records.map((record) => JSON.stringify(record));
+        const texts = records.map((record) => JSON.stringify({ record }));
         await ownership.append(stored.seq, texts);
         stored.seq += records.length;
       });

@@ -16,6 +16,7 @@ import {
   membersOf,
   newState,
   pause,
+  post,
   type Rule,
   type State,
   stopTurn,
@@ -111,6 +112,10 @@ function apply(s: State, move: Move, id: string): void {
   if (move.type === 'user') obey(s, move.command, call);
   if (move.type === 'refuse host') askForHost(s);
   if (move.type === 'interrupt') pause(s, 'interrupted');
+
+  if (move.type === 'upgrade') {
+    for (const member of membersOf(s)) post(member, 'new_rules', 'runtime', 'never');
+  }
 
   if (move.type === 'add') {
     const { tasks, teammates } = move;

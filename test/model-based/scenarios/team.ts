@@ -85,6 +85,12 @@ export const teamScenarios: Record<string, Scenario> = {
     ],
   },
 
+  'new rules reach everyone, and wake nobody': {
+    settings: { ending: 'manual' },
+    given: [annIdle],
+    threads: [[{ type: 'upgrade' }], [lead.speaks], [tell('ann')]],
+  },
+
   'an idle notice wakes nobody': {
     settings: { ending: 'manual' },
     given: [lead.speaks],
