@@ -1,10 +1,10 @@
-import { all, find, requestIdsOf } from './facts/select.ts';
-import { type Address, chartOf, listed } from './vocabulary/addresses.ts';
-import { type Directive, refuse } from './vocabulary/outbox.ts';
-import type { Signal } from './vocabulary/signals.ts';
-import { listOf } from './vocabulary/text.ts';
-import { stateOf, type View } from './vocabulary/view.ts';
-import { NO_TASK } from './wording/call.ts';
+import { NO_TASK } from './call/wording.ts';
+import { type Address, chartOf, listed } from './shared/addresses.ts';
+import { type Directive, refuse } from './shared/outbox.ts';
+import { all, find, requestIdsOf } from './shared/select.ts';
+import type { Signal } from './shared/signals.ts';
+import { listOf } from './shared/text.ts';
+import { isIn, stateOf, type View } from './shared/view.ts';
 
 type AnyRequest = Extract<Signal, { caller: unknown }>;
 
@@ -26,8 +26,10 @@ const WHEN_IT_WORKS: Partial<Record<AnyRequest['type'], string>> = {
 };
 
 function openRequests(view: View): string[] {
-  const requests = [...all(view, 'approval'), ...all(view, 'plan-gate')];
-  return requestIdsOf(requests.filter((actor) => stateOf(actor) === 'pending'));
+  return requestIdsOf([
+    ...all(view, 'approval').filter((approval) => isIn(approval, 'pending')),
+    ...all(view, 'plan-gate').filter((gate) => isIn(gate, 'pending')),
+  ]);
 }
 
 /** An unknown name is refused with the valid ones. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL, traitsOf } from '../machines/vocabulary/prices.ts';
+import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL, traitsOf } from '../machines/shared/prices.ts';
 
 test('the default models have a price', () => {
   expect(traitsOf(DEFAULT_MODEL).price).toMatchObject({ input: 2, output: 10 });

@@ -1,3 +1,5 @@
+import type { Cluster } from '../run/parts.ts';
+import { markAsPooled } from '../run/pool-mark.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
 import type { JournalStore, Numbered } from '../store/journal.ts';
 import type { Branch } from '../workspace/git/branch.ts';
@@ -16,19 +18,21 @@ import { loadPostgres, loadTemporalClient } from './load.ts';
 import { ownPool } from './pool/own-pool.ts';
 import type { Pool } from './pool/pool.ts';
 import { PooledWorkspace } from './pool/pooled-workspace.ts';
-import { nameOfFolder, Workshop } from './pool/workshop.ts';
-import { markAsPooled } from './pool-mark.ts';
+import { nameOfFolder, WorkerHost } from './pool/worker-host.ts';
 import type { ClusterSettings } from './settings.ts';
 
-export async function openCluster(repository: Repository, settings: ClusterSettings) {
+export async function openCluster(
+  repository: Repository,
+  settings: ClusterSettings,
+): Promise<Cluster> {
   const { journal } = settings;
   const database = journal ? (await loadPostgres()).openDatabase(journal) : undefined;
 
-  return new Cluster(new Remote(repository, settings.remote), database, settings);
+  return new GitCluster(new Remote(repository, settings.remote), database, settings);
 }
 
-/** What one repository shares with other hosts: commits, and journals or workers or both. */
-export class Cluster {
+/** Hosts that exchange commits through a git remote. */
+class GitCluster implements Cluster {
   readonly #remote: Remote;
   readonly #database: Database | undefined;
   readonly #settings: ClusterSettings;
@@ -48,8 +52,8 @@ export class Cluster {
   }
 
   /**
-   * The repository's runs, oldest first, or undefined if journals stay on this host. A clone's path
-   * and its spelling of the remote differ from host to host, so the remote says which are its own.
+   * A clone's path and its spelling of the remote differ from host to host, so the remote says
+   * which runs are the repository's own.
    */
   async runs(): Promise<string[] | undefined> {
     if (!this.#database) return undefined;
@@ -66,35 +70,29 @@ export class Cluster {
     return this.#database && postgresJournal(this.#database, run, parse);
   }
 
-  /** Carries the user's requests to a run's owner on another host. */
   relay(run: string): Relay | undefined {
     return this.#database && new Relay(this.#database, run);
   }
 
-  /** Finds out now whether this host could use the pool. */
   async tryPool(): Promise<void> {
     await (await this.#sharedPool())?.close();
   }
 
-  /** Fetches a commit of a run, unless this clone has it. */
   async obtain(run: string, commit: string): Promise<void> {
     if (await resolveCommit(this.#remote.repository, commit)) return;
 
     await this.#remote.fetch(fenceRef(run, OWNER));
   }
 
-  /** Brings a run's branch up to date in this clone. */
   fetchBranch(run: string): Promise<void> {
     return fetchBranch(this.#remote, run);
   }
 
-  /** Also brings in its saved work. Call it as the journal's owner. */
   fetchRun(run: string): Promise<void> {
     return fetchRun(this.#remote, run);
   }
 
-  /** Takes a run's branch and slots from whoever had them. Call it as the journal's owner. */
-  async equip(
+  async openWorkspace(
     options: LocalWorkspaceOptions,
     journalEpoch: number | undefined,
   ): Promise<{ workspace: Workspace; branch: Branch }> {
@@ -116,7 +114,7 @@ export class Cluster {
 
     const pool =
       (await this.#sharedPool()) ??
-      ownPool(new Workshop(nameOfFolder(directory), remote, () => directory, options));
+      ownPool(new WorkerHost(nameOfFolder(directory), remote, () => directory, options));
     const branch = new SharedBranch(remote, id);
     const epoch = await branch.takeOver(journalEpoch).catch(async (error) => {
       await pool.close();

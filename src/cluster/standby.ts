@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BlockedError } from '../errors.ts';
-import type { Commit } from '../kernel/commit.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 import { configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
-import { assertModelIsReachable } from '../run/equipment.ts';
+import { assertModelIsReachable } from '../run/dependencies.ts';
 import type { LocateOptions, ResumeOptions } from '../run/options.ts';
+import type { Parts } from '../run/parts.ts';
 import { openRun, type StoredRun } from '../run/stored-run.ts';
 import type { Journal } from '../store/journal.ts';
 import { OwnedError } from '../store/lock.ts';
@@ -22,11 +23,12 @@ const VACANT_LOOKS = 4;
 export async function standBy<Result>(
   options: ResumeOptions & { onWaiting?: (run: string) => void },
   resume: (which: Pick<LocateOptions, 'run' | 'journal'>) => Promise<Result>,
+  parts: Parts,
 ): Promise<Result> {
   // Better now than at the moment when they are needed.
   checked('the settings', configSchema, options.config ?? {});
   assertModelIsReachable(options);
-  const run = await openRun(options);
+  const run = await openRun(options, parts);
   await run.location.cluster?.tryPool();
 
   options.onWaiting?.(run.id);
@@ -39,7 +41,7 @@ export async function standBy<Result>(
   });
 }
 
-async function onceVacant(run: StoredRun): Promise<Journal<Commit>> {
+async function onceVacant(run: StoredRun): Promise<Journal<JournalRecord>> {
   for (let vacant = 0; ; await sleep(LOOK_MS)) {
     try {
       vacant = (await run.owner()) ? 0 : vacant + 1;
@@ -51,7 +53,7 @@ async function onceVacant(run: StoredRun): Promise<Journal<Commit>> {
   }
 }
 
-async function succeed(run: StoredRun): Promise<Journal<Commit>> {
+async function succeed(run: StoredRun): Promise<Journal<JournalRecord>> {
   const { pause } = await run.status();
   if (pause && pause.reason !== 'interrupted') {
     throw new BlockedError(`The run has paused, so the standby leaves it alone. ${pause.message}`);

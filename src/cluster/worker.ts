@@ -7,7 +7,7 @@ import { findRepository } from '../workspace/git/repository.ts';
 import { Remote } from './git/remote.ts';
 import { runsOn } from './git/shared-branch.ts';
 import { loadTemporalWorker } from './load.ts';
-import { nameOfFolder, Workshop } from './pool/workshop.ts';
+import { nameOfFolder, WorkerHost } from './pool/worker-host.ts';
 import { clusterSettings } from './settings.ts';
 
 const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
@@ -55,14 +55,19 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const release = await occupy(directory);
 
   try {
-    const workshop = new Workshop(nameOfFolder(directory), remote, (run) => join(directory, run), {
-      downloads: downloadsDirectory(home, repository.commonDir),
-      env,
-    });
-    const { ended } = await joinPool({ pool, env }, workshop, signal);
+    const workerHost = new WorkerHost(
+      nameOfFolder(directory),
+      remote,
+      (run) => join(directory, run),
+      {
+        downloads: downloadsDirectory(home, repository.commonDir),
+        env,
+      },
+    );
+    const { ended } = await joinPool({ pool, env }, workerHost, signal);
 
-    const closed = ended.finally(() => workshop.close().finally(release));
-    return { name: workshop.name, pool, directory, ended: closed };
+    const closed = ended.finally(() => workerHost.close().finally(release));
+    return { name: workerHost.name, pool, directory, ended: closed };
   } catch (error) {
     release();
     throw error;

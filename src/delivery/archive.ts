@@ -5,12 +5,12 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import * as z from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
-import type { Commit } from '../kernel/commit.ts';
-import { parseCommit } from '../run/location.ts';
+import type { JournalRecord } from '../kernel/record.ts';
+import { parseJournalRecord } from '../run/location.ts';
 import { PRIVATE_FILE } from '../store/disk.ts';
 import { assertReadable, FORMAT_VERSION, migrate } from '../store/migrations/index.ts';
 
-/** An exported run is gzipped JSON Lines: a header, its commits, and a git bundle in pieces. */
+/** An exported run is gzipped JSON Lines: a header, its records, and a git bundle in pieces. */
 
 const FORMAT = 'partitur-export';
 
@@ -28,14 +28,14 @@ const lineSchema = z.union([
 
 export async function writeArchive(
   file: string,
-  parts: { run: string; commits: AsyncIterable<Commit[]>; bundle: string },
+  parts: { run: string; commits: AsyncIterable<JournalRecord[]>; bundle: string },
 ): Promise<void> {
   const line = (value: object) => `${JSON.stringify(value)}\n`;
 
   async function* lines() {
     yield line({ format: FORMAT, version: FORMAT_VERSION, run: parts.run });
-    for await (const commits of parts.commits)
-      yield commits.map((commit) => line({ commit })).join('');
+    for await (const records of parts.commits)
+      yield records.map((record) => line({ commit: record })).join('');
     for await (const piece of createReadStream(parts.bundle))
       yield line({ bundle: piece.toString('base64') });
   }
@@ -58,13 +58,13 @@ export async function writeArchive(
   }
 }
 
-/** Returns the run's id and commits, and writes its git bundle to `bundle`. */
+/** Returns the run's id and records, and writes its git bundle to `bundle`. */
 export async function readArchive(
   file: string,
   bundle: string,
-): Promise<{ run: string; commits: Commit[] }> {
+): Promise<{ run: string; commits: JournalRecord[] }> {
   let run: string | undefined;
-  const commits: Commit[] = [];
+  const records: JournalRecord[] = [];
 
   async function* pieces() {
     const text = createGunzip();
@@ -80,16 +80,16 @@ export async function readArchive(
 
       const part = lineSchema.parse(JSON.parse(line));
       if ('bundle' in part) yield Buffer.from(part.bundle, 'base64');
-      else commits.push(migrate(parseCommit(part.commit)));
+      else records.push(migrate(parseJournalRecord(part.commit)));
     }
   }
 
   try {
     await writeFile(bundle, pieces());
-    if (!run || commits.length === 0 || commits.some(({ seq }, index) => seq !== index + 1)) {
+    if (!run || records.length === 0 || records.some(({ seq }, index) => seq !== index + 1)) {
       throw new Error('records are missing');
     }
-    return { run, commits };
+    return { run, commits: records };
   } catch (error) {
     if (error instanceof UsageError) throw error;
 

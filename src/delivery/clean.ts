@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { LocateOptions } from '../run/options.ts';
+import type { Parts } from '../run/parts.ts';
 import { openRun } from '../run/stored-run.ts';
 import { downloadsDirectory, stateHome } from '../store/home.ts';
-import { type CleanResult, clean } from '../workspace/git/clean.ts';
+import { type CleanResult, clean } from '../workspace/clean.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { Downloads } from '../workspace/set-up/downloads.ts';
 import { saveWorkInProgress, whileOwning } from './ownership.ts';
@@ -14,9 +15,9 @@ export interface CleanOptions extends LocateOptions {
 }
 
 /** Removes a run's worktrees. Its branch, saved work and journal stay, so it can still be resumed. */
-export async function cleanRun(options: CleanOptions = {}): Promise<CleanResult> {
+export async function cleanRun(options: CleanOptions, parts: Parts): Promise<CleanResult> {
   const { dryRun = false, discard = false } = options;
-  const run = await openRun(options);
+  const run = await openRun(options, parts);
   const { repository, directory } = run.location;
 
   return whileOwning(run.location, async () => {

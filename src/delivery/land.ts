@@ -1,7 +1,8 @@
-import { settingsOf } from '../../machines/facts/select.ts';
+import { settingsOf } from '../../machines/shared/select.ts';
 import { frozenOf } from '../run/frozen.ts';
 import { locateAll } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
+import type { Parts } from '../run/parts.ts';
 import { assertCommandsCanRun } from '../run/preflight.ts';
 import { openRun, StoredRun } from '../run/stored-run.ts';
 import { type Status, statusOf } from '../views/status.ts';
@@ -18,12 +19,12 @@ export interface LandOptions extends LocateOptions {
 }
 
 /** The run that is named, or else the latest. A review changes nothing, so it is passed over. */
-async function runToDeliver(options: LocateOptions) {
-  const run = await openRun(options);
+async function runToDeliver(options: LocateOptions, parts: Parts) {
+  const run = await openRun(options, parts);
   const latest = { run, ...(await run.read()) };
   if (options.run !== undefined || frozenOf(latest.world).job?.kind !== 'review') return latest;
 
-  for (const location of (await locateAll(options)).reverse()) {
+  for (const location of (await locateAll(options, parts)).reverse()) {
     const earlier = new StoredRun(location);
     const { world, tally } = await earlier.read();
     if (frozenOf(world).job?.kind !== 'review') return { run: earlier, world, tally };
@@ -32,8 +33,11 @@ async function runToDeliver(options: LocateOptions) {
 }
 
 /** All that the team changed, as a patch. The user's own unsaved edits are not part of it. */
-export async function diffRun(options: LocateOptions & { stat?: boolean } = {}): Promise<Buffer> {
-  const { run, world } = await runToDeliver(options);
+export async function diffRun(
+  options: LocateOptions & { stat?: boolean },
+  parts: Parts,
+): Promise<Buffer> {
+  const { run, world } = await runToDeliver(options, parts);
   const { origin, unsaved } = frozenOf(world).beginning;
   await run.location.cluster?.fetchBranch(run.id);
 
@@ -44,8 +48,11 @@ export async function diffRun(options: LocateOptions & { stat?: boolean } = {}):
  * Merges a run's branch into the one that is checked out. Any commit but the one that the run
  * found green is checked first. A refusal is a `UsageError`, and changes nothing.
  */
-export async function landRun(options: LandOptions = {}): Promise<LandResult & { status: Status }> {
-  const { run, world, tally } = await runToDeliver(options);
+export async function landRun(
+  options: LandOptions,
+  parts: Parts,
+): Promise<LandResult & { status: Status }> {
+  const { run, world, tally } = await runToDeliver(options, parts);
   const { location } = run;
   const status = statusOf(world, tally);
   await location.cluster?.fetchBranch(run.id);
@@ -65,7 +72,7 @@ export async function landRun(options: LandOptions = {}): Promise<LandResult & {
       return inWorkspace(
         location,
         world,
-        (gate) => gate.check(commit, [check], setup, signal),
+        (workspace) => workspace.check(commit, [check], setup, signal),
         options.env,
       );
     });

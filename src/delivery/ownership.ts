@@ -1,5 +1,5 @@
-import { settingsOf } from '../../machines/facts/select.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
+import { settingsOf } from '../../machines/shared/select.ts';
+import type { View } from '../../machines/shared/view.ts';
 import { frozenOf } from '../run/frozen.ts';
 import type { Location } from '../run/location.ts';
 import { workspaceOptions } from '../run/workspace-options.ts';

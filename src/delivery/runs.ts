@@ -1,6 +1,7 @@
 import { messageOf } from '../errors.ts';
 import { locateAll } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
+import type { Parts } from '../run/parts.ts';
 import { StoredRun } from '../run/stored-run.ts';
 import type { Status } from '../views/status.ts';
 
@@ -8,11 +9,12 @@ export type RunSummary = { run: string; live: boolean } & ({ status: Status } | 
 
 /** The repository's runs, newest first. One that cannot be read hides none of the others. */
 export async function listRuns(
-  options: Pick<LocateOptions, 'cwd' | 'env'> = {},
+  options: Pick<LocateOptions, 'cwd' | 'env'>,
+  parts: Parts,
 ): Promise<RunSummary[]> {
   const summaries: RunSummary[] = [];
 
-  for (const location of (await locateAll(options)).reverse()) {
+  for (const location of (await locateAll(options, parts)).reverse()) {
     const run = new StoredRun(location);
     const known = await run.glance().then(
       (status) => ({ status }),

@@ -2,19 +2,20 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { all, noteOf, settingsOf } from '../../machines/facts/select.ts';
-import { listOf } from '../../machines/vocabulary/text.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
+import { all, noteOf, settingsOf } from '../../machines/shared/select.ts';
+import { listOf } from '../../machines/shared/text.ts';
+import type { View } from '../../machines/shared/view.ts';
 import { UsageError } from '../errors.ts';
-import type { Commit } from '../kernel/commit.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 import { World } from '../kernel/world.ts';
 import { visible } from '../project/trust.ts';
 import { frozenOf } from '../run/frozen.ts';
 import { type Location, locate } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
+import type { Parts } from '../run/parts.ts';
 import { openRun, StoredRun } from '../run/stored-run.ts';
+import { clean } from '../workspace/clean.ts';
 import { bundleRun, unbundleRun } from '../workspace/git/bundle.ts';
-import { clean } from '../workspace/git/clean.ts';
 import { readArchive, writeArchive } from './archive.ts';
 import { saveWorkInProgress, whileOwning } from './ownership.ts';
 
@@ -33,8 +34,8 @@ async function withBundleFile<Result>(work: (bundle: string) => Promise<Result>)
 }
 
 /** Writes a run that is not live to one file: its journal, its commits and its work in progress. */
-export async function exportRun(options: ExportOptions): Promise<StoredRun> {
-  const run = await openRun(options);
+export async function exportRun(options: ExportOptions, parts: Parts): Promise<StoredRun> {
+  const run = await openRun(options, parts);
   const { location } = run;
   const file = resolve(options.cwd ?? '.', options.file);
 
@@ -86,7 +87,7 @@ async function removeOldWorktrees({ id, repository, directory }: Location): Prom
   );
 }
 
-async function takeIn(location: Location, commits: Commit[], bundle: string): Promise<void> {
+async function takeIn(location: Location, records: JournalRecord[], bundle: string): Promise<void> {
   const { id, repository, store } = location;
   const journal = await store.acquire();
 
@@ -95,8 +96,8 @@ async function takeIn(location: Location, commits: Commit[], bundle: string): Pr
     for await (const stored of journal.read()) {
       if (
         stored.some(
-          (commit) =>
-            commit.seq <= commits.length && !isDeepStrictEqual(commit, commits[commit.seq - 1]),
+          (record) =>
+            record.seq <= records.length && !isDeepStrictEqual(record, records[record.seq - 1]),
         )
       ) {
         throw new UsageError(
@@ -105,33 +106,33 @@ async function takeIn(location: Location, commits: Commit[], bundle: string): Pr
       }
       known += stored.length;
     }
-    if (known >= commits.length) return;
+    if (known >= records.length) return;
 
     // Commits come first, so that no journal ever names one that is missing.
     if (known > 0) await removeOldWorktrees(location);
     await unbundleRun(repository, id, bundle);
-    await Promise.all(commits.slice(known).map((commit) => journal.append(commit)));
+    await Promise.all(records.slice(known).map((record) => journal.append(record)));
   } finally {
     await journal.close();
   }
 }
 
 /** Brings an exported run into this clone, ready to resume, land or report. Safe to repeat. */
-export function importRun(options: ImportOptions): Promise<StoredRun> {
+export function importRun(options: ImportOptions, parts: Parts): Promise<StoredRun> {
   return withBundleFile(async (bundle) => {
     const { run, commits } = await readArchive(resolve(options.cwd ?? '.', options.file), bundle);
 
     // A journal also holds granted requests and calls about to start, so no part of it is harmless.
     if (!options.trust) {
       const world = new World();
-      for (const commit of commits) world.apply(commit);
+      for (const record of commits) world.apply(record);
 
       throw new UsageError(
         `Whoever wrote ${options.file} can run any command as you through it. Pass --trust if that is you or your own CI. Its settings include:\n  ${powersOf(world).join('\n  ')}`,
       );
     }
 
-    const location = await locate(options, () => run);
+    const location = await locate(options, parts, () => run);
     if (location.cluster) {
       throw new UsageError(
         'A run is imported onto one machine. Unset PARTITUR_JOURNAL and PARTITUR_POOL to import it.',

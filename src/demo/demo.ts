@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { NO_CLUSTER } from '../cluster/settings.ts';
 import { packagePath } from '../package-root.ts';
 import type { StartOptions } from '../run/options.ts';
+import type { Parts } from '../run/parts.ts';
 import type { Run } from '../run/run.ts';
 import { startRun } from '../run/start.ts';
 import { stateHome } from '../store/home.ts';
@@ -30,23 +31,23 @@ async function createSampleRepository(home: string): Promise<string> {
 }
 
 /** A whole run on a copy of the sample project. Only the model is scripted. */
-export async function startDemo({
-  paceMs = 0,
-  env = process.env,
-  ...listeners
-}: DemoOptions): Promise<Run> {
+export async function startDemo(
+  { paceMs = 0, env = process.env, ...listeners }: DemoOptions,
+  parts: Parts,
+): Promise<Run> {
   const cwd = await createSampleRepository(stateHome(env));
   const model = await startScriptedModel(
     demoScript({ fixtures: packagePath('fixtures/demo'), paceMs }),
   );
 
   const options = { ...listeners, cwd, goal: DEMO_GOAL, config: DEMO_SETTINGS };
-  const run = await startRun({ ...options, env: { ...env, ...NO_CLUSTER, ...model.env } }).catch(
-    async (error) => {
-      await model.close();
-      throw error;
-    },
-  );
+  const run = await startRun(
+    { ...options, env: { ...env, ...NO_CLUSTER, ...model.env } },
+    parts,
+  ).catch(async (error) => {
+    await model.close();
+    throw error;
+  });
 
   run.once('close', () => void model.close());
   return run;

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import type { ChartName } from '../../machines/protocol.ts';
+import type { ChartName } from '../../machines/shared/charts.ts';
 import { packagePath } from '../package-root.ts';
 import type { Outline } from './outline.ts';
 

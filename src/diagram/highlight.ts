@@ -1,4 +1,4 @@
-import type { Move } from '../kernel/commit.ts';
+import type { Move } from '../kernel/record.ts';
 import { ALWAYS, childrenOf, lineageOf, type Outline, ROOT } from './outline.ts';
 
 /** An edge's `data-from`, `data-to` and `data-event`. A transition with no target has no `to`. */

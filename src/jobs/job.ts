@@ -1,7 +1,6 @@
-import type { Tool } from '../tools/tool.ts';
-import type { Repository } from '../workspace/git/repository.ts';
-import type { Severity } from './review/findings.ts';
-import { handInReview } from './review/hand-in.ts';
+import type { View } from '../../machines/shared/view.ts';
+import { frozenOf } from '../run/frozen.ts';
+import type { Severity } from './severity.ts';
 
 export interface ReviewJob {
   kind: 'review';
@@ -25,7 +24,6 @@ export interface BatchJob {
  */
 export type Job = ReviewJob | BatchJob;
 
-/** The built-in tools that a job replaces with its own. */
-export function toolsOf(job: Job | undefined, repository: Repository): Tool[] {
-  return job?.kind === 'review' ? [handInReview(job, repository)] : [];
+export function jobOf(view: View): Job | undefined {
+  return frozenOf(view).job as Job | undefined;
 }

@@ -3,6 +3,7 @@ import type { Run } from '../run/run.ts';
 import { StoredRun } from '../run/stored-run.ts';
 import { statusOf } from '../views/status.ts';
 import type { BatchReport } from './batch/report.ts';
+import { jobOf } from './job.ts';
 import type { ReviewReport } from './review/report.ts';
 
 export interface JobReport {
@@ -12,11 +13,11 @@ export interface JobReport {
 
 /** The report of a review or a batch, from its journal and with no model call. Other runs have none. */
 export async function jobReport(run: Run | StoredRun): Promise<JobReport | undefined> {
-  if ('view' in run && !frozenOf(run.view).job) return undefined;
+  if ('view' in run && !jobOf(run.view)) return undefined;
 
   const stored = new StoredRun(run.location);
   const { world, tally } = await stored.read();
-  const { job, beginning } = frozenOf(world);
+  const job = jobOf(world);
   const status = statusOf(world, tally);
 
   if (job?.kind === 'review') {
@@ -26,7 +27,7 @@ export async function jobReport(run: Run | StoredRun): Promise<JobReport | undef
   }
   if (job?.kind === 'batch') {
     const { batchMarkdown, batchReport } = await import('./batch/report.ts');
-    const data = await batchReport(job, stored, beginning, status);
+    const data = await batchReport(job, stored, frozenOf(world).beginning, status);
     return { data, markdown: batchMarkdown(data) };
   }
   return undefined;

@@ -1,12 +1,12 @@
-import type { Address } from '../../machines/vocabulary/addresses.ts';
-import type { ActorRecord } from '../../machines/vocabulary/view.ts';
+import type { Address } from '../../machines/shared/addresses.ts';
+import type { ActorSnapshot } from '../../machines/shared/view.ts';
 
 type PriorityOf = (address: Address) => number;
 
 const NOBODY: readonly Address[] = [];
 
-function priorityUnder(key: string, record: ActorRecord | undefined): number | undefined {
-  return record?.rank?.key === key ? record.rank.priority : undefined;
+function priorityUnder(key: string, snapshot: ActorSnapshot | undefined): number | undefined {
+  return snapshot?.rank?.key === key ? snapshot.rank.priority : undefined;
 }
 
 /** Lists actors by key. An index with a base copies a list only when it first changes it. */
@@ -24,7 +24,11 @@ export class ActorIndex {
     return this.#lists.get(key) ?? this.#base?.under(key) ?? NOBODY;
   }
 
-  move(address: Address, before: ActorRecord | undefined, after: ActorRecord | undefined): void {
+  move(
+    address: Address,
+    before: ActorSnapshot | undefined,
+    after: ActorSnapshot | undefined,
+  ): void {
     const stays = (key: string) =>
       before?.keys.includes(key) &&
       after?.keys.includes(key) &&

@@ -1,8 +1,8 @@
 import type { AnyMachineSnapshot, EventObject, ExecutableActionObject } from 'xstate';
-import { listed } from '../../machines/vocabulary/addresses.ts';
-import type { ChartDefinition } from '../../machines/vocabulary/definition.ts';
-import type { Directive } from '../../machines/vocabulary/outbox.ts';
-import type { ActorRecord, View } from '../../machines/vocabulary/view.ts';
+import { listed } from '../../machines/shared/addresses.ts';
+import type { ChartDefinition } from '../../machines/shared/definition.ts';
+import type { Directive } from '../../machines/shared/outbox.ts';
+import type { ActorSnapshot, View } from '../../machines/shared/view.ts';
 import { initialTransition, transition } from './pure.ts';
 
 /** A chart's `after` becomes a stored deadline, so that it outlives the process. */
@@ -13,64 +13,64 @@ export type Order =
 
 export interface Reaction {
   /** The same object if nothing changed; null if the actor is gone. */
-  record: ActorRecord | null;
-  value: ActorRecord['value'];
+  snapshot: ActorSnapshot | null;
+  value: ActorSnapshot['value'];
   orders: Order[];
 }
 
-/** A statechart as the kernel runs it: pure functions from stored records to stored records. */
+/** A statechart as the kernel runs it: pure functions from stored snapshots to stored snapshots. */
 export interface Chart {
   begin(input: unknown): Reaction;
-  facts(view: View, record: ActorRecord, event: EventObject): unknown;
+  facts(view: View, snapshot: ActorSnapshot, event: EventObject): unknown;
   /** Undefined if no transition takes the event. */
-  react(record: ActorRecord, event: EventObject): Reaction | undefined;
+  react(snapshot: ActorSnapshot, event: EventObject): Reaction | undefined;
 }
 
 export function compileChart(name: string, definition: ChartDefinition): Chart {
   const { machine } = definition;
 
-  // A record carries its live snapshot out of sight. A WeakMap would slow every collection.
+  // A stored snapshot carries XState's own out of sight. A WeakMap would slow every collection.
   const LIVE = Symbol(name);
-  const attach = (record: ActorRecord, snapshot: AnyMachineSnapshot) =>
-    Object.defineProperty(record, LIVE, { value: snapshot });
+  const attach = (snapshot: ActorSnapshot, live: AnyMachineSnapshot) =>
+    Object.defineProperty(snapshot, LIVE, { value: live });
 
-  function snapshotOf(record: ActorRecord & { [LIVE]?: AnyMachineSnapshot }): AnyMachineSnapshot {
-    if (record[LIVE]) return record[LIVE];
+  function liveOf(snapshot: ActorSnapshot & { [LIVE]?: AnyMachineSnapshot }): AnyMachineSnapshot {
+    if (snapshot[LIVE]) return snapshot[LIVE];
 
-    const snapshot = machine.resolveState({ value: record.value, context: record.context });
-    attach(record, snapshot);
-    return snapshot;
+    const live = machine.resolveState({ value: snapshot.value, context: snapshot.context });
+    attach(snapshot, live);
+    return live;
   }
 
-  function recordOf(snapshot: AnyMachineSnapshot): ActorRecord | null {
-    if (snapshot.status === 'done' && definition.transient) return null;
+  function storedOf(live: AnyMachineSnapshot): ActorSnapshot | null {
+    if (live.status === 'done' && definition.transient) return null;
 
-    const { value, context } = snapshot;
-    const tags = [...snapshot.tags].map((tag) => `#${tag}`);
-    const keys = [listed.chart(name), ...tags, ...(definition.keys?.(snapshot) ?? [])];
-    const rank = definition.rank?.(snapshot);
+    const { value, context } = live;
+    const tags = [...live.tags].map((tag) => `#${tag}`);
+    const keys = [listed.chart(name), ...tags, ...(definition.keys?.(live) ?? [])];
+    const rank = definition.rank?.(live);
 
-    const record = rank ? { value, context, keys, rank } : { value, context, keys };
-    return attach(record, snapshot);
+    const snapshot = rank ? { value, context, keys, rank } : { value, context, keys };
+    return attach(snapshot, live);
   }
 
   return {
     begin(input) {
-      const [snapshot, actions] = initialTransition(machine, input);
-      return { record: recordOf(snapshot), value: snapshot.value, orders: ordersOf(actions) };
+      const [live, actions] = initialTransition(machine, input);
+      return { snapshot: storedOf(live), value: live.value, orders: ordersOf(actions) };
     },
 
-    facts: (view, record, event) => definition.facts(view, record.context, event),
+    facts: (view, snapshot, event) => definition.facts?.(view, snapshot.context, event) ?? null,
 
-    react(record, event) {
-      const before = snapshotOf(record);
+    react(snapshot, event) {
+      const before = liveOf(snapshot);
       // Most SETTLED signals change nothing, and `can` finds that out at a tenth of the cost.
       if (before.status !== 'active' || !before.can(event)) return undefined;
 
       const [after, actions] = transition(machine, before, event);
       const unchanged = after.context === before.context && before.matches(after.value);
       return {
-        record: unchanged ? record : recordOf(after),
+        snapshot: unchanged ? snapshot : storedOf(after),
         value: after.value,
         orders: ordersOf(actions),
       };

@@ -1,4 +1,4 @@
-import type { Timer } from './commit.ts';
+import type { Timer } from './record.ts';
 
 /** The longest delay that `setTimeout` takes. */
 const LONGEST_DELAY_MS = 2 ** 31 - 1;

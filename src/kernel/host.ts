@@ -1,9 +1,8 @@
-import type { Address } from '../../machines/vocabulary/addresses.ts';
-import type { Effect } from '../../machines/vocabulary/effects.ts';
-import type { Signal } from '../../machines/vocabulary/signals.ts';
-import type { Journal } from '../store/journal.ts';
-import type { Cause, Commit, PendingEffect } from './commit.ts';
+import type { Address } from '../../machines/shared/addresses.ts';
+import type { Effect } from '../../machines/shared/effects.ts';
+import type { Signal } from '../../machines/shared/signals.ts';
 import { Deadlines } from './deadlines.ts';
+import type { Cause, JournalRecord, PendingEffect } from './record.ts';
 import { lost, lostEffects } from './recovery.ts';
 import { type Protocol, type Step, step } from './step.ts';
 import type { World } from './world.ts';
@@ -11,13 +10,14 @@ import type { World } from './world.ts';
 export interface HostOptions {
   protocol: Protocol;
   world: World;
-  journal: Journal<Commit>;
+  /** `append` resolves once the record is synced. */
+  journal: { append(record: JournalRecord): Promise<void> };
   /** Performs an effect. `id` is the same each time that one effect runs. */
   perform(effect: Effect, id: string, signal: AbortSignal): Promise<Signal>;
   /** What to tell the charts when an effect rejects. It stays pending, for the next start. */
   blocked(error: unknown): Cause[];
-  /** Hears of each commit once it is synced, and before its effects start. */
-  committed(commit: Commit): void;
+  /** Hears of each record once it is synced, and before its effects start. */
+  recorded(record: JournalRecord): void;
   /** The journal or a chart failed. The host has stopped, and the run is as last synced. */
   broken(error: unknown): void;
 }
@@ -30,7 +30,7 @@ interface Running {
 /**
  * The loop around `step`: write, then act.
  *
- * A host that has not been started still commits inputs, but holds their effects and its clock.
+ * A host that has not been started still records inputs, but holds their effects and its clock.
  * That is how a person acts on a stopped run.
  */
 export class Host {
@@ -54,14 +54,14 @@ export class Host {
     return this.#live;
   }
 
-  /** Commits one input. Resolves once the commit is synced. */
+  /** Records one input. Resolves once the record is synced. */
   submit(causes: Cause[]): Promise<Step> {
-    const synced = this.#commit(causes);
+    const synced = this.#record(causes);
     this.#lastSync = synced.catch((error) => this.#break(error));
     return synced;
   }
 
-  /** Commits `causes`, reports what a crash cut off, and sets effects and timers going. */
+  /** Records `causes`, reports what a crash cut off, and sets effects and timers going. */
   async start(causes: Cause[]): Promise<Step> {
     if (this.#live) return this.submit(causes);
 
@@ -83,7 +83,7 @@ export class Host {
     this.#live = false;
     this.#deadlines.stop();
 
-    // Commits that were made while live count as started, so their effects must start.
+    // Records that were made while live count as started, so their effects must start.
     await this.#lastSync;
     for (const { pending, controller } of this.#running.values()) {
       if (pending.repeatable) controller.abort();
@@ -99,30 +99,30 @@ export class Host {
     for (const { controller } of this.#running.values()) controller.abort();
   }
 
-  async #commit(causes: Cause[]): Promise<Step> {
+  async #record(causes: Cause[]): Promise<Step> {
     if (this.#failure) throw this.#failure.error;
-    const { protocol, world, journal, committed } = this.#options;
+    const { protocol, world, journal, recorded } = this.#options;
 
     const input = { causes, time: Date.now(), clock: this.#deadlines.now(), live: this.#live };
     const result = step(protocol, world, input);
     const { commit } = result;
 
-    // The next input may step from this state at once. Its commit cannot be synced before this one.
+    // The next input may step from this state at once. Its record cannot be synced before this one.
     world.apply(commit);
     this.#deadlines.update(commit.timers);
     await journal.append(commit);
 
-    committed(commit);
+    recorded(commit);
     this.#act(commit);
     return result;
   }
 
-  #act(commit: Commit): void {
-    for (const [address, pending] of Object.entries(commit.effects ?? {})) {
+  #act(record: JournalRecord): void {
+    for (const [address, pending] of Object.entries(record.effects ?? {})) {
       this.#running.get(address)?.controller.abort();
-      if (pending && commit.live) this.#launch(address, pending);
+      if (pending && record.live) this.#launch(address, pending);
     }
-    for (const address of commit.aborted ?? []) this.#running.get(address)?.controller.abort();
+    for (const address of record.aborted ?? []) this.#running.get(address)?.controller.abort();
   }
 
   #launch(address: Address, pending: PendingEffect): void {

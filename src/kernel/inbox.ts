@@ -1,4 +1,4 @@
-import type { Inbox, Letter } from '../../machines/vocabulary/mail.ts';
+import type { Inbox, Letter } from '../../machines/shared/mail.ts';
 
 export const EMPTY_INBOX: Inbox = { letters: [], now: 0, later: 0 };
 

@@ -14,12 +14,12 @@ import {
  * spawns or addresses an XState actor, so one inert actor can stand behind every call.
  */
 
-type Outcome = [AnyMachineSnapshot, ExecutableActionObject[]];
+type Result = [AnyMachineSnapshot, ExecutableActionObject[]];
 
 const inert = createActor(fromTransition(() => null, null));
 const ignore = () => {};
 
-function collect(run: (scope: AnyActorScope) => AnyMachineSnapshot): Outcome {
+function collect(run: (scope: AnyActorScope) => AnyMachineSnapshot): Result {
   const actions: ExecutableActionObject[] = [];
 
   const snapshot = run({
@@ -38,7 +38,7 @@ function collect(run: (scope: AnyActorScope) => AnyMachineSnapshot): Outcome {
   return [snapshot, actions];
 }
 
-export function initialTransition(machine: AnyStateMachine, input: unknown): Outcome {
+export function initialTransition(machine: AnyStateMachine, input: unknown): Result {
   return collect((scope) => machine.getInitialSnapshot(scope, input));
 }
 
@@ -46,6 +46,6 @@ export function transition(
   machine: AnyStateMachine,
   snapshot: AnyMachineSnapshot,
   event: EventObject,
-): Outcome {
+): Result {
   return collect((scope) => machine.transition(snapshot, event, scope));
 }

@@ -1,5 +1,5 @@
-import type { Address } from '../../machines/vocabulary/addresses.ts';
-import type { Cause } from './commit.ts';
+import type { Address } from '../../machines/shared/addresses.ts';
+import type { Cause } from './record.ts';
 import type { World } from './world.ts';
 
 /** The outcome of an effect that will never report one. */

@@ -1,11 +1,11 @@
 import type { EventObject } from 'xstate';
-import { type Address, chartOf, OUTSIDE } from '../../machines/vocabulary/addresses.ts';
-import type { ProtocolDefinition } from '../../machines/vocabulary/definition.ts';
-import type { Signal } from '../../machines/vocabulary/signals.ts';
-import { pathOf } from '../../machines/vocabulary/view.ts';
+import { type Address, chartOf, OUTSIDE } from '../../machines/shared/addresses.ts';
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
+import type { Signal } from '../../machines/shared/signals.ts';
+import { pathOf } from '../../machines/shared/view.ts';
 import { type Chart, compileChart, type Order, type Reaction } from './chart.ts';
-import type { Cause, Commit, Input } from './commit.ts';
-import { Draft } from './draft.ts';
+import type { Cause, Input, JournalRecord } from './record.ts';
+import { Transaction } from './transaction.ts';
 import type { World } from './world.ts';
 
 /** Far above any real drain: a board of 20,000 tasks takes about a tenth of this. */
@@ -16,7 +16,7 @@ export interface Protocol extends Omit<ProtocolDefinition, 'charts'> {
 }
 
 export interface Step {
-  commit: Commit;
+  commit: JournalRecord;
   /** Answers to the requests that the input made from outside. */
   answers: Signal<'ANSWER'>[];
 }
@@ -30,41 +30,41 @@ export function compile(definition: ProtocolDefinition): Protocol {
 
 /**
  * Delivers an input, lets the actors mail each other until all is quiet, and returns what changed.
- * It is pure: the same world and input give the same commit, and the world stays as it was.
+ * It is pure: the same world and input give the same record, and the world stays as it was.
  */
 export function step(protocol: Protocol, world: World, input: Input): Step {
-  const drain = new Drain(protocol, new Draft(world, input));
+  const drain = new Drain(protocol, new Transaction(world, input));
 
   for (const cause of input.causes) drain.take(cause);
   drain.settle();
 
-  return { commit: drain.draft.commit, answers: drain.answers };
+  return { commit: drain.transaction.record, answers: drain.answers };
 }
 
 class Drain {
-  readonly draft: Draft;
+  readonly transaction: Transaction;
   readonly answers: Signal<'ANSWER'>[] = [];
 
   readonly #protocol: Protocol;
   readonly #mail: { to: Address; event: EventObject }[] = [];
   #hops = 0;
 
-  constructor(protocol: Protocol, draft: Draft) {
+  constructor(protocol: Protocol, transaction: Transaction) {
     this.#protocol = protocol;
-    this.draft = draft;
+    this.transaction = transaction;
   }
 
   take(cause: Cause): void {
-    const { draft } = this;
+    const { transaction } = this;
 
     if (cause.type === 'outcome') {
-      if (draft.effect(cause.address)?.seq !== cause.seq) return;
-      draft.setEffect(cause.address, null);
+      if (transaction.effect(cause.address)?.seq !== cause.seq) return;
+      transaction.setEffect(cause.address, null);
       this.#mail.push({ to: cause.address, event: cause.event });
     } else if (cause.type === 'timeout') {
-      const timer = draft.timer(cause.timer);
+      const timer = transaction.timer(cause.timer);
       if (!timer) return;
-      draft.setTimer(cause.timer, null);
+      transaction.setTimer(cause.timer, null);
       this.#mail.push({ to: timer.address, event: timer.event });
     } else {
       this.#carryOut(OUTSIDE, cause);
@@ -89,10 +89,10 @@ class Drain {
         continue;
       }
 
-      const address = to.startsWith('#') ? (this.draft.under(to)[0] ?? to) : to;
+      const address = to.startsWith('#') ? (this.transaction.under(to)[0] ?? to) : to;
       if (this.#deliver(address, event)) continue;
 
-      for (const order of this.#protocol.unhandled(this.draft, address, event as Signal)) {
+      for (const order of this.#protocol.unhandled(this.transaction, address, event as Signal)) {
         this.#carryOut(address, order);
       }
     }
@@ -105,18 +105,19 @@ class Drain {
       throw new Error(`The charts did not come to rest; the last was ${event.type} to ${address}.`);
     }
 
-    const record = this.draft.actor(address);
-    if (!record) return false;
+    const snapshot = this.transaction.actor(address);
+    if (!snapshot) return false;
 
     const chart = this.#chart(address);
-    const delivered = { ...event, facts: chart.facts(this.draft, record, event) };
-    const reaction = chart.react(record, delivered);
+    const delivered = { ...event, facts: chart.facts(this.transaction, snapshot, event) };
+    const reaction = chart.react(snapshot, delivered);
     if (!reaction) return false;
 
-    if (reaction.record !== record) {
+    if (reaction.snapshot !== snapshot) {
       const path = pathOf(reaction.value);
-      if (path !== pathOf(record.value)) this.draft.append('moves', [address, event.type, path]);
-      this.draft.setActor(address, reaction.record);
+      if (path !== pathOf(snapshot.value))
+        this.transaction.append('moves', [address, event.type, path]);
+      this.transaction.setActor(address, reaction.snapshot);
     }
 
     this.#follow(address, reaction);
@@ -134,16 +135,16 @@ class Drain {
   }
 
   #spawn(address: Address, input: unknown): void {
-    if (this.draft.actor(address)) throw new Error(`The actor ${address} already exists.`);
+    if (this.transaction.actor(address)) throw new Error(`The actor ${address} already exists.`);
 
     const reaction = this.#chart(address).begin(input);
-    this.draft.setActor(address, reaction.record);
+    this.transaction.setActor(address, reaction.snapshot);
     this.#follow(address, reaction);
   }
 
   #carryOut(from: Address, order: Order): unknown {
-    const { draft } = this;
-    const { seq, clock } = draft.commit;
+    const { transaction } = this;
+    const { seq, clock } = transaction.record;
 
     switch (order.type) {
       case 'send':
@@ -151,27 +152,31 @@ class Drain {
       case 'spawn':
         return this.#spawn(order.address, order.input);
       case 'start':
-        return draft.setEffect(from, { seq, effect: order.effect, repeatable: order.repeatable });
+        return transaction.setEffect(from, {
+          seq,
+          effect: order.effect,
+          repeatable: order.repeatable,
+        });
       case 'abort':
-        return draft.append('aborted', from);
+        return transaction.append('aborted', from);
       case 'abandon':
-        return draft.setEffect(from, null);
+        return transaction.setEffect(from, null);
       case 'schedule': {
         const timer = { address: from, event: order.event, due: clock + order.delay };
-        return draft.setTimer(`${from} ${order.id}`, timer);
+        return transaction.setTimer(`${from} ${order.id}`, timer);
       }
       case 'unschedule':
-        return draft.setTimer(`${from} ${order.id}`, null);
+        return transaction.setTimer(`${from} ${order.id}`, null);
       case 'keep':
-        return draft.setNote(order.key, order.value);
+        return transaction.setNote(order.key, order.value);
       case 'post':
-        return draft.post(order.inbox, order.letter);
+        return transaction.post(order.inbox, order.letter);
       case 'take':
-        return draft.take(order.inbox, order.ids);
+        return transaction.take(order.inbox, order.ids);
       case 'record':
-        return draft.append('entries', { agent: order.agent, entry: order.entry });
+        return transaction.append('entries', { agent: order.agent, entry: order.entry });
       case 'publish':
-        return draft.append('notices', order.notice);
+        return transaction.append('notices', order.notice);
     }
   }
 }

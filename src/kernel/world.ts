@@ -1,11 +1,11 @@
-import type { Address } from '../../machines/vocabulary/addresses.ts';
-import type { Inbox } from '../../machines/vocabulary/mail.ts';
-import type { ActorRecord, View } from '../../machines/vocabulary/view.ts';
+import type { Address } from '../../machines/shared/addresses.ts';
+import type { Inbox } from '../../machines/shared/mail.ts';
+import type { ActorSnapshot, View } from '../../machines/shared/view.ts';
 import { ActorIndex } from './actor-index.ts';
-import type { Commit, PendingEffect, Timer } from './commit.ts';
 import { EMPTY_INBOX, withLetter, withoutLetters } from './inbox.ts';
+import type { JournalRecord, PendingEffect, Timer } from './record.ts';
 
-/** The state of a run: a fold over its commits. Folding executes no chart code. */
+/** The state of a run: a fold over its records. Folding executes no chart code. */
 export class World implements View {
   seq = 0;
   clock = 0;
@@ -15,25 +15,27 @@ export class World implements View {
    * Null for an actor that is gone. A call's address is used over and over, and a key that is
    * deleted and set again makes a large Map slower each time.
    */
-  #actors = new Map<Address, ActorRecord | null>();
+  #actors = new Map<Address, ActorSnapshot | null>();
 
   notes = new Map<string, unknown>();
   inboxes = new Map<string, Inbox>();
   timers = new Map<string, Timer>();
   effects = new Map<Address, PendingEffect>();
 
-  /** The last live commit. Effects that later commits asked for have certainly not started. */
+  /** The last live record. Effects that later records asked for have certainly not started. */
   startedUpTo = 0;
 
   readonly index = new ActorIndex((address) => this.actor(address)?.rank?.priority ?? 0);
 
-  actor(address: Address): ActorRecord | undefined {
+  actor(address: Address): ActorSnapshot | undefined {
     return this.#actors.get(address) ?? undefined;
   }
 
   /** Every actor that exists. */
-  get actors(): [Address, ActorRecord][] {
-    return [...this.#actors].filter((entry): entry is [Address, ActorRecord] => entry[1] !== null);
+  get actors(): [Address, ActorSnapshot][] {
+    return [...this.#actors].filter(
+      (entry): entry is [Address, ActorSnapshot] => entry[1] !== null,
+    );
   }
 
   under(key: string): readonly Address[] {
@@ -48,30 +50,30 @@ export class World implements View {
     return this.inboxes.get(name) ?? EMPTY_INBOX;
   }
 
-  apply(commit: Commit): void {
-    this.seq = commit.seq;
-    this.clock = commit.clock;
-    if (commit.live) this.startedUpTo = commit.seq;
+  apply(record: JournalRecord): void {
+    this.seq = record.seq;
+    this.clock = record.clock;
+    if (record.live) this.startedUpTo = record.seq;
 
-    for (const [address, record] of Object.entries(commit.actors ?? {})) {
-      this.index.move(address, this.actor(address), record ?? undefined);
-      this.#actors.set(address, record);
+    for (const [address, snapshot] of Object.entries(record.actors ?? {})) {
+      this.index.move(address, this.actor(address), snapshot ?? undefined);
+      this.#actors.set(address, snapshot);
     }
 
-    for (const { inbox, letter } of commit.posted ?? []) {
+    for (const { inbox, letter } of record.posted ?? []) {
       this.inboxes.set(inbox, withLetter(this.inbox(inbox), letter));
       this.letterCount += 1;
     }
-    for (const { inbox, ids } of commit.taken ?? []) {
+    for (const { inbox, ids } of record.taken ?? []) {
       this.inboxes.set(inbox, withoutLetters(this.inbox(inbox), ids));
     }
 
-    putAll(this.notes, commit.notes);
-    putAll(this.timers, commit.timers);
-    putAll(this.effects, commit.effects);
+    putAll(this.notes, record.notes);
+    putAll(this.timers, record.timers);
+    putAll(this.effects, record.effects);
   }
 
-  /** An independent copy. Records, notes and inboxes never change in place, so they are shared. */
+  /** An independent copy. Snapshots, notes and inboxes never change in place, so they are shared. */
   clone(): World {
     const copy = new World();
 

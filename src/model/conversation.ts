@@ -1,8 +1,7 @@
 import type { ContentBlockParam, ToolResultBlockParam } from '@anthropic-ai/sdk/resources/messages';
-import type { Block, Entry } from '../../machines/vocabulary/transcript.ts';
+import type { Block, Entry } from '../../machines/shared/transcript.ts';
 import { wellFormedJson } from './json.ts';
 import { type Message, MessageLog } from './message-log.ts';
-import type { Profile } from './model.ts';
 
 // Thinking signatures cover these three texts, so rewording one invalidates stored runs.
 const FILLER = 'Continue.';
@@ -174,4 +173,10 @@ function readable(blocks: ContentBlockParam[]): string {
     }
   });
   return paragraphs.join('\n\n').toWellFormed();
+}
+
+/** The frozen start of every request that one kind of agent makes. */
+export interface Profile {
+  system: string;
+  tools: { name: string; description: string; input_schema: Record<string, unknown> }[];
 }

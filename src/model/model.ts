@@ -1,12 +1,6 @@
-import type { Bill, Fault } from '../../machines/vocabulary/model.ts';
-import type { Block } from '../../machines/vocabulary/transcript.ts';
+import type { Bill, Fault } from '../../machines/shared/model.ts';
+import type { Block } from '../../machines/shared/transcript.ts';
 import type { Conversation } from './conversation.ts';
-
-/** The frozen start of every request that one kind of agent makes. */
-export interface Profile {
-  system: string;
-  tools: { name: string; description: string; input_schema: Record<string, unknown> }[];
-}
 
 export interface ModelRequest {
   model: string;

@@ -1,8 +1,4 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { join, relative } from 'node:path';
-import { messageOf, UsageError } from '../errors.ts';
-import { hasCode, isWithin } from '../store/disk.ts';
-import { spawnGit } from '../workspace/git/run.ts';
+import { UsageError } from '../errors.ts';
 
 /** A repository's files, on disk or in a commit. Paths are relative to its root, which is `.`. */
 export interface ProjectFiles {
@@ -12,6 +8,12 @@ export interface ProjectFiles {
   list(directory: string): Promise<string[]>;
   /** Whether git ignores the file. The files of a commit have no need of this. */
   isIgnored?(path: string): Promise<boolean>;
+}
+
+/** The files of a commit, which can also be searched. */
+export interface CommitFiles extends ProjectFiles {
+  /** The files below `folder` that fit one of the globs and have a line that matches. */
+  grep(folder: string, pattern: string, globs: string[]): Promise<string[]>;
 }
 
 /** The path is a link that must not be followed. */
@@ -31,49 +33,4 @@ export function assertSmall(path: string, bytes: number): void {
   if (bytes > MAX_FILE_BYTES) {
     throw new UsageError(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB. Shorten it.`);
   }
-}
-
-/** The files of a working tree. No link leads out of it, or to a secret inside it. */
-export function filesOnDisk(directory: string): ProjectFiles {
-  const root = realpathSync.native(directory);
-
-  /** Gives `use` the path with its links resolved, unless nothing is there. */
-  async function at<T>(path: string, use: (real: string) => T): Promise<Awaited<T> | undefined> {
-    try {
-      const real = realpathSync.native(join(root, path));
-      if (!isWithin(root, real)) throw new RefusedLinkError(`${path} leads out of the repository.`);
-      return await use(real);
-    } catch (error) {
-      if (error instanceof UsageError) throw error;
-      if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return undefined;
-      throw new UsageError(`Cannot read ${path} (${messageOf(error)}). Check its permissions.`);
-    }
-  }
-
-  async function readFile(path: string, real: string): Promise<string | undefined> {
-    const stats = statSync(real);
-    if (!stats.isFile()) return undefined;
-
-    // Ignored Markdown is somebody's own notes or roles. Any other ignored file may hold secrets.
-    const target = relative(root, real);
-    const isLink = real !== join(root, path);
-    if (isLink && !target.endsWith('.md') && (looksSecret(target) || (await ignores(root, real)))) {
-      throw new RefusedLinkError(`${path} leads to ${target}, which may hold secrets.`);
-    }
-
-    assertSmall(path, stats.size);
-    return readFileSync(real, 'utf8');
-  }
-
-  return {
-    read: (path) => at(path, (real) => readFile(path, real)),
-    list: async (path) => (await at(path, (real) => readdirSync(real))) ?? [],
-    isIgnored: async (path) => (await at(path, (real) => ignores(root, real))) ?? false,
-  };
-}
-
-/** Exit code 1 means "not ignored". A file that git cannot judge counts as ignored. */
-async function ignores(root: string, path: string): Promise<boolean> {
-  const { code } = await spawnGit(root, ['check-ignore', '--quiet', '--', path], { accept: 'any' });
-  return code !== 1;
 }

@@ -1,4 +1,4 @@
-import { covers, type ToolLimits } from '../../machines/vocabulary/roles.ts';
+import { covers, type ToolLimits } from '../../machines/shared/roles.ts';
 import { apiName, mcpNamePart } from './mcp/tool-shape.ts';
 import type { Warn } from './reading.ts';
 

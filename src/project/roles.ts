@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { ToolLimits } from '../../machines/vocabulary/roles.ts';
+import type { ToolLimits } from '../../machines/shared/roles.ts';
 import { UsageError } from '../errors.ts';
 import type { ProjectFiles } from './files.ts';
 import { splitFrontMatter } from './front-matter.ts';

@@ -1,4 +1,4 @@
-import { listOf } from '../../machines/vocabulary/text.ts';
+import { listOf } from '../../machines/shared/text.ts';
 import { UsageError } from '../errors.ts';
 import { pinBase, type Repository, requireCommit } from '../workspace/git/repository.ts';
 import { commitUnsaved } from '../workspace/git/unsaved.ts';

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { noteOf } from '../../machines/facts/select.ts';
-import { at, listed } from '../../machines/vocabulary/addresses.ts';
-import type { PauseReason } from '../../machines/vocabulary/events.ts';
-import { send } from '../../machines/vocabulary/outbox.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
-import type { Cause } from '../kernel/commit.ts';
+import { at, listed } from '../../machines/shared/addresses.ts';
+import type { PauseReason } from '../../machines/shared/events.ts';
+import { send } from '../../machines/shared/outbox.ts';
+import { noteOf } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { View } from '../../machines/shared/view.ts';
+import type { Cause } from '../kernel/record.ts';
 import { FORMAT_VERSION, newRulesSince } from '../store/migrations/index.ts';
 import { line, text } from '../tools/schemas.ts';
 import { ask } from './requests.ts';
@@ -53,7 +53,7 @@ export function causeOf(command: Command, mask: (text: string) => string): Cause
         ? ask(at.run, { type: 'STOP_RUN' })
         : ask(listed.named(command.name), { type: 'REQUEST_SHUTDOWN' });
     case 'hush':
-      return ask(at.lead, { type: 'HUSH' });
+      return ask(at.lead, { type: 'END_TURN' });
   }
 }
 

@@ -1,11 +1,11 @@
-import type { TurnContext } from '../../machines/turn.setup.ts';
-import { at, chartOf } from '../../machines/vocabulary/addresses.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
-import type { Commit } from '../kernel/commit.ts';
+import { at, chartOf } from '../../machines/shared/addresses.ts';
+import type { View } from '../../machines/shared/view.ts';
+import type { TurnContext } from '../../machines/turn/types.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 import { Conversation } from '../model/conversation.ts';
 import { frozenOf } from './frozen.ts';
 
-/** Each living agent's history, as a fold over commits. */
+/** Each living agent's history, as a fold over records. */
 export class Conversations {
   readonly #view: View;
   readonly #byTurn = new Map<string, Conversation>();
@@ -20,7 +20,7 @@ export class Conversations {
     return conversation;
   }
 
-  apply({ actors = {}, entries = [] }: Commit): void {
+  apply({ actors = {}, entries = [] }: JournalRecord): void {
     for (const [address, record] of Object.entries(actors)) {
       if (chartOf(address) !== 'turn') continue;
 

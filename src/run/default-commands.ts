@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
 import { UsageError } from '../errors.ts';
 import { judge } from '../policy/judge.ts';
 import { type Detection, detectCommands } from '../project/detect/index.ts';
+import { searchPath } from '../workspace/environment.ts';
 import type { Repository } from '../workspace/git/repository.ts';
+import { filesAt } from '../workspace/project-files.ts';
 import { probeSandbox } from '../workspace/sandbox/probe.ts';
 import { activeEnvironment, describeEnvironment } from '../workspace/sandbox/python.ts';
-import { searchPath } from '../workspace/shell/environment.ts';
 import type { Location } from './location.ts';
 
 const KINDS = ['setup', 'check'] as const;
@@ -48,7 +49,7 @@ export async function detectAt(
     Boolean(location.cluster?.hasPool) ||
     searchPath().some((folder) => existsSync(join(folder, program)));
 
-  return detectCommands(repository, base, { has, python });
+  return detectCommands(filesAt(repository, base), repository.folder, { has, python });
 }
 
 /** Puts the detected commands in force where the user named none, and they may run unasked. */

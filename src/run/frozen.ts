@@ -1,8 +1,7 @@
-import type { ProfileName } from '../../machines/vocabulary/calls.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
-import type { Job } from '../jobs/job.ts';
-import type { Cause } from '../kernel/commit.ts';
-import type { Profile } from '../model/model.ts';
+import type { ProfileName } from '../../machines/shared/calls.ts';
+import type { View } from '../../machines/shared/view.ts';
+import type { Cause } from '../kernel/record.ts';
+import type { Profile } from '../model/conversation.ts';
 import type { McpServer } from '../project/mcp/servers.ts';
 import type { Beginning } from './beginning.ts';
 
@@ -13,7 +12,8 @@ export interface Frozen {
   mcpServers: Record<string, McpServer>;
   copyIncludes: boolean;
   beginning: Beginning;
-  job?: Job;
+  /** What a ready-made job keeps with its run. Only the job knows the rest of it. */
+  job?: { kind: string };
 }
 
 const KEY = 'frozen';

@@ -1,9 +1,6 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Cluster } from '../cluster/cluster.ts';
-import { isPooled, refuseWithoutPool } from '../cluster/pool-mark.ts';
-import { clusterSettings } from '../cluster/settings.ts';
-import type { Commit } from '../kernel/commit.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 import { fileJournal } from '../store/file-journal.ts';
 import { findRun, listRuns, pickRun, runsDirectory, stateHome } from '../store/home.ts';
 import type { JournalStore } from '../store/journal.ts';
@@ -11,25 +8,28 @@ import { versioned } from '../store/migrations/index.ts';
 import { findRepository, type Repository } from '../workspace/git/repository.ts';
 import { movedRuns } from './moved.ts';
 import type { LocateOptions } from './options.ts';
+import type { Cluster, Parts } from './parts.ts';
+import { isPooled, refuseWithoutPool } from './pool-mark.ts';
 
 /** Where a repository's runs live. */
-interface Grounds {
+interface RepositoryState {
   repository: Repository;
   home: string;
+  parts: Parts;
   /** What it shares with other hosts. By default, nothing. */
   cluster?: Cluster;
 }
 
 /** Where a run lives. */
-export interface Location extends Grounds {
+export interface Location extends RepositoryState {
   id: string;
   /** The run's private folder on this host: its journal, its socket and its worktrees. */
   directory: string;
-  store: JournalStore<Commit>;
+  store: JournalStore<JournalRecord>;
 }
 
 // The checksum vouches for the rest, and checking each snapshot would double the time to open a run.
-const commitSchema = z.looseObject({
+const recordSchema = z.looseObject({
   version: z.int().positive().optional(),
   seq: z.int(),
   time: z.number(),
@@ -37,70 +37,77 @@ const commitSchema = z.looseObject({
   live: z.boolean(),
 });
 
-export function parseCommit(value: unknown): Commit {
-  return commitSchema.parse(value);
+export function parseJournalRecord(value: unknown): JournalRecord {
+  return recordSchema.parse(value);
 }
 
 /** Finds the run that the options mean, or the place for one that `name` names. */
-export async function locate(options: LocateOptions, name?: () => string): Promise<Location> {
-  const grounds = await groundsOf(options);
-  const location = name ? locationOn(grounds, name()) : await runMeant(grounds, options.run);
+export async function locate(
+  options: LocateOptions,
+  parts: Parts,
+  name?: () => string,
+): Promise<Location> {
+  const place = await stateOfRepository(options, parts);
+  const location = name ? locationOn(place, name()) : await runMeant(place, options.run);
 
   return { ...location, store: options.journal ? versioned(options.journal) : location.store };
 }
 
 /** All the repository's runs, oldest first. */
-export async function locateAll(options: Pick<LocateOptions, 'cwd' | 'env'>): Promise<Location[]> {
-  const grounds = await groundsOf(options);
-  const [shared, moved] = await Promise.all([grounds.cluster?.runs(), movedTo(grounds)]);
-  const ids = shared ?? [...listRuns(folderOf(grounds)), ...moved.keys()].sort();
+export async function locateAll(
+  options: Pick<LocateOptions, 'cwd' | 'env'>,
+  parts: Parts,
+): Promise<Location[]> {
+  const place = await stateOfRepository(options, parts);
+  const [shared, moved] = await Promise.all([place.cluster?.runs(), movedTo(place)]);
+  const ids = shared ?? [...listRuns(folderOf(place)), ...moved.keys()].sort();
 
-  return ids.map((id) => existing(grounds, id, moved.get(id)));
+  return ids.map((id) => existing(place, id, moved.get(id)));
 }
 
-async function groundsOf({ cwd = process.cwd(), env = process.env }: LocateOptions) {
+async function stateOfRepository(
+  { cwd = process.cwd(), env = process.env }: LocateOptions,
+  parts: Parts,
+) {
   const repository = await findRepository(cwd);
   const home = stateHome(env, repository.root);
 
-  const settings = clusterSettings(env);
-  if (!settings) return { repository, home };
-
-  const { openCluster } = await import('../cluster/cluster.ts');
-  return { repository, home, cluster: await openCluster(repository, settings) };
+  return { repository, home, parts, cluster: await parts.openCluster(repository, env) };
 }
 
-function movedTo(grounds: Grounds): Promise<Map<string, string>> {
-  return movedRuns(grounds.home, folderOf(grounds), grounds.repository);
+function movedTo(place: RepositoryState): Promise<Map<string, string>> {
+  return movedRuns(place.home, folderOf(place), place.repository);
 }
 
-async function runMeant(grounds: Grounds, idOrPrefix: string | undefined): Promise<Location> {
-  const [shared, moved] = await Promise.all([grounds.cluster?.runs(), movedTo(grounds)]);
+async function runMeant(place: RepositoryState, idOrPrefix: string | undefined): Promise<Location> {
+  const [shared, moved] = await Promise.all([place.cluster?.runs(), movedTo(place)]);
   const id = shared
     ? pickRun(shared, idOrPrefix)
-    : findRun(folderOf(grounds), idOrPrefix, [...moved.keys()]);
+    : findRun(folderOf(place), idOrPrefix, [...moved.keys()]);
 
-  return existing(grounds, id, moved.get(id));
+  return existing(place, id, moved.get(id));
 }
 
-function existing(grounds: Grounds, id: string, directory: string | undefined): Location {
-  const location = locationOn(grounds, id, directory);
-  if (grounds.cluster?.sharesJournals) return location;
+function existing(place: RepositoryState, id: string, directory: string | undefined): Location {
+  const location = locationOn(place, id, directory);
+  if (place.cluster?.sharesJournals) return location;
   if (!isPooled(location.directory)) return { ...location, cluster: undefined };
 
   const readOnly = { ...location.store, acquire: refuseWithoutPool };
-  return grounds.cluster ? location : { ...location, store: readOnly };
+  return place.cluster ? location : { ...location, store: readOnly };
 }
 
 function locationOn(
-  grounds: Grounds,
+  place: RepositoryState,
   id: string,
-  directory = join(folderOf(grounds), id),
+  directory = join(folderOf(place), id),
 ): Location {
-  const store = grounds.cluster?.journal(id, parseCommit) ?? fileJournal(directory, parseCommit);
+  const store =
+    place.cluster?.journal(id, parseJournalRecord) ?? fileJournal(directory, parseJournalRecord);
 
-  return { ...grounds, id, directory, store: versioned(store) };
+  return { ...place, id, directory, store: versioned(store) };
 }
 
-function folderOf({ home, repository }: Grounds): string {
+function folderOf({ home, repository }: RepositoryState): string {
   return runsDirectory(home, repository.commonDir);
 }

@@ -1,11 +1,10 @@
-import { at, LEAD } from '../../machines/vocabulary/addresses.ts';
-import type { Letter } from '../../machines/vocabulary/mail.ts';
-import type { Request } from '../../machines/vocabulary/signals.ts';
+import { at, LEAD } from '../../machines/shared/addresses.ts';
+import type { Letter } from '../../machines/shared/mail.ts';
+import type { Request } from '../../machines/shared/signals.ts';
 import { checked } from '../project/reading.ts';
 import { text } from '../tools/schemas.ts';
-import type { Owner } from './owner.ts';
 import { ask } from './requests.ts';
-import type { Run } from './run.ts';
+import type { RunSession } from './session.ts';
 
 export interface SendOptions {
   /** The program's own fields. They are kept beside the message, and never shown to a model. */
@@ -14,13 +13,11 @@ export interface SendOptions {
 
 /** A program's access to a run's mail. It writes and reads as the Lead. */
 export class MessageBus {
-  readonly #run: Run;
-  readonly #owner: Owner;
+  readonly #session: RunSession;
 
   /** @internal */
-  constructor(run: Run, owner: Owner) {
-    this.#run = run;
-    this.#owner = owner;
+  constructor(session: RunSession) {
+    this.#session = session;
   }
 
   /** Resolves once the message is synced to the journal. */
@@ -34,25 +31,25 @@ export class MessageBus {
 
   /** A member's unread mail. It consumes nothing. */
   peek(name = LEAD): readonly Letter[] {
-    return this.#run.view.inbox(name).letters;
+    return this.#session.world.inbox(name).letters;
   }
 
   /** Takes the Lead's oldest letters, or all, and acknowledges them. Only with no Lead model. */
   async read(limit?: number): Promise<Letter[]> {
-    const answer = await this.#owner.request([ask(at.lead, { type: 'READ_MAIL', limit }, LEAD)]);
+    const answer = await this.#session.request([ask(at.lead, { type: 'READ_MAIL', limit }, LEAD)]);
     return (answer as { letters: Letter[] }).letters;
   }
 
   /** Reads letters as they come, until the run ends. One at a time, so that `break` loses none. */
   async *[Symbol.asyncIterator](): AsyncGenerator<Letter> {
-    while (await this.#run.until(() => this.peek().length > 0)) yield* await this.read(1);
+    while (await this.#session.until(() => this.peek().length > 0)) yield* await this.read(1);
   }
 
   #clean(content: string): string {
-    return this.#owner.mask(checked('the message', text, content));
+    return this.#session.mask(checked('the message', text, content));
   }
 
   #post(request: Request): Promise<unknown> {
-    return this.#owner.request([ask(at.team, request, LEAD)]);
+    return this.#session.request([ask(at.team, request, LEAD)]);
   }
 }

@@ -1,6 +1,5 @@
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import type { Job } from '../jobs/job.ts';
-import type { Commit } from '../kernel/commit.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 import type { MessagesClient } from '../model/messages-api.ts';
 import type { Model } from '../model/model.ts';
 import type { ConfigInput } from '../project/config.ts';
@@ -13,6 +12,7 @@ import type { RunEvent } from '../views/events.ts';
 import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Beginning } from './beginning.ts';
+import type { Frozen } from './frozen.ts';
 
 /** Says which run is meant. */
 export interface LocateOptions {
@@ -23,7 +23,7 @@ export interface LocateOptions {
   /** Where `PARTITUR_HOME` and the model's key and URL are read. By default, the process's. */
   env?: NodeJS.ProcessEnv;
   /** Replaces the journal in the run's folder. */
-  journal?: JournalStore<Commit>;
+  journal?: JournalStore<JournalRecord>;
 }
 
 export interface ResumeOptions extends LocateOptions {
@@ -55,7 +55,7 @@ export interface StartOptions extends Omit<ResumeOptions, 'run'> {
   goal?: string;
   /** With `program` there is no Lead model: the caller makes the tasks and reads the Lead's mail. */
   lead?: Settings['lead'];
-  /** Tasks and teammates that exist from the first commit. Naming them here approves them. */
+  /** Tasks and teammates that exist from the first record. Naming them here approves them. */
   tasks?: (TaskInput & { must_change?: boolean })[];
   teammates?: (MemberInput & { prompt: string; task_id?: string })[];
 
@@ -76,7 +76,9 @@ export interface StartOptions extends Omit<ResumeOptions, 'run'> {
 
 /** What a ready-made job adds to the options that any program has. */
 export interface Recipe {
-  job: Job;
+  job: NonNullable<Frozen['job']>;
+  /** It runs none of the code, so it has no use for commands. */
+  onlyReads?: boolean;
   beginning?: Beginning;
   /** Stand in for the defaults and the repository's settings. */
   settings?: Settings;

@@ -1,8 +1,8 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
-import { traitsOf } from '../../machines/vocabulary/prices.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import { listOf } from '../../machines/vocabulary/text.ts';
+import { traitsOf } from '../../machines/shared/prices.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import { listOf } from '../../machines/shared/text.ts';
 import { UsageError } from '../errors.ts';
 import { usedFilters } from '../workspace/git/filters.ts';
 import { assertRecentGit, type Repository } from '../workspace/git/repository.ts';

@@ -1,9 +1,10 @@
-import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
 import { newRunId } from '../store/home.ts';
-import { assertModelIsReachable } from './equipment.ts';
+import { assertModelIsReachable } from './dependencies.ts';
 import { locate } from './location.ts';
 import type { StartOptions } from './options.ts';
-import { resolveAt } from './terms.ts';
+import type { Parts } from './parts.ts';
+import { resolveAt } from './resolve.ts';
 
 export interface Preview {
   root: string;
@@ -18,9 +19,10 @@ export interface Preview {
 
 /** What a run would start from now. It refuses what `startRun` would, and creates nothing. */
 export async function previewRun(
-  options: Pick<StartOptions, 'cwd' | 'env' | 'config' | 'trust' | 'client' | 'model'> = {},
+  options: Pick<StartOptions, 'cwd' | 'env' | 'config' | 'trust' | 'client' | 'model'>,
+  parts: Parts,
 ): Promise<Preview> {
-  const location = await locate(options, newRunId);
+  const location = await locate(options, parts, newRunId);
   assertModelIsReachable(options);
 
   const { root, head } = location.repository;

@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { nextRequestId } from '../../machines/facts/select.ts';
-import { type Address, at, OUTSIDE, USER } from '../../machines/vocabulary/addresses.ts';
-import { send } from '../../machines/vocabulary/outbox.ts';
-import type { Request, Signal } from '../../machines/vocabulary/signals.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
+import { type Address, at, OUTSIDE, USER } from '../../machines/shared/addresses.ts';
+import { send } from '../../machines/shared/outbox.ts';
+import { nextRequestId } from '../../machines/shared/select.ts';
+import type { Request, Signal } from '../../machines/shared/signals.ts';
+import type { View } from '../../machines/shared/view.ts';
 import { UsageError } from '../errors.ts';
-import type { Cause } from '../kernel/commit.ts';
+import type { Cause } from '../kernel/record.ts';
 import { checked } from '../project/reading.ts';
 import {
   memberSchema,

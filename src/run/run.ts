@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
-import { settingsOf } from '../../machines/facts/select.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
-import type { Commit } from '../kernel/commit.ts';
+import { settingsOf } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { View } from '../../machines/shared/view.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 import { type ConfigInput, configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
 import { eventsOf, type RunEvent } from '../views/events.ts';
@@ -11,15 +11,15 @@ import type { Command } from './commands.ts';
 import type { Location } from './location.ts';
 import { MessageBus } from './message-bus.ts';
 import type { ResumeOptions, StartOptions } from './options.ts';
-import type { Owner } from './owner.ts';
 import { assertCommandsCanRun } from './preflight.ts';
 import { planRequests } from './requests.ts';
+import type { RunSession } from './session.ts';
 import { overlay } from './settings.ts';
 import { TeammateManager } from './teammate-manager.ts';
 
 interface RunEvents {
   event: [RunEvent];
-  commit: [Commit];
+  commit: [JournalRecord];
   /** A piece of an agent's reply as it streams. It is not durable, and a retry sends it again. */
   text: [agent: string, delta: string];
   close: [];
@@ -36,34 +36,34 @@ export class Run extends EventEmitter<RunEvents> {
   /** Resolves once the run has finished or paused, and this process has let go of it. */
   readonly ended: Promise<Status>;
 
-  readonly #owner: Owner;
+  readonly #session: RunSession;
   readonly #env: NodeJS.ProcessEnv | undefined;
 
   /** @internal */
-  constructor(owner: Owner, { onEvent, env }: ResumeOptions) {
+  constructor(session: RunSession, { onEvent, env }: ResumeOptions) {
     super();
-    this.#owner = owner;
+    this.#session = session;
     this.#env = env;
-    this.id = owner.location.id;
-    this.branch = owner.equipment.branch.name;
-    this.location = owner.location;
-    this.bus = new MessageBus(this, owner);
-    this.ended = owner.ended;
+    this.id = session.location.id;
+    this.branch = session.dependencies.branch.name;
+    this.location = session.location;
+    this.bus = new MessageBus(session);
+    this.ended = session.ended;
 
     this.setMaxListeners(0);
     if (onEvent) this.on('event', onEvent);
 
-    owner.on('text', (agent, delta) => this.emit('text', agent, delta));
-    owner.on('close', () => this.emit('close'));
-    owner.on('commit', (commit) => {
-      this.emit('commit', commit);
-      for (const event of eventsOf(commit)) this.emit('event', event);
+    session.on('text', (agent, delta) => this.emit('text', agent, delta));
+    session.on('close', () => this.emit('close'));
+    session.on('commit', (record) => {
+      this.emit('commit', record);
+      for (const event of eventsOf(record)) this.emit('event', event);
     });
   }
 
   /** The current snapshots. They may be a moment ahead of the last sync. */
   get view(): View {
-    return this.#owner.world;
+    return this.#session.world;
   }
 
   /** The settings in force, with the commands and rules that were approved on the way. */
@@ -72,12 +72,12 @@ export class Run extends EventEmitter<RunEvents> {
   }
 
   status(): Status {
-    return this.#owner.status();
+    return this.#session.status();
   }
 
   /** Acts as the user. Resolves once that is synced; a refusal throws a `UsageError`. */
   act(command: Command): Promise<unknown> {
-    return this.#owner.act(command);
+    return this.#session.act(command);
   }
 
   approve(id: string, options: { always?: boolean; feedback?: string } = {}): Promise<unknown> {
@@ -90,38 +90,29 @@ export class Run extends EventEmitter<RunEvents> {
 
   /** Adds tasks and teammates, all or none. The call is their approval. */
   async add(plan: Pick<StartOptions, 'tasks' | 'teammates'>): Promise<void> {
-    await this.#owner.request(planRequests(this.view, plan, this.#owner.mask));
+    await this.#session.request(planRequests(this.view, plan, this.#session.mask));
   }
 
   /** Shuts the team down, saves its work and finishes the run. */
   async stop(): Promise<Status> {
-    if (!this.#owner.isClosed) await this.act({ command: 'stop' });
+    if (!this.#session.isClosed) await this.act({ command: 'stop' });
     return this.ended;
   }
 
   /** Cuts short what is running, saves, and lets go of the run. It can be resumed. */
   leave(): Promise<Status> {
-    return this.#owner.leave();
+    return this.#session.leave();
   }
 
   /** Goes on after a pause, in a run that was opened with `stayOpen`. */
   async resume(config: ConfigInput = {}): Promise<void> {
     const settings = overlay(this.settings, checked('the settings', configSchema, config));
     await assertCommandsCanRun(this.location, settings, this.#env);
-    await this.#owner.resume(settings);
+    await this.#session.resume(settings);
   }
 
-  /** Resolves true once `test` holds after a commit, or false if the run ends first. */
+  /** Resolves true once `test` holds after a record, or false if the run ends first. */
   until(test: () => boolean): Promise<boolean> {
-    return new Promise((resolve) => {
-      const look = () => {
-        if (!this.#owner.isClosed && !test()) return;
-        this.off('commit', look).off('close', look);
-        resolve(!this.#owner.isClosed);
-      };
-
-      this.on('commit', look).on('close', look);
-      look();
-    });
+    return this.#session.until(test);
   }
 }

@@ -1,6 +1,6 @@
-import { UNPRICED_TOKEN_CAP } from '../../machines/facts/limiter.ts';
-import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL } from '../../machines/vocabulary/prices.ts';
-import type { Commands, Settings } from '../../machines/vocabulary/settings.ts';
+import { UNPRICED_TOKEN_CAP } from '../../machines/limiter/facts.ts';
+import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL } from '../../machines/shared/prices.ts';
+import type { Commands, Settings } from '../../machines/shared/settings.ts';
 import { parseRule } from '../policy/rule.ts';
 import type { Config } from '../project/config.ts';
 import { parseDuration } from '../project/duration.ts';

@@ -1,33 +1,35 @@
-import { genesis } from '../../machines/protocol.ts';
-import { keep } from '../../machines/vocabulary/outbox.ts';
-import { byteLength, listOf } from '../../machines/vocabulary/text.ts';
-import type { Cause } from '../kernel/commit.ts';
+import { firstDirectives } from '../../machines/protocol.ts';
+import { keep } from '../../machines/shared/outbox.ts';
+import { byteLength, listOf } from '../../machines/shared/text.ts';
+import type { Cause } from '../kernel/record.ts';
 import { leadPrompt } from '../model/prompts/lead.ts';
 import { subagentPrompt, surroundings, teammatePrompt } from '../model/prompts/teammate.ts';
 import { FORMAT_VERSION } from '../store/migrations/index.ts';
 import { describeCommands } from './default-commands.ts';
-import { type Equipment, equip, preloadModel } from './equipment.ts';
+import { openDependencies, preloadModel, type RunDependencies } from './dependencies.ts';
 import { type Frozen, freeze } from './frozen.ts';
 import { noteRepository } from './moved.ts';
 import type { StartOptions } from './options.ts';
-import { Owner } from './owner.ts';
+import type { Parts } from './parts.ts';
 import { planRequests } from './requests.ts';
+import { type ResolvedOptions, resolveOptions } from './resolve.ts';
 import { Run } from './run.ts';
+import { RunSession } from './session.ts';
 import { RunState } from './state.ts';
-import { settleTerms, type Terms } from './terms.ts';
 import { warmWorktrees } from './worktrees.ts';
 
-/** Starts a run on the repository that holds `cwd`. Resolves once its first commit is synced. */
-export async function startRun(options: StartOptions): Promise<Run> {
+/** Starts a run on the repository that holds `cwd`. Resolves once its first record is synced. */
+export async function startRun(options: StartOptions, parts: Parts): Promise<Run> {
   preloadModel(options);
-  const terms = await settleTerms(options);
-  const { location, settings, fixed } = terms;
+  const resolved = await resolveOptions(options, parts);
+  const { location, settings, fixed } = resolved;
   // A person who attends has been shown all this by `previewRun`.
-  if (!options.attended) for (const line of describeStart(terms)) options.onWarning?.(line);
+  if (!options.attended)
+    for (const line of describeStart(resolved, options)) options.onWarning?.(line);
 
   const journal = await location.store.acquire();
   const state = await RunState.read(journal.read());
-  const equipment = await equip(
+  const dependencies = await openDependencies(
     location,
     journal,
     state.settingsFrom(settings),
@@ -38,34 +40,37 @@ export async function startRun(options: StartOptions): Promise<Run> {
     throw error;
   });
 
-  const owner = new Owner({
+  const session = new RunSession({
     location,
     journal,
     state,
-    equipment,
+    dependencies,
     stayOpen: options.stayOpen ?? false,
   });
-  const run = new Run(owner, options);
+  const run = new Run(session, options);
 
   try {
-    const plan = planRequests(owner.world, options, owner.mask);
-    const causes = [...firstCauses(terms, owner), ...plan];
+    const plan = planRequests(session.world, options, session.mask);
+    const causes = [...firstCauses(resolved, session), ...plan];
 
-    if (plan.length > 0) owner.rehearse(causes);
+    if (plan.length > 0) session.rehearse(causes);
     noteRepository(location);
-    await owner.start(causes);
+    await session.start(causes);
   } catch (error) {
-    await owner.leave().catch(() => {});
+    await session.leave().catch(() => {});
     throw error;
   }
 
-  warmWorktrees(run, equipment.workspace);
+  warmWorktrees(run, dependencies.workspace);
   return run;
 }
 
 /** Tells the user of commands that they did not name, and of edits that are left out. */
-function describeStart({ settings, detection, unsaved, fixed }: Terms): string[] {
-  const lines = fixed.job?.kind === 'review' ? [] : describeCommands(settings, detection);
+function describeStart(
+  { settings, detection, unsaved }: ResolvedOptions,
+  { recipe }: StartOptions,
+): string[] {
+  const lines = recipe?.onlyReads ? [] : describeCommands(settings, detection);
   if (unsaved.length === 0) return lines;
 
   return [
@@ -74,12 +79,12 @@ function describeStart({ settings, detection, unsaved, fixed }: Terms): string[]
   ];
 }
 
-/** All that a later owner must find in the first commit, and the actors that every run has. */
-function firstCauses(terms: Terms, { equipment, mask }: Owner): Cause[] {
-  const { location, goal, settings, project, fixed } = terms;
-  const profiles = profilesOf(terms, equipment);
+/** All that a later owner must find in the first record, and the actors that every run has. */
+function firstCauses(resolved: ResolvedOptions, { dependencies, mask }: RunSession): Cause[] {
+  const { location, goal, settings, project, fixed } = resolved;
+  const profiles = profilesOf(resolved, dependencies);
   const sizes = Object.values(profiles).map((profile) => byteLength(JSON.stringify(profile)));
-  const run = { id: location.id, branch: equipment.branch.name, base: fixed.beginning.base };
+  const run = { id: location.id, branch: dependencies.branch.name, base: fixed.beginning.base };
 
   return [
     freeze({ ...fixed, profiles }),
@@ -88,13 +93,13 @@ function firstCauses(terms: Terms, { equipment, mask }: Owner): Cause[] {
     ...project.roles.map(({ name, description: _, ...role }) =>
       keep('role', role, name.toLowerCase()),
     ),
-    ...genesis(run, mask(goal), settings),
+    ...firstDirectives(run, mask(goal), settings),
   ];
 }
 
 function profilesOf(
-  { project, settings, detection, unsaved, location }: Terms,
-  { toolbox, workspace }: Equipment,
+  { project, settings, detection, unsaved, location }: ResolvedOptions,
+  { toolbox, workspace }: RunDependencies,
 ): Frozen['profiles'] {
   const instructions = workspace.mask(project.instructions);
   const start = { settings, detection, unsaved, folder: location.repository.folder };

@@ -1,32 +1,32 @@
-import { noteOf } from '../../machines/facts/select.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import type { Commit } from '../kernel/commit.ts';
+import { noteOf } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 import { World } from '../kernel/world.ts';
 import { Tally } from '../views/tally.ts';
 import { Conversations } from './conversations.ts';
 
-/** Everything that an owner keeps in memory of a run. All of it is a fold over the commits. */
+/** Everything that an owner keeps in memory of a run. All of it is a fold over the records. */
 export class RunState {
   readonly world = new World();
   readonly tally = new Tally();
   readonly conversations = new Conversations(this.world);
 
-  /** The commit that finished the run, if one has. */
-  finale: Commit | undefined;
+  /** The record that finished the run, if one has. */
+  finalRecord: JournalRecord | undefined;
 
-  static async read(batches: AsyncIterable<Commit[]>): Promise<RunState> {
+  static async read(batches: AsyncIterable<JournalRecord[]>): Promise<RunState> {
     const state = new RunState();
 
-    for await (const commits of batches) {
-      for (const commit of commits) {
-        state.world.apply(commit);
-        state.follow(commit);
+    for await (const records of batches) {
+      for (const record of records) {
+        state.world.apply(record);
+        state.follow(record);
       }
     }
     return state;
   }
 
-  /** Gives `pending` until a commit stores settings, and from then on the stored ones. */
+  /** Gives `pending` until a record stores settings, and from then on the stored ones. */
   settingsFrom(pending: Settings): () => Settings {
     const before = noteOf(this.world, 'settings');
 
@@ -36,10 +36,10 @@ export class RunState {
     };
   }
 
-  /** Takes in a commit that the world already has. */
-  follow(commit: Commit): void {
-    this.tally.apply(commit);
-    this.conversations.apply(commit);
-    if (commit.notices?.some(({ type }) => type === 'run_finished')) this.finale = commit;
+  /** Takes in a record that the world already has. */
+  follow(record: JournalRecord): void {
+    this.tally.apply(record);
+    this.conversations.apply(record);
+    if (record.notices?.some(({ type }) => type === 'run_finished')) this.finalRecord = record;
   }
 }

@@ -1,21 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { all } from '../../machines/facts/select.ts';
-import { LEAD } from '../../machines/vocabulary/addresses.ts';
-import type { Letter } from '../../machines/vocabulary/mail.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import { listOf } from '../../machines/vocabulary/text.ts';
-import { askOwner } from '../control/socket.ts';
+import { LEAD } from '../../machines/shared/addresses.ts';
+import type { Letter } from '../../machines/shared/mail.ts';
+import { all } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import { listOf } from '../../machines/shared/text.ts';
 import { BlockedError, UsageError } from '../errors.ts';
-import type { Commit } from '../kernel/commit.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 import { World } from '../kernel/world.ts';
 import { readCheckpoint } from '../store/checkpoint.ts';
 import { eventsOf, type RunEvent } from '../views/events.ts';
 import { type Status, statusOf } from '../views/status.ts';
 import { Tally } from '../views/tally.ts';
 import type { Command } from './commands.ts';
+import { askOwner } from './control-socket.ts';
 import { type Location, locate } from './location.ts';
 import type { LocateOptions } from './options.ts';
+import type { Parts } from './parts.ts';
 
 /** An owner holds the lock for a moment before it listens, and after it has stopped listening. */
 const HANDOVER_TRIES = 100;
@@ -26,8 +27,8 @@ const checkpointSchema = z.object({
 });
 
 /** Opens a run to look at it or act on it, whether it is live, dead or finished. */
-export async function openRun(options: LocateOptions = {}): Promise<StoredRun> {
-  return new StoredRun(await locate(options));
+export async function openRun(options: LocateOptions, parts: Parts): Promise<StoredRun> {
+  return new StoredRun(await locate(options, parts));
 }
 
 /** A run that this process does not own. Reading takes no lock and changes nothing. */
@@ -40,13 +41,13 @@ export class StoredRun {
     this.location = location;
   }
 
-  /** The commits so far, in batches. With `follow`, also new ones until that signal aborts. */
-  commits(follow?: AbortSignal): AsyncIterable<Commit[]> {
+  /** The records so far, in batches. With `follow`, also new ones until that signal aborts. */
+  commits(follow?: AbortSignal): AsyncIterable<JournalRecord[]> {
     return follow ? this.location.store.follow(follow) : this.location.store.read();
   }
 
   async *events(follow?: AbortSignal): AsyncIterable<RunEvent[]> {
-    for await (const commits of this.commits(follow)) yield commits.flatMap(eventsOf);
+    for await (const records of this.commits(follow)) yield records.flatMap(eventsOf);
   }
 
   /** Whether the run was started with a person there to answer. */
@@ -62,15 +63,15 @@ export class StoredRun {
     return this.location.store.owner();
   }
 
-  /** The run as of its last commit. */
+  /** The run as of its last record. */
   async read(): Promise<{ world: World; tally: Tally }> {
     const world = new World();
     const tally = new Tally();
 
-    for await (const commits of this.commits()) {
-      for (const commit of commits) {
-        world.apply(commit);
-        tally.apply(commit);
+    for await (const records of this.commits()) {
+      for (const record of records) {
+        world.apply(record);
+        tally.apply(record);
       }
     }
     return { world, tally };

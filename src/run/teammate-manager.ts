@@ -1,19 +1,29 @@
-import { find } from '../../machines/facts/select.ts';
-import { listed } from '../../machines/vocabulary/addresses.ts';
-import { headline } from '../../machines/vocabulary/text.ts';
-import { pathOf } from '../../machines/vocabulary/view.ts';
+import { listed } from '../../machines/shared/addresses.ts';
+import { find } from '../../machines/shared/select.ts';
+import { headline } from '../../machines/shared/text.ts';
+import { isIn, type View } from '../../machines/shared/view.ts';
 import { checked } from '../project/reading.ts';
 import { type MemberInput, memberSchema, text } from '../tools/schemas.ts';
-import type { MemberStatus } from '../views/status.ts';
-import type { Run } from './run.ts';
+import type { MemberStatus, Status } from '../views/status.ts';
+import type { Command } from './commands.ts';
+import type { StartOptions } from './options.ts';
 
 const spawnSchema = memberSchema.extend({ prompt: text });
 
+/** What the manager needs of its run. */
+interface TeamAccess {
+  readonly view: View;
+  status(): Status;
+  add(plan: Pick<StartOptions, 'tasks' | 'teammates'>): Promise<void>;
+  act(command: Command): Promise<unknown>;
+  until(test: () => boolean): Promise<boolean>;
+}
+
 /** A program's access to a run's team. */
 export class TeammateManager {
-  readonly #run: Run;
+  readonly #run: TeamAccess;
 
-  constructor(run: Run) {
+  constructor(run: TeamAccess) {
     this.#run = run;
   }
 
@@ -42,7 +52,7 @@ export class TeammateManager {
 
     await this.#run.until(() => {
       const teammate = find(this.#run.view, listed.named(name));
-      return teammate === undefined || pathOf(teammate.value) === 'SHUTDOWN.stopped';
+      return teammate === undefined || isIn(teammate, 'SHUTDOWN.stopped');
     });
   }
 

@@ -1,4 +1,4 @@
-import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
 import { downloadsDirectory } from '../store/home.ts';
 import { encryptedFiles, usedFilters } from '../workspace/git/filters.ts';
 import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';

@@ -1,10 +1,10 @@
-import { all, settingsOf, the } from '../../machines/facts/select.ts';
-import { leaseOf } from '../../machines/task.setup.ts';
-import { at, listed, RUNTIME } from '../../machines/vocabulary/addresses.ts';
-import { send } from '../../machines/vocabulary/outbox.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import { pathOf, type View } from '../../machines/vocabulary/view.ts';
-import type { Cause } from '../kernel/commit.ts';
+import { at, listed, RUNTIME } from '../../machines/shared/addresses.ts';
+import { send } from '../../machines/shared/outbox.ts';
+import { all, settingsOf, the } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import { isIn, pathOf, type View } from '../../machines/shared/view.ts';
+import { leaseOf } from '../../machines/task/select.ts';
+import type { Cause } from '../kernel/record.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Run } from './run.ts';
 
@@ -37,9 +37,9 @@ export function warmWorktrees(run: Run, workspace: Workspace): void {
 
 /** The tasks whose owners have a worktree to lose. */
 export function openLeases(view: View) {
-  return ['in_progress', 'integrating']
+  return (['in_progress', 'integrating'] as const)
     .flatMap((state) => all(view, 'task', listed.tasksIn(state)))
-    .filter(({ value, context }) => !context.readOnly && pathOf(value) !== 'in_progress.preparing')
+    .filter((task) => !task.context.readOnly && !isIn(task, 'in_progress.preparing'))
     .map(({ value, context }) => ({
       lease: leaseOf(context),
       owner: context.owner,

@@ -44,7 +44,7 @@ export class AppendQueue<R extends Numbered> {
   #startBatch(records: R[], store: Store<R>): void {
     this.#waiting = records;
     this.#tail = this.#tail
-      // Whatever else this turn of the event loop commits joins the batch.
+      // Whatever else this turn of the event loop records joins the batch.
       .then(() => setImmediate())
       .finally(() => {
         if (this.#waiting === records) this.#waiting = undefined;

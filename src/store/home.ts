@@ -2,7 +2,7 @@ import { createHash, randomInt } from 'node:crypto';
 import { readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { listOf } from '../../machines/vocabulary/text.ts';
+import { listOf } from '../../machines/shared/text.ts';
 import { UsageError } from '../errors.ts';
 import { isWithin, unlessMissing } from './disk.ts';
 import { hasRecord } from './journal-cursor.ts';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { all, find, noteOf } from '../../machines/facts/select.ts';
-import { at, listed } from '../../machines/vocabulary/addresses.ts';
-import { stateOf } from '../../machines/vocabulary/view.ts';
-import { FLAWS } from '../../machines/wording/board.ts';
+import { FLAWS } from '../../machines/board/wording.ts';
+import { at, listed } from '../../machines/shared/addresses.ts';
+import { all, find, noteOf } from '../../machines/shared/select.ts';
+import { stateOf } from '../../machines/shared/view.ts';
 import { boardOf } from '../views/briefing.ts';
 import { slug, taskSchema, text, toTaskSpec } from './schemas.ts';
 import { json, MEMBERS, refusal, TEAMMATES, tool } from './tool.ts';
@@ -66,7 +66,7 @@ export const boardTools = [
     effect: 'query',
     summary: ({ task_id }) => task_id,
     run({ task_id: id }, { view }) {
-      const task = find<'task'>(view, at.task(id));
+      const task = find(view, at.task(id));
       if (!task) {
         const ids = all(view, 'task').map(({ context }) => context.id);
         return refusal(FLAWS.unknown(id, ids));

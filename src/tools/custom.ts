@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type EffectClass, hasSideEffects } from '../../machines/vocabulary/calls.ts';
+import { type EffectClass, hasSideEffects } from '../../machines/shared/calls.ts';
 import type { McpTool } from '../project/mcp/connect.ts';
 import { checked } from '../project/reading.ts';
 import type { WorkspaceCall } from '../workspace/workspace.ts';

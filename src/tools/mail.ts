@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { noteOf } from '../../machines/facts/select.ts';
-import { at } from '../../machines/vocabulary/addresses.ts';
-import { envelope } from '../../machines/wording/envelope.ts';
+import { at } from '../../machines/shared/addresses.ts';
+import { envelope } from '../../machines/shared/envelope.ts';
+import { noteOf } from '../../machines/shared/select.ts';
 import { line, text } from './schemas.ts';
 import { MEMBERS, refusal, tool } from './tool.ts';
 

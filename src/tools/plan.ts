@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { listed } from '../../machines/vocabulary/addresses.ts';
+import { listed } from '../../machines/shared/addresses.ts';
 import { line, text } from './schemas.ts';
 import { TEAMMATES, tool } from './tool.ts';
 

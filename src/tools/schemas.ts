@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { MemberSpec, TaskSpec } from '../../machines/vocabulary/work.ts';
+import type { MemberSpec, TaskSpec } from '../../machines/shared/work.ts';
 
 /** The shapes that models and programs share. Limits are far above real use. */
 

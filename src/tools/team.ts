@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { at, listed } from '../../machines/vocabulary/addresses.ts';
-import type { Proposal } from '../../machines/vocabulary/work.ts';
+import { at, listed } from '../../machines/shared/addresses.ts';
+import type { Proposal } from '../../machines/shared/work.ts';
 import { rosterOf } from '../views/briefing.ts';
 import { command, line, memberSchema, slug, text, toMemberSpec } from './schemas.ts';
 import { json, MEMBERS, type RequestContext, TEAMMATES, tool } from './tool.ts';

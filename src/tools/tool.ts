@@ -1,10 +1,10 @@
 import type * as z from 'zod';
-import type { Address } from '../../machines/vocabulary/addresses.ts';
-import type { EffectClass, ProfileName } from '../../machines/vocabulary/calls.ts';
-import type { Request } from '../../machines/vocabulary/signals.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
+import type { Address } from '../../machines/shared/addresses.ts';
+import type { EffectClass, ProfileName, ToolOutput } from '../../machines/shared/calls.ts';
+import type { Request } from '../../machines/shared/signals.ts';
+import type { View } from '../../machines/shared/view.ts';
 import type { Operation } from '../policy/judge.ts';
-import type { ToolOutput, WorkspaceCall } from '../workspace/workspace.ts';
+import type { WorkspaceCall } from '../workspace/workspace.ts';
 
 export const EVERYONE: ProfileName[] = ['lead', 'teammate', 'reader', 'subagent'];
 export const MEMBERS: ProfileName[] = ['lead', 'teammate', 'reader'];

@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import * as z from 'zod';
-import type { ProfileName, ToolCall } from '../../machines/vocabulary/calls.ts';
-import { clip, headline } from '../../machines/vocabulary/text.ts';
+import type { ProfileName } from '../../machines/shared/calls.ts';
+import type { ToolCall } from '../../machines/shared/signals.ts';
+import { clip, headline } from '../../machines/shared/text.ts';
 import { UsageError } from '../errors.ts';
-import type { Profile } from '../model/model.ts';
+import type { Profile } from '../model/conversation.ts';
 import { parseRule } from '../policy/rule.ts';
 import { boardTools } from './board.ts';
 import { mailTools } from './mail.ts';

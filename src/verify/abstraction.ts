@@ -1,9 +1,9 @@
-import type { Contexts } from '../../machines/facts/select.ts';
-import { NO_BATCH } from '../../machines/turn.batch.ts';
-import { listed } from '../../machines/vocabulary/addresses.ts';
-import type { ChartDefinition } from '../../machines/vocabulary/definition.ts';
-import { DEAD_LETTERS, type Inbox } from '../../machines/vocabulary/mail.ts';
-import { type ActorRecord, stateOf } from '../../machines/vocabulary/view.ts';
+import { listed } from '../../machines/shared/addresses.ts';
+import type { ChartName, Contexts } from '../../machines/shared/charts.ts';
+import type { ChartDefinition } from '../../machines/shared/definition.ts';
+import { DEAD_LETTERS, type Inbox } from '../../machines/shared/mail.ts';
+import { type ActorSnapshot, stateOf } from '../../machines/shared/view.ts';
+import { NO_BATCH } from '../../machines/turn/batch.ts';
 import type { Chart, Reaction } from '../kernel/chart.ts';
 import type { World } from '../kernel/world.ts';
 import { boundedChart } from './charts.ts';
@@ -15,7 +15,7 @@ import type { State } from './state.ts';
  * limit that no scenario comes near: the window, the token cap, 50 idle messages, 5 repeats.
  */
 
-const FORGET: { [Name in keyof Contexts]?: (record: ActorRecord<Contexts[Name]>) => object } = {
+const FORGET: { [Name in ChartName]?: (snapshot: ActorSnapshot<Contexts[Name]>) => object } = {
   run: () => ({ chatter: 0 }),
   limiter: ({ context: { ledger } }) => ({ ledger: { ...ledger, tokens: 0 } }),
   turn: ({ context: { batch, reservation }, value }) => ({
@@ -67,19 +67,22 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
   if (known) return known;
 
   const chart = boundedChart(name, definition);
-  const forget = FORGET[name as keyof Contexts] as ((record: ActorRecord) => object) | undefined;
-  const records = new Map<string, ActorRecord>();
+  const forget = FORGET[name as ChartName] as ((snapshot: ActorSnapshot) => object) | undefined;
+  const snapshots = new Map<string, ActorSnapshot>();
   const beginnings = new Map<string, Reaction>();
-  const reactions = new Map<ActorRecord, Memo<Reaction | undefined>>();
+  const reactions = new Map<ActorSnapshot, Memo<Reaction | undefined>>();
 
   function canonical(reaction: Reaction): Reaction {
-    const { record } = reaction;
-    if (!record) return reaction;
+    const { snapshot } = reaction;
+    if (!snapshot) return reaction;
 
-    const kept = { ...record, context: { ...(record.context as object), ...forget?.(record) } };
+    const kept = {
+      ...snapshot,
+      context: { ...(snapshot.context as object), ...forget?.(snapshot) },
+    };
     const text = JSON.stringify(kept);
-    if (!records.has(text)) records.set(text, kept);
-    return { ...reaction, record: records.get(text) ?? kept };
+    if (!snapshots.has(text)) snapshots.set(text, kept);
+    return { ...reaction, snapshot: snapshots.get(text) ?? kept };
   }
 
   const abstract: Chart = {
@@ -92,11 +95,11 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
       return reaction;
     },
 
-    react(record, delivered) {
-      if (!reactions.has(record)) reactions.set(record, new Memo());
+    react(snapshot, delivered) {
+      if (!reactions.has(snapshot)) reactions.set(snapshot, new Memo());
 
-      return reactions.get(record)?.once(delivered, (event) => {
-        const reaction = chart.react(record, event);
+      return reactions.get(snapshot)?.once(delivered, (event) => {
+        const reaction = chart.react(snapshot, event);
         return reaction && canonical(reaction);
       });
     },
@@ -105,7 +108,7 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
   return abstract;
 }
 
-function describeActor({ value, context, keys }: ActorRecord): unknown {
+function describeActor({ value, context, keys }: ActorSnapshot): unknown {
   const { id, spawned } = context as { id?: string; spawned?: string[] };
   const isOver = id !== undefined && AT_AN_END.test(stateOf({ value }));
   return [keys[0], value, isOver ? [id, spawned?.length] : context];
@@ -126,7 +129,7 @@ function describeInbox({ letters }: Inbox): unknown {
 export function keyOf({ world, live, ref, spent, aborted, unanswered }: State): string {
   const parts = [numberOnce(world.note('settings') as object, (settings) => settings)];
 
-  for (const [, record] of world.actors) parts.push(numberOnce(record, describeActor));
+  for (const [, snapshot] of world.actors) parts.push(numberOnce(snapshot, describeActor));
   for (const timer of world.timers.keys()) parts.push(numberOf(timer));
   for (const [name, inbox] of world.inboxes) {
     const matters = inbox.letters.length > 0 && name !== DEAD_LETTERS;

@@ -1,7 +1,7 @@
 import { type AnyStateMachine, createMachine } from 'xstate';
 import { protocol } from '../../machines/protocol.ts';
-import type { ChartDefinition, ProtocolDefinition } from '../../machines/vocabulary/definition.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
+import type { ChartDefinition, ProtocolDefinition } from '../../machines/shared/definition.ts';
+import type { View } from '../../machines/shared/view.ts';
 import { UsageError } from '../errors.ts';
 import { type Chart, compileChart } from '../kernel/chart.ts';
 import type { Protocol } from '../kernel/step.ts';

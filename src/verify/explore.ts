@@ -1,4 +1,4 @@
-import type { ProtocolDefinition } from '../../machines/vocabulary/definition.ts';
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { abstractChart, keyOf, reuseLetterIds } from './abstraction.ts';
 import { compileForChecking } from './charts.ts';
 import { opening } from './environment/host.ts';

@@ -1,9 +1,9 @@
-import type { Commit } from '../kernel/commit.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 
 /** One input, in words, and the commit that it led to. */
 export interface TraceStep {
   label: string;
-  commit: Commit;
+  commit: JournalRecord;
 }
 
 export interface Violation {

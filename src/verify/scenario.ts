@@ -1,7 +1,7 @@
-import type { Fault } from '../../machines/vocabulary/model.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import type { Signal } from '../../machines/vocabulary/signals.ts';
-import type { View } from '../../machines/vocabulary/view.ts';
+import type { Fault } from '../../machines/shared/model.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { Signal } from '../../machines/shared/signals.ts';
+import type { View } from '../../machines/shared/view.ts';
 import type { Command } from '../run/commands.ts';
 import type { MemberInput, TaskInput } from '../tools/schemas.ts';
 

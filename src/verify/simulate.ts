@@ -1,7 +1,7 @@
 import type * as FastCheck from 'fast-check';
-import { runIs } from '../../machines/facts/select.ts';
 import { protocol } from '../../machines/protocol.ts';
-import type { ProtocolDefinition } from '../../machines/vocabulary/definition.ts';
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
+import { runIs } from '../../machines/shared/select.ts';
 import { compileForChecking } from './charts.ts';
 import { opening } from './environment/host.ts';
 import { disturbances, ordinaryMoves } from './environment/moves.ts';

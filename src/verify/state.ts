@@ -1,6 +1,6 @@
-import { runIs } from '../../machines/facts/select.ts';
-import type { Address } from '../../machines/vocabulary/addresses.ts';
-import type { Cause, Commit } from '../kernel/commit.ts';
+import type { Address } from '../../machines/shared/addresses.ts';
+import { runIs } from '../../machines/shared/select.ts';
+import type { Cause, JournalRecord } from '../kernel/record.ts';
 import { type Protocol, step } from '../kernel/step.ts';
 import { World } from '../kernel/world.ts';
 import type { Scenario, Use } from './scenario.ts';
@@ -35,7 +35,7 @@ export interface Move {
 export interface Transition {
   before: State;
   move: Move;
-  commit: Commit;
+  commit: JournalRecord;
   after: State;
 }
 
@@ -61,7 +61,10 @@ export function emptyState(scenario: Scenario): State {
   };
 }
 
-function stillUnanswered({ unanswered }: State, { entries = [] }: Commit): readonly string[] {
+function stillUnanswered(
+  { unanswered }: State,
+  { entries = [] }: JournalRecord,
+): readonly string[] {
   let open = unanswered;
 
   for (const { agent, entry } of entries) {
@@ -76,7 +79,7 @@ function stillUnanswered({ unanswered }: State, { entries = [] }: Commit): reado
   return open;
 }
 
-function stillAborted({ aborted }: State, commit: Commit, world: World): readonly Address[] {
+function stillAborted({ aborted }: State, commit: JournalRecord, world: World): readonly Address[] {
   if (aborted.length === 0 && !commit.aborted) return aborted;
 
   return [...new Set([...aborted, ...(commit.aborted ?? [])])].filter(

@@ -1,5 +1,5 @@
 import { protocol } from '../../machines/protocol.ts';
-import type { ProtocolDefinition } from '../../machines/vocabulary/definition.ts';
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { UsageError } from '../errors.ts';
 import { explore } from './explore.ts';
 import { guarantees } from './invariants/guarantees.ts';

@@ -1,6 +1,6 @@
-import { runIs, the } from '../../machines/facts/select.ts';
-import type { ProtocolDefinition } from '../../machines/vocabulary/definition.ts';
-import { CAPS } from '../../machines/vocabulary/events.ts';
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
+import { CAPS } from '../../machines/shared/events.ts';
+import { runIs, the } from '../../machines/shared/select.ts';
 import { messageOf } from '../errors.ts';
 import { compileForChecking } from './charts.ts';
 import { opening } from './environment/host.ts';

@@ -1,6 +1,6 @@
-import { find } from '../../machines/facts/select.ts';
-import { at, chartOf, listed } from '../../machines/vocabulary/addresses.ts';
-import { pathOf, type View } from '../../machines/vocabulary/view.ts';
+import { at, chartOf, listed } from '../../machines/shared/addresses.ts';
+import { find } from '../../machines/shared/select.ts';
+import { pathOf, type View } from '../../machines/shared/view.ts';
 
 const TURN_WORDS: Record<string, string> = {
   queued: 'in line for the model',
@@ -22,7 +22,7 @@ const TASK_WORDS: Record<string, string> = {
 /** What a member is doing at this moment, in a few words. Null if nothing. */
 export function activityOf(view: View, member: string): string | null {
   const task = find(view, listed.taskOf(member));
-  const turn = find<'turn'>(view, at.turn(member));
+  const turn = find(view, at.turn(member));
   const words =
     (task && TASK_WORDS[pathOf(task.value)]) ?? (turn && TURN_WORDS[pathOf(turn.value)]);
   if (words || !turn) return words ?? null;

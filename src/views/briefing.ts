@@ -1,11 +1,11 @@
-import { all, find, noteOf } from '../../machines/facts/select.ts';
-import { assignmentOf } from '../../machines/facts/teammate.ts';
-import { at, LEAD, listed } from '../../machines/vocabulary/addresses.ts';
-import { clip, headline } from '../../machines/vocabulary/text.ts';
-import { stateOf, type View } from '../../machines/vocabulary/view.ts';
-import { inert } from '../../machines/wording/envelope.ts';
-import { withNewRules } from '../../machines/wording/rules.ts';
-import { opening } from '../../machines/wording/run.ts';
+import { opening } from '../../machines/lead/wording.ts';
+import { at, LEAD, listed } from '../../machines/shared/addresses.ts';
+import { inert } from '../../machines/shared/envelope.ts';
+import { withNewRules } from '../../machines/shared/new-rules.ts';
+import { all, find, noteOf } from '../../machines/shared/select.ts';
+import { clip, headline } from '../../machines/shared/text.ts';
+import { stateOf, type View } from '../../machines/shared/view.ts';
+import { assignmentOf } from '../../machines/teammate/facts.ts';
 import { activityOf } from './activity.ts';
 import { requestsOf } from './requests.ts';
 
@@ -40,7 +40,7 @@ export function rosterOf(view: View) {
 }
 
 function openRequests(view: View, member: string) {
-  const shutdown = find<'teammate'>(view, listed.named(member))?.context.shutdown.pending;
+  const shutdown = find(view, listed.named(member))?.context.shutdown.pending;
   const requests = requestsOf(view).filter(
     ({ state, from }) => ['pending', 'granted'].includes(state) && [LEAD, from].includes(member),
   );
@@ -59,7 +59,7 @@ export function identityOf(view: View, member: string): string {
 
 /** What a member must not forget when its conversation starts over, from state and not from memory. */
 export function briefingOf(view: View, member: string): string {
-  const task = find<'task'>(view, listed.taskOf(member))?.context.id;
+  const task = find(view, listed.taskOf(member))?.context.id;
   const gate = task && find(view, at.planGate(task));
   const plan = task && gate && stateOf(gate) === 'approved' && noteOf(view, 'plan', task);
 

@@ -1,12 +1,12 @@
-import type { Notice, Notices } from '../../machines/vocabulary/events.ts';
-import type { Commit } from '../kernel/commit.ts';
+import type { Notice, Notices } from '../../machines/shared/events.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 
 const EVENT_VERSION = 1;
 
 interface Stamp {
   /** The same in the live stream and in the log. */
   id: string;
-  /** The commit that holds it. */
+  /** The record that holds it. */
   seq: number;
   version: number;
   time: string;
@@ -16,7 +16,7 @@ export type RunEvent<Type extends keyof Notices = keyof Notices> = {
   [T in Type]: Stamp & Notice<T> & (T extends 'waiting' ? { until: string } : unknown);
 }[Type];
 
-export function eventsOf({ seq, time, notices = [] }: Commit): RunEvent[] {
+export function eventsOf({ seq, time, notices = [] }: JournalRecord): RunEvent[] {
   return notices.map((notice, position) => {
     const stamp = {
       id: `evt_${seq}_${position}`,

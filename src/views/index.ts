@@ -1,17 +1,17 @@
-/** The part of the library that also runs in a browser: folds over commits, and reads of them. */
+/** The part of the library that also runs in a browser: folds over records, and reads of them. */
 
-export { all, find, noteOf, runIs, the } from '../../machines/facts/select.ts';
-export type { ChartName } from '../../machines/protocol.ts';
-export { type Address, at, chartOf, LEAD, listed } from '../../machines/vocabulary/addresses.ts';
-export { depthsOf } from '../../machines/vocabulary/graph.ts';
-export type { Letter } from '../../machines/vocabulary/mail.ts';
-export { headline, listOf } from '../../machines/vocabulary/text.ts';
-export type { Block, Entry } from '../../machines/vocabulary/transcript.ts';
-export { type ActorRecord, pathOf, stateOf, type View } from '../../machines/vocabulary/view.ts';
+export { type Address, at, chartOf, LEAD, listed } from '../../machines/shared/addresses.ts';
+export type { ChartName } from '../../machines/shared/charts.ts';
+export { depthsOf } from '../../machines/shared/graph.ts';
+export type { Letter } from '../../machines/shared/mail.ts';
+export { all, find, noteOf, runIs, the } from '../../machines/shared/select.ts';
+export { headline, listOf } from '../../machines/shared/text.ts';
+export type { Block, Entry } from '../../machines/shared/transcript.ts';
+export { type ActorSnapshot, pathOf, stateOf, type View } from '../../machines/shared/view.ts';
 export { type Edge, highlight } from '../diagram/highlight.ts';
 export type { Outline } from '../diagram/outline.ts';
 export { messageOf } from '../errors.ts';
-export type { Commit } from '../kernel/commit.ts';
+export type { JournalRecord } from '../kernel/record.ts';
 export { World } from '../kernel/world.ts';
 export { eventsOf, type RunEvent } from './events.ts';
 export { type RequestStatus, requestsOf } from './requests.ts';

@@ -1,7 +1,7 @@
-import { all, noteOf } from '../../machines/facts/select.ts';
-import { planRequestId } from '../../machines/plan-gate.setup.ts';
-import type { Question } from '../../machines/vocabulary/events.ts';
-import { stateOf, type View } from '../../machines/vocabulary/view.ts';
+import { planRequestId } from '../../machines/plan-gate/select.ts';
+import type { Question } from '../../machines/shared/events.ts';
+import { all, noteOf } from '../../machines/shared/select.ts';
+import { stateOf, type View } from '../../machines/shared/view.ts';
 
 export type RequestStatus = Question & {
   id: string;

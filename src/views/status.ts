@@ -1,10 +1,10 @@
-import { tipColour } from '../../machines/facts/run.ts';
-import { all, noteOf, settingsOf, the } from '../../machines/facts/select.ts';
-import { LEAD } from '../../machines/vocabulary/addresses.ts';
-import { CAPS, type Outcome } from '../../machines/vocabulary/events.ts';
-import { costSoFar } from '../../machines/vocabulary/ledger.ts';
-import { DEAD_LETTERS } from '../../machines/vocabulary/mail.ts';
-import { type ActorRecord, stateOf, type View } from '../../machines/vocabulary/view.ts';
+import { tipColour } from '../../machines/run/facts.ts';
+import { LEAD } from '../../machines/shared/addresses.ts';
+import { CAPS, type Outcome } from '../../machines/shared/events.ts';
+import { costSoFar } from '../../machines/shared/ledger.ts';
+import { DEAD_LETTERS } from '../../machines/shared/mail.ts';
+import { all, noteOf, settingsOf, the } from '../../machines/shared/select.ts';
+import { type ActorSnapshot, stateOf, type View } from '../../machines/shared/view.ts';
 import { activityOf } from './activity.ts';
 import { requestsOf } from './requests.ts';
 import type { Spend, Tally } from './tally.ts';
@@ -22,7 +22,7 @@ function iso(time: number | undefined): string | null {
 }
 
 function membersOf(view: View, tally: Tally) {
-  const member = (actor: ActorRecord, name: string, role: string, task: string | null) => {
+  const member = (actor: ActorSnapshot, name: string, role: string, task: string | null) => {
     const past = tally.members.get(name);
     return {
       name,

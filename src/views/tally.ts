@@ -1,5 +1,5 @@
-import { NO_USAGE, type Usage } from '../../machines/vocabulary/model.ts';
-import type { Commit } from '../kernel/commit.ts';
+import { NO_USAGE, type Usage } from '../../machines/shared/model.ts';
+import type { JournalRecord } from '../kernel/record.ts';
 
 export interface Spend {
   calls: number;
@@ -25,7 +25,7 @@ export class Tally {
   readonly members = new Map<string, MemberTally>();
   readonly tasks = new Map<string, Spend>();
 
-  apply({ time, notices = [] }: Commit): void {
+  apply({ time, notices = [] }: JournalRecord): void {
     this.startedAt ||= time;
     this.updatedAt = time;
 

@@ -32,12 +32,12 @@ async function* linesOf(subject: Subject, merges: Merges): AsyncGenerator<Buffer
   yield encodeLines([{ opening: { counterexample, canAct: false, canInspect: false } }]);
 
   const world = new World();
-  for await (const commits of 'run' in subject ? subject.run.commits() : [subject.commits]) {
-    for (const commit of commits) {
-      world.apply(commit);
-      merges.apply(commit, world);
+  for await (const records of 'run' in subject ? subject.run.commits() : [subject.commits]) {
+    for (const record of records) {
+      world.apply(record);
+      merges.apply(record, world);
     }
-    yield encodeLines(commits);
+    yield encodeLines(records);
   }
 
   yield encodeLines([{ caughtUp: true }]);

@@ -1,4 +1,4 @@
-import { at, type Commit, eventsOf, the, type View } from '../views/index.ts';
+import { at, eventsOf, type JournalRecord, the, type View } from '../views/index.ts';
 
 /** One move of the run's branch. */
 export interface Merge {
@@ -13,19 +13,19 @@ export class Merges {
   readonly list: Merge[] = [];
   #tip: string | undefined;
 
-  /** `view` already has the commit. */
-  apply(commit: Commit, view: View): void {
-    if (!commit.actors?.[at.mergeQueue]) return;
+  /** `view` already has the record. */
+  apply(record: JournalRecord, view: View): void {
+    if (!record.actors?.[at.mergeQueue]) return;
 
     const from = this.#tip;
     const to = the(view, 'merge-queue').context.tip;
     this.#tip = to;
     if (from === undefined || from === to) return;
 
-    const tasks = eventsOf(commit).flatMap(({ type, task }) =>
+    const tasks = eventsOf(record).flatMap(({ type, task }) =>
       type === 'task_result' && task ? task : [],
     );
-    this.list.push({ seq: commit.seq, from, to, tasks });
+    this.list.push({ seq: record.seq, from, to, tasks });
   }
 
   /** From the base to the latest tip. */

@@ -19,7 +19,7 @@ const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
 
 const LARGEST_COMMAND_BYTES = 4 * 1024 * 1024;
 
-/** How long open pages get to read the run's last commits. */
+/** How long open pages get to read the run's last records. */
 const FAREWELL_MS = 1_000;
 
 export interface PageServer {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Commit, messageOf } from '../index.ts';
+import { type JournalRecord, messageOf } from '../index.ts';
 import type { Subject } from './subject.ts';
 import type { Line } from './wire.ts';
 
@@ -10,7 +10,7 @@ export function encodeLines(lines: Line[]): Buffer {
   return Buffer.from(lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
 }
 
-/** What a served page reads: the commits so far, then new ones until `follow` aborts. */
+/** What a served page reads: the records so far, then new ones until `follow` aborts. */
 export async function* liveStream(
   subject: Subject,
   canInspect: boolean,
@@ -32,7 +32,7 @@ export async function* liveStream(
   }
 }
 
-async function* markingThePresent(source: AsyncIterable<Commit[]>): AsyncGenerator<Line[]> {
+async function* markingThePresent(source: AsyncIterable<JournalRecord[]>): AsyncGenerator<Line[]> {
   const batches = source[Symbol.asyncIterator]();
   const openedAt = Date.now();
   let caughtUp = false;

@@ -1,14 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import * as z from 'zod';
-import { type Commit, messageOf, type StoredRun, UsageError } from '../index.ts';
+import { type JournalRecord, messageOf, type StoredRun, UsageError } from '../index.ts';
 import { eventsOf, statusOf, Tally, World } from '../views/index.ts';
 import type { Counterexample } from './wire.ts';
 
 /** What the page shows: a run, or a counterexample. */
-export type Subject = { run: StoredRun } | { counterexample: Counterexample; commits: Commit[] };
+export type Subject =
+  { run: StoredRun } | { counterexample: Counterexample; commits: JournalRecord[] };
 
 /** Whether the page could show every step. */
-function isWhole(steps: { commit: Commit }[]): boolean {
+function isWhole(steps: { commit: JournalRecord }[]): boolean {
   const world = new World();
 
   try {
@@ -28,7 +29,7 @@ const reportSchema = z.object({
       invariant: z.string(),
       message: z.string(),
       trace: z
-        .array(z.object({ label: z.string(), commit: z.custom<Commit>() }))
+        .array(z.object({ label: z.string(), commit: z.custom<JournalRecord>() }))
         .min(1)
         .refine(isWhole, 'The trace must be whole, from the first commit of its run'),
     }),

@@ -1,13 +1,13 @@
-import type { ChartName, Commit, Outline } from '../views/index.ts';
+import type { ChartName, JournalRecord, Outline } from '../views/index.ts';
 
 /** What the server, or an exported file, tells the page. */
 
-/** A counterexample from the model checker, apart from its commits. */
+/** A counterexample from the model checker, apart from its records. */
 export interface Counterexample {
   scenario: string;
   invariant: string;
   message: string;
-  /** One for each commit. */
+  /** One for each record. */
   labels: string[];
 }
 
@@ -20,7 +20,7 @@ export interface Opening {
 
 /** The page reads a run as JSON Lines. */
 export type Line =
-  | Commit
+  | JournalRecord
   | { opening: Opening }
   /** All that the journal held has been sent. What follows is happening now. */
   | { caughtUp: true }

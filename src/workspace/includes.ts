@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { Environment } from './environment.ts';
 import { textOf } from './files/encoding.ts';
 import { credentialsIn } from './git/credentials.ts';
 import { withFolders } from './git/provided.ts';
@@ -9,7 +10,6 @@ import { fields, GitError, gitArgv, gitEnvironment } from './git/run.ts';
 import type { Worktree } from './git/worktree.ts';
 import { removeTree } from './remove-tree.ts';
 import { Secrets } from './secrets.ts';
-import type { Environment } from './shell/environment.ts';
 
 const LIST = '.worktreeinclude';
 

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 
-export const GATE_SLOT = 0;
+export const CHECK_SLOT = 0;
 /** A checkout that tries set-up on the base, and is removed again. */
 export const TRIAL_SLOT = -1;
 export const TIP_NAME = 'tip';
@@ -33,11 +33,11 @@ export function linksBeside(worktree: string): string {
 }
 
 export function siteName(slot: number): string {
-  return { [GATE_SLOT]: 'gate', [TRIAL_SLOT]: 'trial' }[slot] ?? `slot-${slot}`;
+  return { [CHECK_SLOT]: 'gate', [TRIAL_SLOT]: 'trial' }[slot] ?? `slot-${slot}`;
 }
 
 export function slotNamed(name: string): number | null {
-  const slots = [GATE_SLOT, TRIAL_SLOT, Number(name.match(/\d+$/)?.[0] ?? GATE_SLOT)];
+  const slots = [CHECK_SLOT, TRIAL_SLOT, Number(name.match(/\d+$/)?.[0] ?? CHECK_SLOT)];
   return slots.find((slot) => siteName(slot) === name) ?? null;
 }
 

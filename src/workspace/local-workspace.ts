@@ -1,12 +1,13 @@
+import type { ToolOutput } from '../../machines/shared/calls.ts';
 import { messageOf } from '../errors.ts';
+import { CheckRunner } from './check-runner.ts';
+import type { Checkout, CheckoutContext } from './checkout.ts';
+import { type CheckoutOptions, createCheckoutContext } from './checkout-context.ts';
 import { type FileCall, runFileTool } from './files/index.ts';
-import { Gate } from './gate.ts';
 import type { Worktree } from './git/worktree.ts';
-import { GATE_SLOT } from './layout.ts';
+import { CHECK_SLOT } from './layout.ts';
 import { MASK } from './secrets.ts';
-import { troubleBeyondBase } from './set-up/failure.ts';
-import type { Site, SiteContext } from './site.ts';
-import { createSiteContext, type SiteOptions } from './site-context.ts';
+import { troubleBeyondBase } from './set-up-failure.ts';
 import { Slot } from './slot.ts';
 import { TipCheckout } from './tip-checkout.ts';
 import type {
@@ -15,7 +16,6 @@ import type {
   Place,
   Setup,
   Submission,
-  ToolOutput,
   Workspace,
   WorkspaceCall,
 } from './workspace.ts';
@@ -23,7 +23,7 @@ import type {
 const CHECK_TIMEOUT_MS = 30 * 60_000;
 const READS = new Set<WorkspaceCall['name']>(['read_file', 'glob', 'grep', 'git_read']);
 
-export interface LocalWorkspaceOptions extends SiteOptions {
+export interface LocalWorkspaceOptions extends CheckoutOptions {
   run: string;
   checkTimeoutMs?: number;
   /** Tracked files that the repository keeps encrypted. Their secrets are masked. */
@@ -37,9 +37,9 @@ export function createLocalWorkspace(options: LocalWorkspaceOptions): LocalWorks
 
 export class LocalWorkspace implements Workspace {
   readonly #run: string;
-  readonly #context: SiteContext;
+  readonly #context: CheckoutContext;
   readonly #tip: TipCheckout;
-  readonly #gate: Gate;
+  readonly #checkRunner: CheckRunner;
   readonly #slots = new Map<number, Slot>();
   readonly #closing = new AbortController();
   #reaped: Promise<void> | undefined;
@@ -47,10 +47,10 @@ export class LocalWorkspace implements Workspace {
 
   constructor(options: LocalWorkspaceOptions) {
     this.#run = options.run;
-    this.#context = createSiteContext(options);
+    this.#context = createCheckoutContext(options);
     this.#context.includes.learnFiles(options.encrypted ?? []);
     this.#tip = new TipCheckout(this.#context);
-    this.#gate = new Gate(this.#context, options.checkTimeoutMs ?? CHECK_TIMEOUT_MS);
+    this.#checkRunner = new CheckRunner(this.#context, options.checkTimeoutMs ?? CHECK_TIMEOUT_MS);
   }
 
   isSandboxed(): Promise<boolean> {
@@ -68,7 +68,7 @@ export class LocalWorkspace implements Workspace {
       await this.#reap().catch(ignore);
       if (signal.aborted) return;
 
-      const place = number === GATE_SLOT ? this.#gate : this.#slotAt(number);
+      const place = number === CHECK_SLOT ? this.#checkRunner : this.#slotAt(number);
       await place.warm(tip, setup, signal).catch(ignore);
     }
   }
@@ -125,7 +125,7 @@ export class LocalWorkspace implements Workspace {
     this.#expect(setup);
     await this.#reap();
 
-    return this.#gate.check(commit, commands, setup, this.#untilClosed(signal));
+    return this.#checkRunner.check(commit, commands, setup, this.#untilClosed(signal));
   }
 
   /** What would stop a set-up that works on the base, once agents have changed the tree. */
@@ -142,7 +142,7 @@ export class LocalWorkspace implements Workspace {
     await this.#reaped;
 
     const slots = [...this.#slots.values()].map((slot) => slot.halt());
-    await Promise.all([...slots, this.#gate.settled(), this.#tip.settled()]);
+    await Promise.all([...slots, this.#checkRunner.settled(), this.#tip.settled()]);
     await this.#context.shell.close();
   }
 
@@ -156,18 +156,18 @@ export class LocalWorkspace implements Workspace {
 
     this.#refuseMaskedText(call);
     return this.#inSlot(place.lease, (slot) =>
-      slot.use(place.lease, signal, (site, fenced) => this.#runAt(site, call, fenced)),
+      slot.use(place.lease, signal, (checkout, fenced) => this.#runAt(checkout, call, fenced)),
     );
   }
 
-  async #runAt(site: Site, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
+  async #runAt(checkout: Checkout, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
     if (call.name === 'bash' || call.name === 'bash_output') {
-      return this.#context.shell.runTool(call, site, signal);
+      return this.#context.shell.runTool(call, checkout, signal);
     }
 
-    const output = await this.#runFileTool(call, site.worktree, signal);
+    const output = await this.#runFileTool(call, checkout.worktree, signal);
     const isWrite = call.name === 'write_file' || call.name === 'edit_file';
-    if (isWrite && !output.isError) site.adopt(call.input.path);
+    if (isWrite && !output.isError) checkout.adopt(call.input.path);
     return output;
   }
 
@@ -179,7 +179,7 @@ export class LocalWorkspace implements Workspace {
 
     return runFileTool(call, {
       root: worktree.root,
-      checkout: this.#context.repository.root,
+      userRoot: this.#context.repository.root,
       submodules,
       git: (args, gitSignal) => worktree.read(args, gitSignal),
       mask: (text) => this.mask(text),
@@ -210,7 +210,7 @@ export class LocalWorkspace implements Workspace {
   }
 
   #slotAt(number: number): Slot {
-    if (number === GATE_SLOT) throw new Error(`Slot ${GATE_SLOT} belongs to the gate.`);
+    if (number === CHECK_SLOT) throw new Error(`Slot ${CHECK_SLOT} belongs to the gate.`);
 
     const slot = this.#slots.get(number) ?? new Slot(this.#context, this.#run, number);
     this.#slots.set(number, slot);

@@ -1,19 +1,20 @@
 import { Mutex } from 'async-mutex';
+import type { ToolOutput } from '../../machines/shared/calls.ts';
+import { Checkout, type CheckoutContext } from './checkout.ts';
 import { resolveCommit } from './git/commits.ts';
 import { isDependencyFile } from './git/lockfiles.ts';
 import { leaseRef } from './git/refs.ts';
 import { BrokenWorktreeError } from './git/worktree-git.ts';
-import { LeaseWork } from './lease-work.ts';
-import { blockedBy, verdictOnSetup } from './set-up/failure.ts';
-import { Site, type SiteContext } from './site.ts';
-import type { Lease, Setup, Submission, ToolOutput } from './workspace.ts';
+import { LeasedCheckout } from './leased-checkout.ts';
+import { blockedBy, verdictOnSetup } from './set-up-failure.ts';
+import type { Lease, Setup, Submission } from './workspace.ts';
 
 /** One teammate's directory: orders what happens there, and shuts out leases that have ended. */
 export class Slot {
-  readonly #context: SiteContext;
+  readonly #context: CheckoutContext;
   readonly #run: string;
-  readonly #site: Site;
-  readonly #work: LeaseWork;
+  readonly #checkout: Checkout;
+  readonly #work: LeasedCheckout;
   readonly #queue = new Mutex();
   readonly #tools = new Set<Promise<unknown>>();
   /** Aborted to stop all that one lease has running or waiting. */
@@ -22,11 +23,11 @@ export class Slot {
   /** What the last commit changed, until a tool or a merge may have changed more. */
   #committed: string[] | null = null;
 
-  constructor(context: SiteContext, run: string, slot: number) {
+  constructor(context: CheckoutContext, run: string, slot: number) {
     this.#context = context;
     this.#run = run;
-    this.#site = new Site(context, slot);
-    this.#work = new LeaseWork(context.repository, run, this.#site);
+    this.#checkout = new Checkout(context, slot);
+    this.#work = new LeasedCheckout(context.repository, run, this.#checkout);
   }
 
   async warm(tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
@@ -35,7 +36,7 @@ export class Slot {
     this.#warming = new AbortController();
     const stop = AbortSignal.any([signal, this.#warming.signal]);
 
-    await this.#queue.runExclusive(() => this.#site.prepare(tip, 'keep', setup, stop));
+    await this.#queue.runExclusive(() => this.#checkout.prepare(tip, 'keep', setup, stop));
   }
 
   open(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
@@ -49,9 +50,9 @@ export class Slot {
 
       await this.#vacate();
 
-      const result = await this.#site.prepare(tip, 'keep', setup, fenced);
+      const result = await this.#checkout.prepare(tip, 'keep', setup, fenced);
       if (result && setup) {
-        const failed = { site: this.#site, commit: tip, setup, result };
+        const failed = { checkout: this.#checkout, commit: tip, setup, result };
         throw blockedBy(await verdictOnSetup(this.#context, failed, fenced));
       }
       this.#work.begin(lease, tip, { rebuilt: false });
@@ -65,9 +66,9 @@ export class Slot {
     return this.#queue.runExclusive(async () => {
       if (!this.#problemFor(lease)) {
         await this.#quiet();
-        await this.#site.git.close();
-        if (setup && (await this.#site.hasForeignInstall(setup))) {
-          await this.#whileSaved(() => this.#site.setUp(setup, fenced));
+        await this.#checkout.git.close();
+        if (setup && (await this.#checkout.hasForeignInstall(setup))) {
+          await this.#whileSaved(() => this.#checkout.setUp(setup, fenced));
         }
         return { rebuilt: this.#work.wasRebuilt };
       }
@@ -77,10 +78,10 @@ export class Slot {
 
       // A failed set-up is not fatal: the unfinished work may be what breaks it.
       if (saved) {
-        await this.#site.reset(saved.base, 'keep');
-        await this.#work.restore(lease, saved, () => this.#site.setUp(setup, fenced));
+        await this.#checkout.reset(saved.base, 'keep');
+        await this.#work.restore(lease, saved, () => this.#checkout.setUp(setup, fenced));
       } else {
-        await this.#site.prepare(tip, 'keep', setup, fenced);
+        await this.#checkout.prepare(tip, 'keep', setup, fenced);
         this.#work.begin(lease, tip, { rebuilt: true });
       }
       return { rebuilt: true };
@@ -91,7 +92,7 @@ export class Slot {
   async use(
     lease: Lease,
     signal: AbortSignal,
-    tool: (site: Site, signal: AbortSignal) => Promise<ToolOutput>,
+    tool: (checkout: Checkout, signal: AbortSignal) => Promise<ToolOutput>,
   ): Promise<ToolOutput> {
     const fenced = this.#fenced(lease, signal);
 
@@ -102,7 +103,7 @@ export class Slot {
 
       this.#committed = null;
       this.#work.markUsed();
-      const running = tool(this.#site, fenced).finally(() => this.#tools.delete(running));
+      const running = tool(this.#checkout, fenced).finally(() => this.#tools.delete(running));
       this.#tools.add(running);
       return { running };
     });
@@ -164,7 +165,7 @@ export class Slot {
     if (!this.#work.holder) return false;
 
     await this.#quiet();
-    const { worktree } = this.#site;
+    const { worktree } = this.#checkout;
     let files: string[] = [];
 
     try {
@@ -186,24 +187,24 @@ export class Slot {
   async #whileSaved(work: () => Promise<unknown>): Promise<void> {
     await this.#work.saveProgress();
     await work();
-    await this.#site.worktree.run([['read-tree', '--reset', 'HEAD']]);
+    await this.#checkout.worktree.run([['read-tree', '--reset', 'HEAD']]);
   }
 
   async #quiet(): Promise<void> {
     const { shell } = this.#context;
-    await shell.killAll(this.#site);
+    await shell.killAll(this.#checkout);
     if (this.#tools.size === 0) return;
 
     // A call in flight may start a background command after that first sweep.
     await Promise.allSettled(this.#tools);
-    await shell.killAll(this.#site);
+    await shell.killAll(this.#checkout);
   }
 
   #problemFor(lease: Lease): string | null {
     if (!this.#work.isHeldBy(lease)) {
       return `This attempt at ${lease.task} has no worktree: its lease has ended, or was lost.`;
     }
-    return this.#site.worktree.isIntact
+    return this.#checkout.worktree.isIntact
       ? null
       : `The worktree of ${lease.task} is missing or broken.`;
   }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
+import type { CheckoutContext } from './checkout.ts';
 import { Worktree } from './git/worktree.ts';
 import { TIP_NAME } from './layout.ts';
-import type { SiteContext } from './site.ts';
 
 /** The checkout that the Lead and read-only tasks share. It moves only when nobody is reading. */
 export class TipCheckout {
@@ -11,7 +11,7 @@ export class TipCheckout {
   readonly #readers = new Set<Promise<unknown>>();
   #commit: string | null = null;
 
-  constructor({ repository, layout, shell }: SiteContext) {
+  constructor({ repository, layout, shell }: CheckoutContext) {
     const place = { root: join(layout.worktrees, TIP_NAME), tempDir: join(layout.temp, TIP_NAME) };
 
     // A filter of the user's may run a script from the tree, which others have written.

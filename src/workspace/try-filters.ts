@@ -1,12 +1,12 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { headline } from '../../machines/vocabulary/text.ts';
+import { headline } from '../../machines/shared/text.ts';
 import { messageOf, UsageError } from '../errors.ts';
+import { type CheckoutOptions, createCheckoutContext } from './checkout-context.ts';
 import type { UsedFilter } from './git/filters.ts';
 import { fields, spawnGit } from './git/run.ts';
 import { BrokenWorktreeError } from './git/worktree-git.ts';
 import { removeTree } from './remove-tree.ts';
-import { createSiteContext, type SiteOptions } from './site-context.ts';
 
 /** Enough of a filter's files that one is in the commit, and not only in the user's index. */
 const SAMPLES = 50;
@@ -15,14 +15,14 @@ const SAMPLES = 50;
 export async function assertFiltersWork(
   filters: UsedFilter[],
   commit: string,
-  { repository, sandbox, home }: Pick<SiteOptions, 'repository' | 'sandbox'> & { home: string },
+  { repository, sandbox, home }: Pick<CheckoutOptions, 'repository' | 'sandbox'> & { home: string },
 ): Promise<void> {
   const required = filters.filter(({ isRequired }) => isRequired);
   if (required.length === 0) return;
 
   mkdirSync(home, { recursive: true, mode: 0o700 });
   const directory = mkdtempSync(join(home, 'filters-'));
-  const context = createSiteContext({
+  const context = createCheckoutContext({
     repository,
     directory,
     sandbox,

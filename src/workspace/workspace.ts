@@ -1,4 +1,5 @@
-import type { Lease, Place, Setup, Submission } from '../../machines/vocabulary/work.ts';
+import type { ToolOutput } from '../../machines/shared/calls.ts';
+import type { Lease, Place, Setup, Submission } from '../../machines/shared/work.ts';
 import { BlockedError } from '../errors.ts';
 
 export type { Lease, Place, Setup, Submission };
@@ -27,11 +28,6 @@ export type WorkspaceCall =
     }
   /** The output so far of a background command, which `stop` also ends. */
   | { name: 'bash_output'; input: { id: string; stop?: boolean } };
-
-export interface ToolOutput {
-  text: string;
-  isError: boolean;
-}
 
 export interface CheckResult {
   passed: boolean;
@@ -108,7 +104,7 @@ export interface Workspace {
   /** Kills and awaits the lease's tools and processes, then saves any work and returns its ref. */
   closeLease(lease: Lease): Promise<{ savedRef: string | null }>;
 
-  /** Runs each command on `commit` in the gate's own checkout, one check at a time. */
+  /** Runs each command on `commit` in a checkout of its own, one check at a time. */
   check(
     commit: string,
     commands: string[],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { hasSideEffects } from '../../machines/vocabulary/calls.ts';
+import { hasSideEffects } from '../../machines/shared/calls.ts';
 import { defineTool } from '../../src/index.ts';
 import { call, complete, read, send, write } from '../../src/testing/index.ts';
 import { builtInTools } from '../../src/tools/toolbox.ts';

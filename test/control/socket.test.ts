@@ -3,8 +3,8 @@ import { readdirSync, statSync } from 'node:fs';
 import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { askOwner, OwnerLostError, serveControl } from '../../src/control/socket.ts';
 import { UsageError } from '../../src/errors.ts';
+import { askOwner, OwnerLostError, serveControl } from '../../src/run/control-socket.ts';
 import { scratch, startProcess } from '../store/support.ts';
 
 const echo = async (request) => request;

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { createActor } from 'xstate';
 import { protocol } from '../../machines/protocol.ts';
-import { chartOf } from '../../machines/vocabulary/addresses.ts';
-import { pathOf } from '../../machines/vocabulary/view.ts';
+import { chartOf } from '../../machines/shared/addresses.ts';
+import { pathOf } from '../../machines/shared/view.ts';
 import { highlight } from '../../src/diagram/highlight.ts';
 import { outlineOf } from '../../src/diagram/read-machine.ts';
 import { complete, write } from '../../src/testing/index.ts';

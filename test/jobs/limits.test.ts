@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { initialTransition, transition } from 'xstate';
-import { limiterMachine } from '../../machines/limiter.ts';
+import { limiterMachine } from '../../machines/limiter/machine.ts';
 import { bash, complete, read, write } from '../../src/testing/index.ts';
 import { stage } from '../support/team.ts';
 

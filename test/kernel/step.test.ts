@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import * as xstate from 'xstate';
-import { protocol as definition, genesis } from '../../machines/protocol.ts';
+import { protocol as definition, firstDirectives } from '../../machines/protocol.ts';
 import * as pure from '../../src/kernel/pure.ts';
 import { compile, step } from '../../src/kernel/step.ts';
 import { World } from '../../src/kernel/world.ts';
@@ -29,7 +29,7 @@ function runningWorld(taskCount) {
 
   commit(
     world,
-    genesis({ id: 'r', branch: 'b', base: 'c' }, '', {
+    firstDirectives({ id: 'r', branch: 'b', base: 'c' }, '', {
       ...DEFAULT_SETTINGS,
       lead: 'program',
       ending: 'manual',

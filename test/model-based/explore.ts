@@ -1,7 +1,7 @@
 import { fromTransition } from 'xstate';
 import { getShortestPaths } from 'xstate/graph';
 import { protocol as definition } from '../../machines/protocol.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
 import { compile } from '../../src/kernel/step.ts';
 import type { World } from '../../src/kernel/world.ts';
 import { DEFAULT_SETTINGS } from '../../src/run/settings.ts';

@@ -1,13 +1,13 @@
-import { settingsOf } from '../../machines/facts/select.ts';
-import { genesis } from '../../machines/protocol.ts';
-import { at, LEAD } from '../../machines/vocabulary/addresses.ts';
-import type { ProfileName, ToolCall } from '../../machines/vocabulary/calls.ts';
-import type { Effect } from '../../machines/vocabulary/effects.ts';
-import { type Fault, NO_USAGE } from '../../machines/vocabulary/model.ts';
-import { keep, send } from '../../machines/vocabulary/outbox.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import type { Signal } from '../../machines/vocabulary/signals.ts';
-import type { Cause } from '../../src/kernel/commit.ts';
+import { firstDirectives } from '../../machines/protocol.ts';
+import { at, LEAD } from '../../machines/shared/addresses.ts';
+import type { ProfileName } from '../../machines/shared/calls.ts';
+import type { Effect } from '../../machines/shared/effects.ts';
+import { type Fault, NO_USAGE } from '../../machines/shared/model.ts';
+import { keep, send } from '../../machines/shared/outbox.ts';
+import { settingsOf } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { Signal, ToolCall } from '../../machines/shared/signals.ts';
+import type { Cause } from '../../src/kernel/record.ts';
 import type { World } from '../../src/kernel/world.ts';
 import { causeOf, INTERRUPTION, resumption } from '../../src/run/commands.ts';
 import { ask, planRequests } from '../../src/run/requests.ts';
@@ -22,7 +22,7 @@ const unmasked = (text: string) => text;
 export function opening(settings: Settings): Cause[] {
   return [
     keep('role', { prompt: 'Review.', tools: ['read_file'] }, 'reviewer'),
-    ...genesis({ id: 'run', branch: 'partitur/run', base: 'base' }, 'The goal.', settings),
+    ...firstDirectives({ id: 'run', branch: 'partitur/run', base: 'base' }, 'The goal.', settings),
   ];
 }
 

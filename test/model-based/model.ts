@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
-import { runIs, settingsOf } from '../../machines/facts/select.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import type { Cause } from '../../src/kernel/commit.ts';
+import { runIs, settingsOf } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { Cause } from '../../src/kernel/record.ts';
 import { lostEffects } from '../../src/kernel/recovery.ts';
 import { type Protocol, step } from '../../src/kernel/step.ts';
 import { World } from '../../src/kernel/world.ts';

@@ -1,5 +1,5 @@
-import type { Fault } from '../../machines/vocabulary/model.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
+import type { Fault } from '../../machines/shared/model.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
 import type { Command } from '../../src/run/commands.ts';
 import type { MemberInput, TaskInput } from '../../src/tools/schemas.ts';
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { type AnyStateMachine, createMachine } from 'xstate';
-import { type ChartName, protocol } from '../../machines/protocol.ts';
+import { protocol } from '../../machines/protocol.ts';
+import type { ChartName } from '../../machines/shared/charts.ts';
 import { compile } from '../../src/kernel/step.ts';
 import { covering, explore, type Path } from './explore.ts';
 import { fingerprint } from './model.ts';

@@ -1,5 +1,5 @@
-import { runIs } from '../../machines/facts/select.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
+import { runIs } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
 import type { World } from '../../src/kernel/world.ts';
 import { jobsOf } from './model.ts';
 import type { Move } from './moves.ts';

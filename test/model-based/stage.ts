@@ -1,13 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { vi } from 'vitest';
-import { all, runIs, the } from '../../machines/facts/select.ts';
-import type { Effect } from '../../machines/vocabulary/effects.ts';
-import { DEAD_LETTERS } from '../../machines/vocabulary/mail.ts';
-import type { Settings } from '../../machines/vocabulary/settings.ts';
-import type { Signal } from '../../machines/vocabulary/signals.ts';
-import { stateOf } from '../../machines/vocabulary/view.ts';
-import type { Cause, Commit } from '../../src/kernel/commit.ts';
+import type { Effect } from '../../machines/shared/effects.ts';
+import { DEAD_LETTERS } from '../../machines/shared/mail.ts';
+import { all, runIs, the } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { Signal } from '../../machines/shared/signals.ts';
+import { stateOf } from '../../machines/shared/view.ts';
 import { Host } from '../../src/kernel/host.ts';
+import type { Cause, JournalRecord } from '../../src/kernel/record.ts';
 import type { Protocol } from '../../src/kernel/step.ts';
 import { World } from '../../src/kernel/world.ts';
 import { type MemoryJournal, memoryJournal } from '../../src/store/memory-journal.ts';
@@ -27,7 +27,7 @@ export class Stage {
   readonly #jobs = new Map<string, Job>();
   readonly #answers: [string, boolean][] = [];
 
-  #store: MemoryJournal<Commit> = memoryJournal();
+  #store: MemoryJournal<JournalRecord> = memoryJournal();
   #world = new World();
   #host!: Host;
 
@@ -131,7 +131,7 @@ export class Stage {
       world: this.#world,
       journal,
       perform: (effect, id, signal) => this.#perform(effect, id, signal),
-      committed: () => {},
+      recorded: () => {},
       blocked: rethrow,
       broken: rethrow,
     });

@@ -1,6 +1,6 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { NO_USAGE } from '../../machines/vocabulary/model.ts';
+import { NO_USAGE } from '../../machines/shared/model.ts';
 import { createMessagesModel } from '../../src/model/messages-api.ts';
 import { inTurn, read, say, write } from '../../src/testing/scripted-model/index.ts';
 import { connect, conversationOf, KEY, PROFILE } from './harness.ts';

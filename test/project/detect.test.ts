@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { detectCommands } from '../../src/project/detect/index.ts';
 import { findRepository } from '../../src/workspace/git/repository.ts';
+import { filesAt } from '../../src/workspace/project-files.ts';
 import { createRepo } from '../support/repo.ts';
 
 const json = (fields) => JSON.stringify({ scripts: { test: 'vitest' }, ...fields });
@@ -13,7 +14,11 @@ const node = (fields, ...others) => ({
 async function detect(files, folder = '.', { lacks = [], python } = {}) {
   const has = (program) => !lacks.includes(program);
   const repository = await findRepository(join(createRepo(files).root, folder));
-  const { setup, check } = await detectCommands(repository, repository.head, { has, python });
+  const { setup, check } = await detectCommands(
+    filesAt(repository, repository.head),
+    repository.folder,
+    { has, python },
+  );
   return [setup?.command, check?.command];
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { roleAllows } from '../../machines/vocabulary/roles.ts';
+import { roleAllows } from '../../machines/shared/roles.ts';
 import { load } from './support.ts';
 
 const PATH = '.claude/agents/a.md';

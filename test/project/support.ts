@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { filesOnDisk } from '../../src/project/files.ts';
 import { loadProject } from '../../src/project/project.ts';
+import { filesOnDisk } from '../../src/workspace/project-files.ts';
 import { scratch } from '../store/support.ts';
 
 /** Loads a new git repository that holds these files and symbolic links. */

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { protocol } from '../../machines/protocol.ts';
-import { chartOf } from '../../machines/vocabulary/addresses.ts';
+import { chartOf } from '../../machines/shared/addresses.ts';
 import { scriptedTeam } from '../../src/testing/index.ts';
 import { commitsOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { NO_USAGE } from '../../machines/vocabulary/model.ts';
+import { NO_USAGE } from '../../machines/shared/model.ts';
 import { BlockedError, defineTool } from '../../src/index.ts';
 import { call, complete, inTurn, write } from '../../src/testing/index.ts';
 import { createLocalWorkspace } from '../../src/workspace/local-workspace.ts';

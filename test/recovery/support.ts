@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { parseCommit } from '../../src/run/location.ts';
+import { parseJournalRecord } from '../../src/run/location.ts';
 import { fileJournal } from '../../src/store/file-journal.ts';
 import { journalPath } from '../../src/store/journal-format.ts';
 
@@ -11,7 +11,7 @@ export function thinkForEver(request) {
 
 /** The run's real journal, with `append(commit, write)` standing between it and its owner. */
 export function intercepted(directory, append) {
-  const store = fileJournal(directory, parseCommit);
+  const store = fileJournal(directory, parseJournalRecord);
 
   return {
     ...store,

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { UsageError } from '../../src/errors.ts';
-import { FORMAT_VERSION } from '../../src/store/migrations/index.ts';
 import { fileJournal } from '../../src/store/file-journal.ts';
 import { JournalWriter } from '../../src/store/journal-writer.ts';
+import { FORMAT_VERSION } from '../../src/store/migrations/index.ts';
 import { fill, journalContract, own, readAll, record, records } from './journal-contract.ts';
 import { scratch, startProcess } from './support.ts';
 
@@ -98,7 +98,7 @@ test.each([
   ['a repeated record', (lines) => lines.with(2, lines[1]), 'line 3: it holds record 1'],
   ['a blank line', (lines) => lines.toSpliced(2, 0, ''), 'line 3'],
   ['a lost header', (lines) => lines.slice(1), 'line 1'],
-  ['a newer version', (lines) => lines.with(0, lines[0].replace('1', '2')), 'Upgrade Partitur'],
+  ['a newer version', (lines) => lines.with(0, lines[0].replace(/\d+/, '99')), 'Upgrade Partitur'],
 ])('guarantee 20: %s is reported, and the file left untouched', async (_, change, message) => {
   const { store, path } = await journalOf(3);
   const changed = `${change(readFileSync(path, 'utf8').split('\n')).join('\n')}{"crc":"torn`;

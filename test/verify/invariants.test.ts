@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { assign } from 'xstate';
 import { protocol } from '../../machines/protocol.ts';
-import { answer, outbox, publish, send, start } from '../../machines/vocabulary/outbox.ts';
+import { answer, outbox, publish, send, start } from '../../machines/shared/outbox.ts';
 import { verify, withChart } from '../../src/testing/index.ts';
 
 /** Faults that no forced guard causes, so that these invariants too are seen to fail. */

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import {
   type Command,
-  type Commit,
   type ConfigInput,
+  type JournalRecord,
   messageOf,
   openRun,
   previewRun,
@@ -175,14 +175,14 @@ export class Session extends EventEmitter<SessionEvents> {
   }
 
   async #attach(run: Run, seen: number): Promise<void> {
-    const early: Commit[] = [];
+    const early: JournalRecord[] = [];
     let isCurrent = false;
     const over = () => this.run === run && this.emit('over');
 
     this.run = run;
     this.#seen = seen;
     run.ended.then(over, over);
-    run.on('commit', (commit) => (isCurrent ? this.#follow(commit) : early.push(commit)));
+    run.on('commit', (record) => (isCurrent ? this.#follow(record) : early.push(record)));
     run.on('text', (agent, delta) => {
       if (agent !== 'lead') return;
       this.streaming += delta;
@@ -191,14 +191,14 @@ export class Session extends EventEmitter<SessionEvents> {
 
     await this.#recall(run.id).catch((error) => this.note(messageOf(error), 'red'));
     isCurrent = true;
-    for (const commit of early) this.#follow(commit);
+    for (const record of early) this.#follow(record);
     this.emit('change');
   }
 
   async #recall(id: string): Promise<void> {
     const past: Passage[] = [];
-    for await (const commits of (await openRun({ run: id })).commits()) {
-      for (const commit of commits) past.push(...this.#read(commit));
+    for await (const records of (await openRun({ run: id })).commits()) {
+      for (const record of records) past.push(...this.#read(record));
     }
 
     if (past.length > PASSAGES_RECALLED) this.note('`partitur log` has what came earlier.', 'dim');
@@ -206,22 +206,22 @@ export class Session extends EventEmitter<SessionEvents> {
     for (const { kind, text } of past) if (kind === 'user') this.emit('recalled', text);
   }
 
-  #read(commit: Commit): Passage[] {
-    if (commit.seq <= this.#seen) return [];
+  #read(record: JournalRecord): Passage[] {
+    if (record.seq <= this.#seen) return [];
 
-    this.#seen = commit.seq;
-    return this.transcript.read(commit);
+    this.#seen = record.seq;
+    return this.transcript.read(record);
   }
 
-  #follow(commit: Commit): void {
+  #follow(record: JournalRecord): void {
     // A call that has ended either left its whole reply in this commit, or will be made again.
-    const endsACall = commit.notices?.some(
+    const endsACall = record.notices?.some(
       ({ type, from }) => type === 'model_call' && from === 'lead',
     );
     if (endsACall) this.streaming = '';
 
     this.#status = undefined;
-    for (const passage of this.#read(commit)) this.emit('passage', passage);
+    for (const passage of this.#read(record)) this.emit('passage', passage);
     this.emit('change');
   }
 }

@@ -1,4 +1,4 @@
-import { type Commit, eventsOf, type RunEvent } from '../../index.ts';
+import { eventsOf, type JournalRecord, type RunEvent } from '../../index.ts';
 import { tell } from '../output/progress.ts';
 import { type Colour, paint } from '../output/text.ts';
 import { cell, forThisView, hang, printable } from './lines.ts';
@@ -25,15 +25,15 @@ export class Transcript {
   readonly #addressed = new Set<string>();
   readonly #questions = new Map<string, RunEvent>();
 
-  read(commit: Commit): Passage[] {
+  read(record: JournalRecord): Passage[] {
     return [
-      ...this.#letters(commit),
-      ...this.#replies(commit),
-      ...eventsOf(commit).flatMap((event) => this.#event(event)),
+      ...this.#letters(record),
+      ...this.#replies(record),
+      ...eventsOf(record).flatMap((event) => this.#event(event)),
     ];
   }
 
-  #letters({ posted = [] }: Commit): Passage[] {
+  #letters({ posted = [] }: JournalRecord): Passage[] {
     const written = posted.filter(
       ({ letter }) => letter.from === 'user' && letter.type === 'message',
     );
@@ -46,7 +46,7 @@ export class Transcript {
   }
 
   /** All that the Lead says, and a teammate's first words after it has read the user's. */
-  #replies({ taken = [], entries = [] }: Commit): Passage[] {
+  #replies({ taken = [], entries = [] }: JournalRecord): Passage[] {
     for (const { inbox, ids } of taken) {
       for (const id of ids) if (this.#unread.delete(id)) this.#addressed.add(inbox);
     }

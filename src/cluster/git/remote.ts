@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
+import { inherited } from '../../workspace/environment.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { GitError, gitArgv, gitEnvironment } from '../../workspace/git/run.ts';
-import { inherited } from '../../workspace/shell/environment.ts';
 
 const TIMEOUT_MS = 10 * 60_000;
 const FETCH_TRIES = 3;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { type Handler, OwnerLostError, replyIn, respond } from '../../control/socket.ts';
 import { UsageError } from '../../errors.ts';
-import { atMost } from '../../workspace/shell/job.ts';
+import { type Handler, OwnerLostError, replyIn, respond } from '../../run/control-socket.ts';
+import { atMost } from '../../workspace/shell/shell-process.ts';
 import type { Database } from './database.ts';
 import { Tables } from './tables.ts';
 

@@ -1,21 +1,21 @@
 import { join } from 'node:path';
 import { BlockedError } from '../../errors.ts';
+import type { CheckoutOptions } from '../../workspace/checkout-context.ts';
 import { resolveCommit } from '../../workspace/git/commits.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
 import { Worktree } from '../../workspace/git/worktree.ts';
 import { layoutOf, siteName } from '../../workspace/layout.ts';
 import { createLocalWorkspace, isRead } from '../../workspace/local-workspace.ts';
-import type { SiteOptions } from '../../workspace/site-context.ts';
 import { type Lease, NO_GRANTS, type Workspace } from '../../workspace/workspace.ts';
 import { DeposedError } from '../deposed.ts';
 import { compareTerms, Fence } from '../git/fence.ts';
 import type { Remote } from '../git/remote.ts';
 import { OWNER } from '../git/shared-branch.ts';
-import type { Job, Kind, Operation, Results, RunSpec } from './jobs.ts';
-import { Tenure } from './tenure.ts';
+import type { Kind, Operation, Results, RunSpec, WorkRequest } from './work-requests.ts';
+import { WorkerLease } from './worker-lease.ts';
 
 /** What the worker's own machine decides. */
-export type LocalOptions = Pick<SiteOptions, 'downloads' | 'env'>;
+export type LocalOptions = Pick<CheckoutOptions, 'downloads' | 'env'>;
 
 type SlotOperation = Operation<Exclude<Kind, 'leave'>>;
 
@@ -27,7 +27,10 @@ export class HostedRun {
   #run: RunSpec;
   readonly #workspace: Workspace;
   readonly #published: Fence;
-  readonly #tenures = new Map<number, { tenure: Tenure; vacated: Promise<unknown> }>();
+  readonly #workerLeases = new Map<
+    number,
+    { workerLease: WorkerLease; vacated: Promise<unknown> }
+  >();
 
   constructor(
     worker: string,
@@ -53,40 +56,46 @@ export class HostedRun {
     this.#published = new Fence(remote, run.id, OWNER);
   }
 
-  perform(job: Job & { operation: SlotOperation }, signal: AbortSignal): Promise<Results[Kind]> {
-    const { tenure, vacated } = this.#tenureFor(job);
+  perform(
+    job: WorkRequest & { operation: SlotOperation },
+    signal: AbortSignal,
+  ): Promise<Results[Kind]> {
+    const { workerLease, vacated } = this.#tenureFor(job);
     this.#run = job.run;
 
     const prepare = async (wasElsewhere: boolean) => {
       await Promise.all([vacated, this.#assertFit()]);
       if (wasElsewhere) this.#setAside(job.slot);
     };
-    return tenure.run(prepare, (ending) =>
-      this.#operate(job.slot, job.operation, tenure, AbortSignal.any([signal, ending])),
+    return workerLease.run(prepare, (ending) =>
+      this.#operate(job.slot, job.operation, workerLease, AbortSignal.any([signal, ending])),
     );
   }
 
   async close(): Promise<void> {
-    const ending = [...this.#tenures.values()].map(({ tenure }) => tenure.end());
+    const ending = [...this.#workerLeases.values()].map(({ workerLease }) => workerLease.end());
     await Promise.all([...ending, this.#workspace.close()]);
   }
 
-  #tenureFor({ slot, term }: Job) {
-    const present = this.#tenures.get(slot);
-    const order = present ? compareTerms(term, present.tenure.claim.term) : 1;
+  #tenureFor({ slot, term }: WorkRequest) {
+    const present = this.#workerLeases.get(slot);
+    const order = present ? compareTerms(term, present.workerLease.claim.term) : 1;
     if (order < 0) throw new DeposedError();
     if (present && order === 0) return present;
 
-    const tenure = new Tenure(this.#remote, this.#run.id, slot, { term, holder: this.#worker });
-    const next = { tenure, vacated: Promise.resolve(present?.tenure.end()) };
-    this.#tenures.set(slot, next);
+    const workerLease = new WorkerLease(this.#remote, this.#run.id, slot, {
+      term,
+      holder: this.#worker,
+    });
+    const next = { workerLease, vacated: Promise.resolve(present?.workerLease.end()) };
+    this.#workerLeases.set(slot, next);
     return next;
   }
 
   async #operate(
     slot: number,
     operation: SlotOperation,
-    tenure: Tenure,
+    workerLease: WorkerLease,
     signal: AbortSignal,
   ): Promise<Results[Kind]> {
     const workspace = this.#workspace;
@@ -109,16 +118,16 @@ export class HostedRun {
         return workspace.restoreLease(operation.lease, operation.tip, operation.setup);
 
       case 'tool':
-        return this.#runTool(operation, tenure, signal);
+        return this.#runTool(operation, workerLease, signal);
 
       case 'snapshot':
-        await this.#save(operation.lease, tenure);
+        await this.#save(operation.lease, workerLease);
         return null;
 
       case 'sync': {
         const { lease, tip, setup } = operation;
         const merged = await workspace.syncLease(lease, tip, setup, signal);
-        await this.#save(lease, tenure);
+        await this.#save(lease, workerLease);
         return merged;
       }
 
@@ -126,17 +135,17 @@ export class HostedRun {
         const submission = await workspace.commitLease(operation.lease, operation.message);
         if (submission.kind !== 'committed') return submission;
 
-        await tenure.save(operation.lease);
+        await workerLease.save(operation.lease);
         return { kind: 'committed' };
       }
 
       case 'close':
         // If the worktree here was set aside, what this clone remembers of the lease is stale too.
-        if (!tenure.hasSaved(operation.lease)) {
+        if (!workerLease.hasSaved(operation.lease)) {
           await this.#remote.fetch(leaseRef(this.#run.id, operation.lease));
         }
         await workspace.closeLease(operation.lease);
-        await tenure.save(operation.lease);
+        await workerLease.save(operation.lease);
         return null;
 
       case 'check':
@@ -146,21 +155,25 @@ export class HostedRun {
   }
 
   /** An agent hears of a change only once it would outlive this worker. */
-  async #runTool({ id, lease, call }: Operation<'tool'>, tenure: Tenure, signal: AbortSignal) {
+  async #runTool(
+    { id, lease, call }: Operation<'tool'>,
+    workerLease: WorkerLease,
+    signal: AbortSignal,
+  ) {
     const output = await this.#workspace.runTool(id, { lease }, call, signal);
     if (isRead(call)) return { ...output, isSaved: true };
 
     // The call has run whether or not the remote answers, and the next save catches up.
-    const isSaved = await this.#save(lease, tenure).then(
+    const isSaved = await this.#save(lease, workerLease).then(
       () => true,
       () => false,
     );
     return { ...output, isSaved };
   }
 
-  async #save(lease: Lease, tenure: Tenure): Promise<void> {
+  async #save(lease: Lease, workerLease: WorkerLease): Promise<void> {
     await this.#workspace.snapshotLease(lease);
-    await tenure.save(lease);
+    await workerLease.save(lease);
   }
 
   async #obtain(commit: string): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Job, Kind, Operation, Results } from './jobs.ts';
+import type { Kind, Operation, Results, WorkRequest } from './work-requests.ts';
 
 /** The worker never took the job, or was not heard from again after it had. */
 export class WorkerLostError extends Error {
@@ -20,7 +20,7 @@ export interface Pool {
   run<K extends Kind>(
     worker: string,
     id: string,
-    job: Job & { operation: Operation<K> },
+    job: WorkRequest & { operation: Operation<K> },
     signal: AbortSignal,
   ): Promise<Results[K]>;
 

@@ -1,25 +1,25 @@
 import { randomUUID } from 'node:crypto';
+import type { ToolOutput } from '../../../machines/shared/calls.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
 import { changedFiles, requireCommit } from '../../workspace/git/repository.ts';
-import { GATE_SLOT } from '../../workspace/layout.ts';
-import { atMost } from '../../workspace/shell/job.ts';
+import { CHECK_SLOT } from '../../workspace/layout.ts';
+import { atMost } from '../../workspace/shell/shell-process.ts';
 import type {
   Lease,
   Place,
   Setup,
   Submission,
-  ToolOutput,
   Workspace,
   WorkspaceCall,
 } from '../../workspace/workspace.ts';
 import type { Term } from '../git/fence.ts';
 import type { Remote } from '../git/remote.ts';
-import { JOB_FORMAT, type RunSpec } from './jobs.ts';
 import type { Pool } from './pool.ts';
-import { Seat, type Seating } from './seat.ts';
+import { RemoteSlot, type RemoteSlotOptions } from './remote-slot.ts';
 import { SlotOrder } from './slot-order.ts';
-import { slotFence } from './tenure.ts';
 import { callTool } from './tool-call.ts';
+import { JOB_FORMAT, type RunSpec } from './work-requests.ts';
+import { slotFence } from './worker-lease.ts';
 
 /** A worker that is alive ends its processes well within this. */
 const LEAVE_MS = 3_000;
@@ -38,8 +38,8 @@ export interface PooledWorkspaceOptions {
 /** A workspace whose slots live on the workers of a pool, and move when a worker is lost. */
 export class PooledWorkspace implements Workspace {
   readonly #options: PooledWorkspaceOptions;
-  readonly #seating: Seating;
-  readonly #slots = new Map<number, { seat: Seat; order: SlotOrder }>();
+  readonly #slotOptions: RemoteSlotOptions;
+  readonly #slots = new Map<number, { remoteSlot: RemoteSlot; order: SlotOrder }>();
   readonly #closing = new AbortController();
 
   constructor(options: PooledWorkspaceOptions) {
@@ -47,7 +47,7 @@ export class PooledWorkspace implements Workspace {
     let count = 0;
 
     this.#options = options;
-    this.#seating = { pool, run, nextTerm: (): Term => [epoch, ++count], workers: new Set() };
+    this.#slotOptions = { pool, run, nextTerm: (): Term => [epoch, ++count], workers: new Set() };
   }
 
   async isSandboxed(): Promise<boolean> {
@@ -57,41 +57,41 @@ export class PooledWorkspace implements Workspace {
   async warm(slots: number[], tip: string, setup: Setup | null): Promise<void> {
     const warmOne = async (slot: number) => {
       await this.#options.publish(tip);
-      await this.#at(slot).seat.once({ kind: 'warm', tip, setup }, this.#closing.signal);
+      await this.#at(slot).remoteSlot.once({ kind: 'warm', tip, setup }, this.#closing.signal);
     };
     await Promise.allSettled([this.#options.local.warm([], tip, setup), ...slots.map(warmOne)]);
   }
 
   openLease(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
-    const { seat, order } = this.#at(lease.slot);
+    const { remoteSlot, order } = this.#at(lease.slot);
 
     return order.alone(lease, signal, async (stop) => {
       await this.#options.publish(tip);
-      if (!seat.isHeldBy(lease)) seat.lodge(undefined);
+      if (!remoteSlot.isHeldBy(lease)) remoteSlot.lodge(undefined);
 
-      await seat.surely({ kind: 'open', lease, tip, setup }, stop);
-      if (!seat.isHeldBy(lease)) seat.lodge({ lease, tip, setup });
+      await remoteSlot.surely({ kind: 'open', lease, tip, setup }, stop);
+      if (!remoteSlot.isHeldBy(lease)) remoteSlot.lodge({ lease, tip, setup });
     });
   }
 
   restoreLease(lease: Lease, tip: string, setup: Setup | null): Promise<{ rebuilt: boolean }> {
-    const { seat, order } = this.#at(lease.slot);
+    const { remoteSlot, order } = this.#at(lease.slot);
 
     return order.alone(lease, this.#closing.signal, async (stop) => {
       await this.#options.publish(tip);
-      seat.lodge(undefined);
+      remoteSlot.lodge(undefined);
 
-      const outcome = await seat.surely({ kind: 'restore', lease, tip, setup }, stop);
-      seat.lodge({ lease, tip, setup });
+      const outcome = await remoteSlot.surely({ kind: 'restore', lease, tip, setup }, stop);
+      remoteSlot.lodge({ lease, tip, setup });
       return outcome;
     });
   }
 
   snapshotLease(lease: Lease): Promise<{ savedRef: string | null }> {
-    const { seat, order } = this.#at(lease.slot);
+    const { remoteSlot, order } = this.#at(lease.slot);
 
     return order.beside(lease, this.#closing.signal, false, async (stop) => {
-      await seat.surely({ kind: 'snapshot', lease }, stop);
+      await remoteSlot.surely({ kind: 'snapshot', lease }, stop);
       return { savedRef: await this.#fetchSaved(lease) };
     });
   }
@@ -100,19 +100,19 @@ export class PooledWorkspace implements Workspace {
     if ('tip' in place) return this.#options.local.runTool(id, place, call, signal);
 
     const { lease } = place;
-    const { seat, order } = this.#at(lease.slot);
+    const { remoteSlot, order } = this.#at(lease.slot);
     return order.beside(lease, signal, call.name === 'bash', (stop) =>
-      callTool(seat, { kind: 'tool', id, lease, call }, stop),
+      callTool(remoteSlot, { kind: 'tool', id, lease, call }, stop),
     );
   }
 
   commitLease(lease: Lease, message: string): Promise<Submission> {
-    const { seat, order } = this.#at(lease.slot);
+    const { remoteSlot, order } = this.#at(lease.slot);
     const { repository } = this.#options.remote;
 
     return order.alone(lease, this.#closing.signal, async (stop) => {
-      const submission = await seat.surely({ kind: 'commit', lease, message }, stop);
-      if (seat.isRebuilt && seat.hasUnsavedWork) {
+      const submission = await remoteSlot.surely({ kind: 'commit', lease, message }, stop);
+      if (remoteSlot.isRebuilt && remoteSlot.hasUnsavedWork) {
         return { kind: 'lost', reason: 'Its worker was lost before it could save.' };
       }
       if (submission.kind !== 'committed') return submission;
@@ -131,25 +131,25 @@ export class PooledWorkspace implements Workspace {
   }
 
   syncLease(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal) {
-    const { seat, order } = this.#at(lease.slot);
+    const { remoteSlot, order } = this.#at(lease.slot);
 
     return order.alone(lease, signal, async (stop) => {
       await this.#options.publish(tip);
       // A lease that was being committed when its owner died has not been restored.
-      if (!seat.tenant) seat.lodge({ lease, tip, setup });
+      if (!remoteSlot.held) remoteSlot.lodge({ lease, tip, setup });
 
-      const merged = await seat.surely({ kind: 'sync', lease, tip, setup }, stop);
+      const merged = await remoteSlot.surely({ kind: 'sync', lease, tip, setup }, stop);
 
-      if (seat.isHeldBy(lease)) seat.tenant = { lease, tip, setup };
+      if (remoteSlot.isHeldBy(lease)) remoteSlot.held = { lease, tip, setup };
       return merged;
     });
   }
 
   closeLease(lease: Lease): Promise<{ savedRef: string | null }> {
-    const { seat, order } = this.#at(lease.slot);
+    const { remoteSlot, order } = this.#at(lease.slot);
 
     return order.last(lease, async () => {
-      await seat.close(lease, this.#closing.signal);
+      await remoteSlot.close(lease, this.#closing.signal);
       return { savedRef: await this.#fetchSaved(lease) };
     });
   }
@@ -158,7 +158,7 @@ export class PooledWorkspace implements Workspace {
     const stop = AbortSignal.any([signal, this.#closing.signal]);
 
     await this.#options.publish(commit);
-    return this.#at(GATE_SLOT).seat.surely({ kind: 'check', commit, commands, setup }, stop);
+    return this.#at(CHECK_SLOT).remoteSlot.surely({ kind: 'check', commit, commands, setup }, stop);
   }
 
   mask(text: string): string {
@@ -169,9 +169,9 @@ export class PooledWorkspace implements Workspace {
     if (this.#closing.signal.aborted) return;
     this.#closing.abort();
 
-    const { pool, run, workers, nextTerm } = this.#seating;
+    const { pool, run, workers, nextTerm } = this.#slotOptions;
     const operation = { kind: 'leave' } as const;
-    const job = { format: JOB_FORMAT, run, slot: GATE_SLOT, term: nextTerm(), operation } as const;
+    const job = { format: JOB_FORMAT, run, slot: CHECK_SLOT, term: nextTerm(), operation } as const;
     const leave = (worker: string) =>
       pool.run(worker, `${run.id}/${randomUUID()}`, job, new AbortController().signal);
 
@@ -187,7 +187,7 @@ export class PooledWorkspace implements Workspace {
   #at(slot: number) {
     const { remote, run } = this.#options;
     const known = this.#slots.get(slot) ?? {
-      seat: new Seat(this.#seating, slot, slotFence(remote, run.id, slot)),
+      remoteSlot: new RemoteSlot(this.#slotOptions, slot, slotFence(remote, run.id, slot)),
       order: new SlotOrder(this.#closing.signal),
     };
 

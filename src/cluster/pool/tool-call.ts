@@ -1,10 +1,10 @@
-import { byteLength } from '../../../machines/vocabulary/text.ts';
-import { CALL_ERRORS } from '../../../machines/wording/call.ts';
+import { CALL_ERRORS } from '../../../machines/call/wording.ts';
+import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { byteLength } from '../../../machines/shared/text.ts';
 import { isRead } from '../../workspace/local-workspace.ts';
-import type { ToolOutput } from '../../workspace/workspace.ts';
-import type { Operation, Results } from './jobs.ts';
 import { WorkerLostError } from './pool.ts';
-import type { Seat } from './seat.ts';
+import type { RemoteSlot } from './remote-slot.ts';
+import type { Operation, Results } from './work-requests.ts';
 
 /** Temporal refuses 2 MiB. No model writes this much in one reply. */
 const MAX_CALL_BYTES = 1_500_000;
@@ -12,7 +12,7 @@ const MAX_CALL_BYTES = 1_500_000;
 const CUT_OFF =
   'The machine that was running this call stopped answering, so its outcome is unknown. It was not run again. Look before you repeat it.';
 
-function rebuiltNotice({ hasUnsavedWork }: Seat): string {
+function rebuiltNotice({ hasUnsavedWork }: RemoteSlot): string {
   const saved = hasUnsavedWork
     ? 'from older saved work, so your recent changes may be missing'
     : 'as it was after your last finished change';
@@ -22,7 +22,7 @@ function rebuiltNotice({ hasUnsavedWork }: Seat): string {
 
 /** Runs an agent's call on its slot's worker, and tells it what the loss of a worker has cost. */
 export async function callTool(
-  seat: Seat,
+  remoteSlot: RemoteSlot,
   operation: Operation<'tool'>,
   signal: AbortSignal,
 ): Promise<ToolOutput> {
@@ -31,11 +31,11 @@ export async function callTool(
   }
 
   try {
-    const { text, isError, isSaved } = await atMostOnce(seat, operation, signal);
-    const notice = seat.isRebuilt ? `${rebuiltNotice(seat)}\n\n` : '';
+    const { text, isError, isSaved } = await atMostOnce(remoteSlot, operation, signal);
+    const notice = remoteSlot.isRebuilt ? `${rebuiltNotice(remoteSlot)}\n\n` : '';
 
-    if (seat.isRebuilt) seat.lodge(seat.tenant);
-    if (!isRead(operation.call)) seat.hasUnsavedWork = !isSaved;
+    if (remoteSlot.isRebuilt) remoteSlot.lodge(remoteSlot.held);
+    if (!isRead(operation.call)) remoteSlot.hasUnsavedWork = !isSaved;
     return { text: notice + text, isError };
   } catch (error) {
     if (signal.aborted) return { text: CALL_ERRORS.interrupted, isError: true };
@@ -44,18 +44,18 @@ export async function callTool(
 }
 
 /** A call goes to another worker only if it changes nothing, or is known not to have started. */
-function atMostOnce(seat: Seat, operation: Operation<'tool'>, signal: AbortSignal) {
+function atMostOnce(remoteSlot: RemoteSlot, operation: Operation<'tool'>, signal: AbortSignal) {
   const { id, call } = operation;
-  if (isRead(call)) return seat.surely(operation, signal);
+  if (isRead(call)) return remoteSlot.surely(operation, signal);
 
-  return seat.despiteLosses(async (losses): Promise<Results['tool']> => {
+  return remoteSlot.despiteLosses(async (losses): Promise<Results['tool']> => {
     try {
-      return await seat.once(operation, signal, `${id}/${losses}`);
+      return await remoteSlot.once(operation, signal, `${id}/${losses}`);
     } catch (error) {
       if (!(error instanceof WorkerLostError && error.mayHaveStarted)) throw error;
 
-      await seat.settle(signal);
-      return { text: CUT_OFF, isError: true, isSaved: seat.isRebuilt };
+      await remoteSlot.settle(signal);
+      return { text: CUT_OFF, isError: true, isSaved: remoteSlot.isRebuilt };
     }
   });
 }

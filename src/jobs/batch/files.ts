@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import { listOf } from '../../../machines/vocabulary/text.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import { UsageError } from '../../errors.ts';
 import { listFiles, type Repository } from '../../workspace/git/repository.ts';
 

@@ -1,5 +1,5 @@
-import { USER } from '../../../machines/vocabulary/addresses.ts';
-import { headline } from '../../../machines/vocabulary/text.ts';
+import { USER } from '../../../machines/shared/addresses.ts';
+import { headline } from '../../../machines/shared/text.ts';
 import type { Beginning } from '../../run/beginning.ts';
 import type { StoredRun } from '../../run/stored-run.ts';
 import { exitCodeOf, type Status } from '../../views/status.ts';

@@ -1,18 +1,19 @@
-import { noteOf, settingsOf } from '../../../machines/facts/select.ts';
-import { clip, headline } from '../../../machines/vocabulary/text.ts';
+import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
+import { clip, headline } from '../../../machines/shared/text.ts';
 import { UsageError } from '../../errors.ts';
-import { filesOnDisk } from '../../project/files.ts';
 import { loadRoles } from '../../project/roles.ts';
 import { type Beginning, chooseBeginning } from '../../run/beginning.ts';
 import { frozenOf } from '../../run/frozen.ts';
 import type { JobOptions, Recipe } from '../../run/options.ts';
+import type { Parts } from '../../run/parts.ts';
 import type { Run } from '../../run/run.ts';
 import { startRun } from '../../run/start.ts';
 import { openRun } from '../../run/stored-run.ts';
 import { statusOf } from '../../views/status.ts';
 import { findRepository, type Repository, requireCommit } from '../../workspace/git/repository.ts';
+import { filesOnDisk } from '../../workspace/project-files.ts';
 import { ALONE } from '../briefs.ts';
-import type { BatchJob } from '../job.ts';
+import { type BatchJob, jobOf } from '../job.ts';
 import { slugger } from '../slugs.ts';
 import { type Selection, selectFiles } from './files.ts';
 import { fillCommand, fillPrompt, mention } from './template.ts';
@@ -70,15 +71,20 @@ async function freshPlan(repository: Repository, options: BatchOptions): Promise
   return { job: { kind: 'batch', template, taskCheck, role, files }, beginning };
 }
 
-async function retryPlan(repository: Repository, options: BatchOptions): Promise<Plan> {
+async function retryPlan(
+  repository: Repository,
+  options: BatchOptions,
+  parts: Parts,
+): Promise<Plan> {
   const { retry, cwd, env, each = [], files = [], includeUnsaved } = options;
   if (each.length + files.length > 0 || includeUnsaved) {
     throw new UsageError('A retry takes its files from the earlier batch. Name no others.');
   }
 
-  const earlier = await openRun({ cwd, env, run: retry === true ? undefined : retry });
+  const earlier = await openRun({ cwd, env, run: retry === true ? undefined : retry }, parts);
   const { world, tally } = await earlier.read();
-  const { job, beginning } = frozenOf(world);
+  const job = jobOf(world);
+  const { beginning } = frozenOf(world);
   const { outcome, branch, tasks } = statusOf(world, tally);
 
   if (job?.kind !== 'batch') {
@@ -112,11 +118,11 @@ async function retryPlan(repository: Repository, options: BatchOptions): Promise
   };
 }
 
-async function planOf(options: BatchOptions): Promise<Plan> {
+async function planOf(options: BatchOptions, parts: Parts): Promise<Plan> {
   const repository = await findRepository(options.cwd ?? process.cwd());
   if (options.role) await requireRole(repository, options.role);
 
-  const plan = await (options.retry ? retryPlan : freshPlan)(repository, options);
+  const plan = await (options.retry ? retryPlan : freshPlan)(repository, options, parts);
   if (!plan.job.template.trim()) {
     throw new UsageError('A batch needs a template. Say what to do with each {file}.');
   }
@@ -146,33 +152,36 @@ function tasksOf({ job: { files, template, taskCheck }, failures }: Plan): Batch
 }
 
 /** The tasks that `startBatch` would create. It needs no key and starts nothing. */
-export async function planBatch(options: BatchOptions): Promise<BatchTask[]> {
-  return tasksOf(await planOf(options));
+export async function planBatch(options: BatchOptions, parts: Parts): Promise<BatchTask[]> {
+  return tasksOf(await planOf(options, parts));
 }
 
 /** Starts one task a file, each in a fresh context, with no model spent on planning. */
-export async function startBatch(options: BatchOptions): Promise<Run> {
-  const plan = await planOf(options);
+export async function startBatch(options: BatchOptions, parts: Parts): Promise<Run> {
+  const plan = await planOf(options, parts);
   const { job, settings } = plan;
   const workers = Math.min(
     job.files.length,
     options.config?.team ?? (settings?.team || DEFAULT_WORKERS),
   );
 
-  return startRun({
-    ...options,
-    goal: job.template,
-    base: options.retry ? plan.beginning.base : undefined,
-    config: { ...options.config, team: workers },
-    lead: 'program',
-    ending: 'automatic',
-    tasks: tasksOf(plan).map(({ file: _, ...task }) => ({ ...task, must_change: true })),
-    teammates: Array.from({ length: workers }, (_, index) => ({
-      name: `worker${index + 1}`,
-      role: job.role,
-      fresh_context: true,
-      prompt: BRIEF,
-    })),
-    recipe: plan,
-  });
+  return startRun(
+    {
+      ...options,
+      goal: job.template,
+      base: options.retry ? plan.beginning.base : undefined,
+      config: { ...options.config, team: workers },
+      lead: 'program',
+      ending: 'automatic',
+      tasks: tasksOf(plan).map(({ file: _, ...task }) => ({ ...task, must_change: true })),
+      teammates: Array.from({ length: workers }, (_, index) => ({
+        name: `worker${index + 1}`,
+        role: job.role,
+        fresh_context: true,
+        prompt: BRIEF,
+      })),
+      recipe: plan,
+    },
+    parts,
+  );
 }

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { ToolUseBlock } from '@anthropic-ai/sdk/resources/messages';
 import * as z from 'zod';
-import type { Commit } from '../../kernel/commit.ts';
+import type { JournalRecord } from '../../kernel/record.ts';
 
 const inputSchema = z.object({ path: z.string().optional() });
 
@@ -36,12 +36,12 @@ function filesShownBy({ name, input }: ToolUseBlock, text: string): string[] {
 }
 
 /** The files whose text or diff reached a reviewer, or a reviewer's subagent. */
-export async function filesRead(batches: AsyncIterable<Commit[]>): Promise<Set<string>> {
+export async function filesRead(batches: AsyncIterable<JournalRecord[]>): Promise<Set<string>> {
   const read = new Set<string>();
   const rounds = new Map<string, { uses: ToolUseBlock[]; shown: string[] }>();
 
-  for await (const commits of batches) {
-    for (const { agent, entry } of commits.flatMap(({ entries = [] }) => entries)) {
+  for await (const records of batches) {
+    for (const { agent, entry } of records.flatMap(({ entries = [] }) => entries)) {
       const round = rounds.get(agent);
 
       if (entry.kind === 'result') {

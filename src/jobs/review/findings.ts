@@ -1,7 +1,4 @@
-/** Worst first. */
-export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
-
-export type Severity = (typeof SEVERITIES)[number];
+import { SEVERITIES, type Severity } from '../severity.ts';
 
 /** What one reviewer says of one place. The file, the line and the evidence are known to exist. */
 export interface Remark {

@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { listed } from '../../../machines/vocabulary/addresses.ts';
-import { listOf } from '../../../machines/vocabulary/text.ts';
+import { listed } from '../../../machines/shared/addresses.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import { line, text } from '../../tools/schemas.ts';
 import { TEAMMATES, type Tool, tool } from '../../tools/tool.ts';
 import { type Repository, readAt } from '../../workspace/git/repository.ts';
 import type { ReviewJob } from '../job.ts';
-import { encodeReview, type Remark, SEVERITIES } from './findings.ts';
+import { SEVERITIES } from '../severity.ts';
+import { encodeReview, type Remark } from './findings.ts';
 
 const MAX_FINDINGS = 200;
 

@@ -1,5 +1,5 @@
-import { noteOf } from '../../../machines/facts/select.ts';
-import type { View } from '../../../machines/vocabulary/view.ts';
+import { noteOf } from '../../../machines/shared/select.ts';
+import type { View } from '../../../machines/shared/view.ts';
 import type { StoredRun } from '../../run/stored-run.ts';
 import { exitCodeOf, type Status } from '../../views/status.ts';
 import { changedFiles } from '../../workspace/git/repository.ts';

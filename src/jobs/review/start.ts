@@ -1,19 +1,20 @@
-import { listOf } from '../../../machines/vocabulary/text.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import { UsageError } from '../../errors.ts';
-import { filesAt } from '../../project/files-at.ts';
 import type { Project } from '../../project/project.ts';
 import { loadRoles } from '../../project/roles.ts';
 import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../../project/trust.ts';
 import type { JobOptions } from '../../run/options.ts';
+import type { Parts } from '../../run/parts.ts';
 import type { Run } from '../../run/run.ts';
 import { tighterCaps } from '../../run/settings.ts';
 import { startRun } from '../../run/start.ts';
 import { stateHome } from '../../store/home.ts';
 import { findRepository, type Repository, resolveRange } from '../../workspace/git/repository.ts';
+import { filesAt } from '../../workspace/project-files.ts';
 import { ALONE } from '../briefs.ts';
 import type { ReviewJob } from '../job.ts';
+import { SEVERITIES } from '../severity.ts';
 import { slugger } from '../slugs.ts';
-import { SEVERITIES } from './findings.ts';
 
 export interface ReviewOptions extends JobOptions {
   /** `BASE..HEAD`. By default, from where HEAD left the default branch. */
@@ -99,7 +100,7 @@ function trustedForReading(project: Project, repository: Repository, options: Jo
 }
 
 /** Starts read-only reviewers on a range of commits. `jobReport` gives their findings. */
-export async function startReview(options: ReviewOptions = {}): Promise<Run> {
+export async function startReview(options: ReviewOptions, parts: Parts): Promise<Run> {
   const { range, reviewers = [...CONCERNS.keys()], focus, failOn = 'high', ...rest } = options;
   if (![...SEVERITIES, 'never'].includes(failOn)) {
     throw new UsageError(`There is no severity "${failOn}". Use ${listOf(SEVERITIES)} or never.`);
@@ -129,24 +130,35 @@ export async function startReview(options: ReviewOptions = {}): Promise<Run> {
   const slugOf = slugger();
   const team = wanted.map((role) => ({ role, name: slugOf(role) }));
 
-  return startRun({
-    ...rest,
-    goal: `Review ${base.slice(0, 8)}..${head.slice(0, 8)}`,
-    lead: 'program',
-    ending: 'automatic',
-    base: head,
-    projectFiles,
-    copyIncludes: false,
-    tasks: team.map(({ name, role }) => ({
-      id: name,
-      subject: `Review: ${role}`,
-      description: assignment(job, files, CONCERNS.get(role), focus),
-      role,
-      read_only: true,
-    })),
-    teammates: team.map((member) => ({ ...member, read_only: true, prompt: `${BRIEF} ${ALONE}` })),
-    // The recipe decides on trust, for the part of the project that a review uses.
-    trust: true,
-    recipe: { job, adaptProject: (project) => trustedForReading(project, repository, options) },
-  });
+  return startRun(
+    {
+      ...rest,
+      goal: `Review ${base.slice(0, 8)}..${head.slice(0, 8)}`,
+      lead: 'program',
+      ending: 'automatic',
+      base: head,
+      projectFiles,
+      copyIncludes: false,
+      tasks: team.map(({ name, role }) => ({
+        id: name,
+        subject: `Review: ${role}`,
+        description: assignment(job, files, CONCERNS.get(role), focus),
+        role,
+        read_only: true,
+      })),
+      teammates: team.map((member) => ({
+        ...member,
+        read_only: true,
+        prompt: `${BRIEF} ${ALONE}`,
+      })),
+      // The recipe decides on trust, for the part of the project that a review uses.
+      trust: true,
+      recipe: {
+        job,
+        onlyReads: true,
+        adaptProject: (project) => trustedForReading(project, repository, options),
+      },
+    },
+    parts,
+  );
 }

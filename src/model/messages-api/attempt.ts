@@ -1,6 +1,6 @@
 import { ZodError } from 'zod';
-import { type Bill, type Fault, NO_USAGE, tokensOf } from '../../../machines/vocabulary/model.ts';
-import { headline } from '../../../machines/vocabulary/text.ts';
+import { type Bill, type Fault, NO_USAGE, tokensOf } from '../../../machines/shared/model.ts';
+import { headline } from '../../../machines/shared/text.ts';
 import { messageOf } from '../../errors.ts';
 import type { ModelOutcome, ModelRequest } from '../model.ts';
 import { faultOfResponse, faultOfStop, isApiError, neverConnected, transient } from './faults.ts';

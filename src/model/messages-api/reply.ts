@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { NO_USAGE, type Usage } from '../../../machines/vocabulary/model.ts';
-import type { Block } from '../../../machines/vocabulary/transcript.ts';
+import { NO_USAGE, type Usage } from '../../../machines/shared/model.ts';
+import type { Block } from '../../../machines/shared/transcript.ts';
 
 const tokens = z.number().nonnegative().nullish();
 const usageSchema = z

@@ -1,4 +1,4 @@
-import { listOf } from '../../../machines/vocabulary/text.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import type { Detected } from '../../project/detect/index.ts';
 import type { Project } from '../../project/project.ts';
 import { ECONOMY, houseRules, type Start, sections, TRUST, whereTheUserStands } from './shared.ts';

@@ -1,4 +1,4 @@
-import type { Settings } from '../../../machines/vocabulary/settings.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
 import type { Detection } from '../../project/detect/index.ts';
 
 /** How things stand when a run starts. */

@@ -51,7 +51,11 @@ async function withMaven(place: Place): Promise<Suggestions> {
 
   return {
     // It cleans up, so that no check runs another tree's classes.
-    setup: suggest(root, 'pom.xml', `${maven} -q test ${noTest} -Dmaven.test.failure.ignore clean`),
+    setup: suggest(
+      root,
+      'pom.xml',
+      `${maven} -q test ${noTest} -Dmaven.test.failure.ignore && ${maven} -q clean`,
+    ),
     check: suggest(root, 'pom.xml', `${maven} --offline --fail-at-end test`),
   };
 }

@@ -1,8 +1,6 @@
 import { posix } from 'node:path';
 import { UsageError } from '../../errors.ts';
-import type { Repository } from '../../workspace/git/repository.ts';
-import { fields, spawnGit } from '../../workspace/git/run.ts';
-import { filesAt } from '../files-at.ts';
+import type { CommitFiles } from '../files.ts';
 import { detectCargo, detectGo, detectJava, detectMake } from './compiled.ts';
 import { detectNode } from './node.ts';
 import {
@@ -39,20 +37,11 @@ const LANGUAGES = [
  * and manifests say how to test it. Nothing here authorises them.
  */
 export async function detectCommands(
-  repository: Repository,
-  commit: string,
+  files: CommitFiles,
+  folder: string,
   machine: Machine,
 ): Promise<Detection> {
-  const files = filesAt(repository, commit);
-  const grep: Place['grep'] = async (folder, pattern, globs) => {
-    const prefix = folder === '.' ? '' : `${folder}/`;
-    const paths = globs.map((glob) => `:(glob)${prefix.replace(/[*?[\\]/g, '\\$&')}${glob}`);
-    const search = ['grep', '-lzE', '--no-color', '-e', pattern, commit, '--', ...paths];
-    const { stdout } = await spawnGit(repository.root, search, { accept: [0, 1] });
-    return fields(stdout).map((name) => name.slice(`${commit}:${prefix}`.length));
-  };
-  const start = await placeAt({ ...machine, files, grep }, repository.folder);
-
+  const start = await placeAt({ ...machine, files }, folder);
   let nearest: Detection = {};
 
   for (const place of upwards(start)) {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { ProjectFiles } from '../files.ts';
+import type { CommitFiles } from '../files.ts';
 
 /** A command, the folder that it runs in, and the file that suggests it. */
 export interface Suggestion {
@@ -30,9 +30,7 @@ export interface Machine {
 
 /** A folder of the repository, as a detector looks at it. */
 export interface Place extends Machine {
-  files: ProjectFiles;
-  /** The files below `folder` that fit one of the globs and have a line that matches. */
-  grep(folder: string, pattern: string, globs: string[]): Promise<string[]>;
+  files: CommitFiles;
   /** From the root, which is `.`. */
   folder: string;
   names: Set<string>;

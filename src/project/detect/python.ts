@@ -68,8 +68,8 @@ async function unittestFor(place: Place, tests: string[]): Promise<string | unde
     return undefined;
 
   const [cases, functions, names] = await Promise.all([
-    place.grep(place.folder, 'unittest|TestCase', TEST_FILES),
-    place.grep(place.folder, '^(async )?def test|pytest', TEST_FILES),
+    place.files.grep(place.folder, 'unittest|TestCase', TEST_FILES),
+    place.files.grep(place.folder, '^(async )?def test|pytest', TEST_FILES),
     place.files.list(pathIn(place, folder)),
   ]);
   if (functions.length > 0 || !tests.every((path) => cases.includes(path))) return undefined;
@@ -90,7 +90,7 @@ async function runnerOf(
     return { runner: PYTEST, namesPytest };
   if (names.has('manage.py')) return { runner: 'manage.py test', namesPytest };
 
-  const tests = await place.grep(place.folder, '^[[:space:]]*(async )?def test', TEST_FILES);
+  const tests = await place.files.grep(place.folder, '^[[:space:]]*(async )?def test', TEST_FILES);
   if (tests.length === 0) return { runner: undefined, namesPytest };
 
   const hasPytest = python?.hasPytest && !managerOf(place);

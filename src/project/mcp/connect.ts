@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
-import { clip, headline } from '../../../machines/vocabulary/text.ts';
+import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { clip, headline } from '../../../machines/shared/text.ts';
 import { messageOf, UsageError } from '../../errors.ts';
-import type { ToolOutput } from '../../workspace/workspace.ts';
 import { expandVariables, type McpServer } from './servers.ts';
 import type { ListedTool, McpSession } from './session.ts';
 import { apiName, apiSchema, type ObjectSchema } from './tool-shape.ts';

@@ -10,10 +10,10 @@ import {
   type ContentBlock,
 } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
-import { clip } from '../../../machines/vocabulary/text.ts';
+import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { clip } from '../../../machines/shared/text.ts';
 import { messageOf } from '../../errors.ts';
-import { proxiedFetch } from '../../model/proxy.ts';
-import type { ToolOutput } from '../../workspace/workspace.ts';
+import { proxiedFetch } from '../../http/proxied-fetch.ts';
 import { type ServerProcess, startServerProcess } from './server-process.ts';
 import type { HttpServer, McpServer } from './servers.ts';
 

@@ -1,13 +1,13 @@
-import type { Effect } from '../../../machines/vocabulary/effects.ts';
-import type { Fault } from '../../../machines/vocabulary/model.ts';
-import { clip } from '../../../machines/vocabulary/text.ts';
-import { inert } from '../../../machines/wording/envelope.ts';
+import type { Effect } from '../../../machines/shared/effects.ts';
+import { inert } from '../../../machines/shared/envelope.ts';
+import type { Fault } from '../../../machines/shared/model.ts';
+import { clip } from '../../../machines/shared/text.ts';
 import { Conversation } from '../../model/conversation.ts';
 import { SUMMARY_REQUEST } from '../../model/prompts/teammate.ts';
 import { briefingOf, identityOf } from '../../views/briefing.ts';
 import { frozenOf } from '../frozen.ts';
+import type { EffectContext, Handlers } from './context.ts';
 import { textOf } from './model.ts';
-import type { Handlers, Performance } from './services.ts';
 
 const TAIL_CHARACTERS = 40_000;
 const PENDING_CHARACTERS = 160_000;
@@ -16,27 +16,27 @@ const PENDING_CHARACTERS = 160_000;
 const WORTH_ANOTHER_TRY: Fault['kind'][] = ['throttled', 'transient', 'account', 'aborted'];
 
 /** Who the agent is and what it is for. A subagent has only its prompt. */
-function purposeOf({ agent, member }: Effect<'model.summarise'>, performance: Performance): string {
-  const { conversations, view } = performance;
+function purposeOf({ agent, member }: Effect<'model.summarise'>, context: EffectContext): string {
+  const { conversations, view } = context;
   return agent === member ? identityOf(view, member) : (conversations.of(agent).opening ?? '');
 }
 
 /** After an overflow the conversation itself cannot be sent, so its tail goes as plain text. */
-function shortened(effect: Effect<'model.summarise'>, performance: Performance) {
+function shortened(effect: Effect<'model.summarise'>, context: EffectContext) {
   const { agent, profile } = effect;
-  const { conversations, view } = performance;
+  const { conversations, view } = context;
   const whole = conversations.of(agent);
   const short = new Conversation(frozenOf(view).profiles[profile]);
 
-  short.add({ kind: 'text', text: purposeOf(effect, performance) });
+  short.add({ kind: 'text', text: purposeOf(effect, context) });
   short.add({ kind: 'text', text: inert(whole.asText(Math.floor(whole.bytes / 3))) });
   return short;
 }
 
 /** The first message of the new conversation. With no summary, the old one's tail stands in. */
-function freshStart(effect: Effect<'model.summarise'>, summary: string, performance: Performance) {
+function freshStart(effect: Effect<'model.summarise'>, summary: string, context: EffectContext) {
   const { agent, member } = effect;
-  const { conversations, view } = performance;
+  const { conversations, view } = context;
   const whole = conversations.of(agent);
 
   const pending = whole.unanswered();
@@ -47,7 +47,7 @@ function freshStart(effect: Effect<'model.summarise'>, summary: string, performa
   };
 
   const parts = [
-    purposeOf(effect, performance),
+    purposeOf(effect, context),
     summary
       ? `Your conversation grew too long and starts over here. Your summary of it:\n${inert(summary)}`
       : `Your conversation grew too long and starts over here. This is how it ended:\n${inert(tail())}`,
@@ -59,13 +59,13 @@ function freshStart(effect: Effect<'model.summarise'>, summary: string, performa
 }
 
 export const compactionEffects: Handlers<'model.summarise'> = {
-  async 'model.summarise'(effect, performance) {
+  async 'model.summarise'(effect, context) {
     const { agent, model, maxTokens, overflowed } = effect;
-    const { conversations, signal } = performance;
+    const { conversations, signal } = context;
 
-    const conversation = overflowed ? shortened(effect, performance) : conversations.of(agent);
+    const conversation = overflowed ? shortened(effect, context) : conversations.of(agent);
     const request = { model, maxTokens, conversation, postscript: SUMMARY_REQUEST };
-    const outcome = await performance.model.call(request, signal);
+    const outcome = await context.model.call(request, signal);
     const bill = { usage: outcome.usage, unconfirmed: outcome.unconfirmed };
 
     if ('fault' in outcome && WORTH_ANOTHER_TRY.includes(outcome.fault.kind)) {
@@ -73,7 +73,7 @@ export const compactionEffects: Handlers<'model.summarise'> = {
     }
 
     const summary = 'content' in outcome ? textOf(outcome.content) : '';
-    const text = freshStart(effect, summary, performance);
+    const text = freshStart(effect, summary, context);
     return { type: 'COMPACTED', text, summarised: summary !== '', bill };
   },
 };

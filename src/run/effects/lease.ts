@@ -1,8 +1,8 @@
-import { noteOf, settingsOf } from '../../../machines/facts/select.ts';
-import { clip, headline } from '../../../machines/vocabulary/text.ts';
-import type { View } from '../../../machines/vocabulary/view.ts';
+import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
+import { clip, headline } from '../../../machines/shared/text.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import type { Handlers } from './context.ts';
 import { askingForHosts } from './hosts.ts';
-import type { Handlers } from './services.ts';
 
 export function commitMessage(view: View, task: string): string {
   const subject = headline(noteOf(view, 'task', task)?.subject ?? task, 100);
@@ -12,9 +12,9 @@ export function commitMessage(view: View, task: string): string {
 }
 
 export const leaseEffects: Handlers<`lease.${string}`> = {
-  async 'lease.open'({ lease, tip }, performance) {
-    const { workspace, view, signal } = performance;
-    await askingForHosts(performance, () =>
+  async 'lease.open'({ lease, tip }, context) {
+    const { workspace, view, signal } = context;
+    await askingForHosts(context, () =>
       workspace.openLease(lease, tip, settingsOf(view).setup, signal),
     );
     return { type: 'LEASE_OPENED' };

@@ -1,21 +1,21 @@
-import { noteOf, runIs, settingsOf } from '../../../machines/facts/select.ts';
-import type { CheckReport } from '../../../machines/vocabulary/work.ts';
-import { blockedBy } from '../../workspace/set-up/failure.ts';
+import { noteOf, runIs, settingsOf } from '../../../machines/shared/select.ts';
+import type { CheckReport } from '../../../machines/shared/work.ts';
+import { blockedBy } from '../../workspace/set-up-failure.ts';
 import { type CheckResult, HostsRefusedError } from '../../workspace/workspace.ts';
+import { type EffectContext, type Handlers, judgeNow } from './context.ts';
 import { askingForHosts } from './hosts.ts';
 import { commitMessage } from './lease.ts';
-import { type Handlers, judgeNow, type Performance } from './services.ts';
 
 /** The first check that a model named and that the rules, as they are now, do not let run. */
 async function forbiddenCheck(
   tasks: string[],
-  performance: Performance,
+  context: EffectContext,
 ): Promise<CheckReport | null> {
   for (const task of tasks) {
-    const { check: command, byUser } = noteOf(performance.view, 'task', task) ?? {};
+    const { check: command, byUser } = noteOf(context.view, 'task', task) ?? {};
     if (!command || byUser) continue;
 
-    const { verdict } = await judgeNow({ tool: 'bash', command }, performance);
+    const { verdict } = await judgeNow({ tool: 'bash', command }, context);
     if (verdict !== 'allow') {
       return { command, passed: false, output: "The user's rules no longer let this check run." };
     }
@@ -26,12 +26,12 @@ async function forbiddenCheck(
 async function checkResults(
   commit: string,
   commands: string[],
-  performance: Performance,
+  context: EffectContext,
 ): Promise<CheckResult[]> {
-  const { workspace, view, signal } = performance;
+  const { workspace, view, signal } = context;
   const check = () => workspace.check(commit, commands, settingsOf(view).setup, signal);
 
-  return askingForHosts(performance, check).catch((error) => {
+  return askingForHosts(context, check).catch((error) => {
     if (!(error instanceof HostsRefusedError) || signal.aborted) throw error;
 
     const output = `The user did not let the set-up reach ${error.hosts.join(' or ')}.\n${error.message}`;
@@ -53,16 +53,16 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
     return { type: 'MERGED', ...(await branch.merge(tip, described)) };
   },
 
-  async 'merge.check'({ commit, tasks }, performance) {
-    const { view } = performance;
+  async 'merge.check'({ commit, tasks }, context) {
+    const { view } = context;
     const { check } = settingsOf(view);
 
-    const forbidden = await forbiddenCheck(tasks ?? [], performance);
+    const forbidden = await forbiddenCheck(tasks ?? [], context);
     if (forbidden) return { type: 'CHECKED', run: null, failure: forbidden };
 
     const own = (tasks ?? []).flatMap((task) => noteOf(view, 'task', task)?.check ?? []);
     const commands = [...new Set([...own, ...(check ? [check] : [])])];
-    const results = commands.length > 0 ? await checkResults(commit, commands, performance) : [];
+    const results = commands.length > 0 ? await checkResults(commit, commands, context) : [];
 
     // On a candidate this is the author's doing. On the tip it is nobody's, but a stop still ends the run.
     const [first] = results;

@@ -1,7 +1,7 @@
 import type { TextBlock, ToolUseBlock } from '@anthropic-ai/sdk/resources/messages';
-import type { Block } from '../../../machines/vocabulary/transcript.ts';
+import type { Block } from '../../../machines/shared/transcript.ts';
 import type { Operation } from '../../policy/judge.ts';
-import { type Handlers, judgeNow } from './services.ts';
+import { type Handlers, judgeNow } from './context.ts';
 
 export function textOf(content: Block[]): string {
   const blocks = content.filter((block): block is TextBlock => block.type === 'text');
@@ -12,11 +12,11 @@ export function textOf(content: Block[]): string {
 }
 
 export const modelEffects: Handlers<'model.call'> = {
-  async 'model.call'({ agent, profile, model, maxTokens }, performance) {
-    const { conversations, toolbox, signal, onText } = performance;
+  async 'model.call'({ agent, profile, model, maxTokens }, context) {
+    const { conversations, toolbox, signal, onText } = context;
     const conversation = conversations.of(agent);
 
-    const outcome = await performance.model.call(
+    const outcome = await context.model.call(
       { model, maxTokens, conversation, onText: (delta) => onText(agent, delta) },
       signal,
     );
@@ -25,7 +25,7 @@ export const modelEffects: Handlers<'model.call'> = {
 
     const { content, continues } = outcome;
     const isAllowed = async (operation: Operation) =>
-      (await judgeNow(operation, performance)).verdict === 'allow';
+      (await judgeNow(operation, context)).verdict === 'allow';
     const calls = await Promise.all(
       content
         .filter((block): block is ToolUseBlock => block.type === 'tool_use')

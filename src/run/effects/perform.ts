@@ -1,10 +1,10 @@
-import type { Effect, Effects } from '../../../machines/vocabulary/effects.ts';
-import type { Signal } from '../../../machines/vocabulary/signals.ts';
+import type { Effect, Effects } from '../../../machines/shared/effects.ts';
+import type { Signal } from '../../../machines/shared/signals.ts';
 import { compactionEffects } from './compaction.ts';
+import type { EffectContext, Handlers } from './context.ts';
 import { leaseEffects } from './lease.ts';
 import { mergeEffects } from './merge.ts';
 import { modelEffects } from './model.ts';
-import type { Handlers, Performance } from './services.ts';
 import { toolEffects } from './tools.ts';
 
 const handlers: Handlers<keyof Effects> = {
@@ -17,7 +17,7 @@ const handlers: Handlers<keyof Effects> = {
 
 export function perform<Kind extends keyof Effects>(
   effect: Effect<Kind>,
-  performance: Performance,
+  context: EffectContext,
 ): Promise<Signal> {
-  return handlers[effect.kind](effect, performance);
+  return handlers[effect.kind](effect, context);
 }

@@ -1,24 +1,25 @@
-import { find } from '../../../machines/facts/select.ts';
-import { listed } from '../../../machines/vocabulary/addresses.ts';
-import type { Effect } from '../../../machines/vocabulary/effects.ts';
-import { clip } from '../../../machines/vocabulary/text.ts';
-import { CALL_ERRORS } from '../../../machines/wording/call.ts';
+import { CALL_ERRORS } from '../../../machines/call/wording.ts';
+import { listed } from '../../../machines/shared/addresses.ts';
+import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import type { Effect } from '../../../machines/shared/effects.ts';
+import { find } from '../../../machines/shared/select.ts';
+import { clip } from '../../../machines/shared/text.ts';
 import { BlockedError, messageOf } from '../../errors.ts';
 import { unlessAborted } from '../../model/messages-api/unless-aborted.ts';
 import type { Operation } from '../../policy/judge.ts';
 import { suggestRule } from '../../policy/suggest.ts';
 import { probeSandbox } from '../../workspace/sandbox/probe.ts';
-import type { ToolOutput, WorkspaceCall } from '../../workspace/workspace.ts';
-import { type Handlers, judgeNow, type Performance } from './services.ts';
+import type { WorkspaceCall } from '../../workspace/workspace.ts';
+import { type EffectContext, type Handlers, judgeNow } from './context.ts';
 
 /** The built-in tools stay well below this. It bounds what a program's own tool returns. */
 const OUTPUT_CHARACTERS = 250_000;
 
 function actionOf(
   { agent, call, name }: Effect<'tool.judge' | 'tool.run'>,
-  performance: Performance,
+  context: EffectContext,
 ) {
-  return performance.toolbox.action(name, performance.conversations.of(agent).toolInput(call));
+  return context.toolbox.action(name, context.conversations.of(agent).toolInput(call));
 }
 
 /** The exact operation, as the user is asked about it. */
@@ -29,26 +30,26 @@ function describe(operation: Operation, input: unknown): string {
   return reach[operation.access ?? 'none'] + operation.command;
 }
 
-async function run(effect: Effect<'tool.run'>, performance: Performance): Promise<ToolOutput> {
+async function run(effect: Effect<'tool.run'>, context: EffectContext): Promise<ToolOutput> {
   const { agent, place } = effect;
-  const { id, view, signal } = performance;
-  const { tool, input } = actionOf(effect, performance);
+  const { id, view, signal } = context;
+  const { tool, input } = actionOf(effect, context);
 
-  const task = find<'task'>(view, listed.taskOf(agent))?.context.id ?? null;
+  const task = find(view, listed.taskOf(agent))?.context.id ?? null;
   const workspace = async (call: WorkspaceCall) =>
     place
-      ? performance.workspace.runTool(id, place, call, signal)
+      ? context.workspace.runTool(id, place, call, signal)
       : { text: CALL_ERRORS.noLease, isError: true };
 
   return tool.run(input, { agent, task, view, signal, workspace });
 }
 
 export const toolEffects: Handlers<'tool.judge' | 'tool.run'> = {
-  async 'tool.judge'(effect, performance) {
-    const { tool, input } = actionOf(effect, performance);
+  async 'tool.judge'(effect, context) {
+    const { tool, input } = actionOf(effect, context);
     const operation = tool.operation?.(input) ?? { tool: tool.name };
 
-    const judgement = await judgeNow(operation, performance);
+    const judgement = await judgeNow(operation, context);
     if (judgement.verdict === 'deny') return { type: 'JUDGED', ...judgement };
     if (judgement.verdict === 'allow') return { type: 'JUDGED', verdict: 'allow' };
 
@@ -63,17 +64,15 @@ export const toolEffects: Handlers<'tool.judge' | 'tool.run'> = {
     };
   },
 
-  async 'tool.run'(effect, performance) {
-    const { signal, workspace } = performance;
+  async 'tool.run'(effect, context) {
+    const { signal, workspace } = context;
 
     // A tool that ignores its signal must not hold up a shutdown.
-    const { text, isError } = await unlessAborted(run(effect, performance), signal).catch(
-      (error) => {
-        // No agent can mend this, so the run pauses.
-        if (error instanceof BlockedError && !signal.aborted) throw error;
-        return { text: signal.aborted ? CALL_ERRORS.interrupted : messageOf(error), isError: true };
-      },
-    );
+    const { text, isError } = await unlessAborted(run(effect, context), signal).catch((error) => {
+      // No agent can mend this, so the run pauses.
+      if (error instanceof BlockedError && !signal.aborted) throw error;
+      return { text: signal.aborted ? CALL_ERRORS.interrupted : messageOf(error), isError: true };
+    });
 
     return { type: 'FINISHED', text: clip(workspace.mask(text), OUTPUT_CHARACTERS), isError };
   },

@@ -1,6 +1,6 @@
-import type { NewRules } from '../../../machines/vocabulary/notes.ts';
+import type { NewRules } from '../../../machines/shared/notes.ts';
 import { UsageError } from '../../errors.ts';
-import type { Commit } from '../../kernel/commit.ts';
+import type { JournalRecord } from '../../kernel/record.ts';
 import type { JournalStore } from '../journal.ts';
 import type { Migration } from './migration.ts';
 import { toVersion2 } from './to-version-2.ts';
@@ -19,7 +19,7 @@ export function assertReadable(subject: string, version: number): void {
   );
 }
 
-export function migrate(record: Commit): Commit {
+export function migrate(record: JournalRecord): JournalRecord {
   const { version = 1, seq } = record;
   if (version === FORMAT_VERSION) return record;
   assertReadable(`Record ${seq} of this run`, version);
@@ -38,12 +38,12 @@ export function newRulesSince(version: number): NewRules {
   return { lead: textFor('lead'), teammate: textFor('teammate') };
 }
 
-async function* migrated(batches: AsyncIterable<Commit[]>): AsyncIterable<Commit[]> {
+async function* migrated(batches: AsyncIterable<JournalRecord[]>): AsyncIterable<JournalRecord[]> {
   for await (const records of batches) yield records.map(migrate);
 }
 
 /** A store that gives out and takes in the current version. What it holds is never rewritten. */
-export function versioned(store: JournalStore<Commit>): JournalStore<Commit> {
+export function versioned(store: JournalStore<JournalRecord>): JournalStore<JournalRecord> {
   return {
     read: () => migrated(store.read()),
     follow: (signal) => migrated(store.follow(signal)),

@@ -1,11 +1,11 @@
-import { find, runIs, settingsOf, the } from '../../../machines/facts/select.ts';
-import { genesis } from '../../../machines/protocol.ts';
-import { at, listed, USER } from '../../../machines/vocabulary/addresses.ts';
-import { NO_USAGE } from '../../../machines/vocabulary/model.ts';
-import { keep } from '../../../machines/vocabulary/outbox.ts';
-import type { Settings } from '../../../machines/vocabulary/settings.ts';
-import type { View } from '../../../machines/vocabulary/view.ts';
-import type { Cause } from '../../kernel/commit.ts';
+import { firstDirectives } from '../../../machines/protocol.ts';
+import { at, listed, USER } from '../../../machines/shared/addresses.ts';
+import { NO_USAGE } from '../../../machines/shared/model.ts';
+import { keep } from '../../../machines/shared/outbox.ts';
+import { find, runIs, settingsOf, the } from '../../../machines/shared/select.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import type { Cause } from '../../kernel/record.ts';
 import { lostEffects } from '../../kernel/recovery.ts';
 import { World } from '../../kernel/world.ts';
 import { type Command, causeOf, INTERRUPTION, resumption } from '../../run/commands.ts';
@@ -43,7 +43,7 @@ export function opening(scenario: Scenario): Move {
 
   const causes = [
     ...Object.entries(roles).map(([name, tools]) => keep('role', { prompt: '', tools }, name)),
-    ...genesis(run, staffedByLead ? 'A goal.' : '', settingsFor(scenario)),
+    ...firstDirectives(run, staffedByLead ? 'A goal.' : '', settingsFor(scenario)),
     ...(staffedByLead ? [] : planRequests(new World(), { tasks, teammates }, unmasked)),
   ];
   return { label: 'the run starts', causes: () => causes, said: { by: USER, uses: [] } };

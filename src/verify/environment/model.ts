@@ -1,8 +1,8 @@
-import { settingsOf } from '../../../machines/facts/select.ts';
-import type { Effect } from '../../../machines/vocabulary/effects.ts';
-import { type Fault, NO_USAGE } from '../../../machines/vocabulary/model.ts';
-import type { Signal } from '../../../machines/vocabulary/signals.ts';
-import type { View } from '../../../machines/vocabulary/view.ts';
+import type { Effect } from '../../../machines/shared/effects.ts';
+import { type Fault, NO_USAGE } from '../../../machines/shared/model.ts';
+import { settingsOf } from '../../../machines/shared/select.ts';
+import type { Signal } from '../../../machines/shared/signals.ts';
+import type { View } from '../../../machines/shared/view.ts';
 import { Toolbox } from '../../tools/toolbox.ts';
 import type { Use } from '../scenario.ts';
 import type { Stage, State } from '../state.ts';

@@ -1,7 +1,7 @@
-import { questionsOf, runIs } from '../../../machines/facts/select.ts';
-import type { Address } from '../../../machines/vocabulary/addresses.ts';
-import { send } from '../../../machines/vocabulary/outbox.ts';
-import type { PendingEffect } from '../../kernel/commit.ts';
+import type { Address } from '../../../machines/shared/addresses.ts';
+import { send } from '../../../machines/shared/outbox.ts';
+import { questionsOf, runIs } from '../../../machines/shared/select.ts';
+import type { PendingEffect } from '../../kernel/record.ts';
 import type { Move, Stage, State } from '../state.ts';
 import { additions, command, crashes, restart } from './host.ts';
 import { modelOutcome, modelTrouble } from './model.ts';

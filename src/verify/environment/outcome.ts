@@ -1,4 +1,4 @@
-import type { Signal } from '../../../machines/vocabulary/signals.ts';
+import type { Signal } from '../../../machines/shared/signals.ts';
 import type { Move } from '../state.ts';
 
 /** One way in which an effect can end. */

@@ -1,9 +1,9 @@
-import { membersOf } from '../../../machines/approval.setup.ts';
-import { all, find, tagged } from '../../../machines/facts/select.ts';
-import { planRequestId } from '../../../machines/plan-gate.setup.ts';
-import { at, listed } from '../../../machines/vocabulary/addresses.ts';
-import type { Effect } from '../../../machines/vocabulary/effects.ts';
-import { stateOf, type View } from '../../../machines/vocabulary/view.ts';
+import { membersOf } from '../../../machines/approval/select.ts';
+import { planRequestId } from '../../../machines/plan-gate/select.ts';
+import { at, listed } from '../../../machines/shared/addresses.ts';
+import type { Effect } from '../../../machines/shared/effects.ts';
+import { all, find, tagged } from '../../../machines/shared/select.ts';
+import { stateOf, type View } from '../../../machines/shared/view.ts';
 import { type Scenario, type Use, use } from '../scenario.ts';
 
 export const COMPLETE = use('complete_task', { result: 'Done.' });
@@ -42,7 +42,7 @@ function lead(scenario: Scenario, view: View): Use[] {
 }
 
 function teammate({ work = [] }: Scenario, name: string, view: View): Use[] {
-  const request = find<'teammate'>(view, at.member(name))?.context.shutdown.pending;
+  const request = find(view, at.teammate(name))?.context.shutdown.pending;
   if (request) return [use('respond_shutdown', { request_id: request, approve: true })];
 
   const gate = find(view, listed.gateOf(name));

@@ -1,9 +1,9 @@
-import { find, noteOf, settingsOf } from '../../../machines/facts/select.ts';
-import type { Address } from '../../../machines/vocabulary/addresses.ts';
-import type { Verdict } from '../../../machines/vocabulary/calls.ts';
-import type { Effect, Effects } from '../../../machines/vocabulary/effects.ts';
-import type { View } from '../../../machines/vocabulary/view.ts';
-import type { Submission } from '../../../machines/vocabulary/work.ts';
+import type { Address } from '../../../machines/shared/addresses.ts';
+import type { Verdict } from '../../../machines/shared/calls.ts';
+import type { Effect, Effects } from '../../../machines/shared/effects.ts';
+import { find, noteOf, settingsOf } from '../../../machines/shared/select.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import type { Submission } from '../../../machines/shared/work.ts';
 import type { GitTrouble } from '../scenario.ts';
 import type { State } from '../state.ts';
 import { type Outcome, outcome } from './outcome.ts';

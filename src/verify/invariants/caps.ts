@@ -1,8 +1,8 @@
-import { all, runIs, settingsOf } from '../../../machines/facts/select.ts';
-import { at } from '../../../machines/vocabulary/addresses.ts';
+import { at } from '../../../machines/shared/addresses.ts';
+import { all, runIs, settingsOf } from '../../../machines/shared/select.ts';
+import { isIn } from '../../../machines/shared/view.ts';
 import { worstCaseOf } from '../environment/model.ts';
 import type { Invariant } from './invariant.ts';
-import { isIn } from './observe.ts';
 
 export const capInvariants: Invariant[] = [
   {

@@ -1,17 +1,16 @@
-import { all, find, noteOf, runIs, settingsOf, the } from '../../../machines/facts/select.ts';
-import { planRequestId } from '../../../machines/plan-gate.setup.ts';
-import { at, LEAD, listed, USER } from '../../../machines/vocabulary/addresses.ts';
-import type { View } from '../../../machines/vocabulary/view.ts';
+import { planRequestId } from '../../../machines/plan-gate/select.ts';
+import { at, LEAD, listed, USER } from '../../../machines/shared/addresses.ts';
+import { all, find, noteOf, runIs, settingsOf, the } from '../../../machines/shared/select.ts';
+import { isIn, type View } from '../../../machines/shared/view.ts';
 import { toolOf } from '../environment/model.ts';
 import { verdictOn } from '../environment/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
-import { changesSomething, isIn, movesOf, noticesOf, says, toolsStarted } from './observe.ts';
+import { changesSomething, movesOf, noticesOf, says, toolsStarted } from './observe.ts';
 
 function planHolds(view: View, task: string): boolean {
-  const gate = find<'plan-gate'>(view, at.planGate(task));
-  const owner = gate && find<'teammate'>(view, at.member(gate.context.owner));
-  const isWaived =
-    !owner?.context.requirePlan || find<'task'>(view, at.task(task))?.context.readOnly;
+  const gate = find(view, at.planGate(task));
+  const owner = gate && find(view, at.teammate(gate.context.owner));
+  const isWaived = !owner?.context.requirePlan || find(view, at.task(task))?.context.readOnly;
 
   return !(isIn(gate, 'approved') || (isIn(gate, 'not_required') && isWaived));
 }
@@ -55,7 +54,7 @@ export const controlInvariants: Invariant[] = [
         const gate = find(world, listed.gateOf(name));
         const isBound = gate
           ? !isIn(gate, 'not_required', 'approved')
-          : find<'teammate'>(world, at.member(name))?.context.planNext;
+          : find(world, at.teammate(name))?.context.planNext;
         return !isBound && `The Lead asked ${name} for a plan, and nothing holds it to that.`;
       });
     },

@@ -1,10 +1,11 @@
-import { all, runIs } from '../../../machines/facts/select.ts';
-import { at, LEAD, RUNTIME, USER } from '../../../machines/vocabulary/addresses.ts';
-import { DEAD_LETTERS, type Letter } from '../../../machines/vocabulary/mail.ts';
+import { at, LEAD, RUNTIME, USER } from '../../../machines/shared/addresses.ts';
+import { DEAD_LETTERS, type Letter } from '../../../machines/shared/mail.ts';
+import { all, runIs } from '../../../machines/shared/select.ts';
+import { isIn } from '../../../machines/shared/view.ts';
 import { toolOf } from '../environment/model.ts';
 import type { Transition } from '../state.ts';
 import { anyOf, type Complaint, type Invariant } from './invariant.ts';
-import { fits, isIn, movesOf, noticesOf } from './observe.ts';
+import { fits, movesOf, noticesOf } from './observe.ts';
 
 /** Somebody's own words, as opposed to a notice of the protocol. */
 function isWritten({ type, from }: Letter): boolean {

@@ -1,9 +1,9 @@
-import { type Actor, type Contexts, find } from '../../../machines/facts/select.ts';
-import { type Address, chartOf } from '../../../machines/vocabulary/addresses.ts';
-import { type EffectClass, hasSideEffects } from '../../../machines/vocabulary/calls.ts';
-import type { Effect } from '../../../machines/vocabulary/effects.ts';
-import type { Notice, Notices } from '../../../machines/vocabulary/events.ts';
-import { type ActorRecord, pathOf } from '../../../machines/vocabulary/view.ts';
+import { type Address, chartOf } from '../../../machines/shared/addresses.ts';
+import { type EffectClass, hasSideEffects } from '../../../machines/shared/calls.ts';
+import type { ChartName, Contexts } from '../../../machines/shared/charts.ts';
+import type { Effect } from '../../../machines/shared/effects.ts';
+import type { Notice, Notices } from '../../../machines/shared/events.ts';
+import { type Actor, find } from '../../../machines/shared/select.ts';
 import { builtInTools } from '../../tools/toolbox.ts';
 import type { Transition } from '../state.ts';
 
@@ -15,17 +15,11 @@ export function changesSomething(tool: string): boolean {
   return hasSideEffects(TOOLS.get(tool)?.effect as EffectClass);
 }
 
-/** Whether an actor is in one of these states, or in a state inside one. */
-export function isIn(actor: ActorRecord | undefined, ...paths: string[]): boolean {
-  const path = actor ? pathOf(actor.value) : '';
-  return paths.some((prefix) => path.startsWith(prefix));
-}
-
 export function noticesOf<Type extends keyof Notices>({ commit }: Transition, type: Type) {
   return commit.notices?.filter((notice) => notice.type === type) as Notice<Type>[] | undefined;
 }
 
-export interface Moved<Chart extends keyof Contexts> {
+export interface Moved<Chart extends ChartName> {
   address: Address;
   event: string;
   path: string;
@@ -33,7 +27,7 @@ export interface Moved<Chart extends keyof Contexts> {
 }
 
 /** The changes of state that one chart's actors made in a step. */
-export function movesOf<Chart extends keyof Contexts>(step: Transition, chart: Chart) {
+export function movesOf<Chart extends ChartName>(step: Transition, chart: Chart) {
   const moved: Moved<Chart>[] = [];
 
   for (const [address, event, path] of step.commit.moves ?? []) {

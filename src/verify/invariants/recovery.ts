@@ -1,4 +1,4 @@
-import { the } from '../../../machines/facts/select.ts';
+import { the } from '../../../machines/shared/select.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { changesSomething } from './observe.ts';
 

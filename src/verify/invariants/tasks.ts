@@ -1,11 +1,12 @@
-import { all, find, settingsOf, the } from '../../../machines/facts/select.ts';
-import { at, LEAD } from '../../../machines/vocabulary/addresses.ts';
-import { leadsTo } from '../../../machines/vocabulary/graph.ts';
+import { at, LEAD } from '../../../machines/shared/addresses.ts';
+import { leadsTo } from '../../../machines/shared/graph.ts';
+import { all, find, settingsOf, the } from '../../../machines/shared/select.ts';
+import { isIn } from '../../../machines/shared/view.ts';
 import { isGreen, passesOwnCheck, tasksIn } from '../environment/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
-import { changesSomething, fits, isIn, movesOf, noticesOf, TOOLS } from './observe.ts';
+import { changesSomething, fits, movesOf, noticesOf, TOOLS } from './observe.ts';
 
-const HELD = ['in_progress', 'integrating', 'releasing'];
+const HELD = ['in_progress', 'integrating', 'releasing'] as const;
 
 export const taskInvariants: Invariant[] = [
   {
@@ -13,8 +14,8 @@ export const taskInvariants: Invariant[] = [
     step: (step) =>
       anyOf(noticesOf(step, 'task_started'), ({ from, task: id = '' }) => {
         const { world } = step.after;
-        const task = find<'task'>(world, at.task(id))?.context;
-        const claimant = find<'teammate'>(world, at.member(from))?.context;
+        const task = find(world, at.task(id))?.context;
+        const claimant = find(world, at.teammate(from))?.context;
         if (!task || !claimant || !fits(task, claimant)) return `${from} does not fit ${id}.`;
 
         const open = task.blockedBy.find(
@@ -48,7 +49,7 @@ export const taskInvariants: Invariant[] = [
       if (step.move.said?.by !== LEAD) return false;
 
       const { world } = step.after;
-      const blockersOf = (id: string) => find<'task'>(world, at.task(id))?.context.blockedBy ?? [];
+      const blockersOf = (id: string) => find(world, at.task(id))?.context.blockedBy ?? [];
       return anyOf(all(world, 'task'), ({ context: { id, blockedBy } }) => {
         if (leadsTo(blockedBy, id, blockersOf)) return `${id} waits for itself.`;
         return (
@@ -82,7 +83,7 @@ export const taskInvariants: Invariant[] = [
         if (!place) return `${agent} runs ${name} with no workspace.`;
         if ('tip' in place) return changesSomething(name) && `${agent} runs ${name} with no lease.`;
 
-        const task = find<'task'>(world, at.task(place.lease.task));
+        const task = find(world, at.task(place.lease.task));
         const member = changesSomething(name)
           ? agent
           : find<'call'>(world, address)?.context.member;

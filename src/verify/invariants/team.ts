@@ -1,9 +1,10 @@
-import { membersOf } from '../../../machines/approval.setup.ts';
-import { all, find, noteOf, settingsOf } from '../../../machines/facts/select.ts';
-import { at, LEAD, listed, RUNTIME, USER } from '../../../machines/vocabulary/addresses.ts';
+import { membersOf } from '../../../machines/approval/select.ts';
+import { at, LEAD, listed, RUNTIME, USER } from '../../../machines/shared/addresses.ts';
+import { all, find, noteOf, settingsOf } from '../../../machines/shared/select.ts';
+import { isIn } from '../../../machines/shared/view.ts';
 import { toolOf } from '../environment/model.ts';
 import { anyOf, type Invariant } from './invariant.ts';
-import { isIn, noticesOf, says, TOOLS, toolsStarted } from './observe.ts';
+import { noticesOf, says, TOOLS, toolsStarted } from './observe.ts';
 
 export const teamInvariants: Invariant[] = [
   {
@@ -60,7 +61,7 @@ export const teamInvariants: Invariant[] = [
     name: 'guarantee 3: a tool works only for those whom it is offered to',
     step(step) {
       const misuse = (agent: string, name: string) => {
-        const turn = find<'turn'>(step.before.world, at.turn(agent));
+        const turn = find(step.before.world, at.turn(agent));
         const isOffered = !turn || TOOLS.get(name)?.offeredTo.includes(turn.context.profile);
         return !isOffered && `${agent} used ${name}.`;
       };
@@ -81,7 +82,7 @@ export const teamInvariants: Invariant[] = [
     step: (step) =>
       anyOf(toolsStarted(step), ({ effect: { agent, name } }) => {
         const { world } = step.after;
-        const role = find<'teammate'>(world, at.member(agent))?.context.role;
+        const role = find(world, at.teammate(agent))?.context.role;
         const tools = role && noteOf(world, 'role', role)?.tools;
 
         const isLimited = tools && TOOLS.get(name)?.effect !== 'query';

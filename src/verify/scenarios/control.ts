@@ -1,7 +1,7 @@
-import { all, questionsOf } from '../../../machines/facts/select.ts';
-import { planRequestId } from '../../../machines/plan-gate.setup.ts';
-import { at, LEAD, listed } from '../../../machines/vocabulary/addresses.ts';
-import { stateOf, type View } from '../../../machines/vocabulary/view.ts';
+import { planRequestId } from '../../../machines/plan-gate/select.ts';
+import { at, LEAD, listed } from '../../../machines/shared/addresses.ts';
+import { all, questionsOf } from '../../../machines/shared/select.ts';
+import { stateOf, type View } from '../../../machines/shared/view.ts';
 import { COMPLETE, SUBMIT_PLAN } from '../environment/sensible.ts';
 import { type Scenario, task, teammate, use } from '../scenario.ts';
 import { bash, each, message, misrouted, PROSE, READ, WRITE } from './parts.ts';

@@ -1,7 +1,7 @@
-import { all } from '../../../machines/facts/select.ts';
-import { planRequestId } from '../../../machines/plan-gate.setup.ts';
-import { LEAD } from '../../../machines/vocabulary/addresses.ts';
-import type { View } from '../../../machines/vocabulary/view.ts';
+import { planRequestId } from '../../../machines/plan-gate/select.ts';
+import { LEAD } from '../../../machines/shared/addresses.ts';
+import { all } from '../../../machines/shared/select.ts';
+import type { View } from '../../../machines/shared/view.ts';
 import { COMPLETE, proposeTeam, SUBMIT_PLAN, spawnTeammate } from '../environment/sensible.ts';
 import { type Scenario, task, teammate, type Use, use } from '../scenario.ts';
 import { bash, each, FAIL, message, PROSE, READ, SUBAGENT, tasksIn, WRITE } from './parts.ts';

@@ -1,7 +1,7 @@
-import { all } from '../../../machines/facts/select.ts';
-import { OUTSIDE } from '../../../machines/vocabulary/addresses.ts';
-import type { Request } from '../../../machines/vocabulary/signals.ts';
-import { stateOf, type View } from '../../../machines/vocabulary/view.ts';
+import { OUTSIDE } from '../../../machines/shared/addresses.ts';
+import { all } from '../../../machines/shared/select.ts';
+import type { Request } from '../../../machines/shared/signals.ts';
+import { stateOf, type View } from '../../../machines/shared/view.ts';
 import { type Stray, type Use, use } from '../scenario.ts';
 
 export const PROSE: Use[] = [];

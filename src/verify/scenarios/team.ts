@@ -1,6 +1,6 @@
-import { all } from '../../../machines/facts/select.ts';
-import { at, LEAD } from '../../../machines/vocabulary/addresses.ts';
-import type { View } from '../../../machines/vocabulary/view.ts';
+import { at, LEAD } from '../../../machines/shared/addresses.ts';
+import { all } from '../../../machines/shared/select.ts';
+import type { View } from '../../../machines/shared/view.ts';
 import { COMPLETE, proposeTeam, spawnTeammate } from '../environment/sensible.ts';
 import { type Scenario, type Stray, task, teammate, use } from '../scenario.ts';
 import { each, FAIL, message, misrouted, PROSE, READ, SUBAGENT, tasksIn } from './parts.ts';
@@ -91,7 +91,7 @@ export const mail: Scenario = {
     { command: 'hush' },
   ],
   strays: () => [
-    misrouted('ann', at.lead, { type: 'HUSH' }),
+    misrouted('ann', at.lead, { type: 'END_TURN' }),
     misrouted('ann', at.run, { type: 'STOP_RUN' }),
   ],
 };

@@ -1,4 +1,4 @@
-import { LEAD } from '../../../machines/vocabulary/addresses.ts';
+import { LEAD } from '../../../machines/shared/addresses.ts';
 import { type Scenario, task, teammate, use } from '../scenario.ts';
 import { each, message, WRITE } from './parts.ts';
 

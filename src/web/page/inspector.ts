@@ -1,10 +1,10 @@
 import { createBrowserInspector } from '@statelyai/inspect';
 import type { AnyActorRef } from 'xstate';
 import { type ChartName, protocol } from '../../../machines/index.ts';
-import { type ActorRecord, type Address, chartOf } from '../../views/index.ts';
+import { type ActorSnapshot, type Address, chartOf } from '../../views/index.ts';
 import type { Player } from './model/player.ts';
 
-/** Further ahead than this is a jump: the inspector gets where it ends, and not each commit. */
+/** Further ahead than this is a jump: the inspector gets where it ends, and not each record. */
 const LONGEST_REPLAY = 200;
 
 /**
@@ -23,7 +23,11 @@ export function feedInspector(player: Player): () => void {
   const sent = new Map<Address, string>();
   let seq: number | undefined;
 
-  function show(address: Address, { value, context }: ActorRecord, type = 'partitur.commit'): void {
+  function show(
+    address: Address,
+    { value, context }: ActorSnapshot,
+    type = 'partitur.commit',
+  ): void {
     const snapshot = { status: 'active', value, context } as const;
     const text = JSON.stringify(snapshot);
     if (sent.get(address) === text) return;

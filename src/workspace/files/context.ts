@@ -4,7 +4,7 @@ import type { GitResult } from '../git/run.ts';
 export interface FileContext {
   root: string;
   /** The user's checkout. Commands see the worktree at that path, and print it. */
-  checkout: string;
+  userRoot: string;
   /** `git` gives nothing for one that has no files here. */
   submodules: {
     path: string;

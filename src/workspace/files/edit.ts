@@ -1,4 +1,4 @@
-import { listOf } from '../../../machines/vocabulary/text.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import type { FileContext } from './context.ts';
 import { readBytes, writeBytes } from './disk.ts';
 import { decode, encode } from './encoding.ts';

@@ -1,4 +1,4 @@
-import { clip, listOf } from '../../../machines/vocabulary/text.ts';
+import { clip, listOf } from '../../../machines/shared/text.ts';
 import { fields } from '../git/run.ts';
 import { type FileContext, gitOutput } from './context.ts';
 import { resolveIn } from './paths.ts';

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { clip } from '../../../machines/vocabulary/text.ts';
+import { clip } from '../../../machines/shared/text.ts';
 import { isWithin } from '../../store/disk.ts';
 import { fields } from '../git/run.ts';
 import { type FileContext, gitOutput, repositoriesOf } from './context.ts';

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
-import { clip } from '../../../machines/vocabulary/text.ts';
-import { inSubmodule } from '../../../machines/wording/task.ts';
+import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { clip } from '../../../machines/shared/text.ts';
+import { inSubmodule } from '../../../machines/task/wording.ts';
 import { messageOf } from '../../errors.ts';
 import { isWithin } from '../../store/disk.ts';
-import type { ToolOutput, WorkspaceCall } from '../workspace.ts';
+import type { WorkspaceCall } from '../workspace.ts';
 import type { FileContext } from './context.ts';
 import { writeBytes } from './disk.ts';
 import { editFile } from './edit.ts';
@@ -45,12 +46,12 @@ export async function runFileTool(call: FileCall, context: FileContext): Promise
 }
 
 /** A path that a command printed can be read as it is. A write must say that it means the worktree. */
-function located(call: FileCall, { root, checkout, submodules }: FileContext): FileCall {
+function located(call: FileCall, { root, userRoot, submodules }: FileContext): FileCall {
   if (!('path' in call.input) || call.input.path === undefined) return call;
 
   const { path } = call.input;
-  const isPrinted = isAbsolute(path) && isWithin(checkout, path);
-  const inside = isPrinted ? relative(checkout, path) || '.' : path;
+  const isPrinted = isAbsolute(path) && isWithin(userRoot, path);
+  const inside = isPrinted ? relative(userRoot, path) || '.' : path;
   if (call.name !== 'write_file' && call.name !== 'edit_file') {
     return { ...call, input: { ...call.input, path: inside } } as FileCall;
   }

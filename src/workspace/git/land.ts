@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { listOf } from '../../../machines/vocabulary/text.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import { UsageError } from '../../errors.ts';
 import type { CheckResult } from '../workspace.ts';
 import { commitTree, isEmptyCommit, mergeBase, mergeTrees, resolveCommit } from './commits.ts';

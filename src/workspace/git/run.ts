@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { delimiter } from 'node:path';
 import { BlockedError } from '../../errors.ts';
-import { type Environment, inherited, searchPath } from '../shell/environment.ts';
+import { type Environment, inherited, searchPath } from '../environment.ts';
 
 export interface GitResult {
   /** -1 if git was killed. */

@@ -1,12 +1,12 @@
 import { BlockedError } from '../../errors.ts';
 import { domainRules, type Endpoint, isLoopback } from '../../policy/domains.ts';
+import type { Environment } from '../environment.ts';
+import { PUBLIC_REGISTRIES } from '../sandbox/registries.ts';
 import type { ToolSettings } from '../sandbox/tool-settings.ts';
-import type { Environment } from '../shell/environment.ts';
 import type { Grants } from '../workspace.ts';
 import { openPrivateNetwork, PROXY_PORT } from './private-network.ts';
 import type { FilteringProxy } from './proxy.ts';
 import { JAVA_BUILD_TOOLS, proxyVariables } from './proxy-variables.ts';
-import { PUBLIC_REGISTRIES } from './registries.ts';
 
 /** What a set-up may reach: anything, or the registries, the user's rules and these. */
 export type SetupReach = 'open' | Endpoint[];

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { connect, type Server, type Socket } from 'node:net';
 import { delimiter } from 'node:path';
 import { pipeline } from 'node:stream';
+import { searchPath } from '../environment.ts';
 import { startsUnder } from '../sandbox/probe.ts';
-import { searchPath } from '../shell/environment.ts';
 import type { FilteringProxy } from './proxy.ts';
 
 /** Below the ports that leases are given, and no common service's. */

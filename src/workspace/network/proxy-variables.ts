@@ -1,4 +1,4 @@
-import type { Environment } from '../shell/environment.ts';
+import type { Environment } from '../environment.ts';
 
 const VARIABLES = ['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'];
 

@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import { promisify } from 'node:util';
-import { headline } from '../../../machines/vocabulary/text.ts';
-import { searchPath } from '../shell/environment.ts';
+import { headline } from '../../../machines/shared/text.ts';
+import { searchPath } from '../environment.ts';
 import { SYSTEM_FOLDERS } from './toolchains.ts';
 
 /** How every sandbox starts, or why none can and what to do about it. */

@@ -14,8 +14,9 @@ import type { PythonEnvironment } from '../../project/detect/place.ts';
 import { isWithin, unlessMissing } from '../../store/disk.ts';
 import { readJsonFile } from '../../store/json-file.ts';
 import { copyTree } from '../copy-tree.ts';
+import { type Environment, searchPath } from '../environment.ts';
 import { removeTree } from '../remove-tree.ts';
-import { type Environment, type Site, searchPath } from '../shell/environment.ts';
+import type { CheckoutHandle } from './checkout-handle.ts';
 import { type Mount, makeFolder, readOnly, spellings } from './mounts.ts';
 import { matching } from './toolchains.ts';
 
@@ -33,7 +34,7 @@ export function activeEnvironment(): string | undefined {
 }
 
 /** What the active environment holds, as far as the choice of commands depends on it. */
-export function describeEnvironment(checkout: string): PythonEnvironment | undefined {
+export function describeEnvironment(userRoot: string): PythonEnvironment | undefined {
   const environment = activeEnvironment();
   if (!environment) return undefined;
 
@@ -48,48 +49,51 @@ export function describeEnvironment(checkout: string): PythonEnvironment | undef
   const projects = packages
     .filter((path) => path.endsWith('.dist-info'))
     .flatMap((path) => readJsonFile(join(path, 'direct_url.json'), originSchema)?.url ?? [])
-    .flatMap((url) => spellings(fileURLToPath(url)).filter((path) => isWithin(checkout, path)))
-    .map((path) => relative(checkout, path) || '.');
+    .flatMap((url) => spellings(fileURLToPath(url)).filter((path) => isWithin(userRoot, path)))
+    .map((path) => relative(userRoot, path) || '.');
 
   const installer = has('pip') ? 'python -m pip' : isUvs ? 'uv pip' : undefined;
   return { installer, hasPytest: has('pytest'), projects };
 }
 
 /** Where a checkout's own copy of the environment is, or would be. */
-function copyOf(environment: string, site: Site, checkout: string): string {
+function copyOf(environment: string, checkout: CheckoutHandle, userRoot: string): string {
   const real = realpathSync.native(environment);
-  return isWithin(checkout, real)
-    ? join(site.root, relative(checkout, real))
-    : join(site.privateDir, 'python');
+  return isWithin(userRoot, real)
+    ? join(checkout.root, relative(userRoot, real))
+    : join(checkout.privateDir, 'python');
 }
 
 const isEnvironment = (folder: string) => existsSync(join(folder, 'pyvenv.cfg'));
 
 /** It is lent read-only, until the checkout has one of its own. */
-export function environmentMounts(site: Site, checkout: string): Mount[] {
+export function environmentMounts(checkout: CheckoutHandle, userRoot: string): Mount[] {
   const environment = activeEnvironment();
   if (!environment) return [];
 
-  const copy = copyOf(environment, site, checkout);
+  const copy = copyOf(environment, checkout, userRoot);
   if (!isEnvironment(copy)) return spellings(environment).map(readOnly);
 
   return spellings(environment)
-    .filter((path) => !isWithin(checkout, path))
+    .filter((path) => !isWithin(userRoot, path))
     .map((path) => ['--bind', copy, path]);
 }
 
 /** Gives the checkout a copy that set-up can install into. False if there is none to give. */
-export async function copyEnvironment(site: Site, checkout: string): Promise<boolean> {
+export async function copyEnvironment(
+  checkout: CheckoutHandle,
+  userRoot: string,
+): Promise<boolean> {
   const environment = activeEnvironment();
-  const copy = environment && copyOf(environment, site, checkout);
+  const copy = environment && copyOf(environment, checkout, userRoot);
   if (!copy || isEnvironment(copy)) return false;
 
-  const draft = join(site.privateDir, 'python-draft');
-  mkdirSync(site.privateDir, { recursive: true, mode: 0o700 });
+  const draft = join(checkout.privateDir, 'python-draft');
+  mkdirSync(checkout.privateDir, { recursive: true, mode: 0o700 });
   await removeTree(draft);
   await copyTree(realpathSync.native(environment), draft);
 
-  if (isWithin(site.root, copy)) makeFolder(dirname(copy), site.root);
+  if (isWithin(checkout.root, copy)) makeFolder(dirname(copy), checkout.root);
   await removeTree(copy);
   renameSync(draft, copy);
   return true;
@@ -112,7 +116,7 @@ export function userPackages(): {
 
   const files = paths.map((path) => [
     join(USER_BASE, relative(local, path), 'lent.pth'),
-    `import site; site.addsitedir(${JSON.stringify(path)})\n`,
+    `import checkout; checkout.addsitedir(${JSON.stringify(path)})\n`,
   ]);
   const variables: Environment = isLent ? { PYTHONUSERBASE: join(homedir(), USER_BASE) } : {};
   return { paths, files: Object.fromEntries(files), variables };

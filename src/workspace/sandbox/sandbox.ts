@@ -3,12 +3,13 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { isWithin } from '../../store/disk.ts';
 import { digestOf } from '../digest.ts';
+import { type Environment, searchPath } from '../environment.ts';
 import type { GitFolder } from '../git/command-git.ts';
 import { gitSettings } from '../git/config.ts';
 import { withoutUrlCredentials } from '../git/credentials.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Layout } from '../layout.ts';
-import { type Area, type Environment, type Site, searchPath } from '../shell/environment.ts';
+import type { CheckoutHandle, CheckoutPaths } from './checkout-handle.ts';
 import { GitMounts } from './git-mounts.ts';
 import { type Mount, nested, readOnly, spellings, targetOf, writable } from './mounts.ts';
 import { probeSandbox } from './probe.ts';
@@ -23,7 +24,7 @@ const SYSTEM_SECRETS = [
 ];
 
 export interface Command {
-  site: Site;
+  checkout: CheckoutHandle;
   gitFolders: GitFolder[];
   settings: ToolSettings;
   /** Whether it stays in the network that bubblewrap starts in, and does not get an empty one. */
@@ -62,9 +63,9 @@ export class Sandbox {
    * virtual environments and trusted folders all name. A repository of dotfiles holds the home
    * folder and every toolchain, so there it keeps its own.
    */
-  rootFor(site: Area): string {
+  rootFor(checkout: CheckoutPaths): string {
     const { root } = this.#repository;
-    return isWithin(root, homedir()) ? site.root : root;
+    return isWithin(root, homedir()) ? checkout.root : root;
   }
 
   /** The files that a checkout's home folder starts with. */
@@ -79,9 +80,9 @@ export class Sandbox {
   }
 
   wrapCommand(argv: string[], command: Command): string[] {
-    const { site, gitFolders, settings, sharesNetwork } = command;
-    const root = this.rootFor(site);
-    const python = environmentMounts(site, root);
+    const { checkout, gitFolders, settings, sharesNetwork } = command;
+    const root = this.rootFor(checkout);
+    const python = environmentMounts(checkout, root);
     const isCovered = (mount: Mount) =>
       [root, ...python.map(targetOf)].some((folder) => isWithin(folder, targetOf(mount)));
     const outside = [
@@ -96,10 +97,10 @@ export class Sandbox {
     const mounts: Mount[] = [
       ...homeFolders()
         .filter((home) => home !== '/' && (home === homedir() || !isSystem(home)))
-        .map((home): Mount => ['--bind', site.home.path, home]),
+        .map((home): Mount => ['--bind', checkout.home.path, home]),
       ...outside.filter((mount) => !isCovered(mount)),
       ...this.#settingsMounts(command),
-      ['--bind', site.root, root],
+      ['--bind', checkout.root, root],
       ...gitFolders.map(({ path, copy }): Mount => ['--bind', copy, join(root, path)]),
       ...python,
     ];
@@ -113,27 +114,27 @@ export class Sandbox {
       ...(environment && { VIRTUAL_ENV: environment }),
     };
 
-    return this.#wrap(argv, site, root, mounts, variables, sharesNetwork);
+    return this.#wrap(argv, checkout, root, mounts, variables, sharesNetwork);
   }
 
   /** For the runtime's own git. It finds none of the worktree's programs, and has no network. */
-  wrapGit(argv: string[], site: Area, paths: string[]): string[] {
+  wrapGit(argv: string[], checkout: CheckoutPaths, paths: string[]): string[] {
     const mounts: Mount[] = [
       ...(homedir() === '/' ? [] : [['--tmpfs', homedir()] satisfies Mount]),
       ...this.#toolchainsWith([]).map(readOnly),
       ...this.#git.forRuntime(),
-      writable(site.root),
-      readOnly(join(site.root, '.git')),
+      writable(checkout.root),
+      readOnly(join(checkout.root, '.git')),
       ...paths.flatMap(spellings).map(writable),
     ];
     const variables = { GIT_CONFIG_GLOBAL: join(homedir(), '.gitconfig') };
 
-    return this.#wrap(argv, site, site.root, mounts, variables, false);
+    return this.#wrap(argv, checkout, checkout.root, mounts, variables, false);
   }
 
   #wrap(
     argv: string[],
-    { tempDir }: Area,
+    { tempDir }: CheckoutPaths,
     cwd: string,
     mounts: Mount[],
     variables: Environment,
@@ -172,14 +173,14 @@ export class Sandbox {
    * The settings above the checkout, and those whose passwords only a download gets. Other commands
    * get the same mount points, so that they cannot put a link there meanwhile.
    */
-  #settingsMounts({ site, settings, downloads }: Command): Mount[] {
+  #settingsMounts({ checkout, settings, downloads }: Command): Mount[] {
     const withPasswords = Object.entries(this.homeFiles(settings))
       .filter(([, text]) => withoutUrlCredentials(text) !== text)
       .flatMap(([name, text]) => homeFolders().map((home) => [join(home, name), text] as const));
 
     return [...withPasswords, ...Object.entries(settings.above)].map(([path, given]): Mount => {
       const text = downloads ? given : withoutUrlCredentials(given);
-      const copy = join(site.privateDir, 'settings', digestOf(text));
+      const copy = join(checkout.privateDir, 'settings', digestOf(text));
       if (!existsSync(copy)) {
         mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
         writeFileSync(copy, text, { mode: 0o600 });

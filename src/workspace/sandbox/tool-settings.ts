@@ -4,9 +4,9 @@ import { basename, dirname, join } from 'node:path';
 import { BlockedError, messageOf } from '../../errors.ts';
 import type { Endpoint } from '../../policy/domains.ts';
 import { unlessMissing } from '../../store/disk.ts';
+import { type Environment, inherited } from '../environment.ts';
 import { textOf } from '../files/encoding.ts';
-import { endpointsIn } from '../network/registries.ts';
-import { type Environment, inherited } from '../shell/environment.ts';
+import { endpointsIn } from './registries.ts';
 import { filterOptions, filterSettings, isKept } from './setting-filter.ts';
 
 /** How the user has set up their package managers and toolchains, without their tokens. */
@@ -130,13 +130,13 @@ async function readFiltered(name: string, places: (string | undefined)[], grante
 
 /** `included` are the ignored files that worktrees get, which may be a project's own `.npmrc`. */
 export async function readToolSettings(
-  checkout: string,
+  userRoot: string,
   passed: Environment,
   included: string[],
 ): Promise<ToolSettings> {
   const granted = Object.keys(passed);
   const above: Record<string, string> = {};
-  for (const path of foldersAbove(checkout).flatMap((folder) =>
+  for (const path of foldersAbove(userRoot).flatMap((folder) =>
     INHERITED_FILES.map((name) => join(folder, name)),
   )) {
     const text = await readFiltered(path, [path], granted);

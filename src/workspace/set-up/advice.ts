@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { listOf } from '../../../machines/vocabulary/text.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import type { Repository } from '../git/repository.ts';
 import { fields, spawnGit } from '../git/run.ts';
 import { NO_NETWORK } from '../shell/report.ts';

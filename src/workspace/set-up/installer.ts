@@ -4,8 +4,8 @@ import { judge } from '../../policy/judge.ts';
 import { acquire } from '../acquire.ts';
 import { lackOfRoom } from '../git/room.ts';
 import type { SetupReach } from '../network/network.ts';
+import type { CheckoutHandle } from '../sandbox/checkout-handle.ts';
 import { copyEnvironment } from '../sandbox/python.ts';
-import type { Site } from '../shell/environment.ts';
 import type { CommandResult } from '../shell/report.ts';
 import type { Shell } from '../shell/shell.ts';
 import type { Grants, Setup } from '../workspace.ts';
@@ -41,9 +41,9 @@ export class Installer {
    * `pristine` is given only for a checkout of the base that no agent has touched, and stands for
    * what it installs. Only there may a set-up have the open network, or add to the downloads.
    */
-  async run(site: Site, setup: Setup, pristine: string | null, signal: AbortSignal) {
+  async run(checkout: CheckoutHandle, setup: Setup, pristine: string | null, signal: AbortSignal) {
     const { shell, downloads, base } = this.#options;
-    if (!(await shell.isSandboxed())) return this.#attempt(site, setup, 'open', signal);
+    if (!(await shell.isSandboxed())) return this.#attempt(checkout, setup, 'open', signal);
 
     const release = await acquire(this.#first, signal);
     const isFirst = pristine !== null && !downloads.has(pristine);
@@ -51,14 +51,14 @@ export class Installer {
 
     try {
       const reach = await this.#reachOf(setup, pristine !== null, signal);
-      if (!site.home.exists) await downloads.copyTo(site.home.path);
-      const result = await this.#install(site, setup, reach, signal);
+      if (!checkout.home.exists) await downloads.copyTo(checkout.home.path);
+      const result = await this.#install(checkout, setup, reach, signal);
 
       if (pristine && base && setup.network)
         downloads.noteEndpoints(setup.command, base, result.reached);
       if (result.code === 0) {
         for (const host of result.refused) this.#needless.add(host);
-        if (isFirst) await downloads.save(site.home.path, pristine);
+        if (isFirst) await downloads.save(checkout.home.path, pristine);
       }
       const isNeeded = (host: string) => !this.#needless.has(host) || result.output.includes(host);
       return { ...result, refused: result.refused.filter(isNeeded) };
@@ -90,32 +90,32 @@ export class Installer {
   }
 
   /** An environment can be gigabytes, so it is copied only once set-up has failed without a copy. */
-  async #install(site: Site, setup: Setup, reach: SetupReach, signal: AbortSignal) {
-    const checkout = await this.#options.shell.rootFor(site);
-    if (this.#writers.has(setup.command)) await copyEnvironment(site, checkout);
+  async #install(checkout: CheckoutHandle, setup: Setup, reach: SetupReach, signal: AbortSignal) {
+    const userRoot = await this.#options.shell.rootFor(checkout);
+    if (this.#writers.has(setup.command)) await copyEnvironment(checkout, userRoot);
 
-    const first = await this.#attempt(site, setup, reach, signal);
-    if (first.code === 0 || first.timedOut || !(await copyEnvironment(site, checkout)))
+    const first = await this.#attempt(checkout, setup, reach, signal);
+    if (first.code === 0 || first.timedOut || !(await copyEnvironment(checkout, userRoot)))
       return first;
 
-    const second = await this.#attempt(site, setup, reach, signal);
+    const second = await this.#attempt(checkout, setup, reach, signal);
     if (second.code === 0) this.#writers.add(setup.command);
     return { ...second, reached: [...first.reached, ...second.reached] };
   }
 
   async #attempt(
-    site: Site,
+    checkout: CheckoutHandle,
     { command }: Setup,
     reach: SetupReach,
     signal: AbortSignal,
   ): Promise<CommandResult> {
     const { shell } = this.#options;
     const result = await shell
-      .run({ command, site, reach, timeoutMs: SETUP_TIMEOUT_MS, signal })
-      .finally(() => shell.killAll(site));
+      .run({ command, checkout, reach, timeoutMs: SETUP_TIMEOUT_MS, signal })
+      .finally(() => shell.killAll(checkout));
     signal.throwIfAborted();
 
-    const lack = result.code !== 0 && lackOfRoom(site.root);
+    const lack = result.code !== 0 && lackOfRoom(checkout.root);
     if (lack) throw new BlockedError(lack);
     return result;
   }

@@ -1,27 +1,9 @@
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, relative } from 'node:path';
 import { isWithin } from '../../store/disk.ts';
-import type { GitFolder } from '../git/command-git.ts';
-import type { PrivateHome } from '../sandbox/home.ts';
+import { type Environment, inherited, searchPath } from '../environment.ts';
+import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
 import { spellings } from '../sandbox/mounts.ts';
-
-/** A worktree and its temp folder. */
-export interface Area {
-  root: string;
-  tempDir: string;
-}
-
-/** Where commands run. The gate is slot 0. */
-export interface Site extends Area {
-  slot: number;
-  /** What its commands keep outside the worktree. */
-  privateDir: string;
-  home: PrivateHome;
-  /** Open while it has commands. */
-  git: { open(): Promise<GitFolder[]>; close(): Promise<void> };
-}
-
-export type Environment = Record<string, string>;
 
 /** Who the user is, how text looks, and where toolchains are. None of these holds a secret. */
 const INHERITED = [
@@ -42,35 +24,19 @@ const FIRST_PORT = 20_000;
 const PORTS_PER_SLOT = 20;
 const PORT_RANGES = 600;
 
-/** The variables of this process whose names match one of the patterns. */
-export function inherited(names: RegExp[]): Environment {
-  const kept: Environment = {};
-
-  for (const [name, value] of Object.entries(process.env)) {
-    if (value !== undefined && names.some((pattern) => pattern.test(name))) kept[name] = value;
-  }
-
-  return kept;
-}
-
-/** PATH without relative entries, which would let a worktree supply the sandbox's own programs. */
-export function searchPath(): string[] {
-  return (process.env.PATH ?? '/usr/bin:/bin').split(delimiter).filter(isAbsolute);
-}
-
 /**
  * A list of folders for a command outside the sandbox. One in the user's checkout, as `npx` and
  * direnv add, gives way to the worktree's own: a check must run the tree that it judges.
  */
-function inWorktree(folders: string[], site: Area, checkout: string): string {
+function inWorktree(folders: string[], checkout: CheckoutPaths, userRoot: string): string {
   // A repository of dotfiles holds every toolchain.
-  if (isWithin(checkout, homedir())) return folders.join(delimiter);
+  if (isWithin(userRoot, homedir())) return folders.join(delimiter);
 
   return folders
     .map((folder) => {
       const inside =
-        isAbsolute(folder) && spellings(folder).find((path) => isWithin(checkout, path));
-      return inside ? join(site.root, relative(checkout, inside)) : folder;
+        isAbsolute(folder) && spellings(folder).find((path) => isWithin(userRoot, path));
+      return inside ? join(checkout.root, relative(userRoot, inside)) : folder;
     })
     .join(delimiter);
 }
@@ -79,29 +45,29 @@ function inWorktree(folders: string[], site: Area, checkout: string): string {
  * What every command sees of the environment. It is an allowlist, so no provider key is in it. It
  * adds `CI`, and nothing else that would make tests behave in another way than in the user's CI.
  */
-export function commandEnvironment(site: Site): Environment {
-  const firstPort = FIRST_PORT + (Math.max(site.slot, 0) % PORT_RANGES) * PORTS_PER_SLOT;
+export function commandEnvironment(checkout: CheckoutHandle): Environment {
+  const firstPort = FIRST_PORT + (Math.max(checkout.slot, 0) % PORT_RANGES) * PORTS_PER_SLOT;
 
   return {
     ...inherited(INHERITED),
     PATH: searchPath().join(delimiter),
-    TMPDIR: site.tempDir,
+    TMPDIR: checkout.tempDir,
     CI: 'true',
 
-    PARTITUR_SLOT: String(Math.max(site.slot, 0)),
+    PARTITUR_SLOT: String(Math.max(checkout.slot, 0)),
     PARTITUR_PORT_FIRST: String(firstPort),
     PARTITUR_PORT_LAST: String(firstPort + PORTS_PER_SLOT - 1),
   };
 }
 
 /** What differs for a command outside the sandbox. */
-export function hostEnvironment(site: Area, checkout: string): Environment {
+export function hostEnvironment(checkout: CheckoutPaths, userRoot: string): Environment {
   const { PYTHONPATH } = process.env;
 
   return {
     ...inherited(OUTSIDE),
-    PATH: inWorktree(searchPath(), site, checkout),
-    ...(PYTHONPATH && { PYTHONPATH: inWorktree(PYTHONPATH.split(delimiter), site, checkout) }),
+    PATH: inWorktree(searchPath(), checkout, userRoot),
+    ...(PYTHONPATH && { PYTHONPATH: inWorktree(PYTHONPATH.split(delimiter), checkout, userRoot) }),
   };
 }
 

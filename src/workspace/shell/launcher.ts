@@ -1,24 +1,19 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { Environment } from '../environment.ts';
 import type { GitFolder } from '../git/command-git.ts';
 import { credentialsIn, withoutUrlCredentials } from '../git/credentials.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Includes } from '../includes.ts';
 import type { Layout } from '../layout.ts';
 import type { Network } from '../network/network.ts';
+import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { readToolSettings, type ToolSettings } from '../sandbox/tool-settings.ts';
 import type { Grants } from '../workspace.ts';
-import {
-  type Area,
-  commandEnvironment,
-  type Environment,
-  hostEnvironment,
-  type Site,
-  userProxy,
-} from './environment.ts';
-import type { Launch } from './job.ts';
+import { commandEnvironment, hostEnvironment, userProxy } from './environment.ts';
+import type { Launch } from './shell-process.ts';
 
 export interface LauncherOptions {
   repository: Repository;
@@ -74,22 +69,22 @@ export class Launcher {
     return reading;
   }
 
-  /** Makes a site ready for commands. None may be running there. */
-  async prepare(site: Site): Promise<GitFolder[]> {
-    if (!existsSync(site.root)) throw new Error('The worktree is missing, so nothing was run.');
+  /** Makes a checkout ready for commands. None may be running there. */
+  async prepare(checkout: CheckoutHandle): Promise<GitFolder[]> {
+    if (!existsSync(checkout.root)) throw new Error('The worktree is missing, so nothing was run.');
 
     const [sandbox, settings] = await Promise.all([this.sandbox(), this.settings()]);
-    if (sandbox) site.home.provide(sandbox.homeFiles(settings));
-    return site.git.open();
+    if (sandbox) checkout.home.provide(sandbox.homeFiles(settings));
+    return checkout.git.open();
   }
 
-  async launch(given: Command, site: Site, gitFolders: GitFolder[]): Promise<Launch> {
+  async launch(given: Command, checkout: CheckoutHandle, gitFolders: GitFolder[]): Promise<Launch> {
     const { command, access, network, isSetup } = given;
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes('\0')) {
       throw new Error('The command is too long or holds a NUL. Write it to a file and run that.');
     }
-    if (!existsSync(site.root)) throw new Error('The worktree is missing, so nothing was run.');
-    mkdirSync(site.tempDir, { recursive: true, mode: 0o700 });
+    if (!existsSync(checkout.root)) throw new Error('The worktree is missing, so nothing was run.');
+    mkdirSync(checkout.tempDir, { recursive: true, mode: 0o700 });
 
     const { repository, includes } = this.#options;
     const argv = ['bash', '-c', command];
@@ -103,12 +98,16 @@ export class Launcher {
     ]);
     const env: Environment = {
       ...Object.fromEntries(tools),
-      ...commandEnvironment(site),
+      ...commandEnvironment(checkout),
       ...(downloads && !network && userProxy(settings.upstreamProxy)),
       ...includes.variables(),
     };
     if (!sandbox) {
-      return { argv, cwd: site.root, env: { ...env, ...hostEnvironment(site, repository.root) } };
+      return {
+        argv,
+        cwd: checkout.root,
+        env: { ...env, ...hostEnvironment(checkout, repository.root) },
+      };
     }
 
     const enter = network?.enter();
@@ -116,9 +115,9 @@ export class Launcher {
     return {
       argv: [
         ...(enter ?? []),
-        ...sandbox.wrapCommand(argv, { site, gitFolders, settings, sharesNetwork, downloads }),
+        ...sandbox.wrapCommand(argv, { checkout, gitFolders, settings, sharesNetwork, downloads }),
       ],
-      cwd: site.root,
+      cwd: checkout.root,
       env: {
         ...env,
         ...network?.variables(env),
@@ -128,12 +127,12 @@ export class Launcher {
   }
 
   /** The runtime's own `argv` in the sandbox, if there is one, with more paths writable. */
-  async contain(argv: string[], site: Area, writable: string[]): Promise<string[]> {
+  async contain(argv: string[], checkout: CheckoutPaths, writable: string[]): Promise<string[]> {
     const sandbox = await this.sandbox();
     if (!sandbox) return argv;
 
-    mkdirSync(site.tempDir, { recursive: true, mode: 0o700 });
-    return sandbox.wrapGit(argv, site, writable);
+    mkdirSync(checkout.tempDir, { recursive: true, mode: 0o700 });
+    return sandbox.wrapGit(argv, checkout, writable);
   }
 
   async #readSettings(): Promise<ToolSettings> {

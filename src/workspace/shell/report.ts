@@ -1,6 +1,6 @@
-import { listOf } from '../../../machines/vocabulary/text.ts';
+import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import type { Endpoint } from '../../policy/domains.ts';
-import type { ToolOutput } from '../workspace.ts';
 
 export interface CommandResult {
   code: number | null;

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Semaphore } from 'async-mutex';
-import { listOf } from '../../../machines/vocabulary/text.ts';
+import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import { BlockedError, messageOf } from '../../errors.ts';
 import { acquire } from '../acquire.ts';
+import type { Environment } from '../environment.ts';
 import type { GitFolder } from '../git/command-git.ts';
 import {
   type Network,
@@ -11,11 +13,11 @@ import {
   openSetupNetwork,
   type SetupReach,
 } from '../network/network.ts';
-import type { ToolOutput, WorkspaceCall } from '../workspace.ts';
-import type { Area, Environment, Site } from './environment.ts';
-import { atMost, Job, sweep } from './job.ts';
+import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
+import type { WorkspaceCall } from '../workspace.ts';
 import { type Command, Launcher, type LauncherOptions } from './launcher.ts';
 import { type CommandResult, describeBackground, describeResult, describeStart } from './report.ts';
+import { atMost, ShellProcess, sweep } from './shell-process.ts';
 
 type ShellCall = Extract<WorkspaceCall, { name: 'bash' | 'bash_output' }>;
 
@@ -27,13 +29,13 @@ export interface ShellOptions extends LauncherOptions {
 }
 
 interface Background {
-  job: Job;
+  job: ShellProcess;
   stop: AbortController;
 }
 
-/** What goes on at one site, until `killAll` ends it. */
+/** What goes on at one checkout, until `killAll` ends it. */
 interface Activity {
-  site: Site;
+  checkout: CheckoutHandle;
   end: AbortController;
   pending: Set<Promise<unknown>>;
   background: Map<string, Background>;
@@ -65,9 +67,9 @@ export class Shell {
     return (await this.#launcher.sandbox()) !== undefined;
   }
 
-  /** The path at which commands see the site's worktree. */
-  async rootFor(site: Area): Promise<string> {
-    return (await this.#launcher.sandbox())?.rootFor(site) ?? site.root;
+  /** The path at which commands see the checkout's worktree. */
+  async rootFor(checkout: CheckoutPaths): Promise<string> {
+    return (await this.#launcher.sandbox())?.rootFor(checkout) ?? checkout.root;
   }
 
   async toolVariables(): Promise<Environment> {
@@ -77,29 +79,33 @@ export class Shell {
   /** Runs a check, or with `reach`, a set-up. `code` is null if it was stopped or could not start. */
   async run(request: {
     command: string;
-    site: Site;
+    checkout: CheckoutHandle;
     timeoutMs: number;
     reach?: SetupReach;
     signal: AbortSignal;
   }): Promise<CommandResult> {
-    const { command, site, timeoutMs, reach, signal } = request;
+    const { command, checkout, timeoutMs, reach, signal } = request;
     const network =
       reach && (await this.isSandboxed())
         ? await openSetupNetwork(reach, this.#options.grants, await this.#launcher.settings())
         : undefined;
 
     const given = { command, network, isSetup: reach !== undefined };
-    return this.#foreground(given, site, timeoutMs, signal).finally(() => network?.close());
+    return this.#foreground(given, checkout, timeoutMs, signal).finally(() => network?.close());
   }
 
   /** Never rejects: a failure is a result. */
-  async runTool(call: ShellCall, site: Site, signal: AbortSignal): Promise<ToolOutput> {
+  async runTool(
+    call: ShellCall,
+    checkout: CheckoutHandle,
+    signal: AbortSignal,
+  ): Promise<ToolOutput> {
     try {
-      if (call.name === 'bash_output') return await this.#readBackground(call.input, site);
-      if (call.input.background) return await this.#startBackground(call.input, site, signal);
+      if (call.name === 'bash_output') return await this.#readBackground(call.input, checkout);
+      if (call.input.background) return await this.#startBackground(call.input, checkout, signal);
 
       const seconds = call.input.timeout_s ?? DEFAULT_TIMEOUT_S;
-      const result = await this.#foreground(call.input, site, seconds * 1000, signal);
+      const result = await this.#foreground(call.input, checkout, seconds * 1000, signal);
       const isContained = call.input.access !== 'host' && (await this.isSandboxed());
 
       return describeResult(result, seconds, isContained);
@@ -109,13 +115,13 @@ export class Shell {
   }
 
   /** The runtime's own `argv` in the sandbox, if there is one, with more paths writable. */
-  contain(argv: string[], site: Area, writable: string[]): Promise<string[]> {
-    return this.#launcher.contain(argv, site, writable);
+  contain(argv: string[], checkout: CheckoutPaths, writable: string[]): Promise<string[]> {
+    return this.#launcher.contain(argv, checkout, writable);
   }
 
-  /** Ends the site's commands, those that wait for their turn too, and awaits their processes. */
-  async killAll(site: Pick<Site, 'slot'>): Promise<void> {
-    const activity = this.#activities.get(site.slot);
+  /** Ends the checkout's commands, those that wait for their turn too, and awaits their processes. */
+  async killAll(checkout: Pick<CheckoutHandle, 'slot'>): Promise<void> {
+    const activity = this.#activities.get(checkout.slot);
     if (!activity) return;
 
     activity.end.abort();
@@ -123,12 +129,12 @@ export class Shell {
       Promise.allSettled([
         activity.network?.then((opened) => opened?.close()),
         // If this fails, as on a full disk, the worktree's next use tries again.
-        activity.prepared?.then(() => activity.site.git.close()),
+        activity.prepared?.then(() => activity.checkout.git.close()),
       ]),
     );
     await activity.ended;
 
-    if (this.#activities.get(site.slot) === activity) this.#activities.delete(site.slot);
+    if (this.#activities.get(checkout.slot) === activity) this.#activities.delete(checkout.slot);
   }
 
   /** Kills what a crashed owner of this run left behind. Call it before any command. */
@@ -141,29 +147,29 @@ export class Shell {
     await Promise.all([...this.#activities.keys()].map((slot) => this.killAll({ slot })));
   }
 
-  #activityAt(site: Site): Activity {
-    const known = this.#activities.get(site.slot);
+  #activityAt(checkout: CheckoutHandle): Activity {
+    const known = this.#activities.get(checkout.slot);
     if (known) return known;
 
     const activity: Activity = {
-      site,
+      checkout,
       end: new AbortController(),
       pending: new Set(),
       background: new Map(),
     };
     if (this.#isClosed) activity.end.abort();
 
-    this.#activities.set(site.slot, activity);
+    this.#activities.set(checkout.slot, activity);
     return activity;
   }
 
   async #foreground(
     command: Command,
-    site: Site,
+    checkout: CheckoutHandle,
     timeoutMs: number,
     signal: AbortSignal,
   ): Promise<CommandResult> {
-    const activity = this.#activityAt(site);
+    const activity = this.#activityAt(checkout);
     const deadline = new AbortController();
     const stop = AbortSignal.any([signal, activity.end.signal, deadline.signal]);
 
@@ -193,8 +199,12 @@ export class Shell {
     }
   }
 
-  async #startBackground(command: Command, site: Site, signal: AbortSignal): Promise<ToolOutput> {
-    const activity = this.#activityAt(site);
+  async #startBackground(
+    command: Command,
+    checkout: CheckoutHandle,
+    signal: AbortSignal,
+  ): Promise<ToolOutput> {
+    const activity = this.#activityAt(checkout);
     if (activity.background.size >= MAX_BACKGROUND) {
       const ids = listOf([...activity.background.keys()]);
       throw new Error(`Too many background commands (${ids}). Stop one with bash_output first.`);
@@ -215,8 +225,11 @@ export class Shell {
     return describeStart(id, network ? 'lease' : 'nowhere');
   }
 
-  async #readBackground(input: { id: string; stop?: boolean }, site: Site): Promise<ToolOutput> {
-    const { background } = this.#activityAt(site);
+  async #readBackground(
+    input: { id: string; stop?: boolean },
+    checkout: CheckoutHandle,
+  ): Promise<ToolOutput> {
+    const { background } = this.#activityAt(checkout);
     const entry = background.get(input.id);
     if (!entry) {
       throw new Error(
@@ -244,19 +257,19 @@ export class Shell {
     return activity.network;
   }
 
-  async #start(command: Command, activity: Activity, stop: AbortSignal): Promise<Job> {
-    const { site } = activity;
+  async #start(command: Command, activity: Activity, stop: AbortSignal): Promise<ShellProcess> {
+    const { checkout } = activity;
     stop.throwIfAborted();
 
-    activity.prepared ??= this.#launcher.prepare(site);
+    activity.prepared ??= this.#launcher.prepare(checkout);
     const gitFolders = await activity.prepared.catch((error) => {
       activity.prepared = undefined;
       throw error;
     });
-    const launch = await this.#launcher.launch(command, site, gitFolders);
+    const launch = await this.#launcher.launch(command, checkout, gitFolders);
     stop.throwIfAborted();
 
-    const job = new Job(launch, `${this.#options.tag}/${randomUUID()}`, stop);
+    const job = new ShellProcess(launch, `${this.#options.tag}/${randomUUID()}`, stop);
     activity.pending.add(job.ended);
     void job.ended.then(() => activity.pending.delete(job.ended));
 

@@ -1,4 +1,4 @@
-import type { Settings } from '../../../machines/vocabulary/settings.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
 import type { Command } from '../../../src/run/commands.ts';
 import { bySender, type End, type Move, type Observation } from '../moves.ts';
 import { approvalRules, askForHost, withdrawHostRequests } from './approvals.ts';

@@ -1,4 +1,4 @@
-import type { Settings } from '../../../machines/vocabulary/settings.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
 import type { ToolUse } from '../moves.ts';
 
 /** What the oracle keeps of a run: plain records, changed in place. */

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { clean } from '../../../src/workspace/clean.ts';
 import { bundleRun, unbundleRun } from '../../../src/workspace/git/bundle.ts';
-import { clean } from '../../../src/workspace/git/clean.ts';
 import { diffOf, land } from '../../../src/workspace/git/land.ts';
 import { findRepository } from '../../../src/workspace/git/repository.ts';
 import { writeFiles } from '../../support/repo.ts';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { clean } from '../../../src/workspace/git/clean.ts';
+import { clean } from '../../../src/workspace/clean.ts';
 import { findRepository } from '../../../src/workspace/git/repository.ts';
 import { submodulesAt } from '../../../src/workspace/git/submodules.ts';
 import { needsBubblewrap } from '../../support/needs.ts';

@@ -4,9 +4,9 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createCheckoutContext } from '../../../src/workspace/checkout-context.ts';
 import { digestOf } from '../../../src/workspace/digest.ts';
 import { OutputLog } from '../../../src/workspace/shell/output-log.ts';
-import { createSiteContext } from '../../../src/workspace/site-context.ts';
 import { needsBubblewrap } from '../../support/needs.ts';
 import { createStage, eventually, never, sleeper } from './stage.ts';
 
@@ -111,11 +111,11 @@ for (const sandbox of ['off', 'auto']) {
       const { sleep, count } = sleeper();
       const call = { name: 'bash', input: { command: `setsid ${sleep} & env -i ${sleep}` } };
       const contents = `
-        import { Site } from './src/workspace/site.ts';
-        import { createSiteContext } from './src/workspace/site-context.ts';
+        import { Checkout } from './src/workspace/site.ts';
+        import { createCheckoutContext } from './src/workspace/site-context.ts';
         const [options, call] = ${JSON.stringify([options, call])};
-        const context = createSiteContext(options);
-        context.shell.runTool(call, new Site(context, 1), new AbortController().signal);`;
+        const context = createCheckoutContext(options);
+        context.shell.runTool(call, new Checkout(context, 1), new AbortController().signal);`;
       const outfile = join(state, 'owner.cjs');
       buildSync({ stdin: { contents, resolveDir: '.' }, bundle: true, platform: 'node', outfile });
 
@@ -191,7 +191,7 @@ test('guarantee 10: a command does not run when its worktree is missing', async 
 test('without bubblewrap there is no sandbox, and contain changes nothing', async () => {
   const { options, site, home } = await createStage({ sandbox: 'auto' });
   vi.stubEnv('PATH', home);
-  const { shell } = createSiteContext(options);
+  const { shell } = createCheckoutContext(options);
 
   expect(await shell.isSandboxed()).toBe(false);
   expect(await shell.contain(['git', 'status'], site, [])).toEqual(['git', 'status']);

@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
 import * as fs from 'node:fs';
 import { onTestFinished, vi } from 'vitest';
+import { Checkout } from '../../../src/workspace/checkout.ts';
+import { createCheckoutContext } from '../../../src/workspace/checkout-context.ts';
 import { findRepository } from '../../../src/workspace/git/repository.ts';
-import { Site } from '../../../src/workspace/site.ts';
-import { createSiteContext } from '../../../src/workspace/site-context.ts';
 import { isolatedRepo } from '../git/support.ts';
 
 export const never = new AbortController().signal;
@@ -15,9 +15,9 @@ export async function createStage(given, files = undefined) {
   const repository = await findRepository(repo.root);
 
   const options = { repository, directory: state, maxHeavy: 4, copyIncludes: false, ...given };
-  const context = createSiteContext(options);
+  const context = createCheckoutContext(options);
   const { shell } = context;
-  const site = new Site(context, 1);
+  const site = new Checkout(context, 1);
   await site.reset(repository.head, 'keep');
   onTestFinished(() => shell.close());
 

@@ -1,9 +1,9 @@
 import {
   type Address,
   at,
-  type Commit,
   chartOf,
   find,
+  type JournalRecord,
   type Letter,
   pathOf,
   stateOf,
@@ -19,13 +19,13 @@ export interface Step {
   path: string;
 }
 
-/** From this commit on, until the next change. Null is nothing. */
+/** From this record on, until the next change. Null is nothing. */
 export interface Change<Value> {
   seq: number;
   value: Value | null;
 }
 
-/** The item at `position` in one of a commit's lists. Its text stays in the commit. */
+/** The item at `position` in one of a record's lists. Its text stays in the record. */
 export interface Mark {
   seq: number;
   position: number;
@@ -48,9 +48,9 @@ const QUEUE_ACTIVITIES: Record<string, Activity> = {
   landing: 'git',
 };
 
-/** Where things are in a run's past, so that no view has to search the commits. */
+/** Where things are in a run's past, so that no view has to search the records. */
 export class Chronicle {
-  /** The running time of each commit. */
+  /** The running time of each record. */
   readonly clocks: number[] = [];
   readonly steps = new Lists<Step>();
   readonly entries = new Lists<Mark>();
@@ -64,27 +64,27 @@ export class Chronicle {
   /** The calls and requests of each member, under `member chart`. */
   readonly offspring = new Lists<Change<Address>>();
 
-  /** `view` already has the commit. */
-  apply(commit: Commit, view: View): void {
-    const { seq } = commit;
-    this.clocks.push(commit.clock);
-    this.merges.apply(commit, view);
-    this.#noteSteps(commit);
-    this.#noteWork(commit, view);
+  /** `view` already has the record. */
+  apply(record: JournalRecord, view: View): void {
+    const { seq } = record;
+    this.clocks.push(record.clock);
+    this.merges.apply(record, view);
+    this.#noteSteps(record);
+    this.#noteWork(record, view);
 
-    commit.entries?.forEach(({ agent }, position) => {
+    record.entries?.forEach(({ agent }, position) => {
       this.entries.add(agent, { seq, position });
     });
-    commit.posted?.forEach(({ letter: { from, to, type } }, position) => {
+    record.posted?.forEach(({ letter: { from, to, type } }, position) => {
       this.mail.push({ seq, position, from, to, type });
     });
-    commit.notices?.forEach((notice, position) => {
+    record.notices?.forEach((notice, position) => {
       if (notice.type !== 'check_finished') return;
       this.checks.push({ seq, position, passed: notice.passed });
     });
   }
 
-  #noteSteps({ seq, moves = [], actors = {} }: Commit): void {
+  #noteSteps({ seq, moves = [], actors = {} }: JournalRecord): void {
     for (const [address, event, path] of moves) this.steps.add(address, { seq, event, path });
 
     for (const [address, record] of Object.entries(actors)) {
@@ -97,7 +97,7 @@ export class Chronicle {
     }
   }
 
-  #noteWork({ seq, actors = {} }: Commit, view: View): void {
+  #noteWork({ seq, actors = {} }: JournalRecord, view: View): void {
     for (const [address, record] of Object.entries(actors)) {
       if (address === at.mergeQueue && record) {
         change(this.activities, address, seq, QUEUE_ACTIVITIES[stateOf(record)] ?? null);
@@ -106,7 +106,7 @@ export class Chronicle {
       const member = memberOf(view, address);
       if (!member) continue;
 
-      const task = find<'teammate'>(view, at.member(member))?.context.task ?? null;
+      const task = find(view, at.teammate(member))?.context.task ?? null;
       change(this.assignments, member, seq, task);
       change(this.activities, member, seq, activityOf(view, member, task));
 

@@ -17,7 +17,7 @@ export const ROLES = [
 ] as const;
 export type Role = (typeof ROLES)[number];
 
-/** When several actors move in one commit, the first of these tells the most. */
+/** When several actors move in one record, the first of these tells the most. */
 const TELLING: ChartName[] = [
   'run',
   'shutdown',
@@ -31,7 +31,7 @@ const TELLING: ChartName[] = [
   'turn',
 ];
 
-/** The actor that plays a role for a member as of a commit, or last did. */
+/** The actor that plays a role for a member as of a record, or last did. */
 export function actorIn(chronicle: Chronicle, seq: number, member: string, role: Role) {
   if (role === 'member') return at.member(member);
   if (role === 'turn') return at.turn(member);

@@ -3,7 +3,7 @@ import type { Line, Opening } from '../../wire.ts';
 import { type Connection, linesOf } from './connection.ts';
 import { type Frame, Recording } from './recording.ts';
 
-/** However fast commits come, the page is drawn no more often than this. */
+/** However fast records come, the page is drawn no more often than this. */
 const REDRAW_MS = { loading: 500, live: 80 };
 const OWNER_POLL_MS = 2_000;
 const BEAT_MS = 500;
@@ -14,9 +14,9 @@ export interface Playback {
   opening: Opening;
   /** Undefined until the past has been read. */
   frame: Frame | undefined;
-  /** The number of commits so far. */
+  /** The number of records so far. */
   length: number;
-  /** `following` stays on the latest commit. */
+  /** `following` stays on the latest record. */
   mode: 'following' | 'paused' | 'playing';
   speed: number;
   /** Whether a process owns the run. Undefined where nobody can be asked. */
@@ -66,7 +66,7 @@ export class Player {
     }
   }
 
-  /** Goes to a commit and stays there. At the latest one, it follows the run again. */
+  /** Goes to a record and stays there. At the latest one, it follows the run again. */
   seek(seq: number): void {
     this.#moveTo(seq, 'paused');
   }

@@ -1,15 +1,15 @@
-import { type Commit, type Status, statusOf, Tally, World } from '../../../views/index.ts';
+import { type JournalRecord, type Status, statusOf, Tally, World } from '../../../views/index.ts';
 import { Chronicle } from './chronicle.ts';
 
-/** A seek folds at most this many commits. */
+/** A seek folds at most this many records. */
 const KEYFRAME_EVERY = 400;
 
 const decoder = new TextDecoder();
 
-/** The whole team as of one commit. It is good until the next seek. */
+/** The whole team as of one record. It is good until the next seek. */
 export interface Frame {
   seq: number;
-  commit: Commit;
+  commit: JournalRecord;
   world: World;
   status: Status;
 }
@@ -20,9 +20,9 @@ class Fold {
     readonly tally = new Tally(),
   ) {}
 
-  apply(commit: Commit): void {
-    this.world.apply(commit);
-    this.tally.apply(commit);
+  apply(record: JournalRecord): void {
+    this.world.apply(record);
+    this.tally.apply(record);
   }
 
   clone(): Fold {
@@ -30,7 +30,7 @@ class Fold {
   }
 }
 
-/** Every commit so far. They are kept as bytes, which take less room and cost the collector nothing. */
+/** Every record so far. They are kept as bytes, which take less room and cost the collector nothing. */
 export class Recording {
   readonly chronicle = new Chronicle();
 
@@ -43,20 +43,20 @@ export class Recording {
     return this.#lines.length;
   }
 
-  /** The run as of its latest commit. */
+  /** The run as of its latest record. */
   get present(): World {
     return this.#head.world;
   }
 
-  append(commit: Commit, line: Uint8Array): void {
+  append(record: JournalRecord, line: Uint8Array): void {
     this.#lines.push(line);
-    this.#head.apply(commit);
-    this.chronicle.apply(commit, this.present);
+    this.#head.apply(record);
+    this.chronicle.apply(record, this.present);
 
     if (this.length % KEYFRAME_EVERY === 0) this.#keyframes.push(this.#head.clone());
   }
 
-  commit(seq: number): Commit {
+  commit(seq: number): JournalRecord {
     return JSON.parse(decoder.decode(this.#lines[seq - 1]));
   }
 

@@ -15,12 +15,12 @@ export function countUpTo<Item>(
   return low;
 }
 
-/** How many of these had happened by commit `seq`. */
+/** How many of these had happened by record `seq`. */
 export function countBy(items: readonly { seq: number }[], seq: number): number {
   return countUpTo(items, seq, (item) => item.seq);
 }
 
-/** The last of these that had happened by commit `seq`. */
+/** The last of these that had happened by record `seq`. */
 export function lastBy<Item extends { seq: number }>(items: readonly Item[], seq: number) {
   return items[countBy(items, seq) - 1];
 }

@@ -2,10 +2,10 @@ import { eventsOf, headline } from '../../../views/index.ts';
 import { usePage } from '../page.ts';
 import { count, readable } from '../parts/format.ts';
 
-/** One commit can open a whole board of tasks. */
+/** One record can open a whole board of tasks. */
 const MOST_ROWS = 100;
 
-/** What the commit at the playhead changed, and the shown actor's context after it. */
+/** What the record at the playhead changed, and the shown actor's context after it. */
 export function CommitPanel() {
   const { frame, address } = usePage();
   const events = eventsOf(frame.commit);
@@ -34,7 +34,7 @@ export function CommitPanel() {
   );
 }
 
-/** The commit's transitions, in order. Each leads to its actor's chart. */
+/** The record's transitions, in order. Each leads to its actor's chart. */
 export function Moves() {
   const { frame, address, showActor } = usePage();
 

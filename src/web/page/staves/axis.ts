@@ -20,15 +20,15 @@ const TICK_SECONDS = [
   0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600,
 ];
 
-/** Places commits along the staves. */
+/** Places records along the staves. */
 export class Axis {
   readonly #pixelsPerMs: number;
 
   constructor(
-    /** When each commit happened. */
+    /** When each record happened. */
     readonly times: readonly number[],
     readonly length: number,
-    /** Where the run has got to, which in a live run is past its last commit. */
+    /** Where the run has got to, which in a live run is past its last record. */
     readonly end: number,
     readonly span: Span,
     readonly width: number,
@@ -48,7 +48,7 @@ export class Axis {
     return this.span.start + (x - INSET) / this.#pixelsPerMs;
   }
 
-  /** The last commit at or before a place. */
+  /** The last record at or before a place. */
   seqAt(x: number): number {
     return Math.min(
       this.length,

@@ -46,7 +46,7 @@ export function useAxis(width: number) {
   };
 }
 
-/** How long a run that is going has been without a commit, as it is during a long call. */
+/** How long a run that is going has been without a record, as it is during a long call. */
 function useQuietTime(): number {
   const { player, length } = usePage();
   const { isGrowing, recording } = player;

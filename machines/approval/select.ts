@@ -1,0 +1,5 @@
+import type { ApprovalContext } from './types.ts';
+
+export function membersOf({ scope }: ApprovalContext) {
+  return scope.kind === 'team' ? scope.members : [];
+}

@@ -1,0 +1,183 @@
+import { assign, setup } from 'xstate';
+import { at, LEAD, RUNTIME, USER } from '../shared/addresses.ts';
+import type { Notices } from '../shared/events.ts';
+import {
+  answer,
+  as,
+  type Directive,
+  keep,
+  mail,
+  outbox,
+  publish,
+  refuse,
+  send,
+  spawn,
+  take,
+} from '../shared/outbox.ts';
+import { withProposed } from '../shared/settings.ts';
+import { membersOf } from './select.ts';
+import type { ApprovalContext, ApprovalEvent, ApprovalFacts, ApprovalInput } from './types.ts';
+import * as wording from './wording.ts';
+
+const HOUR_MS = 3_600_000;
+
+function about({ id, caller, scope }: ApprovalContext) {
+  const task = scope.kind === 'permission' ? (scope.task ?? undefined) : undefined;
+  return { approval: id, from: caller.agent, task };
+}
+
+/** Tells whoever waits for this decision that it is a no. */
+function turnDown({ caller, scope }: ApprovalContext, text: string): Directive[] {
+  if (scope.kind === 'team') return [refuse(caller, text)];
+  return scope.kind === 'permission' ? [send(scope.asker, { type: 'DENIED', text })] : [];
+}
+
+/** The commands that a granted proposal hands the run. Unread, they are those that rules let run. */
+function adoption({ scope }: ApprovalContext, { commands }: ApprovalFacts, isRead: boolean) {
+  if (scope.kind !== 'team') return undefined;
+
+  const reach = isRead ? { setup: 'network', check: 'contained' } : scope.policy;
+  const check = reach.check === 'forbidden' ? null : scope.check;
+  const setup =
+    scope.setup === null || reach.setup === 'forbidden'
+      ? null
+      : { command: scope.setup, network: reach.setup === 'network' };
+
+  const inForce = withProposed(commands, { setup, check }, isRead);
+  return { setup, check, note: wording.commandsInForce(scope, inForce) };
+}
+
+function adoptCommands(context: ApprovalContext, facts: ApprovalFacts, isRead: boolean) {
+  const { setup = null, check = null, note } = adoption(context, facts, isRead) ?? {};
+
+  return [
+    send(at.run, { type: 'ADOPT', setup, check, isRead }),
+    answer(context.caller, { approval_id: context.id, note }),
+  ];
+}
+
+export const approvalSetup = setup({
+  types: {
+    input: {} as ApprovalInput,
+    context: {} as ApprovalContext,
+    events: {} as ApprovalEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    isTheUsersOwnProposal: ({ context }) => context.caller.agent === USER,
+    isCoveredInAdvance: ({ context, event }) =>
+      context.scope.kind === 'team' && context.scope.members.length <= event.facts.headcountLeft,
+    isDeniedByDefault: ({ context, event }) =>
+      context.scope.kind === 'permission' && !event.facts.someoneWillAnswer,
+    isFromTheUser: ({ event }) => as(event, 'DECIDE').caller.agent === USER,
+    approves: ({ event }) => as(event, 'DECIDE').approve,
+    isForAHost: ({ context }) => context.scope.kind === 'host',
+    runIsClosing: ({ event }) => !event.facts.runTakesMembers,
+    isAProposal: ({ context }) => context.scope.kind === 'team',
+    // Set-up runs many times, so a yes to a host is always a yes to its rule.
+    allowsThePattern: ({ context, event }) =>
+      as(event, 'DECIDE').remember || context.scope.kind === 'host',
+    offeredThisRule: ({ context: { scope }, event }) =>
+      scope.kind !== 'team' && scope.rule === as(event, 'ALLOW').rule,
+    askerIsAddressed: ({ event }) => event.facts.fromUser.length > 0 || event.facts.isAskedToStop,
+
+    callerIsInCharge: ({ event }) => [LEAD, USER].includes(as(event, 'SPAWN').caller.agent),
+    namesThisMember: ({ context, event }) =>
+      membersOf(context).some(({ name }) => name === as(event, 'SPAWN').name),
+    nameIsFree: ({ event }) => event.facts.nameIsFree,
+    runTakesMembers: ({ event }) => event.facts.runTakesMembers,
+    isTheLastMember: ({ context }) => context.spawned.length + 1 >= membersOf(context).length,
+  },
+
+  delays: { patience: 24 * HOUR_MS, lifetime: HOUR_MS },
+
+  actions: {
+    announce: outbox(({ context, event }) => {
+      const { question } = as(event, 'ASK');
+      const { id, caller } = context;
+      const directives = [
+        keep('question', question, id),
+        publish({ type: 'approval_requested', ...about(context), ...question }),
+        send(caller.replyTo, { type: 'WAIT', on: at.approval(id) }),
+      ];
+      if (question.kind !== 'permission') return directives;
+
+      const copy = { from: caller.agent, request: id, content: wording.copyForLead(question) };
+      return [...directives, mail(LEAD, { type: 'permission_request', ...copy })];
+    }),
+    announceDecision: outbox(
+      ({ context, event }, decision: Notices['approval_decided']['decision']) => {
+        const by = event.type === 'DECIDE' || event.type === 'ALLOW' ? USER : RUNTIME;
+        const isRead = by === USER || context.caller.agent === USER;
+        const note = decision === 'granted' && adoption(context, event.facts, isRead)?.note;
+        return publish({
+          type: 'approval_decided',
+          ...about(context),
+          kind: context.scope.kind === 'team' ? 'team' : 'permission',
+          decision,
+          by,
+          ...(note && { note }),
+        });
+      },
+    ),
+    acknowledge: outbox(({ context, event }) => [
+      answer(as(event, 'DECIDE').caller, { decided: context.id }),
+      send(at.run, { type: 'PROGRESS' }),
+    ]),
+
+    adoptAllCommands: outbox(({ context, event }) => adoptCommands(context, event.facts, true)),
+    adoptWhatRulesAllow: outbox(({ context, event }) => adoptCommands(context, event.facts, false)),
+    allowPattern: outbox(({ context: { scope } }) =>
+      scope.kind !== 'team' && scope.rule
+        ? send(at.run, { type: 'ALLOW', rule: scope.rule, forSetup: scope.kind === 'host' })
+        : [],
+    ),
+    permit: outbox(({ context: { scope } }) =>
+      scope.kind === 'permission'
+        ? send(scope.asker, { type: 'PERMITTED', digest: scope.digest })
+        : [],
+    ),
+
+    explainDenial: outbox(({ context, event }) =>
+      turnDown(
+        context,
+        event.type === 'DECIDE' ? wording.denied(event.feedback) : wording.NOBODY_TO_ASK,
+      ),
+    ),
+    explainExpiry: outbox(({ context }) => turnDown(context, wording.UNANSWERED)),
+    answerWithTheUsersWords: outbox(({ context, event: { facts } }) => [
+      ...take(context.caller.agent, facts.fromUser),
+      ...turnDown(context, wording.withdrawn(facts.fromUser)),
+    ]),
+    // A permission's call answers for itself when it is cancelled.
+    explainCancellation: outbox(({ context }) =>
+      context.scope.kind === 'team' ? turnDown(context, wording.withdrawn([])) : [],
+    ),
+
+    spawnTeammate: outbox(({ context, event }) => {
+      const { name, prompt, task, caller, facts } = as(event, 'SPAWN');
+      const member = membersOf(context).find((candidate) => candidate.name === name);
+      if (!member) throw new Error(`${context.id} does not name ${name}.`);
+
+      return [
+        spawn(at.teammate(name), {
+          ...member,
+          model: member.model ?? facts.model,
+          team: context.id,
+          slot: facts.nextSlot,
+        }),
+        send(at.member(name), { type: 'JOIN', prompt, task, asker: caller }),
+      ];
+    }),
+    refuseSpawn: outbox(({ context, event }) => {
+      const reason = event.facts.runTakesMembers
+        ? wording.cannotSpawn(membersOf(context), context.spawned)
+        : wording.CLOSING;
+      return refuse(as(event, 'SPAWN').caller, reason);
+    }),
+    countMember: assign({
+      spawned: ({ context, event }) => [...context.spawned, as(event, 'JOINED').name],
+    }),
+  },
+});

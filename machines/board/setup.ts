@@ -1,0 +1,73 @@
+import { setup } from 'xstate';
+import { at, LEAD, USER } from '../shared/addresses.ts';
+import {
+  answer,
+  as,
+  type Directive,
+  keep,
+  outbox,
+  publish,
+  refuse,
+  send,
+  spawn,
+} from '../shared/outbox.ts';
+import type { BoardEvent } from './types.ts';
+import { BOARD_REFUSALS } from './wording.ts';
+
+const TASK_SIGNALS = { cancel: 'CANCEL_TASK', retry: 'RETRY', release: 'RELEASE' } as const;
+
+export const boardSetup = setup({
+  types: {
+    events: {} as BoardEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    callerIsInCharge: ({ event }) =>
+      [LEAD, USER].includes(as(event, 'CREATE_TASKS', 'UPDATE_TASK').caller.agent),
+    graphIsSound: ({ event }) => event.facts.flaw === null,
+    fitsTheTaskCap: ({ event }) => as(event, 'CREATE_TASKS').tasks.length <= event.facts.room,
+    checksArePermitted: ({ event }) => as(event, 'CREATE_TASKS').forbidden.length === 0,
+    aTaskFitsAnIdleTeammate: ({ event }) => event.facts.match !== null,
+    someoneIsLooking: ({ event }) => event.facts.looking.length > 0,
+  },
+
+  actions: {
+    refuse: outbox(({ event }, reason: keyof typeof BOARD_REFUSALS) => {
+      const request = as(event, 'CREATE_TASKS', 'UPDATE_TASK');
+      return refuse(request.caller, BOARD_REFUSALS[reason](request));
+    }),
+
+    createAll: outbox(({ event }) => {
+      const { tasks, caller, facts } = as(event, 'CREATE_TASKS');
+      const byUser = caller.agent === USER;
+
+      return [
+        ...tasks.flatMap(({ subject, description, check, ...task }, position) => [
+          keep('task', { subject, description, check, byUser }, task.id),
+          spawn(at.task(task.id), { ...task, depth: facts.depths[position] ?? 0 }),
+          send(at.task(task.id), { type: 'OPEN' }),
+        ]),
+        ...facts.deepened.map(({ task, depth }) => send(at.task(task), { type: 'DEEPEN', depth })),
+        publish({ type: 'tasks_created', from: caller.agent, count: tasks.length }),
+        send(at.run, { type: 'PROGRESS' }),
+        answer(caller, { created: tasks.length }),
+      ];
+    }),
+    passToTask: outbox(({ event }) => {
+      const { task, changes, action, caller } = as(event, 'UPDATE_TASK');
+      return send(at.task(task), {
+        type: action ? TASK_SIGNALS[action] : 'AMEND',
+        changes,
+        caller,
+      });
+    }),
+
+    offer: outbox(({ event: { facts } }) =>
+      facts.match ? send(facts.match.teammate, { type: 'OFFER', task: facts.match.task }) : [],
+    ),
+    sayThereIsNoWork: outbox(({ event }) =>
+      event.facts.looking.map((teammate) => send(teammate, { type: 'NO_WORK' })),
+    ),
+  },
+});

@@ -1,0 +1,25 @@
+import { at, LEAD, listed } from '../shared/addresses.ts';
+import { roleAllows } from '../shared/roles.ts';
+import { find, hasTag, nextRequestId, noteOf, settingsOf, the } from '../shared/select.ts';
+import { waitsForAPerson } from '../shared/settings.ts';
+import type { View } from '../shared/view.ts';
+import { leaseOf } from '../task/select.ts';
+import type { CallContext, CallFacts } from './types.ts';
+
+export function callFacts(view: View, { member, name }: CallContext): CallFacts {
+  const owned = find(view, listed.taskOf(member));
+  const task = hasTag(owned, 'leased') ? owned?.context : undefined;
+  const teammate = member === LEAD ? undefined : find(view, at.teammate(member))?.context;
+  const role = teammate && noteOf(view, 'role', teammate.role);
+  const tip = { tip: the(view, 'merge-queue').context.tip };
+
+  const leased = task && (task.readOnly ? tip : { lease: leaseOf(task) });
+  return {
+    task: task?.id ?? null,
+    place: member === LEAD ? tip : (leased ?? null),
+    gateIsOpen: task !== undefined && hasTag(find(view, at.planGate(task.id)), 'open'),
+    roleAllowsTool: !role || roleAllows(role, name),
+    someoneWillAnswer: waitsForAPerson(settingsOf(view)),
+    nextRequestId: nextRequestId(view),
+  };
+}

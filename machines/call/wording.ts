@@ -1,0 +1,27 @@
+/** Ready tasks are handed out unasked, so one who has none would wait for it in vain. */
+export const NO_TASK =
+  'You have no task, so you have no workspace. If you were asked for work, pass that on to "lead" with send_message: only the Lead creates tasks. Then end your turn.';
+
+export const CALL_ERRORS = {
+  notOffered: 'This tool is not for you. Use the tools that you were given.',
+  noLease: NO_TASK,
+  notInRole: 'Your role may not use this tool. If the task needs it, call fail_task and say so.',
+  readOnly: 'Your access is read-only. Describe the change in your result instead.',
+  planRequired:
+    'Nothing can be changed until your plan is approved. Reading still works. Call submit_plan.',
+  interrupted: 'Interrupted. It may have partly taken effect, so look before you repeat it.',
+  notRun: 'Not run, because an earlier call was interrupted.',
+  outcomeUnknown:
+    'The runtime restarted while this call was running, so its outcome is unknown. It was not run again. Look before you repeat it.',
+};
+
+export function deniedByRule(reason: string): string {
+  return `Not run. ${reason}`;
+}
+
+export function noSandbox(
+  { member, summary }: { member: string; summary: string },
+  problem = 'Install bubblewrap.',
+): string {
+  return `No sandbox works here, and ${member} wants to run \`${summary}\`. ${problem} Or resume with \`--allow RULE\`, with \`--on-ask wait\` to decide each command, or with \`--sandbox off\` to deny what no rule allows.`;
+}

@@ -1,0 +1,32 @@
+import type { Address } from '../shared/addresses.ts';
+import type { Letter } from '../shared/mail.ts';
+import type { Delivered } from '../shared/signals.ts';
+
+export interface LeadContext {
+  /** Whether the Lead's last turn broke down. If so, the run cannot end as done. */
+  failed: boolean;
+}
+
+export interface LeadFacts {
+  isModel: boolean;
+  /** The Lead's first message, if the run began with a goal. */
+  opening: string | null;
+  mail: { now: number; later: number };
+  /** Selected only for a program that reads the Lead's mail. */
+  letters: readonly Letter[];
+  teamIsStill: boolean;
+  unreviewed: readonly Address[];
+}
+
+export type LeadEvent = Delivered<
+  | 'OPEN'
+  | 'SETTLED'
+  | 'MAIL'
+  | 'READ_MAIL'
+  | 'END_TURN'
+  | 'TURN_ENDED'
+  | 'TURN_FAILED'
+  | 'TURN_STOPPED'
+  | 'DISMISS',
+  LeadFacts
+>;

@@ -1,0 +1,3 @@
+export function opening(goal: string): string {
+  return `The user's goal:\n\n${goal}`;
+}

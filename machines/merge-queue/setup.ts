@@ -1,0 +1,115 @@
+import { assign, setup } from 'xstate';
+import { at, LEAD, RUNTIME } from '../shared/addresses.ts';
+import { as, type Directive, keep, mail, outbox, publish, send, start } from '../shared/outbox.ts';
+import { clip } from '../shared/text.ts';
+import type { MergeQueueContext, MergeQueueEvent } from './types.ts';
+import { baseChecked } from './wording.ts';
+
+/** Bounds the size of a snapshot, and how many submissions one red check holds up. */
+export const LARGEST_BATCH = 64;
+
+function runCheckOf(event: MergeQueueEvent): MergeQueueContext['tipCheck'] {
+  const { run } = as(event, 'CHECKED');
+  return run && { command: run.command, passed: run.passed };
+}
+
+export const mergeQueueSetup = setup({
+  types: {
+    input: {} as { tip: string },
+    context: {} as MergeQueueContext,
+    events: {} as MergeQueueEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    runIsActive: ({ event }) => event.facts.runIsActive,
+    tipIsUnchecked: ({ context, event: { facts } }) =>
+      facts.check !== null && facts.check !== context.tipCheck?.command,
+    tipIsRed: ({ context }) => context.tipCheck?.passed === false,
+    hasSubmissions: ({ event }) => event.facts.waiting.length > 0,
+    moreAreComing: ({ event }) => event.facts.moreAreComing,
+    mergedSomething: ({ event }) => as(event, 'MERGED').merged.length > 0,
+    attemptsAreCurrent: ({ event }) => event.facts.batchIsCurrent,
+    taskChecksPassed: ({ event }) => as(event, 'CHECKED').failure === null,
+    // While the tip is red the goal may be to fix it, so the run's check does not bind.
+    tipStaysGreen: ({ context, event }) =>
+      context.tipCheck?.passed === false || as(event, 'CHECKED').run?.passed !== false,
+    hasSeveralSuspects: ({ context }) => context.batch.length > 1,
+  },
+
+  actions: {
+    checkTip: outbox(({ context }) =>
+      start({ kind: 'merge.check', commit: context.tip, tasks: null }),
+    ),
+    noteTipCheck: assign({ tipCheck: ({ event }) => runCheckOf(event) }),
+    forgetTipCheck: assign({ tipCheck: null }),
+    tellLead: outbox(({ event }) => {
+      const { run, facts } = as(event, 'CHECKED');
+      if (!run || !facts.hasModelLead) return [];
+
+      return mail(LEAD, { type: 'base_checked', from: RUNTIME, content: baseChecked(run) });
+    }),
+    announceChecks: outbox(({ context, event }) => {
+      const { run, failure } = as(event, 'CHECKED');
+      const commit = context.batch.length > 0 ? context.candidate : context.tip;
+
+      return [run, failure].flatMap((report) =>
+        report
+          ? publish({
+              type: 'check_finished',
+              from: RUNTIME,
+              commit,
+              ...report,
+              output: clip(report.output, report.passed ? 2_000 : 30_000),
+            })
+          : [],
+      );
+    }),
+    keepRedOutput: outbox(({ event }) => {
+      const { run } = as(event, 'CHECKED');
+      return run && !run.passed ? keep('redTip', run.output) : [];
+    }),
+
+    takeBatch: assign({ batch: ({ event }) => event.facts.waiting }),
+    merge: outbox(({ context: { tip, batch } }) =>
+      start({ kind: 'merge.build', tip, submissions: batch }),
+    ),
+    returnConflicts: outbox(({ event }) =>
+      as(event, 'MERGED').conflicts.map(({ task, files }) =>
+        send(at.task(task), { type: 'REJECTED', rejection: { kind: 'conflict', files } }),
+      ),
+    ),
+    noteCandidate: assign(({ context, event }) => {
+      const { candidate, merged } = as(event, 'MERGED');
+      return { candidate, batch: context.batch.filter(({ task }) => merged.includes(task)) };
+    }),
+
+    checkCandidate: outbox(({ context: { candidate, batch } }) =>
+      start({ kind: 'merge.check', commit: candidate, tasks: batch.map(({ task }) => task) }),
+    ),
+    halveBatch: assign({ batchLimit: ({ context }) => Math.ceil(context.batch.length / 2) }),
+    restoreBatchLimit: assign({ batchLimit: LARGEST_BATCH }),
+    returnToAuthor: outbox(({ context, event }) => {
+      const { run, failure } = as(event, 'CHECKED');
+      const { command = '', output = '' } = failure ?? run ?? {};
+
+      return context.batch.map(({ task }) =>
+        send(at.task(task), { type: 'REJECTED', rejection: { kind: 'red', command, output } }),
+      );
+    }),
+
+    noteCandidateCheck: assign({ candidateCheck: ({ event }) => runCheckOf(event) }),
+    land: outbox(({ context: { tip, candidate, batch } }) => [
+      ...batch.map(({ task }) => send(at.task(task), { type: 'LANDING' })),
+      start({ kind: 'merge.land', old: tip, next: candidate }),
+    ]),
+    completeTasks: outbox(({ context: { candidate, batch } }) =>
+      batch.map(({ task }) => send(at.task(task), { type: 'LANDED', commit: candidate })),
+    ),
+    advanceTip: assign(({ context }) => ({
+      tip: context.candidate,
+      tipCheck: context.candidateCheck,
+    })),
+    dropBatch: assign({ batch: [], candidate: '', candidateCheck: null }),
+  },
+});

@@ -1,0 +1,88 @@
+import { and } from 'xstate';
+import { planGateSetup } from './setup.ts';
+
+export const planGateMachine = planGateSetup.createMachine({
+  id: 'plan-gate',
+  description: 'Holds every side effect of one attempt at one task until its plan is approved.',
+  context: ({ input }) => ({ ...input, submissions: 0, reminders: 0, waiter: null }),
+  initial: 'not_required',
+
+  on: { CLOSE: '.closed' },
+
+  states: {
+    not_required: {
+      description: 'Nobody asked for a plan.',
+      tags: 'open',
+      on: {
+        OPEN: 'required',
+        REQUIRE: { target: 'required', actions: 'notify' },
+        SUBMIT_PLAN: { guard: 'isFromTheOwner', target: 'pending' },
+      },
+    },
+
+    required: {
+      description: 'Only reading works until a plan is approved.',
+      on: { SUBMIT_PLAN: { guard: 'isFromTheOwner', target: 'pending' } },
+    },
+
+    pending: {
+      description: 'Only a decision that names this request opens the gate. Time never does.',
+      entry: ['takeSubmission', 'keepPlan'],
+      initial: 'submitted',
+      on: {
+        DECIDE: [
+          {
+            guard: and(['isFromTheReviewer', 'approves']),
+            target: 'approved',
+            actions: ['deliverDecision', 'forgetWaiter'],
+          },
+          {
+            guard: 'isFromTheReviewer',
+            target: 'rejected',
+            actions: ['deliverDecision', 'forgetWaiter'],
+          },
+        ],
+        MAIL_WAITING: { guard: 'ownerIsAddressed', actions: ['endWait', 'forgetWaiter'] },
+        CANCEL: { actions: ['endWait', 'forgetWaiter'] },
+      },
+      states: {
+        submitted: {
+          description: 'The plan goes to its reviewer.',
+          always: [{ guard: 'theUserReviews', target: 'with_user' }, { target: 'with_lead' }],
+        },
+        with_user: {
+          description: 'The run waits for a person, or pauses if there is none.',
+          tags: ['moving', 'asking'],
+          entry: 'askUser',
+        },
+        with_lead: {
+          description: 'A Lead that goes idle without deciding is reminded twice.',
+          tags: 'unreviewed',
+          entry: 'askLead',
+          on: {
+            OVERLOOKED: [
+              { guard: 'hasAReminderLeft', actions: ['countReminder', 'remindLead'] },
+              { actions: 'failTask' },
+            ],
+          },
+        },
+      },
+    },
+
+    approved: {
+      description: 'Side effects are let through, for this task and attempt only.',
+      tags: 'open',
+      on: {
+        REQUIRE: { target: 'required', actions: 'notify' },
+        SUBMIT_PLAN: { guard: 'isFromTheOwner', target: 'pending' },
+      },
+    },
+
+    rejected: {
+      description: 'The gate stays shut until a new plan is approved.',
+      on: { SUBMIT_PLAN: { guard: 'isFromTheOwner', target: 'pending' } },
+    },
+
+    closed: { description: 'The attempt is over, and its approval with it.', type: 'final' },
+  },
+});

@@ -1,0 +1,176 @@
+import { and, not, or } from 'xstate';
+import { runSetup } from './setup.ts';
+
+export const runMachine = runSetup.createMachine({
+  id: 'run',
+  description: 'Decides when a run goes on, pauses and is over.',
+  context: ({ input }) => ({
+    ...input,
+    prepared: false,
+    chatter: 0,
+    chancesGiven: 0,
+    ending: null,
+    pause: null,
+    outcome: null,
+  }),
+  initial: 'preparing',
+
+  on: {
+    PREPARED: { actions: 'markPrepared' },
+    UPGRADED: {
+      description: 'Prompts are frozen, so agents hear of new rules by mail.',
+      actions: 'tellNewRules',
+    },
+    ADOPT: { actions: 'adoptCommands' },
+    HOST_REFUSED: { guard: 'hostIsUndecided', actions: 'askForHost' },
+    ALLOW: { actions: ['addRule', 'tellAskers'] },
+    CHATTER: { actions: 'countChatter' },
+    PROGRESS: { guard: 'hasChatter', actions: 'resetChatter' },
+    PAUSE: { target: '.paused', actions: 'notePause' },
+    RESUME: {
+      description: 'After a crash the run goes on where it was.',
+      actions: 'takeNewSettings',
+    },
+    STOP_RUN: [
+      { guard: and(['isTheUser', 'wasClosing']), target: '.closing', actions: 'acknowledge' },
+      {
+        guard: and(['isTheUser', 'nobodyCanMove']),
+        target: '.closing',
+        actions: [{ type: 'end', params: 'over' }, 'acknowledge'],
+      },
+      {
+        guard: 'isTheUser',
+        target: '.closing',
+        actions: [{ type: 'end', params: 'stopped' }, 'acknowledge'],
+      },
+    ],
+  },
+
+  states: {
+    preparing: {
+      description: "The run's branch is being made. The Lead is already reading.",
+      on: {
+        START: { actions: ['open', 'createBranch'] },
+        PREPARED: { target: 'running', actions: 'markPrepared' },
+      },
+    },
+
+    running: {
+      description: 'The team works. The end of a turn never ends the run: only stillness does.',
+      on: {
+        SETTLED: [
+          { guard: 'needsAnAbsentPerson', target: 'paused', actions: 'pauseForDecision' },
+          {
+            guard: and(['talksInCircles', 'endsByItself']),
+            target: 'closing',
+            actions: { type: 'end', params: 'stalled' },
+          },
+          {
+            guard: 'talksInCircles',
+            target: 'paused',
+            actions: ['pauseAsStalled', 'resetChatter'],
+          },
+          { guard: and(['nobodyCanMove', 'someoneAwaitsAReply']), actions: 'nudgeListeners' },
+          { guard: and(['nobodyCanMove', 'endsByItself']), target: 'verifying' },
+        ],
+      },
+    },
+
+    verifying: {
+      description: 'Waits for the check of the final commit. Trouble goes back to the Lead twice.',
+      on: {
+        SETTLED: [
+          { guard: not('nobodyCanMove'), target: 'running' },
+          {
+            guard: and([
+              'tipIsChecked',
+              or(['tipIsRed', 'hasUnfinishedTasks']),
+              'leadHasAChanceLeft',
+            ]),
+            target: 'running',
+            actions: ['returnToLead', 'countChance'],
+          },
+          { guard: 'tipIsChecked', target: 'closing', actions: { type: 'end', params: 'over' } },
+        ],
+      },
+    },
+
+    paused: {
+      description: 'Nothing new starts and no clock runs until a person resumes.',
+      entry: 'announcePause',
+      exit: 'clearPause',
+      on: {
+        PAUSE: { description: 'The first reason stands.' },
+        RESUME: [
+          { guard: 'wasClosing', target: 'closing', actions: 'takeNewSettings' },
+          { guard: 'isPrepared', target: 'running', actions: 'takeNewSettings' },
+          { target: 'preparing', actions: 'takeNewSettings' },
+        ],
+      },
+    },
+
+    closing: {
+      description: 'Everyone is stopped and their work is saved. Submitted commits still land.',
+      entry: 'dismissEveryone',
+      initial: 'dismissing',
+      on: { STOP_RUN: { guard: 'isTheUser', actions: 'acknowledge' } },
+      states: {
+        dismissing: {
+          description: 'Waits for the last teammate, call and merge.',
+          on: {
+            SETTLED: [
+              {
+                guard: and(['everyoneHasStopped', 'tipIsChecked', 'hasLandedWork']),
+                target: 'confirming',
+              },
+              {
+                guard: and(['everyoneHasStopped', 'tipIsChecked', 'isPrepared']),
+                target: 'judging',
+              },
+            ],
+          },
+        },
+        confirming: {
+          description: 'The branch must still be at the commit that was checked.',
+          entry: 'confirmBranch',
+          on: {
+            REF_MOVED: 'judging',
+            SETTLED: {
+              description: 'A resume has brought another check.',
+              guard: not('tipIsChecked'),
+              target: 'dismissing',
+              actions: 'abandon',
+            },
+          },
+        },
+        judging: {
+          description: 'Done means every task, on a commit that no check found red.',
+          always: [
+            {
+              guard: or(['endedInCircles', and(['hasUnfinishedTasks', 'nobodyTookTheRest'])]),
+              target: '#run.finished',
+              actions: { type: 'judge', params: 'stalled' },
+            },
+            {
+              guard: and([or(['wasCutShort', 'hasUnfinishedTasks']), 'hasCompletedTasks']),
+              target: '#run.finished',
+              actions: { type: 'judge', params: 'partial' },
+            },
+            {
+              guard: or(['wasCutShort', 'hasUnfinishedTasks', 'leadBrokeDown', 'tipIsRed']),
+              target: '#run.finished',
+              actions: { type: 'judge', params: 'failed' },
+            },
+            { target: '#run.finished', actions: { type: 'judge', params: 'done' } },
+          ],
+        },
+      },
+    },
+
+    finished: {
+      description: 'The outcome is fixed.',
+      type: 'final',
+      entry: 'announceOutcome',
+    },
+  },
+});

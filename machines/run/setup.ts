@@ -1,0 +1,201 @@
+import { assign, setup } from 'xstate';
+import { type Address, at, LEAD, OUTSIDE, RUNTIME, USER } from '../shared/addresses.ts';
+import type { Outcome } from '../shared/events.ts';
+import { newRules } from '../shared/new-rules.ts';
+import {
+  answer,
+  as,
+  type Directive,
+  keep,
+  mail,
+  outbox,
+  publish,
+  send,
+  spawn,
+  start,
+} from '../shared/outbox.ts';
+import { withProposed } from '../shared/settings.ts';
+import type { RunContext, RunEvent, RunInput } from './types.ts';
+import { hostQuestion, needsDecision, STALLED, unfinishedReport } from './wording.ts';
+
+const SECOND_CHANCES = 2;
+const CHATTER_LIMIT = 50;
+
+export const runSetup = setup({
+  types: {
+    input: {} as RunInput,
+    context: {} as RunContext,
+    events: {} as RunEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    isTheUser: ({ event }) => as(event, 'STOP_RUN').caller.agent === USER,
+    isPrepared: ({ context }) => context.prepared,
+    wasClosing: ({ context }) => context.ending !== null,
+    hostIsUndecided: ({ event }) => event.facts.hostRequestId !== null,
+    hasChatter: ({ context }) => context.chatter > 0,
+    talksInCircles: ({ context }) => context.chatter >= CHATTER_LIMIT,
+    endsByItself: ({ event }) => event.facts.endsByItself,
+    needsAnAbsentPerson: ({ event }) => event.facts.unanswerable !== null,
+    nobodyCanMove: ({ event }) => event.facts.isStill,
+    someoneAwaitsAReply: ({ event }) => event.facts.listeners.length > 0,
+    tipIsChecked: ({ event }) => event.facts.queueIsIdle && event.facts.tip !== 'unknown',
+    tipIsRed: ({ event }) => event.facts.tip === 'red',
+    hasUnfinishedTasks: ({ event }) => event.facts.tasks.unfinished > 0,
+    leadHasAChanceLeft: ({ context, event }) =>
+      event.facts.hasModelLead && context.chancesGiven < SECOND_CHANCES,
+    hasLandedWork: ({ context, event }) => event.facts.tipCommit !== context.base,
+    everyoneHasStopped: ({ event }) => event.facts.isDeserted,
+
+    endedInCircles: ({ context }) => context.ending === 'stalled',
+    nobodyTookTheRest: ({ context, event: { facts } }) =>
+      context.ending === 'over' && facts.tasks.unfinished === facts.tasks.unclaimed,
+    // A program that leads its run ends it with a stop. A model in mid-turn may have more to plan.
+    wasCutShort: ({ context, event: { facts } }) =>
+      context.ending === 'stopped' && (facts.hasModelLead || facts.endsByItself),
+    hasCompletedTasks: ({ event }) => event.facts.tasks.completed > 0,
+    leadBrokeDown: ({ event }) => event.facts.leadFailed,
+  },
+
+  actions: {
+    open: outbox(({ context: { id, branch, base }, event }) => {
+      const { goal, settings } = as(event, 'START');
+      const commands = { setup: settings.setup?.command ?? null, check: settings.check };
+      return [
+        keep('settings', settings),
+        keep('goal', goal),
+        publish({ type: 'run_started', from: RUNTIME, run: id, branch, base, goal, ...commands }),
+        send(at.limiter, { type: 'SET_DEADLINE', remainingMs: settings.timeoutMs }),
+        send(at.lead, { type: 'OPEN' }),
+      ];
+    }),
+    createBranch: outbox(({ context }) => start({ kind: 'branch.create', base: context.base })),
+    markPrepared: assign({ prepared: true }),
+
+    notePause: assign({
+      pause: ({ event }) => {
+        const { reason, message } = as(event, 'PAUSE');
+        return { reason, message };
+      },
+    }),
+    pauseForDecision: assign({
+      pause: ({ event }) => ({
+        reason: 'approval' as const,
+        message: needsDecision(event.facts.unanswerable ?? '', event.facts.question),
+      }),
+    }),
+    pauseAsStalled: assign({ pause: { reason: 'stalled' as const, message: STALLED } }),
+    announcePause: outbox(({ context }) =>
+      context.pause ? publish({ type: 'run_paused', from: RUNTIME, ...context.pause }) : [],
+    ),
+    clearPause: assign({ pause: null }),
+    takeNewSettings: outbox(({ context: { id, branch }, event }) => {
+      const { settings, elapsedMs } = as(event, 'RESUME');
+      const remainingMs = settings.timeoutMs === null ? null : settings.timeoutMs - elapsedMs;
+      return [
+        keep('settings', settings),
+        publish({ type: 'run_resumed', from: RUNTIME, run: id, branch }),
+        send(at.limiter, { type: 'SET_DEADLINE', remainingMs }),
+        ...event.facts.asking.map((asker) => send(asker, { type: 'RECONSIDER' })),
+        ...(event.facts.checkHasNewMeans ? [send(at.mergeQueue, { type: 'RECONSIDER' })] : []),
+      ];
+    }),
+
+    tellNewRules: outbox(({ event }) => {
+      const { version, lead, teammate, facts } = as(event, 'UPGRADED');
+      const tell = (to: Address, rules: string) => {
+        const draft = { type: 'new_rules', from: RUNTIME, priority: 'quiet' } as const;
+        return rules
+          ? send(to, { type: 'MAIL', draft: { ...draft, content: newRules(rules) } })
+          : [];
+      };
+
+      return [
+        keep('rules', {
+          version,
+          lead: `${facts.rules?.lead ?? ''} ${lead}`.trim(),
+          teammate: `${facts.rules?.teammate ?? ''} ${teammate}`.trim(),
+        }),
+        ...(facts.hasModelLead ? [at.lead] : []).flatMap((to) => tell(to, lead)),
+        ...facts.present.flatMap((to) => tell(to, teammate)),
+      ];
+    }),
+
+    adoptCommands: outbox(({ event }) => {
+      const { isRead, ...proposed } = as(event, 'ADOPT');
+      const { settings } = event.facts;
+      return settings
+        ? keep('settings', { ...settings, ...withProposed(settings, proposed, isRead) })
+        : [];
+    }),
+    askForHost: outbox(({ event }) => {
+      const { host } = as(event, 'HOST_REFUSED');
+      const id = event.facts.hostRequestId ?? '';
+      const rule = `Domain(${host})`;
+      const caller = { agent: RUNTIME, replyTo: OUTSIDE, call: 'set-up' };
+
+      return [
+        spawn(at.approval(id), { id, caller, scope: { kind: 'host', host, rule } }),
+        send(at.approval(id), {
+          type: 'ASK',
+          question: { kind: 'permission', operation: hostQuestion(host), rule },
+        }),
+      ];
+    }),
+    addRule: outbox(({ event }) => {
+      const { rule, forSetup } = as(event, 'ALLOW');
+      const { settings } = event.facts;
+      const list = forSetup ? 'setupAllow' : 'allow';
+      return settings
+        ? keep('settings', { ...settings, [list]: [...(settings[list] ?? []), rule] })
+        : [];
+    }),
+    tellAskers: outbox(({ event }) => {
+      const { rule } = as(event, 'ALLOW');
+      return event.facts.asking.map((asker) => send(asker, { type: 'ALLOW', rule }));
+    }),
+
+    countChatter: assign({ chatter: ({ context }) => context.chatter + 1 }),
+    resetChatter: assign({ chatter: 0 }),
+    nudgeListeners: outbox(({ event }) =>
+      event.facts.listeners.map((listener) => send(listener, { type: 'NUDGE' })),
+    ),
+
+    countChance: assign({ chancesGiven: ({ context }) => context.chancesGiven + 1 }),
+    returnToLead: outbox(({ event }) =>
+      mail(LEAD, { type: 'error', from: RUNTIME, content: unfinishedReport(event.facts) }),
+    ),
+
+    end: assign((_, ending: NonNullable<RunContext['ending']>) => ({ ending })),
+    acknowledge: outbox(({ event }) => answer(as(event, 'STOP_RUN').caller, { stopping: true })),
+    dismissEveryone: outbox(({ event }) => {
+      const caller = { agent: RUNTIME, replyTo: OUTSIDE, call: 'closing' };
+      return [
+        send(at.lead, { type: 'DISMISS', outcome: 'approved' }),
+        ...event.facts.askingForHosts.map((request) => send(request, { type: 'CANCEL' })),
+        ...event.facts.present.map((member) => send(member, { type: 'REQUEST_SHUTDOWN', caller })),
+      ];
+    }),
+
+    // A move from the tip to itself changes nothing, and pauses the run if the ref is elsewhere.
+    confirmBranch: outbox(({ event: { facts } }) =>
+      start({ kind: 'merge.land', old: facts.tipCommit, next: facts.tipCommit }),
+    ),
+    abandon: outbox(() => ({ type: 'abandon' })),
+
+    judge: assign((_, outcome: Outcome) => ({ outcome })),
+    announceOutcome: outbox(({ context: { outcome, branch }, event: { facts } }) => {
+      if (!outcome) return [];
+
+      return publish({
+        type: 'run_finished',
+        from: RUNTIME,
+        outcome,
+        verified: facts.tip === 'green',
+        branch,
+        cost_usd: facts.cost,
+      });
+    }),
+  },
+});

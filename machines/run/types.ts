@@ -1,0 +1,69 @@
+import type { Address } from '../shared/addresses.ts';
+import type { Outcome, PauseReason, Question } from '../shared/events.ts';
+import type { Notes } from '../shared/notes.ts';
+import type { Settings } from '../shared/settings.ts';
+import type { Delivered } from '../shared/signals.ts';
+
+export interface RunInput {
+  id: string;
+  branch: string;
+  base: string;
+}
+
+export interface RunContext extends RunInput {
+  prepared: boolean;
+  /** Model calls caused by mail since the board last changed or the user spoke. */
+  chatter: number;
+  chancesGiven: number;
+  /** Why the run is closing, once it is. */
+  ending: 'over' | 'stalled' | 'stopped' | null;
+  pause: { reason: PauseReason; message: string } | null;
+  outcome: Outcome | null;
+}
+
+export interface RunFacts {
+  /** Selected only when they are about to change. */
+  settings: Settings | undefined;
+  rules: Notes['rules'] | undefined;
+  endsByItself: boolean;
+  hasModelLead: boolean;
+  leadFailed: boolean;
+  /** The Lead is idle with no unread mail, and nobody else can move. */
+  isStill: boolean;
+  isDeserted: boolean;
+  /** A request that waits for a person, in a run that does not wait for people. */
+  unanswerable: string | null;
+  question: Question | undefined;
+  asking: readonly Address[];
+  askingForHosts: Address[];
+  /** The id for a request about a refused host, unless one is pending or the user has said no. */
+  hostRequestId: string | null;
+  /** A resume gives the check something that it lacked: a set-up, a variable, a port or a rule. */
+  checkHasNewMeans: boolean;
+  listeners: readonly Address[];
+  present: readonly Address[];
+  queueIsIdle: boolean;
+  tip: 'no check' | 'unknown' | 'green' | 'red';
+  tipCommit: string;
+  tasks: { completed: number; unfinished: number; unclaimed: number };
+  /** What the Lead is told when the run would end badly. */
+  loose: { tasks: { id: string; state: string }[]; redOutput: string };
+  cost: number | null;
+}
+
+export type RunEvent = Delivered<
+  | 'START'
+  | 'PREPARED'
+  | 'REF_MOVED'
+  | 'SETTLED'
+  | 'PAUSE'
+  | 'RESUME'
+  | 'UPGRADED'
+  | 'ADOPT'
+  | 'HOST_REFUSED'
+  | 'ALLOW'
+  | 'CHATTER'
+  | 'PROGRESS'
+  | 'STOP_RUN',
+  RunFacts
+>;

@@ -1,0 +1,41 @@
+import type { ProfileName } from './calls.ts';
+import type { Lease, Place } from './work.ts';
+
+interface ModelWork {
+  agent: string;
+  profile: ProfileName;
+  model: string;
+  maxTokens: number;
+}
+
+interface ToolWork {
+  agent: string;
+  call: string;
+  name: string;
+}
+
+/** What charts can ask the host to do. The outcome comes back to the actor that asked. */
+export interface Effects {
+  'branch.create': { base: string };
+  'model.call': ModelWork;
+  'model.summarise': ModelWork & { member: string; overflowed: boolean };
+  'tool.judge': ToolWork;
+  'tool.run': ToolWork & { place: Place | null };
+  'lease.open': { lease: Lease; tip: string };
+  'lease.commit': { lease: Lease };
+  'lease.sync': { lease: Lease; tip: string };
+  'lease.close': { lease: Lease | null };
+  'merge.build': { tip: string; submissions: { task: string; commit: string }[] };
+  /** `tasks` is null for a check of the tip itself. */
+  'merge.check': { commit: string; tasks: string[] | null };
+  'merge.land': { old: string; next: string };
+}
+
+/** An effect that a protocol adds, with whatever fields its handler needs. */
+export interface OwnEffect {
+  kind: string;
+}
+
+export type Effect<K extends keyof Effects = keyof Effects> = {
+  [Kind in K]: { kind: Kind } & Effects[Kind];
+}[K];

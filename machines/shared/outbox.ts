@@ -1,0 +1,107 @@
+import {
+  type ActionFunction,
+  assertEvent,
+  type EventObject,
+  enqueueActions,
+  type MachineContext,
+  type ParameterizedObject,
+} from 'xstate';
+import { type Address, type AddressOf, at } from './addresses.ts';
+import type { Caller } from './calls.ts';
+import type { ChartName, Charts } from './charts.ts';
+import type { Effect } from './effects.ts';
+import type { Notice } from './events.ts';
+import type { Draft, Letter } from './mail.ts';
+import { type Notes, noteKey } from './notes.ts';
+import type { Signal } from './signals.ts';
+import type { Entry } from './transcript.ts';
+
+/** All that a chart can ask for. It emits these; the kernel records them and then carries them out. */
+export type Directive =
+  | { type: 'send'; to: Address; event: Signal }
+  | { type: 'spawn'; address: Address; input: unknown }
+  /** An actor has one effect at a time. Only a `repeatable` one runs again after a crash. */
+  | { type: 'start'; effect: Effect; repeatable: boolean }
+  /** Cuts the actor's effect short. Its outcome still arrives. */
+  | { type: 'abort' }
+  /** Cuts the actor's effect short and forgets it. */
+  | { type: 'abandon' }
+  | { type: 'keep'; key: string; value: unknown }
+  | { type: 'post'; inbox: string; letter: Omit<Letter, 'id'> }
+  | { type: 'take'; inbox: string; ids: string[] }
+  | { type: 'record'; agent: string; entry: Entry }
+  | { type: 'publish'; notice: Notice };
+
+/** A named action that does nothing but emit the directives that `decide` returns. */
+export function outbox<
+  Context extends MachineContext,
+  Event extends EventObject,
+  Params extends ParameterizedObject['params'] | undefined,
+>(
+  decide: (args: { context: Context; event: Event }, params: Params) => Directive | Directive[],
+): ActionFunction<Context, Event, Event, Params, never, never, never, never, Directive> {
+  return enqueueActions(({ context, event, enqueue }, params) => {
+    for (const directive of [decide({ context, event }, params)].flat()) enqueue.emit(directive);
+  });
+}
+
+/** The event, known to be of one of these types. */
+export function as<Event extends EventObject, Type extends Event['type']>(
+  event: Event,
+  ...types: Type[]
+): Extract<Event, { type: Type }> {
+  assertEvent(event as EventObject, types);
+  return event as Extract<Event, { type: Type }>;
+}
+
+export function send(to: Address, event: Signal): Directive {
+  return { type: 'send', to, event };
+}
+
+/** An address that `at` made says which input its chart takes. */
+export function spawn<Name = unknown>(
+  address: AddressOf<Name>,
+  input: Name extends ChartName ? Charts[Name]['input'] : unknown,
+): Directive {
+  return { type: 'spawn', address, input };
+}
+
+export function start(effect: Effect): Directive {
+  return { type: 'start', effect, repeatable: true };
+}
+
+export function startOnce(effect: Effect): Directive {
+  return { type: 'start', effect, repeatable: false };
+}
+
+export function keep<Kind extends keyof Notes>(
+  kind: Kind,
+  value: Notes[Kind],
+  id?: string,
+): Directive {
+  return { type: 'keep', key: noteKey(kind, id), value };
+}
+
+export function take(inbox: string, letters: readonly Letter[]): Directive[] {
+  return letters.length > 0 ? [{ type: 'take', inbox, ids: letters.map(({ id }) => id) }] : [];
+}
+
+export function publish(notice: Notice): Directive {
+  return { type: 'publish', notice };
+}
+
+export function mail(to: string, draft: Draft): Directive {
+  return send(at.member(to), { type: 'MAIL', draft });
+}
+
+export function reply(caller: Caller, text: string, isError: boolean): Directive {
+  return send(caller.replyTo, { type: 'ANSWER', call: caller.call, text, isError });
+}
+
+export function answer(caller: Caller, value: object): Directive {
+  return reply(caller, JSON.stringify(value), false);
+}
+
+export function refuse(caller: Caller, error: string): Directive {
+  return reply(caller, JSON.stringify({ error }), true);
+}

@@ -1,0 +1,187 @@
+import type { Address } from './addresses.ts';
+import type { ActionCall, CallBase, Caller, Verdict } from './calls.ts';
+import type { PauseReason, Question } from './events.ts';
+import type { Cost, Reservation } from './ledger.ts';
+import type { Draft } from './mail.ts';
+import type { Bill, Fault } from './model.ts';
+import type { NewRules } from './notes.ts';
+import type { Settings } from './settings.ts';
+import type { Block } from './transcript.ts';
+import type {
+  CheckReport,
+  Claimant,
+  Proposal,
+  Rejection,
+  Submission,
+  TaskChanges,
+  TaskSpec,
+} from './work.ts';
+
+type Bare = Record<never, never>;
+type Words = Pick<Draft, 'content' | 'metadata'>;
+
+/** What agents, programs and the user can ask for. Each request gets exactly one ANSWER. */
+interface Requests {
+  /** `forbidden` lists the checks that the user's rules would not let run. */
+  CREATE_TASKS: { tasks: TaskSpec[]; forbidden: string[] };
+  UPDATE_TASK: {
+    task: string;
+    changes: TaskChanges;
+    action: 'cancel' | 'retry' | 'release' | null;
+  };
+  PROPOSE: { proposal: Proposal };
+  SPAWN: { name: string; prompt: string; task: string | null };
+  DECIDE: { approve: boolean; feedback: string | null; remember: boolean };
+  SEND: Words & { to: string; quiet?: boolean; interrupt?: boolean };
+  BROADCAST: Words;
+  /** The oldest `limit` letters, or all. */
+  READ_MAIL: { limit?: number };
+  END_TURN: Bare;
+  CLAIM_TASK: { task: string };
+  COMPLETE: { result: string };
+  FAIL: { reason: string };
+  REQUEST_PLAN: Bare;
+  SUBMIT_PLAN: { plan: string };
+  REQUEST_SHUTDOWN: Bare;
+  RESPOND: { approve: boolean; reason: string | null };
+  STOP_RUN: Bare;
+
+  // These are made by one actor of another.
+  CLAIM: { claimant: Claimant };
+  AMEND: { changes: TaskChanges };
+  RETRY: { changes: TaskChanges };
+  RELEASE: { changes: TaskChanges };
+  CANCEL_TASK: Bare;
+}
+
+/** What effects report. LOST stands in for the outcome of one that a crash cut off. */
+interface EffectResults {
+  LOST: Bare;
+  PREPARED: Bare;
+  REPLIED: { content: Block[]; text: string; calls: ToolCall[]; continues: boolean; bill: Bill };
+  FAULTED: { fault: Fault; bill: Bill };
+  COMPACTED: { text: string; summarised: boolean; bill: Bill };
+  JUDGED: Verdict;
+  FINISHED: { text: string; isError: boolean };
+  LEASE_OPENED: Bare;
+  COMMITTED: { submission: Submission };
+  SYNCED: { conflicts: string[] };
+  LEASE_CLOSED: { savedRef: string | null };
+  MERGED: { candidate: string; merged: string[]; conflicts: { task: string; files: string[] }[] };
+  /** `run` is the run's own check, if it has one; `failure` is the first task check that failed. */
+  CHECKED: { run: CheckReport | null; failure: CheckReport | null };
+  REF_MOVED: Bare;
+}
+
+/** What actors tell each other, and what the host tells them. */
+interface Messages {
+  /** Every mailbox is empty. Charts that watch the whole team take their turn now. */
+  SETTLED: Bare;
+  /** An actor's first message. */
+  OPEN: Bare;
+  ANSWER: { call: string; text: string; isError: boolean };
+
+  // To the run.
+  START: { goal: string; settings: Settings };
+  RESUME: { settings: Settings; elapsedMs: number };
+  /** A newer release has taken the run over. */
+  UPGRADED: NewRules & { version: number };
+  PAUSE: { reason: PauseReason; message: string };
+  /** `isRead` says that a person saw these commands, and not only that `--team` covers the team. */
+  ADOPT: Pick<Settings, 'setup' | 'check'> & { isRead: boolean };
+  /** A set-up failed after the sandbox kept it from this host. */
+  HOST_REFUSED: { host: string };
+  /** The user allows a pattern for the rest of the run. The run passes it on to all who ask. */
+  ALLOW: { rule: string; forSetup?: boolean };
+  CHATTER: Bare;
+  PROGRESS: Bare;
+  RECONSIDER: Bare;
+
+  // To and from the limiter.
+  SET_DEADLINE: { remainingMs: number | null };
+  GRANTED: { reservation: Reservation };
+  SPENT: Cost & { reservation: Reservation; served: boolean };
+  THROTTLED: { ms: number };
+
+  // To a member.
+  MAIL: { draft: Draft; interrupt?: boolean };
+  MAIL_WAITING: Bare;
+  DISMISS: { outcome: 'approved' | 'forced' };
+
+  // To and from a turn.
+  TELL: { text: string };
+  RESTART: { text: string };
+  WAKE: Bare;
+  INTERRUPT: Bare;
+  STOP: Bare;
+  WAIT: { on: string };
+  CANCEL: Bare;
+  TURN_ENDED: { text: string; justAsked: boolean };
+  TURN_FAILED: { reason: string };
+  TURN_STOPPED: Bare;
+
+  // To and from a teammate.
+  JOIN: { prompt: string; task: string | null; asker: Caller };
+  JOINED: { name: string };
+  OFFER: { task: string };
+  NO_WORK: Bare;
+  NUDGE: Bare;
+  ASSIGNED: { task: string };
+  LEASED: Bare;
+  LEASE_REVOKED: { reason: string };
+  TASK_ENDED: Bare;
+
+  // To a task.
+  PREREQUISITE_CHANGED: Bare;
+  DEEPEN: { depth: number };
+  ABANDON: { reason: string };
+  CHARGE: { usd: number };
+  OWNER_LEFT: Bare;
+  REJECTED: { rejection: Rejection };
+  LANDING: Bare;
+  LANDED: { commit: string };
+
+  // To a plan gate.
+  REQUIRE: Bare;
+  OVERLOOKED: Bare;
+  CLOSE: Bare;
+
+  // To and from an approval.
+  ASK: { question: Question };
+  PERMITTED: { digest: string };
+  DENIED: { text: string };
+  USED: Bare;
+
+  // To and from a shutdown request.
+  CONSENT: Bare;
+  INSIST: { by: string };
+  SHUTDOWN_REJECTED: Bare;
+}
+
+type Union<Table> = { [Type in keyof Table]: { type: Type } & Table[Type] }[keyof Table];
+
+/** A request before the runtime has added its caller. */
+export type Request = Union<Requests>;
+
+type AnySignal = (Request & { caller: Caller }) | Union<EffectResults> | Union<Messages>;
+
+export type Signal<Type extends AnySignal['type'] = AnySignal['type']> = Extract<
+  AnySignal,
+  { type: Type }
+>;
+
+/** A signal that a protocol adds. */
+export interface OwnSignal {
+  type: string;
+  [field: string]: unknown;
+}
+
+/** A signal as a chart receives it: with the facts that its guards read. */
+export type Delivered<Type extends Signal['type'], Facts> = Signal<Type> & { facts: Facts };
+
+/** A model's tool call, parsed. Bulky arguments stay in the transcript. */
+export type ToolCall =
+  | ActionCall
+  | (CallBase & { kind: 'request'; to: Address; request: Request })
+  | (CallBase & { kind: 'subagent'; prompt: string })
+  | (CallBase & { kind: 'invalid'; error: string });

@@ -1,0 +1,57 @@
+import { and } from 'xstate';
+import { shutdownSetup } from './setup.ts';
+
+export const shutdownMachine = shutdownSetup.createMachine({
+  id: 'shutdown',
+  description:
+    'One request that a teammate stop. It ends by its deadline, with or without a model.',
+  context: ({ input }) => ({ ...input }),
+  initial: 'pending',
+
+  states: {
+    pending: {
+      description: 'The teammate takes no new task, and finds the request in its next call.',
+      tags: 'moving',
+      after: { grace: 'forced' },
+      on: {
+        OPEN: [{ guard: 'runIsClosing', target: 'forced' }, { actions: 'ask' }],
+        CONSENT: 'approved',
+        RESPOND: [
+          {
+            guard: and(['isFromTheAddressee', 'approves']),
+            target: 'approved',
+            actions: 'acknowledge',
+          },
+          {
+            guard: and(['isFromTheAddressee', 'mayBeRejected']),
+            target: 'rejected',
+            actions: 'acknowledge',
+          },
+          { guard: 'isFromTheAddressee', actions: 'refuseRejection' },
+        ],
+        INSIST: [
+          { guard: 'runIsClosing', target: 'forced' },
+          { guard: 'outranksTheLead', actions: 'makeBinding' },
+        ],
+      },
+    },
+
+    approved: {
+      description: 'The teammate agreed, finished its task, or was idle.',
+      type: 'final',
+      entry: { type: 'dismiss', params: 'approved' },
+    },
+
+    rejected: {
+      description: 'The teammate goes on, and the Lead hears why.',
+      type: 'final',
+      entry: 'reportRejection',
+    },
+
+    forced: {
+      description: 'Commands are killed, the work is saved and the task returns to the board.',
+      type: 'final',
+      entry: { type: 'dismiss', params: 'forced' },
+    },
+  },
+});

@@ -1,0 +1,58 @@
+import { assign, setup } from 'xstate';
+import { at, LEAD, RUNTIME } from '../shared/addresses.ts';
+import { answer, as, type Directive, mail, outbox, refuse, send } from '../shared/outbox.ts';
+import type { ShutdownContext, ShutdownEvent, ShutdownInput } from './types.ts';
+import { shutdownRequest } from './wording.ts';
+
+export const shutdownSetup = setup({
+  types: {
+    input: {} as ShutdownInput,
+    context: {} as ShutdownContext,
+    events: {} as ShutdownEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    isFromTheAddressee: ({ context, event }) =>
+      as(event, 'RESPOND').caller.agent === context.teammate,
+    approves: ({ event }) => as(event, 'RESPOND').approve,
+    mayBeRejected: ({ context }) => context.by === LEAD,
+    runIsClosing: ({ context, event }) =>
+      (event.type === 'INSIST' ? event.by : context.by) === RUNTIME,
+    outranksTheLead: ({ event }) => as(event, 'INSIST').by !== LEAD,
+  },
+
+  // XState's `transition()` also builds a throwaway actor, which has no input.
+  delays: { grace: ({ context }) => context.graceMs ?? 0 },
+
+  actions: {
+    ask: outbox(({ context }) =>
+      mail(context.teammate, {
+        type: 'shutdown_request',
+        from: context.by,
+        request: context.id,
+        content: shutdownRequest(context),
+      }),
+    ),
+    makeBinding: assign({ by: ({ event }) => as(event, 'INSIST').by }),
+    acknowledge: outbox(({ event }) => answer(as(event, 'RESPOND').caller, { recorded: true })),
+    refuseRejection: outbox(({ event }) =>
+      refuse(as(event, 'RESPOND').caller, 'The user asked for this, so it cannot be rejected.'),
+    ),
+
+    dismiss: outbox(({ context: { id, teammate } }, outcome: 'approved' | 'forced') => [
+      send(at.member(teammate), { type: 'DISMISS', outcome }),
+      mail(LEAD, { type: 'shutdown_response', from: teammate, request: id, content: outcome }),
+    ]),
+    reportRejection: outbox(({ context: { id, teammate }, event }) => [
+      send(at.member(teammate), { type: 'SHUTDOWN_REJECTED' }),
+      mail(LEAD, {
+        type: 'shutdown_response',
+        from: teammate,
+        request: id,
+        priority: 'urgent',
+        content: `rejected: ${as(event, 'RESPOND').reason ?? 'no reason given'}`,
+      }),
+    ]),
+  },
+});

@@ -1,0 +1,40 @@
+import { subagentSetup } from './setup.ts';
+
+export const subagentMachine = subagentSetup.createMachine({
+  id: 'subagent',
+  description: 'A one-shot, read-only agent. It returns a summary and is gone.',
+  context: ({ input }) => ({ ...input }),
+  initial: 'requested',
+
+  states: {
+    requested: {
+      description: 'Only a member may start one, so subagents cannot nest.',
+      on: {
+        TELL: [
+          { guard: 'callerIsAMember', target: 'working', actions: 'startTurn' },
+          { target: 'gone', actions: { type: 'fail', params: 'notOffered' } },
+        ],
+      },
+    },
+
+    working: {
+      description: "Runs on the turn chart, with its caller's read access and budget.",
+      on: {
+        TURN_ENDED: { target: 'gone', actions: ['returnSummary', 'closeTurn'] },
+        TURN_FAILED: { target: 'gone', actions: ['returnFailure', 'closeTurn'] },
+        CANCEL: {
+          target: 'stopping',
+          actions: ['stopTurn', { type: 'fail', params: 'interrupted' }],
+        },
+      },
+    },
+
+    stopping: {
+      description: 'Its call in flight is cut short, and still paid for.',
+      tags: 'moving',
+      on: { TURN_STOPPED: { target: 'gone', actions: 'closeTurn' } },
+    },
+
+    gone: { description: 'Nothing of it remains but its transcript.', type: 'final' },
+  },
+});

@@ -1,0 +1,31 @@
+import { at, listed } from '../shared/addresses.ts';
+import type { Notes } from '../shared/notes.ts';
+import { find, hasTag, noteOf, settingsOf, the } from '../shared/select.ts';
+import { isIn, type View } from '../shared/view.ts';
+import type { TaskContext, TaskEvent, TaskFacts } from './types.ts';
+
+function standingOf(view: View, prerequisites: string[]): TaskFacts['prerequisites'] {
+  const tasks = prerequisites.map((id) => find(view, at.task(id)));
+
+  if (tasks.some((task) => !task || isIn(task, 'failed', 'skipped', 'cancelled'))) return 'lost';
+  return tasks.every((task) => isIn(task, 'completed')) ? 'completed' : 'unfinished';
+}
+
+export function taskFacts(view: View, { id, blockedBy }: TaskContext, event: TaskEvent): TaskFacts {
+  const added = 'changes' in event ? event.changes.addBlockedBy : [];
+
+  return {
+    prerequisites: standingOf(view, [...blockedBy, ...added]),
+    dependents: view.under(listed.dependentsOf(id)),
+    claimantIsFree:
+      event.type === 'CLAIM' && view.under(listed.taskOf(event.claimant.name)).length === 0,
+    gateIsOpen: hasTag(find(view, at.planGate(id)), 'open'),
+    reviewer: settingsOf(view).planReviewer,
+    tries: settingsOf(view).taskTries,
+    timeoutMs: settingsOf(view).taskTimeoutMs,
+    tip: the(view, 'merge-queue').context.tip,
+    texts: noteOf(view, 'task', id) as Notes['task'],
+    result: noteOf(view, 'result', id) ?? '',
+    trouble: noteOf(view, 'trouble', id) ?? '',
+  };
+}

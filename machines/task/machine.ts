@@ -1,0 +1,260 @@
+import { and, not, or } from 'xstate';
+import { taskSetup } from './setup.ts';
+
+const amend = ['addPrerequisites', 'deepenPrerequisites', 'rewrite', 'confirm'] as const;
+
+export const taskMachine = taskSetup.createMachine({
+  id: 'task',
+  description: 'One piece of work. Only this chart grants its claim and calls it completed.',
+  context: ({ input }) => ({
+    ...input,
+    owner: null,
+    attempt: 0,
+    slot: 0,
+    ownerLeft: false,
+    failedTries: 0,
+    retries: 0,
+    spent: 0,
+    waiter: null,
+    commit: null,
+    savedRef: null,
+    fate: null,
+  }),
+  initial: 'created',
+
+  on: {
+    DEEPEN: { guard: 'isDeeper', actions: ['deepen', 'deepenPrerequisites'] },
+    CHARGE: { actions: 'countSpend' },
+  },
+
+  states: {
+    created: {
+      description: 'Waits for the rest of its batch to be on the board.',
+      on: { OPEN: 'blocked' },
+    },
+
+    blocked: {
+      description: 'A prerequisite is not completed yet.',
+      always: [
+        { guard: 'prerequisitesAreCompleted', target: 'pending' },
+        { guard: 'aPrerequisiteIsLost', target: 'skipped' },
+      ],
+      on: {
+        PREREQUISITE_CHANGED: { target: 'blocked' },
+        AMEND: { actions: amend },
+        CANCEL_TASK: { target: 'cancelled', actions: 'confirm' },
+      },
+    },
+
+    pending: {
+      description: 'Ready. Of any number of claims, the first that fits wins.',
+      on: {
+        CLAIM: [
+          { guard: not('claimantHasTheRole'), actions: { type: 'refuse', params: 'role' } },
+          { guard: not('claimantHasTheAccess'), actions: { type: 'refuse', params: 'access' } },
+          {
+            guard: and(['claimantIsFree', 'isReadOnly']),
+            target: 'in_progress.working',
+            actions: ['grantLease', 'spawnGate', 'announceClaim', 'handOverLease'],
+          },
+          {
+            guard: and(['claimantIsFree', 'claimantMustPlan']),
+            target: 'in_progress.preparing',
+            actions: ['grantLease', 'spawnGate', 'requirePlan', 'announceClaim'],
+          },
+          {
+            guard: 'claimantIsFree',
+            target: 'in_progress.preparing',
+            actions: ['grantLease', 'spawnGate', 'announceClaim'],
+          },
+        ],
+        AMEND: { target: 'blocked', actions: amend },
+        CANCEL_TASK: { target: 'cancelled', actions: 'confirm' },
+      },
+    },
+
+    in_progress: {
+      description: 'One teammate holds the lease.',
+      initial: 'preparing',
+      on: {
+        ABANDON: {
+          target: 'releasing',
+          actions: ['recordReason', { type: 'setFate', params: 'fail' }],
+        },
+        OWNER_LEFT: { target: 'releasing', actions: { type: 'setFate', params: 'return' } },
+        RELEASE: {
+          target: 'releasing',
+          actions: [...amend, { type: 'setFate', params: 'return' }],
+        },
+        CANCEL_TASK: {
+          target: 'releasing',
+          actions: ['confirm', { type: 'setFate', params: 'cancel' }],
+        },
+      },
+      states: {
+        preparing: {
+          description: "A worktree is leased at the branch's tip, prerequisites included.",
+          entry: 'openLease',
+          on: { LEASE_OPENED: { target: 'working', actions: 'handOverLease' } },
+        },
+        working: {
+          description: 'The owner works. What it says counts for nothing until it is checked.',
+          tags: 'leased',
+          after: {
+            timeForOneTry: {
+              target: '#task.releasing',
+              actions: ['recordTimeout', { type: 'setFate', params: 'fail' }],
+            },
+          },
+          on: {
+            COMPLETE: [
+              {
+                guard: and(['isFromTheOwner', 'planGateIsOpen', 'isReadOnly']),
+                target: '#task.completed',
+                actions: ['takeSubmission', 'keepResult'],
+              },
+              {
+                guard: and(['isFromTheOwner', 'planGateIsOpen']),
+                target: '#task.integrating',
+                actions: ['takeSubmission', 'keepResult'],
+              },
+              { guard: 'isFromTheOwner', actions: { type: 'refuse', params: 'plan' } },
+            ],
+            FAIL: {
+              guard: 'isFromTheOwner',
+              target: '#task.releasing',
+              actions: ['confirm', 'recordReason', { type: 'setFate', params: 'fail' }],
+            },
+          },
+        },
+        reworking: {
+          description: 'The new tip is merged into the worktree, and the author gets the verdict.',
+          entry: 'bringInTip',
+          on: { SYNCED: { target: 'working', actions: ['returnToAuthor', 'forgetWaiter'] } },
+        },
+      },
+    },
+
+    integrating: {
+      description: 'The runtime commits, merges and checks. A submission outlives its owner.',
+      tags: 'moving',
+      initial: 'committing',
+      on: {
+        OWNER_LEFT: { actions: ['letOwnerGo', 'markOwnerLeft'] },
+        CANCEL_TASK: {
+          target: 'releasing',
+          actions: ['confirm', { type: 'setFate', params: 'cancel' }],
+        },
+      },
+      states: {
+        committing: {
+          description: "The lease's processes end, and its work is committed and saved.",
+          tags: 'submitting',
+          entry: 'commitWork',
+          on: {
+            COMMITTED: [
+              { guard: 'isWorthMerging', target: 'queued', actions: 'noteCommit' },
+              { target: 'rejected', actions: 'countFailedTry' },
+            ],
+          },
+        },
+        queued: {
+          description: 'In the merge queue.',
+          tags: 'submitted',
+          on: {
+            LANDING: 'landing',
+            REJECTED: [
+              {
+                description:
+                  "Another's merge is nobody's fault. Leaving the conflict unresolved is.",
+                guard: 'ranIntoAConflict',
+                target: 'rejected',
+              },
+              { target: 'rejected', actions: 'countFailedTry' },
+            ],
+          },
+        },
+        landing: {
+          description: 'Checked, and the branch is moving. It is too late to cancel.',
+          on: {
+            LANDED: { target: '#task.completed', actions: 'noteCommit' },
+            CANCEL_TASK: { description: 'Refused.' },
+          },
+        },
+        rejected: {
+          description:
+            'A conflict or a red check goes back to the author. The last try fails the task.',
+          entry: ['recordRejection', 'forgetCommit'],
+          always: [
+            {
+              guard: not('hasATryLeft'),
+              target: '#task.releasing',
+              actions: ['giveLastVerdict', { type: 'setFate', params: 'fail' }],
+            },
+            {
+              guard: or(['ownerHasLeft', 'worktreeIsLost']),
+              target: '#task.releasing',
+              actions: ['giveLastVerdict', { type: 'setFate', params: 'return' }],
+            },
+            { target: '#task.in_progress.reworking' },
+          ],
+        },
+      },
+    },
+
+    releasing: {
+      description: 'The lease is fenced, its processes are killed and its work is saved.',
+      tags: 'moving',
+      entry: ['closeGate', 'revokeLease', 'forgetWaiter'],
+      exit: ['noteSavedWork', 'letOwnerGo'],
+      on: {
+        LEASE_CLOSED: [
+          { guard: 'isToFail', target: 'failed' },
+          { guard: 'isToBeCancelled', target: 'cancelled' },
+          { target: 'blocked', actions: ['announceReturn', 'clearOwner'] },
+        ],
+      },
+    },
+
+    completed: {
+      description: "On the run's branch, and every check that binds it passed on the merged tree.",
+      type: 'final',
+      entry: ['announceResult', 'closeGate', 'letOwnerGo', 'forgetWaiter', 'tellDependents'],
+    },
+
+    failed: {
+      description: 'Its dependents are skipped. The Lead may retry it twice.',
+      entry: ['announceFailure', 'tellDependents'],
+      on: {
+        RETRY: [
+          {
+            guard: 'hasARetryLeft',
+            target: 'blocked',
+            actions: ['countRetry', 'clearOwner', ...amend, 'tellDependents'],
+          },
+          { actions: { type: 'refuse', params: 'retries' } },
+        ],
+        CANCEL_TASK: { target: 'cancelled', actions: 'confirm' },
+      },
+    },
+
+    skipped: {
+      description: 'A prerequisite failed or was cancelled. Retrying it brings this task back.',
+      entry: [{ type: 'announce', params: 'task_skipped' }, 'tellDependents'],
+      on: {
+        PREREQUISITE_CHANGED: {
+          guard: not('aPrerequisiteIsLost'),
+          target: 'blocked',
+          actions: 'tellDependents',
+        },
+        CANCEL_TASK: { target: 'cancelled', actions: 'confirm' },
+      },
+    },
+
+    cancelled: {
+      description: 'No longer wanted. It does not count against the run.',
+      type: 'final',
+      entry: [{ type: 'announce', params: 'task_cancelled' }, 'tellDependents'],
+    },
+  },
+});

@@ -1,0 +1,67 @@
+import type { Address } from '../shared/addresses.ts';
+import type { Caller } from '../shared/calls.ts';
+import type { Notes } from '../shared/notes.ts';
+import type { Delivered } from '../shared/signals.ts';
+import type { TaskSpec } from '../shared/work.ts';
+
+export interface TaskInput extends Omit<TaskSpec, 'subject' | 'description' | 'check'> {
+  /** The total size of the longest chain of tasks that waits for this one. */
+  depth: number;
+}
+
+export interface TaskContext extends TaskInput {
+  /** Owner and attempt number are the lease. */
+  owner: string | null;
+  attempt: number;
+  slot: number;
+  ownerLeft: boolean;
+  failedTries: number;
+  retries: number;
+  /** Dollars spent on it. They are counted only where tasks have a budget. */
+  spent: number;
+  /** The `complete_task` call that waits for the verdict. */
+  waiter: Caller | null;
+  /** What was submitted, and once completed, the commit on the run's branch. */
+  commit: string | null;
+  savedRef: string | null;
+  /** Where the task goes once its lease has ended. */
+  fate: 'return' | 'fail' | 'cancel' | null;
+}
+
+export interface TaskFacts {
+  prerequisites: 'completed' | 'unfinished' | 'lost';
+  dependents: readonly Address[];
+  claimantIsFree: boolean;
+  gateIsOpen: boolean;
+  reviewer: 'lead' | 'user';
+  tries: number;
+  timeoutMs: number | null;
+  tip: string;
+  texts: Notes['task'];
+  result: string;
+  trouble: string;
+}
+
+export type TaskEvent = Delivered<
+  | 'OPEN'
+  | 'PREREQUISITE_CHANGED'
+  | 'DEEPEN'
+  | 'AMEND'
+  | 'RETRY'
+  | 'RELEASE'
+  | 'CANCEL_TASK'
+  | 'CLAIM'
+  | 'LEASE_OPENED'
+  | 'COMPLETE'
+  | 'FAIL'
+  | 'ABANDON'
+  | 'CHARGE'
+  | 'OWNER_LEFT'
+  | 'COMMITTED'
+  | 'REJECTED'
+  | 'SYNCED'
+  | 'LANDING'
+  | 'LANDED'
+  | 'LEASE_CLOSED',
+  TaskFacts
+>;

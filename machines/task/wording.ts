@@ -1,0 +1,55 @@
+import type { Signal } from '../shared/signals.ts';
+import { clip, listOf } from '../shared/text.ts';
+import type { TaskContext } from './types.ts';
+
+export const REFUSALS = {
+  role: ({ id, role }: TaskContext) => `Task ${id} is only for the role "${role}".`,
+  access: ({ id }: TaskContext) =>
+    `Task ${id} changes files, so a read-only teammate cannot take it.`,
+  plan: () => 'The task needs an approved plan first. Call submit_plan.',
+  retries: ({ id }: TaskContext) =>
+    `Task ${id} has been retried twice. Cancel it and try another approach, or tell the user.`,
+};
+
+export const OUT_OF_TIME = 'The task took longer than its time limit.';
+
+export function inSubmodule(files: string[]): string {
+  return `A submodule holds ${listOf(files, 10)}. It is another repository, so no commit on this branch can change it. Work around it, or call fail_task and say what it needs.`;
+}
+
+export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
+  const cause = event.type === 'COMMITTED' ? event.submission : event.rejection;
+
+  switch (cause.kind) {
+    case 'committed':
+      return 'Not merged: you changed no file. Make the change, or call fail_task if it cannot be made. If you are sure that none is needed, call complete_task again and say why.';
+    case 'unresolved':
+      return `Not merged: conflict markers remain in ${listOf(cause.files)}.`;
+    case 'in_submodule':
+      return `Not merged, and the changes there are undone. ${inSubmodule(cause.files)}`;
+    case 'lost':
+      return `Not merged: the worktree is lost, and unsaved work with it. ${cause.reason}`;
+    case 'conflict':
+      return `Not merged: your changes to ${listOf(cause.files)} conflict with work that was merged meanwhile.`;
+    case 'red':
+      return `Not merged: \`${cause.command}\` failed on your work merged with the branch.\n${cause.output}`;
+  }
+}
+
+export function rework(trouble: string, conflicts: string[], triesLeft: number): string {
+  const markers =
+    conflicts.length > 0
+      ? ` Resolve the conflicts in ${listOf(conflicts)}, keeping what both sides meant. Text files have markers, with your side first. A lockfile or generated file starts over from the branch's version: regenerate it, and never edit it.`
+      : '';
+
+  return `${trouble}\n\nYour worktree now holds the branch's latest code.${markers} Call complete_task again when it is fixed. Tries left: ${triesLeft}.`;
+}
+
+export function revoked({ id, fate }: TaskContext): string {
+  const what = { return: 'is back on the board', fail: 'has failed', cancel: 'was cancelled' };
+  return `Task ${id} ${what[fate ?? 'return']}, and is no longer yours.`;
+}
+
+export function failure({ id }: TaskContext, trouble: string): string {
+  return `Task ${id} failed, and tasks that wait for it are skipped. update_task can retry it, with a better description, or cancel it.\n${clip(trouble, 8_000)}`;
+}

@@ -1,0 +1,38 @@
+import { LEAD, listed, RUNTIME, USER } from '../shared/addresses.ts';
+import { all, find, nextRequestId, the } from '../shared/select.ts';
+import { stateOf, type View } from '../shared/view.ts';
+import type { TeamEvent, TeamFacts } from './types.ts';
+
+const NAME = /^[A-Za-z][\w-]{0,39}$/;
+
+function badNameAmong(view: View, names: string[]): TeamFacts['badName'] {
+  const seen = new Set<string>();
+
+  for (const name of names) {
+    const folded = name.toLowerCase();
+    if (!NAME.test(name)) return { name, flaw: 'malformed' };
+    if ([LEAD, USER, RUNTIME].includes(folded)) return { name, flaw: 'reserved' };
+    if (seen.has(folded) || find(view, listed.named(name))) return { name, flaw: 'taken' };
+    seen.add(folded);
+  }
+  return null;
+}
+
+export function teamFacts(view: View, _context: unknown, event: TeamEvent): TeamFacts {
+  const teammates = all(view, 'teammate').filter((actor) => stateOf(actor) !== 'SHUTDOWN');
+  const members = [
+    ...(stateOf(the(view, 'lead')) === 'SHUTDOWN' ? [] : [LEAD]),
+    ...teammates.map(({ context }) => context.name),
+  ];
+
+  const to = event.type === 'SEND' ? event.to.toLowerCase() : undefined;
+  const names = event.type === 'PROPOSE' ? event.proposal.members.map(({ name }) => name) : [];
+
+  return {
+    members,
+    recipient:
+      members.find((name) => name.toLowerCase() === to && name !== event.caller.agent) ?? null,
+    badName: badNameAmong(view, names),
+    nextRequestId: nextRequestId(view),
+  };
+}

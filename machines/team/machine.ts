@@ -1,0 +1,37 @@
+import { and, not } from 'xstate';
+import { teamSetup } from './setup.ts';
+
+export const teamMachine = teamSetup.createMachine({
+  id: 'team',
+  description: 'The roster and the post. The sender is always the caller, never part of the text.',
+  initial: 'open',
+
+  states: {
+    open: {
+      description: 'Only the Lead proposes or broadcasts. Mail goes only to those who can read it.',
+      on: {
+        PROPOSE: [
+          { guard: and(['callerIsInCharge', 'namesAreUsable']), actions: 'openApproval' },
+          { guard: 'callerIsInCharge', actions: { type: 'refuse', params: 'name' } },
+          { actions: { type: 'refuse', params: 'caller' } },
+        ],
+        SEND: [
+          { guard: not('callerIsAMember'), actions: { type: 'refuse', params: 'caller' } },
+          {
+            guard: and(['recipientCanRead', 'isTheUser']),
+            actions: [{ type: 'deliver', params: { mayInterrupt: true } }, 'reportProgress'],
+          },
+          {
+            guard: 'recipientCanRead',
+            actions: { type: 'deliver', params: { mayInterrupt: false } },
+          },
+          { actions: { type: 'refuse', params: 'recipient' } },
+        ],
+        BROADCAST: [
+          { guard: 'callerIsInCharge', actions: 'deliverToAll' },
+          { actions: { type: 'refuse', params: 'caller' } },
+        ],
+      },
+    },
+  },
+});

@@ -1,0 +1,218 @@
+import { assign, setup } from 'xstate';
+import { at, LEAD, listed, RUNTIME, USER } from '../shared/addresses.ts';
+import { keepAsDeadLetter, putInInbox } from '../shared/delivery.ts';
+import type { Urgency } from '../shared/mail.ts';
+import { withNewRules } from '../shared/new-rules.ts';
+import {
+  answer,
+  as,
+  type Directive,
+  keep,
+  mail,
+  outbox,
+  publish,
+  refuse,
+  reply,
+  send,
+  spawn,
+  take,
+} from '../shared/outbox.ts';
+import type { TeammateContext, TeammateEvent, TeammateInput } from './types.ts';
+import { brief, GAVE_UP, reminder } from './wording.ts';
+
+const REMINDERS = 2;
+
+function nextShutdownId({ name, shutdown }: TeammateContext): string {
+  return `req_stop-${name}-${shutdown.requests + 1}`;
+}
+
+export const teammateSetup = setup({
+  types: {
+    input: {} as TeammateInput,
+    context: {} as TeammateContext,
+    events: {} as TeammateEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    hasAFirstTask: ({ event }) => as(event, 'JOIN').task !== null,
+    ownsATask: ({ context }) => context.task !== null,
+    mayTakeWork: ({ context }) => context.shutdown.pending === null,
+    isAskedToStop: ({ context }) => context.shutdown.pending !== null,
+    isQuiet: ({ event }) => as(event, 'MAIL').draft.priority === 'quiet',
+    hasUrgentMail: ({ event }) => event.facts.hasUrgentMail,
+    hasAPlanGate: ({ event }) => event.facts.hasAPlanGate,
+    planIsUnderReview: ({ event }) => event.facts.planIsUnderReview,
+    justAskedSomeone: ({ event }) => as(event, 'TURN_ENDED').justAsked,
+    hasAReminderLeft: ({ context }) => context.reminders < REMINDERS,
+    callerIsInCharge: ({ event }) =>
+      [LEAD, USER, RUNTIME].includes(as(event, 'REQUEST_PLAN', 'REQUEST_SHUTDOWN').caller.agent),
+  },
+
+  actions: {
+    rememberAsker: assign({
+      asker: ({ event }) => (event.type === 'JOIN' ? event.asker : as(event, 'CLAIM_TASK').caller),
+    }),
+    forgetAsker: assign({ asker: null }),
+    keepBrief: outbox(({ context, event }) =>
+      keep('brief', brief(context, as(event, 'JOIN').prompt, event.facts), context.name),
+    ),
+    join: outbox(({ context: { name, role, model, readOnly, team, task, asker } }) => [
+      spawn(at.turn(name), {
+        agent: name,
+        member: name,
+        owner: at.member(name),
+        profile: readOnly ? 'reader' : 'teammate',
+        model,
+        team,
+      }),
+      send(at.approval(team), { type: 'JOINED', name }),
+      publish({ type: 'teammate_spawned', from: name, role, model }),
+      ...(asker ? [answer(asker, { spawned: name, task })] : []),
+    ]),
+    tellBrief: outbox(({ context, event }) => {
+      const text =
+        event.type === 'JOIN' ? brief(context, event.prompt, event.facts) : event.facts.brief;
+      return send(at.turn(context.name), {
+        type: 'TELL',
+        text: withNewRules(text, event.facts.newRules),
+      });
+    }),
+
+    claim: outbox(({ context: { name, role, slot, readOnly, requirePlan, planNext }, event }) =>
+      send(at.task(as(event, 'JOIN', 'OFFER', 'CLAIM_TASK').task ?? ''), {
+        type: 'CLAIM',
+        claimant: { name, role, slot, readOnly, requirePlan: requirePlan || planNext },
+        caller: { agent: name, replyTo: at.member(name), call: 'claim' },
+      }),
+    ),
+    passOnRefusal: outbox(({ context: { asker }, event }) =>
+      asker ? reply(asker, as(event, 'ANSWER').text, true) : [],
+    ),
+    takeTask: assign({
+      task: ({ event }) => as(event, 'ASSIGNED').task,
+      reminders: 0,
+      planNext: false,
+    }),
+    dropTask: assign({ task: null }),
+    beginTask: outbox(({ context: { name, task, asker, freshContext }, event: { facts } }) => {
+      const turn = at.turn(name);
+      const tell = send(turn, { type: 'TELL', text: facts.assignment });
+      if (asker) return [tell, answer(asker, { claimed: task })];
+
+      const restart = send(turn, {
+        type: 'RESTART',
+        text: `${withNewRules(facts.brief, facts.newRules)}\n\n${facts.assignment}`,
+      });
+      return [freshContext ? restart : tell, send(turn, { type: 'WAKE' })];
+    }),
+
+    wake: outbox(({ context }) => send(at.turn(context.name), { type: 'WAKE' })),
+    stopTurn: outbox(({ context }) => send(at.turn(context.name), { type: 'STOP' })),
+    explainRevocation: outbox(({ context, event }) =>
+      send(at.turn(context.name), { type: 'TELL', text: as(event, 'LEASE_REVOKED').reason }),
+    ),
+    countReminder: assign({ reminders: ({ context }) => context.reminders + 1 }),
+    remind: outbox(({ context: { name, task } }) =>
+      send(at.turn(name), { type: 'TELL', text: reminder(task ?? '') }),
+    ),
+    abandonTask: outbox(({ context, event }) =>
+      send(listed.taskOf(context.name), {
+        type: 'ABANDON',
+        reason: event.type === 'TURN_FAILED' ? event.reason : GAVE_UP,
+      }),
+    ),
+    // What broke one turn would break the next, so the conversation starts over.
+    startOver: outbox(({ context: { name }, event }) => [
+      publish({ type: 'teammate_error', from: name, message: as(event, 'TURN_FAILED').reason }),
+      send(at.turn(name), {
+        type: 'RESTART',
+        text: withNewRules(event.facts.brief, event.facts.newRules),
+      }),
+    ]),
+    reportFailure: outbox(({ context, event }) =>
+      mail(LEAD, { type: 'error', from: context.name, content: as(event, 'TURN_FAILED').reason }),
+    ),
+    forwardProse: outbox(({ context, event }) => {
+      const { text } = as(event, 'TURN_ENDED');
+      return text ? mail(LEAD, { type: 'result', from: context.name, content: text }) : [];
+    }),
+    reportIdle: outbox(({ context: { name } }) => [
+      publish({ type: 'teammate_idle', from: name }),
+      mail(LEAD, { type: 'idle_notification', from: name, content: 'Idle.' }),
+    ]),
+
+    putInInbox: outbox(({ context, event }, urgency: Urgency) =>
+      putInInbox(context.name, as(event, 'MAIL'), urgency),
+    ),
+    keepAsDeadLetter: outbox(({ context, event }) =>
+      keepAsDeadLetter(context.name, [as(event, 'MAIL').draft]),
+    ),
+
+    requirePlanNow: outbox(({ context: { name, task }, event }) => [
+      send(listed.gateOf(name), { type: 'REQUIRE' }),
+      answer(as(event, 'REQUEST_PLAN').caller, { plan_required_for: task }),
+    ]),
+    requirePlanNext: assign({ planNext: true }),
+    confirmPlanNext: outbox(({ event }) =>
+      answer(as(event, 'REQUEST_PLAN').caller, { plan_required_for: 'the next task' }),
+    ),
+
+    openShutdown: outbox(({ context, event }) => {
+      const { caller } = as(event, 'REQUEST_SHUTDOWN');
+      const id = nextShutdownId(context);
+      const { graceMs } = event.facts;
+
+      return [
+        spawn(at.shutdown(id), {
+          id,
+          teammate: context.name,
+          by: caller.agent,
+          graceMs,
+        }),
+        answer(caller, { request_id: id }),
+      ];
+    }),
+    deliverShutdown: outbox(({ context }) =>
+      send(at.shutdown(context.shutdown.pending ?? ''), { type: 'OPEN' }),
+    ),
+    noteShutdown: assign({
+      shutdown: ({ context }) => ({
+        requests: context.shutdown.requests + 1,
+        pending: nextShutdownId(context),
+        outcome: null,
+      }),
+    }),
+    repeatShutdown: outbox(({ context: { shutdown }, event }) => {
+      const { caller } = as(event, 'REQUEST_SHUTDOWN');
+      const insist = send(at.shutdown(shutdown.pending ?? ''), {
+        type: 'INSIST',
+        by: caller.agent,
+      });
+      return [insist, answer(caller, { request_id: shutdown.pending })];
+    }),
+    refuseAsStopped: outbox(({ context, event }) =>
+      refuse(
+        as(event, 'REQUEST_PLAN', 'REQUEST_SHUTDOWN').caller,
+        `${context.name} has already shut down.`,
+      ),
+    ),
+    forgetShutdown: assign({ shutdown: ({ context }) => ({ ...context.shutdown, pending: null }) }),
+    consent: outbox(({ context }) =>
+      send(at.shutdown(context.shutdown.pending ?? ''), { type: 'CONSENT' }),
+    ),
+    noteDismissal: assign({
+      shutdown: ({ context, event }) => ({
+        ...context.shutdown,
+        pending: null,
+        outcome: as(event, 'DISMISS').outcome,
+      }),
+    }),
+    leaveTask: outbox(({ context }) => send(listed.taskOf(context.name), { type: 'OWNER_LEFT' })),
+    signOff: outbox(({ context: { name, shutdown }, event: { facts } }) => [
+      ...take(name, facts.unread),
+      ...keepAsDeadLetter(name, facts.unread),
+      publish({ type: 'teammate_shutdown', from: name, outcome: shutdown.outcome ?? 'forced' }),
+    ]),
+  },
+});

@@ -1,0 +1,135 @@
+import { type Address, at } from '../shared/addresses.ts';
+import { hasSideEffects } from '../shared/calls.ts';
+import { type Directive, reply, send, spawn } from '../shared/outbox.ts';
+import type { Request, Signal, ToolCall } from '../shared/signals.ts';
+import type { Batch, TurnContext } from './types.ts';
+import { besideAFailure } from './wording.ts';
+
+export const NO_BATCH: Batch = {
+  queue: [],
+  open: [],
+  started: 0,
+  hasFailure: false,
+  waitingOn: null,
+  digest: '',
+  failedInARow: 0,
+};
+
+/** These end the task and stop the turn, so a call after them would never hear its result. */
+function comesLast(call: ToolCall): boolean {
+  return call.kind === 'request' && ['COMPLETE', 'FAIL'].includes(call.request.type);
+}
+
+function mayOverlap(call: ToolCall): boolean {
+  return call.kind === 'subagent' || (call.kind === 'action' && !hasSideEffects(call.effect));
+}
+
+export function newBatch(calls: ToolCall[], previous: Batch): Batch {
+  const digest = calls.map((call) => call.digest).join('');
+
+  return {
+    ...NO_BATCH,
+    queue: [...calls.filter((call) => !comesLast(call)), ...calls.filter(comesLast)],
+    digest,
+    failedInARow: digest === previous.digest ? previous.failedInARow + 1 : 1,
+  };
+}
+
+export function isOpen(batch: Batch, id: string): boolean {
+  return batch.open.some((call) => call.id === id);
+}
+
+/** The next call, or the next run of reads, once all before it are answered. */
+export function startable({ queue, open }: Batch): ToolCall[] {
+  if (open.length > 0) return [];
+
+  const firstAlone = queue.findIndex((call) => !mayOverlap(call));
+  return firstAlone < 0 ? queue : queue.slice(0, Math.max(1, firstAlone));
+}
+
+function subagentName({ agent, subagents }: TurnContext, offset: number): string {
+  return `${agent}.${subagents + offset + 1}`;
+}
+
+function addressOf(turn: TurnContext, call: ToolCall, offset: number): Address {
+  if (call.kind === 'request') return call.to;
+  if (call.kind === 'subagent') return at.subagent(subagentName(turn, offset));
+  return at.call(turn.agent, turn.batch.started + offset);
+}
+
+function qualified(request: Request, { hasFailure }: Batch): Request {
+  if (request.type !== 'COMPLETE' || !hasFailure) return request;
+  return { ...request, result: besideAFailure(request.result) };
+}
+
+/** Hands each startable call to the chart that decides on it. The turn itself names the caller. */
+export function dispatch(turn: TurnContext): Directive[] {
+  const { agent, member, model, team } = turn;
+
+  return startable(turn.batch).flatMap((call, offset) => {
+    const to = addressOf(turn, call, offset);
+    const caller = { agent, replyTo: at.turn(agent), call: call.id };
+
+    switch (call.kind) {
+      case 'invalid':
+        return [reply(caller, call.error, true)];
+      case 'request':
+        return [send(to, { ...qualified(call.request, turn.batch), caller })];
+      case 'subagent':
+        return [
+          spawn<'subagent'>(to, {
+            agent: subagentName(turn, offset),
+            caller,
+            member,
+            model,
+            team,
+          }),
+          send(to, { type: 'TELL', text: call.prompt }),
+        ];
+      default: {
+        const { kind: _kind, id: _id, ...action } = call;
+        return [
+          spawn<'call'>(to, { ...action, self: to, caller, member }),
+          send(to, { type: 'OPEN' }),
+        ];
+      }
+    }
+  });
+}
+
+export function withStarted(turn: TurnContext): Partial<TurnContext> {
+  const { batch } = turn;
+  const calls = startable(batch);
+  const open = calls.map((call, offset) => ({
+    id: call.id,
+    to: addressOf(turn, call, offset),
+    changes: call.kind === 'action' && hasSideEffects(call.effect),
+    isRead: mayOverlap(call),
+  }));
+
+  return {
+    subagents: turn.subagents + (calls.some(({ kind }) => kind === 'subagent') ? calls.length : 0),
+    batch: {
+      ...batch,
+      queue: batch.queue.slice(calls.length),
+      open,
+      started: batch.started + calls.length,
+    },
+  };
+}
+
+export function withAnswer(turn: TurnContext, answer: Signal<'ANSWER'>): Partial<TurnContext> {
+  const { batch } = turn;
+  const call = batch.open.find(({ id }) => id === answer.call);
+
+  return {
+    hasWorked: turn.hasWorked || (call?.changes === true && !answer.isError),
+    batch: {
+      ...batch,
+      open: batch.open.filter(({ id }) => id !== answer.call),
+      waitingOn: null,
+      hasFailure: batch.hasFailure || (answer.isError && !call?.isRead),
+      failedInARow: answer.isError ? batch.failedInARow : 0,
+    },
+  };
+}

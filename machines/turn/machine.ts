@@ -1,0 +1,182 @@
+import { and, or } from 'xstate';
+import { NO_BATCH } from './batch.ts';
+import { DEFAULT_MAX_TOKENS, turnSetup } from './setup.ts';
+
+export const turnMachine = turnSetup.createMachine({
+  id: 'turn',
+  description: 'The agent loop, the same for the Lead, a teammate and a subagent.',
+  context: ({ input }) => ({
+    ...input,
+    tokens: 0,
+    freshBytes: 0,
+    maxTokens: DEFAULT_MAX_TOKENS,
+    reservation: null,
+    mustCompact: false,
+    setbacks: 0,
+    backoffMs: 0,
+    waitedMs: 0,
+    batch: NO_BATCH,
+    justAsked: false,
+    hasWorked: false,
+    subagents: 0,
+  }),
+  initial: 'resting',
+
+  on: {
+    TELL: { actions: ['append', 'countBytes'] },
+    STOP: { target: '.resting', actions: ['forgetTrouble', 'reportStop'] },
+  },
+
+  states: {
+    resting: {
+      description: 'Costs nothing. Results that are not yet sent go out with the next request.',
+      on: {
+        WAKE: 'queued',
+        RESTART: { actions: ['restart', 'resetLength'] },
+        CLOSE: 'closed',
+      },
+    },
+
+    queued: {
+      description: 'In line at the limiter. Mail is read at the last moment.',
+      tags: 'queued',
+      always: {
+        guard: 'taskBudgetIsSpent',
+        target: 'resting',
+        actions: ['reportSpentBudget', 'forgetTrouble'],
+      },
+      on: {
+        RECONSIDER: { description: 'The last call has been charged.', target: 'queued' },
+        GRANTED: [
+          { guard: 'windowIsFull', target: 'calling.compacting' },
+          { target: 'calling.thinking' },
+        ],
+      },
+    },
+
+    calling: {
+      description: 'A model call is in flight. Whatever becomes of it, it is paid for.',
+      initial: 'thinking',
+      entry: 'hold',
+      exit: ['pay', 'chargeTask', 'release'],
+      on: {
+        LOST: 'queued',
+        INTERRUPT: { actions: 'abortCall' },
+        STOP: { target: '.stopping', actions: 'abortCall' },
+        FAULTED: [
+          { guard: 'wasCutByTheHost', target: 'queued' },
+          {
+            guard: and(['isTemporary', 'canWaitLonger']),
+            target: 'backing_off',
+            actions: ['announceWait', 'countWait'],
+          },
+          {
+            guard: 'isTemporary',
+            target: 'queued',
+            actions: [{ type: 'pauseRun', params: 'outage' }, 'forgetTrouble'],
+          },
+          {
+            guard: and([
+              or(['isOverflow', and(['isInvalidRequest', 'hasWorkedBefore'])]),
+              'hasASetbackLeft',
+            ]),
+            target: 'queued',
+            actions: ['countSetback', 'planCompaction'],
+          },
+          {
+            guard: and(['isCutOff', 'hasASetbackLeft']),
+            target: 'queued',
+            actions: ['countSetback', 'allowLongerReply', 'askForSmallerSteps'],
+          },
+          {
+            guard: or(['isRefusal', 'isOverflow', 'isCutOff']),
+            target: 'resting',
+            actions: ['reportFailure', 'forgetTrouble'],
+          },
+          { target: 'queued', actions: { type: 'pauseRun', params: 'account' } },
+        ],
+      },
+      states: {
+        thinking: {
+          description: 'Only a whole reply is stored, and only its calls are run.',
+          entry: ['readMail', 'countMail', 'callModel'],
+          on: {
+            REPLIED: [
+              { guard: 'callsTools', target: '#turn.acting', actions: ['storeReply', 'takeReply'] },
+              {
+                guard: 'modelPaused',
+                target: '#turn.queued',
+                actions: ['storeReply', 'takeReply'],
+              },
+              { target: '#turn.resting', actions: ['storeReply', 'reportEnd', 'takeReply'] },
+            ],
+          },
+        },
+        compacting: {
+          description:
+            'A summary, or a cut tail, and the facts from state start a new conversation.',
+          entry: 'summarise',
+          on: {
+            COMPACTED: {
+              target: '#turn.queued',
+              actions: ['restart', 'resetLength', 'announceCompaction'],
+            },
+          },
+        },
+        stopping: {
+          description: 'The call is cut short. Its outcome only settles its spend.',
+          on: {
+            STOP: { description: 'Already stopping.' },
+            REPLIED: { target: '#turn.resting', actions: 'reportStop' },
+            COMPACTED: { target: '#turn.resting', actions: 'reportStop' },
+            FAULTED: { target: '#turn.resting', actions: 'reportStop' },
+            LOST: { target: '#turn.resting', actions: 'reportStop' },
+          },
+        },
+      },
+    },
+
+    backing_off: {
+      description: 'Waits out a fault, visibly and for a bounded time.',
+      after: { backoff: 'queued' },
+    },
+
+    acting: {
+      description: 'Calls take effect in order, and reads overlap. Ending the task comes last.',
+      initial: 'running',
+      always: [
+        { guard: 'canStartACall', actions: ['startCalls', 'markStarted'] },
+        {
+          guard: and(['allAreAnswered', 'repeatsAFailingCall']),
+          target: 'resting',
+          actions: ['reportFailure', 'forgetTrouble'],
+        },
+        { guard: 'allAreAnswered', target: 'queued' },
+      ],
+      on: {
+        ANSWER: {
+          guard: 'isForAnOpenCall',
+          target: '.running',
+          actions: ['storeResult', 'countBytes', 'markAnswered'],
+        },
+        INTERRUPT: { actions: ['cancelCalls', 'dropQueue'] },
+        STOP: {
+          target: 'resting',
+          actions: ['cancelCalls', 'answerOpenCalls', 'forgetTrouble', 'reportStop'],
+        },
+      },
+      states: {
+        running: {
+          description: 'Each call gets exactly one result.',
+          on: { WAIT: { target: 'waiting', actions: ['noteWait', 'passOnMailNotice'] } },
+        },
+        waiting: {
+          description: 'A call waits for a decision. It holds no slot, and mail can end the wait.',
+          on: { MAIL_WAITING: { actions: 'passOnMailNotice' } },
+        },
+      },
+    },
+
+    closed: { description: "A subagent's one turn is over.", type: 'final' },
+  },
+});

@@ -1,0 +1,62 @@
+/** The jobs and the delivery of their results. Each is loaded on demand, to keep a run's start quick. */
+
+import type { Parts } from '../run/parts.ts';
+import { PARTS } from './parts.ts';
+
+export type { CleanOptions } from '../delivery/clean.ts';
+export type { Diagnosis, DoctorOptions } from '../delivery/doctor.ts';
+export type { LandOptions } from '../delivery/land.ts';
+export type { RunSummary } from '../delivery/runs.ts';
+export type { ExportOptions, ImportOptions } from '../delivery/transfer.ts';
+export type { BatchReport } from '../jobs/batch/report.ts';
+export type { BatchOptions, BatchTask } from '../jobs/batch/start.ts';
+export { type JobReport, jobReport } from '../jobs/report.ts';
+export type { Finding } from '../jobs/review/findings.ts';
+export type { ReviewReport } from '../jobs/review/report.ts';
+export type { ReviewOptions } from '../jobs/review/start.ts';
+export { SEVERITIES, type Severity } from '../jobs/severity.ts';
+export type { CleanResult } from '../workspace/clean.ts';
+export type { LandResult } from '../workspace/git/land.ts';
+
+function onDemand<Options, Result>(
+  load: () => Promise<(options: Options, parts: Parts) => Promise<Result>>,
+) {
+  return async (
+    ...[options]: Partial<Options> extends Options ? [options?: Options] : [options: Options]
+  ): Promise<Result> => (await load())((options ?? {}) as Options, PARTS);
+}
+
+/** Starts read-only reviewers on a range of commits. */
+export const startReview = onDemand(
+  async () => (await import('../jobs/review/start.ts')).startReview,
+);
+/** Starts one task a file. */
+export const startBatch = onDemand(async () => (await import('../jobs/batch/start.ts')).startBatch);
+/** The tasks that `startBatch` would create. */
+export const planBatch = onDemand(async () => (await import('../jobs/batch/start.ts')).planBatch);
+
+/** All that a run's team changed, as a patch. */
+export const diffRun = onDemand(async () => (await import('../delivery/land.ts')).diffRun);
+/** Merges a run's branch into the one that is checked out. */
+export const landRun = onDemand(async () => (await import('../delivery/land.ts')).landRun);
+/** Removes a run's worktrees. */
+export const cleanRun = onDemand(async () => (await import('../delivery/clean.ts')).cleanRun);
+/** Removes what the repository's set-ups have downloaded. */
+export const cleanDownloads = onDemand(
+  async () => (await import('../delivery/clean.ts')).cleanDownloads,
+);
+/** The repository's runs, newest first. */
+export const listRuns = onDemand(async () => (await import('../delivery/runs.ts')).listRuns);
+
+/** Writes a run to one file. */
+export const exportRun = onDemand(async () => (await import('../delivery/transfer.ts')).exportRun);
+/** Brings an exported run into this clone. */
+export const importRun = onDemand(async () => (await import('../delivery/transfer.ts')).importRun);
+/** Checks all that a run needs. */
+export const doctor = onDemand(async () => (await import('../delivery/doctor.ts')).doctor);
+
+/** A whole run on a copy of the sample project. Only the model is scripted. */
+export const startDemo = onDemand(async () => (await import('../demo/demo.ts')).startDemo);
+
+/** Joins a pool, to run commands and checks for runs on other hosts. */
+export const startWorker = onDemand(async () => (await import('../cluster/worker.ts')).startWorker);

@@ -1,0 +1,16 @@
+import { clusterSettings } from '../cluster/settings.ts';
+import type { Job } from '../jobs/job.ts';
+import { handInReview } from '../jobs/review/hand-in.ts';
+import type { Parts } from '../run/parts.ts';
+
+export const PARTS: Parts = {
+  async openCluster(repository, env) {
+    const settings = clusterSettings(env);
+    return settings && (await import('../cluster/cluster.ts')).openCluster(repository, settings);
+  },
+
+  toolsOf(stored, repository) {
+    const job = stored as Job | undefined;
+    return job?.kind === 'review' ? [handInReview(job, repository)] : [];
+  },
+};

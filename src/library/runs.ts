@@ -1,0 +1,41 @@
+import * as standby from '../cluster/standby.ts';
+import type { LocateOptions, ResumeOptions, StartOptions } from '../run/options.ts';
+import * as preview from '../run/preview.ts';
+import * as resume from '../run/resume.ts';
+import type { Run } from '../run/run.ts';
+import * as start from '../run/start.ts';
+import * as stored from '../run/stored-run.ts';
+import { PARTS } from './parts.ts';
+
+/** Starts a run on the repository that holds `cwd`. Resolves once its first record is synced. */
+export function startRun(options: StartOptions): Promise<Run> {
+  return start.startRun(options, PARTS);
+}
+
+/** What a run would start from now. It refuses what `startRun` would, and creates nothing. */
+export function previewRun(
+  options: Parameters<typeof preview.previewRun>[0] = {},
+): Promise<preview.Preview> {
+  return preview.previewRun(options, PARTS);
+}
+
+/** Goes on after a crash, a signal or a pause. A finished run only reports its outcome again. */
+export function resumeRun(options: ResumeOptions = {}): Promise<Run> {
+  return resume.resumeRun(options, PARTS);
+}
+
+/** Opens a run to look at it or act on it, whether it is live, dead or finished. */
+export function openRun(options: LocateOptions = {}): Promise<stored.StoredRun> {
+  return stored.openRun(options, PARTS);
+}
+
+/**
+ * Waits until a run's owner has died or left, takes its place, and calls `takeOver` with options to
+ * pass on to `resumeRun`. A pause that needs a person is not a standby's to end: it throws then.
+ */
+export function standBy<Result>(
+  options: ResumeOptions & { onWaiting?: (run: string) => void },
+  takeOver: (which: Pick<LocateOptions, 'run' | 'journal'>) => Promise<Result>,
+): Promise<Result> {
+  return standby.standBy(options, takeOver, PARTS);
+}

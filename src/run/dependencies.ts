@@ -1,0 +1,108 @@
+import type { Settings } from '../../machines/shared/settings.ts';
+import { UsageError } from '../errors.ts';
+import type { JournalRecord } from '../kernel/record.ts';
+import { connectionIn, hasCredentials } from '../model/credentials.ts';
+import type { Model } from '../model/model.ts';
+import { connectMcp } from '../project/mcp/connect.ts';
+import type { Journal } from '../store/journal.ts';
+import { fromMcp } from '../tools/custom.ts';
+import { Toolbox } from '../tools/toolbox.ts';
+import { Branch } from '../workspace/git/branch.ts';
+import { createLocalWorkspace } from '../workspace/local-workspace.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Frozen } from './frozen.ts';
+import type { Location } from './location.ts';
+import type { ResumeOptions } from './options.ts';
+import { workspaceOptions } from './workspace-options.ts';
+
+/** What a run holds open while a process owns it. */
+export interface RunDependencies {
+  model: Model;
+  toolbox: Toolbox;
+  workspace: Workspace;
+  branch: Branch;
+  close(): Promise<void>;
+}
+
+export function assertModelIsReachable({ model, client, env = process.env }: ResumeOptions): void {
+  if (model || client || hasCredentials(env)) return;
+
+  throw new UsageError(
+    'No API key was found: set ANTHROPIC_API_KEY, or try `partitur demo`, which needs none.',
+  );
+}
+
+/** Loads the SDK now, while a start waits for git, and not in the way of the first call. */
+export function preloadModel({ model }: ResumeOptions): void {
+  if (!model) import('../model/messages-api.ts').catch(() => {});
+}
+
+/** Loads the SDK with the first call. Acting on a stopped run never needs it. */
+export function messagesModel(
+  { client, env = process.env }: ResumeOptions,
+  settings: Settings,
+): Model {
+  let loading: Promise<Model> | undefined;
+  const load = async () => {
+    const { createMessagesModel } = await import('../model/messages-api.ts');
+    return createMessagesModel({
+      client,
+      ...connectionIn(env),
+      idleTimeoutMs: settings.idleTimeoutMs,
+    });
+  };
+
+  return {
+    async call(request, signal) {
+      loading ??= load();
+      return (await loading).call(request, signal);
+    },
+    close: () => void loading?.then((model) => model.close()),
+  };
+}
+
+export async function openDependencies(
+  location: Location,
+  { epoch }: Journal<JournalRecord>,
+  currentSettings: () => Settings,
+  fixed: Omit<Frozen, 'profiles'>,
+  options: ResumeOptions,
+): Promise<RunDependencies> {
+  const {
+    env = process.env,
+    tools = [],
+    workspace: createWorkspace = createLocalWorkspace,
+  } = options;
+  const { id, repository, cluster } = location;
+  const { mcpServers, job } = fixed;
+  const settings = currentSettings();
+
+  const mcp = await connectMcp(mcpServers, { cwd: repository.root, env });
+  try {
+    const toolbox = new Toolbox(
+      [...tools, ...mcp.tools.map(fromMcp)],
+      location.parts.toolsOf(job, repository),
+    );
+    toolbox.assertRulesApply([...settings.allow, ...settings.deny]);
+
+    const local = await workspaceOptions(location, currentSettings, fixed, env);
+    const { workspace, branch } = cluster
+      ? await cluster.openWorkspace(local, epoch)
+      : { workspace: await createWorkspace(local), branch: new Branch(repository, id) };
+    const model = options.model ?? messagesModel(options, settings);
+
+    return {
+      model,
+      toolbox,
+      workspace,
+      branch,
+      async close() {
+        model.close();
+        await Promise.all([workspace.close(), mcp.close()]);
+      },
+    };
+  } catch (error) {
+    await mcp.close();
+    throw error;
+  }
+}

@@ -1,0 +1,48 @@
+import type { Effect, Effects } from '../../../machines/shared/effects.ts';
+import { settingsOf } from '../../../machines/shared/select.ts';
+import type { Signal } from '../../../machines/shared/signals.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import type { Cause } from '../../kernel/record.ts';
+import type { Model } from '../../model/model.ts';
+import { type Judgement, judge, type Operation } from '../../policy/judge.ts';
+import type { Toolbox } from '../../tools/toolbox.ts';
+import type { Branch } from '../../workspace/git/branch.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import type { Conversations } from '../conversations.ts';
+
+/** What effects act with. */
+export interface Services {
+  view: View;
+  conversations: Conversations;
+  model: Model;
+  toolbox: Toolbox;
+  workspace: Workspace;
+  branch: Branch;
+  onText(agent: string, delta: string): void;
+  /** Tells the charts something while an effect is under way. Resolves once that is synced. */
+  tell(causes: Cause[]): Promise<unknown>;
+  /** Resolves after the next record, and rejects if `signal` aborts first. */
+  nextRecord(signal: AbortSignal): Promise<unknown>;
+}
+
+export interface EffectContext extends Services {
+  id: string;
+  signal: AbortSignal;
+}
+
+/** One handler for each effect whose kind fits the pattern. */
+export type Handlers<Pattern extends string> = {
+  [K in Extract<keyof Effects, Pattern>]: (
+    effect: Effect<K>,
+    context: EffectContext,
+  ) => Promise<Signal>;
+};
+
+/** What the user's rules say of an operation, as things stand now. */
+export async function judgeNow(operation: Operation, services: Services): Promise<Judgement> {
+  const { allow, deny, sandbox } = settingsOf(services.view);
+  const probed = async () =>
+    (await services.workspace.isSandboxed()) ? 'sandboxed' : 'unavailable';
+
+  return judge(operation, { allow, deny, containment: sandbox === 'off' ? 'off' : await probed() });
+}

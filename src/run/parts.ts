@@ -1,0 +1,52 @@
+import type { JournalRecord } from '../kernel/record.ts';
+import type { JournalStore } from '../store/journal.ts';
+import type { Tool } from '../tools/tool.ts';
+import type { Branch } from '../workspace/git/branch.ts';
+import type { Repository } from '../workspace/git/repository.ts';
+import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Handler } from './control-socket.ts';
+import type { Frozen } from './frozen.ts';
+
+/** The optional parts that plug into a run from above. The library passes them in. */
+export interface Parts {
+  /** Undefined if the environment keeps everything on this machine. */
+  openCluster(repository: Repository, env: NodeJS.ProcessEnv): Promise<Cluster | undefined>;
+  /** The built-in tools that a job replaces with its own. */
+  toolsOf(job: Frozen['job'], repository: Repository): Tool[];
+}
+
+/** Carries the user's requests to a run's owner on another host. */
+export interface RemoteControl {
+  ask(request: unknown): Promise<{ reply: unknown } | undefined>;
+  serve(epoch: number, handle: Handler): { close(): Promise<unknown> };
+}
+
+/** What one repository shares with other hosts: commits, and journals or workers or both. */
+export interface Cluster {
+  readonly hasPool: boolean;
+  readonly sharesJournals: boolean;
+
+  /** The repository's runs, oldest first, or undefined if journals stay on this host. */
+  runs(): Promise<string[] | undefined>;
+  journal(
+    run: string,
+    parse: (value: unknown) => JournalRecord,
+  ): JournalStore<JournalRecord> | undefined;
+  relay(run: string): RemoteControl | undefined;
+
+  /** Finds out now whether this host could use the pool. */
+  tryPool(): Promise<void>;
+  /** Fetches a commit of a run, unless this clone has it. */
+  obtain(run: string, commit: string): Promise<void>;
+  /** Brings a run's branch up to date in this clone. */
+  fetchBranch(run: string): Promise<void>;
+  /** Also brings in its saved work. Call it as the journal's owner. */
+  fetchRun(run: string): Promise<void>;
+
+  /** Takes a run's branch and slots from whoever had them. Call it as the journal's owner. */
+  openWorkspace(
+    options: LocalWorkspaceOptions,
+    journalEpoch: number | undefined,
+  ): Promise<{ workspace: Workspace; branch: Branch }>;
+}

@@ -1,0 +1,125 @@
+import type { Settings } from '../../machines/shared/settings.ts';
+import { UsageError } from '../errors.ts';
+import { configSchema } from '../project/config.ts';
+import type { Detection } from '../project/detect/index.ts';
+import type { ProjectFiles } from '../project/files.ts';
+import { loadProject, type Project } from '../project/project.ts';
+import { checked } from '../project/reading.ts';
+import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../project/trust.ts';
+import { newRunId } from '../store/home.ts';
+import { text } from '../tools/schemas.ts';
+import { unsavedPaths } from '../workspace/git/repository.ts';
+import { filesOnDisk } from '../workspace/project-files.ts';
+import { chooseBeginning } from './beginning.ts';
+import { detectAt, withDetected } from './default-commands.ts';
+import { assertModelIsReachable } from './dependencies.ts';
+import type { Frozen } from './frozen.ts';
+import { type Location, locate } from './location.ts';
+import type { StartOptions } from './options.ts';
+import type { Parts } from './parts.ts';
+import { assertCommandsCanRun, assertSupported, preflight } from './preflight.ts';
+import { DEFAULT_SETTINGS, overlay, tighterCaps } from './settings.ts';
+
+/** What the options and the repository say of a run from a given commit. */
+export interface Resolved {
+  settings: Settings;
+  project: Project;
+  /** What the repository's files suggest, but for what the user has turned off. */
+  detection: Detection;
+  /** The paths whose edits the run leaves out. */
+  unsaved: string[];
+}
+
+/** What a new run will be. */
+export interface ResolvedOptions extends Resolved {
+  location: Location;
+  goal: string;
+  fixed: Omit<Frozen, 'profiles'>;
+}
+
+/** Reads the options and the repository, and refuses a run that could not work, before any spend. */
+export async function resolveOptions(
+  options: StartOptions,
+  parts: Parts,
+): Promise<ResolvedOptions> {
+  const { lead = 'model', ending = lead === 'model' ? 'automatic' : 'manual' } = options;
+  const { recipe, attended = false, copyIncludes = true } = options;
+
+  const goal = options.goal === undefined ? '' : checked('the goal', text, options.goal);
+  if (!goal && lead === 'model' && ending === 'automatic') {
+    throw new UsageError('A run needs a goal. Say what the team should do.');
+  }
+
+  const location = await locate(options, parts, newRunId);
+  assertModelIsReachable(options);
+
+  const beginning = recipe?.beginning ?? (await chooseBeginning(location.repository, options));
+  const defaults = { ...DEFAULT_SETTINGS, lead, ending, attended };
+  const resolved = await resolveAt(location, beginning.base, options, defaults);
+
+  const fixed = {
+    mcpServers: resolved.project.mcpServers,
+    copyIncludes,
+    beginning,
+    job: recipe?.job,
+  };
+  return { ...resolved, location, goal, fixed };
+}
+
+/** The part of that which creates nothing. `base` is null in a repository with no commit. */
+export async function resolveAt(
+  location: Pick<Location, 'repository' | 'home' | 'cluster'>,
+  base: string | null,
+  options: StartOptions,
+  defaults = DEFAULT_SETTINGS,
+): Promise<Resolved> {
+  const { repository, home } = location;
+  const { recipe } = options;
+  const config = checked('the settings', configSchema, options.config ?? {});
+
+  const files = options.projectFiles ?? filesOnDisk(repository.root);
+  const trusted = await trustedProject(files, location, options);
+  const project = recipe?.adaptProject?.(trusted) ?? trusted;
+  const named = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
+  preflight(home, repository, named);
+
+  // A review runs none of the code, and a retry keeps the commands that its batch had.
+  const detects = base !== null && !recipe?.onlyReads && !recipe?.settings;
+  const leavesOut = !options.base && !options.includeUnsaved;
+  const [found, unsaved] = await Promise.all([
+    detects ? detectAt(repository, base, named, location) : ({} as Detection),
+    leavesOut ? unsavedPaths(repository) : [],
+    assertSupported(location, base, named),
+  ]);
+
+  const [noSetup, noCheck] = (['setup', 'check'] as const).map((kind) =>
+    named.without?.includes(kind),
+  );
+  const detection = {
+    setup: noSetup ? undefined : found.setup,
+    check: noCheck ? undefined : found.check,
+  };
+  const settings = await withDetected(named, detection, location);
+  await assertCommandsCanRun(location, settings, options.env);
+
+  return { settings, project, detection, unsaved };
+}
+
+async function trustedProject(
+  files: ProjectFiles,
+  location: Pick<Location, 'repository' | 'home'>,
+  options: StartOptions,
+) {
+  const project = await loadProject(files, location.repository.folder);
+  for (const warning of project.warnings) options.onWarning?.(warning);
+
+  if (options.trust || isTrusted(location.home, location.repository.commonDir, project)) {
+    return project;
+  }
+
+  options.onWarning?.(
+    `This repository asks for what you have not trusted, so the run goes without it, except for caps that are tighter than the defaults. Read it, then run \`partitur trust\` or pass --trust:\n  ${sensitiveParts(project).join('\n  ')}`,
+  );
+  const harmless = withoutSensitiveParts(project);
+  return { ...harmless, config: { ...harmless.config, ...tighterCaps(project.config) } };
+}

@@ -1,0 +1,242 @@
+import { EventEmitter, once } from 'node:events';
+import { protocol as definition } from '../../machines/protocol.ts';
+import { at } from '../../machines/shared/addresses.ts';
+import type { PauseReason } from '../../machines/shared/events.ts';
+import { type Actor, runIs, settingsOf } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import { BlockedError, messageOf, UsageError } from '../errors.ts';
+import { Host } from '../kernel/host.ts';
+import type { Cause, JournalRecord } from '../kernel/record.ts';
+import { compile, type Step, step } from '../kernel/step.ts';
+import type { World } from '../kernel/world.ts';
+import { checked } from '../project/reading.ts';
+import { writeCheckpoint } from '../store/checkpoint.ts';
+import type { Journal } from '../store/journal.ts';
+import { type Status, statusOf } from '../views/status.ts';
+import { causeOf, commandSchema, INTERRUPTION, pauseFor, resumption, upgrade } from './commands.ts';
+import { serveControl } from './control-socket.ts';
+import type { RunDependencies } from './dependencies.ts';
+import { perform } from './effects/perform.ts';
+import type { Location } from './location.ts';
+import { answerOf } from './requests.ts';
+import type { RunState } from './state.ts';
+
+const protocol = compile(definition);
+
+export interface SessionOptions {
+  location: Location;
+  journal: Journal<JournalRecord>;
+  state: RunState;
+  dependencies: RunDependencies;
+  stayOpen: boolean;
+}
+
+interface SessionEvents {
+  commit: [JournalRecord];
+  text: [agent: string, delta: string];
+  close: [];
+}
+
+/** This process's hold on a run: it starts the host, winds it down at a pause, and lets go. */
+export class RunSession extends EventEmitter<SessionEvents> {
+  readonly location: Location;
+  readonly dependencies: RunDependencies;
+  readonly world: World;
+
+  /** Resolves once this process has let go. Rejects if a step could not be recorded. */
+  readonly ended: Promise<Status>;
+
+  readonly #options: SessionOptions;
+  readonly #host: Host;
+  #socket: Promise<{ close(): Promise<unknown> }> | undefined;
+  #suspended: Promise<void> = Promise.resolve();
+  #closed: Promise<void> | undefined;
+  #failure: BlockedError | undefined;
+
+  constructor(options: SessionOptions) {
+    super();
+    const { location, journal, state, dependencies } = options;
+    const { world, conversations } = state;
+
+    this.#options = options;
+    this.location = location;
+    this.dependencies = dependencies;
+    this.world = world;
+    this.setMaxListeners(0);
+
+    const onText = (agent: string, delta: string) => void this.emit('text', agent, delta);
+    const services = {
+      ...dependencies,
+      ...{ view: world, conversations, onText },
+      tell: (causes: Cause[]) => this.#host.submit(causes),
+      nextRecord: (signal: AbortSignal) => once(this, 'commit', { signal }),
+    };
+
+    this.#host = new Host({
+      protocol,
+      world,
+      journal,
+      perform: (effect, id, signal) => perform(effect, { ...services, id, signal }),
+      blocked: (error) => [pauseFor('blocked', this.mask(messageOf(error)))],
+      recorded: (record) => this.#follow(record),
+      broken: (error) => this.#broken(error),
+    });
+
+    this.ended = new Promise((resolve, reject) => {
+      this.once('close', () => {
+        if (this.#failure || world.seq === 0) reject(this.#failure);
+        else resolve(this.status());
+      });
+    });
+    // A caller that never awaits the end has no use for its error either.
+    this.ended.catch(() => {});
+  }
+
+  get isClosed(): boolean {
+    return this.#closed !== undefined;
+  }
+
+  readonly mask = (text: string): string => this.dependencies.workspace.mask(text);
+
+  status(): Status {
+    return statusOf(this.world, this.#options.state.tally);
+  }
+
+  /** Sets the run going, and lets other terminals reach it. */
+  async start(causes: Cause[]): Promise<void> {
+    await this.#suspended;
+    if (this.#closed) return;
+
+    this.#socket ??= this.#listen();
+    await this.#socket;
+    await this.#recorded(this.#host.start(causes));
+  }
+
+  resume(settings: Settings, causes: Cause[] = []): Promise<void> {
+    return this.start([...upgrade(this.world), resumption(settings, this.world.clock), ...causes]);
+  }
+
+  /** Marks a run whose owner died as paused, so that acting on it starts no model call. */
+  async hold(): Promise<void> {
+    if (runIs(this.world, 'paused', 'finished')) return;
+    await this.#recorded(this.#host.submit([INTERRUPTION]));
+  }
+
+  async act(command: unknown): Promise<unknown> {
+    const parsed = checked('the command', commandSchema, command);
+    const value = await this.request([causeOf(parsed, this.mask)]);
+
+    // Stopping a paused run needs the host for a moment, to save the team's work.
+    if (runIs(this.world, 'closing') && !this.#host.live) await this.start([]);
+    return value;
+  }
+
+  /** Records requests from outside, or none of them if one would be refused. */
+  async request(causes: Cause[]): Promise<unknown> {
+    if (this.#closed || runIs(this.world, 'finished')) {
+      throw new UsageError(
+        `The run ${this.location.id} has ended. See it with \`partitur status\`.`,
+      );
+    }
+
+    this.rehearse(causes);
+    return answerOf((await this.#recorded(this.#host.submit(causes))).answers);
+  }
+
+  /** Throws the refusal that these requests would get. `step` is pure, so this changes nothing. */
+  rehearse(causes: Cause[]): void {
+    const input = { causes, time: 0, clock: this.world.clock, live: false };
+    answerOf(step(protocol, this.world, input).answers);
+  }
+
+  /** Resolves true once `test` holds after a record, or false if the run ends first. */
+  until(test: () => boolean): Promise<boolean> {
+    return new Promise((resolve) => {
+      const look = () => {
+        if (!this.isClosed && !test()) return;
+        this.off('commit', look).off('close', look);
+        resolve(!this.isClosed);
+      };
+
+      this.on('commit', look).on('close', look);
+      look();
+    });
+  }
+
+  /** Cuts short what is running, saves, and lets go. */
+  async leave(): Promise<Status> {
+    if (!this.#closed && this.#host.live) await this.#host.submit([INTERRUPTION]).catch(() => {});
+
+    this.#host.abortAll();
+    await this.#close();
+    return this.ended;
+  }
+
+  async #listen(): Promise<{ close(): Promise<unknown> }> {
+    const { id, directory, cluster } = this.location;
+    const handle = (command: unknown) => this.act(command);
+
+    const socket = await serveControl(directory, handle);
+    const relay = cluster?.relay(id)?.serve(this.#options.journal.epoch ?? 0, handle);
+    return { close: () => Promise.all([socket.close(), relay?.close()]) };
+  }
+
+  /** A caller whose step could not be recorded gets the same error as `ended`. */
+  #recorded(recording: Promise<Step>): Promise<Step> {
+    return recording.catch((error) => Promise.reject(this.#failure ?? error));
+  }
+
+  #follow(record: JournalRecord): void {
+    this.#options.state.follow(record);
+
+    // A listener that throws is the program's fault, and must not pass for a journal failure.
+    queueMicrotask(() => this.emit('commit', record));
+
+    // The world may be ahead of this record, and no pause may go unnoticed for that.
+    const run = record.actors?.[at.run] as Actor<'run'> | undefined;
+    if (run?.context.outcome) void this.#close();
+    else if (run?.context.pause && this.#host.live) void this.#windDown(run.context.pause.reason);
+  }
+
+  /** Calls and commands that are under way may end by themselves, unless time is what ran out. */
+  async #windDown(reason: PauseReason): Promise<void> {
+    const isUrgent = reason === 'timeout' || reason === 'interrupted';
+    this.#suspended = this.#host.suspend(isUrgent ? 0 : settingsOf(this.world).graceMs);
+    await this.#suspended;
+
+    // The user may have stopped or resumed the run meanwhile.
+    if (!runIs(this.world, 'paused')) await this.start([]).catch(() => {});
+    else if (!this.#options.stayOpen) await this.#close();
+  }
+
+  #broken(error: unknown): void {
+    this.#failure = new BlockedError(
+      `The run stopped because it could not record a step: ${messageOf(error)} Nothing that was recorded is lost; \`partitur resume\` goes on from there.`,
+      { cause: error },
+    );
+    void this.#close();
+  }
+
+  #close(): Promise<void> {
+    this.#closed ??= this.#letGo()
+      .catch((error) => this.#broken(error))
+      .finally(() => this.emit('close'));
+    return this.#closed;
+  }
+
+  async #letGo(): Promise<void> {
+    try {
+      // Nobody is heard from here on, so a command waits for the lock and acts on the stopped run.
+      const deaf = this.#socket?.catch(() => undefined).then((socket) => socket?.close());
+      await Promise.all([this.#host.suspend(0), deaf]);
+      await this.dependencies.close();
+
+      if (!this.#failure && this.world.seq > 0) {
+        const snapshots = Object.fromEntries(this.world.actors);
+        writeCheckpoint(this.location.directory, { status: this.status(), snapshots });
+      }
+    } finally {
+      await this.#options.journal.close();
+    }
+  }
+}

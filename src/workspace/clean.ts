@@ -1,0 +1,82 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { listOf } from '../../machines/shared/text.ts';
+import { Checkout } from './checkout.ts';
+import { createCheckoutContext } from './checkout-context.ts';
+import type { Repository } from './git/repository.ts';
+import { GitError } from './git/run.ts';
+import { Worktree } from './git/worktree.ts';
+import { CHECK_SLOT, slotNamed } from './layout.ts';
+import { removeTree } from './remove-tree.ts';
+
+export interface CleanResult {
+  /** In a dry run, what would be removed. */
+  removed: string[];
+  kept: { path: string; reason: string; files: string[] }[];
+}
+
+/**
+ * Removes the worktrees of a run that no process owns. Refs stay, so saved work does too. A
+ * worktree with anything else that the runtime did not put there is kept, unless `discard` is set.
+ */
+export async function clean(options: {
+  repository: Repository;
+  directory: string;
+  discard: boolean;
+  dryRun: boolean;
+}): Promise<CleanResult> {
+  const { repository, discard, dryRun } = options;
+  const context = createCheckoutContext({
+    ...options,
+    sandbox: 'auto',
+    maxHeavy: 1,
+    copyIncludes: false,
+  });
+  const { layout, shell } = context;
+  const result: CleanResult = { removed: [], kept: [] };
+
+  if (!dryRun) await shell.reap();
+
+  for (const name of foldersOf(layout.worktrees)) {
+    const path = join(layout.worktrees, name);
+    const slot = slotNamed(name);
+    const worktree =
+      slot === null ? new Worktree(repository, path) : new Checkout(context, slot).worktree;
+
+    // The runtime's own checkouts are emptied before every use, so no work is kept there.
+    const loss = discard || (slot !== null && slot <= CHECK_SLOT) ? null : await lossOf(worktree);
+    if (loss) {
+      result.kept.push({ path, ...loss });
+    } else {
+      if (!dryRun) await worktree.remove();
+      result.removed.push(path);
+    }
+  }
+
+  await shell.close();
+  if (!dryRun && result.kept.length === 0) {
+    for (const folder of Object.values(layout)) await removeTree(folder);
+  }
+  return result;
+}
+
+async function lossOf(worktree: Worktree): Promise<{ reason: string; files: string[] } | null> {
+  const unknown = { reason: 'git cannot tell whether its files are saved', files: [] };
+  if (!worktree.isRegistered) return unknown;
+
+  try {
+    const files = await worktree.unsaved();
+    return files.length > 0 ? { reason: `not saved anywhere: ${listOf(files, 5)}`, files } : null;
+  } catch (error) {
+    if (error instanceof GitError) return unknown;
+    throw error;
+  }
+}
+
+function foldersOf(directory: string): string[] {
+  if (!existsSync(directory)) return [];
+
+  return readdirSync(directory, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory() && !entry.name.endsWith('.git'))
+    .map((entry) => entry.name);
+}

@@ -1,0 +1,105 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, posix, relative } from 'node:path';
+import { messageOf, UsageError } from '../errors.ts';
+import {
+  assertSmall,
+  type CommitFiles,
+  looksSecret,
+  type ProjectFiles,
+  RefusedLinkError,
+} from '../project/files.ts';
+import { hasCode, isWithin } from '../store/disk.ts';
+import type { Repository } from './git/repository.ts';
+import { fields, spawnGit } from './git/run.ts';
+
+/** The files of a commit. Git follows a link only as far as it stays inside that commit. */
+export function filesAt({ root }: Repository, commit: string): CommitFiles {
+  const nameOf = (path: string) => `${commit}:${posix.normalize(path).replace(/^\.$/, '')}`;
+  const texts = new Map<string, Promise<string | undefined>>();
+
+  async function find(path: string, type: 'blob' | 'tree') {
+    const { stdout } = await spawnGit(root, ['cat-file', '--batch-check', '--follow-symlinks'], {
+      input: `${nameOf(path)}\n`,
+    });
+
+    const [id = '', found, size] = stdout.trim().split(' ');
+    return found === type ? { id, size: Number(size) } : undefined;
+  }
+
+  async function read(path: string) {
+    const blob = await find(path, 'blob');
+    if (!blob) return undefined;
+
+    assertSmall(path, blob.size);
+    return (await spawnGit(root, ['cat-file', 'blob', blob.id])).stdout;
+  }
+
+  return {
+    read(path) {
+      const text = texts.get(path) ?? read(path);
+      texts.set(path, text);
+      return text;
+    },
+
+    async list(directory) {
+      const tree = directory === '.' ? commit : (await find(directory, 'tree'))?.id;
+      return tree
+        ? fields((await spawnGit(root, ['ls-tree', '-z', '--name-only', tree])).stdout)
+        : [];
+    },
+
+    async grep(folder, pattern, globs) {
+      const prefix = folder === '.' ? '' : `${folder}/`;
+      const paths = globs.map((glob) => `:(glob)${prefix.replace(/[*?[\\]/g, '\\$&')}${glob}`);
+      const search = ['grep', '-lzE', '--no-color', '-e', pattern, commit, '--', ...paths];
+
+      const { stdout } = await spawnGit(root, search, { accept: [0, 1] });
+      return fields(stdout).map((name) => name.slice(`${commit}:${prefix}`.length));
+    },
+  };
+}
+
+/** The files of a working tree. No link leads out of it, or to a secret inside it. */
+export function filesOnDisk(directory: string): ProjectFiles {
+  const root = realpathSync.native(directory);
+
+  /** Gives `use` the path with its links resolved, unless nothing is there. */
+  async function at<T>(path: string, use: (real: string) => T): Promise<Awaited<T> | undefined> {
+    try {
+      const real = realpathSync.native(join(root, path));
+      if (!isWithin(root, real)) throw new RefusedLinkError(`${path} leads out of the repository.`);
+      return await use(real);
+    } catch (error) {
+      if (error instanceof UsageError) throw error;
+      if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return undefined;
+      throw new UsageError(`Cannot read ${path} (${messageOf(error)}). Check its permissions.`);
+    }
+  }
+
+  async function readFile(path: string, real: string): Promise<string | undefined> {
+    const stats = statSync(real);
+    if (!stats.isFile()) return undefined;
+
+    // Ignored Markdown is somebody's own notes or roles. Any other ignored file may hold secrets.
+    const target = relative(root, real);
+    const isLink = real !== join(root, path);
+    if (isLink && !target.endsWith('.md') && (looksSecret(target) || (await ignores(root, real)))) {
+      throw new RefusedLinkError(`${path} leads to ${target}, which may hold secrets.`);
+    }
+
+    assertSmall(path, stats.size);
+    return readFileSync(real, 'utf8');
+  }
+
+  return {
+    read: (path) => at(path, (real) => readFile(path, real)),
+    list: async (path) => (await at(path, (real) => readdirSync(real))) ?? [],
+    isIgnored: async (path) => (await at(path, (real) => ignores(root, real))) ?? false,
+  };
+}
+
+/** Exit code 1 means "not ignored". A file that git cannot judge counts as ignored. */
+async function ignores(root: string, path: string): Promise<boolean> {
+  const { code } = await spawnGit(root, ['check-ignore', '--quiet', '--', path], { accept: 'any' });
+  return code !== 1;
+}

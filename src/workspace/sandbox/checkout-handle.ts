@@ -1,0 +1,18 @@
+import type { GitFolder } from '../git/command-git.ts';
+import type { PrivateHome } from './home.ts';
+
+/** A worktree and its temp folder. */
+export interface CheckoutPaths {
+  root: string;
+  tempDir: string;
+}
+
+/** Where commands run. The check runs in slot 0. */
+export interface CheckoutHandle extends CheckoutPaths {
+  slot: number;
+  /** What its commands keep outside the worktree. */
+  privateDir: string;
+  home: PrivateHome;
+  /** Open while it has commands. */
+  git: { open(): Promise<GitFolder[]>; close(): Promise<void> };
+}
