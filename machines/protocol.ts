@@ -12,6 +12,7 @@ import { at, LEAD } from './shared/addresses.ts';
 import type { ProtocolDefinition } from './shared/definition.ts';
 import { type Directive, send, spawn } from './shared/outbox.ts';
 import type { Settings } from './shared/settings.ts';
+import type { View } from './shared/view.ts';
 import { shutdownChart } from './shutdown/index.ts';
 import { subagentChart } from './subagent/index.ts';
 import { taskChart } from './task/index.ts';
@@ -45,8 +46,20 @@ export const protocol = {
   unhandled: refuseUnhandled,
 } satisfies ProtocolDefinition;
 
+/** Spawns the singletons that a protocol adds, but for those that exist. */
+export function ownSingletons({ charts }: ProtocolDefinition, view?: View): Directive[] {
+  return Object.entries(charts)
+    .filter(([name, { singleton }]) => singleton && !view?.actor(name))
+    .map(([name]) => spawn(name, undefined));
+}
+
 /** The first input of every run. */
-export function firstDirectives(run: RunInput, goal: string, settings: Settings): Directive[] {
+export function firstDirectives(
+  run: RunInput,
+  goal: string,
+  settings: Settings,
+  definition: ProtocolDefinition = protocol,
+): Directive[] {
   return [
     spawn(at.run, run),
     spawn(at.limiter, undefined),
@@ -62,6 +75,7 @@ export function firstDirectives(run: RunInput, goal: string, settings: Settings)
       model: settings.leadModel,
       team: null,
     }),
+    ...ownSingletons(definition),
     send(at.run, { type: 'START', goal, settings }),
   ];
 }

@@ -1,6 +1,7 @@
 /** The library. The command line and the web page are its clients. */
 
 export type { EffectClass } from '../machines/shared/calls.ts';
+export { BlockedError, type ErrorCode, messageOf, UsageError } from '../machines/shared/errors.ts';
 export type { Outcome, PauseReason, Question } from '../machines/shared/events.ts';
 export type { Letter } from '../machines/shared/mail.ts';
 export type { Settings } from '../machines/shared/settings.ts';
@@ -9,7 +10,6 @@ export type { Worker, WorkerOptions } from './cluster/worker.ts';
 export { type Diagram, diagrams } from './diagram/diagrams.ts';
 export { activeStates, type Edge, highlight } from './diagram/highlight.ts';
 export type { Outline } from './diagram/outline.ts';
-export { BlockedError, messageOf, UsageError } from './errors.ts';
 export type { JournalRecord, Move } from './kernel/record.ts';
 export * from './library/jobs.ts';
 export * from './library/runs.ts';

@@ -1,4 +1,4 @@
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { hasCode } from '../store/disk.ts';
 
 /** Loads an adapter, or says what to install for it. */
@@ -10,6 +10,7 @@ async function load<Adapter>(loading: Promise<Adapter>, user: string, packages: 
 
     throw new UsageError(
       `${user} needs packages that Partitur does not install by itself. Run \`npm install ${packages}\` where Partitur is installed (with --global if it is).`,
+      { code: 'CLUSTER' },
     );
   }
 }

@@ -1,4 +1,4 @@
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 
 /** How a host reaches the others. None of it is journaled: each host has its own credentials. */
 export interface ClusterSettings {
@@ -26,17 +26,20 @@ export function clusterSettings(env: NodeJS.ProcessEnv): ClusterSettings | undef
   if (journal && !/^postgres(ql)?:\/\//.test(journal)) {
     throw new UsageError(
       'PARTITUR_JOURNAL must be a URL such as postgres://user@host/database. Unset it to keep journals on this machine.',
+      { code: 'CLUSTER' },
     );
   }
   if (pool && !/^\w[\w.-]{0,99}$/.test(pool)) {
     throw new UsageError(
       'PARTITUR_POOL must be a name of up to 100 letters, digits, dots, dashes and underscores.',
+      { code: 'CLUSTER' },
     );
   }
   // There is no default: unfinished work and unpushed commits go there.
   if (!remote || remote.startsWith('-')) {
     throw new UsageError(
       "Hosts exchange a run's commits, unfinished work included, through a git remote. Set PARTITUR_REMOTE to the name or URL of one that all of them can push to.",
+      { code: 'CLUSTER' },
     );
   }
   return { remote, journal, pool, env };

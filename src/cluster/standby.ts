@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BlockedError } from '../errors.ts';
+import { BlockedError } from '../../machines/shared/errors.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
@@ -56,7 +56,9 @@ async function onceVacant(run: StoredRun): Promise<Journal<JournalRecord>> {
 async function succeed(run: StoredRun): Promise<Journal<JournalRecord>> {
   const { pause } = await run.status();
   if (pause && pause.reason !== 'interrupted') {
-    throw new BlockedError(`The run has paused, so the standby leaves it alone. ${pause.message}`);
+    throw new BlockedError(`The run has paused, so the standby leaves it alone. ${pause.message}`, {
+      code: 'RUN_PAUSED',
+    });
   }
   return run.location.store.acquire();
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { downloadsDirectory, repositoryKey, stateHome } from '../store/home.ts';
 import { acquireLock, lockHolder } from '../store/lock.ts';
@@ -37,12 +37,14 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   if (key) {
     throw new UsageError(
       `A worker runs agents' commands and calls no model, so it must not hold the model's key. Start it with \`env -u ${key} partitur worker\`.`,
+      { code: 'CLUSTER' },
     );
   }
 
   const settings = clusterSettings(env);
   const pool = settings?.pool;
-  if (!pool) throw new UsageError('Set PARTITUR_POOL to the name of the pool to join.');
+  if (!pool)
+    throw new UsageError('Set PARTITUR_POOL to the name of the pool to join.', { code: 'CLUSTER' });
 
   const repository = await findRepository(cwd);
   const remote = new Remote(repository, settings.remote);
@@ -83,6 +85,7 @@ async function occupy(directory: string): Promise<() => void> {
 
     throw new UsageError(
       `Another worker (${other}) uses ${directory}. Give this one a PARTITUR_HOME of its own.`,
+      { code: 'OWNED' },
     );
   });
 }

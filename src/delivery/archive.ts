@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import * as z from 'zod';
-import { messageOf, UsageError } from '../errors.ts';
+import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { parseJournalRecord } from '../run/location.ts';
 import { PRIVATE_FILE } from '../store/disk.ts';
@@ -54,6 +54,7 @@ export async function writeArchive(
     if (error instanceof UsageError) throw error;
     throw new UsageError(
       `Cannot write ${file} (${messageOf(error)}). Name a file in a folder that you can write to.`,
+      { code: 'FILE_ACCESS' },
     );
   }
 }
@@ -96,6 +97,7 @@ export async function readArchive(
     const cause = error instanceof z.ZodError ? 'it has other content' : messageOf(error);
     throw new UsageError(
       `${file} is not a whole export of a run (${cause}). Make one with \`partitur export FILE\`.`,
+      { code: 'DAMAGED' },
     );
   }
 }

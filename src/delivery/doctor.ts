@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { messageOf, UsageError } from '../errors.ts';
 import { Conversation } from '../model/conversation.ts';
 import { loadProject } from '../project/project.ts';
 import { chooseBeginning } from '../run/beginning.ts';
@@ -64,7 +64,9 @@ function checkNode(): Result {
     return process.versions.node;
   }
 
-  throw new UsageError(`${process.versions.node} is too old. Install Node ${oldest} or later.`);
+  throw new UsageError(`${process.versions.node} is too old. Install Node ${oldest} or later.`, {
+    code: 'ENVIRONMENT',
+  });
 }
 
 async function checkGit(repository: Repository): Promise<Result> {
@@ -176,7 +178,7 @@ async function probeModel(options: DoctorOptions, settings: Settings, id: string
 
   // A reply that runs into so low a limit is still a reply.
   if ('fault' in outcome && outcome.fault.kind !== 'truncated') {
-    throw new UsageError(`${id}: ${outcome.fault.message}`);
+    throw new UsageError(`${id}: ${outcome.fault.message}`, { code: 'MODEL_UNAVAILABLE' });
   }
   return `${id} answers`;
 }

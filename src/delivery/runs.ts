@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../../machines/shared/errors.ts';
 import { locateAll } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts } from '../run/parts.ts';

@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { all, noteOf, settingsOf } from '../../machines/shared/select.ts';
 import { listOf } from '../../machines/shared/text.ts';
 import type { View } from '../../machines/shared/view.ts';
-import { UsageError } from '../errors.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { World } from '../kernel/world.ts';
 import { visible } from '../project/trust.ts';
@@ -84,6 +84,7 @@ async function removeOldWorktrees({ id, repository, directory }: Location): Prom
 
   throw new UsageError(
     `Run ${id} has older worktrees here with files that are saved nowhere: ${listOf(kept.map(({ path }) => path))}. Remove them with \`partitur clean ${id} --discard\`, then try again.`,
+    { code: 'DIVERGED' },
   );
 }
 
@@ -102,6 +103,7 @@ async function takeIn(location: Location, records: JournalRecord[], bundle: stri
       ) {
         throw new UsageError(
           `Run ${id} went on both here and in the file. Go on here with \`partitur resume ${id}\`, or import the file in another clone.`,
+          { code: 'DIVERGED' },
         );
       }
       known += stored.length;
@@ -129,6 +131,7 @@ export function importRun(options: ImportOptions, parts: Parts): Promise<StoredR
 
       throw new UsageError(
         `Whoever wrote ${options.file} can run any command as you through it. Pass --trust if that is you or your own CI. Its settings include:\n  ${powersOf(world).join('\n  ')}`,
+        { code: 'UNTRUSTED' },
       );
     }
 
@@ -136,6 +139,7 @@ export function importRun(options: ImportOptions, parts: Parts): Promise<StoredR
     if (location.cluster) {
       throw new UsageError(
         'A run is imported onto one machine. Unset PARTITUR_JOURNAL and PARTITUR_POOL to import it.',
+        { code: 'CLUSTER' },
       );
     }
 

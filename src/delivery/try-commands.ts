@@ -1,7 +1,7 @@
 import { join } from 'node:path';
+import { UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { clip } from '../../machines/shared/text.ts';
-import { UsageError } from '../errors.ts';
 import type { Beginning } from '../run/beginning.ts';
 import { workspaceOptions } from '../run/workspace-options.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
@@ -37,6 +37,7 @@ export async function tryCommands({
     if (!(error instanceof OwnedError)) throw error;
     throw new UsageError(
       'Another `partitur doctor --check` is at work in this repository. Wait for it.',
+      { code: 'OWNED' },
     );
   });
   const clear = () => clean({ repository, directory, discard: true, dryRun: false });
@@ -50,14 +51,16 @@ export async function tryCommands({
   try {
     const { setup, check } = settings;
     const [result] = await workspace.check(beginning.base, [check ?? 'true'], setup, signal);
-    if (result?.cannotRun) throw new UsageError(withAdvice(result));
+    if (result?.cannotRun) throw new UsageError(withAdvice(result), { code: 'CHECK_FAILED' });
     if (!result?.passed) {
       const cause = `The check \`${check}\` fails on ${beginning.base.slice(0, 8)}. ${result?.advice ?? ''}`;
-      throw new UsageError(`${cause.trimEnd()}\n${clip(result?.output.trimEnd() ?? '', 8_000)}`);
+      throw new UsageError(`${cause.trimEnd()}\n${clip(result?.output.trimEnd() ?? '', 8_000)}`, {
+        code: 'CHECK_FAILED',
+      });
     }
 
     const trouble = setup && (await workspace.troubleBeyondBase(setup, signal));
-    if (trouble) throw new UsageError(trouble);
+    if (trouble) throw new UsageError(trouble, { code: 'CHECK_FAILED' });
   } finally {
     await workspace.close();
     await clear().finally(release);

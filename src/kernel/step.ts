@@ -76,9 +76,12 @@ class Drain {
   /** Watchers read the state, not a trail of messages, so no wake-up can be lost. */
   settle(): void {
     const settled = { type: 'SETTLED' };
-    while (this.#protocol.watchers.some((watcher) => this.#deliver(watcher, settled))) {
-      this.#empty();
-    }
+    const acts = (watcher: Address): boolean =>
+      watcher.startsWith('#')
+        ? this.transaction.under(watcher).some(acts)
+        : this.#deliver(watcher, settled);
+
+    while (this.#protocol.watchers.some(acts)) this.#empty();
   }
 
   #empty(): void {

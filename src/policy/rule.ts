@@ -1,4 +1,4 @@
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { faultIn, wordsOf } from './pattern.ts';
 
 /** What a command rule is about: running at all, or running with more reach. */

@@ -1,4 +1,4 @@
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 
 /** A repository's files, on disk or in a commit. Paths are relative to its root, which is `.`. */
 export interface ProjectFiles {
@@ -31,6 +31,8 @@ export function looksSecret(path: string): boolean {
 
 export function assertSmall(path: string, bytes: number): void {
   if (bytes > MAX_FILE_BYTES) {
-    throw new UsageError(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB. Shorten it.`);
+    throw new UsageError(`${path} is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB. Shorten it.`, {
+      code: 'INVALID_PROJECT',
+    });
   }
 }

@@ -1,4 +1,4 @@
-import { messageOf, UsageError } from '../errors.ts';
+import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 
 const FENCED = /^(\s*)---[ \t]*\n([\s\S]*?)^---[ \t]*$/m;
 const FIELDS =
@@ -20,7 +20,10 @@ export async function splitFrontMatter(
   if (!text.trimStart().startsWith('---')) return undefined;
 
   const match = FENCED.exec(text);
-  if (match?.index !== 0) throw new UsageError(`${path}: end the front matter with a --- line.`);
+  if (match?.index !== 0)
+    throw new UsageError(`${path}: end the front matter with a --- line.`, {
+      code: 'INVALID_PROJECT',
+    });
 
   const [whole, blankLines = '', written = ''] = match;
   const { parseDocument } = await import('yaml');
@@ -36,7 +39,10 @@ export async function splitFrontMatter(
     if (document.errors.length > 0) throw fault;
     return { fields: lowerCased(document.toJS()), body: text.slice(whole.length).trim() };
   } catch (error) {
-    throw new UsageError(`${path}: the front matter is not valid YAML: ${messageOf(error).trim()}`);
+    throw new UsageError(
+      `${path}: the front matter is not valid YAML: ${messageOf(error).trim()}`,
+      { code: 'INVALID_PROJECT' },
+    );
   }
 }
 

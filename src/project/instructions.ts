@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { looksSecret, type ProjectFiles } from './files.ts';
 import { readText, skippingRefusedLinks, type Warn } from './reading.ts';
 
@@ -43,6 +43,7 @@ export async function loadInstructions(
     if (bytes > MAX_BYTES || pathByText.size > MAX_FILES) {
       throw new UsageError(
         `${path} takes the instructions past their limit of ${MAX_BYTES / 1024} KiB in ${MAX_FILES} files. Shorten them, or put a path in backticks to mention it without importing it.`,
+        { code: 'INVALID_PROJECT' },
       );
     }
 

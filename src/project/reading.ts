@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { messageOf, UsageError } from '../errors.ts';
+import { type ErrorCode, messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { type ProjectFiles, RefusedLinkError } from './files.ts';
 
 /** Tells the user of something in their files that was left out. */
@@ -8,7 +8,10 @@ export type Warn = (warning: string) => void;
 /** A file's text without its byte order mark, with `\n` for every line ending. */
 export async function readText(files: ProjectFiles, path: string): Promise<string | undefined> {
   const text = await files.read(path);
-  if (text?.includes('\0')) throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+  if (text?.includes('\0'))
+    throw new UsageError(`${path} is not UTF-8 text. Save it as UTF-8.`, {
+      code: 'INVALID_PROJECT',
+    });
 
   return text?.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n');
 }
@@ -31,20 +34,26 @@ export async function readJson<T>(
       .replace(/\s+/g, ' ');
     throw new UsageError(
       `${path} is not valid JSON: ${cause}. JSON has no comments or trailing commas.`,
+      { code: 'INVALID_PROJECT' },
     );
   }
-  return checked(path, schema, value);
+  return checked(path, schema, value, 'INVALID_PROJECT');
 }
 
 /** Parses `value`, or throws a `UsageError` that names its source, each wrong field and the cause. */
-export function checked<T>(source: string, schema: z.ZodType<T>, value: unknown): T {
+export function checked<T>(
+  source: string,
+  schema: z.ZodType<T>,
+  value: unknown,
+  code?: ErrorCode,
+): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
 
   const faults = result.error.issues.map(({ path, message }) =>
     [source, path.map(String).join('.'), message].filter(Boolean).join(': '),
   );
-  throw new UsageError(faults.slice(0, 10).join('\n'));
+  throw new UsageError(faults.slice(0, 10).join('\n'), { code });
 }
 
 /** For files that a run can do without: a link that must not be followed is only a warning. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { UsageError } from '../../machines/shared/errors.ts';
 import type { ToolLimits } from '../../machines/shared/roles.ts';
-import { UsageError } from '../errors.ts';
 import type { ProjectFiles } from './files.ts';
 import { splitFrontMatter } from './front-matter.ts';
 import { checked, readText, skippingRefusedLinks, type Warn } from './reading.ts';
@@ -52,7 +52,9 @@ export async function loadRoles(files: ProjectFiles, warn: Warn): Promise<Role[]
     .filter((name) => /^[^.].*\.md$/i.test(name))
     .map((name) => `${DIRECTORY}/${name}`);
   if (paths.length > MAX_ROLES) {
-    throw new UsageError(`${DIRECTORY} holds more than ${MAX_ROLES} roles. Remove unused ones.`);
+    throw new UsageError(`${DIRECTORY} holds more than ${MAX_ROLES} roles. Remove unused ones.`, {
+      code: 'INVALID_PROJECT',
+    });
   }
 
   const roles: Role[] = [];
@@ -62,7 +64,10 @@ export async function loadRoles(files: ProjectFiles, warn: Warn): Promise<Role[]
     if (!role) continue;
 
     const other = pathByName.get(role.name.toLowerCase());
-    if (other) throw new UsageError(`${path}: name: ${other} has the same name. Change one.`);
+    if (other)
+      throw new UsageError(`${path}: name: ${other} has the same name. Change one.`, {
+        code: 'INVALID_PROJECT',
+      });
 
     pathByName.set(role.name.toLowerCase(), path);
     roles.push(role);
@@ -77,7 +82,7 @@ async function loadRole(files: ProjectFiles, path: string, warn: Warn): Promise<
     return undefined;
   }
 
-  const fields = checked(path, fieldsSchema, parts.fields);
+  const fields = checked(path, fieldsSchema, parts.fields, 'INVALID_PROJECT');
   const limits = toolLimits(
     fields.tools ?? fields.allowedtools,
     fields.disallowedtools,

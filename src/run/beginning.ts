@@ -1,5 +1,5 @@
+import { UsageError } from '../../machines/shared/errors.ts';
 import { listOf } from '../../machines/shared/text.ts';
-import { UsageError } from '../errors.ts';
 import { pinBase, type Repository, requireCommit } from '../workspace/git/repository.ts';
 import { commitUnsaved } from '../workspace/git/unsaved.ts';
 

@@ -4,7 +4,12 @@ import { createConnection, createServer, type Socket } from 'node:net';
 import { join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import * as z from 'zod';
-import { messageOf, UsageError } from '../errors.ts';
+import {
+  ERROR_CODES,
+  type ErrorCode,
+  messageOf,
+  UsageError,
+} from '../../machines/shared/errors.ts';
 import { hasCode, makePrivateDirectory, PRIVATE_FILE } from '../store/disk.ts';
 
 const SOCKET_NAME = 'control.sock';
@@ -16,7 +21,11 @@ const CLOSE_WAIT_MS = 1000;
 
 const responseSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('reply'), reply: z.unknown().optional() }),
-  z.object({ kind: z.literal('error'), usage: z.boolean(), message: z.string() }),
+  z.object({
+    kind: z.literal('error'),
+    code: z.enum(ERROR_CODES).optional().catch('REFUSED'),
+    message: z.string(),
+  }),
   /** The owner was leaving, and did not look at the request. */
   z.object({ kind: z.literal('closed') }),
 ]);
@@ -27,6 +36,7 @@ export type Handler = (request: unknown) => Promise<unknown>;
 /** The request may or may not have taken effect, so it is not safe to repeat unseen. */
 export class OwnerLostError extends Error {
   override name = 'OwnerLostError';
+  readonly code: ErrorCode = 'OWNER_LOST';
 
   constructor() {
     super(
@@ -115,7 +125,8 @@ export function replyIn(line: string): { reply: unknown } | undefined {
   const response = responseSchema.parse(JSON.parse(line));
   if (response.kind === 'closed') return undefined;
   if (response.kind === 'reply') return { reply: response.reply };
-  throw response.usage ? new UsageError(response.message) : new Error(response.message);
+  const { code, message } = response;
+  throw code ? new UsageError(message, { code }) : new Error(message);
 }
 
 async function connect(directory: string): Promise<Socket | undefined> {
@@ -151,7 +162,11 @@ export async function respond(line: string, handle: Handler): Promise<string> {
   try {
     return encode({ kind: 'reply', reply: await handle(JSON.parse(line)) });
   } catch (error) {
-    return encode({ kind: 'error', usage: error instanceof UsageError, message: messageOf(error) });
+    return encode({
+      kind: 'error',
+      code: error instanceof UsageError ? error.code : undefined,
+      message: messageOf(error),
+    });
   }
 }
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
-import { UsageError } from '../errors.ts';
 import { judge } from '../policy/judge.ts';
 import { type Detection, detectCommands } from '../project/detect/index.ts';
 import { searchPath } from '../workspace/environment.ts';
@@ -87,6 +87,7 @@ export async function assertDetectedMayRun(
 
     throw new UsageError(
       `The run's \`${command}\` was detected, and may not run here: there is no sandbox, or a rule denies it. Resume with \`--${kind} COMMAND\` to name it yourself, or go without it: \`--no-${kind}\`.`,
+      { code: 'UNTRUSTED' },
     );
   }
 }

@@ -1,5 +1,5 @@
+import { UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
-import { UsageError } from '../errors.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { connectionIn, hasCredentials } from '../model/credentials.ts';
 import type { Model } from '../model/model.ts';
@@ -29,6 +29,7 @@ export function assertModelIsReachable({ model, client, env = process.env }: Res
 
   throw new UsageError(
     'No API key was found: set ANTHROPIC_API_KEY, or try `partitur demo`, which needs none.',
+    { code: 'NO_API_KEY' },
   );
 }
 

@@ -1,9 +1,9 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { traitsOf } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
-import { UsageError } from '../errors.ts';
 import { usedFilters } from '../workspace/git/filters.ts';
 import { assertRecentGit, type Repository } from '../workspace/git/repository.ts';
 import { lackOfRoom } from '../workspace/git/room.ts';
@@ -14,7 +14,7 @@ import type { Location } from './location.ts';
 
 export function assertRoom(home: string, { commonDir }: Repository): void {
   const lack = lackOfRoom(home) ?? lackOfRoom(commonDir);
-  if (lack) throw new UsageError(lack);
+  if (lack) throw new UsageError(lack, { code: 'DISK_FULL' });
 }
 
 export function assertWritable({ commonDir }: Repository): void {
@@ -23,6 +23,7 @@ export function assertWritable({ commonDir }: Repository): void {
   } catch {
     throw new UsageError(
       `Cannot write to ${commonDir}, where the run's branch goes. Change its permissions, or use a clone of your own.`,
+      { code: 'FILE_ACCESS' },
     );
   }
 }
@@ -54,6 +55,7 @@ export async function assertSupported(
   if (cluster && filters.some(({ name }) => name === 'lfs')) {
     throw new UsageError(
       'This repository uses Git LFS, whose files do not travel between hosts. Unset PARTITUR_JOURNAL and PARTITUR_POOL to run it on this machine.',
+      { code: 'CLUSTER' },
     );
   }
   if (base) await assertFiltersWork(filters, base, { repository, home, sandbox });
@@ -74,6 +76,7 @@ export async function assertCommandsCanRun(
   if (unset.length > 0) {
     throw new UsageError(
       `The run passes ${listOf(unset)} to its commands, and that is not set here. Export it, if only as empty.`,
+      { code: 'ENVIRONMENT' },
     );
   }
 }

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { type Address, at, OUTSIDE, USER } from '../../machines/shared/addresses.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { send } from '../../machines/shared/outbox.ts';
 import { nextRequestId } from '../../machines/shared/select.ts';
 import type { Request, Signal } from '../../machines/shared/signals.ts';
 import type { View } from '../../machines/shared/view.ts';
-import { UsageError } from '../errors.ts';
 import type { Cause } from '../kernel/record.ts';
 import { checked } from '../project/reading.ts';
 import {
@@ -30,7 +30,7 @@ export function answerOf(answers: Signal<'ANSWER'>[]): unknown {
   const own = answers.filter(({ call }) => call === CALL);
 
   const refusal = own.find(({ isError }) => isError);
-  if (refusal) throw new UsageError(JSON.parse(refusal.text).error);
+  if (refusal) throw new UsageError(JSON.parse(refusal.text).error, { code: 'REFUSED' });
   return JSON.parse(own.at(-1)?.text ?? 'null');
 }
 

@@ -1,5 +1,5 @@
+import { UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
-import { UsageError } from '../errors.ts';
 import { configSchema } from '../project/config.ts';
 import type { Detection } from '../project/detect/index.ts';
 import type { ProjectFiles } from '../project/files.ts';

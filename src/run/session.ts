@@ -1,10 +1,10 @@
 import { EventEmitter, once } from 'node:events';
 import { protocol as definition } from '../../machines/protocol.ts';
 import { at } from '../../machines/shared/addresses.ts';
+import { BlockedError, messageOf, UsageError } from '../../machines/shared/errors.ts';
 import type { PauseReason } from '../../machines/shared/events.ts';
 import { type Actor, runIs, settingsOf } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
-import { BlockedError, messageOf, UsageError } from '../errors.ts';
 import { Host } from '../kernel/host.ts';
 import type { Cause, JournalRecord } from '../kernel/record.ts';
 import { compile, type Step, step } from '../kernel/step.ts';
@@ -136,6 +136,7 @@ export class RunSession extends EventEmitter<SessionEvents> {
     if (this.#closed || runIs(this.world, 'finished')) {
       throw new UsageError(
         `The run ${this.location.id} has ended. See it with \`partitur status\`.`,
+        { code: 'RUN_ENDED' },
       );
     }
 
@@ -212,7 +213,7 @@ export class RunSession extends EventEmitter<SessionEvents> {
   #broken(error: unknown): void {
     this.#failure = new BlockedError(
       `The run stopped because it could not record a step: ${messageOf(error)} Nothing that was recorded is lost; \`partitur resume\` goes on from there.`,
-      { cause: error },
+      { code: 'NOT_RECORDED', cause: error },
     );
     void this.#close();
   }

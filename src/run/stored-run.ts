@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { LEAD } from '../../machines/shared/addresses.ts';
+import { BlockedError, UsageError } from '../../machines/shared/errors.ts';
 import type { Letter } from '../../machines/shared/mail.ts';
 import { all } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
-import { BlockedError, UsageError } from '../errors.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { World } from '../kernel/world.ts';
 import { readCheckpoint } from '../store/checkpoint.ts';
@@ -129,7 +129,7 @@ export class StoredRun {
 
       // With nobody else to close the run, the stop has worked only once it has finished here.
       const { pause } = await owner.ended;
-      if (pause) throw new BlockedError(pause.message);
+      if (pause) throw new BlockedError(pause.message, { code: 'RUN_PAUSED' });
       return value;
     } finally {
       await owner.leave();

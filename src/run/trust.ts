@@ -1,4 +1,4 @@
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { loadProject } from '../project/project.ts';
 import { isTrusted, sensitiveParts, trust } from '../project/trust.ts';
 import { stateHome } from '../store/home.ts';
@@ -41,7 +41,9 @@ export async function trustProject(
   const parts = sensitiveParts(project);
 
   if (options.parts && options.parts.join('\n') !== parts.join('\n')) {
-    throw new UsageError("The repository's settings changed while you read them. Look again.");
+    throw new UsageError("The repository's settings changed while you read them. Look again.", {
+      code: 'UNTRUSTED',
+    });
   }
   if (parts.length > 0) trust(home, commonDir, project);
   return { trusted: true, parts };

@@ -1,6 +1,6 @@
 import { closeSync, fsyncSync, mkdirSync, openSync } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
-import { messageOf, UsageError } from '../errors.ts';
+import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 
 export const PRIVATE_FILE = 0o600;
 const PRIVATE_DIRECTORY = 0o700;
@@ -32,6 +32,7 @@ export function makePrivateDirectory(directory: string): void {
   } catch (error) {
     throw new UsageError(
       `Cannot create ${path} (${messageOf(error)}). Set PARTITUR_HOME to a folder that you can write to.`,
+      { code: 'FILE_ACCESS' },
     );
   }
 }

@@ -2,8 +2,8 @@ import { createHash, randomInt } from 'node:crypto';
 import { readdirSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { listOf } from '../../machines/shared/text.ts';
-import { UsageError } from '../errors.ts';
 import { isWithin, unlessMissing } from './disk.ts';
 import { hasRecord } from './journal-cursor.ts';
 import { journalPath } from './journal-format.ts';
@@ -15,6 +15,7 @@ export function stateHome(env: NodeJS.ProcessEnv, workingTree?: string): string 
   if (workingTree !== undefined && isWithin(realPathOf(resolve(workingTree)), home)) {
     throw new UsageError(
       `The state folder ${home} is inside the repository ${workingTree}, where worktrees would mix with your files. Set PARTITUR_HOME to a folder outside it.`,
+      { code: 'ENVIRONMENT' },
     );
   }
   return home;
@@ -73,7 +74,9 @@ export function findRun(
 export function pickRun(ids: string[], idOrPrefix?: string): string {
   const latest = ids.at(-1);
   if (latest === undefined) {
-    throw new UsageError('This repository has no runs. Start one with `partitur run "GOAL"`.');
+    throw new UsageError('This repository has no runs. Start one with `partitur run "GOAL"`.', {
+      code: 'NO_SUCH_RUN',
+    });
   }
   if (idOrPrefix === undefined) return latest;
 
@@ -84,10 +87,14 @@ export function pickRun(ids: string[], idOrPrefix?: string): string {
   const [match, ...others] = matches;
   const asked = JSON.stringify(idOrPrefix);
   if (match === undefined) {
-    throw new UsageError(`There is no run ${asked}. Name one of these: ${listOf(runs, 10)}.`);
+    throw new UsageError(`There is no run ${asked}. Name one of these: ${listOf(runs, 10)}.`, {
+      code: 'NO_SUCH_RUN',
+    });
   }
   if (others.length > 0) {
-    throw new UsageError(`Several runs begin with ${asked}. Name one: ${listOf(matches, 10)}.`);
+    throw new UsageError(`Several runs begin with ${asked}. Name one: ${listOf(matches, 10)}.`, {
+      code: 'NO_SUCH_RUN',
+    });
   }
   return match;
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import * as z from 'zod';
-import { messageOf, UsageError } from '../errors.ts';
+import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import type { Numbered } from './journal.ts';
 import { assertReadable, FORMAT_VERSION } from './migrations/index.ts';
 
@@ -65,6 +65,7 @@ export function parseRecord<R>(place: string, json: string, parse: (value: unkno
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
     throw new UsageError(
       `${place}: this Partitur does not understand the record. Open the run with the version that wrote it.\n${cause}`,
+      { code: 'DAMAGED' },
     );
   }
 }
@@ -72,5 +73,6 @@ export function parseRecord<R>(place: string, json: string, parse: (value: unkno
 function damage(path: string, line: number, cause: string): UsageError {
   return new UsageError(
     `${path} is damaged at line ${line}: ${cause}. The file was left as it is. Restore it from a copy, or start a new run; merged work is still on this run's branch.`,
+    { code: 'DAMAGED' },
   );
 }

@@ -8,7 +8,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../../machines/shared/errors.ts';
 import { PRIVATE_FILE, syncDirectory } from './disk.ts';
 import type { Numbered } from './journal.ts';
 import { encodeRecord, HEADER } from './journal-format.ts';

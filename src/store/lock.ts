@@ -2,7 +2,7 @@ import { closeSync, ftruncateSync, openSync, readFileSync, writeFileSync } from 
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { messageOf, UsageError } from '../errors.ts';
+import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { PRIVATE_FILE, unlessMissing } from './disk.ts';
 
 type Locks = typeof import('fs-native-extensions');
@@ -34,6 +34,7 @@ export async function acquireLock(directory: string): Promise<() => void> {
     if (error instanceof UsageError) throw error;
     throw new UsageError(
       `Cannot lock ${path} (${messageOf(error)}). Set PARTITUR_HOME to a folder on a local disk with room to write.`,
+      { code: 'FILE_ACCESS' },
     );
   }
 }
@@ -53,6 +54,7 @@ export class OwnedError extends UsageError {}
 export function ownedBy(owner: string): OwnedError {
   return new OwnedError(
     `This run is owned by ${owner}. Watch it with \`partitur log -f\`, or end it with \`partitur stop\`.`,
+    { code: 'OWNED' },
   );
 }
 

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import * as z from 'zod';
 import type { ProfileName } from '../../machines/shared/calls.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import type { ToolCall } from '../../machines/shared/signals.ts';
 import { clip, headline } from '../../machines/shared/text.ts';
-import { UsageError } from '../errors.ts';
 import type { Profile } from '../model/conversation.ts';
 import { parseRule } from '../policy/rule.ts';
 import { boardTools } from './board.ts';

@@ -1,29 +1,15 @@
-import { type AnyStateMachine, createMachine } from 'xstate';
+import { createMachine } from 'xstate';
+import { withChart } from '../../machines/compose.ts';
 import { protocol } from '../../machines/protocol.ts';
 import type { ChartDefinition, ProtocolDefinition } from '../../machines/shared/definition.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import type { View } from '../../machines/shared/view.ts';
-import { UsageError } from '../errors.ts';
 import { type Chart, compileChart } from '../kernel/chart.ts';
 import type { Protocol } from '../kernel/step.ts';
 
 /** The kernel's own limit is sized for 20,000 tasks, and would take minutes to reach. */
 const HOP_LIMIT = 5_000;
 const ITERATION_LIMIT = 500;
-
-/** A protocol in which one chart runs another machine. */
-export function withChart(
-  name: string,
-  machine: AnyStateMachine,
-  definition: ProtocolDefinition = protocol,
-): ProtocolDefinition {
-  const chart = definition.charts[name];
-  if (!chart) {
-    const names = Object.keys(definition.charts).join(', ');
-    throw new UsageError(`There is no chart "${name}". Use one of: ${names}.`);
-  }
-
-  return { ...definition, charts: { ...definition.charts, [name]: { ...chart, machine } } };
-}
 
 /** Every guard of every chart, as `chart.guard`. */
 export function guardsOf(definition: ProtocolDefinition = protocol): string[] {

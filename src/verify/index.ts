@@ -1,4 +1,5 @@
-export { guardsOf, withChart, withGuardForced } from './charts.ts';
+export { withChart } from '../../machines/compose.ts';
+export { guardsOf, withGuardForced } from './charts.ts';
 export type { Invariant } from './invariants/invariant.ts';
 export type { ScenarioReport, TraceStep, VerifyReport, Violation } from './report.ts';
 export type { Scenario, Use } from './scenario.ts';

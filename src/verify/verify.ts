@@ -1,6 +1,6 @@
 import { protocol } from '../../machines/protocol.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
-import { UsageError } from '../errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { explore } from './explore.ts';
 import { guarantees } from './invariants/guarantees.ts';
 import type { Invariant } from './invariants/invariant.ts';

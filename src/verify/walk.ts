@@ -1,7 +1,7 @@
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
+import { messageOf } from '../../machines/shared/errors.ts';
 import { CAPS } from '../../machines/shared/events.ts';
 import { runIs, the } from '../../machines/shared/select.ts';
-import { messageOf } from '../errors.ts';
 import { compileForChecking } from './charts.ts';
 import { opening } from './environment/host.ts';
 import { disturbances, ordinaryMoves } from './environment/moves.ts';

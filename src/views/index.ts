@@ -2,6 +2,7 @@
 
 export { type Address, at, chartOf, LEAD, listed } from '../../machines/shared/addresses.ts';
 export type { ChartName } from '../../machines/shared/charts.ts';
+export { messageOf } from '../../machines/shared/errors.ts';
 export { depthsOf } from '../../machines/shared/graph.ts';
 export type { Letter } from '../../machines/shared/mail.ts';
 export { all, find, noteOf, runIs, the } from '../../machines/shared/select.ts';
@@ -10,7 +11,6 @@ export type { Block, Entry } from '../../machines/shared/transcript.ts';
 export { type ActorSnapshot, pathOf, stateOf, type View } from '../../machines/shared/view.ts';
 export { type Edge, highlight } from '../diagram/highlight.ts';
 export type { Outline } from '../diagram/outline.ts';
-export { messageOf } from '../errors.ts';
 export type { JournalRecord } from '../kernel/record.ts';
 export { World } from '../kernel/world.ts';
 export { eventsOf, type RunEvent } from './events.ts';

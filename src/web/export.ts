@@ -23,6 +23,7 @@ export async function exportPage(subject: Subject, file: string): Promise<void> 
       error.code === 'EEXIST'
         ? `${file} already exists. Remove it, or name another file.`
         : `${file} cannot be written: ${messageOf(error)}`,
+      { code: 'FILE_ACCESS' },
     );
   });
 }

@@ -67,6 +67,7 @@ export async function servePage(
   await once(server.listen(port, LOOPBACK), 'listening').catch((error) => {
     throw new UsageError(
       `The page cannot use port ${port}: ${messageOf(error)}. Name another, or leave --port out.`,
+      { code: 'ENVIRONMENT' },
     );
   });
 

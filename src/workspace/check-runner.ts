@@ -1,5 +1,5 @@
 import { Mutex } from 'async-mutex';
-import { BlockedError } from '../errors.ts';
+import { BlockedError } from '../../machines/shared/errors.ts';
 import { Checkout, type CheckoutContext } from './checkout.ts';
 import { treeOf } from './git/commits.ts';
 import { lackOfRoom } from './git/room.ts';
@@ -105,7 +105,7 @@ export class CheckRunner {
     }
 
     const lack = code !== 0 && lackOfRoom(checkout.root);
-    if (lack) throw new BlockedError(lack);
+    if (lack) throw new BlockedError(lack, { code: 'DISK_FULL' });
 
     const cannotRun = code !== null && CANNOT_START.includes(code);
     const cause = cannotRun ? `The check \`${command.replaceAll('\n', ' ')}\` cannot run.\n` : '';

@@ -1,5 +1,5 @@
 import type { ToolOutput } from '../../machines/shared/calls.ts';
-import { messageOf } from '../errors.ts';
+import { messageOf } from '../../machines/shared/errors.ts';
 import { CheckRunner } from './check-runner.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { type CheckoutOptions, createCheckoutContext } from './checkout-context.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, posix, relative } from 'node:path';
-import { messageOf, UsageError } from '../errors.ts';
+import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import {
   assertSmall,
   type CommitFiles,
@@ -67,12 +67,17 @@ export function filesOnDisk(directory: string): ProjectFiles {
   async function at<T>(path: string, use: (real: string) => T): Promise<Awaited<T> | undefined> {
     try {
       const real = realpathSync.native(join(root, path));
-      if (!isWithin(root, real)) throw new RefusedLinkError(`${path} leads out of the repository.`);
+      if (!isWithin(root, real))
+        throw new RefusedLinkError(`${path} leads out of the repository.`, {
+          code: 'INVALID_PROJECT',
+        });
       return await use(real);
     } catch (error) {
       if (error instanceof UsageError) throw error;
       if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return undefined;
-      throw new UsageError(`Cannot read ${path} (${messageOf(error)}). Check its permissions.`);
+      throw new UsageError(`Cannot read ${path} (${messageOf(error)}). Check its permissions.`, {
+        code: 'FILE_ACCESS',
+      });
     }
   }
 
@@ -84,7 +89,9 @@ export function filesOnDisk(directory: string): ProjectFiles {
     const target = relative(root, real);
     const isLink = real !== join(root, path);
     if (isLink && !target.endsWith('.md') && (looksSecret(target) || (await ignores(root, real)))) {
-      throw new RefusedLinkError(`${path} leads to ${target}, which may hold secrets.`);
+      throw new RefusedLinkError(`${path} leads to ${target}, which may hold secrets.`, {
+        code: 'INVALID_PROJECT',
+      });
     }
 
     assertSmall(path, stats.size);

@@ -1,5 +1,5 @@
+import { BlockedError } from '../../machines/shared/errors.ts';
 import { clip } from '../../machines/shared/text.ts';
-import { BlockedError } from '../errors.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { adviceOn, type Failure, REFUSED_CONNECTION } from './set-up/advice.ts';
 import { commandEnvironment } from './shell/environment.ts';
@@ -45,7 +45,9 @@ export function withAdvice({ output, advice }: Pick<CheckResult, 'output' | 'adv
 /** For a set-up or a check that cannot run on a tree that no author answers for. */
 export function blockedBy({ output, advice = '' }: CheckResult): BlockedError {
   const next = `${advice} Go on with \`partitur resume\`, which takes such flags too.`;
-  return new BlockedError(withAdvice({ output, advice: next.trimStart() }));
+  return new BlockedError(withAdvice({ output, advice: next.trimStart() }), {
+    code: 'CHECK_FAILED',
+  });
 }
 
 function describe({ command }: Setup, { code, timedOut, output }: CommandResult): string {
@@ -106,7 +108,7 @@ export async function verdictOnSetup(
   const isBase = commit === context.base;
   if (!isBase && (NO_NETWORK.test(output) || REFUSED_CONNECTION.test(output))) {
     const trouble = await troubleBeyondBase(context, setup, signal);
-    if (trouble) throw new BlockedError(trouble);
+    if (trouble) throw new BlockedError(trouble, { code: 'CHECK_FAILED' });
   }
 
   const isOpen = isBase && setup.network;

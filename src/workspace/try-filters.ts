@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { headline } from '../../machines/shared/text.ts';
-import { messageOf, UsageError } from '../errors.ts';
 import { type CheckoutOptions, createCheckoutContext } from './checkout-context.ts';
 import type { UsedFilter } from './git/filters.ts';
 import { fields, spawnGit } from './git/run.ts';
@@ -59,5 +59,6 @@ function refusal(name: string, file: string, error: unknown, isSandboxed: boolea
 
   return new UsageError(
     `The git filter "${name}", which ${file} needs, fails in a worktree. ${remedy}\n${output}`,
+    { code: 'GIT_STATE' },
   );
 }

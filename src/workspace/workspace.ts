@@ -1,6 +1,6 @@
 import type { ToolOutput } from '../../machines/shared/calls.ts';
+import { BlockedError } from '../../machines/shared/errors.ts';
 import type { Lease, Place, Setup, Submission } from '../../machines/shared/work.ts';
-import { BlockedError } from '../errors.ts';
 
 export type { Lease, Place, Setup, Submission };
 
@@ -53,6 +53,7 @@ export const NO_GRANTS: Grants = { env: [], forward: [], allow: [], setupAllow: 
 
 /** A set-up failed after it was kept from these hosts. Only the user can say if it may reach them. */
 export class HostsRefusedError extends BlockedError {
+  override readonly code = 'HOST_REFUSED';
   readonly hosts: string[];
 
   constructor(message: string, hosts: string[]) {

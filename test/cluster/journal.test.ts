@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { openDatabase } from '../../src/cluster/adapters/postgres.ts';
 import { postgresJournal } from '../../src/cluster/journal/postgres-journal.ts';
-import { UsageError } from '../../src/errors.ts';
 import { fill, journalContract, own, readAll, record, records } from '../store/journal-contract.ts';
 import { usePostgres } from './support/servers.ts';
 

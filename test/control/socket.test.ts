@@ -3,7 +3,7 @@ import { readdirSync, statSync } from 'node:fs';
 import { createConnection } from 'node:net';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { UsageError } from '../../src/errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { askOwner, OwnerLostError, serveControl } from '../../src/run/control-socket.ts';
 import { scratch, startProcess } from '../store/support.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { UsageError } from '../../src/errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { judge } from '../../src/policy/judge.ts';
 import { parseRule } from '../../src/policy/rule.ts';
 import { suggestRule } from '../../src/policy/suggest.ts';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { expect, onTestFinished, test } from 'vitest';
-import { UsageError } from '../../src/errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { connectMcp } from '../../src/project/mcp/connect.ts';
 import { scratch, startProcess } from '../store/support.ts';
 import { load } from './support.ts';

@@ -2,7 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } fr
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { UsageError } from '../../src/errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { fileJournal } from '../../src/store/file-journal.ts';
 import { JournalWriter } from '../../src/store/journal-writer.ts';
 import { FORMAT_VERSION } from '../../src/store/migrations/index.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { UsageError } from '../../src/errors.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 
 export const record = (seq, text = `text ${seq}`) => ({ seq, text });
 export const records = (count) => Array.from({ length: count }, (_, index) => record(index + 1));

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { BlockedError } from '../../src/errors.ts';
+import { BlockedError } from '../../machines/shared/errors.ts';
 import { Branch } from '../../src/workspace/git/branch.ts';
 import { findRepository } from '../../src/workspace/git/repository.ts';
 import { createLocalWorkspace } from '../../src/workspace/local-workspace.ts';

@@ -87,7 +87,8 @@ export class Session extends EventEmitter<SessionEvents> {
 
   requireRun(): { run: Run; status: Status } {
     const { run, status } = this;
-    if (!run || !status) throw new UsageError('No run has begun. Say what the team should do.');
+    if (!run || !status)
+      throw new UsageError('No run has begun. Say what the team should do.', { code: 'REFUSED' });
     return { run, status };
   }
 
@@ -142,10 +143,14 @@ export class Session extends EventEmitter<SessionEvents> {
     const isTheSame = stored.id === this.run?.id;
 
     if (this.run && !isTheSame) {
-      throw new UsageError(`This is run ${this.run.id}. Leave it with /exit to resume another.`);
+      throw new UsageError(`This is run ${this.run.id}. Leave it with /exit to resume another.`, {
+        code: 'REFUSED',
+      });
     }
     if ((await stored.glance()).outcome) {
-      throw new UsageError(`The run ${stored.id} has finished. Say what a new one should do.`);
+      throw new UsageError(`The run ${stored.id} has finished. Say what a new one should do.`, {
+        code: 'REFUSED',
+      });
     }
 
     const config = isTheSame ? flags : { ...this.#config, ...flags };

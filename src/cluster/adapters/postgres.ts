@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { messageOf, UsageError } from '../../errors.ts';
+import { messageOf, UsageError } from '../../../machines/shared/errors.ts';
 import { DatabaseAwayError, type OpenDatabase } from '../journal/database.ts';
 
 const READERS = 4;
@@ -55,6 +55,7 @@ async function explained<Result>(action: () => Promise<Result>): Promise<Result>
         )
       : new UsageError(
           `PostgreSQL cannot be used (${cause}). Check the server and PARTITUR_JOURNAL.`,
+          { code: 'CLUSTER' },
         );
   }
 }

@@ -12,7 +12,7 @@ import {
   makeGrpcRetryInterceptor,
   TimeoutFailure,
 } from '@temporalio/client';
-import { BlockedError, messageOf } from '../../errors.ts';
+import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 import { HostsRefusedError } from '../../workspace/workspace.ts';
 import { type ConnectPool, WorkerLostError } from '../pool/pool.ts';
 import {
@@ -75,6 +75,7 @@ export const connectPool: ConnectPool = async ({ pool, env }) => {
 
         throw new BlockedError(
           `No worker has joined the pool ${pool}. Start one with \`partitur worker\`, then resume.`,
+          { code: 'CLUSTER' },
         );
       });
     },
@@ -161,5 +162,5 @@ function explain(worker: string, failure: unknown): Error {
   if (failure instanceof ApplicationFailure && failure.type === HOSTS_REFUSED) {
     return new HostsRefusedError(failure.message, (failure.details ?? []).map(String));
   }
-  return new BlockedError(messageOf(failure));
+  return new BlockedError(messageOf(failure), { code: 'CLUSTER' });
 }

@@ -1,6 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../../machines/shared/errors.ts';
 import { HostsRefusedError } from '../../workspace/workspace.ts';
 import type { JoinPool, Member } from '../pool/pool.ts';
 import {

@@ -1,5 +1,5 @@
 import { loadClientConnectConfig } from '@temporalio/envconfig';
-import { BlockedError, messageOf, UsageError } from '../../errors.ts';
+import { BlockedError, messageOf, UsageError } from '../../../machines/shared/errors.ts';
 
 /** The activity that any worker of a pool answers with its name. */
 export const ASSIGN = 'partitur.assign';
@@ -25,6 +25,7 @@ export function temporalSettings(env: NodeJS.ProcessEnv) {
     const [cause] = messageOf(error).split('\n');
     throw new UsageError(
       `Cannot read Temporal's settings (${cause}). Check the TEMPORAL_* variables.`,
+      { code: 'CLUSTER' },
     );
   }
 }
@@ -34,6 +35,7 @@ export function temporalFault(address: string, error: unknown): BlockedError {
 
   return new BlockedError(
     `Temporal at ${address} cannot be used (${messageOf(cause)}). Start it with standalone activities enabled, or correct the TEMPORAL_* variables.`,
+    { code: 'CLUSTER' },
   );
 }
 

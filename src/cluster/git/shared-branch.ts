@@ -1,4 +1,4 @@
-import { BlockedError, messageOf } from '../../errors.ts';
+import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 import { Branch } from '../../workspace/git/branch.ts';
 import { branchName, branchRef, runRef } from '../../workspace/git/refs.ts';
 import { Fence, fenceRef } from './fence.ts';
@@ -23,6 +23,7 @@ export async function fetchBranch(remote: Remote, run: string): Promise<void> {
   await remote.fetch(branchRef(run), { force: false }).catch((error) => {
     throw new BlockedError(
       `${branchName(run)} cannot be brought up to date in this clone. Switch away from it, and move any commits of your own to another branch.\n${messageOf(error)}`,
+      { code: 'GIT_STATE' },
     );
   });
 }
@@ -91,6 +92,7 @@ export class SharedBranch extends Branch {
 
       throw new BlockedError(
         `Outside the run, ${this.name} was moved or deleted on the remote. Keep that work on another branch, put it back with \`git push --force REMOTE ${old}:${push.ref}\`, and resume.`,
+        { code: 'GIT_STATE' },
       );
     });
     await super.land(old, next);

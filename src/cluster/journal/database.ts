@@ -1,7 +1,9 @@
-import { BlockedError } from '../../errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 
 /** The server may answer later: it is down, restarting or full, or the connection broke. */
-export class DatabaseAwayError extends BlockedError {}
+export class DatabaseAwayError extends BlockedError {
+  override readonly code = 'CLUSTER';
+}
 
 export interface Queryable {
   /** Runs one statement, or with no `values` several, in a transaction of their own. */

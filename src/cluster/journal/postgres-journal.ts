@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import { AppendQueue } from '../../store/append-queue.ts';
 import type { Journal, JournalStore, Numbered } from '../../store/journal.ts';
 import { parseRecord } from '../../store/journal-format.ts';
@@ -43,6 +43,7 @@ export function postgresJournal<R extends Numbered>(
 
       throw new UsageError(
         `${place} is missing from PostgreSQL. Restore the database from a backup, or start a new run; merged work is still on this run's branch.`,
+        { code: 'DAMAGED' },
       );
     });
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import { type Handler, OwnerLostError, replyIn, respond } from '../../run/control-socket.ts';
 import { atMost } from '../../workspace/shell/shell-process.ts';
 import type { Database } from './database.ts';
@@ -85,7 +85,9 @@ export class Relay {
       if (fate?.taken) throw new OwnerLostError();
       if (!isOwned) return undefined;
 
-      throw new UsageError(`The run's owner, ${owner}, is busy and took no request. Try again.`);
+      throw new UsageError(`The run's owner, ${owner}, is busy and took no request. Try again.`, {
+        code: 'OWNED',
+      });
     }
   }
 

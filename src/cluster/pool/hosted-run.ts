@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { BlockedError } from '../../errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import type { CheckoutOptions } from '../../workspace/checkout-context.ts';
 import { resolveCommit } from '../../workspace/git/commits.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
@@ -197,6 +197,7 @@ export class HostedRun {
 
     throw new BlockedError(
       `No sandbox works on the worker ${this.#worker}, so nothing was run there. Install bubblewrap on it or stop it, or resume with \`--sandbox off\`.`,
+      { code: 'CLUSTER' },
     );
   }
 
@@ -209,6 +210,7 @@ export class HostedRun {
   #wrongRemote(): BlockedError {
     return new BlockedError(
       `The worker ${this.#worker} cannot find this run on its git remote. Give all hosts of a pool the same PARTITUR_REMOTE, and each repository a pool of its own.`,
+      { code: 'CLUSTER' },
     );
   }
 }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Mutex } from 'async-mutex';
-import { BlockedError } from '../../errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import { unlessAborted } from '../../model/messages-api/unless-aborted.ts';
 import type { Lease, Setup } from '../../workspace/workspace.ts';
 import type { Fence, Term } from '../git/fence.ts';
@@ -92,6 +92,7 @@ export class RemoteSlot {
 
     throw new BlockedError(
       `${MAX_LOSSES} workers in a row stopped answering. See that they have enough memory and a connection, then resume.`,
+      { code: 'CLUSTER' },
     );
   }
 

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { BlockedError } from '../../errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import { makePrivateDirectory } from '../../store/disk.ts';
 import { RecordFile } from '../../workspace/git/record.ts';
 import { DeposedError } from '../deposed.ts';
@@ -58,6 +58,7 @@ export class WorkerHost implements Member {
     if (!job) {
       throw new BlockedError(
         `The worker ${this.name} does not understand its job. Install the same version of Partitur on all hosts.`,
+        { code: 'CLUSTER' },
       );
     }
 

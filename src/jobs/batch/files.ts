@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import { listOf } from '../../../machines/shared/text.ts';
-import { UsageError } from '../../errors.ts';
 import { listFiles, type Repository } from '../../workspace/git/repository.ts';
 
 export interface Selection {

@@ -1,6 +1,6 @@
+import { UsageError } from '../../../machines/shared/errors.ts';
 import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
 import { clip, headline } from '../../../machines/shared/text.ts';
-import { UsageError } from '../../errors.ts';
 import { loadRoles } from '../../project/roles.ts';
 import { type Beginning, chooseBeginning } from '../../run/beginning.ts';
 import { frozenOf } from '../../run/frozen.ts';
@@ -88,17 +88,23 @@ async function retryPlan(
   const { outcome, branch, tasks } = statusOf(world, tally);
 
   if (job?.kind !== 'batch') {
-    throw new UsageError(`Run ${earlier.id} is no batch. \`partitur runs\` lists the others.`);
+    throw new UsageError(`Run ${earlier.id} is no batch. \`partitur runs\` lists the others.`, {
+      code: 'REFUSED',
+    });
   }
   if (!outcome) {
     throw new UsageError(
       `Batch ${earlier.id} is not finished. Go on with \`partitur resume\`, or end it with \`partitur stop\`.`,
+      { code: 'REFUSED' },
     );
   }
 
   const undone = tasks.filter(({ state }) => state !== 'completed');
   if (undone.length === 0) {
-    throw new UsageError(`Batch ${earlier.id} completed every file, so there is nothing to retry.`);
+    throw new UsageError(
+      `Batch ${earlier.id} completed every file, so there is nothing to retry.`,
+      { code: 'REFUSED' },
+    );
   }
 
   const failures = new Map(undone.map(({ id }) => [id, noteOf(world, 'trouble', id)]));

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 
 /** `${file}` is a variable of the shell or of some code, and is left alone. */
 const PLACEHOLDER = /(?<!\$)\{(file|dir|name|stem)\}/g;

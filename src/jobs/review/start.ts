@@ -1,5 +1,5 @@
+import { UsageError } from '../../../machines/shared/errors.ts';
 import { listOf } from '../../../machines/shared/text.ts';
-import { UsageError } from '../../errors.ts';
 import type { Project } from '../../project/project.ts';
 import { loadRoles } from '../../project/roles.ts';
 import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../../project/trust.ts';

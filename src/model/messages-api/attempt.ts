@@ -1,7 +1,7 @@
 import { ZodError } from 'zod';
+import { messageOf } from '../../../machines/shared/errors.ts';
 import { type Bill, type Fault, NO_USAGE, tokensOf } from '../../../machines/shared/model.ts';
 import { headline } from '../../../machines/shared/text.ts';
-import { messageOf } from '../../errors.ts';
 import type { ModelOutcome, ModelRequest } from '../model.ts';
 import { faultOfResponse, faultOfStop, isApiError, neverConnected, transient } from './faults.ts';
 import { Reply } from './reply.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import type { CommitFiles } from '../files.ts';
 import { detectCargo, detectGo, detectJava, detectMake } from './compiled.ts';
 import { detectNode } from './node.ts';

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { messageOf, UsageError } from '../../../machines/shared/errors.ts';
 import { clip, headline } from '../../../machines/shared/text.ts';
-import { messageOf, UsageError } from '../../errors.ts';
 import { expandVariables, type McpServer } from './servers.ts';
 import type { ListedTool, McpSession } from './session.ts';
 import { apiName, apiSchema, type ObjectSchema } from './tool-shape.ts';
@@ -76,7 +76,9 @@ async function start(
     const detail = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
     const cause = headline(messageOf(error) + detail, 300);
     const advice = `The MCP server "${name}" cannot start: ${cause}. Mend or remove its entry in .mcp.json.`;
-    throw new UsageError(stripVTControlCharacters(`${advice}\n${session.stderr()}`).trim());
+    throw new UsageError(stripVTControlCharacters(`${advice}\n${session.stderr()}`).trim(), {
+      code: 'ENVIRONMENT',
+    });
   }
 }
 

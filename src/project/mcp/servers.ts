@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import type { ProjectFiles } from '../files.ts';
 import { checked, readJson, skippingRefusedLinks, type Warn } from '../reading.ts';
 
@@ -41,7 +41,9 @@ export async function loadMcpServers(
   const file = await skippingRefusedLinks(readJson(files, FILE, fileSchema), warn);
   const entries = Object.entries(file?.mcpServers ?? {}).filter(([, entry]) => !entry.disabled);
   if (entries.length > MAX_SERVERS) {
-    throw new UsageError(`${FILE} has more than ${MAX_SERVERS} servers. Remove unused ones.`);
+    throw new UsageError(`${FILE} has more than ${MAX_SERVERS} servers. Remove unused ones.`, {
+      code: 'INVALID_PROJECT',
+    });
   }
 
   const servers: Record<string, McpServer> = {};

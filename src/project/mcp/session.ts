@@ -11,8 +11,8 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import * as z from 'zod';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { messageOf } from '../../../machines/shared/errors.ts';
 import { clip } from '../../../machines/shared/text.ts';
-import { messageOf } from '../../errors.ts';
 import { proxiedFetch } from '../../http/proxied-fetch.ts';
 import { type ServerProcess, startServerProcess } from './server-process.ts';
 import type { HttpServer, McpServer } from './servers.ts';

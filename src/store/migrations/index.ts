@@ -1,5 +1,5 @@
+import { UsageError } from '../../../machines/shared/errors.ts';
 import type { NewRules } from '../../../machines/shared/notes.ts';
-import { UsageError } from '../../errors.ts';
 import type { JournalRecord } from '../../kernel/record.ts';
 import type { JournalStore } from '../journal.ts';
 import type { Migration } from './migration.ts';
@@ -16,6 +16,7 @@ export function assertReadable(subject: string, version: number): void {
 
   throw new UsageError(
     `${subject} has format version ${version}, and this Partitur reads up to ${FORMAT_VERSION}. Upgrade Partitur to open the run.`,
+    { code: 'NEWER_FORMAT' },
   );
 }
 

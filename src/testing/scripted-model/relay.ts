@@ -3,7 +3,7 @@ import { readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../../machines/shared/errors.ts';
 import { type Answer, call, say } from './answer.ts';
 import { textsOf } from './request.ts';
 import type { Responder, ScriptedRequest } from './server.ts';

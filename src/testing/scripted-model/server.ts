@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { messageOf } from '../../errors.ts';
+import { messageOf } from '../../../machines/shared/errors.ts';
 import { type Answer, type ErrorAnswer, inFull } from './answer.ts';
 import { Exchange, sendError } from './exchange.ts';
 import type { Prompt } from './prompt.ts';

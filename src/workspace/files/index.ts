@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { messageOf } from '../../../machines/shared/errors.ts';
 import { clip } from '../../../machines/shared/text.ts';
 import { inSubmodule } from '../../../machines/task/wording.ts';
-import { messageOf } from '../../errors.ts';
 import { isWithin } from '../../store/disk.ts';
 import type { WorkspaceCall } from '../workspace.ts';
 import type { FileContext } from './context.ts';

@@ -1,4 +1,4 @@
-import { BlockedError } from '../../errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import { commitTree, resolveCommit } from './commits.ts';
 import { mergeWork } from './generated.ts';
 import { branchName, branchRef, inspectBranch, runRef, updateRefs } from './refs.ts';
@@ -32,6 +32,7 @@ export class Branch {
       throw new BlockedError(
         `Git cannot create ${this.name} beside your branch "partitur". ` +
           'Rename that with `git branch -m partitur NEW-NAME`, then resume.',
+        { code: 'GIT_STATE' },
       );
     }
 
@@ -93,6 +94,7 @@ export class Branch {
       throw new BlockedError(
         `${this.name} is checked out in ${checkedOutAt}, and moving it would disturb those ` +
           'files. Run `git switch --detach` there, then resume.',
+        { code: 'GIT_STATE' },
       );
     }
 
@@ -103,6 +105,7 @@ export class Branch {
       throw new BlockedError(
         `Outside the run, ${this.name} was ${change} put it back with ` +
           `\`git branch --force ${this.name} ${old}\` and resume.`,
+        { code: 'GIT_STATE' },
       );
     }
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import { commitTree, emptyTree, isEmptyCommit, mergeBase } from './commits.ts';
 import {
   branchName,
@@ -67,12 +67,15 @@ export async function unbundleRun(
     throw new UsageError(
       `This clone lacks the commit that run ${run} started from. ` +
         `Run \`git fetch origin ${missing}\`, then try again.`,
+      { code: 'GIT_STATE' },
     );
   }
 
   const head = refsIn(stdout)[0]?.to;
   if (code !== 0 || !head) {
-    throw new UsageError(`${file} does not hold the commits of run ${run}. Export the run again.`);
+    throw new UsageError(`${file} does not hold the commits of run ${run}. Export the run again.`, {
+      code: 'DAMAGED',
+    });
   }
 
   // The file comes from outside, and may move no ref but the run's own.
@@ -92,11 +95,15 @@ async function assertCanAdvance(repository: Repository, run: string, tip: string
 
   const name = branchName(run);
   if (checkedOutAt) {
-    throw new UsageError(`${name} is checked out in ${checkedOutAt}. Switch away, then try again.`);
+    throw new UsageError(
+      `${name} is checked out in ${checkedOutAt}. Switch away, then try again.`,
+      { code: 'GIT_STATE' },
+    );
   }
   if ((await mergeBase(repository, commit, tip)) !== commit) {
     throw new UsageError(
       `${name} has commits here that the export lacks. Rename it, then try again.`,
+      { code: 'DIVERGED' },
     );
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import { listOf } from '../../../machines/shared/text.ts';
-import { UsageError } from '../../errors.ts';
 import type { CheckResult } from '../workspace.ts';
 import { commitTree, isEmptyCommit, mergeBase, mergeTrees, resolveCommit } from './commits.ts';
 import { changedFiles, type Repository, requireCommit } from './repository.ts';
@@ -72,6 +72,7 @@ export async function land(options: {
     throw new UsageError(
       `${into ?? 'HEAD'} lacks ${base.slice(0, 12)}, where the run started, so landing would bring ` +
         `other commits too. Switch back, or run \`git cherry-pick ${base.slice(0, 12)}..${branch}\`.`,
+      { code: 'GIT_STATE' },
     );
   }
 
@@ -84,7 +85,9 @@ export async function land(options: {
 
   const now = await positionOf(repository);
   if (now.head !== head || now.into !== into) {
-    throw new UsageError('HEAD moved during the check. Nothing was changed: land again.');
+    throw new UsageError('HEAD moved during the check. Nothing was changed: land again.', {
+      code: 'GIT_STATE',
+    });
   }
 
   const forward = () => fastForward(repository, commit);
@@ -119,6 +122,7 @@ async function join(
   throw new UsageError(
     `${branch} conflicts with your newer commits in ${listOf(conflicts)}. Nothing was changed. ` +
       `To settle it yourself, run \`git merge ${branch}\`.`,
+    { code: 'CONFLICT' },
   );
 }
 
@@ -135,6 +139,7 @@ async function assertNothingUnfinished({ root }: Repository): Promise<void> {
   if (UNFINISHED.some((name) => existsSync(resolve(root, gitDir, name)))) {
     throw new UsageError(
       'A merge, rebase, revert or cherry-pick is under way. Finish or abort it, then land again.',
+      { code: 'GIT_STATE' },
     );
   }
 }
@@ -152,5 +157,6 @@ async function fastForward({ root }: Repository, commit: string): Promise<void> 
       ? `Landing would overwrite your unsaved changes to ${listOf(files)}. Nothing was changed. ` +
           'Commit them or move them away, then land again.'
       : `Git could not update your checkout: ${stderr.trim()}`,
+    { code: 'GIT_STATE' },
   );
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import type { z } from 'zod';
-import { BlockedError, messageOf } from '../../errors.ts';
+import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 
 /** A small JSON file beside a worktree. A crash leaves its old value or its new one. */
 export class RecordFile<Value> {
@@ -33,6 +33,7 @@ export class RecordFile<Value> {
     } catch (error) {
       throw new BlockedError(
         `${this.#path} is damaged. Delete it, then resume: ${messageOf(error)}`,
+        { code: 'DAMAGED' },
       );
     }
   }

@@ -1,4 +1,4 @@
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import { commitTree, emptyTree, mergeBase, resolveCommit } from './commits.ts';
 import { fields, git, spawnGit } from './run.ts';
 
@@ -24,12 +24,14 @@ export async function findRepository(cwd: string): Promise<Repository> {
     ['rev-parse', ...paths, '--verify', '--quiet', 'HEAD'],
     { accept: 'any' },
   ).catch(() => {
-    throw new UsageError(`Cannot run git in ${cwd}: install git and put it on your PATH.`);
+    throw new UsageError(`Cannot run git in ${cwd}: install git and put it on your PATH.`, {
+      code: 'ENVIRONMENT',
+    });
   });
 
   const [root, commonDir, prefix, head] = stdout.split('\n');
   // An old git prints back the flag that it does not know.
-  if (root?.startsWith('--')) throw new UsageError(TOO_OLD);
+  if (root?.startsWith('--')) throw new UsageError(TOO_OLD, { code: 'ENVIRONMENT' });
   if (code <= 1 && root && commonDir) {
     return { root, commonDir, head: head || null, folder: prefix?.replace(/\/$/, '') || '.' };
   }
@@ -37,9 +39,12 @@ export async function findRepository(cwd: string): Promise<Repository> {
   if (/not a git repository|must be run in a work tree/.test(stderr)) {
     throw new UsageError(
       `${cwd} is not in a git repository's checkout: change to one, or run \`git init\`.`,
+      { code: 'NO_REPOSITORY' },
     );
   }
-  throw new UsageError(`Git cannot open the repository at ${cwd}: ${stderr.trim()}`);
+  throw new UsageError(`Git cannot open the repository at ${cwd}: ${stderr.trim()}`, {
+    code: 'NO_REPOSITORY',
+  });
 }
 
 /** The commit that a run starts from. */
@@ -63,7 +68,7 @@ export async function assertRecentGit({ root }: Repository): Promise<void> {
 
   const installed = stdout.match(/\d+\.\d+/)?.[0] ?? OLDEST_GIT;
   if (installed.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0) {
-    throw new UsageError(TOO_OLD);
+    throw new UsageError(TOO_OLD, { code: 'ENVIRONMENT' });
   }
 }
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { delimiter } from 'node:path';
-import { BlockedError } from '../../errors.ts';
+import { BlockedError, type ErrorCode } from '../../../machines/shared/errors.ts';
 import { type Environment, inherited, searchPath } from '../environment.ts';
 
 export interface GitResult {
@@ -18,7 +18,9 @@ export interface GitOptions {
 }
 
 /** Git failed for a reason outside the run, such as a full disk or a damaged repository. */
-export class GitError extends BlockedError {}
+export class GitError extends BlockedError {
+  override readonly code: ErrorCode = 'GIT_STATE';
+}
 
 /** Settings that would otherwise run programs, prompt, or leave a commit unsynced. */
 const SETTINGS = [

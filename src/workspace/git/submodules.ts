@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError } from '../../errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import type { Repository } from './repository.ts';
 import { fields, spawnGit } from './run.ts';
 
@@ -37,6 +37,7 @@ async function find(root: string, parent: string, commit: string): Promise<Submo
   if (listing.code !== 0) {
     throw new UsageError(
       `Your copy of the submodule ${parent} lacks commit ${commit.slice(0, 12)}, which the repository records. Run \`git submodule update --recursive\`.`,
+      { code: 'GIT_STATE' },
     );
   }
 

@@ -1,4 +1,4 @@
-import { BlockedError } from '../../errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import { domainRules, type Endpoint, isLoopback } from '../../policy/domains.ts';
 import type { Environment } from '../environment.ts';
 import { PUBLIC_REGISTRIES } from '../sandbox/registries.ts';
@@ -62,6 +62,7 @@ async function privateNetwork(
 function cannotEnter(): BlockedError {
   return new BlockedError(
     'The sandbox cannot be given a proxy or a forwarded port, because `nsenter` does not work here. Install util-linux, then resume.',
+    { code: 'ENVIRONMENT' },
   );
 }
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { BlockedError, messageOf } from '../../errors.ts';
+import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 import type { Endpoint } from '../../policy/domains.ts';
 import { unlessMissing } from '../../store/disk.ts';
 import { type Environment, inherited } from '../environment.ts';
@@ -124,7 +124,9 @@ async function readFiltered(name: string, places: (string | undefined)[], grante
   return filterSettings(name, read(path) ?? '', granted).catch((error) => {
     // A parser's message quotes the file after its first line.
     const [cause] = messageOf(error).split('\n');
-    throw new BlockedError(`Cannot read your settings in ${path}: ${cause}. Mend that file.`);
+    throw new BlockedError(`Cannot read your settings in ${path}: ${cause}. Mend that file.`, {
+      code: 'ENVIRONMENT',
+    });
   });
 }
 

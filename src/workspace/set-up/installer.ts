@@ -1,5 +1,5 @@
 import { Semaphore } from 'async-mutex';
-import { BlockedError } from '../../errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import { judge } from '../../policy/judge.ts';
 import { acquire } from '../acquire.ts';
 import { lackOfRoom } from '../git/room.ts';
@@ -116,7 +116,7 @@ export class Installer {
     signal.throwIfAborted();
 
     const lack = result.code !== 0 && lackOfRoom(checkout.root);
-    if (lack) throw new BlockedError(lack);
+    if (lack) throw new BlockedError(lack, { code: 'DISK_FULL' });
     return result;
   }
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Semaphore } from 'async-mutex';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 import { listOf } from '../../../machines/shared/text.ts';
-import { BlockedError, messageOf } from '../../errors.ts';
 import { acquire } from '../acquire.ts';
 import type { Environment } from '../environment.ts';
 import type { GitFolder } from '../git/command-git.ts';

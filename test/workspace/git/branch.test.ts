@@ -1,7 +1,7 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { BlockedError } from '../../../src/errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import { existsIn, filesAt, isolatedRepo, leaseOf, readIn, startRun } from './support.ts';
 
 test('stacks one commit a task, and none for a task that changed nothing', async () => {

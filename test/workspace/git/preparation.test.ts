@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { BlockedError } from '../../../src/errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import { MASK, Secrets } from '../../../src/workspace/secrets.ts';
 import {
   existsIn,

@@ -1,7 +1,7 @@
 import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { UsageError } from '../../../src/errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 import {
   findRepository,
   listFiles,

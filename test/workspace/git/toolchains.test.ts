@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { BlockedError } from '../../../src/errors.ts';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import { writeProgram } from '../../start/support.ts';
 import { needsBubblewrap } from '../../support/needs.ts';
 import { writeFiles } from '../../support/repo.ts';
