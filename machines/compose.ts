@@ -99,5 +99,5 @@ export function extendMachine(
   implementations: Implementations = {},
 ): AnyStateMachine {
   const config: Config = merged(machine.config, changes);
-  return createMachine(config, machine.implementations).provide(implementations as never);
+  return createMachine(config, machine.implementations as never).provide(implementations as never);
 }
