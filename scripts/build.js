@@ -51,6 +51,7 @@ await Promise.all([
       index: 'src/index.ts',
       machines: 'machines/index.ts',
       testing: 'src/testing/index.ts',
+      web: 'src/web/index.ts',
     },
     chunkNames: 'library/[name]-[hash]',
     packages: 'external',

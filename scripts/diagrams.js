@@ -5,7 +5,7 @@ import { layoutEngine } from './layout-engine.js';
 
 // Node 20 cannot import TypeScript.
 await build({
-  entryPoints: ['src/diagram/draw.ts'],
+  entryPoints: ['src/diagram/built-in.ts'],
   outfile: 'dist/draw.js',
   bundle: true,
   format: 'esm',

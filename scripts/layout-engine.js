@@ -1,4 +1,3 @@
-// elkjs is under the EPL. It is used here alone, and is never shipped.
 import { hash } from 'node:crypto';
 import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';

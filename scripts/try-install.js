@@ -44,7 +44,7 @@ function tryInProject(name, source) {
 
   tryCommand(join(project, 'node_modules/.bin/partitur'), project);
 
-  const imports = ['partitur', 'partitur/machines', 'partitur/testing'].map(
+  const imports = ['partitur', 'partitur/machines', 'partitur/testing', 'partitur/web'].map(
     (entry) => `import '${entry}';`,
   );
   run(project, process.execPath, ['--input-type=module', '--eval', imports.join('')]);
@@ -54,7 +54,7 @@ function tryInProject(name, source) {
   const sources = readdirSync(project).filter((file) => /\.[jt]s$/.test(file));
   run(project, join(checkout, 'node_modules/.bin/tsc'), [...TYPE_CHECK, '--checkJs', ...sources]);
 
-  console.log(`From ${name}: the demo runs, and all three entry points load and type-check.`);
+  console.log(`From ${name}: the demo runs, and all four entry points load and type-check.`);
 }
 
 /** Not from git: npm would run the build's own install globally too, and the two collide. */

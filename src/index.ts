@@ -1,13 +1,15 @@
 /** The library. The command line and the web page are its clients. */
 
 export type { EffectClass } from '../machines/shared/calls.ts';
+export type { ProtocolDefinition } from '../machines/shared/definition.ts';
 export { BlockedError, type ErrorCode, messageOf, UsageError } from '../machines/shared/errors.ts';
 export type { Outcome, PauseReason, Question } from '../machines/shared/events.ts';
 export type { Letter } from '../machines/shared/mail.ts';
 export type { Settings } from '../machines/shared/settings.ts';
 export { headline, listOf } from '../machines/shared/text.ts';
 export type { Worker, WorkerOptions } from './cluster/worker.ts';
-export { type Diagram, diagrams } from './diagram/diagrams.ts';
+export { changedCharts, diagrams, drawCharts } from './diagram/diagrams.ts';
+export type { Diagram } from './diagram/draw.ts';
 export { activeStates, type Edge, highlight } from './diagram/highlight.ts';
 export type { Outline } from './diagram/outline.ts';
 export type { JournalRecord, Move } from './kernel/record.ts';
@@ -15,11 +17,13 @@ export * from './library/jobs.ts';
 export * from './library/runs.ts';
 export type { MessagesClient } from './model/messages-api.ts';
 export type { Model, ModelOutcome, ModelRequest } from './model/model.ts';
+export { packagePath } from './package-root.ts';
 export type { ConfigInput } from './project/config.ts';
 export { type Command, commandSchema } from './run/commands.ts';
 export type { MessageBus } from './run/message-bus.ts';
 export type { LocateOptions, ResumeOptions, StartOptions } from './run/options.ts';
 export type { Preview } from './run/preview.ts';
+export { chartsIn } from './run/protocol/choose.ts';
 export type { Run } from './run/run.ts';
 export { StoredRun } from './run/stored-run.ts';
 export type { TeammateManager } from './run/teammate-manager.ts';

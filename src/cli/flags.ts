@@ -59,6 +59,13 @@ export function withCommandFlags(command: Command): Command {
     );
 }
 
+export function withProtocolFlag(command: Command): Command {
+  return command.option(
+    '--protocol <file>',
+    'a module whose default export replaces the built-in charts',
+  );
+}
+
 /** The flags that set a run's settings. They have the names of `partitur.json`. */
 export function withSettingFlags(command: Command): Command {
   command
@@ -66,7 +73,7 @@ export function withSettingFlags(command: Command): Command {
     .option('--check <command>', 'the command that every merged tree must pass (default: detected)')
     .addOption(without('check', 'go without the detected check'));
 
-  return withCommandFlags(command)
+  return withProtocolFlag(withCommandFlags(command))
     .option('--budget <usd>', 'the cap on spend, resumes included (default: 20)', dollars)
     .option('--team-budget <usd>', 'the cap on the spend of each approved team', dollars)
     .option('--max-tokens <n>', 'the cap on tokens', wholeNumber)

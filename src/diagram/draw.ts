@@ -1,31 +1,30 @@
-import type { AnyStateMachine } from 'xstate';
-import { protocol } from '../../machines/protocol.ts';
-import type { Diagram } from './diagrams.ts';
+import { createRequire } from 'node:module';
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import type { Engine } from './layout.ts';
-import { manualOf } from './manual.ts';
 import { mermaidOf } from './mermaid.ts';
+import type { Outline } from './outline.ts';
 import { outlineOf } from './read-machine.ts';
 import { sketchOf } from './sketch.ts';
 import { svgOf } from './svg.ts';
 import { untangled } from './untangle.ts';
 
-export async function draw(
-  name: string,
-  machine: AnyStateMachine,
-  engine: Engine,
-): Promise<Diagram> {
-  const outline = outlineOf(name, machine);
-  const layout = await untangled(sketchOf(outline), engine);
-
-  return { ...outline, svg: svgOf(outline, layout), mermaid: mermaidOf(outline) };
+export interface Diagram extends Outline {
+  /** Self-contained. docs/library.md lists its attributes, classes and custom properties. */
+  svg: string;
+  mermaid: string;
 }
 
-/** Runs in the build, which brings the layout engine. The package ships only the result. */
-export async function drawProtocol(engine: Engine) {
-  const diagrams: Record<string, Diagram> = {};
+export function outlinesOf({ charts }: ProtocolDefinition): Outline[] {
+  return Object.entries(charts).map(([name, { machine }]) => outlineOf(name, machine));
+}
 
-  for (const [name, { machine }] of Object.entries(protocol.charts)) {
-    diagrams[name] = await draw(name, machine, engine);
-  }
-  return { diagrams, manual: manualOf(Object.values(diagrams)) };
+/** The layout engine is large, so it is loaded for the first chart that needs it. */
+export const elk: Engine = async (graph) => {
+  const Elk: new () => { layout: Engine } = createRequire(import.meta.url)('elkjs');
+  return new Elk().layout(graph);
+};
+
+export async function draw(outline: Outline, engine = elk): Promise<Diagram> {
+  const layout = await untangled(sketchOf(outline), engine);
+  return { ...outline, svg: svgOf(outline, layout), mermaid: mermaidOf(outline) };
 }

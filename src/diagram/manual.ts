@@ -1,4 +1,4 @@
-import type { Diagram } from './diagrams.ts';
+import type { Diagram } from './draw.ts';
 import { parentOf, ROOT, type StateOutline, type TransitionOutline, triggerOf } from './outline.ts';
 
 const INTRODUCTION = `# The protocol

@@ -4,6 +4,7 @@ import type { ChartDefinition } from '../../machines/shared/definition.ts';
 import type { Directive } from '../../machines/shared/outbox.ts';
 import type { ActorSnapshot, View } from '../../machines/shared/view.ts';
 import { initialTransition, transition } from './pure.ts';
+import { assertRunnable, HOW_TO_ACT } from './validate.ts';
 
 /** A chart's `after` becomes a stored deadline, so that it outlives the process. */
 export type Order =
@@ -26,8 +27,14 @@ export interface Chart {
   react(snapshot: ActorSnapshot, event: EventObject): Reaction | undefined;
 }
 
+export function keysOf(name: string, chart: ChartDefinition, live: AnyMachineSnapshot): string[] {
+  const tags = [...live.tags].map((tag) => `#${tag}`);
+  return [listed.chart(name), ...tags, ...(chart.keys?.(live) ?? [])];
+}
+
 export function compileChart(name: string, definition: ChartDefinition): Chart {
   const { machine } = definition;
+  assertRunnable(name, machine);
 
   // A stored snapshot carries XState's own out of sight. A WeakMap would slow every collection.
   const LIVE = Symbol(name);
@@ -46,8 +53,7 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
     if (live.status === 'done' && definition.transient) return null;
 
     const { value, context } = live;
-    const tags = [...live.tags].map((tag) => `#${tag}`);
-    const keys = [listed.chart(name), ...tags, ...(definition.keys?.(live) ?? [])];
+    const keys = keysOf(name, definition, live);
     const rank = definition.rank?.(live);
 
     const snapshot = rank ? { value, context, keys, rank } : { value, context, keys };
@@ -87,11 +93,14 @@ function ordersOf(actions: ExecutableActionObject[]): Order[] {
   const orders: Order[] = [];
 
   for (const { type, params } of actions as unknown as BuiltIn[]) {
-    if (type === 'xstate.emit') orders.push(params.event);
-    if (type === 'xstate.cancel') orders.push({ type: 'unschedule', id: params.sendId });
-
-    // A raise with no delay was already handled inside the transition. An endless one never comes.
-    if (type === 'xstate.raise' && params.delay !== undefined && params.delay < Infinity) {
+    if (type === 'xstate.emit') {
+      orders.push(params.event);
+    } else if (type === 'xstate.cancel') {
+      orders.push({ type: 'unschedule', id: params.sendId });
+    } else if (type !== 'xstate.raise') {
+      throw new Error(`It enqueued an action that would never run. ${HOW_TO_ACT}`);
+    } else if (params.delay !== undefined && params.delay < Infinity) {
+      // A raise with no delay was already handled inside the transition. An endless one never comes.
       orders.push({ type: 'schedule', id: params.id, event: params.event, delay: params.delay });
     }
   }

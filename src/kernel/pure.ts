@@ -10,14 +10,21 @@ import {
 
 /**
  * XState's `transition()` and `initialTransition()`, with the same results. Those build a throwaway
- * actor for every call, which was half of a step's time and most of its garbage. No chart here
- * spawns or addresses an XState actor, so one inert actor can stand behind every call.
+ * actor for every call, which was half of a step's time and most of its garbage. No chart may
+ * spawn or address an XState actor, so one inert actor can stand behind every call.
+ *
+ * This leans on the shape of XState's actor scope, which is why its version is pinned.
  */
 
 type Result = [AnyMachineSnapshot, ExecutableActionObject[]];
 
 const inert = createActor(fromTransition(() => null, null));
 const ignore = () => {};
+
+/** Inside a transition, XState defers nothing but the start of a child actor. */
+function refuseChild(): never {
+  throw new Error('An XState child actor is not stored. Use `spawn` from partitur/machines.');
+}
 
 function collect(run: (scope: AnyActorScope) => AnyMachineSnapshot): Result {
   const actions: ExecutableActionObject[] = [];
@@ -28,7 +35,7 @@ function collect(run: (scope: AnyActorScope) => AnyMachineSnapshot): Result {
     id: '',
     sessionId: '',
     logger: ignore,
-    defer: ignore,
+    defer: refuseChild,
     emit: ignore,
     stopChild: ignore,
     actionExecutor: (action) => actions.push(action),

@@ -1,8 +1,9 @@
 import type { EventObject } from 'xstate';
 import { type Address, chartOf, OUTSIDE } from '../../machines/shared/addresses.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
+import { BlockedError, messageOf } from '../../machines/shared/errors.ts';
 import type { Signal } from '../../machines/shared/signals.ts';
-import { pathOf } from '../../machines/shared/view.ts';
+import { type ActorSnapshot, pathOf } from '../../machines/shared/view.ts';
 import { type Chart, compileChart, type Order, type Reaction } from './chart.ts';
 import type { Cause, Input, JournalRecord } from './record.ts';
 import { Transaction } from './transaction.ts';
@@ -39,6 +40,11 @@ export function step(protocol: Protocol, world: World, input: Input): Step {
   drain.settle();
 
   return { commit: drain.transaction.record, answers: drain.answers };
+}
+
+function chartError(place: string, cause: unknown): BlockedError {
+  const message = `A chart failed at ${place}: ${messageOf(cause)}`;
+  return new BlockedError(message, { code: 'INVALID_PROTOCOL', cause });
 }
 
 class Drain {
@@ -105,15 +111,13 @@ class Drain {
 
   #deliver(address: Address, event: EventObject): boolean {
     if (++this.#hops > HOP_LIMIT) {
-      throw new Error(`The charts did not come to rest; the last was ${event.type} to ${address}.`);
+      throw chartError(`${address}, on ${event.type}`, 'The charts did not come to rest.');
     }
 
     const snapshot = this.transaction.actor(address);
     if (!snapshot) return false;
 
-    const chart = this.#chart(address);
-    const delivered = { ...event, facts: chart.facts(this.transaction, snapshot, event) };
-    const reaction = chart.react(snapshot, delivered);
+    const reaction = this.#react(address, snapshot, event);
     if (!reaction) return false;
 
     if (reaction.snapshot !== snapshot) {
@@ -127,6 +131,17 @@ class Drain {
     return true;
   }
 
+  #react(address: Address, snapshot: ActorSnapshot, event: EventObject): Reaction | undefined {
+    const chart = this.#chart(address);
+
+    try {
+      const facts = chart.facts(this.transaction, snapshot, event);
+      return chart.react(snapshot, { ...event, facts } as EventObject);
+    } catch (error) {
+      throw chartError(`${address}, in ${pathOf(snapshot.value)} on ${event.type}`, error);
+    }
+  }
+
   #follow(address: Address, { orders }: Reaction): void {
     for (const order of orders) this.#carryOut(address, order);
   }
@@ -138,11 +153,15 @@ class Drain {
   }
 
   #spawn(address: Address, input: unknown): void {
-    if (this.transaction.actor(address)) throw new Error(`The actor ${address} already exists.`);
+    if (this.transaction.actor(address)) throw chartError(address, 'It was spawned twice.');
 
-    const reaction = this.#chart(address).begin(input);
-    this.transaction.setActor(address, reaction.snapshot);
-    this.#follow(address, reaction);
+    try {
+      const reaction = this.#chart(address).begin(input);
+      this.transaction.setActor(address, reaction.snapshot);
+      this.#follow(address, reaction);
+    } catch (error) {
+      throw chartError(`${address}, as it began`, error);
+    }
   }
 
   #carryOut(from: Address, order: Order): unknown {
@@ -180,6 +199,11 @@ class Drain {
         return transaction.append('entries', { agent: order.agent, entry: order.entry });
       case 'publish':
         return transaction.append('notices', order.notice);
+      default:
+        throw chartError(
+          from,
+          `It emitted "${(order as EventObject).type}", which is no directive.`,
+        );
     }
   }
 }

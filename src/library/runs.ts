@@ -1,3 +1,4 @@
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import * as standby from '../cluster/standby.ts';
 import type { LocateOptions, ResumeOptions, StartOptions } from '../run/options.ts';
 import * as preview from '../run/preview.ts';
@@ -38,4 +39,9 @@ export function standBy<Result>(
   takeOver: (which: Pick<LocateOptions, 'run' | 'journal'>) => Promise<Result>,
 ): Promise<Result> {
   return standby.standBy(options, takeOver, PARTS);
+}
+
+/** Loads a module whose default export is a protocol, and refuses one that could not run. */
+export async function loadProtocol(file: string): Promise<ProtocolDefinition> {
+  return (await import('../run/protocol/load.ts')).importProtocol(file);
 }

@@ -70,6 +70,7 @@ export const configSchema = z
     planReviewer: z.enum(['lead', 'user']).describe("Who reviews teammates' plans."),
     maxWait: duration.describe('How long to wait out a failing API before the run pauses.'),
     idleTimeout: duration.describe('How long a model call may be silent before it is retried.'),
+    protocol: text.describe('A module whose default export replaces the built-in charts.'),
     prices: z.record(text, price).describe('Prices by model id. They override the built-in ones.'),
   })
   .partial();

@@ -1,3 +1,4 @@
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import type { MessagesClient } from '../model/messages-api.ts';
@@ -24,6 +25,11 @@ export interface LocateOptions {
   env?: NodeJS.ProcessEnv;
   /** Replaces the journal in the run's folder. */
   journal?: JournalStore<JournalRecord>;
+  /**
+   * The charts to run, or the path of a module whose default export they are. By default, the
+   * built-in ones for a new run, and for a stored run the file that it recorded.
+   */
+  protocol?: ProtocolDefinition | string;
 }
 
 export interface ResumeOptions extends LocateOptions {

@@ -19,7 +19,7 @@ export interface Preview {
 
 /** What a run would start from now. It refuses what `startRun` would, and creates nothing. */
 export async function previewRun(
-  options: Pick<StartOptions, 'cwd' | 'env' | 'config' | 'trust' | 'client' | 'model'>,
+  options: Pick<StartOptions, 'cwd' | 'env' | 'config' | 'protocol' | 'trust' | 'client' | 'model'>,
   parts: Parts,
 ): Promise<Preview> {
   const location = await locate(options, parts, newRunId);

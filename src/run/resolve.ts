@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { configSchema } from '../project/config.ts';
@@ -13,17 +14,19 @@ import { filesOnDisk } from '../workspace/project-files.ts';
 import { chooseBeginning } from './beginning.ts';
 import { detectAt, withDetected } from './default-commands.ts';
 import { assertModelIsReachable } from './dependencies.ts';
-import type { Frozen } from './frozen.ts';
 import { type Location, locate } from './location.ts';
+import type { SessionSetup } from './open.ts';
 import type { StartOptions } from './options.ts';
 import type { Parts } from './parts.ts';
 import { assertCommandsCanRun, assertSupported, preflight } from './preflight.ts';
+import { chooseProtocol, namedProtocol, type ProtocolInUse } from './protocol/choose.ts';
 import { DEFAULT_SETTINGS, overlay, tighterCaps } from './settings.ts';
 
 /** What the options and the repository say of a run from a given commit. */
 export interface Resolved {
   settings: Settings;
   project: Project;
+  protocol: ProtocolInUse;
   /** What the repository's files suggest, but for what the user has turned off. */
   detection: Detection;
   /** The paths whose edits the run leaves out. */
@@ -31,10 +34,9 @@ export interface Resolved {
 }
 
 /** What a new run will be. */
-export interface ResolvedOptions extends Resolved {
+export interface ResolvedOptions extends Resolved, SessionSetup {
   location: Location;
   goal: string;
-  fixed: Omit<Frozen, 'profiles'>;
 }
 
 /** Reads the options and the repository, and refuses a run that could not work, before any spend. */
@@ -86,7 +88,9 @@ export async function resolveAt(
   // A review runs none of the code, and a retry keeps the commands that its batch had.
   const detects = base !== null && !recipe?.onlyReads && !recipe?.settings;
   const leavesOut = !options.base && !options.includeUnsaved;
-  const [found, unsaved] = await Promise.all([
+  const ofTheProject = project.config.protocol && resolve(repository.root, project.config.protocol);
+  const [protocol, found, unsaved] = await Promise.all([
+    chooseProtocol(repository.root, namedProtocol(options) ?? ofTheProject),
     detects ? detectAt(repository, base, named, location) : ({} as Detection),
     leavesOut ? unsavedPaths(repository) : [],
     assertSupported(location, base, named),
@@ -102,7 +106,7 @@ export async function resolveAt(
   const settings = await withDetected(named, detection, location);
   await assertCommandsCanRun(location, settings, options.env);
 
-  return { settings, project, detection, unsaved };
+  return { settings, project, protocol, detection, unsaved };
 }
 
 async function trustedProject(

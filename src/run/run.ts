@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { settingsOf } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { View } from '../../machines/shared/view.ts';
@@ -106,6 +107,12 @@ export class Run extends EventEmitter<RunEvents> {
 
   /** Goes on after a pause, in a run that was opened with `stayOpen`. */
   async resume(config: ConfigInput = {}): Promise<void> {
+    if (config.protocol !== undefined) {
+      throw new UsageError(
+        'An open run keeps its protocol. Leave it, and name the protocol when you resume.',
+      );
+    }
+
     const settings = overlay(this.settings, checked('the settings', configSchema, config));
     await assertCommandsCanRun(this.location, settings, this.#env);
     await this.#session.resume(settings);

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from 'node:events';
-import { protocol as definition } from '../../machines/protocol.ts';
+import { ownSingletons } from '../../machines/protocol.ts';
 import { at } from '../../machines/shared/addresses.ts';
 import { BlockedError, messageOf, UsageError } from '../../machines/shared/errors.ts';
 import type { PauseReason } from '../../machines/shared/events.ts';
@@ -7,7 +7,7 @@ import { type Actor, runIs, settingsOf } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { Host } from '../kernel/host.ts';
 import type { Cause, JournalRecord } from '../kernel/record.ts';
-import { compile, type Step, step } from '../kernel/step.ts';
+import { compile, type Protocol, type Step, step } from '../kernel/step.ts';
 import type { World } from '../kernel/world.ts';
 import { checked } from '../project/reading.ts';
 import { writeCheckpoint } from '../store/checkpoint.ts';
@@ -16,18 +16,18 @@ import { type Status, statusOf } from '../views/status.ts';
 import { causeOf, commandSchema, INTERRUPTION, pauseFor, resumption, upgrade } from './commands.ts';
 import { serveControl } from './control-socket.ts';
 import type { RunDependencies } from './dependencies.ts';
-import { perform } from './effects/perform.ts';
+import { performerOf } from './effects/perform.ts';
 import type { Location } from './location.ts';
+import { noteProtocol, type ProtocolInUse } from './protocol/choose.ts';
 import { answerOf } from './requests.ts';
 import type { RunState } from './state.ts';
-
-const protocol = compile(definition);
 
 export interface SessionOptions {
   location: Location;
   journal: Journal<JournalRecord>;
   state: RunState;
   dependencies: RunDependencies;
+  protocol: ProtocolInUse;
   stayOpen: boolean;
 }
 
@@ -47,6 +47,7 @@ export class RunSession extends EventEmitter<SessionEvents> {
   readonly ended: Promise<Status>;
 
   readonly #options: SessionOptions;
+  readonly #protocol: Protocol;
   readonly #host: Host;
   #socket: Promise<{ close(): Promise<unknown> }> | undefined;
   #suspended: Promise<void> = Promise.resolve();
@@ -59,6 +60,7 @@ export class RunSession extends EventEmitter<SessionEvents> {
     const { world, conversations } = state;
 
     this.#options = options;
+    this.#protocol = compile(options.protocol.definition);
     this.location = location;
     this.dependencies = dependencies;
     this.world = world;
@@ -67,13 +69,15 @@ export class RunSession extends EventEmitter<SessionEvents> {
     const onText = (agent: string, delta: string) => void this.emit('text', agent, delta);
     const services = {
       ...dependencies,
-      ...{ view: world, conversations, onText },
+      ...{ view: world, root: location.repository.root, conversations, onText },
       tell: (causes: Cause[]) => this.#host.submit(causes),
       nextRecord: (signal: AbortSignal) => once(this, 'commit', { signal }),
     };
 
+    const perform = performerOf(options.protocol.definition);
+
     this.#host = new Host({
-      protocol,
+      protocol: this.#protocol,
       world,
       journal,
       perform: (effect, id, signal) => perform(effect, { ...services, id, signal }),
@@ -96,6 +100,17 @@ export class RunSession extends EventEmitter<SessionEvents> {
     return this.#closed !== undefined;
   }
 
+  /** Whether it takes no more requests. */
+  get hasEnded(): boolean {
+    return this.isClosed || runIs(this.world, 'finished');
+  }
+
+  /** Resolves once all that the world shows now is in the journal. */
+  async synced(): Promise<void> {
+    const { seq } = this.world;
+    await this.until(() => this.#options.state.seq >= seq);
+  }
+
   readonly mask = (text: string): string => this.dependencies.workspace.mask(text);
 
   status(): Status {
@@ -113,13 +128,23 @@ export class RunSession extends EventEmitter<SessionEvents> {
   }
 
   resume(settings: Settings, causes: Cause[] = []): Promise<void> {
-    return this.start([...upgrade(this.world), resumption(settings, this.world.clock), ...causes]);
+    const { world } = this;
+
+    return this.start([
+      ...this.#protocolChange(),
+      ...upgrade(world),
+      resumption(settings, world.clock),
+      ...causes,
+    ]);
   }
 
   /** Marks a run whose owner died as paused, so that acting on it starts no model call. */
   async hold(): Promise<void> {
-    if (runIs(this.world, 'paused', 'finished')) return;
-    await this.#recorded(this.#host.submit([INTERRUPTION]));
+    const pause = runIs(this.world, 'paused') ? [] : [INTERRUPTION];
+    const causes = [...this.#protocolChange(), ...pause];
+
+    if (causes.length === 0 || runIs(this.world, 'finished')) return;
+    await this.#recorded(this.#host.submit(causes));
   }
 
   async act(command: unknown): Promise<unknown> {
@@ -133,7 +158,7 @@ export class RunSession extends EventEmitter<SessionEvents> {
 
   /** Records requests from outside, or none of them if one would be refused. */
   async request(causes: Cause[]): Promise<unknown> {
-    if (this.#closed || runIs(this.world, 'finished')) {
+    if (this.hasEnded) {
       throw new UsageError(
         `The run ${this.location.id} has ended. See it with \`partitur status\`.`,
         { code: 'RUN_ENDED' },
@@ -147,7 +172,7 @@ export class RunSession extends EventEmitter<SessionEvents> {
   /** Throws the refusal that these requests would get. `step` is pure, so this changes nothing. */
   rehearse(causes: Cause[]): void {
     const input = { causes, time: 0, clock: this.world.clock, live: false };
-    answerOf(step(protocol, this.world, input).answers);
+    answerOf(step(this.#protocol, this.world, input).answers);
   }
 
   /** Resolves true once `test` holds after a record, or false if the run ends first. */
@@ -164,6 +189,16 @@ export class RunSession extends EventEmitter<SessionEvents> {
     });
   }
 
+  /** Lets go of the run if `work` fails. */
+  async orLeave(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      await this.leave().catch(() => {});
+      throw error;
+    }
+  }
+
   /** Cuts short what is running, saves, and lets go. */
   async leave(): Promise<Status> {
     if (!this.#closed && this.#host.live) await this.#host.submit([INTERRUPTION]).catch(() => {});
@@ -171,6 +206,15 @@ export class RunSession extends EventEmitter<SessionEvents> {
     this.#host.abortAll();
     await this.#close();
     return this.ended;
+  }
+
+  /** Nothing, unless this session runs another protocol than the last one did. */
+  #protocolChange(): Cause[] {
+    const { protocol } = this.#options;
+    return [
+      ...noteProtocol(protocol, this.world),
+      ...ownSingletons(protocol.definition, this.world),
+    ];
   }
 
   async #listen(): Promise<{ close(): Promise<unknown> }> {
@@ -211,9 +255,14 @@ export class RunSession extends EventEmitter<SessionEvents> {
   }
 
   #broken(error: unknown): void {
+    const isOfAChart = error instanceof BlockedError && error.code === 'INVALID_PROTOCOL';
+    const next = isOfAChart
+      ? 'once the chart is mended, `partitur resume --protocol FILE`'
+      : '`partitur resume`';
+
     this.#failure = new BlockedError(
-      `The run stopped because it could not record a step: ${messageOf(error)} Nothing that was recorded is lost; \`partitur resume\` goes on from there.`,
-      { code: 'NOT_RECORDED', cause: error },
+      `The run stopped because it could not record a step: ${messageOf(error)} Nothing that was recorded is lost; ${next} goes on from there.`,
+      { code: isOfAChart ? 'INVALID_PROTOCOL' : 'NOT_RECORDED', cause: error },
     );
     void this.#close();
   }

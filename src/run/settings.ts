@@ -66,7 +66,7 @@ function commandsOf(base: Settings, { setup, check, noSetup, noCheck }: Config):
 /** Lays one source of settings over another. Lists and prices add up; all else is replaced. */
 export function overlay(base: Settings, config: Config): Settings {
   const { $schema: _schema, setup: _setup, timeout, grace, maxWait, idleTimeout, ...rest } = config;
-  const { allow = [], deny = [], prices, taskTimeout, ...more } = rest;
+  const { protocol: _protocol, allow = [], deny = [], prices, taskTimeout, ...more } = rest;
   const {
     check: _check,
     noCheck: _noCheck,

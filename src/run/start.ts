@@ -6,63 +6,43 @@ import { leadPrompt } from '../model/prompts/lead.ts';
 import { subagentPrompt, surroundings, teammatePrompt } from '../model/prompts/teammate.ts';
 import { FORMAT_VERSION } from '../store/migrations/index.ts';
 import { describeCommands } from './default-commands.ts';
-import { openDependencies, preloadModel, type RunDependencies } from './dependencies.ts';
+import { preloadModel, type RunDependencies } from './dependencies.ts';
 import { type Frozen, freeze } from './frozen.ts';
 import { noteRepository } from './moved.ts';
+import { openSession } from './open.ts';
 import type { StartOptions } from './options.ts';
 import type { Parts } from './parts.ts';
+import { noteProtocol } from './protocol/choose.ts';
 import { planRequests } from './requests.ts';
 import { type ResolvedOptions, resolveOptions } from './resolve.ts';
 import { Run } from './run.ts';
-import { RunSession } from './session.ts';
-import { RunState } from './state.ts';
+import type { RunSession } from './session.ts';
 import { warmWorktrees } from './worktrees.ts';
 
-/** Starts a run on the repository that holds `cwd`. Resolves once its first record is synced. */
+/** Resolves the options, opens a session, and begins the run with its first record. */
 export async function startRun(options: StartOptions, parts: Parts): Promise<Run> {
   preloadModel(options);
   const resolved = await resolveOptions(options, parts);
-  const { location, settings, fixed } = resolved;
+
   // A person who attends has been shown all this by `previewRun`.
-  if (!options.attended)
-    for (const line of describeStart(resolved, options)) options.onWarning?.(line);
+  const warnings = options.attended ? [] : describeStart(resolved, options);
+  for (const warning of warnings) options.onWarning?.(warning);
 
-  const journal = await location.store.acquire();
-  const state = await RunState.read(journal.read());
-  const dependencies = await openDependencies(
-    location,
-    journal,
-    state.settingsFrom(settings),
-    fixed,
-    options,
-  ).catch(async (error) => {
-    await journal.close();
-    throw error;
-  });
-
-  const session = new RunSession({
-    location,
-    journal,
-    state,
-    dependencies,
-    stayOpen: options.stayOpen ?? false,
-  });
+  const { session } = await openSession(resolved.location, options, () => resolved);
   const run = new Run(session, options);
 
-  try {
-    const plan = planRequests(session.world, options, session.mask);
-    const causes = [...firstCauses(resolved, session), ...plan];
-
-    if (plan.length > 0) session.rehearse(causes);
-    noteRepository(location);
-    await session.start(causes);
-  } catch (error) {
-    await session.leave().catch(() => {});
-    throw error;
-  }
-
-  warmWorktrees(run, dependencies.workspace);
+  await session.orLeave(() => begin(session, resolved, options));
+  warmWorktrees(run, session.dependencies.workspace);
   return run;
+}
+
+async function begin(session: RunSession, resolved: ResolvedOptions, options: StartOptions) {
+  const plan = planRequests(session.world, options, session.mask);
+  const causes = [...firstCauses(resolved, session), ...plan];
+
+  if (plan.length > 0) session.rehearse(causes);
+  noteRepository(resolved.location);
+  await session.start(causes);
 }
 
 /** Tells the user of commands that they did not name, and of edits that are left out. */
@@ -80,20 +60,24 @@ function describeStart(
 }
 
 /** All that a later owner must find in the first record, and the actors that every run has. */
-function firstCauses(resolved: ResolvedOptions, { dependencies, mask }: RunSession): Cause[] {
-  const { location, goal, settings, project, fixed } = resolved;
+function firstCauses(
+  resolved: ResolvedOptions,
+  { dependencies, mask, world }: RunSession,
+): Cause[] {
+  const { location, goal, settings, project, fixed, protocol } = resolved;
   const profiles = profilesOf(resolved, dependencies);
   const sizes = Object.values(profiles).map((profile) => byteLength(JSON.stringify(profile)));
   const run = { id: location.id, branch: dependencies.branch.name, base: fixed.beginning.base };
 
   return [
     freeze({ ...fixed, profiles }),
+    ...noteProtocol(protocol, world),
     keep('rules', { version: FORMAT_VERSION, lead: '', teammate: '' }),
     keep('prefix', Math.max(...sizes)),
     ...project.roles.map(({ name, description: _, ...role }) =>
       keep('role', role, name.toLowerCase()),
     ),
-    ...firstDirectives(run, mask(goal), settings),
+    ...firstDirectives(run, mask(goal), settings, protocol.definition),
   ];
 }
 

@@ -11,6 +11,9 @@ export class RunState {
   readonly tally = new Tally();
   readonly conversations = new Conversations(this.world);
 
+  /** The last record that is in the journal. The world may be ahead of it. */
+  seq = 0;
+
   /** The record that finished the run, if one has. */
   finalRecord: JournalRecord | undefined;
 
@@ -38,6 +41,7 @@ export class RunState {
 
   /** Takes in a record that the world already has. */
   follow(record: JournalRecord): void {
+    this.seq = record.seq;
     this.tally.apply(record);
     this.conversations.apply(record);
     if (record.notices?.some(({ type }) => type === 'run_finished')) this.finalRecord = record;

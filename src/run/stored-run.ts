@@ -17,6 +17,8 @@ import { askOwner } from './control-socket.ts';
 import { type Location, locate } from './location.ts';
 import type { LocateOptions } from './options.ts';
 import type { Parts } from './parts.ts';
+import { type NamedProtocol, namedProtocol } from './protocol/choose.ts';
+import { takeOver } from './resume.ts';
 
 /** An owner holds the lock for a moment before it listens, and after it has stopped listening. */
 const HANDOVER_TRIES = 100;
@@ -28,7 +30,7 @@ const checkpointSchema = z.object({
 
 /** Opens a run to look at it or act on it, whether it is live, dead or finished. */
 export async function openRun(options: LocateOptions, parts: Parts): Promise<StoredRun> {
-  return new StoredRun(await locate(options, parts));
+  return new StoredRun(await locate(options, parts), namedProtocol(options));
 }
 
 /** A run that this process does not own. Reading takes no lock and changes nothing. */
@@ -36,7 +38,10 @@ export class StoredRun {
   readonly id: string;
   readonly location: Location;
 
-  constructor(location: Location) {
+  readonly #protocol: NamedProtocol | undefined;
+
+  constructor(location: Location, protocol?: NamedProtocol) {
+    this.#protocol = protocol;
     this.id = location.id;
     this.location = location;
   }
@@ -119,20 +124,19 @@ export class StoredRun {
   }
 
   async #actAlone(command: Command): Promise<unknown> {
-    const { takeOver } = await import('./resume.ts');
-    const { owner } = await takeOver(this.location, {});
+    const { session } = await takeOver(this.location, { protocol: this.#protocol });
 
     try {
-      await owner.hold();
-      const value = await owner.act(command);
+      await session.hold();
+      const value = await session.act(command);
       if (command.command !== 'stop' || command.name !== undefined) return value;
 
       // With nobody else to close the run, the stop has worked only once it has finished here.
-      const { pause } = await owner.ended;
+      const { pause } = await session.ended;
       if (pause) throw new BlockedError(pause.message, { code: 'RUN_PAUSED' });
       return value;
     } finally {
-      await owner.leave();
+      await session.leave();
     }
   }
 }

@@ -1,17 +1,14 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { diagrams } from '../index.ts';
+import { diagrams, packagePath } from '../index.ts';
 import type { Embedded } from './wire.ts';
-
-/** The same folder from this file and from its chunk of the bundle. */
-const ASSETS = new URL('../../dist/page/', import.meta.url);
 
 const ICON = `data:image/svg+xml,${encodeURIComponent(
   '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path d="M0 3.5h16M0 8.5h16M0 13.5h16" stroke="#888"/><path d="M3 6h4M9 11h4" stroke="#3b5bdb" stroke-width="4" stroke-linecap="round"/></svg>',
 )}`;
 
 export function readAsset(name: 'page.js' | 'style.css' | 'inspector.js'): Promise<string> {
-  return readFile(new URL(name, ASSETS), 'utf8');
+  return readFile(packagePath('dist', 'page', name), 'utf8');
 }
 
 function hashOf(text: string): string {

@@ -4,16 +4,28 @@ import { buffer } from 'node:stream/consumers';
 import { createGzip } from 'node:zlib';
 import { messageOf, type StoredRun, UsageError } from '../index.ts';
 import { World } from '../views/index.ts';
+import { type ChartOptions, withCharts } from './charts.ts';
 import { buildDocument } from './document.ts';
 import { Merges } from './merges.ts';
 import { encodeLines } from './stream.ts';
 import type { Subject } from './subject.ts';
 import { rangeOf } from './wire.ts';
 
-/** Writes the page, with the whole run inside it, as one file that needs no server. */
-export async function exportPage(subject: Subject, file: string): Promise<void> {
+/**
+ * Writes the page, with the whole run inside it, as one file that needs no server.
+ *
+ * @example
+ * await exportPage({ run: await openRun() }, 'run.html');
+ */
+export async function exportPage(
+  subject: Subject,
+  file: string,
+  options: ChartOptions = {},
+): Promise<void> {
   const merges = new Merges();
-  const gzipped = await buffer(Readable.from(linesOf(subject, merges)).compose(createGzip()));
+  const gzipped = await buffer(
+    Readable.from(linesOf(subject, options, merges)).compose(createGzip()),
+  );
   const diffs = 'run' in subject ? await diffsOf(subject.run, merges) : {};
   const { html } = await buildDocument({ archive: { stream: gzipped.toString('base64'), diffs } });
 
@@ -28,17 +40,21 @@ export async function exportPage(subject: Subject, file: string): Promise<void> 
   });
 }
 
-async function* linesOf(subject: Subject, merges: Merges): AsyncGenerator<Buffer> {
+async function* linesOf(
+  subject: Subject,
+  options: ChartOptions,
+  merges: Merges,
+): AsyncGenerator<Buffer> {
   const counterexample = 'run' in subject ? null : subject.counterexample;
   yield encodeLines([{ opening: { counterexample, canAct: false, canInspect: false } }]);
 
   const world = new World();
-  for await (const records of 'run' in subject ? subject.run.commits() : [subject.commits]) {
-    for (const record of records) {
+  for await (const lines of withCharts(subject, options)) {
+    for (const record of lines.filter((line) => 'seq' in line)) {
       world.apply(record);
       merges.apply(record, world);
     }
-    yield encodeLines(records);
+    yield encodeLines(lines);
   }
 
   yield encodeLines([{ caughtUp: true }]);

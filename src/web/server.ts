@@ -8,6 +8,7 @@ import { bodyLimit } from 'hono/body-limit';
 import { stream } from 'hono/streaming';
 import * as z from 'zod';
 import { commandSchema, messageOf, type StoredRun, UsageError } from '../index.ts';
+import type { ChartOptions } from './charts.ts';
 import { buildDocument, readAsset } from './document.ts';
 import { liveStream } from './stream.ts';
 import type { Subject } from './subject.ts';
@@ -28,11 +29,22 @@ export interface PageServer {
   close(): Promise<void>;
 }
 
-/** Serves the page on loopback. Port 0 takes any free one. */
-export async function servePage(
-  subject: Subject,
-  { port = 0, inspect = false }: { port?: number; inspect?: boolean } = {},
-): Promise<PageServer> {
+export interface ServeOptions extends ChartOptions {
+  /** By default, any free one. */
+  port?: number;
+  /** Offers to feed Stately's inspector, which is hosted at stately.ai. */
+  inspect?: boolean;
+}
+
+/**
+ * Serves the page on loopback. Whoever has its URL can read and steer the run.
+ *
+ * @example
+ * const page = await servePage({ run: await openRun() });
+ * console.log(page.url);
+ */
+export async function servePage(subject: Subject, options: ServeOptions = {}): Promise<PageServer> {
+  const { port = 0, inspect = false } = options;
   const secret = randomBytes(24).toString('base64url');
   const closing = new AbortController();
   const { html, policy } = await buildDocument({ inspect });
@@ -49,7 +61,7 @@ export async function servePage(
       page.onAbort(() => left.abort());
 
       const follow = AbortSignal.any([left.signal, closing.signal]);
-      for await (const bytes of liveStream(subject, inspect, follow)) {
+      for await (const bytes of liveStream(subject, options, follow)) {
         if (page.aborted) return;
         await page.write(bytes);
       }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type JournalRecord, messageOf } from '../index.ts';
+import { messageOf } from '../index.ts';
+import { type ChartOptions, withCharts } from './charts.ts';
 import type { Subject } from './subject.ts';
 import type { Line } from './wire.ts';
 
@@ -13,18 +14,14 @@ export function encodeLines(lines: Line[]): Buffer {
 /** What a served page reads: the records so far, then new ones until `follow` aborts. */
 export async function* liveStream(
   subject: Subject,
-  canInspect: boolean,
+  { inspect: canInspect = false, ...options }: ChartOptions & { inspect?: boolean },
   follow: AbortSignal,
 ): AsyncGenerator<Buffer> {
-  if ('counterexample' in subject) {
-    const opening = { counterexample: subject.counterexample, canAct: false, canInspect };
-    yield encodeLines([{ opening }, ...subject.commits, { caughtUp: true }]);
-    return;
-  }
+  const counterexample = 'run' in subject ? null : subject.counterexample;
+  yield encodeLines([{ opening: { counterexample, canAct: 'run' in subject, canInspect } }]);
 
-  yield encodeLines([{ opening: { counterexample: null, canAct: true, canInspect } }]);
   try {
-    for await (const lines of markingThePresent(subject.run.commits(follow))) {
+    for await (const lines of markingThePresent(withCharts(subject, options, follow))) {
       yield encodeLines(lines);
     }
   } catch (error) {
@@ -32,7 +29,7 @@ export async function* liveStream(
   }
 }
 
-async function* markingThePresent(source: AsyncIterable<JournalRecord[]>): AsyncGenerator<Line[]> {
+async function* markingThePresent(source: AsyncIterable<Line[]>): AsyncGenerator<Line[]> {
   const batches = source[Symbol.asyncIterator]();
   const openedAt = Date.now();
   let caughtUp = false;
@@ -41,7 +38,8 @@ async function* markingThePresent(source: AsyncIterable<JournalRecord[]>): Async
     const next = batches.next();
     if (!caughtUp) {
       const soon = await Promise.race([next, sleep(SILENCE_MS, undefined, { ref: false })]);
-      caughtUp = !soon || soon.done || soon.value.some(({ time }) => time >= openedAt);
+      caughtUp =
+        !soon || soon.done || soon.value.some((line) => 'time' in line && line.time >= openedAt);
       if (caughtUp) yield [{ caughtUp: true }];
     }
 

@@ -6,7 +6,8 @@ import type { Counterexample } from './wire.ts';
 
 /** What the page shows: a run, or a counterexample. */
 export type Subject =
-  { run: StoredRun } | { counterexample: Counterexample; commits: JournalRecord[] };
+  | { run: StoredRun }
+  | { counterexample: Counterexample; commits: JournalRecord[]; charts?: unknown };
 
 /** Whether the page could show every step. */
 function isWhole(steps: { commit: JournalRecord }[]): boolean {
@@ -23,6 +24,7 @@ function isWhole(steps: { commit: JournalRecord }[]): boolean {
 }
 
 const reportSchema = z.object({
+  charts: z.unknown().optional(),
   violations: z.array(
     z.object({
       scenario: z.string(),
@@ -38,13 +40,15 @@ const reportSchema = z.object({
 
 /** The first violation in a report that `partitur verify --json` printed. */
 export async function readTrace(file: string): Promise<Subject> {
-  const [violation] = (await readReport(file)).violations;
+  const { violations, charts } = await readReport(file);
+  const [violation] = violations;
   if (!violation) throw new UsageError(`${file} reports no violation, so it has nothing to play.`);
 
   const { trace, ...finding } = violation;
   return {
     counterexample: { ...finding, labels: trace.map(({ label }) => label) },
     commits: trace.map(({ commit }) => commit),
+    charts,
   };
 }
 

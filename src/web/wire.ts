@@ -1,4 +1,4 @@
-import type { ChartName, JournalRecord, Outline } from '../views/index.ts';
+import type { JournalRecord, Outline } from '../views/index.ts';
 
 /** What the server, or an exported file, tells the page. */
 
@@ -18,17 +18,21 @@ export interface Opening {
   canInspect: boolean;
 }
 
+export type Charts = Record<string, Outline & { svg: string }>;
+
 /** The page reads a run as JSON Lines. */
 export type Line =
   | JournalRecord
   | { opening: Opening }
+  /** The charts in which the subject's protocol differs from the built-in one. */
+  | { charts: Charts }
   /** All that the journal held has been sent. What follows is happening now. */
   | { caughtUp: true }
   | { failure: string };
 
 /** What the document itself holds. Only an exported one holds anything of a run. */
 export interface Embedded {
-  charts: Record<ChartName, Outline & { svg: string }>;
+  charts: Charts;
   /** The stream, gzipped and in base64, and each diff under its range. */
   archive?: { stream: string; diffs: Record<string, string> };
 }

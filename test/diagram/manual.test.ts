@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { layoutEngine } from '../../scripts/layout-engine.js';
-import { drawProtocol } from '../../src/diagram/draw.ts';
+import { drawProtocol } from '../../src/diagram/built-in.ts';
 
 test('docs/protocol.md and its pictures show the charts as they are', async () => {
   const { manual } = await drawProtocol(layoutEngine);

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { type Browser, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { layoutEngine } from '../../scripts/layout-engine.js';
-import { drawProtocol } from '../../src/diagram/draw.ts';
+import { drawProtocol } from '../../src/diagram/built-in.ts';
 import { needs } from '../support/needs.ts';
 import { drawSample } from './support.ts';
 

@@ -1,6 +1,7 @@
 import { and, not, or, setup } from 'xstate';
 import { layoutEngine } from '../../scripts/layout-engine.js';
 import { draw } from '../../src/diagram/draw.ts';
+import { outlineOf } from '../../src/diagram/read-machine.ts';
 
 const yes = () => true;
 const nothing = () => {};
@@ -39,4 +40,4 @@ export const sample = setup({
   },
 });
 
-export const drawSample = () => draw('sample', sample, layoutEngine);
+export const drawSample = () => draw(outlineOf('sample', sample), layoutEngine);

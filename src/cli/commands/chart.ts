@@ -1,17 +1,24 @@
 import { type Command, Option } from 'commander';
-import { diagrams, listOf, UsageError } from '../../index.ts';
+import { diagrams, listOf, loadProtocol, UsageError } from '../../index.ts';
+import { withProtocolFlag } from '../flags.ts';
 import { print, table } from '../output/text.ts';
 
 const FORMATS = ['mermaid', 'svg', 'json'] as const;
 
+interface ChartFlags {
+  format: (typeof FORMATS)[number];
+  protocol?: string;
+}
+
 export function addChartCommand(program: Command): void {
-  program
-    .command('chart')
+  withProtocolFlag(program.command('chart'))
     .description('print one of the statecharts that run, or list them')
     .argument('[name]', 'such as teammate, task or plan-gate')
     .addOption(new Option('--format <format>').choices(FORMATS).default('mermaid'))
-    .action(async (name: string | undefined, { format }: { format: (typeof FORMATS)[number] }) => {
-      const charts = Object.values(await diagrams());
+    .action(async (name: string | undefined, { format, protocol }: ChartFlags) => {
+      const charts = Object.values(
+        await diagrams(protocol === undefined ? undefined : await loadProtocol(protocol)),
+      );
       const names = charts.map((chart) => chart.name);
 
       if (name === undefined) {
@@ -20,7 +27,7 @@ export function addChartCommand(program: Command): void {
         return print(format === 'json' ? JSON.stringify(entries, null, 2) : table(rows));
       }
 
-      const chart = charts[names.indexOf(name.toLowerCase())];
+      const chart = charts[names.findIndex((known) => known.toLowerCase() === name.toLowerCase())];
       if (!chart) {
         throw new UsageError(`No chart is named "${name}". The charts: ${listOf(names)}.`);
       }

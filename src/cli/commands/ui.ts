@@ -1,7 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { openRun, type Run, type Status, StoredRun, UsageError } from '../../index.ts';
+import {
+  loadProtocol,
+  openRun,
+  type Run,
+  type Status,
+  StoredRun,
+  UsageError,
+} from '../../index.ts';
 import type { PageServer } from '../../web/index.ts';
-import { wholeNumber } from '../flags.ts';
+import { wholeNumber, withProtocolFlag } from '../flags.ts';
 import { follow, type Listeners } from '../follow.ts';
 import { plain, print } from '../output/text.ts';
 
@@ -15,6 +22,7 @@ interface UiFlags {
   inspect?: boolean;
   export?: string;
   trace?: string;
+  protocol?: string;
 }
 
 const INSPECT = "offer to feed Stately's inspector, a page hosted at stately.ai";
@@ -28,8 +36,7 @@ function portNumber(text: string): number {
 }
 
 export function addUiCommand(program: Command): void {
-  program
-    .command('ui')
+  withProtocolFlag(program.command('ui'))
     .description('serve a web page with live statecharts, for a live, dead or finished run')
     .argument('[run]', 'by default, the latest')
     .option('--port <n>', 'the port on loopback (default: any free one)', portNumber)
@@ -41,14 +48,17 @@ export function addUiCommand(program: Command): void {
         'inspect',
       ]),
     )
-    .action(async (id: string | undefined, { trace, export: file, ...options }: UiFlags) => {
+    .action(async (id: string | undefined, { trace, export: file, ...flags }: UiFlags) => {
       if (id && trace) throw new UsageError('Name a run or give --trace, but not both.');
 
       const { exportPage, readTrace, servePage } = await loadWeb();
       const subject = trace ? await readTrace(trace) : { run: await openRun({ run: id }) };
+      const protocol =
+        flags.protocol === undefined ? undefined : await loadProtocol(flags.protocol);
+      const options = { ...flags, protocol };
 
       if (file !== undefined) {
-        await exportPage(subject, file);
+        await exportPage(subject, file, options);
         print(plain(`Wrote ${file}. It holds the whole run, with its transcripts and diffs.`));
       } else {
         print((await servePage(subject, options)).url);

@@ -1,10 +1,13 @@
 import type { Command } from 'commander';
+import { changedCharts, loadProtocol } from '../../index.ts';
 import type { ScenarioReport, VerifyReport, Violation } from '../../testing/index.ts';
+import { withProtocolFlag } from '../flags.ts';
 import { indent, paint, plain, print } from '../output/text.ts';
 
 interface VerifyFlags {
   scenario?: string[];
   forceGuard?: string;
+  protocol?: string;
   json?: boolean;
 }
 
@@ -32,22 +35,24 @@ function summaryOf(report: VerifyReport): string {
 }
 
 export function addVerifyCommand(program: Command): void {
-  program
-    .command('verify')
+  withProtocolFlag(program.command('verify'))
     .description("model-check the team's protocol")
-    .option('--scenario <name...>', 'claim, mail, plan, shutdown, permission, merge or crash')
+    .option('--scenario <name...>', 'claim, mail, plan, shutdown, permission, host, merge or crash')
     .option('--force-guard <chart.guard>', 'let one guard always pass, to see what it prevents')
     .option('--json', 'print one JSON object')
-    .action(async ({ scenario, forceGuard, json }: VerifyFlags) => {
+    .action(async ({ scenario, forceGuard, protocol: file, json }: VerifyFlags) => {
       const { verify, withGuardForced } = await import('../../testing/index.ts');
+      const protocol = file === undefined ? undefined : await loadProtocol(file);
 
       const report = await verify({
         scenarios: scenario,
-        protocol: forceGuard === undefined ? undefined : withGuardForced(forceGuard),
+        protocol: forceGuard === undefined ? protocol : withGuardForced(forceGuard, protocol),
         onScenario: json ? undefined : printScenario,
       });
 
-      print(json ? JSON.stringify(report) : summaryOf(report));
+      // With these, `ui --trace` can draw the charts that a counterexample went through.
+      const charts = protocol && (await changedCharts(protocol));
+      print(json ? JSON.stringify({ ...report, charts }) : summaryOf(report));
       if (!report.complete) process.exitCode = 1;
     });
 }

@@ -1,7 +1,7 @@
+import type { HandlerContext } from '../../../machines/shared/definition.ts';
 import type { Effect, Effects } from '../../../machines/shared/effects.ts';
 import { settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
-import type { View } from '../../../machines/shared/view.ts';
 import type { Cause } from '../../kernel/record.ts';
 import type { Model } from '../../model/model.ts';
 import { type Judgement, judge, type Operation } from '../../policy/judge.ts';
@@ -11,8 +11,7 @@ import type { Workspace } from '../../workspace/workspace.ts';
 import type { Conversations } from '../conversations.ts';
 
 /** What effects act with. */
-export interface Services {
-  view: View;
+export interface Services extends Pick<HandlerContext, 'view' | 'root'> {
   conversations: Conversations;
   model: Model;
   toolbox: Toolbox;

@@ -100,7 +100,7 @@ function usePageState({ player, charts }: Props, playback: Playback, frame: Fram
     frame,
     player,
     chronicle,
-    charts,
+    charts: { ...charts, ...playback.changedCharts },
     address: addressOf(chronicle, frame, choices.member, target),
     canSteer: canAct && playback.live !== undefined && !runIs(present, 'finished'),
     choose,

@@ -30,7 +30,9 @@ export function feedInspector(player: Player): () => void {
   ): void {
     const snapshot = { status: 'active', value, context } as const;
     const text = JSON.stringify(snapshot);
-    if (sent.get(address) === text) return;
+    // This script has only the built-in machines.
+    const isChanged = chartOf(address) in player.playback.changedCharts;
+    if (isChanged || sent.get(address) === text) return;
 
     if (!sent.has(address)) {
       const logic = protocol.charts[chartOf(address) as ChartName].machine;

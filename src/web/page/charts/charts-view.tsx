@@ -1,7 +1,6 @@
 import {
   type Address,
   at,
-  type ChartName,
   chartOf,
   highlight,
   listed,
@@ -20,8 +19,9 @@ const LONGEST_TAG = 12;
 
 export function ChartsView() {
   const { charts, chronicle, frame, address, player } = usePage();
-  const name = chartOf(address) as ChartName;
+  const name = chartOf(address);
   const chart = charts[name];
+  if (!chart) return <ActorStrip />;
 
   const steps = chronicle.steps.of(address);
   const taken = countBy(steps, frame.seq);

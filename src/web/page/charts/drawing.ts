@@ -6,7 +6,7 @@ export interface StateBox extends Rect {
   isLeaf: boolean;
 }
 
-/** A chart's SVG as elements, which can be lit. It comes from the build, and never from a run. */
+/** A chart's SVG as elements, which can be lit. Partitur drew it, with every name escaped. */
 export class Drawing implements Size {
   readonly element: SVGSVGElement;
   readonly width: number;

@@ -1,5 +1,5 @@
 import { messageOf, runIs } from '../../../views/index.ts';
-import type { Line, Opening } from '../../wire.ts';
+import type { Charts, Line, Opening } from '../../wire.ts';
 import { type Connection, linesOf } from './connection.ts';
 import { type Frame, Recording } from './recording.ts';
 
@@ -12,6 +12,8 @@ const SPEEDS = [1, 4, 16, 128];
 
 export interface Playback {
   opening: Opening;
+  /** Those that are not the built-in ones. */
+  changedCharts: Charts;
   /** Undefined until the past has been read. */
   frame: Frame | undefined;
   /** The number of records so far. */
@@ -30,6 +32,7 @@ export class Player {
 
   playback: Playback = {
     opening: { counterexample: null, canAct: false, canInspect: false },
+    changedCharts: {},
     frame: undefined,
     length: 0,
     mode: 'following',
@@ -100,6 +103,8 @@ export class Player {
     } else if ('opening' in line) {
       this.#update({ opening: line.opening });
       if (line.opening.canAct) void this.#watchOwner();
+    } else if ('charts' in line) {
+      this.#update({ changedCharts: { ...this.playback.changedCharts, ...line.charts } });
     } else if ('failure' in line) {
       this.#fail(line.failure);
     } else {

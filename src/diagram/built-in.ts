@@ -1,0 +1,12 @@
+import { protocol } from '../../machines/protocol.ts';
+import { type Diagram, draw, outlinesOf } from './draw.ts';
+import type { Engine } from './layout.ts';
+import { manualOf } from './manual.ts';
+
+/** Runs in the build, so that a user waits for no layout of a built-in chart. */
+export async function drawProtocol(engine: Engine) {
+  const diagrams: Record<string, Diagram> = {};
+
+  for (const outline of outlinesOf(protocol)) diagrams[outline.name] = await draw(outline, engine);
+  return { diagrams, manual: manualOf(Object.values(diagrams)) };
+}
