@@ -1,4 +1,4 @@
-import { and } from 'xstate';
+import { and, withEvent } from '../shared/with-event.ts';
 import { approvalSetup } from './setup.ts';
 
 export const approvalMachine = approvalSetup.createMachine({
@@ -11,7 +11,7 @@ export const approvalMachine = approvalSetup.createMachine({
   states: {
     drafted: {
       description: 'Its scope is fixed from here on.',
-      on: { ASK: { target: 'pending', actions: 'announce' } },
+      on: { ASK: { target: 'pending', actions: withEvent('announce') } },
     },
 
     pending: {
@@ -42,23 +42,27 @@ export const approvalMachine = approvalSetup.createMachine({
           {
             guard: and(['isFromTheUser', 'approves', 'isAProposal']),
             target: 'granted',
-            actions: ['acknowledge', 'adoptAllCommands'],
+            actions: [withEvent('acknowledge'), 'adoptAllCommands'],
           },
           {
             guard: and(['isFromTheUser', 'approves', 'allowsThePattern']),
             target: 'granted',
-            actions: ['acknowledge', 'allowPattern', 'permit'],
+            actions: [withEvent('acknowledge'), 'allowPattern', 'permit'],
           },
           {
             guard: and(['isFromTheUser', 'approves']),
             target: 'granted',
-            actions: ['acknowledge', 'permit'],
+            actions: [withEvent('acknowledge'), 'permit'],
           },
-          { guard: 'isFromTheUser', target: 'denied', actions: 'acknowledge' },
+          {
+            guard: withEvent('isFromTheUser'),
+            target: 'denied',
+            actions: withEvent('acknowledge'),
+          },
         ],
         ALLOW: {
           description: "A request's rule always covers it, so allowing the rule settles it.",
-          guard: 'offeredThisRule',
+          guard: withEvent('offeredThisRule'),
           target: 'granted',
           actions: 'permit',
         },
@@ -80,13 +84,13 @@ export const approvalMachine = approvalSetup.createMachine({
         SPAWN: [
           {
             guard: and(['callerIsInCharge', 'namesThisMember', 'nameIsFree', 'runTakesMembers']),
-            actions: 'spawnTeammate',
+            actions: withEvent('spawnTeammate'),
           },
-          { guard: 'callerIsInCharge', actions: 'refuseSpawn' },
+          { guard: withEvent('callerIsInCharge'), actions: withEvent('refuseSpawn') },
         ],
         JOINED: [
-          { guard: 'isTheLastMember', target: 'used', actions: 'countMember' },
-          { actions: 'countMember' },
+          { guard: 'isTheLastMember', target: 'used', actions: withEvent('countMember') },
+          { actions: withEvent('countMember') },
         ],
         USED: 'used',
         CANCEL: 'expired',

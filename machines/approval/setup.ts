@@ -3,7 +3,6 @@ import { at, LEAD, RUNTIME, USER } from '../shared/addresses.ts';
 import type { Notices } from '../shared/events.ts';
 import {
   answer,
-  as,
   type Directive,
   keep,
   mail,
@@ -15,6 +14,7 @@ import {
   take,
 } from '../shared/outbox.ts';
 import { withProposed } from '../shared/settings.ts';
+import type { Signal } from '../shared/signals.ts';
 import { membersOf } from './select.ts';
 import type { ApprovalContext, ApprovalEvent, ApprovalFacts, ApprovalInput } from './types.ts';
 import * as wording from './wording.ts';
@@ -70,21 +70,21 @@ export const approvalSetup = setup({
       context.scope.kind === 'team' && context.scope.members.length <= event.facts.headcountLeft,
     isDeniedByDefault: ({ context, event }) =>
       context.scope.kind === 'permission' && !event.facts.someoneWillAnswer,
-    isFromTheUser: ({ event }) => as(event, 'DECIDE').caller.agent === USER,
-    approves: ({ event }) => as(event, 'DECIDE').approve,
+    isFromTheUser: (_, { caller }: Signal<'DECIDE'>) => caller.agent === USER,
+    approves: (_, { approve }: Signal<'DECIDE'>) => approve,
     isForAHost: ({ context }) => context.scope.kind === 'host',
     runIsClosing: ({ event }) => !event.facts.runTakesMembers,
     isAProposal: ({ context }) => context.scope.kind === 'team',
     // Set-up runs many times, so a yes to a host is always a yes to its rule.
-    allowsThePattern: ({ context, event }) =>
-      as(event, 'DECIDE').remember || context.scope.kind === 'host',
-    offeredThisRule: ({ context: { scope }, event }) =>
-      scope.kind !== 'team' && scope.rule === as(event, 'ALLOW').rule,
+    allowsThePattern: ({ context }, { remember }: Signal<'DECIDE'>) =>
+      remember || context.scope.kind === 'host',
+    offeredThisRule: ({ context: { scope } }, { rule }: Signal<'ALLOW'>) =>
+      scope.kind !== 'team' && scope.rule === rule,
     askerIsAddressed: ({ event }) => event.facts.fromUser.length > 0 || event.facts.isAskedToStop,
 
-    callerIsInCharge: ({ event }) => [LEAD, USER].includes(as(event, 'SPAWN').caller.agent),
-    namesThisMember: ({ context, event }) =>
-      membersOf(context).some(({ name }) => name === as(event, 'SPAWN').name),
+    callerIsInCharge: (_, { caller }: Signal<'SPAWN'>) => [LEAD, USER].includes(caller.agent),
+    namesThisMember: ({ context }, { name }: Signal<'SPAWN'>) =>
+      membersOf(context).some((member) => member.name === name),
     nameIsFree: ({ event }) => event.facts.nameIsFree,
     runTakesMembers: ({ event }) => event.facts.runTakesMembers,
     isTheLastMember: ({ context }) => context.spawned.length + 1 >= membersOf(context).length,
@@ -93,8 +93,7 @@ export const approvalSetup = setup({
   delays: { patience: 24 * HOUR_MS, lifetime: HOUR_MS },
 
   actions: {
-    announce: outbox(({ context, event }) => {
-      const { question } = as(event, 'ASK');
+    announce: outbox(({ context }, { question }: Signal<'ASK'>) => {
       const { id, caller } = context;
       const directives = [
         keep('question', question, id),
@@ -121,8 +120,8 @@ export const approvalSetup = setup({
         });
       },
     ),
-    acknowledge: outbox(({ context, event }) => [
-      answer(as(event, 'DECIDE').caller, { decided: context.id }),
+    acknowledge: outbox(({ context }, { caller }: Signal<'DECIDE'>) => [
+      answer(caller, { decided: context.id }),
       send(at.run, { type: 'PROGRESS' }),
     ]),
 
@@ -155,29 +154,30 @@ export const approvalSetup = setup({
       context.scope.kind === 'team' ? turnDown(context, wording.withdrawn([])) : [],
     ),
 
-    spawnTeammate: outbox(({ context, event }) => {
-      const { name, prompt, task, caller, facts } = as(event, 'SPAWN');
-      const member = membersOf(context).find((candidate) => candidate.name === name);
-      if (!member) throw new Error(`${context.id} does not name ${name}.`);
+    spawnTeammate: outbox(
+      ({ context, event: { facts } }, { name, prompt, task, caller }: Signal<'SPAWN'>) => {
+        const member = membersOf(context).find((candidate) => candidate.name === name);
+        if (!member) throw new Error(`${context.id} does not name ${name}.`);
 
-      return [
-        spawn(at.teammate(name), {
-          ...member,
-          model: member.model ?? facts.model,
-          team: context.id,
-          slot: facts.nextSlot,
-        }),
-        send(at.member(name), { type: 'JOIN', prompt, task, asker: caller }),
-      ];
-    }),
-    refuseSpawn: outbox(({ context, event }) => {
+        return [
+          spawn(at.teammate(name), {
+            ...member,
+            model: member.model ?? facts.model,
+            team: context.id,
+            slot: facts.nextSlot,
+          }),
+          send(at.member(name), { type: 'JOIN', prompt, task, asker: caller }),
+        ];
+      },
+    ),
+    refuseSpawn: outbox(({ context, event }, { caller }: Signal<'SPAWN'>) => {
       const reason = event.facts.runTakesMembers
         ? wording.cannotSpawn(membersOf(context), context.spawned)
         : wording.CLOSING;
-      return refuse(as(event, 'SPAWN').caller, reason);
+      return refuse(caller, reason);
     }),
     countMember: assign({
-      spawned: ({ context, event }) => [...context.spawned, as(event, 'JOINED').name],
+      spawned: ({ context }, { name }: Signal<'JOINED'>) => [...context.spawned, name],
     }),
   },
 });

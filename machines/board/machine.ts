@@ -1,4 +1,4 @@
-import { and, not } from 'xstate';
+import { and, not, withEvent } from '../shared/with-event.ts';
 import { boardSetup } from './setup.ts';
 
 export const boardMachine = boardSetup.createMachine({
@@ -11,16 +11,16 @@ export const boardMachine = boardSetup.createMachine({
       description: 'Only the Lead changes the graph. The longest chain of work is offered first.',
       on: {
         CREATE_TASKS: [
-          { guard: not('callerIsInCharge'), actions: { type: 'refuse', params: 'caller' } },
-          { guard: not('fitsTheTaskCap'), actions: { type: 'refuse', params: 'cap' } },
-          { guard: not('graphIsSound'), actions: { type: 'refuse', params: 'flaw' } },
-          { guard: not('checksArePermitted'), actions: { type: 'refuse', params: 'checks' } },
-          { actions: 'createAll' },
+          { guard: not('callerIsInCharge'), actions: withEvent('refuse', 'caller') },
+          { guard: not('fitsTheTaskCap'), actions: withEvent('refuse', 'cap') },
+          { guard: not('graphIsSound'), actions: withEvent('refuse', 'flaw') },
+          { guard: not('checksArePermitted'), actions: withEvent('refuse', 'checks') },
+          { actions: withEvent('createAll') },
         ],
         UPDATE_TASK: [
-          { guard: and(['callerIsInCharge', 'graphIsSound']), actions: 'passToTask' },
-          { guard: 'callerIsInCharge', actions: { type: 'refuse', params: 'flaw' } },
-          { actions: { type: 'refuse', params: 'caller' } },
+          { guard: and(['callerIsInCharge', 'graphIsSound']), actions: withEvent('passToTask') },
+          { guard: withEvent('callerIsInCharge'), actions: withEvent('refuse', 'flaw') },
+          { actions: withEvent('refuse', 'caller') },
         ],
         SETTLED: [
           { guard: 'aTaskFitsAnIdleTeammate', actions: 'offer' },

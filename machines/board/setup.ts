@@ -2,7 +2,6 @@ import { setup } from 'xstate';
 import { at, LEAD, USER } from '../shared/addresses.ts';
 import {
   answer,
-  as,
   type Directive,
   keep,
   outbox,
@@ -11,8 +10,12 @@ import {
   send,
   spawn,
 } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
+import type { Chosen } from '../shared/with-event.ts';
 import type { BoardEvent } from './types.ts';
 import { BOARD_REFUSALS } from './wording.ts';
+
+type Change = Extract<BoardEvent, Signal<'CREATE_TASKS' | 'UPDATE_TASK'>>;
 
 const TASK_SIGNALS = { cancel: 'CANCEL_TASK', retry: 'RETRY', release: 'RELEASE' } as const;
 
@@ -23,23 +26,22 @@ export const boardSetup = setup({
   },
 
   guards: {
-    callerIsInCharge: ({ event }) =>
-      [LEAD, USER].includes(as(event, 'CREATE_TASKS', 'UPDATE_TASK').caller.agent),
+    callerIsInCharge: (_, { caller }: Signal<'CREATE_TASKS' | 'UPDATE_TASK'>) =>
+      [LEAD, USER].includes(caller.agent),
     graphIsSound: ({ event }) => event.facts.flaw === null,
-    fitsTheTaskCap: ({ event }) => as(event, 'CREATE_TASKS').tasks.length <= event.facts.room,
-    checksArePermitted: ({ event }) => as(event, 'CREATE_TASKS').forbidden.length === 0,
+    fitsTheTaskCap: ({ event }, { tasks }: Signal<'CREATE_TASKS'>) =>
+      tasks.length <= event.facts.room,
+    checksArePermitted: (_, { forbidden }: Signal<'CREATE_TASKS'>) => forbidden.length === 0,
     aTaskFitsAnIdleTeammate: ({ event }) => event.facts.match !== null,
     someoneIsLooking: ({ event }) => event.facts.looking.length > 0,
   },
 
   actions: {
-    refuse: outbox(({ event }, reason: keyof typeof BOARD_REFUSALS) => {
-      const request = as(event, 'CREATE_TASKS', 'UPDATE_TASK');
-      return refuse(request.caller, BOARD_REFUSALS[reason](request));
-    }),
+    refuse: outbox((_, { event, choice }: Chosen<Change, keyof typeof BOARD_REFUSALS>) =>
+      refuse(event.caller, BOARD_REFUSALS[choice](event)),
+    ),
 
-    createAll: outbox(({ event }) => {
-      const { tasks, caller, facts } = as(event, 'CREATE_TASKS');
+    createAll: outbox(({ event: { facts } }, { tasks, caller }: Signal<'CREATE_TASKS'>) => {
       const byUser = caller.agent === USER;
 
       return [
@@ -54,14 +56,13 @@ export const boardSetup = setup({
         answer(caller, { created: tasks.length }),
       ];
     }),
-    passToTask: outbox(({ event }) => {
-      const { task, changes, action, caller } = as(event, 'UPDATE_TASK');
-      return send(at.task(task), {
+    passToTask: outbox((_, { task, changes, action, caller }: Signal<'UPDATE_TASK'>) =>
+      send(at.task(task), {
         type: action ? TASK_SIGNALS[action] : 'AMEND',
         changes,
         caller,
-      });
-    }),
+      }),
+    ),
 
     offer: outbox(({ event: { facts } }) =>
       facts.match ? send(facts.match.teammate, { type: 'OFFER', task: facts.match.task }) : [],

@@ -1,4 +1,4 @@
-import { and, not } from 'xstate';
+import { and, not, withEvent } from '../shared/with-event.ts';
 import { callSetup } from './setup.ts';
 
 export const callMachine = callSetup.createMachine({
@@ -63,14 +63,14 @@ export const callMachine = callSetup.createMachine({
           entry: 'judge',
           on: {
             JUDGED: [
-              { guard: 'rulesAllow', target: 'cleared' },
+              { guard: withEvent('rulesAllow'), target: 'cleared' },
               {
-                guard: 'rulesDeny',
+                guard: withEvent('rulesDeny'),
                 target: '#call.answered',
-                actions: ['announceDenial', 'explainDenial'],
+                actions: [withEvent('announceDenial'), withEvent('explainDenial')],
               },
               { guard: and(['sandboxIsMissing', not('someoneWillAnswer')]), target: 'held' },
-              { target: 'asking' },
+              { target: 'asking', actions: ['noteRequest', withEvent('askPermission')] },
             ],
           },
         },
@@ -82,10 +82,9 @@ export const callMachine = callSetup.createMachine({
         },
         asking: {
           description: 'Only the user can grant this. Only the asker waits.',
-          entry: ['noteRequest', 'askPermission'],
           on: {
-            PERMITTED: { guard: 'grantMatches', target: 'cleared' },
-            DENIED: { target: '#call.answered', actions: 'explainDenial' },
+            PERMITTED: { guard: withEvent('grantMatches'), target: 'cleared' },
+            DENIED: { target: '#call.answered', actions: withEvent('explainDenial') },
           },
         },
         cleared: {
@@ -103,7 +102,7 @@ export const callMachine = callSetup.createMachine({
       description: 'After a crash a read runs again. A write or a command never does.',
       entry: 'run',
       on: {
-        FINISHED: { target: 'answered', actions: 'passOnResult' },
+        FINISHED: { target: 'answered', actions: withEvent('passOnResult') },
         LOST: { target: 'answered', actions: { type: 'fail', params: 'outcomeUnknown' } },
       },
     },

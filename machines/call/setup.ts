@@ -2,7 +2,6 @@ import { assign, setup } from 'xstate';
 import { at } from '../shared/addresses.ts';
 import { hasSideEffects } from '../shared/calls.ts';
 import {
-  as,
   type Directive,
   outbox,
   publish,
@@ -12,6 +11,7 @@ import {
   start,
   startOnce,
 } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
 import type { CallContext, CallEvent, CallInput } from './types.ts';
 import { CALL_ERRORS, deniedByRule, noSandbox } from './wording.ts';
 
@@ -38,30 +38,37 @@ export const callSetup = setup({
     mayWrite: ({ context: { caller, member }, event: { facts } }) =>
       facts.place !== null && 'lease' in facts.place && caller.agent === member,
     planGateIsOpen: ({ event }) => event.facts.gateIsOpen,
-    rulesAllow: ({ event }) => as(event, 'JUDGED').verdict === 'allow',
-    rulesDeny: ({ event }) => as(event, 'JUDGED').verdict === 'deny',
-    sandboxIsMissing: ({ event }) => as(event, 'JUDGED').verdict === 'noSandbox',
+    rulesAllow: (_, { verdict }: Signal<'JUDGED'>) => verdict === 'allow',
+    rulesDeny: (_, { verdict }: Signal<'JUDGED'>) => verdict === 'deny',
+    sandboxIsMissing: (_, { verdict }: Signal<'JUDGED'>) => verdict === 'noSandbox',
     someoneWillAnswer: ({ event }) => event.facts.someoneWillAnswer,
-    grantMatches: ({ context, event }) => as(event, 'PERMITTED').digest === context.digest,
+    grantMatches: ({ context }, { digest }: Signal<'PERMITTED'>) => digest === context.digest,
   },
 
   actions: {
     fail: outbox(({ context }, error: keyof typeof CALL_ERRORS) =>
       reply(context.caller, CALL_ERRORS[error], true),
     ),
-    explainDenial: outbox(({ context, event }) => {
-      if (event.type === 'DENIED') return reply(context.caller, event.text, true);
+    explainDenial: outbox(({ context }, denial: Signal<'JUDGED' | 'DENIED'>) => {
+      if (denial.type === 'DENIED') return reply(context.caller, denial.text, true);
 
-      const denied = event.type === 'JUDGED' && event.verdict === 'deny';
-      return reply(context.caller, deniedByRule(denied ? event.reason : ''), true);
+      const reason = denial.verdict === 'deny' ? denial.reason : '';
+      return reply(context.caller, deniedByRule(reason), true);
     }),
-    announceDenial: outbox(({ context: { member, name, summary }, event }) => {
-      const judged = as(event, 'JUDGED');
-      if (judged.verdict !== 'deny') return [];
+    announceDenial: outbox(
+      ({ context: { member, name, summary }, event }, judged: Signal<'JUDGED'>) => {
+        if (judged.verdict !== 'deny') return [];
 
-      const about = { from: member, task: event.facts.task ?? undefined };
-      return publish({ type: 'call_denied', ...about, tool: name, summary, reason: judged.reason });
-    }),
+        const about = { from: member, task: event.facts.task ?? undefined };
+        return publish({
+          type: 'call_denied',
+          ...about,
+          tool: name,
+          summary,
+          reason: judged.reason,
+        });
+      },
+    ),
     judge: outbox(({ context }) => start({ kind: 'tool.judge', ...workOf(context) })),
     pauseRun: outbox(({ context, event }) => {
       const message = noSandbox(context, 'problem' in event ? event.problem : undefined);
@@ -69,21 +76,22 @@ export const callSetup = setup({
     }),
 
     noteRequest: assign({ approval: ({ event }) => event.facts.nextRequestId }),
-    askPermission: outbox(({ context: { self, caller, digest }, event }) => {
-      const judged = as(event, 'JUDGED');
-      if (!('operation' in judged)) return [];
+    askPermission: outbox(
+      ({ context: { self, caller, digest }, event }, judged: Signal<'JUDGED'>) => {
+        if (!('operation' in judged)) return [];
 
-      const { nextRequestId: id, task } = event.facts;
-      const { operation, rule } = judged;
-      return [
-        spawn(at.approval(id), {
-          id,
-          caller,
-          scope: { kind: 'permission', asker: self, task, digest, rule },
-        }),
-        send(at.approval(id), { type: 'ASK', question: { kind: 'permission', operation, rule } }),
-      ];
-    }),
+        const { nextRequestId: id, task } = event.facts;
+        const { operation, rule } = judged;
+        return [
+          spawn(at.approval(id), {
+            id,
+            caller,
+            scope: { kind: 'permission', asker: self, task, digest, rule },
+          }),
+          send(at.approval(id), { type: 'ASK', question: { kind: 'permission', operation, rule } }),
+        ];
+      },
+    ),
     useGrant: outbox(({ context: { approval } }) =>
       approval ? send(at.approval(approval), { type: 'USED' }) : [],
     ),
@@ -101,10 +109,9 @@ export const callSetup = setup({
         publish({ type: 'task_progress', from: member, task, tool: name, summary }),
       ];
     }),
-    passOnResult: outbox(({ context, event }) => {
-      const { text, isError } = as(event, 'FINISHED');
-      return reply(context.caller, text, isError);
-    }),
+    passOnResult: outbox(({ context }, { text, isError }: Signal<'FINISHED'>) =>
+      reply(context.caller, text, isError),
+    ),
     abandon: outbox(() => ({ type: 'abandon' })),
   },
 });

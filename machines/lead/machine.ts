@@ -1,4 +1,4 @@
-import { and, not } from 'xstate';
+import { and, not, withEvent } from '../shared/with-event.ts';
 import { leadSetup } from './setup.ts';
 
 export const leadMachine = leadSetup.createMachine({
@@ -9,11 +9,11 @@ export const leadMachine = leadSetup.createMachine({
 
   on: {
     MAIL: [
-      { guard: 'isOnlyANotice', actions: { type: 'putInInbox', params: 'never' } },
-      { guard: 'needsTheLead', actions: { type: 'putInInbox', params: 'now' } },
-      { actions: { type: 'putInInbox', params: 'later' } },
+      { guard: withEvent('isOnlyANotice'), actions: withEvent('putInInbox', 'never') },
+      { guard: withEvent('needsTheLead'), actions: withEvent('putInInbox', 'now') },
+      { actions: withEvent('putInInbox', 'later') },
     ],
-    READ_MAIL: { guard: not('isAModel'), actions: 'handOverMail' },
+    READ_MAIL: { guard: not('isAModel'), actions: withEvent('handOverMail') },
     DISMISS: '.SHUTDOWN',
   },
 
@@ -34,9 +34,12 @@ export const leadMachine = leadSetup.createMachine({
       description: 'The Lead studies, plans, reviews or answers.',
       entry: 'wake',
       on: {
-        TURN_ENDED: { target: 'IDLE', actions: ['markSound', 'speak'] },
-        TURN_FAILED: { target: 'IDLE', actions: ['markFailed', 'reportFailure'] },
-        END_TURN: { guard: 'isTheUser', actions: ['stopTurn', 'acknowledge'] },
+        TURN_ENDED: { target: 'IDLE', actions: ['markSound', withEvent('speak')] },
+        TURN_FAILED: { target: 'IDLE', actions: ['markFailed', withEvent('reportFailure')] },
+        END_TURN: {
+          guard: withEvent('isTheUser'),
+          actions: ['stopTurn', withEvent('acknowledge')],
+        },
         TURN_STOPPED: 'IDLE',
       },
     },
@@ -45,7 +48,7 @@ export const leadMachine = leadSetup.createMachine({
       description: 'The run is closing. A message that comes now is kept as a dead letter.',
       entry: 'stopTurn',
       on: {
-        MAIL: { actions: 'keepAsDeadLetter' },
+        MAIL: { actions: withEvent('keepAsDeadLetter') },
         DISMISS: { description: 'Already stopped.' },
       },
     },

@@ -2,7 +2,9 @@ import { assign, setup } from 'xstate';
 import { at, LEAD, USER } from '../shared/addresses.ts';
 import { keepAsDeadLetter, putInInbox } from '../shared/delivery.ts';
 import type { Urgency } from '../shared/mail.ts';
-import { answer, as, type Directive, keep, outbox, publish, send, take } from '../shared/outbox.ts';
+import { answer, type Directive, keep, outbox, publish, send, take } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
+import type { Chosen } from '../shared/with-event.ts';
 import type { LeadContext, LeadEvent } from './types.ts';
 
 const turn = at.turn(LEAD);
@@ -17,12 +19,9 @@ export const leadSetup = setup({
   guards: {
     isAModel: ({ event }) => event.facts.isModel,
     hasAGoal: ({ event }) => event.facts.opening !== null,
-    isOnlyANotice: ({ event }) =>
-      ['idle_notification', 'base_checked', 'new_rules', 'permission_request'].includes(
-        as(event, 'MAIL').draft.type,
-      ),
-    needsTheLead: ({ event }) => {
-      const { type, priority } = as(event, 'MAIL').draft;
+    isOnlyANotice: (_, { draft }: Signal<'MAIL'>) =>
+      ['idle_notification', 'base_checked', 'new_rules', 'permission_request'].includes(draft.type),
+    needsTheLead: (_, { draft: { type, priority } }: Signal<'MAIL'>) => {
       if (priority) return priority === 'urgent';
       return ['message', 'broadcast', 'plan_approval_request', 'error'].includes(type);
     },
@@ -30,21 +29,22 @@ export const leadSetup = setup({
     hasUnreadMail: ({ event }) => event.facts.mail.later > 0,
     noTeammateCanMove: ({ event }) => event.facts.teamIsStill,
     leftAPlanUnreviewed: ({ event }) => event.facts.unreviewed.length > 0,
-    isTheUser: ({ event }) => as(event, 'END_TURN').caller.agent === USER,
+    isTheUser: (_, { caller }: Signal<'END_TURN'>) => caller.agent === USER,
   },
 
   actions: {
     tellGoal: outbox(({ event }) => send(turn, { type: 'TELL', text: event.facts.opening ?? '' })),
     wake: outbox(() => send(turn, { type: 'WAKE' })),
     stopTurn: outbox(() => send(turn, { type: 'STOP' })),
-    acknowledge: outbox(({ event }) => answer(as(event, 'END_TURN').caller, { interrupted: true })),
-
-    putInInbox: outbox(({ event }, urgency: Urgency) =>
-      putInInbox(LEAD, as(event, 'MAIL'), urgency),
+    acknowledge: outbox((_, { caller }: Signal<'END_TURN'>) =>
+      answer(caller, { interrupted: true }),
     ),
-    keepAsDeadLetter: outbox(({ event }) => keepAsDeadLetter(LEAD, [as(event, 'MAIL').draft])),
-    handOverMail: outbox(({ event }) => {
-      const { caller, limit } = as(event, 'READ_MAIL');
+
+    putInInbox: outbox((_, { event, choice }: Chosen<Signal<'MAIL'>, Urgency>) =>
+      putInInbox(LEAD, event, choice),
+    ),
+    keepAsDeadLetter: outbox((_, { draft }: Signal<'MAIL'>) => keepAsDeadLetter(LEAD, [draft])),
+    handOverMail: outbox(({ event }, { caller, limit }: Signal<'READ_MAIL'>) => {
       const letters = event.facts.letters.slice(0, limit);
       return [...take(LEAD, letters), answer(caller, { letters })];
     }),
@@ -52,14 +52,11 @@ export const leadSetup = setup({
       event.facts.unreviewed.map((gate) => send(gate, { type: 'OVERLOOKED' })),
     ),
 
-    speak: outbox(({ event }) => {
-      const { text } = as(event, 'TURN_ENDED');
-      return text
-        ? [keep('summary', text), publish({ type: 'lead_replied', from: LEAD, text })]
-        : [];
-    }),
-    reportFailure: outbox(({ event }) =>
-      publish({ type: 'teammate_error', from: LEAD, message: as(event, 'TURN_FAILED').reason }),
+    speak: outbox((_, { text }: Signal<'TURN_ENDED'>) =>
+      text ? [keep('summary', text), publish({ type: 'lead_replied', from: LEAD, text })] : [],
+    ),
+    reportFailure: outbox((_, { reason }: Signal<'TURN_FAILED'>) =>
+      publish({ type: 'teammate_error', from: LEAD, message: reason }),
     ),
     markFailed: assign({ failed: true }),
     markSound: assign({ failed: false }),

@@ -1,5 +1,5 @@
-import { and, not } from 'xstate';
 import { NEW_LEDGER } from '../shared/ledger.ts';
+import { and, not, withEvent } from '../shared/with-event.ts';
 import { limiterSetup } from './setup.ts';
 
 export const limiterMachine = limiterSetup.createMachine({
@@ -13,9 +13,9 @@ export const limiterMachine = limiterSetup.createMachine({
       description: 'Who may call the model now.',
       initial: 'open',
       on: {
-        SPENT: { actions: 'settle' },
+        SPENT: { actions: withEvent('settle') },
         SET_DEADLINE: { description: 'A resumed run waits anew.', actions: 'forgetHolds' },
-        THROTTLED: { target: '.holding', actions: 'holdForTheLongest' },
+        THROTTLED: { target: '.holding', actions: withEvent('holdForTheLongest') },
         SETTLED: {
           description: 'A call that does not fit aborts nothing: what is paid for lands first.',
           guard: and([
@@ -48,7 +48,11 @@ export const limiterMachine = limiterSetup.createMachine({
               guard: and(['nothingIsInFlight', 'worstCaseFits', not('timeIsHeldBack')]),
               actions: ['reserve', 'grant'],
             },
-            SPENT: { guard: 'wasServed', target: 'open', actions: ['settle', 'forgetHolds'] },
+            SPENT: {
+              guard: withEvent('wasServed'),
+              target: 'open',
+              actions: [withEvent('settle'), 'forgetHolds'],
+            },
           },
         },
       },
@@ -59,8 +63,12 @@ export const limiterMachine = limiterSetup.createMachine({
       initial: 'unlimited',
       on: {
         SET_DEADLINE: [
-          { guard: 'hasNoDeadline', target: '.unlimited' },
-          { guard: 'hasTimeLeft', target: '.counting', actions: 'holdBackTime' },
+          { guard: withEvent('hasNoDeadline'), target: '.unlimited' },
+          {
+            guard: withEvent('hasTimeLeft'),
+            target: '.counting',
+            actions: withEvent('holdBackTime'),
+          },
           { target: '.expired' },
         ],
       },

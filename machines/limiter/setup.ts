@@ -1,7 +1,8 @@
-import { assign, setup, stateIn } from 'xstate';
+import { assertEvent, assign, setup, stateIn } from 'xstate';
 import { at } from '../shared/addresses.ts';
 import { overrunOf, reserve, settle } from '../shared/ledger.ts';
-import { as, type Directive, outbox, send } from '../shared/outbox.ts';
+import { type Directive, outbox, send } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
 import type { LimiterContext, LimiterEvent } from './types.ts';
 import { capReached, OUT_OF_TIME } from './wording.ts';
 
@@ -9,9 +10,8 @@ import { capReached, OUT_OF_TIME } from './wording.ts';
 const LANDING_SHARE = 0.05;
 const LONGEST_LANDING_MS = 5 * 60_000;
 
-function landingTimeOf(event: LimiterEvent): number {
-  const remainingMs = as(event, 'SET_DEADLINE').remainingMs ?? 0;
-  return Math.floor(Math.min(remainingMs * LANDING_SHARE, LONGEST_LANDING_MS));
+function landingTimeOf({ remainingMs }: Signal<'SET_DEADLINE'>): number {
+  return Math.floor(Math.min((remainingMs ?? 0) * LANDING_SHARE, LONGEST_LANDING_MS));
 }
 
 export const limiterSetup = setup({
@@ -30,14 +30,17 @@ export const limiterSetup = setup({
     worstCaseFits: ({ context, event: { facts } }) =>
       facts.next !== null &&
       overrunOf(context.ledger, facts.next.worstCase, facts.next.caps) === null,
-    wasServed: ({ event }) => as(event, 'SPENT').served,
-    hasNoDeadline: ({ event }) => as(event, 'SET_DEADLINE').remainingMs === null,
-    hasTimeLeft: ({ event }) => (as(event, 'SET_DEADLINE').remainingMs ?? 0) > 0,
+    wasServed: (_, { served }: Signal<'SPENT'>) => served,
+    hasNoDeadline: (_, { remainingMs }: Signal<'SET_DEADLINE'>) => remainingMs === null,
+    hasTimeLeft: (_, { remainingMs }: Signal<'SET_DEADLINE'>) => (remainingMs ?? 0) > 0,
   },
 
   delays: {
     hold: ({ context }) => context.holdMs,
-    timeToWork: ({ event }) => (as(event, 'SET_DEADLINE').remainingMs ?? 0) - landingTimeOf(event),
+    timeToWork: ({ event }) => {
+      assertEvent(event, 'SET_DEADLINE');
+      return (event.remainingMs ?? 0) - landingTimeOf(event);
+    },
     timeToLand: ({ context }) => context.landingMs,
   },
 
@@ -51,7 +54,9 @@ export const limiterSetup = setup({
         ? send(facts.next.turn, { type: 'GRANTED', reservation: facts.next.worstCase })
         : [],
     ),
-    settle: assign({ ledger: ({ context, event }) => settle(context.ledger, as(event, 'SPENT')) }),
+    settle: assign({
+      ledger: ({ context }, spent: Signal<'SPENT'>) => settle(context.ledger, spent),
+    }),
 
     pauseAtCap: outbox(({ context: { ledger }, event: { facts } }) => {
       const cap = facts.next && overrunOf(ledger, facts.next.worstCase, facts.next.caps);
@@ -63,9 +68,11 @@ export const limiterSetup = setup({
       send(at.run, { type: 'PAUSE', reason: 'timeout', message: OUT_OF_TIME }),
     ),
 
-    holdBackTime: assign({ landingMs: ({ event }) => landingTimeOf(event) }),
+    holdBackTime: assign({
+      landingMs: (_, deadline: Signal<'SET_DEADLINE'>) => landingTimeOf(deadline),
+    }),
     holdForTheLongest: assign({
-      holdMs: ({ context, event }) => Math.max(context.holdMs, as(event, 'THROTTLED').ms),
+      holdMs: ({ context }, { ms }: Signal<'THROTTLED'>) => Math.max(context.holdMs, ms),
     }),
     countHold: assign(({ context }) => ({ holdMs: 0, heldMs: context.heldMs + context.holdMs })),
     forgetHolds: assign({ heldMs: 0 }),

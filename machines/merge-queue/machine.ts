@@ -1,4 +1,4 @@
-import { and, not } from 'xstate';
+import { and, not, withEvent } from '../shared/with-event.ts';
 import { LARGEST_BATCH, mergeQueueSetup } from './setup.ts';
 
 export const mergeQueueMachine = mergeQueueSetup.createMachine({
@@ -45,7 +45,12 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
       on: {
         CHECKED: {
           target: 'idle',
-          actions: ['announceChecks', 'tellLead', 'keepRedOutput', 'noteTipCheck'],
+          actions: [
+            'announceChecks',
+            withEvent('tellLead'),
+            withEvent('keepRedOutput'),
+            withEvent('noteTipCheck'),
+          ],
         },
       },
     },
@@ -56,11 +61,11 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
       on: {
         MERGED: [
           {
-            guard: 'mergedSomething',
+            guard: withEvent('mergedSomething'),
             target: 'checking',
-            actions: ['returnConflicts', 'noteCandidate'],
+            actions: [withEvent('returnConflicts'), withEvent('noteCandidate')],
           },
-          { target: 'idle', actions: ['returnConflicts', 'dropBatch'] },
+          { target: 'idle', actions: [withEvent('returnConflicts'), 'dropBatch'] },
         ],
       },
     },
@@ -75,10 +80,13 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
           {
             guard: and(['taskChecksPassed', 'tipStaysGreen']),
             target: 'landing',
-            actions: ['keepRedOutput', 'noteCandidateCheck'],
+            actions: [withEvent('keepRedOutput'), withEvent('noteCandidateCheck')],
           },
           { guard: 'hasSeveralSuspects', target: 'idle', actions: ['halveBatch', 'dropBatch'] },
-          { target: 'idle', actions: ['returnToAuthor', 'restoreBatchLimit', 'dropBatch'] },
+          {
+            target: 'idle',
+            actions: [withEvent('returnToAuthor'), 'restoreBatchLimit', 'dropBatch'],
+          },
         ],
       },
     },

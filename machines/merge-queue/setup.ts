@@ -1,6 +1,7 @@
-import { assign, setup } from 'xstate';
+import { assertEvent, assign, setup } from 'xstate';
 import { at, LEAD, RUNTIME } from '../shared/addresses.ts';
-import { as, type Directive, keep, mail, outbox, publish, send, start } from '../shared/outbox.ts';
+import { type Directive, keep, mail, outbox, publish, send, start } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
 import { clip } from '../shared/text.ts';
 import type { MergeQueueContext, MergeQueueEvent } from './types.ts';
 import { baseChecked } from './wording.ts';
@@ -8,8 +9,7 @@ import { baseChecked } from './wording.ts';
 /** Bounds the size of a snapshot, and how many submissions one red check holds up. */
 export const LARGEST_BATCH = 64;
 
-function runCheckOf(event: MergeQueueEvent): MergeQueueContext['tipCheck'] {
-  const { run } = as(event, 'CHECKED');
+function runCheckOf({ run }: Signal<'CHECKED'>): MergeQueueContext['tipCheck'] {
   return run && { command: run.command, passed: run.passed };
 }
 
@@ -28,12 +28,12 @@ export const mergeQueueSetup = setup({
     tipIsRed: ({ context }) => context.tipCheck?.passed === false,
     hasSubmissions: ({ event }) => event.facts.waiting.length > 0,
     moreAreComing: ({ event }) => event.facts.moreAreComing,
-    mergedSomething: ({ event }) => as(event, 'MERGED').merged.length > 0,
+    mergedSomething: (_, { merged }: Signal<'MERGED'>) => merged.length > 0,
     attemptsAreCurrent: ({ event }) => event.facts.batchIsCurrent,
-    taskChecksPassed: ({ event }) => as(event, 'CHECKED').failure === null,
+    taskChecksPassed: (_, { failure }: Signal<'CHECKED'>) => failure === null,
     // While the tip is red the goal may be to fix it, so the run's check does not bind.
-    tipStaysGreen: ({ context, event }) =>
-      context.tipCheck?.passed === false || as(event, 'CHECKED').run?.passed !== false,
+    tipStaysGreen: ({ context }, { run }: Signal<'CHECKED'>) =>
+      context.tipCheck?.passed === false || run?.passed !== false,
     hasSeveralSuspects: ({ context }) => context.batch.length > 1,
   },
 
@@ -41,16 +41,16 @@ export const mergeQueueSetup = setup({
     checkTip: outbox(({ context }) =>
       start({ kind: 'merge.check', commit: context.tip, tasks: null }),
     ),
-    noteTipCheck: assign({ tipCheck: ({ event }) => runCheckOf(event) }),
+    noteTipCheck: assign({ tipCheck: (_, checked: Signal<'CHECKED'>) => runCheckOf(checked) }),
     forgetTipCheck: assign({ tipCheck: null }),
-    tellLead: outbox(({ event }) => {
-      const { run, facts } = as(event, 'CHECKED');
+    tellLead: outbox(({ event: { facts } }, { run }: Signal<'CHECKED'>) => {
       if (!run || !facts.hasModelLead) return [];
 
       return mail(LEAD, { type: 'base_checked', from: RUNTIME, content: baseChecked(run) });
     }),
     announceChecks: outbox(({ context, event }) => {
-      const { run, failure } = as(event, 'CHECKED');
+      assertEvent(event, 'CHECKED');
+      const { run, failure } = event;
       const commit = context.batch.length > 0 ? context.candidate : context.tip;
 
       return [run, failure].flatMap((report) =>
@@ -65,32 +65,30 @@ export const mergeQueueSetup = setup({
           : [],
       );
     }),
-    keepRedOutput: outbox(({ event }) => {
-      const { run } = as(event, 'CHECKED');
-      return run && !run.passed ? keep('redTip', run.output) : [];
-    }),
+    keepRedOutput: outbox((_, { run }: Signal<'CHECKED'>) =>
+      run && !run.passed ? keep('redTip', run.output) : [],
+    ),
 
     takeBatch: assign({ batch: ({ event }) => event.facts.waiting }),
     merge: outbox(({ context: { tip, batch } }) =>
       start({ kind: 'merge.build', tip, submissions: batch }),
     ),
-    returnConflicts: outbox(({ event }) =>
-      as(event, 'MERGED').conflicts.map(({ task, files }) =>
+    returnConflicts: outbox((_, { conflicts }: Signal<'MERGED'>) =>
+      conflicts.map(({ task, files }) =>
         send(at.task(task), { type: 'REJECTED', rejection: { kind: 'conflict', files } }),
       ),
     ),
-    noteCandidate: assign(({ context, event }) => {
-      const { candidate, merged } = as(event, 'MERGED');
-      return { candidate, batch: context.batch.filter(({ task }) => merged.includes(task)) };
-    }),
+    noteCandidate: assign(({ context }, { candidate, merged }: Signal<'MERGED'>) => ({
+      candidate,
+      batch: context.batch.filter(({ task }) => merged.includes(task)),
+    })),
 
     checkCandidate: outbox(({ context: { candidate, batch } }) =>
       start({ kind: 'merge.check', commit: candidate, tasks: batch.map(({ task }) => task) }),
     ),
     halveBatch: assign({ batchLimit: ({ context }) => Math.ceil(context.batch.length / 2) }),
     restoreBatchLimit: assign({ batchLimit: LARGEST_BATCH }),
-    returnToAuthor: outbox(({ context, event }) => {
-      const { run, failure } = as(event, 'CHECKED');
+    returnToAuthor: outbox(({ context }, { run, failure }: Signal<'CHECKED'>) => {
       const { command = '', output = '' } = failure ?? run ?? {};
 
       return context.batch.map(({ task }) =>
@@ -98,7 +96,9 @@ export const mergeQueueSetup = setup({
       );
     }),
 
-    noteCandidateCheck: assign({ candidateCheck: ({ event }) => runCheckOf(event) }),
+    noteCandidateCheck: assign({
+      candidateCheck: (_, checked: Signal<'CHECKED'>) => runCheckOf(checked),
+    }),
     land: outbox(({ context: { tip, candidate, batch } }) => [
       ...batch.map(({ task }) => send(at.task(task), { type: 'LANDING' })),
       start({ kind: 'merge.land', old: tip, next: candidate }),

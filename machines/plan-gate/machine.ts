@@ -1,4 +1,4 @@
-import { and } from 'xstate';
+import { and, withEvent } from '../shared/with-event.ts';
 import { planGateSetup } from './setup.ts';
 
 export const planGateMachine = planGateSetup.createMachine({
@@ -16,13 +16,13 @@ export const planGateMachine = planGateSetup.createMachine({
       on: {
         OPEN: 'required',
         REQUIRE: { target: 'required', actions: 'notify' },
-        SUBMIT_PLAN: { guard: 'isFromTheOwner', target: 'pending' },
+        SUBMIT_PLAN: { guard: withEvent('isFromTheOwner'), target: 'pending' },
       },
     },
 
     required: {
       description: 'Only reading works until a plan is approved.',
-      on: { SUBMIT_PLAN: { guard: 'isFromTheOwner', target: 'pending' } },
+      on: { SUBMIT_PLAN: { guard: withEvent('isFromTheOwner'), target: 'pending' } },
     },
 
     pending: {
@@ -34,12 +34,12 @@ export const planGateMachine = planGateSetup.createMachine({
           {
             guard: and(['isFromTheReviewer', 'approves']),
             target: 'approved',
-            actions: ['deliverDecision', 'forgetWaiter'],
+            actions: [withEvent('deliverDecision'), 'forgetWaiter'],
           },
           {
-            guard: 'isFromTheReviewer',
+            guard: withEvent('isFromTheReviewer'),
             target: 'rejected',
-            actions: ['deliverDecision', 'forgetWaiter'],
+            actions: [withEvent('deliverDecision'), 'forgetWaiter'],
           },
         ],
         MAIL_WAITING: { guard: 'ownerIsAddressed', actions: ['endWait', 'forgetWaiter'] },
@@ -74,13 +74,13 @@ export const planGateMachine = planGateSetup.createMachine({
       tags: 'open',
       on: {
         REQUIRE: { target: 'required', actions: 'notify' },
-        SUBMIT_PLAN: { guard: 'isFromTheOwner', target: 'pending' },
+        SUBMIT_PLAN: { guard: withEvent('isFromTheOwner'), target: 'pending' },
       },
     },
 
     rejected: {
       description: 'The gate stays shut until a new plan is approved.',
-      on: { SUBMIT_PLAN: { guard: 'isFromTheOwner', target: 'pending' } },
+      on: { SUBMIT_PLAN: { guard: withEvent('isFromTheOwner'), target: 'pending' } },
     },
 
     closed: { description: 'The attempt is over, and its approval with it.', type: 'final' },

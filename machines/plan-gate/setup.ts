@@ -1,11 +1,18 @@
-import { assign, setup } from 'xstate';
+import { assertEvent, assign, setup } from 'xstate';
 import { at, LEAD, RUNTIME, USER } from '../shared/addresses.ts';
-import { answer, as, type Directive, keep, mail, outbox, publish, send } from '../shared/outbox.ts';
+import { answer, type Directive, keep, mail, outbox, publish, send } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
 import { planRequestId } from './select.ts';
 import type { PlanGateContext, PlanGateEvent, PlanGateInput } from './types.ts';
 import * as wording from './wording.ts';
 
 const REMINDERS = 2;
+
+/** For the entry actions of `pending` and its states, which only a submission leads to. */
+function submissionOf(event: PlanGateEvent): Signal<'SUBMIT_PLAN'> {
+  assertEvent(event, 'SUBMIT_PLAN');
+  return event;
+}
 
 export const planGateSetup = setup({
   types: {
@@ -16,11 +23,12 @@ export const planGateSetup = setup({
   },
 
   guards: {
-    isFromTheOwner: ({ context, event }) => as(event, 'SUBMIT_PLAN').caller.agent === context.owner,
-    isFromTheReviewer: ({ context, event }) =>
-      [context.reviewer, USER].includes(as(event, 'DECIDE').caller.agent),
+    isFromTheOwner: ({ context }, { caller }: Signal<'SUBMIT_PLAN'>) =>
+      caller.agent === context.owner,
+    isFromTheReviewer: ({ context }, { caller }: Signal<'DECIDE'>) =>
+      [context.reviewer, USER].includes(caller.agent),
     theUserReviews: ({ context }) => context.reviewer === USER,
-    approves: ({ event }) => as(event, 'DECIDE').approve,
+    approves: (_, { approve }: Signal<'DECIDE'>) => approve,
     hasAReminderLeft: ({ context }) => context.reminders < REMINDERS,
     ownerIsAddressed: ({ event }) => event.facts.ownerIsAddressed,
   },
@@ -33,10 +41,10 @@ export const planGateSetup = setup({
     takeSubmission: assign({
       submissions: ({ context }) => context.submissions + 1,
       reminders: 0,
-      waiter: ({ event }) => as(event, 'SUBMIT_PLAN').caller,
+      waiter: ({ event }) => submissionOf(event).caller,
     }),
     keepPlan: outbox(({ context: { task }, event }) => {
-      const { plan, caller } = as(event, 'SUBMIT_PLAN');
+      const { plan, caller } = submissionOf(event);
       return [
         keep('plan', plan, task),
         send(caller.replyTo, { type: 'WAIT', on: at.planGate(task) }),
@@ -49,7 +57,7 @@ export const planGateSetup = setup({
         task: context.task,
         approval: planRequestId(context),
         kind: 'plan',
-        plan: as(event, 'SUBMIT_PLAN').plan,
+        plan: submissionOf(event).plan,
       }),
     ),
     askLead: outbox(({ context, event }) =>
@@ -58,12 +66,11 @@ export const planGateSetup = setup({
         from: context.owner,
         task: context.task,
         request: planRequestId(context),
-        content: as(event, 'SUBMIT_PLAN').plan,
+        content: submissionOf(event).plan,
       }),
     ),
 
-    deliverDecision: outbox(({ context, event }) => {
-      const { approve, feedback, caller } = as(event, 'DECIDE');
+    deliverDecision: outbox(({ context }, { approve, feedback, caller }: Signal<'DECIDE'>) => {
       const { owner, task, waiter } = context;
       const request = planRequestId(context);
       const review = wording.review(approve, feedback);

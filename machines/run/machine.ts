@@ -1,4 +1,4 @@
-import { and, not, or } from 'xstate';
+import { and, not, or, withEvent } from '../shared/with-event.ts';
 import { runSetup } from './setup.ts';
 
 export const runMachine = runSetup.createMachine({
@@ -19,29 +19,33 @@ export const runMachine = runSetup.createMachine({
     PREPARED: { actions: 'markPrepared' },
     UPGRADED: {
       description: 'Prompts are frozen, so agents hear of new rules by mail.',
-      actions: 'tellNewRules',
+      actions: withEvent('tellNewRules'),
     },
-    ADOPT: { actions: 'adoptCommands' },
-    HOST_REFUSED: { guard: 'hostIsUndecided', actions: 'askForHost' },
-    ALLOW: { actions: ['addRule', 'tellAskers'] },
+    ADOPT: { actions: withEvent('adoptCommands') },
+    HOST_REFUSED: { guard: 'hostIsUndecided', actions: withEvent('askForHost') },
+    ALLOW: { actions: [withEvent('addRule'), withEvent('tellAskers')] },
     CHATTER: { actions: 'countChatter' },
     PROGRESS: { guard: 'hasChatter', actions: 'resetChatter' },
-    PAUSE: { target: '.paused', actions: 'notePause' },
+    PAUSE: { target: '.paused', actions: withEvent('notePause') },
     RESUME: {
       description: 'After a crash the run goes on where it was.',
-      actions: 'takeNewSettings',
+      actions: withEvent('takeNewSettings'),
     },
     STOP_RUN: [
-      { guard: and(['isTheUser', 'wasClosing']), target: '.closing', actions: 'acknowledge' },
+      {
+        guard: and(['isTheUser', 'wasClosing']),
+        target: '.closing',
+        actions: withEvent('acknowledge'),
+      },
       {
         guard: and(['isTheUser', 'nobodyCanMove']),
         target: '.closing',
-        actions: [{ type: 'end', params: 'over' }, 'acknowledge'],
+        actions: [{ type: 'end', params: 'over' }, withEvent('acknowledge')],
       },
       {
-        guard: 'isTheUser',
+        guard: withEvent('isTheUser'),
         target: '.closing',
-        actions: [{ type: 'end', params: 'stopped' }, 'acknowledge'],
+        actions: [{ type: 'end', params: 'stopped' }, withEvent('acknowledge')],
       },
     ],
   },
@@ -50,7 +54,7 @@ export const runMachine = runSetup.createMachine({
     preparing: {
       description: "The run's branch is being made. The Lead is already reading.",
       on: {
-        START: { actions: ['open', 'createBranch'] },
+        START: { actions: [withEvent('open'), 'createBranch'] },
         PREPARED: { target: 'running', actions: 'markPrepared' },
       },
     },
@@ -102,9 +106,9 @@ export const runMachine = runSetup.createMachine({
       on: {
         PAUSE: { description: 'The first reason stands.' },
         RESUME: [
-          { guard: 'wasClosing', target: 'closing', actions: 'takeNewSettings' },
-          { guard: 'isPrepared', target: 'running', actions: 'takeNewSettings' },
-          { target: 'preparing', actions: 'takeNewSettings' },
+          { guard: 'wasClosing', target: 'closing', actions: withEvent('takeNewSettings') },
+          { guard: 'isPrepared', target: 'running', actions: withEvent('takeNewSettings') },
+          { target: 'preparing', actions: withEvent('takeNewSettings') },
         ],
       },
     },
@@ -113,7 +117,7 @@ export const runMachine = runSetup.createMachine({
       description: 'Everyone is stopped and their work is saved. Submitted commits still land.',
       entry: 'dismissEveryone',
       initial: 'dismissing',
-      on: { STOP_RUN: { guard: 'isTheUser', actions: 'acknowledge' } },
+      on: { STOP_RUN: { guard: withEvent('isTheUser'), actions: withEvent('acknowledge') } },
       states: {
         dismissing: {
           description: 'Waits for the last teammate, call and merge.',

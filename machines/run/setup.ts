@@ -4,7 +4,6 @@ import type { Outcome } from '../shared/events.ts';
 import { newRules } from '../shared/new-rules.ts';
 import {
   answer,
-  as,
   type Directive,
   keep,
   mail,
@@ -15,6 +14,7 @@ import {
   start,
 } from '../shared/outbox.ts';
 import { withProposed } from '../shared/settings.ts';
+import type { Signal } from '../shared/signals.ts';
 import type { RunContext, RunEvent, RunInput } from './types.ts';
 import { hostQuestion, needsDecision, STALLED, unfinishedReport } from './wording.ts';
 
@@ -30,7 +30,7 @@ export const runSetup = setup({
   },
 
   guards: {
-    isTheUser: ({ event }) => as(event, 'STOP_RUN').caller.agent === USER,
+    isTheUser: (_, { caller }: Signal<'STOP_RUN'>) => caller.agent === USER,
     isPrepared: ({ context }) => context.prepared,
     wasClosing: ({ context }) => context.ending !== null,
     hostIsUndecided: ({ event }) => event.facts.hostRequestId !== null,
@@ -59,8 +59,7 @@ export const runSetup = setup({
   },
 
   actions: {
-    open: outbox(({ context: { id, branch, base }, event }) => {
-      const { goal, settings } = as(event, 'START');
+    open: outbox(({ context: { id, branch, base } }, { goal, settings }: Signal<'START'>) => {
       const commands = { setup: settings.setup?.command ?? null, check: settings.check };
       return [
         keep('settings', settings),
@@ -74,10 +73,7 @@ export const runSetup = setup({
     markPrepared: assign({ prepared: true }),
 
     notePause: assign({
-      pause: ({ event }) => {
-        const { reason, message } = as(event, 'PAUSE');
-        return { reason, message };
-      },
+      pause: (_, { reason, message }: Signal<'PAUSE'>) => ({ reason, message }),
     }),
     pauseForDecision: assign({
       pause: ({ event }) => ({
@@ -90,47 +86,47 @@ export const runSetup = setup({
       context.pause ? publish({ type: 'run_paused', from: RUNTIME, ...context.pause }) : [],
     ),
     clearPause: assign({ pause: null }),
-    takeNewSettings: outbox(({ context: { id, branch }, event }) => {
-      const { settings, elapsedMs } = as(event, 'RESUME');
-      const remainingMs = settings.timeoutMs === null ? null : settings.timeoutMs - elapsedMs;
-      return [
-        keep('settings', settings),
-        publish({ type: 'run_resumed', from: RUNTIME, run: id, branch }),
-        send(at.limiter, { type: 'SET_DEADLINE', remainingMs }),
-        ...event.facts.asking.map((asker) => send(asker, { type: 'RECONSIDER' })),
-        ...(event.facts.checkHasNewMeans ? [send(at.mergeQueue, { type: 'RECONSIDER' })] : []),
-      ];
-    }),
+    takeNewSettings: outbox(
+      ({ context: { id, branch }, event }, { settings, elapsedMs }: Signal<'RESUME'>) => {
+        const remainingMs = settings.timeoutMs === null ? null : settings.timeoutMs - elapsedMs;
+        return [
+          keep('settings', settings),
+          publish({ type: 'run_resumed', from: RUNTIME, run: id, branch }),
+          send(at.limiter, { type: 'SET_DEADLINE', remainingMs }),
+          ...event.facts.asking.map((asker) => send(asker, { type: 'RECONSIDER' })),
+          ...(event.facts.checkHasNewMeans ? [send(at.mergeQueue, { type: 'RECONSIDER' })] : []),
+        ];
+      },
+    ),
 
-    tellNewRules: outbox(({ event }) => {
-      const { version, lead, teammate, facts } = as(event, 'UPGRADED');
-      const tell = (to: Address, rules: string) => {
-        const draft = { type: 'new_rules', from: RUNTIME, priority: 'quiet' } as const;
-        return rules
-          ? send(to, { type: 'MAIL', draft: { ...draft, content: newRules(rules) } })
-          : [];
-      };
+    tellNewRules: outbox(
+      ({ event: { facts } }, { version, lead, teammate }: Signal<'UPGRADED'>) => {
+        const tell = (to: Address, rules: string) => {
+          const draft = { type: 'new_rules', from: RUNTIME, priority: 'quiet' } as const;
+          return rules
+            ? send(to, { type: 'MAIL', draft: { ...draft, content: newRules(rules) } })
+            : [];
+        };
 
-      return [
-        keep('rules', {
-          version,
-          lead: `${facts.rules?.lead ?? ''} ${lead}`.trim(),
-          teammate: `${facts.rules?.teammate ?? ''} ${teammate}`.trim(),
-        }),
-        ...(facts.hasModelLead ? [at.lead] : []).flatMap((to) => tell(to, lead)),
-        ...facts.present.flatMap((to) => tell(to, teammate)),
-      ];
-    }),
+        return [
+          keep('rules', {
+            version,
+            lead: `${facts.rules?.lead ?? ''} ${lead}`.trim(),
+            teammate: `${facts.rules?.teammate ?? ''} ${teammate}`.trim(),
+          }),
+          ...(facts.hasModelLead ? [at.lead] : []).flatMap((to) => tell(to, lead)),
+          ...facts.present.flatMap((to) => tell(to, teammate)),
+        ];
+      },
+    ),
 
-    adoptCommands: outbox(({ event }) => {
-      const { isRead, ...proposed } = as(event, 'ADOPT');
+    adoptCommands: outbox(({ event }, { isRead, ...proposed }: Signal<'ADOPT'>) => {
       const { settings } = event.facts;
       return settings
         ? keep('settings', { ...settings, ...withProposed(settings, proposed, isRead) })
         : [];
     }),
-    askForHost: outbox(({ event }) => {
-      const { host } = as(event, 'HOST_REFUSED');
+    askForHost: outbox(({ event }, { host }: Signal<'HOST_REFUSED'>) => {
       const id = event.facts.hostRequestId ?? '';
       const rule = `Domain(${host})`;
       const caller = { agent: RUNTIME, replyTo: OUTSIDE, call: 'set-up' };
@@ -143,18 +139,16 @@ export const runSetup = setup({
         }),
       ];
     }),
-    addRule: outbox(({ event }) => {
-      const { rule, forSetup } = as(event, 'ALLOW');
+    addRule: outbox(({ event }, { rule, forSetup }: Signal<'ALLOW'>) => {
       const { settings } = event.facts;
       const list = forSetup ? 'setupAllow' : 'allow';
       return settings
         ? keep('settings', { ...settings, [list]: [...(settings[list] ?? []), rule] })
         : [];
     }),
-    tellAskers: outbox(({ event }) => {
-      const { rule } = as(event, 'ALLOW');
-      return event.facts.asking.map((asker) => send(asker, { type: 'ALLOW', rule }));
-    }),
+    tellAskers: outbox(({ event }, { rule }: Signal<'ALLOW'>) =>
+      event.facts.asking.map((asker) => send(asker, { type: 'ALLOW', rule })),
+    ),
 
     countChatter: assign({ chatter: ({ context }) => context.chatter + 1 }),
     resetChatter: assign({ chatter: 0 }),
@@ -168,7 +162,7 @@ export const runSetup = setup({
     ),
 
     end: assign((_, ending: NonNullable<RunContext['ending']>) => ({ ending })),
-    acknowledge: outbox(({ event }) => answer(as(event, 'STOP_RUN').caller, { stopping: true })),
+    acknowledge: outbox((_, { caller }: Signal<'STOP_RUN'>) => answer(caller, { stopping: true })),
     dismissEveryone: outbox(({ event }) => {
       const caller = { agent: RUNTIME, replyTo: OUTSIDE, call: 'closing' };
       return [

@@ -1,6 +1,5 @@
 import {
   type ActionFunction,
-  assertEvent,
   type EventObject,
   enqueueActions,
   type MachineContext,
@@ -40,18 +39,12 @@ export function outbox<
 >(
   decide: (args: { context: Context; event: Event }, params: Params) => Directive | Directive[],
 ): ActionFunction<Context, Event, Event, Params, never, never, never, never, Directive> {
-  return enqueueActions(({ context, event, enqueue }, params) => {
-    for (const directive of [decide({ context, event }, params)].flat()) enqueue.emit(directive);
-  });
-}
+  return enqueueActions((args, params) => {
+    const decided = decide(args, params);
 
-/** The event, known to be of one of these types. */
-export function as<Event extends EventObject, Type extends Event['type']>(
-  event: Event,
-  ...types: Type[]
-): Extract<Event, { type: Type }> {
-  assertEvent(event as EventObject, types);
-  return event as Extract<Event, { type: Type }>;
+    if (Array.isArray(decided)) for (const directive of decided) args.enqueue.emit(directive);
+    else args.enqueue.emit(decided);
+  });
 }
 
 export function send(to: Address, event: Signal): Directive {

@@ -1,4 +1,4 @@
-import { and } from 'xstate';
+import { and, withEvent } from '../shared/with-event.ts';
 import { shutdownSetup } from './setup.ts';
 
 export const shutdownMachine = shutdownSetup.createMachine({
@@ -20,18 +20,18 @@ export const shutdownMachine = shutdownSetup.createMachine({
           {
             guard: and(['isFromTheAddressee', 'approves']),
             target: 'approved',
-            actions: 'acknowledge',
+            actions: withEvent('acknowledge'),
           },
           {
             guard: and(['isFromTheAddressee', 'mayBeRejected']),
             target: 'rejected',
-            actions: 'acknowledge',
+            actions: [withEvent('acknowledge'), withEvent('reportRejection')],
           },
-          { guard: 'isFromTheAddressee', actions: 'refuseRejection' },
+          { guard: withEvent('isFromTheAddressee'), actions: withEvent('refuseRejection') },
         ],
         INSIST: [
           { guard: 'runIsClosing', target: 'forced' },
-          { guard: 'outranksTheLead', actions: 'makeBinding' },
+          { guard: withEvent('outranksTheLead'), actions: withEvent('makeBinding') },
         ],
       },
     },
@@ -45,7 +45,6 @@ export const shutdownMachine = shutdownSetup.createMachine({
     rejected: {
       description: 'The teammate goes on, and the Lead hears why.',
       type: 'final',
-      entry: 'reportRejection',
     },
 
     forced: {

@@ -1,6 +1,7 @@
 import { assign, setup } from 'xstate';
 import { at, LEAD, RUNTIME } from '../shared/addresses.ts';
-import { answer, as, type Directive, mail, outbox, refuse, send } from '../shared/outbox.ts';
+import { answer, type Directive, mail, outbox, refuse, send } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
 import type { ShutdownContext, ShutdownEvent, ShutdownInput } from './types.ts';
 import { shutdownRequest } from './wording.ts';
 
@@ -13,13 +14,13 @@ export const shutdownSetup = setup({
   },
 
   guards: {
-    isFromTheAddressee: ({ context, event }) =>
-      as(event, 'RESPOND').caller.agent === context.teammate,
-    approves: ({ event }) => as(event, 'RESPOND').approve,
+    isFromTheAddressee: ({ context }, { caller }: Signal<'RESPOND'>) =>
+      caller.agent === context.teammate,
+    approves: (_, { approve }: Signal<'RESPOND'>) => approve,
     mayBeRejected: ({ context }) => context.by === LEAD,
     runIsClosing: ({ context, event }) =>
       (event.type === 'INSIST' ? event.by : context.by) === RUNTIME,
-    outranksTheLead: ({ event }) => as(event, 'INSIST').by !== LEAD,
+    outranksTheLead: (_, { by }: Signal<'INSIST'>) => by !== LEAD,
   },
 
   // XState's `transition()` also builds a throwaway actor, which has no input.
@@ -34,24 +35,24 @@ export const shutdownSetup = setup({
         content: shutdownRequest(context),
       }),
     ),
-    makeBinding: assign({ by: ({ event }) => as(event, 'INSIST').by }),
-    acknowledge: outbox(({ event }) => answer(as(event, 'RESPOND').caller, { recorded: true })),
-    refuseRejection: outbox(({ event }) =>
-      refuse(as(event, 'RESPOND').caller, 'The user asked for this, so it cannot be rejected.'),
+    makeBinding: assign({ by: (_, { by }: Signal<'INSIST'>) => by }),
+    acknowledge: outbox((_, { caller }: Signal<'RESPOND'>) => answer(caller, { recorded: true })),
+    refuseRejection: outbox((_, { caller }: Signal<'RESPOND'>) =>
+      refuse(caller, 'The user asked for this, so it cannot be rejected.'),
     ),
 
     dismiss: outbox(({ context: { id, teammate } }, outcome: 'approved' | 'forced') => [
       send(at.member(teammate), { type: 'DISMISS', outcome }),
       mail(LEAD, { type: 'shutdown_response', from: teammate, request: id, content: outcome }),
     ]),
-    reportRejection: outbox(({ context: { id, teammate }, event }) => [
+    reportRejection: outbox(({ context: { id, teammate } }, { reason }: Signal<'RESPOND'>) => [
       send(at.member(teammate), { type: 'SHUTDOWN_REJECTED' }),
       mail(LEAD, {
         type: 'shutdown_response',
         from: teammate,
         request: id,
         priority: 'urgent',
-        content: `rejected: ${as(event, 'RESPOND').reason ?? 'no reason given'}`,
+        content: `rejected: ${reason ?? 'no reason given'}`,
       }),
     ]),
   },

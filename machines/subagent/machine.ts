@@ -1,3 +1,4 @@
+import { withEvent } from '../shared/with-event.ts';
 import { subagentSetup } from './setup.ts';
 
 export const subagentMachine = subagentSetup.createMachine({
@@ -11,7 +12,7 @@ export const subagentMachine = subagentSetup.createMachine({
       description: 'Only a member may start one, so subagents cannot nest.',
       on: {
         TELL: [
-          { guard: 'callerIsAMember', target: 'working', actions: 'startTurn' },
+          { guard: 'callerIsAMember', target: 'working', actions: withEvent('startTurn') },
           { target: 'gone', actions: { type: 'fail', params: 'notOffered' } },
         ],
       },
@@ -20,8 +21,8 @@ export const subagentMachine = subagentSetup.createMachine({
     working: {
       description: "Runs on the turn chart, with its caller's read access and budget.",
       on: {
-        TURN_ENDED: { target: 'gone', actions: ['returnSummary', 'closeTurn'] },
-        TURN_FAILED: { target: 'gone', actions: ['returnFailure', 'closeTurn'] },
+        TURN_ENDED: { target: 'gone', actions: [withEvent('returnSummary'), 'closeTurn'] },
+        TURN_FAILED: { target: 'gone', actions: [withEvent('returnFailure'), 'closeTurn'] },
         CANCEL: {
           target: 'stopping',
           actions: ['stopTurn', { type: 'fail', params: 'interrupted' }],

@@ -1,7 +1,12 @@
-import { and, not, or } from 'xstate';
+import { and, not, or, withEvent } from '../shared/with-event.ts';
 import { taskSetup } from './setup.ts';
 
-const amend = ['addPrerequisites', 'deepenPrerequisites', 'rewrite', 'confirm'] as const;
+const amend = [
+  withEvent('addPrerequisites'),
+  'deepenPrerequisites',
+  withEvent('rewrite'),
+  withEvent('confirm'),
+] as const;
 
 export const taskMachine = taskSetup.createMachine({
   id: 'task',
@@ -23,8 +28,8 @@ export const taskMachine = taskSetup.createMachine({
   initial: 'created',
 
   on: {
-    DEEPEN: { guard: 'isDeeper', actions: ['deepen', 'deepenPrerequisites'] },
-    CHARGE: { actions: 'countSpend' },
+    DEEPEN: { guard: withEvent('isDeeper'), actions: [withEvent('deepen'), 'deepenPrerequisites'] },
+    CHARGE: { actions: withEvent('countSpend') },
   },
 
   states: {
@@ -42,7 +47,7 @@ export const taskMachine = taskSetup.createMachine({
       on: {
         PREREQUISITE_CHANGED: { target: 'blocked' },
         AMEND: { actions: amend },
-        CANCEL_TASK: { target: 'cancelled', actions: 'confirm' },
+        CANCEL_TASK: { target: 'cancelled', actions: withEvent('confirm') },
       },
     },
 
@@ -50,26 +55,36 @@ export const taskMachine = taskSetup.createMachine({
       description: 'Ready. Of any number of claims, the first that fits wins.',
       on: {
         CLAIM: [
-          { guard: not('claimantHasTheRole'), actions: { type: 'refuse', params: 'role' } },
-          { guard: not('claimantHasTheAccess'), actions: { type: 'refuse', params: 'access' } },
+          { guard: not('claimantHasTheRole'), actions: withEvent('refuse', 'role') },
+          { guard: not('claimantHasTheAccess'), actions: withEvent('refuse', 'access') },
           {
             guard: and(['claimantIsFree', 'isReadOnly']),
             target: 'in_progress.working',
-            actions: ['grantLease', 'spawnGate', 'announceClaim', 'handOverLease'],
+            actions: [
+              withEvent('grantLease'),
+              withEvent('spawnGate'),
+              'announceClaim',
+              'handOverLease',
+            ],
           },
           {
             guard: and(['claimantIsFree', 'claimantMustPlan']),
             target: 'in_progress.preparing',
-            actions: ['grantLease', 'spawnGate', 'requirePlan', 'announceClaim'],
+            actions: [
+              withEvent('grantLease'),
+              withEvent('spawnGate'),
+              'requirePlan',
+              'announceClaim',
+            ],
           },
           {
             guard: 'claimantIsFree',
             target: 'in_progress.preparing',
-            actions: ['grantLease', 'spawnGate', 'announceClaim'],
+            actions: [withEvent('grantLease'), withEvent('spawnGate'), 'announceClaim'],
           },
         ],
         AMEND: { target: 'blocked', actions: amend },
-        CANCEL_TASK: { target: 'cancelled', actions: 'confirm' },
+        CANCEL_TASK: { target: 'cancelled', actions: withEvent('confirm') },
       },
     },
 
@@ -79,7 +94,7 @@ export const taskMachine = taskSetup.createMachine({
       on: {
         ABANDON: {
           target: 'releasing',
-          actions: ['recordReason', { type: 'setFate', params: 'fail' }],
+          actions: [withEvent('recordReason'), { type: 'setFate', params: 'fail' }],
         },
         OWNER_LEFT: { target: 'releasing', actions: { type: 'setFate', params: 'return' } },
         RELEASE: {
@@ -88,7 +103,7 @@ export const taskMachine = taskSetup.createMachine({
         },
         CANCEL_TASK: {
           target: 'releasing',
-          actions: ['confirm', { type: 'setFate', params: 'cancel' }],
+          actions: [withEvent('confirm'), { type: 'setFate', params: 'cancel' }],
         },
       },
       states: {
@@ -111,26 +126,32 @@ export const taskMachine = taskSetup.createMachine({
               {
                 guard: and(['isFromTheOwner', 'planGateIsOpen', 'isReadOnly']),
                 target: '#task.completed',
-                actions: ['takeSubmission', 'keepResult'],
+                actions: [withEvent('takeSubmission'), withEvent('keepResult')],
               },
               {
                 guard: and(['isFromTheOwner', 'planGateIsOpen']),
                 target: '#task.integrating',
-                actions: ['takeSubmission', 'keepResult'],
+                actions: [withEvent('takeSubmission'), withEvent('keepResult')],
               },
-              { guard: 'isFromTheOwner', actions: { type: 'refuse', params: 'plan' } },
+              { guard: withEvent('isFromTheOwner'), actions: withEvent('refuse', 'plan') },
             ],
             FAIL: {
-              guard: 'isFromTheOwner',
+              guard: withEvent('isFromTheOwner'),
               target: '#task.releasing',
-              actions: ['confirm', 'recordReason', { type: 'setFate', params: 'fail' }],
+              actions: [
+                withEvent('confirm'),
+                withEvent('recordReason'),
+                { type: 'setFate', params: 'fail' },
+              ],
             },
           },
         },
         reworking: {
           description: 'The new tip is merged into the worktree, and the author gets the verdict.',
           entry: 'bringInTip',
-          on: { SYNCED: { target: 'working', actions: ['returnToAuthor', 'forgetWaiter'] } },
+          on: {
+            SYNCED: { target: 'working', actions: [withEvent('returnToAuthor'), 'forgetWaiter'] },
+          },
         },
       },
     },
@@ -143,7 +164,7 @@ export const taskMachine = taskSetup.createMachine({
         OWNER_LEFT: { actions: ['letOwnerGo', 'markOwnerLeft'] },
         CANCEL_TASK: {
           target: 'releasing',
-          actions: ['confirm', { type: 'setFate', params: 'cancel' }],
+          actions: [withEvent('confirm'), { type: 'setFate', params: 'cancel' }],
         },
       },
       states: {
@@ -153,7 +174,11 @@ export const taskMachine = taskSetup.createMachine({
           entry: 'commitWork',
           on: {
             COMMITTED: [
-              { guard: 'isWorthMerging', target: 'queued', actions: 'noteCommit' },
+              {
+                guard: withEvent('isWorthMerging'),
+                target: 'queued',
+                actions: withEvent('noteCommit'),
+              },
               { target: 'rejected', actions: 'countFailedTry' },
             ],
           },
@@ -167,7 +192,7 @@ export const taskMachine = taskSetup.createMachine({
               {
                 description:
                   "Another's merge is nobody's fault. Leaving the conflict unresolved is.",
-                guard: 'ranIntoAConflict',
+                guard: withEvent('ranIntoAConflict'),
                 target: 'rejected',
               },
               { target: 'rejected', actions: 'countFailedTry' },
@@ -177,7 +202,7 @@ export const taskMachine = taskSetup.createMachine({
         landing: {
           description: 'Checked, and the branch is moving. It is too late to cancel.',
           on: {
-            LANDED: { target: '#task.completed', actions: 'noteCommit' },
+            LANDED: { target: '#task.completed', actions: withEvent('noteCommit') },
             CANCEL_TASK: { description: 'Refused.' },
           },
         },
@@ -232,9 +257,9 @@ export const taskMachine = taskSetup.createMachine({
             target: 'blocked',
             actions: ['countRetry', 'clearOwner', ...amend, 'tellDependents'],
           },
-          { actions: { type: 'refuse', params: 'retries' } },
+          { actions: withEvent('refuse', 'retries') },
         ],
-        CANCEL_TASK: { target: 'cancelled', actions: 'confirm' },
+        CANCEL_TASK: { target: 'cancelled', actions: withEvent('confirm') },
       },
     },
 
@@ -247,7 +272,7 @@ export const taskMachine = taskSetup.createMachine({
           target: 'blocked',
           actions: 'tellDependents',
         },
-        CANCEL_TASK: { target: 'cancelled', actions: 'confirm' },
+        CANCEL_TASK: { target: 'cancelled', actions: withEvent('confirm') },
       },
     },
 

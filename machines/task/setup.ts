@@ -1,8 +1,7 @@
-import { assign, setup } from 'xstate';
+import { assertEvent, assign, setup } from 'xstate';
 import { at, LEAD, RUNTIME } from '../shared/addresses.ts';
 import {
   answer,
-  as,
   type Directive,
   keep,
   mail,
@@ -14,12 +13,23 @@ import {
   spawn,
   start,
 } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
 import { headline } from '../shared/text.ts';
+import type { Chosen } from '../shared/with-event.ts';
 import { leaseOf } from './select.ts';
 import type { TaskContext, TaskEvent, TaskInput } from './types.ts';
 import * as wording from './wording.ts';
 
 const RETRIES = 2;
+
+type Amendment = Signal<'AMEND' | 'RETRY' | 'RELEASE'>;
+type Refusable = Signal<'CLAIM' | 'COMPLETE' | 'RETRY'>;
+
+/** Why the task is in `rejected`, which it leaves in the step that brought it there. */
+function verdictOf(event: TaskEvent): string {
+  assertEvent(event, ['COMMITTED', 'REJECTED']);
+  return wording.verdict(event);
+}
 
 function about({ id, owner }: TaskContext) {
   return { from: owner ?? RUNTIME, task: id };
@@ -40,30 +50,29 @@ export const taskSetup = setup({
   guards: {
     prerequisitesAreCompleted: ({ event }) => event.facts.prerequisites === 'completed',
     aPrerequisiteIsLost: ({ event }) => event.facts.prerequisites === 'lost',
-    isDeeper: ({ context, event }) => as(event, 'DEEPEN').depth > context.depth,
+    isDeeper: ({ context }, { depth }: Signal<'DEEPEN'>) => depth > context.depth,
     hasARetryLeft: ({ context }) => context.retries < RETRIES,
 
-    claimantHasTheRole: ({ context, event }) =>
-      context.role === null || context.role === as(event, 'CLAIM').claimant.role,
-    claimantHasTheAccess: ({ context, event }) =>
-      context.readOnly || !as(event, 'CLAIM').claimant.readOnly,
+    claimantHasTheRole: ({ context }, { claimant }: Signal<'CLAIM'>) =>
+      context.role === null || context.role === claimant.role,
+    claimantHasTheAccess: ({ context }, { claimant }: Signal<'CLAIM'>) =>
+      context.readOnly || !claimant.readOnly,
     claimantIsFree: ({ event }) => event.facts.claimantIsFree,
-    claimantMustPlan: ({ event }) => as(event, 'CLAIM').claimant.requirePlan,
+    claimantMustPlan: (_, { claimant }: Signal<'CLAIM'>) => claimant.requirePlan,
 
     isReadOnly: ({ context }) => context.readOnly,
-    isFromTheOwner: ({ context, event }) =>
-      as(event, 'COMPLETE', 'FAIL').caller.agent === context.owner,
+    isFromTheOwner: ({ context }, { caller }: Signal<'COMPLETE' | 'FAIL'>) =>
+      caller.agent === context.owner,
     planGateIsOpen: ({ event }) => event.facts.gateIsOpen,
 
-    isWorthMerging: ({ context, event }) => {
-      const { submission } = as(event, 'COMMITTED');
+    isWorthMerging: ({ context }, { submission }: Signal<'COMMITTED'>) => {
       if (submission.kind !== 'committed') return false;
 
       // An empty diff goes back once. An author who insists may be right that nothing is needed.
       return submission.files.length > 0 || (!context.mustChange && context.failedTries > 0);
     },
     worktreeIsLost: ({ event }) => event.type === 'COMMITTED' && event.submission.kind === 'lost',
-    ranIntoAConflict: ({ event }) => as(event, 'REJECTED').rejection.kind === 'conflict',
+    ranIntoAConflict: (_, { rejection }: Signal<'REJECTED'>) => rejection.kind === 'conflict',
     hasATryLeft: ({ context, event }) => context.failedTries < event.facts.tries,
     ownerHasLeft: ({ context }) => context.ownerLeft,
     isToFail: ({ context }) => context.fate === 'fail',
@@ -76,42 +85,39 @@ export const taskSetup = setup({
     tellDependents: outbox(({ event }) =>
       event.facts.dependents.map((task) => send(task, { type: 'PREREQUISITE_CHANGED' })),
     ),
-    deepen: assign({ depth: ({ event }) => as(event, 'DEEPEN').depth }),
+    deepen: assign({ depth: (_, { depth }: Signal<'DEEPEN'>) => depth }),
     deepenPrerequisites: outbox(({ context: { blockedBy, depth, size } }) =>
       blockedBy.map((id) => send(at.task(id), { type: 'DEEPEN', depth: depth + size })),
     ),
 
     addPrerequisites: assign({
-      blockedBy: ({ context, event }) => [
-        ...new Set([
-          ...context.blockedBy,
-          ...as(event, 'AMEND', 'RETRY', 'RELEASE').changes.addBlockedBy,
-        ]),
+      blockedBy: ({ context }, { changes }: Amendment) => [
+        ...new Set([...context.blockedBy, ...changes.addBlockedBy]),
       ],
     }),
-    rewrite: outbox(({ context: { id }, event }) => {
-      const { description } = as(event, 'AMEND', 'RETRY', 'RELEASE').changes;
-      return description ? keep('task', { ...event.facts.texts, description }, id) : [];
-    }),
-    confirm: outbox(({ context, event }) => {
-      const { caller } = as(event, 'AMEND', 'RETRY', 'RELEASE', 'CANCEL_TASK', 'FAIL');
-      return answer(caller, { task: context.id, accepted: true });
-    }),
+    rewrite: outbox(({ context: { id }, event }, { changes: { description } }: Amendment) =>
+      description ? keep('task', { ...event.facts.texts, description }, id) : [],
+    ),
+    confirm: outbox(
+      ({ context }, { caller }: Signal<'AMEND' | 'RETRY' | 'RELEASE' | 'CANCEL_TASK' | 'FAIL'>) =>
+        answer(caller, { task: context.id, accepted: true }),
+    ),
     countRetry: assign({ retries: ({ context }) => context.retries + 1, failedTries: 0, spent: 0 }),
-    countSpend: assign({ spent: ({ context, event }) => context.spent + as(event, 'CHARGE').usd }),
-    refuse: outbox(({ context, event }, reason: keyof typeof wording.REFUSALS) =>
-      refuse(as(event, 'CLAIM', 'COMPLETE', 'RETRY').caller, wording.REFUSALS[reason](context)),
+    countSpend: assign({ spent: ({ context }, { usd }: Signal<'CHARGE'>) => context.spent + usd }),
+    refuse: outbox(
+      ({ context }, { event, choice }: Chosen<Refusable, keyof typeof wording.REFUSALS>) =>
+        refuse(event.caller, wording.REFUSALS[choice](context)),
     ),
 
-    grantLease: assign(({ context, event }) => {
-      const { name, slot } = as(event, 'CLAIM').claimant;
+    grantLease: assign(({ context }, { claimant }: Signal<'CLAIM'>) => {
+      const { name, slot } = claimant;
       return { owner: name, slot, attempt: context.attempt + 1, ownerLeft: false, fate: null };
     }),
-    spawnGate: outbox(({ context: { id, attempt }, event }) =>
+    spawnGate: outbox(({ context: { id, attempt }, event }, { claimant }: Signal<'CLAIM'>) =>
       spawn(at.planGate(id), {
         task: id,
         attempt,
-        owner: as(event, 'CLAIM').claimant.name,
+        owner: claimant.name,
         reviewer: event.facts.reviewer,
       }),
     ),
@@ -131,27 +137,25 @@ export const taskSetup = setup({
     ),
     handOverLease: outbox(({ context }) => tellOwner(context, { type: 'LEASED' })),
 
-    takeSubmission: assign({ waiter: ({ event }) => as(event, 'COMPLETE').caller }),
-    keepResult: outbox(({ context, event }) =>
-      keep('result', as(event, 'COMPLETE').result, context.id),
+    takeSubmission: assign({ waiter: (_, { caller }: Signal<'COMPLETE'>) => caller }),
+    keepResult: outbox(({ context }, { result }: Signal<'COMPLETE'>) =>
+      keep('result', result, context.id),
     ),
     commitWork: outbox(({ context }) => [
       start({ kind: 'lease.commit', lease: leaseOf(context) }),
       publish({ type: 'task_submitted', ...about(context) }),
     ]),
     noteCommit: assign({
-      commit: ({ event }) => {
-        if (event.type === 'LANDED') return event.commit;
-
-        const { submission } = as(event, 'COMMITTED');
-        return submission.kind === 'committed' ? submission.commit : null;
+      commit: (_, outcome: Signal<'COMMITTED' | 'LANDED'>) => {
+        if (outcome.type === 'LANDED') return outcome.commit;
+        return outcome.submission.kind === 'committed' ? outcome.submission.commit : null;
       },
     }),
 
     forgetCommit: assign({ commit: null }),
     countFailedTry: assign({ failedTries: ({ context }) => context.failedTries + 1 }),
     recordRejection: outbox(({ context, event }) => {
-      const reason = wording.verdict(as(event, 'COMMITTED', 'REJECTED'));
+      const reason = verdictOf(event);
       // The first words of a check's output seldom say why it failed.
       const [verdict = ''] = reason.split('\n', 1);
 
@@ -163,18 +167,23 @@ export const taskSetup = setup({
     bringInTip: outbox(({ context, event }) =>
       start({ kind: 'lease.sync', lease: leaseOf(context), tip: event.facts.tip }),
     ),
-    returnToAuthor: outbox(({ context: { waiter, failedTries }, event }) => {
-      const { conflicts } = as(event, 'SYNCED');
-      const text = wording.rework(event.facts.trouble, conflicts, event.facts.tries - failedTries);
-      return waiter ? reply(waiter, text, true) : [];
-    }),
+    returnToAuthor: outbox(
+      ({ context: { waiter, failedTries }, event }, { conflicts }: Signal<'SYNCED'>) => {
+        const text = wording.rework(
+          event.facts.trouble,
+          conflicts,
+          event.facts.tries - failedTries,
+        );
+        return waiter ? reply(waiter, text, true) : [];
+      },
+    ),
     giveLastVerdict: outbox(({ context: { waiter }, event }) =>
-      waiter ? reply(waiter, wording.verdict(as(event, 'COMMITTED', 'REJECTED')), true) : [],
+      waiter ? reply(waiter, verdictOf(event), true) : [],
     ),
     forgetWaiter: assign({ waiter: null }),
 
-    recordReason: outbox(({ context, event }) =>
-      keep('trouble', as(event, 'FAIL', 'ABANDON').reason, context.id),
+    recordReason: outbox(({ context }, { reason }: Signal<'FAIL' | 'ABANDON'>) =>
+      keep('trouble', reason, context.id),
     ),
     recordTimeout: outbox(({ context }) => keep('trouble', wording.OUT_OF_TIME, context.id)),
     setFate: assign((_, fate: NonNullable<TaskContext['fate']>) => ({ fate })),
@@ -184,7 +193,10 @@ export const taskSetup = setup({
     ]),
     closeGate: outbox(({ context }) => send(at.planGate(context.id), { type: 'CLOSE' })),
     noteSavedWork: assign({
-      savedRef: ({ context, event }) => as(event, 'LEASE_CLOSED').savedRef ?? context.savedRef,
+      savedRef: ({ context, event }) => {
+        assertEvent(event, 'LEASE_CLOSED');
+        return event.savedRef ?? context.savedRef;
+      },
     }),
     letOwnerGo: outbox(({ context }) => tellOwner(context, { type: 'TASK_ENDED' })),
     markOwnerLeft: assign({ ownerLeft: true, waiter: null }),

@@ -1,4 +1,4 @@
-import { and, not } from 'xstate';
+import { and, not, withEvent } from '../shared/with-event.ts';
 import { teamSetup } from './setup.ts';
 
 export const teamMachine = teamSetup.createMachine({
@@ -11,7 +11,10 @@ export const teamMachine = teamSetup.createMachine({
       description: 'Only the Lead proposes or broadcasts. Mail goes only to those who can read it.',
       on: {
         PROPOSE: [
-          { guard: and(['callerIsInCharge', 'namesAreUsable']), actions: 'openApproval' },
+          {
+            guard: and(['callerIsInCharge', 'namesAreUsable']),
+            actions: withEvent('openApproval'),
+          },
           { guard: 'callerIsInCharge', actions: { type: 'refuse', params: 'name' } },
           { actions: { type: 'refuse', params: 'caller' } },
         ],
@@ -19,16 +22,16 @@ export const teamMachine = teamSetup.createMachine({
           { guard: not('callerIsAMember'), actions: { type: 'refuse', params: 'caller' } },
           {
             guard: and(['recipientCanRead', 'isTheUser']),
-            actions: [{ type: 'deliver', params: { mayInterrupt: true } }, 'reportProgress'],
+            actions: [withEvent('deliver', { mayInterrupt: true }), 'reportProgress'],
           },
           {
             guard: 'recipientCanRead',
-            actions: { type: 'deliver', params: { mayInterrupt: false } },
+            actions: withEvent('deliver', { mayInterrupt: false }),
           },
           { actions: { type: 'refuse', params: 'recipient' } },
         ],
         BROADCAST: [
-          { guard: 'callerIsInCharge', actions: 'deliverToAll' },
+          { guard: 'callerIsInCharge', actions: withEvent('deliverToAll') },
           { actions: { type: 'refuse', params: 'caller' } },
         ],
       },

@@ -1,6 +1,8 @@
 import { setup } from 'xstate';
 import { at, LEAD, USER } from '../shared/addresses.ts';
-import { answer, as, type Directive, mail, outbox, refuse, send, spawn } from '../shared/outbox.ts';
+import { answer, type Directive, mail, outbox, refuse, send, spawn } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
+import type { Chosen } from '../shared/with-event.ts';
 import type { TeamEvent } from './types.ts';
 import { TEAM_REFUSALS } from './wording.ts';
 
@@ -24,8 +26,7 @@ export const teamSetup = setup({
       refuse(event.caller, TEAM_REFUSALS[reason](event)),
     ),
 
-    openApproval: outbox(({ event }) => {
-      const { proposal, caller, facts } = as(event, 'PROPOSE');
+    openApproval: outbox(({ event: { facts } }, { proposal, caller }: Signal<'PROPOSE'>) => {
       const { rationale, ...terms } = proposal;
       const { members, budget, setup, check } = terms;
       const id = facts.nextRequestId;
@@ -39,31 +40,37 @@ export const teamSetup = setup({
       ];
     }),
 
-    deliver: outbox(({ event }, { mayInterrupt }: { mayInterrupt: boolean }) => {
-      const { content, metadata, quiet, interrupt, caller, facts } = as(event, 'SEND');
-      const to = facts.recipient ?? '';
-      const priority = quiet ? 'quiet' : undefined;
+    deliver: outbox(
+      (
+        { event: { facts } },
+        { event, choice }: Chosen<Signal<'SEND'>, { mayInterrupt: boolean }>,
+      ) => {
+        const { content, metadata, quiet, interrupt, caller } = event;
+        const to = facts.recipient ?? '';
+        const priority = quiet ? 'quiet' : undefined;
 
-      return [
-        send(at.member(to), {
-          type: 'MAIL',
-          draft: { type: 'message', from: caller.agent, content, metadata, priority },
-          interrupt: mayInterrupt && interrupt,
-        }),
-        answer(caller, { sent: to }),
-      ];
-    }),
+        return [
+          send(at.member(to), {
+            type: 'MAIL',
+            draft: { type: 'message', from: caller.agent, content, metadata, priority },
+            interrupt: choice.mayInterrupt && interrupt,
+          }),
+          answer(caller, { sent: to }),
+        ];
+      },
+    ),
     reportProgress: outbox(() => send(at.run, { type: 'PROGRESS' })),
-    deliverToAll: outbox(({ event }) => {
-      const { content, metadata, caller, facts } = as(event, 'BROADCAST');
-      const recipients = facts.members.filter((name) => name !== LEAD);
+    deliverToAll: outbox(
+      ({ event: { facts } }, { content, metadata, caller }: Signal<'BROADCAST'>) => {
+        const recipients = facts.members.filter((name) => name !== LEAD);
 
-      return [
-        ...recipients.map((to) =>
-          mail(to, { type: 'broadcast', from: caller.agent, content, metadata }),
-        ),
-        answer(caller, { sent: recipients }),
-      ];
-    }),
+        return [
+          ...recipients.map((to) =>
+            mail(to, { type: 'broadcast', from: caller.agent, content, metadata }),
+          ),
+          answer(caller, { sent: recipients }),
+        ];
+      },
+    ),
   },
 });

@@ -1,4 +1,4 @@
-import { and, not, or } from 'xstate';
+import { and, not, or, withEvent } from '../shared/with-event.ts';
 import { teammateSetup } from './setup.ts';
 
 export const teammateMachine = teammateSetup.createMachine({
@@ -16,19 +16,25 @@ export const teammateMachine = teammateSetup.createMachine({
 
   on: {
     MAIL: [
-      { guard: 'isQuiet', actions: { type: 'putInInbox', params: 'later' } },
-      { actions: { type: 'putInInbox', params: 'now' } },
+      { guard: withEvent('isQuiet'), actions: withEvent('putInInbox', 'later') },
+      { actions: withEvent('putInInbox', 'now') },
     ],
     REQUEST_PLAN: [
-      { guard: and(['callerIsInCharge', 'hasAPlanGate']), actions: 'requirePlanNow' },
-      { guard: 'callerIsInCharge', actions: ['requirePlanNext', 'confirmPlanNext'] },
+      { guard: and(['callerIsInCharge', 'hasAPlanGate']), actions: withEvent('requirePlanNow') },
+      {
+        guard: withEvent('callerIsInCharge'),
+        actions: ['requirePlanNext', withEvent('confirmPlanNext')],
+      },
     ],
     REQUEST_SHUTDOWN: [
-      { guard: and(['callerIsInCharge', 'isAskedToStop']), actions: 'repeatShutdown' },
-      { guard: 'callerIsInCharge', actions: ['openShutdown', 'noteShutdown', 'deliverShutdown'] },
+      { guard: and(['callerIsInCharge', 'isAskedToStop']), actions: withEvent('repeatShutdown') },
+      {
+        guard: withEvent('callerIsInCharge'),
+        actions: [withEvent('openShutdown'), 'noteShutdown', 'deliverShutdown'],
+      },
     ],
     SHUTDOWN_REJECTED: { actions: 'forgetShutdown' },
-    DISMISS: { target: '.SHUTDOWN', actions: 'noteDismissal' },
+    DISMISS: { target: '.SHUTDOWN', actions: withEvent('noteDismissal') },
   },
 
   states: {
@@ -36,17 +42,26 @@ export const teammateMachine = teammateSetup.createMachine({
       description: 'Approved, but not on the team until its first claim, if any, has been granted.',
       on: {
         JOIN: [
-          { guard: 'hasAFirstTask', actions: ['rememberAsker', 'keepBrief', 'claim'] },
+          {
+            guard: withEvent('hasAFirstTask'),
+            actions: [withEvent('rememberAsker'), withEvent('keepBrief'), withEvent('claim')],
+          },
           {
             target: 'IDLE',
-            actions: ['rememberAsker', 'keepBrief', 'join', 'tellBrief', 'forgetAsker'],
+            actions: [
+              withEvent('rememberAsker'),
+              withEvent('keepBrief'),
+              'join',
+              'tellBrief',
+              'forgetAsker',
+            ],
           },
         ],
         ASSIGNED: {
           target: 'WORK.preparing',
-          actions: ['takeTask', 'join', 'tellBrief', 'forgetAsker'],
+          actions: [withEvent('takeTask'), 'join', 'tellBrief', 'forgetAsker'],
         },
-        ANSWER: { target: 'withdrawn', actions: 'passOnRefusal' },
+        ANSWER: { target: 'withdrawn', actions: withEvent('passOnRefusal') },
       },
     },
 
@@ -60,10 +75,10 @@ export const teammateMachine = teammateSetup.createMachine({
         REQUEST_SHUTDOWN: {
           guard: and(['callerIsInCharge', not('isAskedToStop')]),
           target: '.consenting',
-          actions: ['openShutdown', 'noteShutdown'],
+          actions: [withEvent('openShutdown'), 'noteShutdown'],
         },
-        OFFER: { actions: 'claim' },
-        ASSIGNED: { target: 'WORK.preparing', actions: 'takeTask' },
+        OFFER: { actions: withEvent('claim') },
+        ASSIGNED: { target: 'WORK.preparing', actions: withEvent('takeTask') },
       },
       states: {
         looking: {
@@ -95,7 +110,7 @@ export const teammateMachine = teammateSetup.createMachine({
       tags: 'present',
       initial: 'talking',
       on: {
-        LEASE_REVOKED: { target: '.halting', actions: 'explainRevocation' },
+        LEASE_REVOKED: { target: '.halting', actions: withEvent('explainRevocation') },
         TASK_ENDED: { target: '.halting', actions: 'dropTask' },
       },
       states: {
@@ -103,11 +118,17 @@ export const teammateMachine = teammateSetup.createMachine({
           description: 'Answers mail with no task, and so with no workspace.',
           tags: 'moving',
           on: {
-            CLAIM_TASK: { guard: 'mayTakeWork', actions: ['rememberAsker', 'claim'] },
-            ASSIGNED: { target: 'preparing', actions: 'takeTask' },
-            ANSWER: { actions: ['passOnRefusal', 'forgetAsker'] },
-            TURN_ENDED: { target: '#teammate.IDLE', actions: 'forwardProse' },
-            TURN_FAILED: { target: '#teammate.IDLE', actions: ['startOver', 'reportFailure'] },
+            CLAIM_TASK: {
+              guard: 'mayTakeWork',
+              actions: [withEvent('rememberAsker'), withEvent('claim')],
+            },
+            ASSIGNED: { target: 'preparing', actions: withEvent('takeTask') },
+            ANSWER: { actions: [withEvent('passOnRefusal'), 'forgetAsker'] },
+            TURN_ENDED: { target: '#teammate.IDLE', actions: withEvent('forwardProse') },
+            TURN_FAILED: {
+              target: '#teammate.IDLE',
+              actions: [withEvent('startOver'), withEvent('reportFailure')],
+            },
           },
         },
         preparing: {
@@ -125,7 +146,7 @@ export const teammateMachine = teammateSetup.createMachine({
               { guard: 'hasAReminderLeft', actions: ['countReminder', 'remind', 'wake'] },
               { actions: 'abandonTask' },
             ],
-            TURN_FAILED: { actions: ['startOver', 'abandonTask'] },
+            TURN_FAILED: { actions: [withEvent('startOver'), 'abandonTask'] },
           },
         },
         listening: {
@@ -164,9 +185,9 @@ export const teammateMachine = teammateSetup.createMachine({
       entry: ['stopTurn', 'leaveTask'],
       on: {
         TASK_ENDED: { actions: 'dropTask' },
-        MAIL: { actions: 'keepAsDeadLetter' },
-        REQUEST_PLAN: { actions: 'refuseAsStopped' },
-        REQUEST_SHUTDOWN: { actions: 'refuseAsStopped' },
+        MAIL: { actions: withEvent('keepAsDeadLetter') },
+        REQUEST_PLAN: { actions: withEvent('refuseAsStopped') },
+        REQUEST_SHUTDOWN: { actions: withEvent('refuseAsStopped') },
       },
       states: {
         halting: {

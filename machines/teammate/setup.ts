@@ -5,7 +5,6 @@ import type { Urgency } from '../shared/mail.ts';
 import { withNewRules } from '../shared/new-rules.ts';
 import {
   answer,
-  as,
   type Directive,
   keep,
   mail,
@@ -17,6 +16,8 @@ import {
   spawn,
   take,
 } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
+import type { Chosen } from '../shared/with-event.ts';
 import type { TeammateContext, TeammateEvent, TeammateInput } from './types.ts';
 import { brief, GAVE_UP, reminder } from './wording.ts';
 
@@ -35,27 +36,28 @@ export const teammateSetup = setup({
   },
 
   guards: {
-    hasAFirstTask: ({ event }) => as(event, 'JOIN').task !== null,
+    hasAFirstTask: (_, { task }: Signal<'JOIN'>) => task !== null,
     ownsATask: ({ context }) => context.task !== null,
     mayTakeWork: ({ context }) => context.shutdown.pending === null,
     isAskedToStop: ({ context }) => context.shutdown.pending !== null,
-    isQuiet: ({ event }) => as(event, 'MAIL').draft.priority === 'quiet',
+    isQuiet: (_, { draft }: Signal<'MAIL'>) => draft.priority === 'quiet',
     hasUrgentMail: ({ event }) => event.facts.hasUrgentMail,
     hasAPlanGate: ({ event }) => event.facts.hasAPlanGate,
     planIsUnderReview: ({ event }) => event.facts.planIsUnderReview,
-    justAskedSomeone: ({ event }) => as(event, 'TURN_ENDED').justAsked,
+    justAskedSomeone: (_, { justAsked }: Signal<'TURN_ENDED'>) => justAsked,
     hasAReminderLeft: ({ context }) => context.reminders < REMINDERS,
-    callerIsInCharge: ({ event }) =>
-      [LEAD, USER, RUNTIME].includes(as(event, 'REQUEST_PLAN', 'REQUEST_SHUTDOWN').caller.agent),
+    callerIsInCharge: (_, { caller }: Signal<'REQUEST_PLAN' | 'REQUEST_SHUTDOWN'>) =>
+      [LEAD, USER, RUNTIME].includes(caller.agent),
   },
 
   actions: {
     rememberAsker: assign({
-      asker: ({ event }) => (event.type === 'JOIN' ? event.asker : as(event, 'CLAIM_TASK').caller),
+      asker: (_, request: Signal<'JOIN' | 'CLAIM_TASK'>) =>
+        request.type === 'JOIN' ? request.asker : request.caller,
     }),
     forgetAsker: assign({ asker: null }),
-    keepBrief: outbox(({ context, event }) =>
-      keep('brief', brief(context, as(event, 'JOIN').prompt, event.facts), context.name),
+    keepBrief: outbox(({ context, event }, { prompt }: Signal<'JOIN'>) =>
+      keep('brief', brief(context, prompt, event.facts), context.name),
     ),
     join: outbox(({ context: { name, role, model, readOnly, team, task, asker } }) => [
       spawn(at.turn(name), {
@@ -79,18 +81,20 @@ export const teammateSetup = setup({
       });
     }),
 
-    claim: outbox(({ context: { name, role, slot, readOnly, requirePlan, planNext }, event }) =>
-      send(at.task(as(event, 'JOIN', 'OFFER', 'CLAIM_TASK').task ?? ''), {
+    claim: outbox(({ context }, { task }: Signal<'JOIN' | 'OFFER' | 'CLAIM_TASK'>) => {
+      const { name, role, slot, readOnly, requirePlan, planNext } = context;
+
+      return send(at.task(task ?? ''), {
         type: 'CLAIM',
         claimant: { name, role, slot, readOnly, requirePlan: requirePlan || planNext },
         caller: { agent: name, replyTo: at.member(name), call: 'claim' },
-      }),
-    ),
-    passOnRefusal: outbox(({ context: { asker }, event }) =>
-      asker ? reply(asker, as(event, 'ANSWER').text, true) : [],
+      });
+    }),
+    passOnRefusal: outbox(({ context: { asker } }, { text }: Signal<'ANSWER'>) =>
+      asker ? reply(asker, text, true) : [],
     ),
     takeTask: assign({
-      task: ({ event }) => as(event, 'ASSIGNED').task,
+      task: (_, { task }: Signal<'ASSIGNED'>) => task,
       reminders: 0,
       planNext: false,
     }),
@@ -109,8 +113,8 @@ export const teammateSetup = setup({
 
     wake: outbox(({ context }) => send(at.turn(context.name), { type: 'WAKE' })),
     stopTurn: outbox(({ context }) => send(at.turn(context.name), { type: 'STOP' })),
-    explainRevocation: outbox(({ context, event }) =>
-      send(at.turn(context.name), { type: 'TELL', text: as(event, 'LEASE_REVOKED').reason }),
+    explainRevocation: outbox(({ context }, { reason }: Signal<'LEASE_REVOKED'>) =>
+      send(at.turn(context.name), { type: 'TELL', text: reason }),
     ),
     countReminder: assign({ reminders: ({ context }) => context.reminders + 1 }),
     remind: outbox(({ context: { name, task } }) =>
@@ -123,43 +127,41 @@ export const teammateSetup = setup({
       }),
     ),
     // What broke one turn would break the next, so the conversation starts over.
-    startOver: outbox(({ context: { name }, event }) => [
-      publish({ type: 'teammate_error', from: name, message: as(event, 'TURN_FAILED').reason }),
+    startOver: outbox(({ context: { name }, event }, { reason }: Signal<'TURN_FAILED'>) => [
+      publish({ type: 'teammate_error', from: name, message: reason }),
       send(at.turn(name), {
         type: 'RESTART',
         text: withNewRules(event.facts.brief, event.facts.newRules),
       }),
     ]),
-    reportFailure: outbox(({ context, event }) =>
-      mail(LEAD, { type: 'error', from: context.name, content: as(event, 'TURN_FAILED').reason }),
+    reportFailure: outbox(({ context }, { reason }: Signal<'TURN_FAILED'>) =>
+      mail(LEAD, { type: 'error', from: context.name, content: reason }),
     ),
-    forwardProse: outbox(({ context, event }) => {
-      const { text } = as(event, 'TURN_ENDED');
-      return text ? mail(LEAD, { type: 'result', from: context.name, content: text }) : [];
-    }),
+    forwardProse: outbox(({ context }, { text }: Signal<'TURN_ENDED'>) =>
+      text ? mail(LEAD, { type: 'result', from: context.name, content: text }) : [],
+    ),
     reportIdle: outbox(({ context: { name } }) => [
       publish({ type: 'teammate_idle', from: name }),
       mail(LEAD, { type: 'idle_notification', from: name, content: 'Idle.' }),
     ]),
 
-    putInInbox: outbox(({ context, event }, urgency: Urgency) =>
-      putInInbox(context.name, as(event, 'MAIL'), urgency),
+    putInInbox: outbox(({ context }, { event, choice }: Chosen<Signal<'MAIL'>, Urgency>) =>
+      putInInbox(context.name, event, choice),
     ),
-    keepAsDeadLetter: outbox(({ context, event }) =>
-      keepAsDeadLetter(context.name, [as(event, 'MAIL').draft]),
+    keepAsDeadLetter: outbox(({ context }, { draft }: Signal<'MAIL'>) =>
+      keepAsDeadLetter(context.name, [draft]),
     ),
 
-    requirePlanNow: outbox(({ context: { name, task }, event }) => [
+    requirePlanNow: outbox(({ context: { name, task } }, { caller }: Signal<'REQUEST_PLAN'>) => [
       send(listed.gateOf(name), { type: 'REQUIRE' }),
-      answer(as(event, 'REQUEST_PLAN').caller, { plan_required_for: task }),
+      answer(caller, { plan_required_for: task }),
     ]),
     requirePlanNext: assign({ planNext: true }),
-    confirmPlanNext: outbox(({ event }) =>
-      answer(as(event, 'REQUEST_PLAN').caller, { plan_required_for: 'the next task' }),
+    confirmPlanNext: outbox((_, { caller }: Signal<'REQUEST_PLAN'>) =>
+      answer(caller, { plan_required_for: 'the next task' }),
     ),
 
-    openShutdown: outbox(({ context, event }) => {
-      const { caller } = as(event, 'REQUEST_SHUTDOWN');
+    openShutdown: outbox(({ context, event }, { caller }: Signal<'REQUEST_SHUTDOWN'>) => {
       const id = nextShutdownId(context);
       const { graceMs } = event.facts;
 
@@ -183,29 +185,26 @@ export const teammateSetup = setup({
         outcome: null,
       }),
     }),
-    repeatShutdown: outbox(({ context: { shutdown }, event }) => {
-      const { caller } = as(event, 'REQUEST_SHUTDOWN');
+    repeatShutdown: outbox(({ context: { shutdown } }, { caller }: Signal<'REQUEST_SHUTDOWN'>) => {
       const insist = send(at.shutdown(shutdown.pending ?? ''), {
         type: 'INSIST',
         by: caller.agent,
       });
       return [insist, answer(caller, { request_id: shutdown.pending })];
     }),
-    refuseAsStopped: outbox(({ context, event }) =>
-      refuse(
-        as(event, 'REQUEST_PLAN', 'REQUEST_SHUTDOWN').caller,
-        `${context.name} has already shut down.`,
-      ),
+    refuseAsStopped: outbox(
+      ({ context }, { caller }: Signal<'REQUEST_PLAN' | 'REQUEST_SHUTDOWN'>) =>
+        refuse(caller, `${context.name} has already shut down.`),
     ),
     forgetShutdown: assign({ shutdown: ({ context }) => ({ ...context.shutdown, pending: null }) }),
     consent: outbox(({ context }) =>
       send(at.shutdown(context.shutdown.pending ?? ''), { type: 'CONSENT' }),
     ),
     noteDismissal: assign({
-      shutdown: ({ context, event }) => ({
+      shutdown: ({ context }, { outcome }: Signal<'DISMISS'>) => ({
         ...context.shutdown,
         pending: null,
-        outcome: as(event, 'DISMISS').outcome,
+        outcome,
       }),
     }),
     leaveTask: outbox(({ context }) => send(listed.taskOf(context.name), { type: 'OWNER_LEFT' })),

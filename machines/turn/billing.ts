@@ -1,13 +1,15 @@
+import { assertEvent } from 'xstate';
 import { at, listed } from '../shared/addresses.ts';
 import type { Cost, Reservation } from '../shared/ledger.ts';
 import { priceBill } from '../shared/model.ts';
-import { as, type Directive, publish, send } from '../shared/outbox.ts';
+import { type Directive, publish, send } from '../shared/outbox.ts';
 import type { TurnContext, TurnEvent } from './types.ts';
 
 /** How a turn pays for the model call that `event` ends. */
 
 function billOf(event: TurnEvent) {
-  return as(event, 'REPLIED', 'FAULTED', 'COMPACTED').bill;
+  assertEvent(event, ['REPLIED', 'FAULTED', 'COMPACTED']);
+  return event.bill;
 }
 
 /** Nobody can say what a call that was lost in a crash cost, so it counts in full. */

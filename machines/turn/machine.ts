@@ -1,4 +1,4 @@
-import { and, or } from 'xstate';
+import { and, or, withEvent } from '../shared/with-event.ts';
 import { NO_BATCH } from './batch.ts';
 import { DEFAULT_MAX_TOKENS, turnSetup } from './setup.ts';
 
@@ -23,7 +23,7 @@ export const turnMachine = turnSetup.createMachine({
   initial: 'resting',
 
   on: {
-    TELL: { actions: ['append', 'countBytes'] },
+    TELL: { actions: [withEvent('append'), withEvent('countBytes')] },
     STOP: { target: '.resting', actions: ['forgetTrouble', 'reportStop'] },
   },
 
@@ -32,7 +32,7 @@ export const turnMachine = turnSetup.createMachine({
       description: 'Costs nothing. Results that are not yet sent go out with the next request.',
       on: {
         WAKE: 'queued',
-        RESTART: { actions: ['restart', 'resetLength'] },
+        RESTART: { actions: [withEvent('restart'), withEvent('resetLength')] },
         CLOSE: 'closed',
       },
     },
@@ -48,8 +48,8 @@ export const turnMachine = turnSetup.createMachine({
       on: {
         RECONSIDER: { description: 'The last call has been charged.', target: 'queued' },
         GRANTED: [
-          { guard: 'windowIsFull', target: 'calling.compacting' },
-          { target: 'calling.thinking' },
+          { guard: 'windowIsFull', target: 'calling.compacting', actions: withEvent('hold') },
+          { target: 'calling.thinking', actions: withEvent('hold') },
         ],
       },
     },
@@ -57,23 +57,22 @@ export const turnMachine = turnSetup.createMachine({
     calling: {
       description: 'A model call is in flight. Whatever becomes of it, it is paid for.',
       initial: 'thinking',
-      entry: 'hold',
       exit: ['pay', 'chargeTask', 'release'],
       on: {
         LOST: 'queued',
         INTERRUPT: { actions: 'abortCall' },
         STOP: { target: '.stopping', actions: 'abortCall' },
         FAULTED: [
-          { guard: 'wasCutByTheHost', target: 'queued' },
+          { guard: withEvent('wasCutByTheHost'), target: 'queued' },
           {
             guard: and(['isTemporary', 'canWaitLonger']),
             target: 'backing_off',
-            actions: ['announceWait', 'countWait'],
+            actions: [withEvent('announceWait'), withEvent('countWait')],
           },
           {
-            guard: 'isTemporary',
+            guard: withEvent('isTemporary'),
             target: 'queued',
-            actions: [{ type: 'pauseRun', params: 'outage' }, 'forgetTrouble'],
+            actions: [withEvent('pauseRun', 'outage'), 'forgetTrouble'],
           },
           {
             guard: and([
@@ -93,7 +92,7 @@ export const turnMachine = turnSetup.createMachine({
             target: 'resting',
             actions: ['reportFailure', 'forgetTrouble'],
           },
-          { target: 'queued', actions: { type: 'pauseRun', params: 'account' } },
+          { target: 'queued', actions: withEvent('pauseRun', 'account') },
         ],
       },
       states: {
@@ -102,13 +101,20 @@ export const turnMachine = turnSetup.createMachine({
           entry: ['readMail', 'countMail', 'callModel'],
           on: {
             REPLIED: [
-              { guard: 'callsTools', target: '#turn.acting', actions: ['storeReply', 'takeReply'] },
               {
-                guard: 'modelPaused',
-                target: '#turn.queued',
-                actions: ['storeReply', 'takeReply'],
+                guard: withEvent('callsTools'),
+                target: '#turn.acting',
+                actions: [withEvent('storeReply'), withEvent('takeReply')],
               },
-              { target: '#turn.resting', actions: ['storeReply', 'reportEnd', 'takeReply'] },
+              {
+                guard: withEvent('modelPaused'),
+                target: '#turn.queued',
+                actions: [withEvent('storeReply'), withEvent('takeReply')],
+              },
+              {
+                target: '#turn.resting',
+                actions: [withEvent('storeReply'), withEvent('reportEnd'), withEvent('takeReply')],
+              },
             ],
           },
         },
@@ -119,7 +125,11 @@ export const turnMachine = turnSetup.createMachine({
           on: {
             COMPACTED: {
               target: '#turn.queued',
-              actions: ['restart', 'resetLength', 'announceCompaction'],
+              actions: [
+                withEvent('restart'),
+                withEvent('resetLength'),
+                withEvent('announceCompaction'),
+              ],
             },
           },
         },
@@ -155,9 +165,9 @@ export const turnMachine = turnSetup.createMachine({
       ],
       on: {
         ANSWER: {
-          guard: 'isForAnOpenCall',
+          guard: withEvent('isForAnOpenCall'),
           target: '.running',
-          actions: ['storeResult', 'countBytes', 'markAnswered'],
+          actions: [withEvent('storeResult'), withEvent('countBytes'), withEvent('markAnswered')],
         },
         INTERRUPT: { actions: ['cancelCalls', 'dropQueue'] },
         STOP: {
@@ -168,7 +178,7 @@ export const turnMachine = turnSetup.createMachine({
       states: {
         running: {
           description: 'Each call gets exactly one result.',
-          on: { WAIT: { target: 'waiting', actions: ['noteWait', 'passOnMailNotice'] } },
+          on: { WAIT: { target: 'waiting', actions: [withEvent('noteWait'), 'passOnMailNotice'] } },
         },
         waiting: {
           description: 'A call waits for a decision. It holds no slot, and mail can end the wait.',

@@ -3,18 +3,11 @@ import { CALL_ERRORS } from '../call/wording.ts';
 import { at } from '../shared/addresses.ts';
 import type { PauseReason } from '../shared/events.ts';
 import { type Fault, tokensOf } from '../shared/model.ts';
-import {
-  as,
-  type Directive,
-  keep,
-  outbox,
-  publish,
-  send,
-  startOnce,
-  take,
-} from '../shared/outbox.ts';
+import { type Directive, keep, outbox, publish, send, startOnce, take } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
 import { byteLength } from '../shared/text.ts';
 import type { Entry } from '../shared/transcript.ts';
+import type { Chosen } from '../shared/with-event.ts';
 import {
   dispatch,
   isOpen,
@@ -36,17 +29,14 @@ const REPEAT_LIMIT = 5;
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
 
-type Args = { context: TurnContext; event: TurnEvent };
-
 function faultIs(...kinds: Fault['kind'][]) {
-  return ({ event }: Args) => kinds.includes(as(event, 'FAULTED').fault.kind);
+  return (_: unknown, { fault }: Signal<'FAULTED'>) => kinds.includes(fault.kind);
 }
 
 /** Doubles with the time already waited, unless the provider names a time. */
-function backoffOf({ context, event }: Args): number {
-  const { fault } = as(event, 'FAULTED');
+function backoffOf({ waitedMs }: TurnContext, fault: Fault): number {
   const asked = 'retryAfterMs' in fault ? (fault.retryAfterMs ?? 0) : 0;
-  return Math.max(asked, Math.min(context.waitedMs + FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS));
+  return Math.max(asked, Math.min(waitedMs + FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS));
 }
 
 function record({ agent }: TurnContext, entry: Entry): Directive {
@@ -75,8 +65,8 @@ export const turnSetup = setup({
       (context.tokens > 0 &&
         context.tokens + context.freshBytes / 3 > event.facts.traits.window * COMPACT_AT),
     taskBudgetIsSpent: ({ event }) => (event.facts.taskBudgetLeft ?? Infinity) <= 0,
-    callsTools: ({ event }) => as(event, 'REPLIED').calls.length > 0,
-    modelPaused: ({ event }) => as(event, 'REPLIED').continues,
+    callsTools: (_, { calls }: Signal<'REPLIED'>) => calls.length > 0,
+    modelPaused: (_, { continues }: Signal<'REPLIED'>) => continues,
 
     wasCutByTheHost: faultIs('aborted'),
     isTemporary: faultIs('throttled', 'transient'),
@@ -86,12 +76,12 @@ export const turnSetup = setup({
     isRefusal: faultIs('refused'),
     hasWorkedBefore: ({ context }) => context.tokens > 0,
     hasASetbackLeft: ({ context }) => context.setbacks < SETBACK_LIMIT,
-    canWaitLonger: (args) => {
-      const { heldMs, maxWaitMs } = args.event.facts;
-      return Math.max(args.context.waitedMs, heldMs) + backoffOf(args) <= maxWaitMs;
+    canWaitLonger: ({ context, event }, { fault }: Signal<'FAULTED'>) => {
+      const { heldMs, maxWaitMs } = event.facts;
+      return Math.max(context.waitedMs, heldMs) + backoffOf(context, fault) <= maxWaitMs;
     },
 
-    isForAnOpenCall: ({ context, event }) => isOpen(context.batch, as(event, 'ANSWER').call),
+    isForAnOpenCall: ({ context }, { call }: Signal<'ANSWER'>) => isOpen(context.batch, call),
     canStartACall: ({ context }) => startable(context.batch).length > 0,
     allAreAnswered: ({ context: { batch } }) => batch.queue.length + batch.open.length === 0,
     repeatsAFailingCall: ({ context }) => context.batch.failedInARow >= REPEAT_LIMIT,
@@ -100,23 +90,23 @@ export const turnSetup = setup({
   delays: { backoff: ({ context }) => context.backoffMs },
 
   actions: {
-    append: outbox(({ context, event }) =>
-      record(context, { kind: 'text', text: as(event, 'TELL').text }),
+    append: outbox(({ context }, { text }: Signal<'TELL'>) =>
+      record(context, { kind: 'text', text }),
     ),
     countBytes: assign({
-      freshBytes: ({ context, event }) =>
-        context.freshBytes + byteLength(as(event, 'TELL', 'ANSWER').text),
+      freshBytes: ({ context }, { text }: Signal<'TELL' | 'ANSWER'>) =>
+        context.freshBytes + byteLength(text),
     }),
-    restart: outbox(({ context, event }) =>
-      record(context, { kind: 'restart', text: as(event, 'RESTART', 'COMPACTED').text }),
+    restart: outbox(({ context }, { text }: Signal<'RESTART' | 'COMPACTED'>) =>
+      record(context, { kind: 'restart', text }),
     ),
     resetLength: assign({
       tokens: 0,
       mustCompact: false,
-      freshBytes: ({ event }) => byteLength(as(event, 'RESTART', 'COMPACTED').text),
+      freshBytes: (_, { text }: Signal<'RESTART' | 'COMPACTED'>) => byteLength(text),
     }),
 
-    hold: assign({ reservation: ({ event }) => as(event, 'GRANTED').reservation }),
+    hold: assign({ reservation: (_, { reservation }: Signal<'GRANTED'>) => reservation }),
     // A letter leaves the inbox in the very record that puts it in the history.
     readMail: outbox(({ context, event: { facts } }) => {
       const letters = facts.mail.map(({ letter }) => letter);
@@ -150,28 +140,24 @@ export const turnSetup = setup({
     chargeTask: outbox(({ context, event }) => chargeTask(context, event)),
     release: assign({ reservation: null }),
 
-    storeReply: outbox(({ context, event }) => {
-      const { content } = as(event, 'REPLIED');
-      return content.length > 0 ? record(context, { kind: 'reply', content }) : [];
-    }),
-    takeReply: assign(({ context, event }) => {
-      const { bill, calls } = as(event, 'REPLIED');
-      return {
-        tokens: Math.max(1, tokensOf(bill.usage)),
-        freshBytes: 0,
-        maxTokens: DEFAULT_MAX_TOKENS,
-        setbacks: 0,
-        backoffMs: 0,
-        waitedMs: 0,
-        batch: newBatch(calls, context.batch),
-        justAsked: calls.some((call) => call.kind === 'request' && call.request.type === 'SEND'),
-      };
-    }),
-    announceCompaction: outbox(({ context, event }) =>
+    storeReply: outbox(({ context }, { content }: Signal<'REPLIED'>) =>
+      content.length > 0 ? record(context, { kind: 'reply', content }) : [],
+    ),
+    takeReply: assign(({ context }, { bill, calls }: Signal<'REPLIED'>) => ({
+      tokens: Math.max(1, tokensOf(bill.usage)),
+      freshBytes: 0,
+      maxTokens: DEFAULT_MAX_TOKENS,
+      setbacks: 0,
+      backoffMs: 0,
+      waitedMs: 0,
+      batch: newBatch(calls, context.batch),
+      justAsked: calls.some((call) => call.kind === 'request' && call.request.type === 'SEND'),
+    })),
+    announceCompaction: outbox(({ context }, { summarised }: Signal<'COMPACTED'>) =>
       publish({
         type: 'compacted',
         from: context.member,
-        summarised: as(event, 'COMPACTED').summarised,
+        summarised,
       }),
     ),
 
@@ -184,12 +170,11 @@ export const turnSetup = setup({
     askForSmallerSteps: outbox(({ context }) =>
       record(context, { kind: 'text', text: wording.REPLY_WAS_CUT }),
     ),
-    announceWait: outbox((args) => {
-      const { fault } = as(args.event, 'FAULTED');
-      const ms = backoffOf(args);
+    announceWait: outbox(({ context }, { fault }: Signal<'FAULTED'>) => {
+      const ms = backoffOf(context, fault);
       const notice = publish({
         type: 'waiting',
-        from: args.context.member,
+        from: context.member,
         reason: fault.message,
         ms,
       });
@@ -197,25 +182,24 @@ export const turnSetup = setup({
       if (fault.kind !== 'throttled') return notice;
       return [notice, send(at.limiter, { type: 'THROTTLED', ms })];
     }),
-    countWait: assign({
-      backoffMs: backoffOf,
-      waitedMs: (args) => args.context.waitedMs + backoffOf(args),
+    countWait: assign(({ context }, { fault }: Signal<'FAULTED'>) => {
+      const backoffMs = backoffOf(context, fault);
+      return { backoffMs, waitedMs: context.waitedMs + backoffMs };
     }),
     forgetTrouble: assign({ waitedMs: 0, setbacks: 0, batch: NO_BATCH }),
-    pauseRun: outbox(({ event }, reason: PauseReason) => {
-      const message = wording.pausedFor(reason, as(event, 'FAULTED').fault);
+    pauseRun: outbox((_, { event, choice: reason }: Chosen<Signal<'FAULTED'>, PauseReason>) => {
+      const message = wording.pausedFor(reason, event.fault);
       return send(at.run, { type: 'PAUSE', reason, message });
     }),
 
     startCalls: outbox(({ context }) => dispatch(context)),
     markStarted: assign(({ context }) => withStarted(context)),
-    storeResult: outbox(({ context, event }) => {
-      const { call, text, isError } = as(event, 'ANSWER');
-      return record(context, { kind: 'result', call, text, isError });
-    }),
-    markAnswered: assign(({ context, event }) => withAnswer(context, as(event, 'ANSWER'))),
+    storeResult: outbox(({ context }, { call, text, isError }: Signal<'ANSWER'>) =>
+      record(context, { kind: 'result', call, text, isError }),
+    ),
+    markAnswered: assign(({ context }, answer: Signal<'ANSWER'>) => withAnswer(context, answer)),
     noteWait: assign({
-      batch: ({ context, event }) => ({ ...context.batch, waitingOn: as(event, 'WAIT').on }),
+      batch: ({ context }, { on }: Signal<'WAIT'>) => ({ ...context.batch, waitingOn: on }),
     }),
     passOnMailNotice: outbox(({ context: { batch } }) =>
       batch.waitingOn ? send(batch.waitingOn, { type: 'MAIL_WAITING' }) : [],
@@ -235,8 +219,8 @@ export const turnSetup = setup({
       notRun(context, context.batch.open, CALL_ERRORS.interrupted),
     ),
 
-    reportEnd: outbox(({ context: { owner, justAsked }, event }) =>
-      send(owner, { type: 'TURN_ENDED', text: as(event, 'REPLIED').text, justAsked }),
+    reportEnd: outbox(({ context: { owner, justAsked } }, { text }: Signal<'REPLIED'>) =>
+      send(owner, { type: 'TURN_ENDED', text, justAsked }),
     ),
     reportFailure: outbox(({ context, event }) =>
       send(context.owner, {

@@ -1,12 +1,20 @@
-import {
-  type AnyStateMachine,
-  type AnyStateNode,
-  type AnyTransitionDefinition,
-  and,
-  not,
-  or,
-} from 'xstate';
+import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from 'xstate';
 import { ALWAYS, type Outline, type StateOutline, type TransitionOutline } from './outline.ts';
+
+/** Stands for a guard or action that is written in place, and so has no name to draw. */
+export const UNNAMED = '(inline)';
+
+interface Reference {
+  type: string;
+  params?: unknown;
+  /** The constant among params that are computed. See `withEvent`. */
+  choice?: unknown;
+}
+
+interface Combinator {
+  check?(snapshot: object, args: object, operands: { guards: unknown[] }): boolean;
+  guards?: unknown[];
+}
 
 /** Reads the structure out of the very machine that runs. */
 export function outlineOf(name: string, machine: AnyStateMachine): Outline {
@@ -58,33 +66,32 @@ function transitionsOf(node: AnyStateNode): TransitionOutline[] {
 
 function nameOf(reference: unknown): string {
   if (typeof reference === 'string') return reference;
-  if (typeof reference !== 'object') {
-    throw new Error('An inline guard or action has no name to draw. Name it in setup().');
-  }
+  if (typeof reference !== 'object') return UNNAMED;
 
-  const { type, params } = reference as { type: string; params?: unknown };
-  return typeof params === 'string' ? `${type}(${params})` : type;
+  const { type, params, choice = params } = reference as Reference;
+  return typeof choice === 'string' ? `${type}(${choice})` : type;
 }
 
-interface Combinator {
-  check?: unknown;
-  guards?: unknown[];
-}
+/**
+ * Tells and(), or() and not() apart by their verdicts. A bundler renames their functions, and a
+ * user's machine may come from another copy of XState, so neither name nor identity would do.
+ */
+function operatorOf({ check, guards }: Combinator): 'and' | 'or' | 'not' | undefined {
+  if (!check || !guards) return undefined;
 
-// A bundler renames the functions that and(), or() and not() return, but all of one kind share
-// their `check`.
-const OPERATORS = new Map([
-  [(and([]) as Combinator).check, 'and'],
-  [(or([]) as Combinator).check, 'or'],
-  [(not(() => true) as Combinator).check, 'not'],
-]);
+  const verdictOn = (...operands: boolean[]) =>
+    check({}, {}, { guards: operands.map((operand) => () => operand) });
+
+  if (verdictOn(false)) return 'not';
+  return verdictOn(true, false) ? 'or' : 'and';
+}
 
 function guardOf(guard: unknown, isNested = false): string {
-  const { check, guards = [] } = guard as Combinator;
-  const operator = OPERATORS.get(check);
+  const combinator = guard as Combinator;
+  const operator = operatorOf(combinator);
   if (!operator) return nameOf(guard);
 
-  const operands = guards.map((operand) => guardOf(operand, true));
+  const operands = (combinator.guards ?? []).map((operand) => guardOf(operand, true));
   if (operator === 'not') return `not ${operands[0]}`;
 
   const text = operands.join(` ${operator} `);

@@ -1,7 +1,10 @@
+import { createRequire } from 'node:module';
 import { expect, test } from 'vitest';
-import { createMachine } from 'xstate';
+import { and, assign, createMachine, stateIn } from 'xstate';
+import { protocol } from '../../machines/protocol.ts';
+import { withEvent } from '../../machines/shared/with-event.ts';
 import { mermaidOf } from '../../src/diagram/mermaid.ts';
-import { outlineOf } from '../../src/diagram/read-machine.ts';
+import { outlineOf, UNNAMED } from '../../src/diagram/read-machine.ts';
 import { sample } from './support.ts';
 
 const outline = outlineOf('sample', sample);
@@ -23,9 +26,40 @@ test('a transition with no target keeps its actions and their parameters', () =>
   expect(on('PING')).toMatchObject([{ from: '', to: undefined, actions: ['note(ping)'] }]);
 });
 
-test('an inline guard is refused, since a diagram could not name it', () => {
-  const machine = createMachine({ on: { GO: { guard: () => true } } });
-  expect(() => outlineOf('inline', machine)).toThrow(/Name it in setup/);
+test('a constant is shown beside an action that also takes its event', () => {
+  const machine = createMachine({
+    on: { GO: { guard: withEvent('isLate'), actions: withEvent('refuse', 'late') } },
+  });
+
+  expect(outlineOf('typed', machine).transitions).toMatchObject([
+    { guard: 'isLate', actions: ['refuse(late)'] },
+  ]);
+});
+
+test('an inline guard or action is drawn with a placeholder', () => {
+  const machine = createMachine({
+    entry: assign({}),
+    on: { GO: { guard: and([() => true, stateIn('away')]), actions: () => {} } },
+  });
+  const { states, transitions } = outlineOf('inline', machine);
+
+  expect(states[0].entry).toEqual(['(inline)']);
+  expect(transitions).toMatchObject([{ guard: '(inline) and (inline)', actions: ['(inline)'] }]);
+});
+
+test('every guard and action of the built-in charts has a name', () => {
+  for (const [name, { machine }] of Object.entries(protocol.charts)) {
+    expect(JSON.stringify(outlineOf(name, machine))).not.toContain(UNNAMED);
+  }
+});
+
+test('and, or and not are recognised in a machine from another copy of XState', () => {
+  const other = createRequire(import.meta.url)('../../node_modules/xstate/dist/xstate.umd.min.js');
+  const guard = other.and(['isWarm', other.or(['isDry', other.not('isLate')])]);
+  const { transitions } = outlineOf('other', other.createMachine({ on: { GO: { guard } } }));
+
+  expect(guard.check).not.toBe(and([]).check);
+  expect(transitions).toMatchObject([{ guard: 'isWarm and (isDry or not isLate)' }]);
 });
 
 test('Mermaid shows regions, initial and final states, timers and what holds in any state', () => {

@@ -13,7 +13,8 @@ export function transitionsOf(machine: AnyStateMachine): Map<string, AnyTransiti
     branchings.flatMap((branches) =>
       branches.map((branch, position) => {
         const number = branches.length > 1 ? ` #${position + 1}` : '';
-        const guard = typeof branch.guard === 'string' ? ` [${branch.guard}]` : '';
+        const name = typeof branch.guard === 'object' ? branch.guard.type : branch.guard;
+        const guard = typeof name === 'string' ? ` [${name}]` : '';
         const target = branch.target ? ` → ${branch.target.map(({ key }) => key)}` : '';
         const event = branch.eventType.replace(/^xstate\.(after)\.(\w+).*/, '$1 $2') || 'always';
 
