@@ -2,7 +2,7 @@ import { at, listed, RUNTIME } from '../../machines/shared/addresses.ts';
 import { send } from '../../machines/shared/outbox.ts';
 import { all, settingsOf, the } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
-import { isIn, pathOf, type View } from '../../machines/shared/view.ts';
+import { isIn, type View } from '../../machines/shared/view.ts';
 import { leaseOf } from '../../machines/task/select.ts';
 import type { Cause } from '../kernel/record.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -40,11 +40,7 @@ export function openLeases(view: View) {
   return (['in_progress', 'integrating'] as const)
     .flatMap((state) => all(view, 'task', listed.tasksIn(state)))
     .filter((task) => !task.context.readOnly && !isIn(task, 'in_progress.preparing'))
-    .map(({ value, context }) => ({
-      lease: leaseOf(context),
-      owner: context.owner,
-      state: pathOf(value),
-    }));
+    .map((task) => ({ lease: leaseOf(task.context), task }));
 }
 
 /** Rebuilds the worktrees that are gone since the last owner, and returns the mail that says so. */
@@ -55,13 +51,14 @@ export async function restoreWorktrees(
 ): Promise<Cause[]> {
   const { tip } = the(view, 'merge-queue').context;
 
-  const letters = openLeases(view).map(async ({ lease, owner, state }) => {
+  const letters = openLeases(view).map(async ({ lease, task }) => {
     // Older work must not be submitted in place of what was lost. The task returns to the board.
-    if (state === 'integrating.committing') return [];
+    if (isIn(task, 'integrating.committing')) return [];
 
+    const { owner } = task.context;
     const { rebuilt } = await workspace.restoreLease(lease, tip, setup);
     // In any other state, all of the work had been saved.
-    if (!rebuilt || !owner || state !== 'in_progress.working') return [];
+    if (!rebuilt || !owner || !isIn(task, 'in_progress.working')) return [];
 
     // The interruption drops the rest of the batch, which counts on files that are gone.
     const draft = { type: 'error', from: RUNTIME, task: lease.task, content: REBUILT } as const;

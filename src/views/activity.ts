@@ -1,6 +1,9 @@
 import { at, chartOf, listed } from '../../machines/shared/addresses.ts';
+import type { ChartName, StateOf } from '../../machines/shared/charts.ts';
 import { find } from '../../machines/shared/select.ts';
 import { pathOf, type View } from '../../machines/shared/view.ts';
+
+type Words<Chart extends ChartName> = Partial<Record<StateOf<Chart>, string>>;
 
 const TURN_WORDS: Record<string, string> = {
   queued: 'in line for the model',
@@ -8,7 +11,7 @@ const TURN_WORDS: Record<string, string> = {
   'calling.compacting': 'compacting',
   'calling.stopping': 'stopping',
   backing_off: 'waiting to retry',
-};
+} satisfies Words<'turn'>;
 
 const TASK_WORDS: Record<string, string> = {
   'in_progress.preparing': 'preparing the worktree',
@@ -17,7 +20,7 @@ const TASK_WORDS: Record<string, string> = {
   'integrating.queued': 'in the merge queue',
   'integrating.landing': 'landing',
   releasing: 'saving work',
-};
+} satisfies Words<'task'>;
 
 /** What a member is doing at this moment, in a few words. Null if nothing. */
 export function activityOf(view: View, member: string): string | null {

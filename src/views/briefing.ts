@@ -16,7 +16,7 @@ const BOARD_ROWS = 200;
 /** Unfinished tasks come first, so that a long board loses only completed ones. */
 export function boardOf(view: View) {
   const rows = all(view, 'task').map((task) => ({ state: stateOf(task), ...task.context }));
-  const isDone = ({ state }: { state: string }) => Number(state === 'completed');
+  const isDone = ({ state }: (typeof rows)[number]) => Number(state === 'completed');
 
   const tasks = rows
     .sort((a, b) => isDone(a) - isDone(b))
@@ -42,7 +42,8 @@ export function rosterOf(view: View) {
 function openRequests(view: View, member: string) {
   const shutdown = find(view, listed.named(member))?.context.shutdown.pending;
   const requests = requestsOf(view).filter(
-    ({ state, from }) => ['pending', 'granted'].includes(state) && [LEAD, from].includes(member),
+    ({ state, from }) =>
+      (state === 'pending' || state === 'granted') && [LEAD, from].includes(member),
   );
 
   return shutdown ? [...requests, { id: shutdown, kind: 'shutdown' }] : requests;

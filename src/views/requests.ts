@@ -1,11 +1,12 @@
 import { planRequestId } from '../../machines/plan-gate/select.ts';
+import type { Charts, TopState } from '../../machines/shared/charts.ts';
 import type { Question } from '../../machines/shared/events.ts';
 import { all, noteOf } from '../../machines/shared/select.ts';
 import { stateOf, type View } from '../../machines/shared/view.ts';
 
 export type RequestStatus = Question & {
   id: string;
-  state: string;
+  state: TopState<Charts['approval']['value']>;
   from: string;
   /** Who is meant to decide. The user may always decide in the Lead's place. */
   reviewer: 'lead' | 'user';

@@ -3,8 +3,8 @@ import { LEAD } from '../../machines/shared/addresses.ts';
 import { CAPS, type Outcome } from '../../machines/shared/events.ts';
 import { costSoFar } from '../../machines/shared/ledger.ts';
 import { DEAD_LETTERS } from '../../machines/shared/mail.ts';
-import { all, noteOf, settingsOf, the } from '../../machines/shared/select.ts';
-import { type ActorSnapshot, stateOf, type View } from '../../machines/shared/view.ts';
+import { type Actor, all, noteOf, settingsOf, the } from '../../machines/shared/select.ts';
+import { stateOf, type View } from '../../machines/shared/view.ts';
 import { activityOf } from './activity.ts';
 import { requestsOf } from './requests.ts';
 import type { Spend, Tally } from './tally.ts';
@@ -12,6 +12,8 @@ import type { Spend, Tally } from './tally.ts';
 export type Status = ReturnType<typeof statusOf>;
 export type MemberStatus = Status['members'][number];
 export type TaskStatus = Status['tasks'][number];
+
+type Member = Actor<'lead' | 'teammate'>;
 
 function spendOf({ calls, usd }: Spend = { calls: 0, usd: 0 }) {
   return { calls, cost_usd: usd === null ? null : Math.round(usd * 1e6) / 1e6 };
@@ -22,7 +24,7 @@ function iso(time: number | undefined): string | null {
 }
 
 function membersOf(view: View, tally: Tally) {
-  const member = (actor: ActorSnapshot, name: string, role: string, task: string | null) => {
+  const member = (actor: Member, name: string, role: string, task: string | null) => {
     const past = tally.members.get(name);
     return {
       name,
