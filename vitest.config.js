@@ -2,8 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    exclude: ['test/cluster/**', 'test/projects/**'],
+    include: ['test/**/*.test.ts', 'examples/**/*.test.js'],
+    exclude: ['test/cluster/**', 'test/projects/**', 'test/upgrade/**'],
     // Most tests wait on processes and sockets, so more workers than cores still pay.
     maxWorkers: 4,
     testTimeout: 60_000,

@@ -25,6 +25,7 @@ export { all, find, noteOf, settingsOf, the } from './shared/select.ts';
 export type { Signal } from './shared/signals.ts';
 export type { ActorSnapshot, View } from './shared/view.ts';
 export { isIn, stateOf } from './shared/view.ts';
+export { and, type Chosen, not, or, withEvent } from './shared/with-event.ts';
 export { shutdownMachine } from './shutdown/machine.ts';
 export { subagentMachine } from './subagent/machine.ts';
 export { taskMachine } from './task/machine.ts';

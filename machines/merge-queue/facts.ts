@@ -1,5 +1,5 @@
 import { at } from '../shared/addresses.ts';
-import { find, hasTag, runIs, settingsOf, tagged } from '../shared/select.ts';
+import { find, hasTag, noteOf, runIs, settingsOf, tagged } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
 import type { MergeQueueContext, MergeQueueFacts } from './types.ts';
 
@@ -9,6 +9,7 @@ export function mergeQueueFacts(
   event: { type: string },
 ): MergeQueueFacts {
   const next = batch.length > 0 ? [] : tagged(view, 'submitted').slice(0, batchLimit);
+  const judged = event.type === 'SETTLED' ? [] : batch;
 
   return {
     runIsActive: runIs(view, 'running', 'verifying', 'closing'),
@@ -19,8 +20,12 @@ export function mergeQueueFacts(
       return task?.commit ? { task: task.id, commit: task.commit } : [];
     }),
     moreAreComing: tagged(view, 'submitting').length > 0,
+    modelChecks: judged.flatMap(({ task }) => {
+      const { check, byUser } = noteOf(view, 'task', task) ?? {};
+      return check && !byUser ? { task, command: check } : [];
+    }),
     batchIsCurrent:
-      event.type === 'CHECKED' &&
+      event.type !== 'SETTLED' &&
       batch.every(({ task }) => hasTag(find(view, at.task(task)), 'submitted')),
   };
 }

@@ -1,6 +1,8 @@
 import { and, not, withEvent } from '../shared/with-event.ts';
 import { LARGEST_BATCH, mergeQueueSetup } from './setup.ts';
 
+const announce = withEvent('announceChecks');
+
 export const mergeQueueMachine = mergeQueueSetup.createMachine({
   id: 'merge-queue',
   description: "Advances the run's branch, and only ever to a tree that was checked.",
@@ -46,7 +48,7 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
         CHECKED: {
           target: 'idle',
           actions: [
-            'announceChecks',
+            announce,
             withEvent('tellLead'),
             withEvent('keepRedOutput'),
             withEvent('noteTipCheck'),
@@ -62,7 +64,7 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
         MERGED: [
           {
             guard: withEvent('mergedSomething'),
-            target: 'checking',
+            target: 'judging',
             actions: [withEvent('returnConflicts'), withEvent('noteCandidate')],
           },
           { target: 'idle', actions: [withEvent('returnConflicts'), 'dropBatch'] },
@@ -70,22 +72,53 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
       },
     },
 
-    checking: {
-      description: 'One check serves the whole batch. A red batch is split to find the culprit.',
-      entry: 'checkCandidate',
-      exit: 'announceChecks',
+    judging: {
+      description:
+        "A check that a model named runs only if the user's rules allow it as they are now.",
+      initial: 'screening',
+      states: {
+        screening: {
+          description: 'What the user named needs no rule.',
+          always: [
+            { guard: 'aModelNamedACheck', target: 'waiting' },
+            { target: '#merge-queue.checking' },
+          ],
+        },
+        waiting: { description: 'The rules judge each of those checks.', entry: 'judgeChecks' },
+      },
       on: {
-        CHECKED: [
+        CHECKS_JUDGED: [
+          { guard: withEvent('rulesAllowTheChecks'), target: 'checking' },
           { guard: not('attemptsAreCurrent'), target: 'idle', actions: 'dropBatch' },
-          {
-            guard: and(['taskChecksPassed', 'tipStaysGreen']),
-            target: 'landing',
-            actions: [withEvent('keepRedOutput'), withEvent('noteCandidateCheck')],
-          },
           { guard: 'hasSeveralSuspects', target: 'idle', actions: ['halveBatch', 'dropBatch'] },
           {
             target: 'idle',
-            actions: [withEvent('returnToAuthor'), 'restoreBatchLimit', 'dropBatch'],
+            actions: [withEvent('returnForbidden'), 'restoreBatchLimit', 'dropBatch'],
+          },
+        ],
+      },
+    },
+
+    checking: {
+      description: 'One check serves the whole batch. A red batch is split to find the culprit.',
+      entry: 'checkCandidate',
+      on: {
+        LOST: 'judging',
+        CHECKED: [
+          { guard: not('attemptsAreCurrent'), target: 'idle', actions: [announce, 'dropBatch'] },
+          {
+            guard: and(['taskChecksPassed', 'tipStaysGreen']),
+            target: 'landing',
+            actions: [announce, withEvent('keepRedOutput'), withEvent('noteCandidateCheck')],
+          },
+          {
+            guard: 'hasSeveralSuspects',
+            target: 'idle',
+            actions: [announce, 'halveBatch', 'dropBatch'],
+          },
+          {
+            target: 'idle',
+            actions: [announce, withEvent('returnToAuthor'), 'restoreBatchLimit', 'dropBatch'],
           },
         ],
       },

@@ -1,16 +1,48 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assign, setup } from 'xstate';
 import { at, LEAD, RUNTIME } from '../shared/addresses.ts';
-import { type Directive, keep, mail, outbox, publish, send, start } from '../shared/outbox.ts';
+import {
+  type Directive,
+  keep,
+  mail,
+  outbox,
+  publish,
+  send,
+  start,
+  startOnce,
+} from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { clip } from '../shared/text.ts';
+import type { CheckReport } from '../shared/work.ts';
 import type { MergeQueueContext, MergeQueueEvent } from './types.ts';
-import { baseChecked } from './wording.ts';
+import { baseChecked, NO_LONGER_ALLOWED } from './wording.ts';
 
 /** Bounds the size of a snapshot, and how many submissions one red check holds up. */
 export const LARGEST_BATCH = 64;
 
 function runCheckOf({ run }: Signal<'CHECKED'>): MergeQueueContext['tipCheck'] {
   return run && { command: run.command, passed: run.passed };
+}
+
+function modelChecksOf({ context, event }: { context: MergeQueueContext; event: MergeQueueEvent }) {
+  return event.facts.modelChecks
+    .filter((check) => context.batch.some(({ task }) => task === check.task))
+    .map(({ command }) => command);
+}
+
+function announce({ batch, candidate, tip }: MergeQueueContext, report: CheckReport): Directive {
+  return publish({
+    type: 'check_finished',
+    from: RUNTIME,
+    commit: batch.length > 0 ? candidate : tip,
+    ...report,
+    output: clip(report.output, report.passed ? 2_000 : 30_000),
+  });
+}
+
+function reject({ batch }: MergeQueueContext, { command, output }: Omit<CheckReport, 'passed'>) {
+  return batch.map(({ task }) =>
+    send(at.task(task), { type: 'REJECTED', rejection: { kind: 'red', command, output } }),
+  );
 }
 
 export const mergeQueueSetup = setup({
@@ -29,6 +61,8 @@ export const mergeQueueSetup = setup({
     hasSubmissions: ({ event }) => event.facts.waiting.length > 0,
     moreAreComing: ({ event }) => event.facts.moreAreComing,
     mergedSomething: (_, { merged }: Signal<'MERGED'>) => merged.length > 0,
+    aModelNamedACheck: (args) => modelChecksOf(args).length > 0,
+    rulesAllowTheChecks: (_, { forbidden }: Signal<'CHECKS_JUDGED'>) => forbidden === null,
     attemptsAreCurrent: ({ event }) => event.facts.batchIsCurrent,
     taskChecksPassed: (_, { failure }: Signal<'CHECKED'>) => failure === null,
     // While the tip is red the goal may be to fix it, so the run's check does not bind.
@@ -48,23 +82,9 @@ export const mergeQueueSetup = setup({
 
       return mail(LEAD, { type: 'base_checked', from: RUNTIME, content: baseChecked(run) });
     }),
-    announceChecks: outbox(({ context, event }) => {
-      assertEvent(event, 'CHECKED');
-      const { run, failure } = event;
-      const commit = context.batch.length > 0 ? context.candidate : context.tip;
-
-      return [run, failure].flatMap((report) =>
-        report
-          ? publish({
-              type: 'check_finished',
-              from: RUNTIME,
-              commit,
-              ...report,
-              output: clip(report.output, report.passed ? 2_000 : 30_000),
-            })
-          : [],
-      );
-    }),
+    announceChecks: outbox(({ context }, { run, failure }: Signal<'CHECKED'>) =>
+      [run, failure].flatMap((report) => (report ? announce(context, report) : [])),
+    ),
     keepRedOutput: outbox((_, { run }: Signal<'CHECKED'>) =>
       run && !run.passed ? keep('redTip', run.output) : [],
     ),
@@ -83,18 +103,23 @@ export const mergeQueueSetup = setup({
       batch: context.batch.filter(({ task }) => merged.includes(task)),
     })),
 
-    checkCandidate: outbox(({ context: { candidate, batch } }) =>
-      start({ kind: 'merge.check', commit: candidate, tasks: batch.map(({ task }) => task) }),
-    ),
+    judgeChecks: outbox((args) => start({ kind: 'merge.judge', commands: modelChecksOf(args) })),
+    returnForbidden: outbox(({ context }, { forbidden }: Signal<'CHECKS_JUDGED'>) => {
+      const report = { command: forbidden ?? '', passed: false, output: NO_LONGER_ALLOWED };
+      return [announce(context, report), ...reject(context, report)];
+    }),
+
+    // A later owner may have other rules, so a model's check does not simply run again after a crash.
+    checkCandidate: outbox((args) => {
+      const { candidate: commit, batch } = args.context;
+      const effect = { kind: 'merge.check' as const, commit, tasks: batch.map(({ task }) => task) };
+      return modelChecksOf(args).length > 0 ? startOnce(effect) : start(effect);
+    }),
     halveBatch: assign({ batchLimit: ({ context }) => Math.ceil(context.batch.length / 2) }),
     restoreBatchLimit: assign({ batchLimit: LARGEST_BATCH }),
-    returnToAuthor: outbox(({ context }, { run, failure }: Signal<'CHECKED'>) => {
-      const { command = '', output = '' } = failure ?? run ?? {};
-
-      return context.batch.map(({ task }) =>
-        send(at.task(task), { type: 'REJECTED', rejection: { kind: 'red', command, output } }),
-      );
-    }),
+    returnToAuthor: outbox(({ context }, { run, failure }: Signal<'CHECKED'>) =>
+      reject(context, failure ?? run ?? { command: '', output: '' }),
+    ),
 
     noteCandidateCheck: assign({
       candidateCheck: (_, checked: Signal<'CHECKED'>) => runCheckOf(checked),

@@ -19,11 +19,13 @@ export interface MergeQueueFacts {
   /** The submissions that the next batch would take. */
   waiting: MergeQueueContext['batch'];
   moreAreComing: boolean;
+  /** The checks of the batch's tasks that a model named, and not the user. */
+  modelChecks: { task: string; command: string }[];
   /** Nothing in the batch was cancelled meanwhile. */
   batchIsCurrent: boolean;
 }
 
 export type MergeQueueEvent = Delivered<
-  'SETTLED' | 'RECONSIDER' | 'MERGED' | 'CHECKED' | 'REF_MOVED',
+  'SETTLED' | 'RECONSIDER' | 'MERGED' | 'CHECKS_JUDGED' | 'CHECKED' | 'LOST' | 'REF_MOVED',
   MergeQueueFacts
 >;

@@ -11,6 +11,7 @@ export const runMachine = runSetup.createMachine({
     chancesGiven: 0,
     ending: null,
     pause: null,
+    givesGrace: true,
     outcome: null,
   }),
   initial: 'preparing',
@@ -26,7 +27,15 @@ export const runMachine = runSetup.createMachine({
     ALLOW: { actions: [withEvent('addRule'), withEvent('tellAskers')] },
     CHATTER: { actions: 'countChatter' },
     PROGRESS: { guard: 'hasChatter', actions: 'resetChatter' },
-    PAUSE: { target: '.paused', actions: withEvent('notePause') },
+    PAUSE: [
+      {
+        description: 'The time is up, or the user wants out.',
+        guard: withEvent('cannotWait'),
+        target: '.paused',
+        actions: [withEvent('notePause'), 'withholdGrace'],
+      },
+      { target: '.paused', actions: withEvent('notePause') },
+    ],
     RESUME: {
       description: 'After a crash the run goes on where it was.',
       actions: withEvent('takeNewSettings'),

@@ -31,6 +31,8 @@ export const runSetup = setup({
 
   guards: {
     isTheUser: (_, { caller }: Signal<'STOP_RUN'>) => caller.agent === USER,
+    cannotWait: (_, { reason }: Signal<'PAUSE'>) =>
+      reason === 'timeout' || reason === 'interrupted',
     isPrepared: ({ context }) => context.prepared,
     wasClosing: ({ context }) => context.ending !== null,
     hostIsUndecided: ({ event }) => event.facts.hostRequestId !== null,
@@ -75,6 +77,7 @@ export const runSetup = setup({
     notePause: assign({
       pause: (_, { reason, message }: Signal<'PAUSE'>) => ({ reason, message }),
     }),
+    withholdGrace: assign({ givesGrace: false }),
     pauseForDecision: assign({
       pause: ({ event }) => ({
         reason: 'approval' as const,
@@ -85,7 +88,7 @@ export const runSetup = setup({
     announcePause: outbox(({ context }) =>
       context.pause ? publish({ type: 'run_paused', from: RUNTIME, ...context.pause }) : [],
     ),
-    clearPause: assign({ pause: null }),
+    clearPause: assign({ pause: null, givesGrace: true }),
     takeNewSettings: outbox(
       ({ context: { id, branch }, event }, { settings, elapsedMs }: Signal<'RESUME'>) => {
         const remainingMs = settings.timeoutMs === null ? null : settings.timeoutMs - elapsedMs;

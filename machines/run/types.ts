@@ -18,6 +18,8 @@ export interface RunContext extends RunInput {
   /** Why the run is closing, once it is. */
   ending: 'over' | 'stalled' | 'stopped' | null;
   pause: { reason: PauseReason; message: string } | null;
+  /** Whether calls and commands that are under way at this pause get the grace to end by themselves. */
+  givesGrace: boolean;
   outcome: Outcome | null;
 }
 

@@ -76,6 +76,8 @@ export type Tag =
   | 'submitting'
   /** A task in line for the merge queue. */
   | 'submitted'
+  /** A task whose worktree is rebuilt from saved work if it is lost. */
+  | 'restorable'
   /** A plan that awaits the Lead's review. */
   | 'unreviewed'
   /** A plan gate that lets side effects through. */

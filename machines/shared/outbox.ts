@@ -39,12 +39,15 @@ export function outbox<
 >(
   decide: (args: { context: Context; event: Event }, params: Params) => Directive | Directive[],
 ): ActionFunction<Context, Event, Event, Params, never, never, never, never, Directive> {
-  return enqueueActions((args, params) => {
-    const decided = decide(args, params);
+  const action: ReturnType<typeof outbox<Context, Event, Params>> = enqueueActions(
+    (args, params) => {
+      const decided = decide(args, params);
 
-    if (Array.isArray(decided)) for (const directive of decided) args.enqueue.emit(directive);
-    else args.enqueue.emit(decided);
-  });
+      if (Array.isArray(decided)) for (const directive of decided) args.enqueue.emit(directive);
+      else args.enqueue.emit(decided);
+    },
+  );
+  return Object.assign(action, { takesParams: decide.length > 1 });
 }
 
 export function send(to: Address, event: Signal): Directive {

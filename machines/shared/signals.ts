@@ -70,6 +70,8 @@ interface EffectResults {
   MERGED: { candidate: string; merged: string[]; conflicts: { task: string; files: string[] }[] };
   /** `run` is the run's own check, if it has one; `failure` is the first task check that failed. */
   CHECKED: { run: CheckReport | null; failure: CheckReport | null };
+  /** The first of the commands that the user's rules do not let run. */
+  CHECKS_JUDGED: { forbidden: string | null };
   REF_MOVED: Bare;
 }
 
@@ -137,6 +139,8 @@ interface Messages {
   ABANDON: { reason: string };
   CHARGE: { usd: number };
   OWNER_LEFT: Bare;
+  /** Its worktree was gone, and the host has made it again from the work that was saved. */
+  REBUILT: Bare;
   REJECTED: { rejection: Rejection };
   LANDING: Bare;
   LANDED: { commit: string };

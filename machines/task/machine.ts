@@ -114,7 +114,7 @@ export const taskMachine = taskSetup.createMachine({
         },
         working: {
           description: 'The owner works. What it says counts for nothing until it is checked.',
-          tags: 'leased',
+          tags: ['leased', 'restorable'],
           after: {
             timeForOneTry: {
               target: '#task.releasing',
@@ -122,6 +122,10 @@ export const taskMachine = taskSetup.createMachine({
             },
           },
           on: {
+            REBUILT: {
+              description: 'In any other state, all of the work had been saved.',
+              actions: 'warnOfLostWork',
+            },
             COMPLETE: [
               {
                 guard: and(['isFromTheOwner', 'planGateIsOpen', 'isReadOnly']),
@@ -148,6 +152,7 @@ export const taskMachine = taskSetup.createMachine({
         },
         reworking: {
           description: 'The new tip is merged into the worktree, and the author gets the verdict.',
+          tags: 'restorable',
           entry: 'bringInTip',
           on: {
             SYNCED: { target: 'working', actions: [withEvent('returnToAuthor'), 'forgetWaiter'] },
@@ -169,7 +174,8 @@ export const taskMachine = taskSetup.createMachine({
       },
       states: {
         committing: {
-          description: "The lease's processes end, and its work is committed and saved.",
+          description:
+            "The lease's processes end, and its work is committed and saved. Older work never stands in for a lost worktree.",
           tags: 'submitting',
           entry: 'commitWork',
           on: {
@@ -185,7 +191,7 @@ export const taskMachine = taskSetup.createMachine({
         },
         queued: {
           description: 'In the merge queue.',
-          tags: 'submitted',
+          tags: ['submitted', 'restorable'],
           on: {
             LANDING: 'landing',
             REJECTED: [
@@ -201,6 +207,7 @@ export const taskMachine = taskSetup.createMachine({
         },
         landing: {
           description: 'Checked, and the branch is moving. It is too late to cancel.',
+          tags: 'restorable',
           on: {
             LANDED: { target: '#task.completed', actions: withEvent('noteCommit') },
             CANCEL_TASK: { description: 'Refused.' },

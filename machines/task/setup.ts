@@ -137,6 +137,15 @@ export const taskSetup = setup({
     ),
     handOverLease: outbox(({ context }) => tellOwner(context, { type: 'LEASED' })),
 
+    // The interruption drops the rest of the owner's batch, which counts on files that are gone.
+    warnOfLostWork: outbox(({ context }) =>
+      tellOwner(context, {
+        type: 'MAIL',
+        draft: { type: 'error', from: RUNTIME, task: context.id, content: wording.REBUILT },
+        interrupt: true,
+      }),
+    ),
+
     takeSubmission: assign({ waiter: (_, { caller }: Signal<'COMPLETE'>) => caller }),
     keepResult: outbox(({ context }, { result }: Signal<'COMPLETE'>) =>
       keep('result', result, context.id),

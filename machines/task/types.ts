@@ -57,6 +57,7 @@ export type TaskEvent = Delivered<
   | 'ABANDON'
   | 'CHARGE'
   | 'OWNER_LEFT'
+  | 'REBUILT'
   | 'COMMITTED'
   | 'REJECTED'
   | 'SYNCED'

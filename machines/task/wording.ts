@@ -53,3 +53,6 @@ export function revoked({ id, fate }: TaskContext): string {
 export function failure({ id }: TaskContext, trouble: string): string {
   return `Task ${id} failed, and tasks that wait for it are skipped. update_task can retry it, with a better description, or cancel it.\n${clip(trouble, 8_000)}`;
 }
+
+export const REBUILT =
+  'Your worktree was lost, and has been rebuilt from the last work that was saved. Recent changes may be missing, so look before you go on.';

@@ -1,5 +1,6 @@
-import { and, not, or, withEvent } from '../shared/with-event.ts';
+import { and, not, withEvent } from '../shared/with-event.ts';
 import { teammateSetup } from './setup.ts';
+import { work } from './work.ts';
 
 export const teammateMachine = teammateSetup.createMachine({
   id: 'teammate',
@@ -26,14 +27,6 @@ export const teammateMachine = teammateSetup.createMachine({
         actions: ['requirePlanNext', withEvent('confirmPlanNext')],
       },
     ],
-    REQUEST_SHUTDOWN: [
-      { guard: and(['callerIsInCharge', 'isAskedToStop']), actions: withEvent('repeatShutdown') },
-      {
-        guard: withEvent('callerIsInCharge'),
-        actions: [withEvent('openShutdown'), 'noteShutdown', 'deliverShutdown'],
-      },
-    ],
-    SHUTDOWN_REJECTED: { actions: 'forgetShutdown' },
     DISMISS: { target: '.SHUTDOWN', actions: withEvent('noteDismissal') },
   },
 
@@ -73,7 +66,7 @@ export const teammateMachine = teammateSetup.createMachine({
       initial: 'looking',
       on: {
         REQUEST_SHUTDOWN: {
-          guard: and(['callerIsInCharge', not('isAskedToStop')]),
+          guard: withEvent('callerIsInCharge'),
           target: '.consenting',
           actions: [withEvent('openShutdown'), 'noteShutdown'],
         },
@@ -84,10 +77,7 @@ export const teammateMachine = teammateSetup.createMachine({
         looking: {
           description: 'The board offers a ready task, or says that there is none.',
           tags: 'looking',
-          always: [
-            { guard: 'isAskedToStop', target: 'consenting' },
-            { guard: 'hasUrgentMail', target: '#teammate.WORK.talking', actions: 'wake' },
-          ],
+          always: { guard: 'hasUrgentMail', target: '#teammate.WORK.talking', actions: 'wake' },
           on: {
             MAIL_WAITING: { target: '#teammate.WORK.talking', actions: 'wake' },
             NO_WORK: { target: 'resting', actions: 'reportIdle' },
@@ -101,83 +91,17 @@ export const teammateMachine = teammateSetup.createMachine({
         consenting: {
           description: 'An idle teammate has nothing to lose, so the runtime approves for it.',
           entry: 'consent',
+          on: {
+            REQUEST_SHUTDOWN: {
+              guard: withEvent('callerIsInCharge'),
+              actions: withEvent('repeatShutdown'),
+            },
+          },
         },
       },
     },
 
-    WORK: {
-      description: 'Works on a task, or answers mail.',
-      tags: 'present',
-      initial: 'talking',
-      on: {
-        LEASE_REVOKED: { target: '.halting', actions: withEvent('explainRevocation') },
-        TASK_ENDED: { target: '.halting', actions: 'dropTask' },
-      },
-      states: {
-        talking: {
-          description: 'Answers mail with no task, and so with no workspace.',
-          tags: 'moving',
-          on: {
-            CLAIM_TASK: {
-              guard: 'mayTakeWork',
-              actions: [withEvent('rememberAsker'), withEvent('claim')],
-            },
-            ASSIGNED: { target: 'preparing', actions: withEvent('takeTask') },
-            ANSWER: { actions: [withEvent('passOnRefusal'), 'forgetAsker'] },
-            TURN_ENDED: { target: '#teammate.IDLE', actions: withEvent('forwardProse') },
-            TURN_FAILED: {
-              target: '#teammate.IDLE',
-              actions: [withEvent('startOver'), withEvent('reportFailure')],
-            },
-          },
-        },
-        preparing: {
-          description: 'Owns a task whose worktree is being made ready.',
-          tags: 'moving',
-          on: { LEASED: { target: 'working', actions: ['beginTask', 'forgetAsker'] } },
-        },
-        working: {
-          description: 'The turn runs. Prose alone does not finish a task.',
-          tags: 'moving',
-          on: {
-            TURN_ENDED: [
-              { guard: 'hasUrgentMail', actions: 'wake' },
-              { guard: or(['planIsUnderReview', 'justAskedSomeone']), target: 'listening' },
-              { guard: 'hasAReminderLeft', actions: ['countReminder', 'remind', 'wake'] },
-              { actions: 'abandonTask' },
-            ],
-            TURN_FAILED: { actions: [withEvent('startOver'), 'abandonTask'] },
-          },
-        },
-        listening: {
-          description: 'Waits at no cost for an answer, or until nobody is left to give one.',
-          tags: 'listening',
-          on: {
-            MAIL_WAITING: { target: 'working', actions: 'wake' },
-            NUDGE: [
-              {
-                guard: 'hasAReminderLeft',
-                target: 'working',
-                actions: ['countReminder', 'remind', 'wake'],
-              },
-              { target: 'working', actions: 'abandonTask' },
-            ],
-          },
-        },
-        halting: {
-          description: 'The task is over or taken away, so the turn is stopped.',
-          tags: 'moving',
-          entry: ['stopTurn', 'forgetAsker'],
-          on: { TURN_STOPPED: 'releasing', TASK_ENDED: { actions: 'dropTask' } },
-        },
-        releasing: {
-          description: 'Waits until the work is saved and the task has let go.',
-          tags: 'moving',
-          always: { guard: not('ownsATask'), target: '#teammate.IDLE' },
-          on: { TASK_ENDED: { actions: 'dropTask' } },
-        },
-      },
-    },
+    WORK: work,
 
     SHUTDOWN: {
       description: 'Stops for good. None of this needs the model.',

@@ -38,8 +38,6 @@ export const teammateSetup = setup({
   guards: {
     hasAFirstTask: (_, { task }: Signal<'JOIN'>) => task !== null,
     ownsATask: ({ context }) => context.task !== null,
-    mayTakeWork: ({ context }) => context.shutdown.pending === null,
-    isAskedToStop: ({ context }) => context.shutdown.pending !== null,
     isQuiet: (_, { draft }: Signal<'MAIL'>) => draft.priority === 'quiet',
     hasUrgentMail: ({ event }) => event.facts.hasUrgentMail,
     hasAPlanGate: ({ event }) => event.facts.hasAPlanGate,

@@ -30,6 +30,6 @@ export async function inWorkspace<Result>(
 /** Puts the work of unfinished tasks under the run's refs, from where a resume rebuilds it. */
 export function saveWorkInProgress(location: Location, view: View): Promise<void> {
   return inWorkspace(location, view, async (workspace) => {
-    for (const { lease } of openLeases(view)) await workspace.snapshotLease(lease);
+    for (const lease of openLeases(view)) await workspace.snapshotLease(lease);
   });
 }

@@ -16,6 +16,19 @@ function nameOf(reference: unknown): string | undefined {
   return typeof reference === 'object' ? (reference as { type: string }).type : undefined;
 }
 
+/** Sees a guard or an `outbox` action that declares params, and is named with none. */
+function paramFlaws(kind: string, reference: unknown, found: object): string[] {
+  const takesParams =
+    kind === 'guard'
+      ? !('check' in found) && (found as () => void).length > 1
+      : 'takesParams' in found && found.takesParams;
+  if (typeof reference !== 'string' || !takesParams) return [];
+
+  return [
+    `the ${kind} "${reference}" takes params. Name it as \`withEvent('${reference}')\`, or as \`{type, params}\`.`,
+  ];
+}
+
 function actionFlaws(actions: readonly unknown[], known: Implementations): string[] {
   return actions.flatMap((action) => {
     const name = nameOf(action);
@@ -23,7 +36,7 @@ function actionFlaws(actions: readonly unknown[], known: Implementations): strin
 
     if (!found)
       return `the action "${name}" is not defined. Define it in \`setup\` or \`provide\`.`;
-    if (PURE_ACTIONS.includes(found.type ?? '')) return [];
+    if (PURE_ACTIONS.includes(found.type ?? '')) return paramFlaws('action', action, found);
 
     const kind = found.type ? `\`${found.type.replace('xstate.', '')}\`` : 'a plain function';
     return `${name ? `the action "${name}"` : 'an inline action'} is ${kind}, and would never run. ${HOW_TO_ACT}`;
@@ -34,7 +47,7 @@ function guardFlaws(guard: unknown, known: Implementations): string[] {
   const name = nameOf(guard);
   if (name !== undefined) {
     return known.guards[name]
-      ? []
+      ? paramFlaws('guard', guard, known.guards[name])
       : [`the guard "${name}" is not defined. Define it in \`setup\` or \`provide\`.`];
   }
 

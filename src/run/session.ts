@@ -2,7 +2,6 @@ import { EventEmitter, once } from 'node:events';
 import { ownSingletons } from '../../machines/protocol.ts';
 import { at } from '../../machines/shared/addresses.ts';
 import { BlockedError, messageOf, UsageError } from '../../machines/shared/errors.ts';
-import type { PauseReason } from '../../machines/shared/events.ts';
 import { type Actor, runIs, settingsOf } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { Host } from '../kernel/host.ts';
@@ -240,13 +239,11 @@ export class RunSession extends EventEmitter<SessionEvents> {
     // The world may be ahead of this record, and no pause may go unnoticed for that.
     const run = record.actors?.[at.run] as Actor<'run'> | undefined;
     if (run?.context.outcome) void this.#close();
-    else if (run?.context.pause && this.#host.live) void this.#windDown(run.context.pause.reason);
+    else if (run?.context.pause && this.#host.live) void this.#windDown(run.context);
   }
 
-  /** Calls and commands that are under way may end by themselves, unless time is what ran out. */
-  async #windDown(reason: PauseReason): Promise<void> {
-    const isUrgent = reason === 'timeout' || reason === 'interrupted';
-    this.#suspended = this.#host.suspend(isUrgent ? 0 : settingsOf(this.world).graceMs);
+  async #windDown({ givesGrace }: Actor<'run'>['context']): Promise<void> {
+    this.#suspended = this.#host.suspend(givesGrace ? settingsOf(this.world).graceMs : 0);
     await this.#suspended;
 
     // The user may have stopped or resumed the run meanwhile.

@@ -1,4 +1,4 @@
-import { at, listed, RUNTIME } from '../../machines/shared/addresses.ts';
+import { at, listed } from '../../machines/shared/addresses.ts';
 import { send } from '../../machines/shared/outbox.ts';
 import { all, settingsOf, the } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
@@ -10,9 +10,6 @@ import type { Run } from './run.ts';
 
 /** Long enough for the Lead's first request to leave before git competes for the processor. */
 const WARM_AFTER_MS = 100;
-
-const REBUILT =
-  'Your worktree was lost, and has been rebuilt from the last work that was saved. Recent changes may be missing, so look before you go on.';
 
 /** Before there is a board, any task may need a worktree. */
 function mayNeedWorktrees(view: View): boolean {
@@ -35,15 +32,15 @@ export function warmWorktrees(run: Run, workspace: Workspace): void {
   run.once('close', () => clearTimeout(timer));
 }
 
-/** The tasks whose owners have a worktree to lose. */
+/** The leases that have a worktree to lose. */
 export function openLeases(view: View) {
   return (['in_progress', 'integrating'] as const)
     .flatMap((state) => all(view, 'task', listed.tasksIn(state)))
     .filter((task) => !task.context.readOnly && !isIn(task, 'in_progress.preparing'))
-    .map((task) => ({ lease: leaseOf(task.context), task }));
+    .map((task) => leaseOf(task.context));
 }
 
-/** Rebuilds the worktrees that are gone since the last owner, and returns the mail that says so. */
+/** Rebuilds the worktrees that are gone since the last owner, and returns the signals that say so. */
 export async function restoreWorktrees(
   view: View,
   workspace: Workspace,
@@ -51,18 +48,11 @@ export async function restoreWorktrees(
 ): Promise<Cause[]> {
   const { tip } = the(view, 'merge-queue').context;
 
-  const letters = openLeases(view).map(async ({ lease, task }) => {
-    // Older work must not be submitted in place of what was lost. The task returns to the board.
-    if (isIn(task, 'integrating.committing')) return [];
-
-    const { owner } = task.context;
-    const { rebuilt } = await workspace.restoreLease(lease, tip, setup);
-    // In any other state, all of the work had been saved.
-    if (!rebuilt || !owner || !isIn(task, 'in_progress.working')) return [];
-
-    // The interruption drops the rest of the batch, which counts on files that are gone.
-    const draft = { type: 'error', from: RUNTIME, task: lease.task, content: REBUILT } as const;
-    return send(at.member(owner), { type: 'MAIL', draft, interrupt: true });
-  });
-  return (await Promise.all(letters)).flat();
+  const reports = all(view, 'task', listed.tagged('restorable'))
+    .filter(({ context }) => !context.readOnly)
+    .map(async ({ context }) => {
+      const { rebuilt } = await workspace.restoreLease(leaseOf(context), tip, setup);
+      return rebuilt ? send(at.task(context.id), { type: 'REBUILT' }) : [];
+    });
+  return (await Promise.all(reports)).flat();
 }

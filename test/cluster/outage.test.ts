@@ -20,7 +20,10 @@ test('a run pauses while Temporal is down, and needs nothing that Temporal forgo
   const { isRunning } = await ledger.started('cut');
   await temporal.stop();
 
-  expect(await run.ended).toMatchObject({ code: 3, stderr: '' });
+  expect(await run.ended).toMatchObject({
+    code: 3,
+    stderr: expect.stringMatching(/^This run has no check.*\n$/),
+  });
   expect(run.events('run_paused')[0].message).toContain('Temporal at 127.0.0.1');
 
   await temporal.start();

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { createServer } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
@@ -119,7 +120,9 @@ test.runIf(needsBubblewrap('the sandbox on a worker'))(
     const { machine, open, bash } = await pooled({ sandbox: 'auto' });
     const lease = await open(leaseOf('a'));
 
-    const { text } = await bash(lease, `env; test -e ${machine.cwd}/a.txt || echo contained`);
+    writeFileSync(join(machine.cwd, 'private.txt'), '');
+
+    const { text } = await bash(lease, `env; test -e ${machine.cwd}/private.txt || echo contained`);
 
     expect(text).toContain('contained');
     expect(text).not.toMatch(/TEMPORAL|PARTITUR_REMOTE/);

@@ -1,27 +1,9 @@
 import { noteOf, runIs, settingsOf } from '../../../machines/shared/select.ts';
-import type { CheckReport } from '../../../machines/shared/work.ts';
 import { blockedBy } from '../../workspace/set-up-failure.ts';
 import { type CheckResult, HostsRefusedError } from '../../workspace/workspace.ts';
 import { type EffectContext, type Handlers, judgeNow } from './context.ts';
 import { askingForHosts } from './hosts.ts';
 import { commitMessage } from './lease.ts';
-
-/** The first check that a model named and that the rules, as they are now, do not let run. */
-async function forbiddenCheck(
-  tasks: string[],
-  context: EffectContext,
-): Promise<CheckReport | null> {
-  for (const task of tasks) {
-    const { check: command, byUser } = noteOf(context.view, 'task', task) ?? {};
-    if (!command || byUser) continue;
-
-    const { verdict } = await judgeNow({ tool: 'bash', command }, context);
-    if (verdict !== 'allow') {
-      return { command, passed: false, output: "The user's rules no longer let this check run." };
-    }
-  }
-  return null;
-}
 
 async function checkResults(
   commit: string,
@@ -53,12 +35,17 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
     return { type: 'MERGED', ...(await branch.merge(tip, described)) };
   },
 
+  async 'merge.judge'({ commands }, context) {
+    for (const command of commands) {
+      const { verdict } = await judgeNow({ tool: 'bash', command }, context);
+      if (verdict !== 'allow') return { type: 'CHECKS_JUDGED', forbidden: command };
+    }
+    return { type: 'CHECKS_JUDGED', forbidden: null };
+  },
+
   async 'merge.check'({ commit, tasks }, context) {
     const { view } = context;
     const { check } = settingsOf(view);
-
-    const forbidden = await forbiddenCheck(tasks ?? [], context);
-    if (forbidden) return { type: 'CHECKED', run: null, failure: forbidden };
 
     const own = (tasks ?? []).flatMap((task) => noteOf(view, 'task', task)?.check ?? []);
     const commands = [...new Set([...own, ...(check ? [check] : [])])];

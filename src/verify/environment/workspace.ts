@@ -95,6 +95,8 @@ export function workspaceOutcome({ world }: State, owner: Address, effect: Works
       return outcome(`the lease of ${owner} is closed`, { type: 'LEASE_CLOSED', savedRef: null });
     case 'merge.build':
       return merge(effect);
+    case 'merge.judge':
+      return outcome('the checks are judged', { type: 'CHECKS_JUDGED', forbidden: null });
     case 'merge.check':
       return check(effect, world);
     case 'merge.land':

@@ -43,6 +43,7 @@ const TURN_ACTIVITIES: Record<string, Activity> = {
 
 const QUEUE_ACTIVITIES: Record<string, Activity> = {
   checking_tip: 'tool',
+  judging: 'tool',
   checking: 'tool',
   merging: 'git',
   landing: 'git',
