@@ -7,7 +7,7 @@ import { stage } from '../support/team.ts';
 
 /** Runs an example as its reader would. It imports the built package by name. */
 async function example(name, cwd, env = {}) {
-  const { stdout } = await promisify(execFile)(process.execPath, [resolve('examples', name)], {
+  const { stdout } = await promisify(execFile)(process.execPath, [resolve(process.env.PARTITUR_TEST_EXAMPLES ?? 'examples', name)], {
     cwd,
     env,
   });

@@ -56,9 +56,9 @@ describe.runIf(isPresent)('the page', () => {
   test('draws the charts that a counterexample went through', async () => {
     const { cli } = await stage({});
     const [report, exported] = ['report.json', 'trace.html'].map((name) => join(tempDir(), name));
-    const stuck = protocolFile(scanning().replace("entry: 'scan',", ''));
+    const unmerged = protocolFile(scanning().replace("'queued'", "'#task.completed'"));
 
-    const verify = cli('verify', '--scenario', 'crash', '--json', '--protocol', stuck);
+    const verify = cli('verify', '--scenario', 'crash', '--json', '--protocol', unmerged);
     await exits(1, verify);
     writeFileSync(report, verify.output.stdout);
     await exits(0, cli('ui', '--trace', report, '--export', exported));

@@ -37,7 +37,7 @@ test.for([
 });
 
 test("the example finds that the shipped chart breaks a user's rule, and the changed one keeps it", () => {
-  const { stdout } = node('examples/check-a-changed-chart.js');
+  const { stdout } = node(`${process.env.PARTITUR_TEST_EXAMPLES ?? 'examples'}/check-a-changed-chart.js`);
 
   expect(stdout).toMatch(/^The chart as shipped: ann may write.*\n {2}the run starts\n/);
   expect(stdout).toMatch(/^The changed chart: all holds in \d{3,} states \(complete: true\)$/m);

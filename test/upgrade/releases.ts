@@ -1,0 +1,38 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+
+const ROOT = join(import.meta.dirname, '../..');
+
+/** One commit for each released format version. */
+const COMMITS = ['1f14e1b'];
+
+/** Here a release finds this checkout's packages, and the cluster's clients too. */
+const folderOf = (commit) => join(ROOT, 'test/cluster/.releases', commit);
+
+function isInHistory(commit) {
+  return spawnSync('git', ['cat-file', '-e', `${commit}^{commit}`], { cwd: ROOT }).status === 0;
+}
+
+export const RELEASES = COMMITS.filter(isInHistory).map((commit) => ({
+  commit,
+  folder: folderOf(commit),
+  bin: join(folderOf(commit), 'dist/partitur.js'),
+}));
+
+/** Builds each release from this repository's history, once. */
+export function setup() {
+  for (const commit of COMMITS.filter((commit) => !isInHistory(commit))) {
+    process.stderr.write(`Skipped: the release ${commit}. Run \`git fetch --unshallow\`.\n`);
+  }
+
+  for (const { commit, folder } of RELEASES) {
+    if (existsSync(join(folder, 'dist/diagrams.json'))) continue;
+
+    rmSync(folder, { recursive: true, force: true });
+    mkdirSync(folder, { recursive: true });
+    const archive = execFileSync('git', ['archive', commit], { cwd: ROOT, maxBuffer: 2 ** 28 });
+    execFileSync('tar', ['-x', '--exclude=test', '--exclude=biome.json'], { cwd: folder, input: archive });
+    execFileSync(process.execPath, ['scripts/build.js'], { cwd: folder });
+  }
+}
