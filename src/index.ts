@@ -13,8 +13,15 @@ export type { Outline } from './diagram/outline.ts';
 export type { JournalRecord, Move } from './kernel/record.ts';
 export * from './library/jobs.ts';
 export * from './library/runs.ts';
-export type { MessagesClient } from './model/messages-api.ts';
-export type { Model, ModelOutcome, ModelRequest } from './model/model.ts';
+export type {
+  Conversation,
+  ReplyPart,
+  ToolDefinition,
+  Turn,
+  UserPart,
+} from './model/conversation.ts';
+export type { Model, ModelRequest, ModelResponse } from './model/model.ts';
+export type { MessagesClient } from './model/providers/index.ts';
 export type { ConfigInput } from './project/config.ts';
 export { type Command, commandSchema } from './run/commands.ts';
 export type { MessageBus } from './run/message-bus.ts';

@@ -1,6 +1,11 @@
-/** A content block exactly as the model sent it. Charts carry blocks and never look inside. */
+/** One piece of a stored reply. Charts carry blocks and never look inside. */
 export interface Block {
   type: string;
+  /**
+   * Who wrote it. With a provider, the block is a neutral part, and holds that provider's own
+   * state. With none, it is a block of the Messages API, exactly as that sent it.
+   */
+  provider?: string;
 }
 
 /** One addition to an agent's history. Texts are final: a later version must not reword them. */

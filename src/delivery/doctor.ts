@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import manifest from '../../package.json' with { type: 'json' };
-import { Conversation } from '../model/conversation.ts';
+import { Transcript } from '../model/transcript.ts';
 import { loadProject } from '../project/project.ts';
 import { chooseBeginning } from '../run/beginning.ts';
 import { describeCommands } from '../run/default-commands.ts';
-import { assertModelIsReachable, messagesModel } from '../run/dependencies.ts';
+import { assertModelIsReachable, builtInModel } from '../run/dependencies.ts';
 import type { StartOptions } from '../run/options.ts';
 import { assertRoom, assertWritable } from '../run/preflight.ts';
 import { type Resolved, resolveAt } from '../run/resolve.ts';
@@ -168,17 +168,17 @@ async function diagnoseCommands(
 }
 
 async function probeModel(options: DoctorOptions, settings: Settings, id: string): Promise<Result> {
-  const conversation = new Conversation({ system: 'Answer in one word.', tools: [] });
+  const conversation = new Transcript({ system: 'Answer in one word.', tools: [] });
   conversation.add({ kind: 'text', text: 'Say OK.' });
 
-  const model = messagesModel(options, settings);
-  const outcome = await model
+  const model = builtInModel(options, settings);
+  const response = await model
     .call({ model: id, maxTokens: 16, conversation }, AbortSignal.timeout(PROBE_TIMEOUT_MS))
     .finally(() => model.close());
 
   // A reply that runs into so low a limit is still a reply.
-  if ('fault' in outcome && outcome.fault.kind !== 'truncated') {
-    throw new UsageError(`${id}: ${outcome.fault.message}`, { code: 'MODEL_UNAVAILABLE' });
+  if ('fault' in response && response.fault.kind !== 'truncated') {
+    throw new UsageError(`${id}: ${response.fault.message}`, { code: 'MODEL_UNAVAILABLE' });
   }
   return `${id} answers`;
 }

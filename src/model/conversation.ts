@@ -1,182 +1,94 @@
-import type { ContentBlockParam, ToolResultBlockParam } from '@anthropic-ai/sdk/resources/messages';
-import type { Block, Entry } from '../../machines/shared/transcript.ts';
-import { wellFormedJson } from './json.ts';
-import { type Message, MessageLog } from './message-log.ts';
+import type { Block } from '../../machines/shared/transcript.ts';
 
-// Thinking signatures cover these three texts, so rewording one invalidates stored runs.
-const FILLER = 'Continue.';
-const NO_OUTPUT = '(no output)';
-const NO_RESULT = 'This call has no result. Its outcome is unknown.';
-
-const CACHED = { cache_control: { type: 'ephemeral' } } as const;
-
-interface Call {
-  input: unknown;
-  result?: ToolResultBlockParam;
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  /** A JSON Schema whose root is an object. */
+  inputSchema: Record<string, unknown>;
 }
 
-/**
- * Folds an agent's entries into API messages. The same entries always give the same bytes, and
- * whatever they are, the messages are ones that the API accepts.
- */
-export class Conversation {
-  /** The `tools` and `system` fields as JSON. Equal for conversations that share a cache entry. */
+export interface TextPart {
+  type: 'text';
+  text: string;
+}
+
+/** What the model shows of its reasoning, which may be nothing. */
+export interface ThoughtPart {
+  type: 'thought';
+  text: string;
+}
+
+export interface CallPart {
+  type: 'call';
+  id: string;
+  name: string;
+  input: Record<string, unknown>;
+}
+
+export interface ResultPart {
+  type: 'result';
+  /** The id of the call that it answers. */
+  call: string;
+  text: string;
+  isError: boolean;
+}
+
+export type ReplyPart = (TextPart | ThoughtPart | CallPart) & {
+  /** Any JSON that the provider needs back, such as signed reasoning. Nobody else reads it. */
+  native?: unknown;
+};
+
+export type UserPart = ResultPart | TextPart;
+
+/** Never empty or blank. It opens with one result for each call before it, in their order. */
+export interface UserTurn {
+  role: 'user';
+  parts: readonly UserPart[];
+}
+
+export interface ReplyTurn {
+  role: 'assistant';
+  /** Whose `native` state the parts hold. Absent for the Messages API. */
+  provider?: string;
+  parts: readonly ReplyPart[];
+  /** The reply as it is stored. */
+  blocks: readonly Block[];
+}
+
+export type Turn = UserTurn | ReplyTurn;
+
+/** Keeps finished turns in some form, such as a provider's wire format, and can give them back. */
+export interface TurnLog {
+  append(turn: Turn): void;
+  read(): readonly Turn[];
+}
+
+/** What a model is asked to continue, in no provider's format. */
+export interface Conversation {
+  readonly system: string;
+  readonly tools: readonly ToolDefinition[];
+  /** Equal for conversations with the same system prompt and tools, which can share a cache. */
   readonly prefix: string;
+  /** User turns and replies, in pairs. */
+  readonly finished: readonly Turn[];
+  /** The turn that awaits a reply. */
+  readonly open: UserTurn;
+  /**
+   * Moves the finished turns into a log of this class, unless they are in one. Later turns go
+   * there too, so each is encoded once and held once.
+   */
+  keptIn<Log extends TurnLog>(kind: new () => Log): Log;
+
   /** The first text that the agent was told. It outlasts every restart. */
-  opening: string | undefined;
-
-  readonly #prefixBytes: Buffer;
-  #finished = new MessageLog();
-  /** The last reply's calls, in its order. With `#texts`, they make the open user message. */
-  #calls = new Map<string, Call>();
-  #texts: string[] = [];
-
-  constructor(profile: Profile) {
-    this.prefix = prefixOf(profile);
-    this.#prefixBytes = Buffer.from(this.prefix);
-  }
-
-  add(entry: Entry): void {
-    switch (entry.kind) {
-      case 'reply':
-        this.#addReply(entry.content);
-        break;
-      case 'result':
-        this.#addResult(entry);
-        break;
-      case 'restart':
-        this.#finished = new MessageLog();
-        this.#calls = new Map();
-        this.#texts = [entry.text];
-        break;
-      default:
-        this.opening ??= entry.text;
-        this.#texts.push(entry.text);
-    }
-  }
-
+  readonly opening: string | undefined;
+  /** About how large the prompt is. */
+  readonly bytes: number;
   /** The input of a call in the last reply. */
-  toolInput(callId: string): unknown {
-    return this.#calls.get(callId)?.input;
-  }
-
+  toolInput(callId: string): unknown;
   /** The user content since the last reply, as plain text. */
-  unanswered(): string {
-    const results = [...this.#calls.values()].flatMap((call) => call.result ?? []);
-    return readable([...results, ...textBlocks(this.#texts)]);
-  }
-
-  /** The last `limit` characters at most of the conversation, as plain text without thinking. */
-  asText(limit: number): string {
-    const open = this.unanswered();
-    let text = open && `[user]\n${open}`;
-
-    for (const { role, content } of this.#finished.newestFirst()) {
-      if (text.length >= limit) break;
-      text = `[${role}]\n${readable(content)}${text && `\n\n${text}`}`;
-    }
-
-    return text.slice(Math.max(0, text.length - limit)).toWellFormed();
-  }
-
-  /** The size of the prompt as it would be sent now. */
-  get bytes(): number {
-    return this.fields().reduce((sum, piece) => sum + piece.length, 0);
-  }
-
-  /** The `tools`, `system` and `messages` fields of a request, as pieces of JSON. */
-  fields(postscript = ''): Buffer[] {
-    const blocks = this.#openBlocks();
-
-    // The cache looks only 20 blocks back from a marker. Marking the first block as well finds the
-    // previous request's entry however much mail came since.
-    const marked = blocks.map((block, index) =>
-      index === 0 || index === blocks.length - 1 ? { ...block, ...CACHED } : block,
-    );
-    const open = { role: 'user', content: [...marked, ...textBlocks([postscript])] };
-
-    return [this.#prefixBytes, this.#finished.bytes, Buffer.from(`${wellFormedJson(open)}]`)];
-  }
-
-  #addReply(blocks: Block[]): void {
-    const content = (blocks as ContentBlockParam[]).filter(
-      (block) => block.type !== 'text' || block.text.trim(),
-    );
-    if (content.length === 0) return;
-
-    this.#finished.append({ role: 'user', content: this.#openBlocks() });
-    this.#finished.append({ role: 'assistant', content });
-
-    this.#texts = [];
-    this.#calls = new Map();
-    for (const block of content) {
-      if (block.type === 'tool_use') this.#calls.set(block.id, { input: block.input });
-    }
-  }
-
-  #addResult({ call: id, text, isError }: Entry & { kind: 'result' }): void {
-    const call = this.#calls.get(id);
-
-    // The API refuses a result that answers no open call, but its content may still matter.
-    if (!call || call.result) this.#texts.push(`Result of the earlier call ${id}:\n${text}`);
-    else call.result = resultBlock(id, text, isError);
-  }
-
-  #openBlocks(): Message['content'] {
-    const results = [...this.#calls].map(
-      ([id, call]) => call.result ?? resultBlock(id, NO_RESULT, true),
-    );
-    const blocks = [...results, ...textBlocks(this.#texts)];
-    return blocks.length > 0 ? blocks : textBlocks([FILLER]);
-  }
-}
-
-/** Ends with the opening of `messages`. The marker sits on the last block that agents share. */
-function prefixOf(profile: Profile): string {
-  const system = textBlocks([profile.system]).map((block) => ({ ...block, ...CACHED }));
-  const tools = profile.tools.map((tool, index, all) =>
-    system.length === 0 && index === all.length - 1 ? { ...tool, ...CACHED } : tool,
-  );
-
-  const fields = {
-    ...(tools.length > 0 && { tools }),
-    ...(system.length > 0 && { system }),
-    messages: [],
-  };
-  return wellFormedJson(fields).slice('{'.length, -']}'.length);
-}
-
-function textBlocks(texts: string[]): ContentBlockParam[] {
-  return texts.filter((text) => text.trim()).map((text) => ({ type: 'text', text }));
-}
-
-function resultBlock(id: string, text: string, isError: boolean): ToolResultBlockParam {
-  return {
-    type: 'tool_result',
-    tool_use_id: id,
-    content: text.trim() ? text : NO_OUTPUT,
-    ...(isError && { is_error: true }),
-  };
-}
-
-function readable(blocks: ContentBlockParam[]): string {
-  const paragraphs = blocks.flatMap((block) => {
-    switch (block.type) {
-      case 'text':
-        return block.text;
-      case 'tool_use':
-        return `[call ${block.name}] ${JSON.stringify(block.input)}`;
-      case 'tool_result':
-        return `[${block.is_error ? 'error' : 'result'}] ${block.content}`;
-      default:
-        return [];
-    }
-  });
-  return paragraphs.join('\n\n').toWellFormed();
-}
-
-/** The frozen start of every request that one kind of agent makes. */
-export interface Profile {
-  system: string;
-  tools: { name: string; description: string; input_schema: Record<string, unknown> }[];
+  unanswered(): string;
+  /** The last `limit` characters at most of the conversation, as plain text without thoughts. */
+  asText(limit: number): string;
+  /** For a model that carries Messages API requests itself: their fields, as pieces of JSON. */
+  fields(postscript?: string): Buffer[];
 }

@@ -2,13 +2,14 @@ import { at, chartOf } from '../../machines/shared/addresses.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { TurnContext } from '../../machines/turn/types.ts';
 import type { JournalRecord } from '../kernel/record.ts';
-import { Conversation } from '../model/conversation.ts';
+import type { Conversation } from '../model/conversation.ts';
+import { Transcript } from '../model/transcript.ts';
 import { frozenOf } from './frozen.ts';
 
 /** Each living agent's history, as a fold over records. */
 export class Conversations {
   readonly #view: View;
-  readonly #byTurn = new Map<string, Conversation>();
+  readonly #byTurn = new Map<string, Transcript>();
 
   constructor(view: View) {
     this.#view = view;
@@ -21,14 +22,14 @@ export class Conversations {
   }
 
   apply({ actors = {}, entries = [] }: JournalRecord): void {
-    for (const [address, record] of Object.entries(actors)) {
+    for (const [address, actor] of Object.entries(actors)) {
       if (chartOf(address) !== 'turn') continue;
 
-      if (!record) {
+      if (!actor) {
         this.#byTurn.delete(address);
       } else if (!this.#byTurn.has(address)) {
-        const { profile } = record.context as TurnContext;
-        this.#byTurn.set(address, new Conversation(frozenOf(this.#view).profiles[profile]));
+        const { profile } = actor.context as TurnContext;
+        this.#byTurn.set(address, new Transcript(frozenOf(this.#view).profiles[profile]));
       }
     }
 

@@ -1,8 +1,9 @@
 import { UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { JournalRecord } from '../kernel/record.ts';
-import { connectionIn, hasCredentials } from '../model/credentials.ts';
 import type { Model } from '../model/model.ts';
+import { providersFor } from '../model/providers/index.ts';
+import { createRouter } from '../model/router.ts';
 import { connectMcp } from '../project/mcp/connect.ts';
 import type { Journal } from '../store/journal.ts';
 import { fromMcp } from '../tools/custom.ts';
@@ -13,6 +14,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { Frozen } from './frozen.ts';
 import type { Location } from './location.ts';
 import type { ResumeOptions } from './options.ts';
+import { DEFAULT_SETTINGS } from './settings.ts';
 import { workspaceOptions } from './workspace-options.ts';
 
 /** What a run holds open while a process owns it. */
@@ -24,42 +26,29 @@ export interface RunDependencies {
   close(): Promise<void>;
 }
 
-export function assertModelIsReachable({ model, client, env = process.env }: ResumeOptions): void {
-  if (model || client || hasCredentials(env)) return;
+export function assertModelIsReachable(options: ResumeOptions): void {
+  const providers = providersFor(options);
+  if (options.model || providers.some((provider) => provider.hasCredentials())) return;
 
+  const variables = providers.map(({ keyVariable }) => keyVariable).join(' or ');
   throw new UsageError(
-    'No API key was found: set ANTHROPIC_API_KEY, or try `partitur demo`, which needs none.',
+    `No API key was found: set ${variables}, or try \`partitur demo\`, which needs none.`,
     { code: 'NO_API_KEY' },
   );
 }
 
-/** Loads the SDK now, while a start waits for git, and not in the way of the first call. */
-export function preloadModel({ model }: ResumeOptions): void {
-  if (!model) import('../model/messages-api.ts').catch(() => {});
+/** Loads the likely SDK now, while a start waits for git, and not in the way of the first call. */
+export function preloadModel(options: ResumeOptions): void {
+  if (options.model) return;
+
+  const id = options.config?.leadModel ?? DEFAULT_SETTINGS.leadModel;
+  const likely = providersFor(options).find((provider) => provider.serves(id));
+  likely?.load().catch(() => {});
 }
 
-/** Loads the SDK with the first call. Acting on a stopped run never needs it. */
-export function messagesModel(
-  { client, env = process.env }: ResumeOptions,
-  settings: Settings,
-): Model {
-  let loading: Promise<Model> | undefined;
-  const load = async () => {
-    const { createMessagesModel } = await import('../model/messages-api.ts');
-    return createMessagesModel({
-      client,
-      ...connectionIn(env),
-      idleTimeoutMs: settings.idleTimeoutMs,
-    });
-  };
-
-  return {
-    async call(request, signal) {
-      loading ??= load();
-      return (await loading).call(request, signal);
-    },
-    close: () => void loading?.then((model) => model.close()),
-  };
+/** Loads a provider's SDK with its first call. Acting on a stopped run never needs one. */
+export function builtInModel(options: ResumeOptions, { idleTimeoutMs }: Settings): Model {
+  return createRouter(providersFor(options), { idleTimeoutMs });
 }
 
 export async function openDependencies(
@@ -90,7 +79,7 @@ export async function openDependencies(
     const { workspace, branch } = cluster
       ? await cluster.openWorkspace(local, epoch)
       : { workspace: await createWorkspace(local), branch: new Branch(repository, id) };
-    const model = options.model ?? messagesModel(options, settings);
+    const model = options.model ?? builtInModel(options, settings);
 
     return {
       model,

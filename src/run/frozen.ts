@@ -1,7 +1,7 @@
 import type { ProfileName } from '../../machines/shared/calls.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { Cause } from '../kernel/record.ts';
-import type { Profile } from '../model/conversation.ts';
+import type { Profile } from '../model/profile.ts';
 import type { McpServer } from '../project/mcp/servers.ts';
 import type { Beginning } from './beginning.ts';
 

@@ -1,7 +1,7 @@
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { JournalRecord } from '../kernel/record.ts';
-import type { MessagesClient } from '../model/messages-api.ts';
 import type { Model } from '../model/model.ts';
+import type { MessagesClient } from '../model/providers/index.ts';
 import type { ConfigInput } from '../project/config.ts';
 import type { ProjectFiles } from '../project/files.ts';
 import type { Project } from '../project/project.ts';

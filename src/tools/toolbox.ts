@@ -4,7 +4,7 @@ import type { ProfileName } from '../../machines/shared/calls.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
 import type { ToolCall } from '../../machines/shared/signals.ts';
 import { clip, headline } from '../../machines/shared/text.ts';
-import type { Profile } from '../model/conversation.ts';
+import { type StoredTool, storedTool } from '../model/profile.ts';
 import { parseRule } from '../policy/rule.ts';
 import { boardTools } from './board.ts';
 import { mailTools } from './mail.ts';
@@ -78,12 +78,14 @@ export class Toolbox {
     }
   }
 
-  offeredTo(profile: ProfileName): Profile['tools'] {
-    return this.#for(profile).map((tool) => ({
-      name: tool.name,
-      description: tool.description,
-      input_schema: this.#schemaOf(tool),
-    }));
+  offeredTo(profile: ProfileName): StoredTool[] {
+    return this.#for(profile).map((tool) =>
+      storedTool({
+        name: tool.name,
+        description: tool.description,
+        inputSchema: this.#schemaOf(tool),
+      }),
+    );
   }
 
   /** A call that the charts have let through, ready to judge or to run. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
-import { Conversation } from '../../src/model/conversation.ts';
+import { expect, test, vi } from 'vitest';
+import { Transcript } from '../../src/model/transcript.ts';
 import { admit } from '../../src/testing/scripted-model/rules.ts';
 import { bodyOf, conversationOf, PROFILE } from './harness.ts';
 
@@ -16,7 +16,7 @@ const result = (call, value = 'ok', isError = false) => ({
 });
 
 function fold(...entries) {
-  const conversation = new Conversation(PROFILE);
+  const conversation = new Transcript(PROFILE);
   for (const entry of entries) conversation.add(entry);
   return conversation;
 }
@@ -78,7 +78,13 @@ test('requests share the bytes of the history and do not copy them', () => {
   conversation.add(reply(said('Two.')));
 
   expect(conversation.fields()[1].buffer).toBe(before.buffer);
-  expect(conversation.bytes).toBe(Buffer.concat(conversation.fields()).length);
+});
+
+test('the size of a conversation is close to that of its request', () => {
+  const long = 'é'.repeat(9_000);
+  const conversation = fold(text(long), reply(said(long), use('a')), result('a', long));
+
+  expect(conversation.bytes / Buffer.concat(conversation.fields()).length).toBeCloseTo(1, 1);
 });
 
 test('tool inputs are those of the last reply', () => {
@@ -88,6 +94,45 @@ test('tool inputs are those of the last reply', () => {
     undefined,
     { path: 'y' },
   ]);
+});
+
+test('a tool that changes its input does not change the history', () => {
+  const conversation = fold(reply(use('a', { paths: ['y', 'x'] })));
+  conversation.toolInput('a').paths.sort();
+
+  expect(bodyOf(conversation).messages[1].content[0].input).toEqual({ paths: ['y', 'x'] });
+});
+
+test('a finished turn is serialised once, however many requests hold it', () => {
+  const toJSON = vi.fn(() => ({}));
+  const conversation = fold(reply(use('a', { toJSON })));
+
+  for (const id of 'bcd') {
+    conversation.fields();
+    conversation.add(reply(use(id)));
+  }
+
+  expect(toJSON).toHaveBeenCalledOnce();
+});
+
+test("the turns read the same before and after they are kept in a provider's log", () => {
+  const entries = [
+    text('Go.'),
+    reply({ type: 'thinking', thinking: 'Hm.', signature: 's' }, use('a'), use('b')),
+    result('a', 'No.', true),
+    result('b'),
+    reply({ ...said('Mine.'), provider: 'other', native: { signature: 't' } }),
+    reply(said('Done.')),
+  ];
+
+  for (let count = 0; count <= entries.length; count++) {
+    const conversation = fold(...entries.slice(0, count));
+    conversation.fields();
+    expect(conversation.finished).toEqual(fold(...entries.slice(0, count)).finished);
+
+    for (const entry of entries.slice(count)) conversation.add(entry);
+    expect(conversation.finished).toEqual(fold(...entries).finished);
+  }
 });
 
 test('the plain text has calls and results but no thinking, and keeps the tail when cut', () => {
@@ -139,7 +184,7 @@ test('guarantee 21: any entries give a valid request that only ever grows at its
 
   fc.assert(
     fc.property(fc.array(shape, { maxLength: 20 }), (shapes) => {
-      const conversation = new Conversation(PROFILE);
+      const conversation = new Transcript(PROFILE);
       let round = 0;
       let previous = [];
 

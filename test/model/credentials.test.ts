@@ -4,8 +4,11 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { connectionIn, hasCredentials } from '../../src/model/credentials.ts';
-import { createMessagesModel } from '../../src/model/messages-api.ts';
+import {
+  connectionIn,
+  hasCredentials,
+} from '../../src/model/providers/messages-api/credentials.ts';
+import { createMessagesModel } from '../../src/model/providers/messages-api/model.ts';
 import { conversationOf } from './harness.ts';
 
 function homeWith(files = {}) {

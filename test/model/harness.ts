@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { Conversation } from '../../src/model/conversation.ts';
-import { createMessagesModel } from '../../src/model/messages-api.ts';
+import { createMessagesModel } from '../../src/model/providers/messages-api/model.ts';
+import { Transcript } from '../../src/model/transcript.ts';
 import { startScriptedModel } from '../../src/testing/scripted-model/index.ts';
 
 export const KEY = 'dummy-key-for-tests';
@@ -11,7 +11,7 @@ export const toolNamed = (name) => ({ name, description: name, input_schema: { t
 export const PROFILE = { system: 'Work with care. '.repeat(400), tools: [toolNamed('read_file')] };
 
 export function conversationOf(text = 'Hello.', profile = PROFILE) {
-  const conversation = new Conversation(profile);
+  const conversation = new Transcript(profile);
   conversation.add({ kind: 'text', text });
   return conversation;
 }

@@ -1,7 +1,7 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { NO_USAGE } from '../../machines/shared/model.ts';
-import { createMessagesModel } from '../../src/model/messages-api.ts';
+import { createMessagesModel } from '../../src/model/providers/messages-api/model.ts';
 import { inTurn, read, say, write } from '../../src/testing/scripted-model/index.ts';
 import { connect, conversationOf, KEY, PROFILE } from './harness.ts';
 
@@ -74,6 +74,12 @@ test('blank text is dropped, and thinking and redacted blocks stay as they came'
     redacted,
     { type: 'tool_use', id: 't', name: 'read_file', input: {} },
   ]);
+});
+
+test("a server's block cannot pass for another provider's", async () => {
+  const { ask } = await connect(() => raw([[{ ...say('Hi.'), provider: 'other' }]]));
+
+  expect((await ask()).content).toEqual([say('Hi.')]);
 });
 
 test('a reply of thinking alone is empty, and a paused turn continues', async () => {

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect as dial } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createMessagesModel } from '../../src/model/messages-api.ts';
+import { createMessagesModel } from '../../src/model/providers/messages-api/model.ts';
 import { connect, conversationOf, KEY } from './harness.ts';
 
 test('calls go through the proxy that the environment names, but not to loopback', async () => {

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Mutex } from 'async-mutex';
 import { BlockedError } from '../../../machines/shared/errors.ts';
-import { unlessAborted } from '../../model/messages-api/unless-aborted.ts';
+import { unlessAborted } from '../../model/unless-aborted.ts';
 import type { Lease, Setup } from '../../workspace/workspace.ts';
 import type { Fence, Term } from '../git/fence.ts';
 import { type Pool, WorkerLostError } from './pool.ts';

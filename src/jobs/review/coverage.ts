@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
-import type { ToolUseBlock } from '@anthropic-ai/sdk/resources/messages';
 import * as z from 'zod';
 import type { JournalRecord } from '../../kernel/record.ts';
+import type { CallPart } from '../../model/conversation.ts';
+import { callsOf, readReply } from '../../model/reply.ts';
 
 const inputSchema = z.object({ path: z.string().optional() });
 
@@ -19,7 +20,7 @@ function unquoted(path: string): string {
   return Buffer.from(bytes, 'latin1').toString();
 }
 
-function filesShownBy({ name, input }: ToolUseBlock, text: string): string[] {
+function filesShownBy({ name, input }: CallPart, text: string): string[] {
   if (name !== 'read_file' && name !== 'git_read') return [];
 
   const { path } = inputSchema.parse(input);
@@ -38,23 +39,20 @@ function filesShownBy({ name, input }: ToolUseBlock, text: string): string[] {
 /** The files whose text or diff reached a reviewer, or a reviewer's subagent. */
 export async function filesRead(batches: AsyncIterable<JournalRecord[]>): Promise<Set<string>> {
   const read = new Set<string>();
-  const rounds = new Map<string, { uses: ToolUseBlock[]; shown: string[] }>();
+  const rounds = new Map<string, { calls: CallPart[]; shown: string[] }>();
 
   for await (const records of batches) {
     for (const { agent, entry } of records.flatMap(({ entries = [] }) => entries)) {
       const round = rounds.get(agent);
 
       if (entry.kind === 'result') {
-        const use = round?.uses.find(({ id }) => id === entry.call);
-        if (use && !entry.isError) round?.shown.push(...filesShownBy(use, entry.text));
+        const call = round?.calls.find(({ id }) => id === entry.call);
+        if (call && !entry.isError) round?.shown.push(...filesShownBy(call, entry.text));
       } else if (entry.kind === 'reply') {
         // Only the next reply shows that the results were seen.
         for (const file of round?.shown ?? []) read.add(file);
 
-        const uses = entry.content.filter(
-          (block): block is ToolUseBlock => block.type === 'tool_use',
-        );
-        rounds.set(agent, { uses, shown: [] });
+        rounds.set(agent, { calls: callsOf(readReply(entry.content)), shown: [] });
       }
     }
   }

@@ -2,12 +2,13 @@ import type { Effect } from '../../../machines/shared/effects.ts';
 import { inert } from '../../../machines/shared/envelope.ts';
 import type { Fault } from '../../../machines/shared/model.ts';
 import { clip } from '../../../machines/shared/text.ts';
-import { Conversation } from '../../model/conversation.ts';
+import { ask } from '../../model/ask.ts';
 import { SUMMARY_REQUEST } from '../../model/prompts/teammate.ts';
+import { readReply, textOf } from '../../model/reply.ts';
+import { Transcript } from '../../model/transcript.ts';
 import { briefingOf, identityOf } from '../../views/briefing.ts';
 import { frozenOf } from '../frozen.ts';
 import type { EffectContext, Handlers } from './context.ts';
-import { textOf } from './model.ts';
 
 const TAIL_CHARACTERS = 40_000;
 const PENDING_CHARACTERS = 160_000;
@@ -26,7 +27,7 @@ function shortened(effect: Effect<'model.summarise'>, context: EffectContext) {
   const { agent, profile } = effect;
   const { conversations, view } = context;
   const whole = conversations.of(agent);
-  const short = new Conversation(frozenOf(view).profiles[profile]);
+  const short = new Transcript(frozenOf(view).profiles[profile]);
 
   short.add({ kind: 'text', text: purposeOf(effect, context) });
   short.add({ kind: 'text', text: inert(whole.asText(Math.floor(whole.bytes / 3))) });
@@ -65,14 +66,14 @@ export const compactionEffects: Handlers<'model.summarise'> = {
 
     const conversation = overflowed ? shortened(effect, context) : conversations.of(agent);
     const request = { model, maxTokens, conversation, postscript: SUMMARY_REQUEST };
-    const outcome = await context.model.call(request, signal);
-    const bill = { usage: outcome.usage, unconfirmed: outcome.unconfirmed };
+    const response = await ask(context.model, request, signal);
+    const { bill } = response;
 
-    if ('fault' in outcome && WORTH_ANOTHER_TRY.includes(outcome.fault.kind)) {
-      return { type: 'FAULTED', fault: outcome.fault, bill };
+    if ('fault' in response && WORTH_ANOTHER_TRY.includes(response.fault.kind)) {
+      return { type: 'FAULTED', fault: response.fault, bill };
     }
 
-    const summary = 'content' in outcome ? textOf(outcome.content) : '';
+    const summary = 'content' in response ? textOf(readReply(response.content)) : '';
     const text = freshStart(effect, summary, context);
     return { type: 'COMPACTED', text, summarised: summary !== '', bill };
   },

@@ -5,7 +5,7 @@ import type { Effect } from '../../../machines/shared/effects.ts';
 import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 import { find } from '../../../machines/shared/select.ts';
 import { clip } from '../../../machines/shared/text.ts';
-import { unlessAborted } from '../../model/messages-api/unless-aborted.ts';
+import { unlessAborted } from '../../model/unless-aborted.ts';
 import type { Operation } from '../../policy/judge.ts';
 import { suggestRule } from '../../policy/suggest.ts';
 import { probeSandbox } from '../../workspace/sandbox/probe.ts';

@@ -1,5 +1,5 @@
 import { memo, type ReactNode, useState } from 'react';
-import { type Block, chartOf, type Entry, headline } from '../../../views/index.ts';
+import { chartOf, type Entry, headline, type ReplyPart, readReply } from '../../../views/index.ts';
 import type { Mark } from '../model/chronicle.ts';
 import { idOf } from '../model/focus.ts';
 import type { Recording } from '../model/recording.ts';
@@ -10,8 +10,6 @@ import { count, output, readable } from '../parts/format.ts';
 
 /** Entries have no fixed height, so a transcript shows its end and grows on request. */
 const PAGE = 30;
-
-type Spoken = Block & { text?: string; thinking?: string; name?: string; input?: object };
 
 export function TranscriptPanel() {
   const { member, address } = usePage();
@@ -57,8 +55,8 @@ const Item = memo(
 
     switch (entry.kind) {
       case 'reply':
-        return entry.content.map((block: Spoken, position) => (
-          <Said key={position} block={block} agent={agent} />
+        return readReply(entry.content).parts.map((part, position) => (
+          <Said key={position} part={part} agent={agent} />
         ));
       case 'result':
         return (
@@ -100,26 +98,23 @@ function Told({ text, kind }: { text: string; kind: 'text' | 'mail' }) {
   );
 }
 
-function Said({ block, agent }: { block: Spoken; agent: string }) {
-  const { text, thinking, name, input = {} } = block;
+function Said({ part, agent }: { part: ReplyPart; agent: string }) {
+  if (part.type === 'call') return <Called name={part.name} input={part.input} />;
+  if (!part.text) return null;
 
-  if (text) {
-    return (
-      <div className="said">
-        <span className="label">{agent}</span>
-        <p className="prose">{readable(text)}</p>
-      </div>
-    );
-  }
-  if (thinking) {
-    return (
-      <Fold kind="result" title="thinks" summary={thinking}>
-        {() => readable(thinking)}
-      </Fold>
-    );
-  }
-  if (!name) return null;
+  return part.type === 'thought' ? (
+    <Fold kind="result" title="thinks" summary={part.text}>
+      {() => readable(part.text)}
+    </Fold>
+  ) : (
+    <div className="said">
+      <span className="label">{agent}</span>
+      <p className="prose">{readable(part.text)}</p>
+    </div>
+  );
+}
 
+function Called({ name, input }: { name: string; input: object }) {
   const fields = Object.entries(input).map(([key, value]) => ({
     key,
     text: typeof value === 'string' ? value : JSON.stringify(value, null, 2),

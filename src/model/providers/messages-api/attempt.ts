@@ -1,12 +1,13 @@
 import { ZodError } from 'zod';
-import { messageOf } from '../../../machines/shared/errors.ts';
-import { type Bill, type Fault, NO_USAGE, tokensOf } from '../../../machines/shared/model.ts';
-import { headline } from '../../../machines/shared/text.ts';
-import type { ModelOutcome, ModelRequest } from '../model.ts';
+import { messageOf } from '../../../../machines/shared/errors.ts';
+import { type Bill, type Fault, NO_USAGE, tokensOf } from '../../../../machines/shared/model.ts';
+import { headline } from '../../../../machines/shared/text.ts';
+import type { ModelRequest, ModelResponse } from '../../model.ts';
+import { unlessAborted } from '../../unless-aborted.ts';
 import { faultOfResponse, faultOfStop, isApiError, neverConnected, transient } from './faults.ts';
-import { Reply } from './reply.ts';
+import { requestFields } from './request.ts';
+import { StreamedReply } from './streamed-reply.ts';
 import type { Transport } from './transport.ts';
-import { unlessAborted } from './unless-aborted.ts';
 
 // Both are on the dear side of any real model, so that a broken call is never billed too low.
 const OUTPUT_TOKENS_PER_MS = 0.5;
@@ -17,13 +18,13 @@ const SHORTEST_KEY = 8;
 
 const ABORTED: Fault = { kind: 'aborted', message: 'The model call was stopped.' };
 
-/** One request, from its sending to its outcome. */
+/** One request, from its sending to its response. */
 export class Attempt {
   readonly #transport: Transport;
   readonly #request: ModelRequest;
   readonly #idleTimeoutMs: number;
   readonly #body: Buffer[];
-  readonly #reply: Reply;
+  readonly #reply: StreamedReply;
   readonly #controller = new AbortController();
   /** Why this side ended the call, if it did. */
   #interruption: Fault | undefined;
@@ -37,8 +38,8 @@ export class Attempt {
     this.#transport = transport;
     this.#request = request;
     this.#idleTimeoutMs = idleTimeoutMs;
-    this.#body = [Buffer.from(head), ...conversation.fields(postscript), Buffer.from('}')];
-    this.#reply = new Reply(onText);
+    this.#body = [Buffer.from(head), ...requestFields(conversation, postscript), Buffer.from('}')];
+    this.#reply = new StreamedReply(onText);
   }
 
   get signal(): AbortSignal {
@@ -50,7 +51,7 @@ export class Attempt {
     this.#controller.abort();
   }
 
-  async run(onBegin: () => void): Promise<ModelOutcome> {
+  async run(onBegin: () => void): Promise<ModelResponse> {
     if (this.#interruption) return { usage: NO_USAGE, fault: this.#interruption };
 
     try {
@@ -94,7 +95,7 @@ export class Attempt {
     }
   }
 
-  #finished(): ModelOutcome {
+  #finished(): ModelResponse {
     const { usage, stopReason, refusalCategory } = this.#reply;
     const fault = faultOfStop(stopReason, refusalCategory);
     if (fault) return { usage, fault };
@@ -106,7 +107,7 @@ export class Attempt {
     }
   }
 
-  #failed(error: unknown): ModelOutcome {
+  #failed(error: unknown): ModelResponse {
     if (this.#interruption) return this.#broken(this.#interruption);
 
     const said = this.#describe(error);
@@ -127,7 +128,7 @@ export class Attempt {
     });
   }
 
-  #broken(fault: Fault): ModelOutcome {
+  #broken(fault: Fault): ModelResponse {
     return { ...this.#billSoFar(), fault };
   }
 

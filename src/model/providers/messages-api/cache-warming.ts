@@ -1,4 +1,4 @@
-import { unlessAborted } from './unless-aborted.ts';
+import { unlessAborted } from '../../unless-aborted.ts';
 
 const LONGEST_HOLD_MS = 3_000;
 const CACHE_LIFETIME_MS = 5 * 60_000;
@@ -10,25 +10,25 @@ interface Prefix {
   opening?: Promise<void>;
 }
 
-/** Tells the gate whether the response began. */
-export type Pass = (began: boolean) => void;
+/** Says whether the response began. */
+export type Report = (began: boolean) => void;
 
 /**
  * A cache entry can be read only once the response that writes it has begun. So the first call
  * with a prefix goes alone, and the others follow when it can save them the write.
  */
-export class FirstCallGate {
+export class CacheWarming {
   readonly #models = new Map<string, Map<string, Prefix>>();
 
   /** Resolves when the call may go, or at once when its signal aborts. */
-  async enter(model: string, prefixJson: string, signal: AbortSignal): Promise<Pass> {
+  async wait(model: string, prefixJson: string, signal: AbortSignal): Promise<Report> {
     const prefix = this.#find(model, prefixJson);
-    const note: Pass = (began) => {
+    const note: Report = (began) => {
       if (began) prefix.warmUntil = performance.now() + CACHE_LIFETIME_MS;
     };
 
     if (prefix.opening) await unlessAborted(prefix.opening, signal).catch(() => {});
-    else if (performance.now() >= prefix.warmUntil) return lead(prefix, note);
+    else if (performance.now() >= prefix.warmUntil) return goFirst(prefix, note);
     return note;
   }
 
@@ -40,20 +40,20 @@ export class FirstCallGate {
   }
 }
 
-function lead(prefix: Prefix, note: Pass): Pass {
+function goFirst(prefix: Prefix, note: Report): Report {
   let release = () => {};
   const opening = new Promise<void>((resolve) => {
     release = resolve;
   });
   prefix.opening = opening;
 
-  const pass: Pass = (began) => {
+  const report: Report = (began) => {
     note(began);
     clearTimeout(timer);
     if (prefix.opening === opening) prefix.opening = undefined;
     release();
   };
   // An endpoint this slow to begin should not hold the team up a second time.
-  const timer = setTimeout(pass, LONGEST_HOLD_MS, true);
-  return pass;
+  const timer = setTimeout(report, LONGEST_HOLD_MS, true);
+  return report;
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Connection } from './messages-api/transport.ts';
+import type { Connection } from './transport.ts';
 
 type Env = Record<string, string | undefined>;
 

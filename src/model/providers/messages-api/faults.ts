@@ -1,5 +1,5 @@
 import type { APIError } from '@anthropic-ai/sdk/core/error';
-import type { Fault } from '../../../machines/shared/model.ts';
+import type { Fault } from '../../../../machines/shared/model.ts';
 
 const TOO_LONG =
   /prompt is too long|input is too long|exceeds? (the )?(available )?context|maximum context length/i;

@@ -1,6 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
-import { mayNeedProxy, proxiedFetch } from '../../http/proxied-fetch.ts';
+import { mayNeedProxy, proxiedFetch } from '../../../http/proxied-fetch.ts';
 
 /** Fetch options whose body is a list of buffers, so that a long history is sent without a copy. */
 export interface PiecewiseInit extends RequestInit {

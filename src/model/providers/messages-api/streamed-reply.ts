@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { NO_USAGE, type Usage } from '../../../machines/shared/model.ts';
-import type { Block } from '../../../machines/shared/transcript.ts';
+import { NO_USAGE, type Usage } from '../../../../machines/shared/model.ts';
+import type { Block } from '../../../../machines/shared/transcript.ts';
 
 const tokens = z.number().nonnegative().nullish();
 const usageSchema = z
@@ -38,14 +38,14 @@ const toolCall = z.object({
   input: z.record(z.string(), z.unknown()),
 });
 
-interface Draft {
+interface PartialBlock {
   block: Block & Record<string, unknown>;
   json: string;
   isWhole: boolean;
 }
 
 /** Puts a streamed reply together. Its methods throw on a stream that makes no sense. */
-export class Reply {
+export class StreamedReply {
   usage: Usage = NO_USAGE;
   hasBegun = false;
   /** True once `message_stop` has come. The SDK ends a cut stream without a word. */
@@ -53,7 +53,7 @@ export class Reply {
   stopReason: string | undefined;
   refusalCategory: string | undefined;
 
-  readonly #drafts = new Map<number, Draft>();
+  readonly #blocks = new Map<number, PartialBlock>();
   readonly #onText: ((delta: string) => void) | undefined;
 
   constructor(onText?: (delta: string) => void) {
@@ -69,14 +69,16 @@ export class Reply {
         break;
       case 'content_block_start': {
         const { index, content_block } = blockStart.parse(event);
-        this.#drafts.set(index, { block: content_block, json: '', isWhole: false });
+        // A stored block with this field would be read as another provider's.
+        const { provider: _, ...block } = content_block;
+        this.#blocks.set(index, { block, json: '', isWhole: false });
         break;
       }
       case 'content_block_delta':
         this.#extend(blockDelta.parse(event));
         break;
       case 'content_block_stop':
-        this.#draft(blockStop.parse(event).index).isWhole = true;
+        this.#started(blockStop.parse(event).index).isWhole = true;
         break;
       case 'message_delta': {
         const { delta, usage } = messageDelta.parse(event);
@@ -92,7 +94,7 @@ export class Reply {
 
   /** The blocks to store and send back. Thinking alone is no content. */
   content(): Block[] {
-    const blocks = [...this.#drafts.values()]
+    const blocks = [...this.#blocks.values()]
       .map(finish)
       .filter((block) => block.type !== 'text' || String(block.text ?? '').trim());
 
@@ -104,10 +106,10 @@ export class Reply {
   }
 
   #extend({ index, delta }: z.infer<typeof blockDelta>): void {
-    const draft = this.#draft(index);
-    const { block } = draft;
+    const partial = this.#started(index);
+    const { block } = partial;
 
-    if (delta.partial_json) draft.json += delta.partial_json;
+    if (delta.partial_json) partial.json += delta.partial_json;
     if (delta.signature) block.signature = delta.signature;
     if (delta.thinking) block.thinking = (block.thinking ?? '') + delta.thinking;
     if (delta.text) {
@@ -116,10 +118,10 @@ export class Reply {
     }
   }
 
-  #draft(index: number): Draft {
-    const draft = this.#drafts.get(index);
-    if (!draft) throw new Error(`block ${index} never started`);
-    return draft;
+  #started(index: number): PartialBlock {
+    const partial = this.#blocks.get(index);
+    if (!partial) throw new Error(`block ${index} never started`);
+    return partial;
   }
 
   /** Counts are cumulative, and an event may leave any of them out. */
@@ -133,7 +135,7 @@ export class Reply {
   }
 }
 
-function finish({ block, json, isWhole }: Draft): Draft['block'] {
+function finish({ block, json, isWhole }: PartialBlock): PartialBlock['block'] {
   if (!isWhole) throw new Error(`a ${block.type} block never ended`);
 
   const whole = json ? { ...block, input: JSON.parse(json) } : block;

@@ -1,27 +1,24 @@
-import { Attempt } from './messages-api/attempt.ts';
-import { FirstCallGate } from './messages-api/first-call-gate.ts';
+import type { Model } from '../../model.ts';
+import type { ModelSettings } from '../../provider.ts';
+import { Attempt } from './attempt.ts';
+import { CacheWarming } from './cache-warming.ts';
 import {
   type Connection,
   clientTransport,
   defaultTransport,
   type MessagesClient,
-} from './messages-api/transport.ts';
-import type { Model } from './model.ts';
+} from './transport.ts';
 
-export type { MessagesClient };
-
-export interface MessagesModelOptions extends Connection {
+export interface MessagesModelOptions extends Connection, ModelSettings {
   /** Any client of the SDK family, such as Bedrock's or Vertex's. It brings its own key and URL. */
   client?: MessagesClient;
-  /** How long a call may go without content. Healthy streams pause for up to three minutes. */
-  idleTimeoutMs: number;
 }
 
 /** The model behind any endpoint that streams the Messages API. */
 export function createMessagesModel(options: MessagesModelOptions): Model {
   const { client, idleTimeoutMs, ...connection } = options;
   const transport = client ? clientTransport(client) : defaultTransport(connection);
-  const gate = new FirstCallGate();
+  const warming = new CacheWarming();
   const inFlight = new Set<Attempt>();
 
   return {
@@ -33,13 +30,13 @@ export function createMessagesModel(options: MessagesModelOptions): Model {
       signal.addEventListener('abort', abort);
       if (signal.aborted) abort();
 
-      const pass = await gate.enter(request.model, request.conversation.prefix, attempt.signal);
-      const outcome = await attempt.run(() => pass(true));
-      pass(false);
+      const report = await warming.wait(request.model, request.conversation.prefix, attempt.signal);
+      const response = await attempt.run(() => report(true));
+      report(false);
 
       signal.removeEventListener('abort', abort);
       inFlight.delete(attempt);
-      return outcome;
+      return response;
     },
 
     close() {

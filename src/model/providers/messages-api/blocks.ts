@@ -1,0 +1,77 @@
+import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type { Block } from '../../../../machines/shared/transcript.ts';
+import type { CallPart, ReplyPart, ReplyTurn, Turn, UserPart } from '../../conversation.ts';
+
+export interface Message {
+  role: Turn['role'];
+  content: ContentBlockParam[];
+}
+
+/** The neutral reading of a reply in the API's blocks. Those with no neutral meaning give no part. */
+export function readBlocks(stored: readonly Block[]): ReplyTurn {
+  const blocks = (stored as ContentBlockParam[]).filter(isSendable);
+  return { role: 'assistant', parts: blocks.flatMap(replyPartOf), blocks };
+}
+
+/** The API's own replies go back untouched. Another provider's lose their thoughts and state. */
+export function blocksOf(turn: Turn): ContentBlockParam[] {
+  if (turn.role === 'assistant' && !turn.provider) return turn.blocks as ContentBlockParam[];
+
+  return turn.parts.flatMap(blockOf).filter(isSendable);
+}
+
+/** The reverse of `blocksOf`. */
+export function turnOf({ role, content }: Message): Turn {
+  return role === 'assistant' ? readBlocks(content) : { role, parts: content.flatMap(userPartOf) };
+}
+
+/** The API refuses blank text, though its models write some. */
+export function isSendable(block: ContentBlockParam): boolean {
+  return block.type !== 'text' || block.text.trim() !== '';
+}
+
+function userPartOf(block: ContentBlockParam): UserPart | [] {
+  switch (block.type) {
+    case 'text':
+      return { type: 'text', text: block.text };
+    case 'tool_result': {
+      const { tool_use_id: call, content, is_error: isError = false } = block;
+      return { type: 'result', call, text: String(content), isError };
+    }
+    default:
+      return [];
+  }
+}
+
+function replyPartOf(block: ContentBlockParam): ReplyPart | [] {
+  switch (block.type) {
+    case 'text':
+      return { type: 'text', text: block.text };
+    case 'thinking':
+      return { type: 'thought', text: block.thinking };
+    case 'tool_use': {
+      const { id, name, input } = block;
+      return { type: 'call', id, name, input: input as CallPart['input'] };
+    }
+    default:
+      return [];
+  }
+}
+
+function blockOf(part: UserPart | ReplyPart): ContentBlockParam | [] {
+  switch (part.type) {
+    case 'text':
+      return { type: 'text', text: part.text };
+    case 'call':
+      return { type: 'tool_use', id: part.id, name: part.name, input: part.input };
+    case 'result':
+      return {
+        type: 'tool_result',
+        tool_use_id: part.call,
+        content: part.text,
+        ...(part.isError && { is_error: true }),
+      };
+    case 'thought':
+      return [];
+  }
+}

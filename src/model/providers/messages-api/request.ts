@@ -1,0 +1,62 @@
+import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type { Conversation } from '../../conversation.ts';
+import { blocksOf, isSendable } from './blocks.ts';
+import { wellFormedJson } from './json.ts';
+import { MessageLog } from './message-log.ts';
+
+const CACHED = { cache_control: { type: 'ephemeral' } } as const;
+
+/** Agents of one kind share their `tools`, and so these bytes. */
+const prefixes = new WeakMap<Conversation['tools'], Buffer>();
+
+/**
+ * The `tools`, `system` and `messages` fields of a request, as pieces of JSON. Only the open turn
+ * is serialised for each request, and the same conversation always gives the same bytes.
+ */
+export function requestFields(conversation: Conversation, postscript = ''): Buffer[] {
+  const blocks = blocksOf(conversation.open);
+
+  // The cache looks only 20 blocks back from a marker. Marking the first block as well finds the
+  // previous request's entry however much mail came since.
+  const marked = blocks.map((block, index) =>
+    index === 0 || index === blocks.length - 1 ? { ...block, ...CACHED } : block,
+  );
+  const open = { role: 'user', content: [...marked, ...textBlocks(postscript)] };
+
+  return [
+    prefixBytes(conversation),
+    conversation.keptIn(MessageLog).bytes,
+    Buffer.from(`${wellFormedJson(open)}]`),
+  ];
+}
+
+function prefixBytes(conversation: Conversation): Buffer {
+  const known = prefixes.get(conversation.tools);
+  if (known) return known;
+
+  const bytes = Buffer.from(prefixJson(conversation));
+  prefixes.set(conversation.tools, bytes);
+  return bytes;
+}
+
+/** Ends with the opening of `messages`. The marker sits on the last block that agents share. */
+function prefixJson(conversation: Conversation): string {
+  const system = textBlocks(conversation.system).map((block) => ({ ...block, ...CACHED }));
+  const tools = conversation.tools.map(({ name, description, inputSchema }, index, all) => ({
+    name,
+    description,
+    input_schema: inputSchema,
+    ...(system.length === 0 && index === all.length - 1 && CACHED),
+  }));
+
+  const fields = {
+    ...(tools.length > 0 && { tools }),
+    ...(system.length > 0 && { system }),
+    messages: [],
+  };
+  return wellFormedJson(fields).slice('{'.length, -']}'.length);
+}
+
+function textBlocks(text: string): ContentBlockParam[] {
+  return [{ type: 'text', text } as const].filter(isSendable);
+}
