@@ -37,7 +37,7 @@ const TEAM = {
     prompt: 'Copy.',
     task_id: id,
   })),
-  ending: 'auto',
+  ending: 'automatic',
 };
 
 /** Reads the README, writes what it read, and hands in. It knows only the neutral types. */
@@ -51,6 +51,7 @@ function copier(onStep = async (_step: number, _signal: AbortSignal) => {}) {
       const [path] = /copy-\w\.txt/.exec(JSON.stringify([finished, open]));
       seen.push({ system, tools, replies, step, path });
       await onStep(step, signal);
+      if (signal.aborted) return { usage, fault: { kind: 'aborted', message: 'Stopped.' } };
 
       const [read] = open.parts.filter((part) => part.type === 'result');
       const action = [

@@ -10,14 +10,17 @@ export interface Message {
 /** The neutral reading of a reply in the API's blocks. Those with no neutral meaning give no part. */
 export function readBlocks(stored: readonly Block[]): ReplyTurn {
   const blocks = (stored as ContentBlockParam[]).filter(isSendable);
-  return { role: 'assistant', parts: blocks.flatMap(replyPartOf), blocks };
+  const parts = blocks.map(replyPartOf).filter((part) => part !== undefined);
+  return { role: 'assistant', parts, blocks };
 }
 
 /** The API's own replies go back untouched. Another provider's lose their thoughts and state. */
 export function blocksOf(turn: Turn): ContentBlockParam[] {
-  if (turn.role === 'assistant' && !turn.provider) return turn.blocks as ContentBlockParam[];
+  if (turn.role === 'user') return turn.parts.map(blockOf);
+  if (!turn.provider) return turn.blocks as ContentBlockParam[];
 
-  return turn.parts.flatMap(blockOf).filter(isSendable);
+  const spoken = turn.parts.filter((part) => part.type !== 'thought');
+  return spoken.map(blockOf).filter(isSendable);
 }
 
 /** The reverse of `blocksOf`. */
@@ -43,7 +46,7 @@ function userPartOf(block: ContentBlockParam): UserPart | [] {
   }
 }
 
-function replyPartOf(block: ContentBlockParam): ReplyPart | [] {
+function replyPartOf(block: ContentBlockParam): ReplyPart | undefined {
   switch (block.type) {
     case 'text':
       return { type: 'text', text: block.text };
@@ -54,11 +57,11 @@ function replyPartOf(block: ContentBlockParam): ReplyPart | [] {
       return { type: 'call', id, name, input: input as CallPart['input'] };
     }
     default:
-      return [];
+      return undefined;
   }
 }
 
-function blockOf(part: UserPart | ReplyPart): ContentBlockParam | [] {
+function blockOf(part: UserPart | CallPart): ContentBlockParam {
   switch (part.type) {
     case 'text':
       return { type: 'text', text: part.text };
@@ -71,7 +74,5 @@ function blockOf(part: UserPart | ReplyPart): ContentBlockParam | [] {
         content: part.text,
         ...(part.isError && { is_error: true }),
       };
-    case 'thought':
-      return [];
   }
 }
