@@ -1,8 +1,8 @@
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { JournalRecord } from '../kernel/record.ts';
-import type { MessagesClient } from '../model/messages-api.ts';
 import type { Model } from '../model/model.ts';
+import type { MessagesClient } from '../model/providers/index.ts';
 import type { ConfigInput } from '../project/config.ts';
 import type { ProjectFiles } from '../project/files.ts';
 import type { Project } from '../project/project.ts';

@@ -137,3 +137,29 @@ test('a refused spawn or message names its cause and leaves nothing behind', asy
   expect(run.status().tasks).toHaveLength(1);
   expect(run.teammates.listAll()).toHaveLength(1);
 });
+
+test('a loop over the bus acknowledges a letter only once its body is done with it', async () => {
+  const team = await led([
+    [send('lead', 'First.'), send('lead', 'Second.'), send('lead', 'Third.')],
+    hang,
+  ]);
+  const unread = async () =>
+    (await (await team.open()).inbox('lead')).map(({ content }) => content);
+  await team.run.teammates.spawn(alice);
+
+  const handling = async () => {
+    for await (const { content } of team.run.bus) {
+      expect((await unread())[0]).toBe(content);
+      if (content === 'Second.') throw new Error('The program fails.');
+    }
+  };
+  await expect(handling()).rejects.toThrow('The program fails.');
+  await team.run.leave();
+
+  const resumed = await team.resume();
+  expect((await next(resumed, 'message')).content).toBe('Second.');
+  expect((await next(resumed, 'message')).content).toBe('Third.');
+  expect(resumed.bus.peek()).toEqual([]);
+  expect(await resumed.bus.read()).toEqual([]);
+  expect(await unread()).toEqual([]);
+});

@@ -61,11 +61,15 @@ function typesOf(): string[] {
       const own = isMember ? path + labelOf(type) : path;
       return [
         ...fieldsOf(type).flatMap(([name, field]) => spell(`${own}.${name}`, field)),
-        ...checker.getIndexInfosOfType(type).flatMap(({ valueType }) => spell(`${own}.*`, valueType)),
+        ...checker
+          .getIndexInfosOfType(type)
+          .flatMap(({ valueType }) => spell(`${own}.*`, valueType)),
       ];
     }
 
-    return fieldsOf(checker.getDeclaredTypeOfSymbol(stored)).flatMap(([name, type]) => spell(name, type));
+    return fieldsOf(checker.getDeclaredTypeOfSymbol(stored)).flatMap(([name, type]) =>
+      spell(name, type),
+    );
   } finally {
     api.close();
   }

@@ -32,7 +32,10 @@ export function setup() {
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true });
     const archive = execFileSync('git', ['archive', commit], { cwd: ROOT, maxBuffer: 2 ** 28 });
-    execFileSync('tar', ['-x', '--exclude=test', '--exclude=biome.json'], { cwd: folder, input: archive });
+    execFileSync('tar', ['-x', '--exclude=test', '--exclude=biome.json'], {
+      cwd: folder,
+      input: archive,
+    });
     execFileSync(process.execPath, ['scripts/build.js'], { cwd: folder });
   }
 }

@@ -22,21 +22,26 @@ const ONE_TASK = { members: ['ann'], tasks: { a: adds('a.txt') } };
 describe.for(RELEASES)('the release $commit', ({ folder, bin }) => {
   const old = ({ repo, env }, ...args) => command(args, { cwd: repo.root, env, bin });
 
-  test.for(stops)('guarantee 31: is killed after record %i, and the run ends as it would have', async (last) => {
-    const team = await stage(SCRIPT, FILES);
-    const child = spawn(process.execPath, [join(import.meta.dirname, 'stop-after.js')], {
-      cwd: team.repo.root,
-      env: team.env,
-      stdio: ['pipe', 'inherit', 'inherit'],
-    });
-    child.stdin.end(JSON.stringify({ library: join(folder, 'dist/index.js'), config: SETTINGS, last }));
-    await once(child, 'close');
+  test.for(stops)(
+    'guarantee 31: is killed after record %i, and the run ends as it would have',
+    async (last) => {
+      const team = await stage(SCRIPT, FILES);
+      const child = spawn(process.execPath, [join(import.meta.dirname, 'stop-after.js')], {
+        cwd: team.repo.root,
+        env: team.env,
+        stdio: ['pipe', 'inherit', 'inherit'],
+      });
+      child.stdin.end(
+        JSON.stringify({ library: join(folder, 'dist/index.js'), config: SETTINGS, last }),
+      );
+      await once(child, 'close');
 
-    const run = await team.resume();
-    approveEverything(run);
+      const run = await team.resume();
+      approveEverything(run);
 
-    expectTheEnd(team, await run.ended);
-  });
+      expectTheEnd(team, await run.ended);
+    },
+  );
 
   test('still opens its run after this version has only read it, and refuses it once it has gone on', async () => {
     const team = await stage(ONE_TASK);

@@ -3,7 +3,7 @@ import type { EffectDefinition, ProtocolDefinition } from '../../../machines/sha
 import type { Effect, Effects } from '../../../machines/shared/effects.ts';
 import { messageOf } from '../../../machines/shared/errors.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
-import { unlessAborted } from '../../model/messages-api/unless-aborted.ts';
+import { unlessAborted } from '../../model/unless-aborted.ts';
 import { checked } from '../../project/reading.ts';
 import { compactionEffects } from './compaction.ts';
 import type { EffectContext, Handlers } from './context.ts';
