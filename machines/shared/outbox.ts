@@ -31,7 +31,12 @@ export type Directive =
   | { type: 'record'; agent: string; entry: Entry }
   | { type: 'publish'; notice: Notice };
 
-/** A named action that does nothing but emit the directives that `decide` returns. */
+/**
+ * A named action that does nothing but emit the directives that `decide` returns.
+ *
+ * @example
+ * const actions = { warn: outbox(({ context }) => send(at.task(context.id), { type: 'LATE' })) };
+ */
 export function outbox<
   Context extends MachineContext,
   Event extends EventObject,
@@ -54,7 +59,12 @@ export function send(to: Address, event: Signal): Directive {
   return { type: 'send', to, event };
 }
 
-/** An address that `at` made says which input its chart takes. */
+/**
+ * Makes an actor of the chart that its address starts with. One from `at` says which input it takes.
+ *
+ * @example
+ * outbox(({ context }) => spawn(`review:${context.id}`, { task: context.id }))
+ */
 export function spawn<Name = unknown>(
   address: AddressOf<Name>,
   input: Name extends ChartName ? Charts[Name]['input'] : unknown,
@@ -70,6 +80,12 @@ export function startOnce(effect: Effect): Directive {
   return { type: 'start', effect, repeatable: false };
 }
 
+/**
+ * Stores a note: bulk that a snapshot refers to but does not hold.
+ *
+ * @example
+ * outbox(({ context }) => keep('trouble', 'The scan failed.', context.id))
+ */
 export function keep<Kind extends keyof Notes>(
   kind: Kind,
   value: Notes[Kind],
@@ -82,10 +98,22 @@ export function take(inbox: string, letters: readonly Letter[]): Directive[] {
   return letters.length > 0 ? [{ type: 'take', inbox, ids: letters.map(({ id }) => id) }] : [];
 }
 
+/**
+ * Adds an event to the run's log.
+ *
+ * @example
+ * outbox(() => publish({ type: 'waiting', from: RUNTIME, reason: 'A scan.', ms: 0 }))
+ */
 export function publish(notice: Notice): Directive {
   return { type: 'publish', notice };
 }
 
+/**
+ * Sends a letter to a member.
+ *
+ * @example
+ * outbox(() => mail(LEAD, { type: 'message', from: RUNTIME, content: 'The scan is slow.' }))
+ */
 export function mail(to: string, draft: Draft): Directive {
   return send(at.member(to), { type: 'MAIL', draft });
 }
@@ -94,10 +122,22 @@ export function reply(caller: Caller, text: string, isError: boolean): Directive
   return send(caller.replyTo, { type: 'ANSWER', call: caller.call, text, isError });
 }
 
+/**
+ * Grants a request. Each request gets one answer or one refusal.
+ *
+ * @example
+ * outbox((_, { caller }) => answer(caller, { accepted: true }))
+ */
 export function answer(caller: Caller, value: object): Directive {
   return reply(caller, JSON.stringify(value), false);
 }
 
+/**
+ * Turns a request down. An agent reads `error` as its tool's result.
+ *
+ * @example
+ * outbox((_, { caller }) => refuse(caller, 'Not on a Friday.'))
+ */
 export function refuse(caller: Caller, error: string): Directive {
   return reply(caller, JSON.stringify({ error }), true);
 }

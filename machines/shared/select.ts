@@ -8,13 +8,23 @@ import { type ActorSnapshot, isIn, type View } from './view.ts';
 
 export type Actor<Chart extends ChartName> = ActorSnapshot<Contexts[Chart], Charts[Chart]['value']>;
 
-/** The actor at an address, or the first one listed under a key. */
+/**
+ * The actor at an address, or the first one listed under a key.
+ *
+ * @example
+ * find(view, at.task('parser'))?.context.owner
+ */
 export function find<Chart extends ChartName>(view: View, to: AddressOf<Chart>) {
   const address = to.startsWith('#') ? view.under(to)[0] : to;
   return address === undefined ? undefined : (view.actor(address) as Actor<Chart> | undefined);
 }
 
-/** An actor that exists for as long as the run does. */
+/**
+ * An actor that exists for as long as the run does.
+ *
+ * @example
+ * the(view, 'merge-queue').context.tip
+ */
 export function the<Chart extends 'run' | 'lead' | 'limiter' | 'merge-queue'>(
   view: View,
   chart: Chart,
@@ -22,6 +32,12 @@ export function the<Chart extends 'run' | 'lead' | 'limiter' | 'merge-queue'>(
   return view.actor(chart) as Actor<Chart>;
 }
 
+/**
+ * Every actor of a chart, or those under an index key.
+ *
+ * @example
+ * all(view, 'task').filter((task) => isIn(task, 'failed'))
+ */
 export function all<Chart extends ChartName>(
   view: View,
   chart: Chart,
@@ -38,11 +54,22 @@ export function hasTag(actor: ActorSnapshot | undefined, tag: Tag): boolean {
   return actor?.keys.includes(listed.tagged(tag)) ?? false;
 }
 
+/**
+ * A note that `keep` stored.
+ *
+ * @example
+ * noteOf(view, 'task', 'parser')?.description
+ */
 export function noteOf<Kind extends keyof Notes>(view: View, kind: Kind, id?: string) {
   return view.note(noteKey(kind, id)) as Notes[Kind] | undefined;
 }
 
-/** Settings are stored in a run's first record, before any other chart hears anything. */
+/**
+ * Settings are stored in a run's first record, before any other chart hears anything.
+ *
+ * @example
+ * settingsOf(view).check
+ */
 export function settingsOf(view: View): Settings {
   return noteOf(view, 'settings') as Settings;
 }

@@ -20,12 +20,22 @@ export interface View {
   inbox(name: string): Inbox;
 }
 
-/** The top-level state, which is the one that `status` names. */
+/**
+ * The top-level state, which is the one that `status` names.
+ *
+ * @example
+ * stateOf(the(view, 'run')) === 'paused'
+ */
 export function stateOf<Value extends StateValue>({ value }: { value: Value }): TopState<Value> {
   return (typeof value === 'string' ? value : Object.keys(value)[0]) as TopState<Value>;
 }
 
-/** Whether an actor exists and is in one of these states, or in a state inside one. */
+/**
+ * Whether an actor exists and is in one of these states, or in a state inside one.
+ *
+ * @example
+ * isIn(find(view, at.teammate('ann')), 'IDLE', 'WORK.listening')
+ */
 export function isIn<Value extends StateValue>(
   actor: { value: Value } | undefined,
   ...states: NoInfer<StatePath<Value>>[]

@@ -67,6 +67,12 @@ function handed(guard: Operand) {
   return (typeof guard === 'string' ? withEvent(guard) : guard) as { type: string };
 }
 
+/**
+ * Passes if every guard does. Each named one gets the event as its params.
+ *
+ * @example
+ * { guard: and(['isFromTheUser', 'approves']), target: 'granted' }
+ */
 export function and<
   Context extends xstate.MachineContext,
   Event extends xstate.EventObject,
@@ -76,6 +82,12 @@ export function and(guards: readonly Operand[]): unknown {
   return xstate.and(guards.map(handed));
 }
 
+/**
+ * Passes if any guard does. Each named one gets the event as its params.
+ *
+ * @example
+ * { guard: or(['isRefusal', 'isCutOff']), target: 'resting' }
+ */
 export function or<
   Context extends xstate.MachineContext,
   Event extends xstate.EventObject,
@@ -85,6 +97,12 @@ export function or(guards: readonly Operand[]): unknown {
   return xstate.or(guards.map(handed));
 }
 
+/**
+ * Passes if the guard does not. A named one gets the event as its params.
+ *
+ * @example
+ * { guard: not('callerIsInCharge'), actions: withEvent('refuse', 'caller') }
+ */
 export function not<
   Context extends xstate.MachineContext,
   Event extends xstate.EventObject,

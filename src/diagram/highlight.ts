@@ -8,7 +8,12 @@ export interface Edge {
   event: string;
 }
 
-/** The `data-state` of every state that is active at `path`, parents included. */
+/**
+ * The `data-state` of every state that is active at `path`, parents included.
+ *
+ * @example
+ * activeStates('WORK.working'); // ['WORK.working', 'WORK']
+ */
 export function activeStates(path: string): string[] {
   return [...new Set(path.split(',').flatMap(lineageOf))].filter((state) => state !== ROOT);
 }
@@ -17,6 +22,10 @@ export function activeStates(path: string): string[] {
  * What to light after a move: states get the class `active`, and edges `taken`. With no `previous`
  * path, the move is the actor's first. Where several routes of `always` transitions fit the move,
  * all of them are given.
+ *
+ * @example
+ * const { teammate } = await diagrams();
+ * highlight(teammate, ['teammate:ann', 'LEASED', 'WORK.working'], 'WORK.preparing');
  */
 export function highlight(
   outline: Outline,

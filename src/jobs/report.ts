@@ -11,7 +11,13 @@ export interface JobReport {
   markdown: string;
 }
 
-/** The report of a review or a batch, from its journal and with no model call. Other runs have none. */
+/**
+ * The report of a review or a batch, from its journal and with no model call. Other runs have none.
+ *
+ * @example
+ * await run.ended;
+ * console.log((await jobReport(run))?.markdown);
+ */
 export async function jobReport(run: Run | StoredRun): Promise<JobReport | undefined> {
   if ('view' in run && !jobOf(run.view)) return undefined;
 

@@ -26,37 +26,113 @@ function onDemand<Options, Result>(
   ): Promise<Result> => (await load())((options ?? {}) as Options, PARTS);
 }
 
-/** Starts read-only reviewers on a range of commits. */
+/**
+ * Starts read-only reviewers on a range of commits.
+ *
+ * @example
+ * const run = await startReview({ range: 'main..HEAD' });
+ * await run.ended;
+ */
 export const startReview = onDemand(
   async () => (await import('../jobs/review/start.ts')).startReview,
 );
-/** Starts one task a file. */
+
+/**
+ * Starts one task a file.
+ *
+ * @example
+ * const run = await startBatch({ each: ['src/*.js'], template: 'Replace var in {file}' });
+ */
 export const startBatch = onDemand(async () => (await import('../jobs/batch/start.ts')).startBatch);
-/** The tasks that `startBatch` would create. */
+
+/**
+ * The tasks that `startBatch` would create.
+ *
+ * @example
+ * const tasks = await planBatch({ each: ['src/*.js'], template: 'Replace var in {file}' });
+ */
 export const planBatch = onDemand(async () => (await import('../jobs/batch/start.ts')).planBatch);
 
-/** All that a run's team changed, as a patch. */
+/**
+ * All that a run's team changed, as a patch.
+ *
+ * @example
+ * process.stdout.write(await diffRun({ stat: true }));
+ */
 export const diffRun = onDemand(async () => (await import('../delivery/land.ts')).diffRun);
-/** Merges a run's branch into the one that is checked out. */
+
+/**
+ * Merges a run's branch into the one that is checked out.
+ *
+ * @example
+ * const { kind } = await landRun({ run: run.id });
+ */
 export const landRun = onDemand(async () => (await import('../delivery/land.ts')).landRun);
-/** Removes a run's worktrees. */
+
+/**
+ * Removes a run's worktrees.
+ *
+ * @example
+ * const { removed, kept } = await cleanRun({ dryRun: true });
+ */
 export const cleanRun = onDemand(async () => (await import('../delivery/clean.ts')).cleanRun);
-/** Removes what the repository's set-ups have downloaded. */
+
+/**
+ * Removes what the repository's set-ups have downloaded.
+ *
+ * @example
+ * const folder = await cleanDownloads();
+ */
 export const cleanDownloads = onDemand(
   async () => (await import('../delivery/clean.ts')).cleanDownloads,
 );
-/** The repository's runs, newest first. */
+
+/**
+ * The repository's runs, newest first.
+ *
+ * @example
+ * for (const { run, live } of await listRuns()) console.log(run, live);
+ */
 export const listRuns = onDemand(async () => (await import('../delivery/runs.ts')).listRuns);
 
-/** Writes a run to one file. */
+/**
+ * Writes a run to one file.
+ *
+ * @example
+ * await exportRun({ file: 'night.partitur' });
+ */
 export const exportRun = onDemand(async () => (await import('../delivery/transfer.ts')).exportRun);
-/** Brings an exported run into this clone. */
+
+/**
+ * Brings an exported run into this clone.
+ *
+ * @example
+ * const { id } = await importRun({ file: 'night.partitur', trust: true });
+ * await resumeRun({ run: id });
+ */
 export const importRun = onDemand(async () => (await import('../delivery/transfer.ts')).importRun);
-/** Checks all that a run needs. */
+
+/**
+ * Checks all that a run needs.
+ *
+ * @example
+ * const failures = (await doctor({ check: true })).filter(({ verdict }) => verdict === 'failure');
+ */
 export const doctor = onDemand(async () => (await import('../delivery/doctor.ts')).doctor);
 
-/** A whole run on a copy of the sample project. Only the model is scripted. */
+/**
+ * A whole run on a copy of the sample project. Only the model is scripted.
+ *
+ * @example
+ * const run = await startDemo({ onEvent: ({ type }) => console.log(type) });
+ * await run.ended;
+ */
 export const startDemo = onDemand(async () => (await import('../demo/demo.ts')).startDemo);
 
-/** Joins a pool, to run commands and checks for runs on other hosts. */
+/**
+ * Joins a pool, to run commands and checks for runs on other hosts.
+ *
+ * @example
+ * const worker = await startWorker({ env: { ...process.env, PARTITUR_POOL: 'builders' } });
+ */
 export const startWorker = onDemand(async () => (await import('../cluster/worker.ts')).startWorker);

@@ -24,7 +24,12 @@ async function projectAt({ cwd = process.cwd(), env = process.env }: TrustOption
   return { home: stateHome(env, root), commonDir, project: await loadProject(filesOnDisk(root)) };
 }
 
-/** What the repository's files ask for, and whether the user has trusted exactly that. */
+/**
+ * What the repository's files ask for, and whether the user has trusted exactly that.
+ *
+ * @example
+ * const { trusted, parts } = await inspectTrust();
+ */
 export async function inspectTrust(options: TrustOptions = {}): Promise<Trust> {
   const { home, commonDir, project } = await projectAt(options);
   return { trusted: isTrusted(home, commonDir, project), parts: sensitiveParts(project) };
@@ -33,6 +38,10 @@ export async function inspectTrust(options: TrustOptions = {}): Promise<Trust> {
 /**
  * Remembers that the user trusts what the repository's files ask for now.
  * Pass the `parts` that the user was shown, and files that changed meanwhile are refused.
+ *
+ * @example
+ * const { parts } = await inspectTrust();
+ * if (await userAgreesTo(parts)) await trustProject({ parts });
  */
 export async function trustProject(
   options: TrustOptions & { parts?: string[] } = {},

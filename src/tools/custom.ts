@@ -43,7 +43,18 @@ function takesAnObject(schema: z.ZodType): boolean {
   return z.toJSONSchema(schema, { io: 'input' }).type === 'object';
 }
 
-/** A program's own tool. Its effect class puts it behind the same gates as the built-in ones. */
+/**
+ * A program's own tool. Its effect class puts it behind the same gates as the built-in ones.
+ *
+ * @example
+ * const readTicket = defineTool({
+ *   name: 'read_ticket',
+ *   description: 'The text of a ticket.',
+ *   schema: z.object({ number: z.int() }),
+ *   effect: 'query',
+ *   run: ({ number }) => tickets.get(number),
+ * });
+ */
 export function defineTool<Input>({ run, ...declaration }: CustomTool<Input>): Tool {
   checked(`the tool ${declaration.name}`, declarationSchema, declaration);
 

@@ -16,6 +16,12 @@ export type RunEvent<Type extends keyof Notices = keyof Notices> = {
   [T in Type]: Stamp & Notice<T> & (T extends 'waiting' ? { until: string } : unknown);
 }[Type];
 
+/**
+ * The public events that a record holds.
+ *
+ * @example
+ * run.on('commit', (record) => console.log(eventsOf(record)));
+ */
 export function eventsOf({ seq, time, notices = [] }: JournalRecord): RunEvent[] {
   return notices.map((notice, position) => {
     const stamp = {

@@ -106,7 +106,12 @@ export function statusOf(view: View, tally: Tally) {
 
 const OUTCOME_CODES: Record<Outcome, number> = { done: 0, partial: 1, failed: 1, stalled: 1 };
 
-/** The exit code of a run that has finished or paused. */
+/**
+ * The exit code of a run that has finished or paused.
+ *
+ * @example
+ * process.exitCode = exitCodeOf(await run.ended);
+ */
 export function exitCodeOf({ outcome, pause }: Status): number {
   if (outcome) return OUTCOME_CODES[outcome];
   return CAPS.some((cap) => cap === pause?.reason) ? 4 : 3;

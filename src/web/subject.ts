@@ -38,7 +38,12 @@ const reportSchema = z.object({
   ),
 });
 
-/** The first violation in a report that `partitur verify --json` printed. */
+/**
+ * The first violation in a report that `partitur verify --json` printed.
+ *
+ * @example
+ * await exportPage(await readTrace('report.json'), 'counterexample.html');
+ */
 export async function readTrace(file: string): Promise<Subject> {
   const { violations, charts } = await readReport(file);
   const [violation] = violations;

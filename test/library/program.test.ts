@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { exitCodeOf, UsageError } from '../../src/index.ts';
-import { call, complete, write } from '../../src/testing/index.ts';
+import { call, complete, send, write } from '../../src/testing/index.ts';
 import { stage } from '../support/team.ts';
 
 const alice = { name: 'alice', role: 'developer', prompt: 'Write a.txt.' };

@@ -53,6 +53,13 @@ const java = {
 const artifact = (group, name, version, more = '') =>
   `<groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>${more}`;
 
+const pom = (name, body) =>
+  `<project><modelVersion>4.0.0</modelVersion>${artifact('org.example', name, 1)}
+  <properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+  ${body}
+</project>
+`;
+
 export const PROJECTS = {
   npm: { ...node('node --test'), needs: ['npm'], shell: 'npm install; npm test' },
   pnpm: { ...node('node --test'), needs: ['pnpm'], shell: 'pnpm install; pnpm test' },
@@ -110,15 +117,35 @@ export const PROJECTS = {
     shell: 'mvn -B -q test',
     files: {
       ...java.files,
-      'pom.xml': `<project><modelVersion>4.0.0</modelVersion>${artifact('org.example', 'names', 1)}
-  <properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>
+      'pom.xml': pom(
+        'names',
+        `
   <dependencies>
     <dependency>${artifact('org.apache.commons', 'commons-lang3', '3.14.0')}</dependency>
     <dependency>${artifact('org.junit.jupiter', 'junit-jupiter', '5.10.2', '<scope>test</scope>')}</dependency>
   </dependencies>
-  <build><plugins><plugin>${artifact('org.apache.maven.plugins', 'maven-surefire-plugin', '3.2.5')}</plugin></plugins></build>
-</project>
-`,
+  <build><plugins><plugin>${artifact('org.apache.maven.plugins', 'maven-surefire-plugin', '3.2.5')}</plugin></plugins></build>`,
+      ),
+    },
+  },
+
+  'maven, with a module that needs another': {
+    source: `names/${java.source}`,
+    needs: ['mvn'],
+    shell: 'mvn -B -q test',
+    files: {
+      '.gitignore': 'target\n',
+      'pom.xml': pom(
+        'all',
+        '<packaging>pom</packaging><modules><module>names</module><module>app</module></modules>',
+      ),
+      'names/pom.xml': pom('names', ''),
+      [`names/${java.source}`]: 'public class Names {}\n',
+      'app/pom.xml': pom(
+        'app',
+        `<dependencies><dependency>${artifact('org.example', 'names', 1)}</dependency></dependencies>`,
+      ),
+      'app/src/main/java/App.java': 'class App extends Names {}\n',
     },
   },
 

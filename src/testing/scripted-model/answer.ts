@@ -32,34 +32,66 @@ export interface ErrorAnswer {
 /** What the model does with a request. A string is said; `sse` is sent as it is. */
 export type Answer = string | Part | Part[] | StreamedAnswer | ErrorAnswer | { sse: string };
 
+/**
+ * @example
+ * [say('I will look first.'), read('README.md')]
+ */
 export function say(text: string): Part {
   return { type: 'text', text };
 }
 
+/**
+ * @example
+ * call('submit_plan', { plan: 'One new file.' })
+ */
 export function call(name: string, input: Record<string, unknown> = {}): Part {
   return { type: 'tool_use', name, input };
 }
 
+/**
+ * @example
+ * read('README.md')
+ */
 export function read(path: string): Part {
   return call('read_file', { path });
 }
 
+/**
+ * @example
+ * write('NOTES.md', 'A note.\n')
+ */
 export function write(path: string, content: string): Part {
   return call('write_file', { path, content });
 }
 
+/**
+ * @example
+ * edit('sum.js', 'a - b', 'a + b')
+ */
 export function edit(path: string, oldText: string, newText: string): Part {
   return call('edit_file', { path, old_text: oldText, new_text: newText });
 }
 
+/**
+ * @example
+ * bash('npm test')
+ */
 export function bash(command: string, options: Record<string, unknown> = {}): Part {
   return call('bash', { command, ...options });
 }
 
+/**
+ * @example
+ * send('lead', 'Which version?')
+ */
 export function send(to: string, content: string): Part {
   return call('send_message', { to, content });
 }
 
+/**
+ * @example
+ * [write('LICENSE', 'MIT\n'), complete('Added it.')]
+ */
 export function complete(result = 'Done.'): Part {
   return call('complete_task', { result });
 }

@@ -25,6 +25,9 @@ const EXAMPLE =
  * Lets a person or another program be the model. Request 7 is written to `0007.request.json` and,
  * readably, to `0007.request.txt`, and waits for `0007.answer.json`. An answer that cannot be
  * read gets `0007.error.txt`, and a request whose agent stopped waiting gets `0007.withdrawn.txt`.
+ *
+ * @example
+ * const model = await startScriptedModel(relay('requests'));
  */
 export function relay(directory: string): Responder {
   mkdirSync(directory, { recursive: true, mode: 0o700 });

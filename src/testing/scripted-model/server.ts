@@ -45,7 +45,13 @@ export interface ScriptedModel {
   close(): Promise<void>;
 }
 
-/** Serves the streaming Messages API on loopback, as strictly as the real one, from a script. */
+/**
+ * Serves the streaming Messages API on loopback, as strictly as the real one, from a script.
+ *
+ * @example
+ * const model = await startScriptedModel(() => 'Nothing to do.');
+ * await startRun({ goal: 'Look around.', env: { ...process.env, ...model.env } });
+ */
 export async function startScriptedModel(
   respond: Responder,
   { port = 0, window = 1_000_000 }: ScriptedModelOptions = {},

@@ -55,6 +55,9 @@ export interface TeamScript {
 /**
  * Plays the model for a whole team. Each answer follows from its request alone, so a script holds
  * through retries, crashes and any order of calls.
+ *
+ * @example
+ * scriptedTeam({ members: ['ann'], tasks: { a: { script: [write('a.txt', 'a'), complete()] } } })
  */
 export function scriptedTeam(team: TeamScript): Responder {
   const members = (team.members ?? []).map((member) =>
@@ -89,6 +92,9 @@ export function scriptedTeam(team: TeamScript): Responder {
 /**
  * Gives each answer once, and the last from then on. It is the one helper with a memory, for
  * faults: a retry sends the same request again, and a plain line would fail it for ever.
+ *
+ * @example
+ * const script = [inTurn({ status: 529 }, complete())];
  */
 export function inTurn(...lines: (Answer | Improviser)[]): Improviser {
   let asked = 0;
