@@ -1,7 +1,10 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { complete, write } from '../src/testing/index.ts';
 import { builtInTools } from '../src/tools/toolbox.ts';
+import { commitsOf } from './support/script.ts';
+import { stage } from './support/team.ts';
 
 const ROOT = join(import.meta.dirname, '..');
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
@@ -33,6 +36,19 @@ test('every link between pages leads to a file', () => {
 
   expect(links.length).toBeGreaterThan(20);
   expect(links.filter((path) => !existsSync(join(ROOT, path)))).toEqual([]);
+});
+
+test('the record that the manual works through is one that a run writes', async () => {
+  const [, text] = /```json\n(.*?)```/s.exec(read('docs/architecture.md'));
+  const team = await stage({
+    members: ['ann'],
+    tasks: { a: { script: [[write('b', ''), complete()]] } },
+  });
+  await team.run({ team: 1 });
+
+  const records = await commitsOf(await team.open());
+
+  expect(records.find(({ notes }) => notes?.['result:a'])).toMatchObject(JSON.parse(text));
 });
 
 test('the manual names every tool', () => {
