@@ -1,7 +1,7 @@
 import type { Address } from '../../machines/shared/addresses.ts';
 import type { Effect } from '../../machines/shared/effects.ts';
 import type { Signal } from '../../machines/shared/signals.ts';
-import { Deadlines } from './deadlines.ts';
+import { type Clock, Deadlines, systemClock } from './deadlines.ts';
 import type { Cause, JournalRecord, PendingEffect } from './record.ts';
 import { lost, lostEffects } from './recovery.ts';
 import { type Protocol, type Step, step } from './step.ts';
@@ -20,6 +20,8 @@ export interface HostOptions {
   recorded(record: JournalRecord): void;
   /** The journal or a chart failed. The host has stopped, and the run is as last synced. */
   broken(error: unknown): void;
+  /** By default, the system's. */
+  clock?: Clock;
 }
 
 interface Running {
@@ -45,9 +47,8 @@ export class Host {
 
   constructor(options: HostOptions) {
     this.#options = options;
-    this.#deadlines = new Deadlines(options.world.clock, (timer) => {
-      this.#post([{ type: 'timeout', timer }]);
-    });
+    const fire = (timer: string) => this.#post([{ type: 'timeout', timer }]);
+    this.#deadlines = new Deadlines(options.world.clock, fire, options.clock);
   }
 
   get live(): boolean {
@@ -89,9 +90,10 @@ export class Host {
       if (pending.repeatable) controller.abort();
     }
 
-    const timer = setTimeout(() => this.abortAll(), patienceMs);
+    const { clock = systemClock } = this.#options;
+    const callOff = clock.after(patienceMs, () => this.abortAll());
     await Promise.all(this.#unfinished);
-    clearTimeout(timer);
+    callOff();
     await this.#lastSync;
   }
 

@@ -1,4 +1,5 @@
-/** `partitur/testing`: the scripted model, the model checker and the simulation. */
+/** `partitur/testing`: the scripted model, the model checker, the simulation and generated tests. */
 
 export * from '../verify/index.ts';
+export * from './paths/index.ts';
 export * from './scripted-model/index.ts';

@@ -1,5 +1,5 @@
-import { listed } from '../../machines/shared/addresses.ts';
-import type { ChartName, Contexts } from '../../machines/shared/charts.ts';
+import { type Address, chartOf, listed } from '../../machines/shared/addresses.ts';
+import type { ChartName, Contexts, StateOf } from '../../machines/shared/charts.ts';
 import type { ChartDefinition } from '../../machines/shared/definition.ts';
 import { DEAD_LETTERS, type Inbox } from '../../machines/shared/mail.ts';
 import { type ActorSnapshot, stateOf } from '../../machines/shared/view.ts';
@@ -8,11 +8,12 @@ import type { Chart, Reaction } from '../kernel/chart.ts';
 import type { World } from '../kernel/world.ts';
 import { boundedChart } from './charts.ts';
 import { Memo } from './memo.ts';
-import type { State } from './state.ts';
+import type { State } from './surroundings/state.ts';
 
 /**
  * When two states count as one. What is dropped here either decides nothing, or counts towards a
  * limit that no scenario comes near: the window, the token cap, 50 idle messages, 5 repeats.
+ * Fields are dropped by name, so all that a protocol adds is kept.
  */
 
 const FORGET: { [Name in ChartName]?: (snapshot: ActorSnapshot<Contexts[Name]>) => object } = {
@@ -28,8 +29,27 @@ const FORGET: { [Name in ChartName]?: (snapshot: ActorSnapshot<Contexts[Name]>) 
   }),
 };
 
-/** How an actor came to one of these states has no bearing on what happens next. */
-const AT_AN_END = /^(completed|cancelled|approved|rejected|forced|denied|expired|used)$/;
+interface History<Name extends ChartName> {
+  ends: StateOf<Name>[];
+  fields: (keyof Contexts[Name])[];
+}
+
+/** How an actor came to one of these ends has no bearing on what happens next. */
+const HISTORIES: { [Name in ChartName]?: History<Name> } = {
+  task: {
+    ends: ['completed', 'cancelled'],
+    fields: [
+      ...(['blockedBy', 'depth', 'owner', 'attempt', 'slot', 'ownerLeft', 'failedTries'] as const),
+      ...(['retries', 'spent', 'waiter', 'commit', 'savedRef', 'fate'] as const),
+    ],
+  },
+  shutdown: { ends: ['approved', 'rejected', 'forced'], fields: ['by'] },
+  approval: { ends: ['denied', 'expired', 'used'], fields: ['caller', 'scope'] },
+};
+
+/** The built-in notes. Apart from the settings, they hold texts or never change. */
+const INERT_NOTE =
+  /^(settings|prefix|goal|rules|summary|redTip|role|brief|task|result|trouble|plan|question|letter)(:|$)/;
 
 /** The lists whose order decides who is served first. */
 const LINES = [
@@ -38,6 +58,9 @@ const LINES = [
   listed.tagged('submitted'),
   listed.tasksIn('pending'),
 ];
+
+/** More than there will ever be numbers, so that a pair of them can be written as one. */
+const PLACES = 2 ** 26;
 
 const numbers = new Map<string, number>();
 const numbered = new WeakMap<object, number>();
@@ -108,10 +131,21 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
   return abstract;
 }
 
-function describeActor({ value, context, keys }: ActorSnapshot): unknown {
-  const { id, spawned } = context as { id?: string; spawned?: string[] };
-  const isOver = id !== undefined && AT_AN_END.test(stateOf({ value }));
-  return [keys[0], value, isOver ? [id, spawned?.length] : context];
+function describeActor(address: Address, { value, context }: ActorSnapshot): unknown {
+  const history = HISTORIES[chartOf(address) as ChartName];
+  const { ends = [], fields = [] }: { ends?: string[]; fields?: string[] } = history ?? {};
+  if (!ends.includes(stateOf({ value }))) return [value, context];
+
+  return [value, Object.entries(context as object).filter(([field]) => !fields.includes(field))];
+}
+
+/** The notes that a protocol adds, in words. Its charts may decide on them. */
+export function ownNotesOf({ notes }: World): string[] {
+  const texts: string[] = [];
+  for (const key of notes.keys()) {
+    if (!INERT_NOTE.test(key)) texts.push(`${key} ${JSON.stringify(notes.get(key))}`);
+  }
+  return texts;
 }
 
 function describeInbox({ letters }: Inbox): unknown {
@@ -129,24 +163,28 @@ function describeInbox({ letters }: Inbox): unknown {
 export function keyOf({ world, live, ref, spent, aborted, unanswered }: State): string {
   const parts = [numberOnce(world.note('settings') as object, (settings) => settings)];
 
-  for (const [, snapshot] of world.actors) parts.push(numberOnce(snapshot, describeActor));
+  for (const [address, snapshot] of world.actors) {
+    // An actor of an added chart may not have its id in its context.
+    const actor = numberOnce(snapshot, () => describeActor(address, snapshot));
+    parts.push((numberOf(address) + 1) * PLACES + actor);
+  }
   for (const timer of world.timers.keys()) parts.push(numberOf(timer));
   for (const [name, inbox] of world.inboxes) {
     const matters = inbox.letters.length > 0 && name !== DEAD_LETTERS;
     if (matters) parts.push(numberOnce(inbox, describeInbox));
   }
   for (const [address, { seq, effect }] of world.effects) {
-    // The tip that a worktree starts from shows in nothing that the environment says later.
+    // The tip that a worktree starts from shows in nothing that the surroundings say later.
     parts.push(numberOf(`${address} ${effect.kind} ${seq <= world.startedUpTo}`));
   }
   for (const line of LINES) {
     const waiting = world.under(line);
     if (waiting.length > 1) parts.push(numberOf(line + waiting.join()));
   }
-  for (const text of [...aborted, ...unanswered]) parts.push(numberOf(text));
+  for (const text of [...aborted, ...unanswered, ...ownNotesOf(world)]) parts.push(numberOf(text));
   parts.push(numberOf(`${live} ${ref} ${spent}`));
 
-  return Uint32Array.from(parts).sort().join();
+  return Float64Array.from(parts).sort().join();
 }
 
 /** Letter ids need only differ among unread letters, so the count goes back when it can. */

@@ -1,4 +1,4 @@
-import { createMachine } from 'xstate';
+import { type AnyStateMachine, createMachine } from 'xstate';
 import { withChart } from '../../machines/compose.ts';
 import { protocol } from '../../machines/protocol.ts';
 import type { ChartDefinition, ProtocolDefinition } from '../../machines/shared/definition.ts';
@@ -11,14 +11,24 @@ import type { Protocol } from '../kernel/step.ts';
 const HOP_LIMIT = 5_000;
 const ITERATION_LIMIT = 500;
 
-/** Every guard of every chart, as `chart.guard`. */
+/**
+ * Every guard of every chart, as `chart.guard`.
+ *
+ * @example
+ * guardsOf().filter((name) => name.startsWith('task.'));
+ */
 export function guardsOf(definition: ProtocolDefinition = protocol): string[] {
   return Object.entries(definition.charts).flatMap(([name, { machine }]) =>
     Object.keys(machine.implementations.guards).map((guard) => `${name}.${guard}`),
   );
 }
 
-/** A protocol in which one guard, named as `chart.guard`, always passes. */
+/**
+ * A protocol in which one guard, named as `chart.guard`, always passes.
+ *
+ * @example
+ * await verify({ protocol: withGuardForced('task.claimantIsFree'), scenarios: ['claim'] });
+ */
 export function withGuardForced(
   name: string,
   definition: ProtocolDefinition = protocol,
@@ -35,12 +45,13 @@ export function withGuardForced(
   return withChart(chart, machine.provide({ guards: { [guard]: () => true } }), definition);
 }
 
-/** A chart that throws, where XState by default would loop for ever on eventless transitions. */
-export function boundedChart(name: string, definition: ChartDefinition): Chart {
-  const { config, implementations } = definition.machine;
-  const bounded = { ...config, options: { maxIterations: ITERATION_LIMIT } };
+/** A copy that throws, where XState by default would loop for ever on eventless transitions. */
+export function bounded({ config, implementations }: AnyStateMachine): AnyStateMachine {
+  return createMachine({ ...config, options: { maxIterations: ITERATION_LIMIT } }, implementations);
+}
 
-  return compileChart(name, { ...definition, machine: createMachine(bounded, implementations) });
+export function boundedChart(name: string, definition: ChartDefinition): Chart {
+  return compileChart(name, { ...definition, machine: bounded(definition.machine) });
 }
 
 /** Compiles a protocol whose charts throw soon if they never come to rest. */
@@ -54,11 +65,11 @@ export function compileForChecking(
   const charts = Object.entries(definition.charts).map(([name, source]) => {
     const chart = compile(name, source);
 
-    const facts: Chart['facts'] = (view, record, event) => {
+    const facts: Chart['facts'] = (view, snapshot, event) => {
       hops = view === drain ? hops + 1 : 0;
       drain = view;
       if (hops > HOP_LIMIT) throw new Error('The charts did not come to rest.');
-      return chart.facts(view, record, event);
+      return chart.facts(view, snapshot, event);
     };
     return [name, { ...chart, facts }] as const;
   });

@@ -1,13 +1,13 @@
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { abstractChart, keyOf, reuseLetterIds } from './abstraction.ts';
 import { compileForChecking } from './charts.ts';
-import { opening } from './environment/host.ts';
-import { disturbances, ordinaryMoves } from './environment/moves.ts';
 import { type Breach, breachOfState, type Invariant } from './invariants/invariant.ts';
+import { disturbances, ordinaryChoices, startOf } from './offers.ts';
 import type { ScenarioReport } from './report.ts';
 import { boundsOf, type Scenario } from './scenario.ts';
-import { emptyState, type Move, type Stage, type State } from './state.ts';
-import { attempt, CAN_END, hasEnded, replay } from './walk.ts';
+import type { Choice } from './surroundings/choice.ts';
+import { emptyState, type State, type Surroundings } from './surroundings/state.ts';
+import { attempt, CAN_END, exactSurroundings, hasEnded, walk } from './walk.ts';
 
 export interface Search {
   definition: ProtocolDefinition;
@@ -18,8 +18,8 @@ export interface Search {
 /** A distinct state, and the best way there. */
 interface Node {
   parent: Node | null;
-  label: string;
-  /** The nodes with an ordinary move to this one. */
+  choice: Choice;
+  /** The nodes with an ordinary choice to this one. */
   sources: Node[];
   canEnd: boolean;
 }
@@ -28,13 +28,13 @@ interface Node {
 type Layer = ({ node: Node; state: State }[] | undefined)[];
 
 interface Finding extends Breach {
-  labels: string[];
+  choices: Choice[];
 }
 
-function pathTo(node: Node | null): string[] {
-  const labels: string[] = [];
-  for (let at = node; at; at = at.parent) labels.unshift(at.label);
-  return labels;
+function pathTo(node: Node | null): Choice[] {
+  const choices: Choice[] = [];
+  for (let at = node; at; at = at.parent) choices.unshift(at.choice);
+  return choices;
 }
 
 /**
@@ -46,11 +46,16 @@ class Exploration {
   transitions = 0;
   finding: Finding | undefined;
 
-  readonly #stage: Stage;
+  readonly #surroundings: Surroundings;
+  readonly #scenario: Scenario;
   readonly #search: Search;
 
-  constructor(stage: Stage, search: Search) {
-    this.#stage = stage;
+  constructor(scenario: Scenario, search: Search) {
+    const { definition } = search;
+    const protocol = compileForChecking(definition, abstractChart);
+
+    this.#surroundings = { definition, protocol, reusesIds: true };
+    this.#scenario = scenario;
     this.#search = search;
   }
 
@@ -59,10 +64,10 @@ class Exploration {
   }
 
   async run(): Promise<void> {
-    const { scenario } = this.#stage;
+    const scenario = this.#scenario;
     let layer: Layer = [[]];
     let calmer: Layer = [];
-    await this.#follow(null, emptyState(scenario), opening(scenario), layer[0] ?? []);
+    await this.#follow(null, emptyState(), startOf(scenario), layer[0] ?? []);
 
     for (let count = 0; count <= scenario.disturbances && !this.isCutShort; count++) {
       await this.#fill(layer, calmer, count === scenario.disturbances);
@@ -76,14 +81,14 @@ class Exploration {
       const next: Layer[number] = [];
 
       for (const { node, state } of calmer[depth] ?? []) {
-        for (const move of disturbances(this.#stage, state)) {
-          await this.#follow(node, state, move, next);
+        for (const { choice } of disturbances(this.#scenario, state, this.#search.definition)) {
+          await this.#follow(node, state, choice, next);
           if (this.isCutShort) return;
         }
       }
       for (const { node, state } of layer[depth] ?? []) {
-        for (const move of ordinaryMoves(this.#stage, state)) {
-          (await this.#follow(node, state, move, next))?.sources.push(node);
+        for (const choice of ordinaryChoices(this.#scenario, state)) {
+          (await this.#follow(node, state, choice, next))?.sources.push(node);
           if (this.isCutShort) return;
         }
       }
@@ -93,20 +98,24 @@ class Exploration {
     }
   }
 
-  async #follow(parent: Node | null, from: State, move: Move, next: NonNullable<Layer[number]>) {
+  async #follow(
+    parent: Node | null,
+    from: State,
+    choice: Choice,
+    next: NonNullable<Layer[number]>,
+  ) {
     const { invariants } = this.#search;
-    const { label } = move;
     this.transitions += 1;
 
-    const { transition, breach } = await attempt(this.#stage, invariants, from, move);
-    if (breach) return this.#report(breach, [...pathTo(parent), label]);
+    const { transition, breach } = await attempt(this.#surroundings, invariants, from, choice);
+    if (breach) return this.#report(breach, [...pathTo(parent), choice]);
 
     const state = transition.after;
     const key = keyOf(state);
     const known = this.nodes.get(key);
     if (known) return known;
 
-    const node = { parent, label, sources: [], canEnd: hasEnded(state) };
+    const node = { parent, choice, sources: [], canEnd: hasEnded(state) };
     this.nodes.set(key, node);
     reuseLetterIds(state.world);
     next.push({ node, state });
@@ -115,7 +124,7 @@ class Exploration {
     return broken ? this.#report(broken, pathTo(node)) : node;
   }
 
-  /** Goes back from the ends along ordinary moves. Whatever that misses can never end. */
+  /** Goes back from the ends along ordinary choices. Whatever that misses can never end. */
   #findDeadEnd(): void {
     const ending = [...this.nodes.values()].filter(({ canEnd }) => canEnd);
 
@@ -132,23 +141,20 @@ class Exploration {
     if (stuck) this.#report({ invariant: CAN_END, message }, pathTo(stuck));
   }
 
-  #report(breach: Breach, labels: string[]): undefined {
-    this.finding = { ...breach, labels };
+  #report(breach: Breach, choices: Choice[]): undefined {
+    this.finding = { ...breach, choices };
   }
 }
 
 /** Visits every state of one scenario, and stops at the first violation. */
 export async function explore(scenario: Scenario, search: Search): Promise<ScenarioReport> {
-  const { definition } = search;
-  const protocol = compileForChecking(definition, abstractChart);
-
-  const exploration = new Exploration({ protocol, scenario, canonical: true }, search);
+  const exploration = new Exploration(scenario, search);
   await exploration.run();
 
   const violations = [];
   if (exploration.finding) {
-    const { labels, invariant, message } = exploration.finding;
-    const trace = await replay(definition, scenario, labels);
+    const { choices, invariant, message } = exploration.finding;
+    const { trace } = await walk(exactSurroundings(search.definition), [], (_, at) => choices[at]);
     violations.push({ scenario: scenario.name, invariant, message, trace });
   }
 

@@ -2,6 +2,9 @@ import type { EventObject } from 'xstate';
 
 type Facts = Record<string, unknown>;
 
+/** Stands for which facts there are, where a chart asks that. */
+const NAMES = ' names';
+
 /** The next fact that the chart read, and by its value, what came after. Or else the result. */
 interface Branch<Result> {
   fact?: string;
@@ -9,7 +12,8 @@ interface Branch<Result> {
   leaf?: { result: Result };
 }
 
-function tokenOf(value: unknown): unknown {
+function tokenOf(facts: Facts | null | undefined, fact: string): unknown {
+  const value = fact === NAMES ? Object.keys(facts ?? {}) : facts?.[fact];
   return typeof value === 'object' || typeof value === 'string' ? JSON.stringify(value) : value;
 }
 
@@ -24,6 +28,20 @@ function child<Result>(branch: Branch<Result>, token: unknown): Branch<Result> {
   return found;
 }
 
+/** The same facts, which add to `read` what is asked of them. */
+function noting(facts: Facts, read: Set<string>): Facts {
+  const note = <Answer>(fact: string, answer: Answer) => {
+    read.add(fact);
+    return answer;
+  };
+
+  return new Proxy(facts, {
+    get: (_, fact: string) => note(fact, facts[fact]),
+    has: (_, fact) => note(NAMES, fact in facts),
+    ownKeys: () => note(NAMES, Reflect.ownKeys(facts)),
+  });
+}
+
 /**
  * Remembers how an actor in one state reacts to events. A chart reads few of the facts that come
  * with an event, so results are kept in a decision tree over just the facts that were read.
@@ -34,19 +52,22 @@ export class Memo<Result> {
   once(delivered: EventObject, react: (event: EventObject) => Result): Result {
     const { facts, ...event } = delivered as EventObject & { facts?: Facts | null };
 
+    // A chart that a protocol adds may have a bare value or a list as its facts.
+    if (facts !== null && (typeof facts !== 'object' || Array.isArray(facts))) {
+      const whole = child(this.#root, JSON.stringify(delivered));
+      whole.leaf ??= { result: react(delivered) };
+      return whole.leaf.result;
+    }
+
     // Most signals are SETTLED, which carries nothing but its facts.
     const start = child(this.#root, event.type === 'SETTLED' ? event.type : JSON.stringify(event));
 
     let branch = start;
-    while (branch.fact !== undefined) branch = child(branch, tokenOf(facts?.[branch.fact]));
+    while (branch.fact !== undefined) branch = child(branch, tokenOf(facts, branch.fact));
     if (branch.leaf) return branch.leaf.result;
 
     const read = new Set<string>();
-    const get = (target: Facts, fact: string) => {
-      read.add(fact);
-      return target[fact];
-    };
-    const watched = { ...event, facts: facts && new Proxy(facts, { get }) };
+    const watched = { ...event, facts: facts && noting(facts, read) };
     const result = react(watched);
 
     // A result that holds the facts themselves depends on all of them, and this reads them all.
@@ -55,7 +76,7 @@ export class Memo<Result> {
     branch = start;
     for (const fact of read) {
       branch.fact = fact;
-      branch = child(branch, tokenOf(facts?.[fact]));
+      branch = child(branch, tokenOf(facts, fact));
     }
     branch.leaf = { result };
     return result;

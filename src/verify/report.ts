@@ -1,6 +1,6 @@
 import type { JournalRecord } from '../kernel/record.ts';
 
-/** One input, in words, and the commit that it led to. */
+/** One input, in words, and the record that it led to. */
 export interface TraceStep {
   label: string;
   commit: JournalRecord;
@@ -11,7 +11,7 @@ export interface Violation {
   /** The name of the invariant that does not hold. */
   invariant: string;
   message: string;
-  /** Whole from the run's first commit: folding the commits into a `World` replays it. */
+  /** Whole from the run's first record: folding the records into a `World` replays it. */
   trace: TraceStep[];
 }
 

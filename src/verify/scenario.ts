@@ -1,22 +1,9 @@
 import type { Fault } from '../../machines/shared/model.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
-import type { Signal } from '../../machines/shared/signals.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { Command } from '../run/commands.ts';
 import type { MemberInput, TaskInput } from '../tools/schemas.ts';
-
-/** A tool call as a model writes it. */
-export interface Use {
-  name: string;
-  input: Record<string, unknown>;
-}
-
-/** A signal that no tool or command would send, delivered straight to an actor. */
-export interface Stray {
-  label: string;
-  to: string;
-  event: Signal;
-}
+import type { Stray, Use } from './surroundings/choice.ts';
 
 export type GitTrouble = 'red' | 'fails its own check' | 'empty' | 'lost' | 'conflict';
 
@@ -52,18 +39,6 @@ export interface Scenario {
   strays?(view: View): Stray[];
   git?: GitTrouble[];
   crashes?: boolean;
-}
-
-export function use(name: string, input: Use['input'] = {}): Use {
-  return { name, input };
-}
-
-export function task(id: string, terms: Partial<TaskInput> = {}): TaskInput {
-  return { id, subject: `Task ${id}`, description: `Do ${id}.`, ...terms };
-}
-
-export function teammate(name: string, terms: Partial<MemberInput> = {}): MemberInput {
-  return { name, role: 'developer', ...terms };
 }
 
 export function boundsOf({ teammates, tasks, disturbances, description }: Scenario): string[] {

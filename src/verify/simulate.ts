@@ -2,18 +2,14 @@ import type * as FastCheck from 'fast-check';
 import { protocol } from '../../machines/protocol.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { runIs } from '../../machines/shared/select.ts';
-import { compileForChecking } from './charts.ts';
-import { opening } from './environment/host.ts';
-import { disturbances, ordinaryMoves } from './environment/moves.ts';
-import { guarantees } from './invariants/guarantees.ts';
-import { type Breach, breachOfState, type Invariant } from './invariants/invariant.ts';
-import type { TraceStep, Violation } from './report.ts';
+import { guaranteesOf } from './invariants/guarantees.ts';
+import type { Invariant } from './invariants/invariant.ts';
+import { type Disturbance, disturbances, ordinaryChoices, startOf } from './offers.ts';
+import type { Violation } from './report.ts';
+import type { Scenario } from './scenario.ts';
 import { largeScenario, type TeamShape } from './scenarios/large.ts';
-import { emptyState, type Move, type Stage, type State } from './state.ts';
-import { attempt, CAN_END } from './walk.ts';
-
-/** Many times what a task takes, even when it is tried again and again. */
-const STEPS_PER_TASK = 500;
+import type { State, Surroundings } from './surroundings/state.ts';
+import { CAN_END, exactSurroundings, STEPS_PER_TASK, walk } from './walk.ts';
 
 export interface SimulateOptions {
   /** The same seed and options give the same runs. */
@@ -71,59 +67,62 @@ function choose<Item>(items: Item[], pick: number): Item | undefined {
 }
 
 /** There are hundreds of ways to misbehave and few to crash, so each kind gets an equal chance. */
-function upsetOf(stage: Stage, state: State, { kind, pick }: Script['upsets'][number]) {
-  const moves = disturbances(stage, state);
-  const chosen = choose([...new Set(moves.map((move) => move.kind))], kind);
+function upsetOf(offered: Disturbance[], { kind, pick }: Script['upsets'][number]) {
+  const chosen = choose([...new Set(offered.map((one) => one.kind))], kind);
 
   return choose(
-    moves.filter((move) => move.kind === chosen),
+    offered.filter((one) => one.kind === chosen),
     pick,
   );
 }
 
-/** One run, with nothing abstracted: disturbed as the script says, then left to finish. */
-async function walk(stage: Stage, invariants: Invariant[], { upsets, schedule }: Script) {
-  const { scenario } = stage;
-  const trace: TraceStep[] = [];
+/** One run: disturbed as the script says, then left to finish. */
+async function follow(
+  surroundings: Surroundings,
+  invariants: Invariant[],
+  scenario: Scenario,
+  { upsets, schedule }: Script,
+) {
   const kinds: string[] = [];
-  const end = (breach?: Breach) => ({ trace, kinds, breach });
-
-  let state = emptyState(scenario);
-  let move: Move | undefined = opening(scenario);
   let waited = 0;
 
-  while (move && trace.length < STEPS_PER_TASK * (scenario.tasks.length + 1)) {
-    const { transition, breach } = await attempt(stage, invariants, state, move);
-    if (transition) trace.push({ label: move.label, commit: transition.commit });
-    if (breach) return end(breach);
+  function next(state: State, steps: number) {
+    if (steps === 0) return startOf(scenario);
+    if (steps >= STEPS_PER_TASK * (scenario.tasks.length + 1)) return undefined;
 
-    state = transition.after;
-    const broken = breachOfState(invariants, state);
-    if (broken || runIs(state.world, 'finished')) return end(broken);
+    const due = upsets[kinds.length];
+    const isDue = due && waited >= due.wait;
+    const upset = isDue && upsetOf(disturbances(scenario, state, surroundings.definition), due);
+    waited = upset ? 0 : waited + 1;
+    if (!upset) return choose(ordinaryChoices(scenario, state), schedule.next().value);
 
-    const upset = upsets[kinds.length];
-    move = upset && waited >= upset.wait ? upsetOf(stage, state, upset) : undefined;
-    waited = move ? 0 : waited + 1;
-
-    if (move) kinds.push(move.kind ?? '');
-    else move = choose(ordinaryMoves(stage, state), schedule.next().value);
+    kinds.push(upset.kind);
+    return upset.choice;
   }
 
-  return end({ invariant: CAN_END, message: 'The run was left in peace, and did not finish.' });
+  const { trace, state, breach } = await walk(surroundings, invariants, next);
+  if (breach || runIs(state.world, 'finished')) return { trace, kinds, breach };
+
+  const message = 'The run was left in peace, and did not finish.';
+  return { trace, kinds, breach: { invariant: CAN_END, message } };
 }
 
-/** Random runs of a large team, with crashes and faults, held to the checker's invariants. */
+/**
+ * Random runs of a large team, with crashes and faults, held to the checker's invariants.
+ *
+ * @example
+ * const { violations } = await simulate({ seed: 1, members: 16, runs: 100 });
+ */
 export async function simulate(options: SimulateOptions): Promise<SimulationReport> {
   const fc = await import('fast-check');
   const { seed, runs = 20, members = 8 } = options;
-  const compiled = compileForChecking(options.protocol ?? protocol);
-  const invariants = [...guarantees, ...(options.invariants ?? [])];
+  const surroundings = exactSurroundings(options.protocol ?? protocol);
+  const invariants = guaranteesOf(surroundings.definition, options.invariants);
   const report: SimulationReport = { seed, runs: 0, steps: 0, disturbances: {}, violations: [] };
 
   const property = fc.asyncProperty(scripts(fc, members), async (script) => {
     const scenario = largeScenario(script.shape);
-    const stage = { protocol: compiled, scenario, canonical: false };
-    const { trace, kinds, breach } = await walk(stage, invariants, script);
+    const { trace, kinds, breach } = await follow(surroundings, invariants, scenario, script);
 
     // The runs that shrink a failure are not counted.
     if (report.violations.length === 0) {

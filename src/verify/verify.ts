@@ -2,7 +2,7 @@ import { protocol } from '../../machines/protocol.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { explore } from './explore.ts';
-import { guarantees } from './invariants/guarantees.ts';
+import { guaranteesOf } from './invariants/guarantees.ts';
 import type { Invariant } from './invariants/invariant.ts';
 import type { ScenarioReport, VerifyReport } from './report.ts';
 import type { Scenario } from './scenario.ts';
@@ -31,14 +31,21 @@ function scenarioNamed(name: string): Scenario {
   throw new UsageError(`There is no scenario "${name}". Use one of: ${names}.`);
 }
 
-/** Model-checks a protocol. Each scenario reports its first violation, if it has one. */
+/**
+ * Model-checks a protocol. Each scenario reports its first violation, if it has one.
+ *
+ * @example
+ * const { violations } = await verify({ protocol, scenarios: ['merge'] });
+ * for (const { label } of violations[0]?.trace ?? []) console.log(label);
+ */
 export async function verify(options: VerifyOptions = {}): Promise<VerifyReport> {
   const chosen = (options.scenarios ?? scenarios).map((scenario) =>
     typeof scenario === 'string' ? scenarioNamed(scenario) : scenario,
   );
+  const definition = options.protocol ?? protocol;
   const search = {
-    definition: options.protocol ?? protocol,
-    invariants: [...guarantees, ...(options.invariants ?? [])],
+    definition,
+    invariants: guaranteesOf(definition, options.invariants),
     maxStates: options.maxStates ?? MAX_STATES,
   };
 

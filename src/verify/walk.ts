@@ -3,15 +3,27 @@ import { messageOf } from '../../machines/shared/errors.ts';
 import { CAPS } from '../../machines/shared/events.ts';
 import { runIs, the } from '../../machines/shared/select.ts';
 import { compileForChecking } from './charts.ts';
-import { opening } from './environment/host.ts';
-import { disturbances, ordinaryMoves } from './environment/moves.ts';
-import { type Breach, breachOfStep, type Invariant } from './invariants/invariant.ts';
+import {
+  type Breach,
+  breachOfState,
+  breachOfStep,
+  type Invariant,
+} from './invariants/invariant.ts';
 import type { TraceStep } from './report.ts';
-import type { Scenario } from './scenario.ts';
-import { emptyState, type Move, play, type Stage, type State, type Transition } from './state.ts';
+import type { Choice } from './surroundings/choice.ts';
+import { playCauses, stimulusOf } from './surroundings/play.ts';
+import {
+  emptyState,
+  type State,
+  type Surroundings,
+  type Transition,
+} from './surroundings/state.ts';
 
 export const CAN_END = 'the run can always end';
 const NEVER_THROWS = 'the charts come to rest and never throw';
+
+/** Many times what a task takes, even when it is tried again and again. */
+export const STEPS_PER_TASK = 500;
 
 /** A pause that `resume` alone would lift is no end: the run must also get past it. */
 export function hasEnded({ world }: State): boolean {
@@ -19,21 +31,28 @@ export function hasEnded({ world }: State): boolean {
   return runIs(world, 'finished') || CAPS.some((cap) => cap === reason);
 }
 
+/** With nothing abstracted, so that its records are what a host would write. */
+export function exactSurroundings(definition: ProtocolDefinition): Surroundings {
+  return { definition, protocol: compileForChecking(definition), reusesIds: false };
+}
+
 type Attempt =
   { transition: Transition; breach?: undefined } | { transition?: Transition; breach: Breach };
 
-/** Makes a move, and holds the step to the invariants. */
+/** Plays a choice, and holds the step to the invariants. */
 export async function attempt(
-  stage: Stage,
+  surroundings: Surroundings,
   invariants: Invariant[],
   state: State,
-  move: Move,
+  choice: Choice,
 ): Promise<Attempt> {
+  const stimulus = stimulusOf(surroundings, state, choice);
+
   let transition: Transition;
   try {
-    transition = await play(stage, state, move);
+    transition = playCauses(surroundings, state, stimulus, await stimulus.causes());
   } catch (error) {
-    const message = `When ${move.label}: ${messageOf(error)}`;
+    const message = `When ${stimulus.label}: ${messageOf(error)}`;
     return { breach: { invariant: NEVER_THROWS, message } };
   }
 
@@ -41,25 +60,30 @@ export async function attempt(
   return breach ? { transition, breach } : { transition };
 }
 
-/** Plays a path again with nothing abstracted, so that its commits are what a host would write. */
-export async function replay(definition: ProtocolDefinition, scenario: Scenario, labels: string[]) {
-  const stage = { protocol: compileForChecking(definition), scenario, canonical: false };
+export interface Walk {
+  /** A step that throws has no record, so the trace ends just before it. */
+  trace: TraceStep[];
+  state: State;
+  breach?: Breach;
+}
+
+/** Plays what `choose` says, until it says nothing or an invariant breaks. */
+export async function walk(
+  surroundings: Surroundings,
+  invariants: Invariant[],
+  choose: (state: State, steps: number) => Choice | undefined,
+  from = emptyState(),
+): Promise<Walk> {
   const trace: TraceStep[] = [];
+  let state = from;
 
-  let state = emptyState(scenario);
-  let moves = [opening(scenario)];
+  for (let choice = choose(state, 0); choice; choice = choose(state, trace.length)) {
+    const { transition, breach } = await attempt(surroundings, invariants, state, choice);
+    if (transition) trace.push({ label: transition.move.label, commit: transition.commit });
+    state = transition?.after ?? state;
 
-  for (const label of labels) {
-    const move = moves.find((candidate) => candidate.label === label);
-    if (!move) throw new Error(`The search took a step that the real charts do not: ${label}`);
-
-    // A step that throws has no commit, so the trace ends just before it.
-    const { transition } = await attempt(stage, [], state, move);
-    if (!transition) break;
-
-    trace.push({ label, commit: transition.commit });
-    state = transition.after;
-    moves = [...ordinaryMoves(stage, state), ...disturbances(stage, state)];
+    const broken = breach ?? breachOfState(invariants, state);
+    if (broken) return { trace, state, breach: broken };
   }
-  return trace;
+  return { trace, state };
 }

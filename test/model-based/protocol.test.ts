@@ -1,51 +1,55 @@
 import { describe, expect, test } from 'vitest';
-import { type AnyStateMachine, createMachine } from 'xstate';
+import { createMachine } from 'xstate';
 import { protocol } from '../../machines/protocol.ts';
 import type { ChartName } from '../../machines/shared/charts.ts';
-import { compile } from '../../src/kernel/step.ts';
-import { covering, explore, type Path } from './explore.ts';
-import { fingerprint } from './model.ts';
-import { replay } from './replay.ts';
-import { scenarios } from './scenarios/index.ts';
-import { transitionsOf } from './transitions.ts';
+import {
+  generatePaths,
+  replayPath,
+  type ScriptReport,
+  samplesOf,
+  scriptedScenarios,
+  untakenTransitions,
+  withChart,
+} from '../../src/testing/index.ts';
+import { unreachedStates } from '../support/reach.ts';
+import { compareWithOracle } from './compare.ts';
 
 /**
  * Model-based tests, in three steps:
  *
- * 1. xstate/graph generates the paths of the composed charts through each scenario (explore.ts).
- * 2. Between them, those paths must take every transition that the charts define (transitions.ts).
- * 3. Paths that take them all are replayed on the real host, beside an oracle (replay.ts).
+ * 1. xstate/graph generates the paths of the composed charts through each scenario.
+ * 2. Between them, those paths must take every transition that the charts define.
+ * 3. The paths are replayed on the real host, beside an oracle.
  */
 
-const generated: Record<string, Promise<Path[]>> = {};
+const reports: ScriptReport[] = [];
+const paths = await generatePaths({ onScenario: (report) => reports.push(report) });
 
-function pathsOf(name: string): Promise<Path[]> {
-  generated[name] ??= explore(scenarios[name]).then(covering);
-  return generated[name];
+function replayAll(scenario: string, definition = protocol) {
+  return paths
+    .filter((path) => path.scenario === scenario)
+    .map((path) => replayPath(path, { protocol: definition, onStep: compareWithOracle(path) }));
 }
 
-async function untaken(machine: AnyStateMachine): Promise<string[]> {
-  const paths = (await Promise.all(Object.keys(scenarios).map(pathsOf))).flat();
-  const isTaken = (name: string) => paths.some(({ covers }) => covers.has(name));
-
-  return [...transitionsOf(machine).keys()].filter((name) => !isTaken(name));
-}
+test('every scenario is searched completely, and every choice in it is possible', () => {
+  expect(reports.filter(({ complete, unplayed }) => !complete || unplayed.length > 0)).toEqual([]);
+});
 
 describe('generated paths take every transition', () => {
-  test.for(Object.entries(protocol.charts))('of the %s chart', async ([, { machine }]) => {
-    expect(await untaken(machine), 'Reach these from a scenario, or delete them').toEqual([]);
+  test('of every chart', () => {
+    const advice = 'Reach these from a scenario in src/testing/paths/scenarios, or delete them';
+    expect(untakenTransitions(protocol, paths), advice).toEqual([]);
   });
 
-  test('so a new one is reported by name', async () => {
-    const { config } = protocol.charts.team.machine;
+  test('so a new one is reported by name', () => {
     const extended = createMachine({
-      ...config,
+      ...protocol.charts.team.machine.config,
       on: { DISBAND: [{ guard: 'isEmpty', target: '.open' }, {}] },
-      always: { guard: 'isFull' },
+      always: { guard: { type: 'isFull', params: 3 } },
       after: { 1000: '.open' },
     });
 
-    expect(await untaken(extended)).toEqual([
+    expect(untakenTransitions(withChart('team', extended), paths)).toEqual([
       'team: DISBAND #1 [isEmpty] → open',
       'team: DISBAND #2',
       'team: after 1000 → open',
@@ -54,16 +58,13 @@ describe('generated paths take every transition', () => {
   });
 });
 
-describe('the host agrees with the oracle', () => {
-  const production = compile(protocol);
+describe('the host keeps the guarantees and agrees with the oracle', () => {
+  test.for(Object.keys(scriptedScenarios))('%s', (name) => Promise.all(replayAll(name)));
+});
 
-  test.for(Object.keys(scenarios))('%s', async (name) => {
-    for (const path of await pathsOf(name)) {
-      const world = await replay(production, path);
-
-      // The host went the way that was generated, so the coverage above is also its own.
-      expect(fingerprint(world)).toBe(fingerprint(path.end));
-    }
+describe('samples let xstate/graph reach every state of', () => {
+  test.for(Object.entries(protocol.charts))('the %s chart alone', async ([, { machine }]) => {
+    expect(unreachedStates(machine, await samplesOf(machine, { paths }))).toEqual([]);
   });
 });
 
@@ -136,16 +137,10 @@ describe('the oracle notices when', () => {
   ];
 
   test.for(faults)('%s', async ([, name, changes, scenario]) => {
-    const chart = protocol.charts[name];
-    const machine = chart.machine.provide(changes);
-    const faulty = compile({
-      ...protocol,
-      charts: { ...protocol.charts, [name]: { ...chart, machine } },
-    });
+    const faulty = withChart(name, protocol.charts[name].machine.provide(changes));
 
-    const replayAll = async () => {
-      for (const path of await pathsOf(scenario)) await replay(faulty, path);
-    };
-    await expect(replayAll()).rejects.toThrow('The host and the oracle disagree');
+    const errors = await Promise.all(replayAll(scenario, faulty).map((one) => one.catch(String)));
+
+    expect(errors).toContainEqual(expect.stringContaining('The host and the oracle disagree'));
   });
 });

@@ -5,9 +5,10 @@ import { World } from '../../src/kernel/world.ts';
 import { scenarios, verify, withGuardForced } from '../../src/testing/index.ts';
 import { abstractChart, keyOf } from '../../src/verify/abstraction.ts';
 import { compileForChecking } from '../../src/verify/charts.ts';
-import { opening } from '../../src/verify/environment/host.ts';
-import { disturbances, ordinaryMoves } from '../../src/verify/environment/moves.ts';
-import { emptyState, play } from '../../src/verify/state.ts';
+import { disturbances, ordinaryChoices, startOf } from '../../src/verify/offers.ts';
+import { play, stimulusOf } from '../../src/verify/surroundings/play.ts';
+import { emptyState } from '../../src/verify/surroundings/state.ts';
+import { exactSurroundings } from '../../src/verify/walk.ts';
 
 const named = (name) => scenarios.find((scenario) => scenario.name === name);
 
@@ -27,7 +28,7 @@ test('a search that reaches its limit says that it is incomplete', async () => {
   expect(report).toMatchObject({ complete: false, violations: [] });
 });
 
-test('a trace is the shortest, and its commits replay the run up to the violation', async () => {
+test('a trace is the shortest, and its records replay the run up to the violation', async () => {
   const bothBusy = {
     name: 'one worktree at a time',
     state: ({ world }) => world.under('#leased').length > 1 && 'Two are leased.',
@@ -62,40 +63,43 @@ test("neither the user's stop nor an interrupt counts as a way to end", async ()
 });
 
 describe('the abstraction follows the real charts along random paths of', () => {
-  const real = compileForChecking(protocol);
-  const abstract = compileForChecking(protocol, abstractChart);
+  const real = exactSurroundings(protocol);
+  const abstract = {
+    ...real,
+    protocol: compileForChecking(protocol, abstractChart),
+    reusesIds: true,
+  };
 
-  const movesOf = (stage, state, isDisturbed) =>
-    (isDisturbed ? disturbances : ordinaryMoves)(stage, state);
-  const labelsOf = (moves) => moves.map(({ label }) => label).sort();
+  const labelsOf = (state, choices) =>
+    choices.map((choice) => stimulusOf(real, state, choice).label).sort();
   const statesOf = ({ world }) =>
     Object.fromEntries([...world.actors].map(([address, { value }]) => [address, value]));
 
   test.for(scenarios)('$name', async (scenario) => {
-    const realStage = { protocol: real, scenario, canonical: false };
-    const abstractStage = { protocol: abstract, scenario, canonical: true };
-    const begin = async (stage) =>
-      (await play(stage, emptyState(scenario), opening(scenario))).after;
+    const begin = async (surroundings) =>
+      (await play(surroundings, emptyState(), startOf(scenario))).after;
+    const choicesOf = (state, isDisturbed) =>
+      isDisturbed
+        ? disturbances(scenario, state, protocol).map(({ choice }) => choice)
+        : ordinaryChoices(scenario, state);
 
     // As in the search, a state is replaced by the first one that had the same key.
     const firstSeen = new Map();
     const paths = fc.array(fc.nat(999), { minLength: 40, maxLength: 40 });
 
     for (const picks of fc.sample(paths, { seed: 1, numRuns: 15, unbiased: true })) {
-      let [state, image] = [await begin(realStage), await begin(abstractStage)];
+      let [state, image] = [await begin(real), await begin(abstract)];
       let left = scenario.disturbances;
 
       for (const pick of picks) {
         const isDisturbed = pick >= 800 && left-- > 0;
-        const moves = movesOf(realStage, state, isDisturbed);
-        const mirrored = movesOf(abstractStage, image, isDisturbed);
-        expect(labelsOf(mirrored)).toEqual(labelsOf(moves));
-        if (moves.length === 0) continue;
+        const choices = choicesOf(state, isDisturbed);
+        expect(labelsOf(image, choicesOf(image, isDisturbed))).toEqual(labelsOf(state, choices));
+        if (choices.length === 0) continue;
 
-        const move = moves[pick % moves.length];
-        const same = mirrored.find(({ label }) => label === move.label);
-        state = (await play(realStage, state, move)).after;
-        image = (await play(abstractStage, image, same)).after;
+        const choice = choices[pick % choices.length];
+        state = (await play(real, state, choice)).after;
+        image = (await play(abstract, image, choice)).after;
 
         image = firstSeen.get(keyOf(image)) ?? image;
         firstSeen.set(keyOf(image), image);

@@ -1,5 +1,5 @@
-import { FAIL } from '../../src/verify/scenarios/parts.ts';
 import { merge } from '../../src/verify/scenarios/work.ts';
+import { FAIL } from '../../src/verify/surroundings/calls.ts';
 
 /** A third retry takes more disturbances than `merge` allows, unless the task always fails. */
 const hopeless = {

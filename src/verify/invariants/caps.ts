@@ -1,7 +1,7 @@
 import { at } from '../../../machines/shared/addresses.ts';
 import { all, runIs, settingsOf } from '../../../machines/shared/select.ts';
 import { isIn } from '../../../machines/shared/view.ts';
-import { worstCaseOf } from '../environment/model.ts';
+import { isModelEffect, worstCaseOf } from '../surroundings/model.ts';
 import type { Invariant } from './invariant.ts';
 
 export const capInvariants: Invariant[] = [
@@ -10,7 +10,7 @@ export const capInvariants: Invariant[] = [
     state({ world, spent }) {
       const { budget, concurrency, maxTasks } = settingsOf(world);
       const calls = [...world.effects.values()].flatMap(({ effect }) =>
-        'maxTokens' in effect ? worstCaseOf(world, effect) : [],
+        isModelEffect(effect) ? worstCaseOf(world, effect) : [],
       );
       const exposure = calls.reduce((sum, usd) => sum + usd, spent);
 
@@ -35,7 +35,7 @@ export const capInvariants: Invariant[] = [
     step({ commit, after: { world } }) {
       if (isIn(world.actor(at.limiter), 'calls.open')) return false;
 
-      const calls = [...world.effects.values()].filter(({ effect }) => 'maxTokens' in effect);
+      const calls = [...world.effects.values()].filter(({ effect }) => isModelEffect(effect));
       const isNew = calls.some(({ seq }) => seq === commit.seq);
       return isNew && calls.length > 1 && `${calls.length} calls are out while throttled.`;
     },

@@ -2,8 +2,8 @@ import { planRequestId } from '../../../machines/plan-gate/select.ts';
 import { at, LEAD, listed, USER } from '../../../machines/shared/addresses.ts';
 import { all, find, noteOf, runIs, settingsOf, the } from '../../../machines/shared/select.ts';
 import { isIn, type View } from '../../../machines/shared/view.ts';
-import { toolOf } from '../environment/model.ts';
-import { verdictOn } from '../environment/workspace.ts';
+import { toolOf } from '../surroundings/model.ts';
+import { verdictOn } from '../surroundings/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { changesSomething, movesOf, noticesOf, says, toolsStarted } from './observe.ts';
 
@@ -49,7 +49,8 @@ export const controlInvariants: Invariant[] = [
       );
       if (!isAccepted) return false;
 
-      return anyOf(said?.uses, ({ input }) => {
+      const requests = said?.uses.filter(({ name }) => name === 'request_plan');
+      return anyOf(requests, ({ input }) => {
         const name = String(input.teammate);
         const gate = find(world, listed.gateOf(name));
         const isBound = gate

@@ -1,12 +1,14 @@
+import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
+import { whyUndefined } from '../surroundings/effects.ts';
 import { capInvariants } from './caps.ts';
 import { controlInvariants } from './control.ts';
-import type { Invariant } from './invariant.ts';
+import { anyOf, type Invariant } from './invariant.ts';
 import { mailInvariants } from './mail.ts';
 import { recoveryInvariants } from './recovery.ts';
 import { taskInvariants } from './tasks.ts';
 import { teamInvariants } from './team.ts';
 
-export const guarantees: Invariant[] = [
+const guarantees: Invariant[] = [
   ...teamInvariants,
   ...mailInvariants,
   ...taskInvariants,
@@ -14,3 +16,13 @@ export const guarantees: Invariant[] = [
   ...capInvariants,
   ...recoveryInvariants,
 ];
+
+/** All that a run of this protocol is held to, with the user's own invariants last. */
+export function guaranteesOf(definition: ProtocolDefinition, own: Invariant[] = []): Invariant[] {
+  const effectsAreDefined: Invariant = {
+    name: 'every effect has a definition',
+    state: ({ world }) =>
+      anyOf(world.effects, ([address, { effect }]) => whyUndefined(definition, address, effect)),
+  };
+  return [effectsAreDefined, ...guarantees, ...own];
+}

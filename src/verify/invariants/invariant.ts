@@ -1,4 +1,4 @@
-import type { State, Transition } from '../state.ts';
+import type { State, Transition } from '../surroundings/state.ts';
 
 /** What is wrong, in words. Anything else means that all is well. */
 export type Complaint = string | false | null | undefined;

@@ -1,9 +1,9 @@
 import { at, LEAD, RUNTIME, USER } from '../../../machines/shared/addresses.ts';
 import { DEAD_LETTERS, type Letter } from '../../../machines/shared/mail.ts';
-import { all, runIs } from '../../../machines/shared/select.ts';
+import { all, runIs, settingsOf } from '../../../machines/shared/select.ts';
 import { isIn } from '../../../machines/shared/view.ts';
-import { toolOf } from '../environment/model.ts';
-import type { Transition } from '../state.ts';
+import { toolOf } from '../surroundings/model.ts';
+import type { Transition } from '../surroundings/state.ts';
 import { anyOf, type Complaint, type Invariant } from './invariant.ts';
 import { fits, movesOf, noticesOf } from './observe.ts';
 
@@ -16,9 +16,14 @@ function postedTo({ commit }: Transition, name: string): Letter[] {
   return (commit.posted ?? []).filter(({ inbox }) => inbox === name).map(({ letter }) => letter);
 }
 
-/** Every letter that a member had or got is still unread, or has been read once, in its turn. */
+/**
+ * Every letter that a member had or got is still unread, or has been read once, in its turn.
+ * A program that leads has no history to read it into.
+ */
 function mailFault(step: Transition, name: string): Complaint {
   const { before, commit, after } = step;
+  if (name === LEAD && settingsOf(after.world).lead === 'program') return false;
+
   const held = [...before.world.inbox(name).letters, ...postedTo(step, name)];
   const unread = after.world.inbox(name).letters.map(({ id }) => id);
   const gone = held.filter(({ id }) => !unread.includes(id));
@@ -90,7 +95,10 @@ export const mailInvariants: Invariant[] = [
       const wakes = (name: string) =>
         world.inbox(name).letters.some((letter) => isWritten(letter) && !letter.priority);
 
-      if (isIn(world.actor(at.lead), 'IDLE') && wakes(LEAD)) return 'The Lead idles on mail.';
+      // A program that leads reads its mail when it likes.
+      const leadSleeps = isIn(world.actor(at.lead), 'IDLE') && settingsOf(world).lead === 'model';
+      if (leadSleeps && wakes(LEAD)) return 'The Lead idles on mail.';
+
       return anyOf(all(world, 'teammate'), (teammate) => {
         const { name } = teammate.context;
         const sleeps = isIn(teammate, 'IDLE', 'WORK.listening', 'SHUTDOWN.stopped');

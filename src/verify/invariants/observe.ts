@@ -5,9 +5,9 @@ import type { Effect } from '../../../machines/shared/effects.ts';
 import type { Notice, Notices } from '../../../machines/shared/events.ts';
 import { type Actor, find } from '../../../machines/shared/select.ts';
 import { builtInTools } from '../../tools/toolbox.ts';
-import type { Transition } from '../state.ts';
+import type { Transition } from '../surroundings/state.ts';
 
-/** Invariants read states, commits and the tools' declarations, and never a guard or its facts. */
+/** Invariants read states, records and the tools' declarations, and never a guard or its facts. */
 
 export const TOOLS = new Map(builtInTools.map((tool) => [tool.name, tool]));
 

@@ -1,4 +1,5 @@
 import { the } from '../../../machines/shared/select.ts';
+import { isModelEffect } from '../surroundings/model.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { changesSomething } from './observe.ts';
 
@@ -11,7 +12,7 @@ export const recoveryInvariants: Invariant[] = [
       return anyOf(before.world.effects, ([address, pending]) => {
         const { seq, effect } = pending;
         const isOnce =
-          'maxTokens' in effect || (effect.kind === 'tool.run' && changesSomething(effect.name));
+          isModelEffect(effect) || (effect.kind === 'tool.run' && changesSomething(effect.name));
         const isKept = after.world.effects.get(address) === pending;
 
         const hadStarted = seq <= before.world.startedUpTo;
@@ -24,7 +25,7 @@ export const recoveryInvariants: Invariant[] = [
     name: 'guarantee 19: the ledger knows every call in flight, and all that was spent',
     state({ world, spent }) {
       const { ledger } = the(world, 'limiter').context;
-      const calls = [...world.effects.values()].filter(({ effect }) => 'maxTokens' in effect);
+      const calls = [...world.effects.values()].filter(({ effect }) => isModelEffect(effect));
 
       if (ledger.inFlight !== calls.length) {
         return `The ledger has ${ledger.inFlight} calls in flight, and there are ${calls.length}.`;

@@ -1,12 +1,16 @@
 import { at, LEAD } from '../../../machines/shared/addresses.ts';
 import { leadsTo } from '../../../machines/shared/graph.ts';
-import { all, find, settingsOf, the } from '../../../machines/shared/select.ts';
+import { type Actor, all, find, settingsOf, the } from '../../../machines/shared/select.ts';
 import { isIn } from '../../../machines/shared/view.ts';
-import { isGreen, passesOwnCheck, tasksIn } from '../environment/workspace.ts';
+import { isGreen, passesOwnCheck, tasksIn } from '../surroundings/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { changesSomething, fits, movesOf, noticesOf, TOOLS } from './observe.ts';
 
-const HELD = ['in_progress', 'integrating', 'releasing'] as const;
+/** Said by exclusion, so that a task is also held in a state that a protocol adds. */
+function isHeld(task: Actor<'task'>): boolean {
+  const isLetGo = isIn(task, 'blocked', 'pending', 'completed', 'failed', 'skipped', 'cancelled');
+  return !isLetGo && task.context.owner !== null;
+}
 
 export const taskInvariants: Invariant[] = [
   {
@@ -28,9 +32,7 @@ export const taskInvariants: Invariant[] = [
   {
     name: 'guarantee 8: a task has one owner, and an owner one task',
     state({ world }) {
-      const held = all(world, 'task').filter(
-        (task) => isIn(task, ...HELD) && !task.context.ownerLeft,
-      );
+      const held = all(world, 'task').filter((task) => isHeld(task) && !task.context.ownerLeft);
 
       return anyOf(all(world, 'teammate'), ({ context: { name, task } }) => {
         const owned = held.filter(({ context }) => context.owner === name);
@@ -97,11 +99,13 @@ export const taskInvariants: Invariant[] = [
 
   {
     name: 'guarantee 11: the board and the branch agree',
-    state({ world, ref }) {
+    state({ world, ref, inherited }) {
       const landed = tasksIn(ref);
 
       return anyOf(all(world, 'task'), (task) => {
         const { id, readOnly } = task.context;
+        if (inherited.includes(id)) return false;
+
         const times = landed.filter((other) => other === id).length;
 
         if (isIn(task, 'completed')) {
@@ -185,7 +189,7 @@ export const taskInvariants: Invariant[] = [
         const isOver = path.startsWith('closing') && the(world, 'run').context.ending === 'over';
         if (event !== 'SETTLED' || !isOver) return false;
 
-        const held = all(world, 'task').find((task) => isIn(task, ...HELD));
+        const held = all(world, 'task').find(isHeld);
         return held && `The run ended while ${held.context.id} was in hand.`;
       }),
   },
@@ -197,7 +201,8 @@ export const taskInvariants: Invariant[] = [
         const { world, ref } = step.after;
         const { tip, tipCheck } = the(world, 'merge-queue').context;
         const isChecked = tip === ref && tipCheck !== null && isGreen(ref);
-        if ((verified || outcome === 'done') && !isChecked) return `No check passed on ${ref}.`;
+        const needsACheck = verified || (outcome === 'done' && settingsOf(world).check !== null);
+        if (needsACheck && !isChecked) return `No check passed on ${ref}.`;
 
         const open = all(world, 'task').find((task) => !isIn(task, 'completed', 'cancelled'));
         return outcome === 'done' && open && `The run is done, but ${open.context.id} is not.`;

@@ -2,7 +2,7 @@ import { membersOf } from '../../../machines/approval/select.ts';
 import { at, LEAD, listed, RUNTIME, USER } from '../../../machines/shared/addresses.ts';
 import { all, find, noteOf, settingsOf } from '../../../machines/shared/select.ts';
 import { isIn } from '../../../machines/shared/view.ts';
-import { toolOf } from '../environment/model.ts';
+import { toolOf } from '../surroundings/model.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { noticesOf, says, TOOLS, toolsStarted } from './observe.ts';
 
@@ -19,7 +19,16 @@ export const teamInvariants: Invariant[] = [
             membersOf(approval.context).some((member) => member.name === name) &&
             !approval.context.spawned.includes(name),
         );
-        return !isApproved && `${name} was started with no approval.`;
+
+        // One reply can propose a team that `--team` covers, and start it.
+        const isApprovedNow = noticesOf(step, 'approval_decided')?.some(
+          ({ approval, decision }) => {
+            const request = find(step.after.world, at.approval(approval))?.context;
+            const names = request ? membersOf(request).map((member) => member.name) : [];
+            return decision === 'granted' && names.includes(name);
+          },
+        );
+        return !isApproved && !isApprovedNow && `${name} was started with no approval.`;
       }),
   },
 
@@ -60,7 +69,9 @@ export const teamInvariants: Invariant[] = [
   {
     name: 'guarantee 3: a tool works only for those whom it is offered to',
     step(step) {
-      const misuse = (agent: string, name: string) => {
+      const misuse = (agent: string, name: string | undefined) => {
+        if (name === undefined) return false;
+
         const turn = find(step.before.world, at.turn(agent));
         const isOffered = !turn || TOOLS.get(name)?.offeredTo.includes(turn.context.profile);
         return !isOffered && `${agent} used ${name}.`;

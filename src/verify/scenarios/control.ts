@@ -2,9 +2,18 @@ import { planRequestId } from '../../../machines/plan-gate/select.ts';
 import { at, LEAD, listed } from '../../../machines/shared/addresses.ts';
 import { all, questionsOf } from '../../../machines/shared/select.ts';
 import { stateOf, type View } from '../../../machines/shared/view.ts';
-import { COMPLETE, SUBMIT_PLAN } from '../environment/sensible.ts';
-import { type Scenario, task, teammate, use } from '../scenario.ts';
-import { bash, each, message, misrouted, PROSE, READ, WRITE } from './parts.ts';
+import type { Scenario } from '../scenario.ts';
+import {
+  bash,
+  COMPLETE,
+  READ,
+  SUBMIT_PLAN,
+  task,
+  teammate,
+  use,
+  WRITE,
+} from '../surroundings/calls.ts';
+import { each, message, misrouted, PROSE } from './parts.ts';
 
 function review(id: string, approve: boolean) {
   return use('review_plan', { request_id: id, approve });

@@ -2,9 +2,23 @@ import { planRequestId } from '../../../machines/plan-gate/select.ts';
 import { LEAD } from '../../../machines/shared/addresses.ts';
 import { all } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
-import { COMPLETE, proposeTeam, SUBMIT_PLAN, spawnTeammate } from '../environment/sensible.ts';
-import { type Scenario, task, teammate, type Use, use } from '../scenario.ts';
-import { bash, each, FAIL, message, PROSE, READ, SUBAGENT, tasksIn, WRITE } from './parts.ts';
+import type { Scenario } from '../scenario.ts';
+import {
+  bash,
+  COMPLETE,
+  FAIL,
+  proposeTeam,
+  READ,
+  SUBAGENT,
+  SUBMIT_PLAN,
+  spawnTeammate,
+  task,
+  teammate,
+  use,
+  WRITE,
+} from '../surroundings/calls.ts';
+import type { Use } from '../surroundings/choice.ts';
+import { each, message, PROSE, tasksIn } from './parts.ts';
 
 export interface TeamShape {
   members: { readOnly: boolean; requirePlan: boolean; freshContext: boolean }[];

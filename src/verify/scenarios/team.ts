@@ -1,9 +1,20 @@
 import { at, LEAD } from '../../../machines/shared/addresses.ts';
 import { all } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
-import { COMPLETE, proposeTeam, spawnTeammate } from '../environment/sensible.ts';
-import { type Scenario, type Stray, task, teammate, use } from '../scenario.ts';
-import { each, FAIL, message, misrouted, PROSE, READ, SUBAGENT, tasksIn } from './parts.ts';
+import type { Scenario } from '../scenario.ts';
+import {
+  COMPLETE,
+  FAIL,
+  proposeTeam,
+  READ,
+  SUBAGENT,
+  spawnTeammate,
+  task,
+  teammate,
+  use,
+} from '../surroundings/calls.ts';
+import type { Stray } from '../surroundings/choice.ts';
+import { each, message, misrouted, PROSE, tasksIn } from './parts.ts';
 
 function strayClaims(view: View): Stray[] {
   const busy = all(view, 'teammate').filter(({ context }) => context.task !== null);

@@ -1,6 +1,7 @@
 import { LEAD } from '../../../machines/shared/addresses.ts';
-import { type Scenario, task, teammate, use } from '../scenario.ts';
-import { each, message, WRITE } from './parts.ts';
+import type { Scenario } from '../scenario.ts';
+import { task, teammate, use, WRITE } from '../surroundings/calls.ts';
+import { each, message } from './parts.ts';
 
 export const merge: Scenario = {
   name: 'merge',

@@ -1,4 +1,3 @@
-import { FORBIDDEN } from '../moves.ts';
 import {
   answer,
   isAskedToStop,
@@ -129,7 +128,7 @@ export const boardTools: Record<string, Tool> = {
 
     const board = [...s.tasks, ...tasks];
     if (!isInCharge(call) || !isSound(board) || board.length > s.settings.maxTasks) return false;
-    if (specs.some(({ check }) => check === FORBIDDEN)) return false;
+    if (specs.some(({ check }) => check === 'rm')) return false;
 
     s.tasks = board;
     s.chatter = 0;

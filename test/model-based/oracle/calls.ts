@@ -1,4 +1,4 @@
-import type { End } from '../moves.ts';
+import type { End } from '../../../src/verify/surroundings/choice.ts';
 import { approvalTools, ask, mayChangeThings } from './approvals.ts';
 import { boardTools } from './board.ts';
 import {
@@ -61,7 +61,7 @@ export function startCall(s: State, call: Call): void {
   if (typeof result === 'boolean') call.step = result ? 'ok' : 'error';
 }
 
-export function toolJobEnds(s: State, call: Call, as: End['as']): void {
+export function toolEffectEnds(s: State, call: Call, as: End['as']): void {
   if (call.step === 'tool.run') {
     call.step = 'ok';
   } else if (as === 'deny' || !mayChangeThings(s, call)) {

@@ -60,12 +60,13 @@ function paidWorkIsUnderWay(s: State): boolean {
 }
 
 /** Which of several agents goes first is the host's choice. */
-export function callTheModel(s: State, hostsJobs: string[]): boolean {
+export function callTheModel(s: State, hostsEffects: string[]): boolean {
   const { budget, concurrency } = s.settings;
   const inFlight = agentsOf(s).filter(isCalling);
   const inLine = agentsOf(s).filter(({ turn }) => turn === 'wants the model');
   const agent =
-    inLine.find(({ name }) => hostsJobs.some((job) => job.endsWith(` ${name}`))) ?? inLine[0];
+    inLine.find(({ name }) => hostsEffects.some((effect) => effect.endsWith(` ${name}`))) ??
+    inLine[0];
   if (!agent || s.pause || s.ending) return false;
 
   const worstCase = [agent, ...inFlight].reduce((sum, one) => sum + worstCaseOf(one), s.spent);

@@ -1,10 +1,10 @@
-import type { End } from '../moves.ts';
+import type { End } from '../../../src/verify/surroundings/choice.ts';
 import { holderOf, letGo, revoke, startWork } from './board.ts';
 import { answer, post, type Rule, type State, type Task } from './state.ts';
 
 /** Guarantee 11: a task is completed only when it is on the branch and its checks passed. */
 
-export function leaseJobEnds(s: State, task: Task, as: End['as']): void {
+export function leaseEffectEnds(s: State, task: Task, as: End['as']): void {
   if (task.step === 'lease.open') {
     startWork(s, task);
   } else if (task.step === 'lease.close') {
@@ -29,7 +29,7 @@ function sendBack(s: State, task: Task, why: End['as']): void {
   else task.step = 'lease.sync';
 }
 
-export function mergeJobEnds(s: State, as: End['as']): void {
+export function mergeEffectEnds(s: State, as: End['as']): void {
   const { step, tasks } = s.merge as NonNullable<State['merge']>;
   const verdict = s.settings.check ? { check: s.settings.check, isGreen: as !== 'red' } : null;
   s.merge = null;
@@ -76,7 +76,7 @@ export const mergeWhatWaits: Rule = (s) => {
   return s.merge !== null;
 };
 
-export function mergeJobsOf({ merge }: State): string[] {
+export function mergeEffectsOf({ merge }: State): string[] {
   if (!merge) return [];
 
   const subjects = merge.step === 'land' ? [] : merge.tasks.map(({ id }) => id);

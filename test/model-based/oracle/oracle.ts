@@ -1,11 +1,12 @@
 import type { Settings } from '../../../machines/shared/settings.ts';
 import type { Command } from '../../../src/run/commands.ts';
-import { bySender, type End, type Move, type Observation } from '../moves.ts';
+import type { Choice, End } from '../../../src/verify/surroundings/choice.ts';
+import { bySender, type Observation, table } from '../observation.ts';
 import { approvalRules, askForHost, withdrawHostRequests } from './approvals.ts';
 import { isHeld, stateOf } from './board.ts';
-import { isRepeatable, startCall, toolJobEnds } from './calls.ts';
+import { isRepeatable, startCall, toolEffectEnds } from './calls.ts';
 import { callTheModel, chargeLostCall, startClock, taskLimits } from './caps.ts';
-import { leaseJobEnds, mergeJobEnds, mergeJobsOf, mergeWhatWaits } from './merging.ts';
+import { leaseEffectEnds, mergeEffectEnds, mergeEffectsOf, mergeWhatWaits } from './merging.ts';
 import * as run from './run.ts';
 import {
   type Agent,
@@ -25,13 +26,13 @@ import {
   taskOf,
 } from './state.ts';
 import { shutdownRules } from './team.ts';
-import { modelJobEnds, turnRules } from './turns.ts';
+import { modelEffectEnds, turnRules } from './turns.ts';
 
-type HostsChoices = Pick<Observation, 'jobs' | 'tasks'>;
+type TieBreaks = Pick<Observation, 'effects' | 'tasks'>;
 
 /**
  * A reference model of what Partitur promises. It has no charts, actors, messages or journal, and
- * runs no code of the product. A move changes some records, and then rules apply until none does.
+ * runs no code of the product. A choice changes some records, and then rules apply until none does.
  */
 export class Oracle {
   readonly #s: State;
@@ -42,11 +43,11 @@ export class Oracle {
     if (settings.lead === 'model') this.#s.lead.turn = 'model.call';
   }
 
-  /** The host's choices only break ties between steps that the rules allow. */
-  play(move: Move, id: string, host: HostsChoices): void {
+  /** What the host did only breaks ties between steps that the rules allow. */
+  play(choice: Choice, id: string, host: TieBreaks): void {
     const s = this.#s;
-    const wasPaused = s.pause !== null && move.type !== 'restart';
-    apply(s, move, id);
+    const wasPaused = s.pause !== null && choice.type !== 'restart';
+    apply(s, choice, id);
 
     const rules: Rule[] = [
       ...approvalRules,
@@ -60,7 +61,7 @@ export class Oracle {
       run.wakeTheLead,
       run.pauseOrClose,
       run.finishIfNothingLanded,
-      () => callTheModel(s, host.jobs),
+      () => callTheModel(s, host.effects),
     ];
     while (rules.some((rule) => rule(s)));
 
@@ -69,12 +70,10 @@ export class Oracle {
 
   expectation(): Observation {
     const s = this.#s;
-    const table = <Item, Value>(items: Item[], row: (item: Item) => [string, Value]) =>
-      Object.fromEntries(items.map(row));
 
     return {
       run: runStateOf(s),
-      jobs: s.pause ? [] : jobsOf(s).sort(),
+      effects: s.pause ? [] : effectsOf(s).sort(),
       tasks: table(s.tasks, (task) => [
         task.id,
         isHeld(task) ? `${stateOf(s, task)} ${task.owner}` : stateOf(s, task),
@@ -92,7 +91,7 @@ export class Oracle {
   }
 }
 
-function apply(s: State, move: Move, id: string): void {
+function apply(s: State, choice: Choice, id: string): void {
   // The user's commands are the Lead's tools, called by the user.
   let count = 0;
   const call = (name: string, input = {}): Call => {
@@ -108,17 +107,17 @@ function apply(s: State, move: Move, id: string): void {
     return made;
   };
 
-  if (move.type === 'end') jobEnds(s, move);
-  if (move.type === 'user') obey(s, move.command, call);
-  if (move.type === 'refuse host') askForHost(s);
-  if (move.type === 'interrupt') pause(s, 'interrupted');
+  if (choice.type === 'end') effectEnds(s, choice);
+  if (choice.type === 'user') obey(s, choice.command, call);
+  if (choice.type === 'refuse host') askForHost(s);
+  if (choice.type === 'interrupt') pause(s, 'interrupted');
 
-  if (move.type === 'upgrade') {
+  if (choice.type === 'upgrade') {
     for (const member of membersOf(s)) post(member, 'new_rules', 'runtime', 'never');
   }
 
-  if (move.type === 'add') {
-    const { tasks, teammates } = move;
+  if (choice.type === 'add') {
+    const { tasks, teammates } = choice;
     const approval_id = `req_${s.approvals.length + 1}`;
 
     if (tasks.length > 0) startCall(s, call('create_tasks', { tasks }));
@@ -127,18 +126,18 @@ function apply(s: State, move: Move, id: string): void {
     for (const one of teammates) startCall(s, call('spawn_teammate', { approval_id, ...one }));
   }
 
-  if (move.type === 'receive') {
+  if (choice.type === 'receive') {
     call('receive').step = s.settings.lead === 'program' ? 'ok' : 'error';
     if (s.settings.lead === 'program') s.lead.unread = [];
   }
 
-  if (move.type === 'wait') s.now += move.ms;
-  if (move.type === 'restart') {
-    const hasNewPort = move.settings.forward && !s.settings.forward;
+  if (choice.type === 'wait') s.now += choice.ms;
+  if (choice.type === 'restart') {
+    const hasNewPort = choice.settings?.forward && !s.settings.forward;
     if (hasNewPort && s.tip?.isGreen === false) s.tip = null;
     withdrawHostRequests(s);
 
-    s.settings = { ...s.settings, ...move.settings };
+    s.settings = { ...s.settings, ...choice.settings };
     s.pause = null;
     startClock(s);
     recover(s);
@@ -146,7 +145,7 @@ function apply(s: State, move: Move, id: string): void {
   }
 
   const isOutOfTime = s.now >= (s.settings.timeoutMs ?? Number.POSITIVE_INFINITY);
-  if (isOutOfTime && (move.type === 'wait' || move.type === 'restart')) pause(s, 'timeout');
+  if (isOutOfTime && (choice.type === 'wait' || choice.type === 'restart')) pause(s, 'timeout');
 }
 
 function obey(s: State, order: Command, call: (name: string, input?: object) => Call): void {
@@ -176,27 +175,27 @@ function obey(s: State, order: Command, call: (name: string, input?: object) => 
 function recover(s: State): void {
   for (const agent of agentsOf(s).filter(isCalling)) {
     chargeLostCall(s, agent);
-    modelJobEnds(s, agent, { type: 'end', job: agent.turn, as: 'aborted' });
+    modelEffectEnds(s, agent, { as: 'aborted' });
   }
   for (const call of s.calls) {
     if (call.step === 'tool.run' && call.hasStarted && !isRepeatable(call)) call.step = 'error';
   }
 }
 
-function jobEnds(s: State, end: End): void {
-  const [kind, subject] = end.job.split(' ');
+function effectEnds(s: State, end: End): void {
+  const [kind, subject] = end.effect.split(' ');
   const agent = agentsOf(s).find(({ name }) => name === subject);
   const call = s.calls.find(({ id }) => id === subject);
 
-  if (kind.startsWith('model')) modelJobEnds(s, agent as Agent, end);
-  if (kind.startsWith('tool')) toolJobEnds(s, call as Call, end.as);
-  if (kind.startsWith('lease')) leaseJobEnds(s, taskOf(s, subject) as Task, end.as);
+  if (kind.startsWith('model')) modelEffectEnds(s, agent as Agent, end);
+  if (kind.startsWith('tool')) toolEffectEnds(s, call as Call, end.as);
+  if (kind.startsWith('lease')) leaseEffectEnds(s, taskOf(s, subject) as Task, end.as);
   if (kind.startsWith('merge') && !s.merge) run.finish(s);
-  else if (kind.startsWith('merge')) mergeJobEnds(s, end.as);
+  else if (kind.startsWith('merge')) mergeEffectEnds(s, end.as);
   if (kind === 'branch.create') s.hasBranch = true;
 }
 
-function jobsOf(s: State): string[] {
+function effectsOf(s: State): string[] {
   return [
     ...(s.hasBranch ? [] : ['branch.create']),
     ...agentsOf(s)
@@ -205,7 +204,7 @@ function jobsOf(s: State): string[] {
     ...[...s.calls, ...s.tasks]
       .filter(({ step }) => /^(tool|lease)\./.test(step))
       .map(({ step, id }) => `${step} ${id}`),
-    ...mergeJobsOf(s),
+    ...mergeEffectsOf(s),
     ...(run.mayFinish(s) ? ['merge.land'] : []),
   ];
 }

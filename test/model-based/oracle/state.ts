@@ -1,5 +1,4 @@
 import type { Settings } from '../../../machines/shared/settings.ts';
-import type { ToolUse } from '../moves.ts';
 
 /** What the oracle keeps of a run: plain records, changed in place. */
 export interface State {
@@ -76,7 +75,11 @@ export interface Letter {
   wakes: 'now' | 'when all is still' | 'never';
 }
 
-export interface Call extends ToolUse {
+export interface Call {
+  id: string;
+  name: string;
+  // biome-ignore lint/suspicious/noExplicitAny: a model can write anything here.
+  input: Record<string, any>;
   by: string;
   step: 'queued' | 'waits' | 'tool.judge' | 'needs a sandbox' | 'tool.run' | 'ok' | 'error';
   /** Whether a process has had the chance to run it. */

@@ -1,4 +1,4 @@
-import { type End, RETRY_AFTER_MS } from '../moves.ts';
+import type { End } from '../../../src/verify/surroundings/choice.ts';
 import { revoke } from './board.ts';
 import { mayOverlap, startCall } from './calls.ts';
 import {
@@ -19,7 +19,9 @@ import {
 
 /** The agent loop: what follows from a reply or a fault. */
 
-export function modelJobEnds(s: State, agent: Agent, end: End): void {
+type Ending = Pick<End, 'as' | 'calls' | 'retryAfterMs'>;
+
+export function modelEffectEnds(s: State, agent: Agent, end: Ending): void {
   const { turn, cut } = agent;
   const isServed = !end.as || end.as === 'unfinished' || end.as === 'filling the window';
 
@@ -29,7 +31,7 @@ export function modelJobEnds(s: State, agent: Agent, end: End): void {
   if (cut === 'to stop') {
     stopTurn(agent);
   } else if (!isServed) {
-    meetFault(s, agent, `${end.as}`);
+    meetFault(s, agent, end);
   } else if (turn === 'model.summarise') {
     Object.assign(agent, { mustCompact: false, hasReplied: false });
   } else {
@@ -39,7 +41,7 @@ export function modelJobEnds(s: State, agent: Agent, end: End): void {
 
 const endsTheTask = ({ name }: Call) => name === 'complete_task' || name === 'fail_task';
 
-function takeReply(s: State, agent: Agent, { calls = [], as }: End): void {
+function takeReply(s: State, agent: Agent, { calls = [], as }: Ending): void {
   const justAsked = agent.batch.some(({ name }) => name === 'send_message');
   const batch = calls
     .map((use): Call => ({ ...use, by: agent.name, step: 'queued', hasStarted: false }))
@@ -76,18 +78,18 @@ export function remind(s: State, teammate: Teammate): void {
   else if (teammate.task) revoke(s, teammate.task, 'failed');
 }
 
-function meetFault(s: State, agent: Agent, fault: string): void {
+function meetFault(s: State, agent: Agent, { as: fault, retryAfterMs = 0 }: Ending): void {
   const isTooLong = fault === 'overflow' || (fault === 'invalid' && agent.hasReplied);
 
   if (fault === 'throttled' || fault === 'transient') {
-    agent.waited += RETRY_AFTER_MS;
+    agent.waited += retryAfterMs;
     if (agent.waited > s.settings.maxWaitMs) {
       agent.waited = 0;
       pause(s, 'outage');
       return;
     }
 
-    Object.assign(agent, { turn: 'backs off', backsOffUntil: s.now + RETRY_AFTER_MS });
+    Object.assign(agent, { turn: 'backs off', backsOffUntil: s.now + retryAfterMs });
     if (fault === 'throttled') s.throttledUntil = agent.backsOffUntil;
   } else if ((isTooLong || fault === 'truncated') && agent.setbacks < 3) {
     agent.setbacks += 1;

@@ -1,35 +1,37 @@
-import type { Scenario } from '../scenario.ts';
 import {
   ann,
   annAtWork,
   annIdle,
+  complete,
+  lead,
+  oneOf,
+  restart,
+  task,
+  teammate,
+  times,
+  use,
+  wait,
+} from '../choices.ts';
+import type { ScriptedScenario } from '../scenario.ts';
+import {
   askForPlan,
   claim,
-  complete,
   create,
   dismiss,
-  lead,
-  member,
   message,
-  oneOf,
   propose,
   release,
   respond,
-  restart,
   spawn,
   stop,
-  task,
   tell,
-  times,
-  tool,
-  wait,
-} from './cast.ts';
+} from './parts.ts';
 
 /** Mail and shutdown. */
-export const teamScenarios: Record<string, Scenario> = {
+export const teamScenarios: Record<string, ScriptedScenario> = {
   'mail comes before new work': {
     settings: { team: 1 },
-    given: [lead.calls(create(task('a')), propose(member('ann')), spawn('ann'), message('ann'))],
+    given: [lead.calls(create(task('a')), propose(teammate('ann')), spawn('ann'), message('ann'))],
     threads: [[oneOf(ann.speaks, ann.calls(claim('a')))]],
   },
 
@@ -73,7 +75,7 @@ export const teamScenarios: Record<string, Scenario> = {
 
   'a teammate that is asked to stop takes no new task': {
     given: [annIdle, tell('ann'), lead.calls(create(task('a')), dismiss)],
-    threads: [[ann.calls(claim('a'), tool('list_tasks'), tool('list_teammates')), ann.speaks]],
+    threads: [[ann.calls(claim('a'), use('list_tasks'), use('list_teammates')), ann.speaks]],
   },
 
   'mail is read once and in order': {

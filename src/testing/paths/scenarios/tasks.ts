@@ -1,41 +1,44 @@
-import type { Scenario } from '../scenario.ts';
 import {
   ann,
   annAtWork,
-  askForPlan,
-  bash,
   bob,
   bothAtWork,
+  complete,
+  ends,
+  giveUp,
+  lead,
+  oneOf,
+  read,
+  restart,
+  task,
+  team,
+  teammate,
+  times,
+  use,
+  wait,
+  write,
+} from '../choices.ts';
+import type { ScriptedScenario } from '../scenario.ts';
+import {
+  askForPlan,
   broadcast,
   CHECKED,
   cancel,
   claim,
-  complete,
   create,
-  ends,
   GIT,
-  giveUp,
-  lead,
-  member,
-  oneOf,
-  read,
+  ls,
   release,
-  restart,
   retry,
   stop,
-  task,
-  team,
   tell,
-  times,
-  tool,
   update,
-  wait,
-  write,
-} from './cast.ts';
+} from './parts.ts';
 
 /** The board, leases and the merge queue. */
-export const taskScenarios: Record<string, Scenario> = {
+export const taskScenarios: Record<string, ScriptedScenario> = {
   'a claim needs a ready task, the role and the access': {
+    roles: { reviewer: ['read_file'] },
     given: [
       team(
         [
@@ -43,7 +46,7 @@ export const taskScenarios: Record<string, Scenario> = {
           task('b'),
           task('c', { blocked_by: ['a'] }),
         ],
-        member('ann', { role: 'reviewer', read_only: true }),
+        teammate('ann', { role: 'reviewer', read_only: true }),
       ),
       tell('ann'),
       lead.calls(create(task('d', { read_only: true, wake_lead: true }))),
@@ -51,7 +54,7 @@ export const taskScenarios: Record<string, Scenario> = {
     threads: [
       [
         ann.calls(read, claim('a'), claim('b'), claim('c'), claim('d'), read),
-        ann.calls(write, tool('glob', { pattern: '*' })),
+        ann.calls(write, use('glob', { pattern: '*' })),
         oneOf(ann.calls(complete), ann.calls(giveUp)),
       ],
       [lead.speaks],
@@ -59,7 +62,7 @@ export const taskScenarios: Record<string, Scenario> = {
   },
 
   'of two claims one wins': {
-    given: [team([], member('ann'), member('bob')), lead.calls(broadcast)],
+    given: [team([], teammate('ann'), teammate('bob')), lead.calls(broadcast)],
     threads: [
       [lead.calls(create(task('a')))],
       [oneOf(ann.calls(claim('a'), write), ann.speaks)],
@@ -68,14 +71,14 @@ export const taskScenarios: Record<string, Scenario> = {
   },
 
   'a read-only task changes nothing': {
-    given: [team([task('a', { read_only: true })], member('ann', { require_plan: true }))],
-    threads: [[ann.calls(write, bash, complete), ann.calls(complete)], [lead.calls(askForPlan)]],
+    given: [team([task('a', { read_only: true })], teammate('ann', { require_plan: true }))],
+    threads: [[ann.calls(write, ls, complete), ann.calls(complete)], [lead.calls(askForPlan)]],
   },
 
   'the graph changes under way': {
     given: [
       team([task('a'), task('b', { blocked_by: ['a'] }), task('c')]),
-      team([], member('ann')),
+      team([], teammate('ann')),
     ],
     threads: [
       [oneOf(ann.calls(complete), ann.calls(giveUp))],

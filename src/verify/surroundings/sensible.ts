@@ -4,20 +4,18 @@ import { at, listed } from '../../../machines/shared/addresses.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import { all, find, tagged } from '../../../machines/shared/select.ts';
 import { stateOf, type View } from '../../../machines/shared/view.ts';
-import { type Scenario, type Use, use } from '../scenario.ts';
+import { COMPLETE, proposeTeam, SUBMIT_PLAN, spawnTeammate, use } from './calls.ts';
+import type { Additions, Use } from './choice.ts';
 
-export const COMPLETE = use('complete_task', { result: 'Done.' });
-export const SUBMIT_PLAN = use('submit_plan', { plan: 'A plan.' });
-
-export function spawnTeammate(approval: string, name: string, task?: string): Use {
-  return use('spawn_teammate', { approval_id: approval, name, prompt: 'Work.', task_id: task });
+/** What the models of a run are meant to do, beyond finishing the tasks that they get. */
+export interface Brief extends Partial<Additions> {
+  /** Whether the Lead has to ask for the tasks and the team. */
+  staffedByLead?: boolean;
+  /** What a teammate calls before `complete_task`, in the same response. */
+  work?: Use[];
 }
 
-export function proposeTeam(members: Scenario['teammates']): Use {
-  return use('propose_team', { members, rationale: 'Speed.' });
-}
-
-function staff({ tasks, teammates }: Scenario, view: View): Use[] {
+function staff({ tasks = [], teammates = [] }: Brief, view: View): Use[] {
   const proposals = all(view, 'approval', listed.proposals);
 
   if (all(view, 'task').length === 0) return [use('create_tasks', { tasks })];
@@ -33,15 +31,15 @@ function staff({ tasks, teammates }: Scenario, view: View): Use[] {
     .slice(0, 1);
 }
 
-function lead(scenario: Scenario, view: View): Use[] {
+function lead(brief: Brief, view: View): Use[] {
   const [unreviewed] = tagged(view, 'unreviewed');
   const gate = unreviewed && find<'plan-gate'>(view, unreviewed);
   if (gate) return [use('review_plan', { request_id: planRequestId(gate.context), approve: true })];
 
-  return scenario.staffedByLead ? staff(scenario, view) : [];
+  return brief.staffedByLead ? staff(brief, view) : [];
 }
 
-function teammate({ work = [] }: Scenario, name: string, view: View): Use[] {
+function teammate({ work = [] }: Brief, name: string, view: View): Use[] {
   const request = find(view, at.teammate(name))?.context.shutdown.pending;
   if (request) return [use('respond_shutdown', { request_id: request, approve: true })];
 
@@ -53,10 +51,10 @@ function teammate({ work = [] }: Scenario, name: string, view: View): Use[] {
 
 /** What a model that follows its instructions would call now. With no calls, it ends its turn. */
 export function sensibleResponse(
-  scenario: Scenario,
+  brief: Brief,
   { agent, profile }: Effect<'model.call'>,
   view: View,
 ): Use[] {
   if (profile === 'subagent') return [];
-  return profile === 'lead' ? lead(scenario, view) : teammate(scenario, agent, view);
+  return profile === 'lead' ? lead(brief, view) : teammate(brief, agent, view);
 }

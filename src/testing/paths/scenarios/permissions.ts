@@ -1,65 +1,66 @@
-import { FORBIDDEN } from '../moves.ts';
-import type { Scenario } from '../scenario.ts';
 import {
   ann,
   annAtWork,
   annIdle,
   annMustPlan,
-  approve,
-  askForPlan,
-  bash,
   bob,
   bothAtWork,
+  complete,
+  ends,
+  lead,
+  oneOf,
+  plan,
+  read,
+  refuseHost,
+  restart,
+  task,
+  teammate,
+  times,
+  use,
+  user,
+  wait,
+  write,
+} from '../choices.ts';
+import type { ScriptedScenario } from '../scenario.ts';
+import {
+  approve,
+  askForPlan,
   broadcast,
   cancel,
   claim,
-  complete,
   create,
   deny,
   dismiss,
-  ends,
-  lead,
-  member,
+  ls,
   message,
-  oneOf,
-  plan,
   propose,
-  read,
-  refuseHost,
   release,
-  restart,
   retry,
   review,
   spawn,
   stop,
-  task,
   tell,
-  times,
-  tool,
-  user,
-  wait,
-  write,
-} from './cast.ts';
+} from './parts.ts';
 
 /** Approvals, the plan gate and the rules. */
-export const permissionScenarios: Record<string, Scenario> = {
+export const permissionScenarios: Record<string, ScriptedScenario> = {
   'the user decides on a proposal': {
     settings: { onAsk: 'wait' },
     threads: [
-      [lead.calls(propose(member('ann'))), lead.calls(spawn('ann'))],
+      [lead.calls(propose(teammate('ann'))), lead.calls(spawn('ann'))],
       times(2, oneOf(approve('req_1'), deny('req_1'), tell('lead'), tell('lead', true), wait)),
       [oneOf(user({ command: 'hush' }), stop())],
     ],
   },
 
   'a proposal that --team does not cover pauses the run': {
-    given: [lead.calls(propose(member('ann')))],
+    given: [lead.calls(propose(teammate('ann')))],
     threads: [times(2, oneOf(restart(), restart({ team: 1 }), approve('req_1'), stop()))],
   },
 
   'an approval is good for the members it names': {
     settings: { team: 2 },
-    given: [lead.calls(create(task('a')), propose(member('ann'), member('bob')))],
+    given: [lead.calls(create(task('a')), propose(teammate('ann'), teammate('bob')))],
     threads: [
       [
         lead.calls(spawn('ann', 'unknown'), spawn('eve'), spawn('ann', 'a'), spawn('ann')),
@@ -78,15 +79,15 @@ export const permissionScenarios: Record<string, Scenario> = {
           create(task('c'), task('d')),
           create(task('c', { blocked_by: ['c'] })),
           create(task('c', { blocked_by: ['unknown'] })),
-          create(task('c', { check: FORBIDDEN })),
+          create(task('c', { check: 'rm' })),
           create(task('a')),
           cancel('unknown'),
           retry('a'),
-          ...['user', 'ANN', 'a b'].map((name) => propose(member(name))),
-          ...[message('eve'), complete, write, claim('a'), tool('no_such_tool')],
-          ...[read, tool('list_tasks')],
+          ...['user', 'ANN', 'a b'].map((name) => propose(teammate(name))),
+          ...[message('eve'), complete, write, claim('a'), use('no_such_tool')],
+          ...[read, use('list_tasks')],
         ),
-        ann.calls(create(task('c')), cancel('b'), propose(member('eve')), broadcast),
+        ann.calls(create(task('c')), cancel('b'), propose(teammate('eve')), broadcast),
         bob.calls(dismiss, askForPlan, claim('a')),
       ],
     ],
@@ -95,7 +96,7 @@ export const permissionScenarios: Record<string, Scenario> = {
   'a plan is reviewed': {
     given: [annMustPlan],
     threads: [
-      [ann.calls(read, write, bash, complete), ann.calls(plan, write), ann.calls(plan, write)],
+      [ann.calls(read, write, ls, complete), ann.calls(plan, write), ann.calls(plan, write)],
       [oneOf(lead.calls(review(1, true)), lead.calls(review(1, false)), deny('req_plan-a-1-1'))],
       [lead.calls(review(2, true))],
     ],
@@ -106,7 +107,7 @@ export const permissionScenarios: Record<string, Scenario> = {
     threads: [
       [lead.calls(create(task('a')))],
       [lead.calls(askForPlan)],
-      [ann.calls(plan), lead.calls(review(1, true)), ann.calls(bash)],
+      [ann.calls(plan), lead.calls(review(1, true)), ann.calls(ls)],
     ],
     slow: ['tool.judge'],
   },
@@ -138,12 +139,12 @@ export const permissionScenarios: Record<string, Scenario> = {
 
   'a command needs permission': {
     settings: { onAsk: 'wait' },
-    given: [annAtWork, ann.calls(bash, read), ends('tool.judge', 'ask')],
+    given: [annAtWork, ann.calls(ls, read), ends('tool.judge', 'ask')],
     threads: [
       [oneOf(approve('req_2'), deny('req_2'), tell('ann'), wait, restart({ onAsk: 'deny' }))],
       [
         oneOf(
-          lead.calls(tool('review_plan', { request_id: 'req_2', approve: true })),
+          lead.calls(use('review_plan', { request_id: 'req_2', approve: true })),
           ...[askForPlan, dismiss, cancel('a')].map((call) => lead.calls(call)),
         ),
       ],
@@ -152,10 +153,10 @@ export const permissionScenarios: Record<string, Scenario> = {
 
   'allowing a pattern settles all who ask for it': {
     settings: { onAsk: 'wait' },
-    given: [bothAtWork, ann.calls(bash), ends('tool.judge', 'ask')],
+    given: [bothAtWork, ann.calls(ls), ends('tool.judge', 'ask')],
     threads: [
-      [bob.calls(bash), ends('tool.judge', 'ask')],
-      [lead.calls(propose(member('eve')))],
+      [bob.calls(ls), ends('tool.judge', 'ask')],
+      [lead.calls(propose(teammate('eve')))],
       [user({ command: 'approve', id: 'req_2', always: true })],
     ],
   },
@@ -170,12 +171,12 @@ export const permissionScenarios: Record<string, Scenario> = {
 
   'with no sandbox, a user who answers is asked': {
     settings: { onAsk: 'wait' },
-    given: [annAtWork, ann.calls(bash), ends('tool.judge', 'noSandbox')],
+    given: [annAtWork, ann.calls(ls), ends('tool.judge', 'noSandbox')],
     threads: [[approve('req_2')]],
   },
 
   'the rules judge a command': {
-    given: [annAtWork, ann.calls(bash, write)],
+    given: [annAtWork, ann.calls(ls, write)],
     threads: [
       [oneOf(...(['deny', 'ask', 'noSandbox'] as const).map((as) => ends('tool.judge', as)))],
       [oneOf(restart(), tell('ann', true), stop())],

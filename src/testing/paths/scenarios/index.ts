@@ -1,10 +1,11 @@
+import type { ScriptedScenario } from '../scenario.ts';
 import { permissionScenarios } from './permissions.ts';
 import { runScenarios } from './run.ts';
 import { taskScenarios } from './tasks.ts';
 import { teamScenarios } from './team.ts';
 
-/** When a transition is reported as never taken, add the move that leads to it, or a scenario. */
-export const scenarios = {
+/** Between them, these take every transition of the built-in charts. */
+export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...taskScenarios,
   ...teamScenarios,
   ...permissionScenarios,

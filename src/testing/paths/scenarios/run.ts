@@ -1,38 +1,40 @@
-import type { Scenario } from '../scenario.ts';
 import {
   ann,
   annAtWork,
   bob,
   bothAtWork,
-  CHECKED,
-  cancel,
   complete,
-  create,
   delegate,
   ends,
   giveUp,
-  helper,
   interrupt,
   lead,
-  member,
-  message,
   oneOf,
-  propose,
   read,
-  release,
   restart,
-  spawn,
-  stop,
   task,
-  tell,
+  teammate,
   times,
   user,
   wait,
   write,
-} from './cast.ts';
+} from '../choices.ts';
+import type { ScriptedScenario } from '../scenario.ts';
+import {
+  annsSubagent,
+  CHECKED,
+  cancel,
+  create,
+  message,
+  propose,
+  release,
+  spawn,
+  stop,
+  tell,
+} from './parts.ts';
 
 /** Model calls, caps, crashes and the end of a run. */
-export const runScenarios: Record<string, Scenario> = {
+export const runScenarios: Record<string, ScriptedScenario> = {
   'a crash repeats reads and never writes': {
     given: [annAtWork],
     threads: [[ann.calls(read, read, write)], [interrupt], [restart()]],
@@ -43,8 +45,8 @@ export const runScenarios: Record<string, Scenario> = {
     given: [annAtWork, ann.calls(delegate)],
     threads: [
       [
-        helper.calls(read, write, delegate, message('lead')),
-        oneOf(helper.speaks, helper.gets('refused')),
+        annsSubagent.calls(read, write, delegate, message('lead')),
+        oneOf(annsSubagent.speaks, annsSubagent.gets('refused')),
       ],
       [oneOf(tell('ann', true), lead.calls(cancel('a')))],
     ],
@@ -133,7 +135,7 @@ export const runScenarios: Record<string, Scenario> = {
 
   'a whole run': {
     settings: { ...CHECKED, team: 1 },
-    given: [lead.calls(create(task('a')), propose(member('ann')), spawn('ann')), lead.speaks],
+    given: [lead.calls(create(task('a')), propose(teammate('ann')), spawn('ann')), lead.speaks],
     threads: [[oneOf(ann.calls(write, complete), ann.calls(giveUp)), ...times(3, lead.speaks)]],
   },
 

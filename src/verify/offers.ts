@@ -1,0 +1,171 @@
+import { type Address, at, listed } from '../../machines/shared/addresses.ts';
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
+import type { Effect } from '../../machines/shared/effects.ts';
+import { NO_USAGE } from '../../machines/shared/model.ts';
+import { find, noteOf, questionsOf, runIs, the } from '../../machines/shared/select.ts';
+import type { View } from '../../machines/shared/view.ts';
+import type { Command } from '../run/commands.ts';
+import { DEFAULT_SETTINGS } from '../run/settings.ts';
+import type { Scenario } from './scenario.ts';
+import type { Choice, End, Start } from './surroundings/choice.ts';
+import {
+  endOf,
+  ordinaryEndOf,
+  successOf,
+  underWay,
+  unusualEndsOf,
+} from './surroundings/effects.ts';
+import { isModelEffect, type ModelEffect, worstCaseOf } from './surroundings/model.ts';
+import type { Brief } from './surroundings/sensible.ts';
+import type { State } from './surroundings/state.ts';
+
+/** Which choices the checker and the simulation are offered: ordinary ones, and disturbances. */
+
+export interface Disturbance {
+  kind: string;
+  choice: Choice;
+}
+
+const MODEL = 'abstract';
+
+/** At this price the longest reply costs a dollar. */
+const OUTPUT_PRICE = 31.25;
+
+/** A run must be able to end without waiting this long, so such a timer counts as a disturbance. */
+const LONG_WAIT_MS = 3_600_000;
+
+export function startOf(scenario: Scenario): Start {
+  const { tasks, teammates, staffedByLead, startsRed, roles, settings } = scenario;
+
+  return {
+    type: 'start',
+    base: startsRed ? 'base!' : 'base',
+    roles,
+    settings: {
+      ...DEFAULT_SETTINGS,
+      check: 'test',
+      model: MODEL,
+      leadModel: MODEL,
+      // Calls are free unless the scenario sets a budget, since only then can their cost matter.
+      prices: { [MODEL]: { ...NO_USAGE, output: settings?.budget ? OUTPUT_PRICE : 0 } },
+      ...settings,
+    },
+    ...(staffedByLead ? { goal: 'A goal.' } : { goal: '', tasks, teammates }),
+  };
+}
+
+function user(command: Command): Choice {
+  return { type: 'user', command };
+}
+
+/** The clock stands still, and any timer may be the next to fire. */
+function timeouts({ world, live }: State, long: boolean): Choice[] {
+  if (!live) return [];
+
+  return [...world.timers]
+    .filter(([, { due }]) => due - world.clock >= LONG_WAIT_MS === long)
+    .map(([timer]) => ({ type: 'wait', ms: 0, timer }));
+}
+
+function restart(view: View, ref?: string): Choice {
+  // The user takes the advice that comes with this pause, which would otherwise come again.
+  const isHeld = the(view, 'run').context.pause?.reason === 'sandbox';
+  return { type: 'restart', settings: isHeld ? { onAsk: 'wait' } : {}, ref };
+}
+
+/** What happens when all goes well. The user answers and resumes, but never stops the run. */
+export function ordinaryChoices(brief: Brief, state: State): Choice[] {
+  const { world, live } = state;
+  if (runIs(world, 'finished')) return [];
+
+  const choices = [
+    ...underWay(state).map(([address, { effect }]) => ordinaryEndOf(brief, state, address, effect)),
+    ...timeouts(state, false),
+    ...questionsOf(world).map((id) => user({ command: 'approve', id })),
+  ];
+  if (!live) choices.push(runIs(world, 'closing') ? { type: 'close' } : restart(world));
+  return choices;
+}
+
+function ofKind(kind: string, choices: Choice[] = []): Disturbance[] {
+  return choices.map((choice) => ({ kind, choice }));
+}
+
+function modelTrouble(scenario: Scenario, state: State, address: Address, effect: ModelEffect) {
+  const { mischief, faults = [] } = scenario;
+  const responses = effect.kind === 'model.call' ? mischief?.(effect.agent, state.world) : [];
+  const isDear = worstCaseOf(state.world, effect) > 0;
+  const failures: End['as'][] = isDear ? [...faults, 'broken at its end'] : faults;
+
+  // The reply can win the race against the abort.
+  const late = state.aborted.includes(address) ? [successOf(scenario, state, address, effect)] : [];
+  const misbehaviour = responses?.map((calls) => endOf(address, effect, { calls }));
+  const failed = failures.map((as) => endOf(address, effect, { as }));
+
+  return [
+    ...ofKind('late reply', late),
+    ...ofKind(`misbehaving ${effect.profile === 'lead' ? 'Lead' : 'agent'}`, misbehaviour),
+    ...ofKind('fault', failed),
+  ];
+}
+
+function gitTrouble({ git = [] }: Scenario, view: View, address: Address, effect: Effect): End[] {
+  if (effect.kind === 'merge.build' && git.includes('conflict')) {
+    return effect.submissions.map(({ task }) => endOf(address, effect, { as: 'conflict', task }));
+  }
+  if (effect.kind !== 'lease.commit') return [];
+
+  return git
+    .filter(
+      (kind) => kind !== 'fails its own check' || noteOf(view, 'task', effect.lease.task)?.check,
+    )
+    .map((kind) => endOf(address, effect, { as: kind === 'conflict' ? 'unresolved' : kind }));
+}
+
+function latecomers({ latecomer }: Scenario, view: View): Choice[] {
+  const isDue = latecomer && !find(view, listed.named(latecomer.name));
+  return isDue ? [{ type: 'add', tasks: [], teammates: [latecomer] }] : [];
+}
+
+function crashes({ world, live, ref }: State): Choice[] {
+  if (!live) return [];
+
+  const landing = world.effects.get(at.mergeQueue)?.effect;
+  const isMoving = landing?.kind === 'merge.land' && landing.next !== ref;
+  return [
+    restart(world),
+    ...(isMoving ? [restart(world, landing.next)] : []),
+    { type: 'interrupt' },
+  ];
+}
+
+/** All else that the scenario, or an effect that the protocol adds, lets happen. */
+export function disturbances(
+  scenario: Scenario,
+  state: State,
+  definition: ProtocolDefinition,
+): Disturbance[] {
+  const { world } = state;
+  if (runIs(world, 'finished')) return [];
+
+  const ends = underWay(state).flatMap(([address, { effect }]) =>
+    isModelEffect(effect)
+      ? modelTrouble(scenario, state, address, effect)
+      : [
+          ...ofKind('git', gitTrouble(scenario, world, address, effect)),
+          ...ofKind(effect.kind, unusualEndsOf(definition, address, effect)),
+        ],
+  );
+  const strays = scenario.strays?.(world).map((stray): Choice => ({ ...stray, type: 'stray' }));
+  const denials = questionsOf(world).map((id) => user({ command: 'deny', id }));
+
+  return [
+    ...ends,
+    ...ofKind('stray', strays),
+    ...ofKind('timeout', timeouts(state, true)),
+    ...ofKind('denial', denials),
+    ...ofKind('command', scenario.commands?.(world).map(user)),
+    ...ofKind('command', latecomers(scenario, world)),
+    ...ofKind('crash', scenario.crashes ? crashes(state) : []),
+  ];
+}

@@ -1,0 +1,76 @@
+import { protocol } from '../../machines/protocol.ts';
+import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
+import { all, runIs, settingsOf, the } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { JournalRecord } from '../kernel/record.ts';
+import { World } from '../kernel/world.ts';
+import { migrate } from '../store/migrations/index.ts';
+import { guaranteesOf } from './invariants/guarantees.ts';
+import type { Invariant } from './invariants/invariant.ts';
+import { ordinaryChoices } from './offers.ts';
+import type { Choice } from './surroundings/choice.ts';
+import { emptyState, type State } from './surroundings/state.ts';
+import { CAN_END, exactSurroundings, hasEnded, STEPS_PER_TASK, type Walk, walk } from './walk.ts';
+
+export interface ResumeToEndOptions {
+  protocol?: ProtocolDefinition;
+  /** Held beside the built-in guarantees. */
+  invariants?: Invariant[];
+  /** What the user changes on resuming, such as a cap. */
+  settings?: Partial<Settings>;
+}
+
+/** What a stored run believes of its surroundings is taken for true. Its host is dead. */
+function stateAfter(records: readonly JournalRecord[]): State {
+  const world = new World();
+  for (const record of records) world.apply(migrate(record));
+
+  return {
+    ...emptyState(),
+    world,
+    live: false,
+    ref: the(world, 'merge-queue').context.tip,
+    unanswered: all(world, 'turn').flatMap(({ context: { agent, batch } }) =>
+      [...batch.open, ...batch.queue].map(({ id }) => `${agent} ${id}`),
+    ),
+    inherited: all(world, 'task').flatMap(({ context }) => (context.commit ? context.id : [])),
+  };
+}
+
+function nextChoice(state: State): Choice | undefined {
+  if (hasEnded(state)) return undefined;
+
+  const [ordinary] = ordinaryChoices({}, state);
+  const waitsForTheUser =
+    settingsOf(state.world).ending === 'manual' && runIs(state.world, 'running');
+  return ordinary ?? (waitsForTheUser ? { type: 'user', command: { command: 'stop' } } : undefined);
+}
+
+/**
+ * Migrates and folds a stored run, resumes it, and makes ordinary choices until it finishes or
+ * pauses at a cap. The user stops a run that ends only on their word, once nothing else happens.
+ *
+ * @example
+ * const { breach, trace } = await resumeToEnd(records.slice(0, 7));
+ * expect(breach).toBeUndefined();
+ */
+export async function resumeToEnd(
+  records: readonly JournalRecord[],
+  { protocol: definition = protocol, invariants = [], settings }: ResumeToEndOptions = {},
+): Promise<Walk> {
+  const from = stateAfter(records);
+  if (runIs(from.world, 'finished')) return { trace: [], state: from };
+
+  const limit = STEPS_PER_TASK * (all(from.world, 'task').length + 1);
+  const choose = (state: State, steps: number): Choice | undefined => {
+    if (steps === 0) return { type: 'restart', settings };
+    return steps < limit ? nextChoice(state) : undefined;
+  };
+
+  const held = guaranteesOf(definition, invariants);
+  const result = await walk(exactSurroundings(definition), held, choose, from);
+  if (result.breach || hasEnded(result.state)) return result;
+
+  const message = 'The run was resumed and left in peace, and did not finish.';
+  return { ...result, breach: { invariant: CAN_END, message } };
+}

@@ -1,0 +1,90 @@
+import { firstDirectives, ownSingletons } from '../../../machines/protocol.ts';
+import { USER } from '../../../machines/shared/addresses.ts';
+import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
+import { keep } from '../../../machines/shared/outbox.ts';
+import { settingsOf } from '../../../machines/shared/select.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import type { Cause } from '../../kernel/record.ts';
+import { type Command, causeOf, resumption, upgrade } from '../../run/commands.ts';
+import { planRequests } from '../../run/requests.ts';
+import { FORMAT_VERSION } from '../../store/migrations/index.ts';
+import { use } from './calls.ts';
+import type { Additions, Choice, Start } from './choice.ts';
+import { isModelEffect, worstCaseOf } from './model.ts';
+import type { State, Stimulus } from './state.ts';
+
+/** The host and the user: how a run starts, is steered, dies and goes on. */
+
+type Meaning = Omit<Stimulus, 'choice'>;
+
+const unmasked = (text: string) => text;
+
+function requestsFor(view: View, { tasks, teammates = [] }: Partial<Additions>): Cause[] {
+  const briefed = teammates.map((member) => ({ prompt: 'Work.', ...member }));
+  return planRequests(view, { tasks, teammates: briefed }, unmasked);
+}
+
+export function start(definition: ProtocolDefinition, view: View, choice: Start): Meaning {
+  const { goal, base, settings, roles = {} } = choice;
+
+  return {
+    label: 'the run starts',
+    causes: () => [
+      keep('rules', { version: FORMAT_VERSION, lead: '', teammate: '' }),
+      ...Object.entries(roles).map(([name, tools]) => keep('role', { prompt: '', tools }, name)),
+      ...firstDirectives({ id: 'run', branch: 'partitur/run', base }, goal, settings, definition),
+      ...requestsFor(view, choice),
+    ],
+    said: { by: USER, uses: [] },
+    changes: { ref: base },
+  };
+}
+
+export function command(given: Command): Meaning {
+  const { command: name, ...input } = given;
+
+  return {
+    label: `the user says ${name} ${JSON.stringify(input)}`,
+    causes: () => [causeOf(given, unmasked)],
+    said: { by: USER, uses: [use(name, input)] },
+  };
+}
+
+export function add(view: View, additions: Additions): Meaning {
+  const { tasks, teammates } = additions;
+  const names = [...tasks.map(({ id }) => `task ${id}`), ...teammates.map(({ name }) => name)];
+
+  return {
+    label: `the user adds ${names.join(', ')}`,
+    causes: () => requestsFor(view, additions),
+    said: { by: USER, uses: [] },
+  };
+}
+
+/** A new host starts. Calls that the last one had started may have cost their worst. */
+export function takeOver({ world, spent }: State): NonNullable<Stimulus['changes']> {
+  const lost = [...world.effects.values()].map(({ seq, effect }) =>
+    isModelEffect(effect) && seq <= world.startedUpTo ? worstCaseOf(world, effect) : 0,
+  );
+  return { live: true, spent: lost.reduce((sum, usd) => sum + usd, spent) };
+}
+
+export function restart(
+  definition: ProtocolDefinition,
+  state: State,
+  { settings = {}, ref }: Extract<Choice, { type: 'restart' }>,
+): Meaning {
+  const { world, live } = state;
+  const deed = live ? 'crash and resume' : 'the user resumes';
+  const flags = Object.keys(settings).length > 0 ? ` with ${JSON.stringify(settings)}` : '';
+
+  return {
+    label: (ref ? 'the ref moves; ' : '') + deed + flags,
+    causes: () => [
+      ...ownSingletons(definition, world),
+      ...upgrade(world),
+      resumption(flags ? { ...settingsOf(world), ...settings } : settingsOf(world), world.clock),
+    ],
+    changes: { ...takeOver(state), ref },
+  };
+}

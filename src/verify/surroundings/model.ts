@@ -1,0 +1,113 @@
+import type { Effect } from '../../../machines/shared/effects.ts';
+import { type Bill, type Fault, NO_USAGE } from '../../../machines/shared/model.ts';
+import { traitsOf } from '../../../machines/shared/prices.ts';
+import { settingsOf } from '../../../machines/shared/select.ts';
+import type { Signal, ToolCall } from '../../../machines/shared/signals.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import { Toolbox } from '../../tools/toolbox.ts';
+import type { End, Use } from './choice.ts';
+import type { EffectResult, State } from './state.ts';
+import { verdictOn } from './workspace.ts';
+
+/** The provider, in the abstract. A reply's tool calls go through the real toolbox. */
+
+export type ModelEffect = Effect<'model.call' | 'model.summarise'>;
+
+const FREE: Bill = { usage: NO_USAGE };
+const NEARLY_A_WINDOW: Bill = { usage: { ...NO_USAGE, cacheRead: 900_000 } };
+
+const toolbox = new Toolbox();
+const parsed = new Map<string, ToolCall | Promise<ToolCall>>();
+
+export function isModelEffect(effect: Effect): effect is ModelEffect {
+  return effect.kind === 'model.call' || effect.kind === 'model.summarise';
+}
+
+/** Only output is priced here, so that the most that a call can cost is easy to state. */
+export function worstCaseOf(view: View, { model, maxTokens }: ModelEffect): number {
+  return (maxTokens * (traitsOf(model, settingsOf(view).prices).price?.output ?? 0)) / 1e6;
+}
+
+/** A call's id starts with its tool's name, so that a result shows what it answers. */
+export function callId(tool: string, place: string): string {
+  return `${tool}@${place}`;
+}
+
+/** Undefined for an id that a real provider made. */
+export function toolOf(id: string): string | undefined {
+  const end = id.indexOf('@');
+  return end < 0 ? undefined : id.slice(0, end);
+}
+
+async function isAllowed(operation: object): Promise<boolean> {
+  return 'command' in operation && verdictOn(String(operation.command)).verdict === 'allow';
+}
+
+/** `text` is the call in words. Each distinct call is parsed once, and is at hand from then on. */
+function parse({ agent, profile }: ModelEffect, use: Use, text: string) {
+  const key = `${agent} ${profile} ${text}`;
+  const known = parsed.get(key);
+  if (known) return known;
+
+  const parsing = toolbox.parse({ ...use, id: '' }, profile, { agent, isAllowed }).then((call) => {
+    parsed.set(key, call);
+    return call;
+  });
+  parsed.set(key, parsing);
+  return parsing;
+}
+
+function reply(effect: ModelEffect, { as, calls: uses = [] }: End, mark: string): EffectResult {
+  const texts = uses.map(({ name, input }) => `${name} ${JSON.stringify(input)}`);
+  const calls = uses.map((use, position) => parse(effect, use, texts[position] as string));
+  const content = uses.map(({ name, input, id }, position) => ({
+    type: 'tool_use',
+    id: id ?? callId(name, position + mark),
+    name,
+    input,
+  }));
+
+  const replied = (ready: ToolCall[]): Signal => ({
+    type: 'REPLIED',
+    content,
+    text: 'Some prose.',
+    calls: content.map(({ id }, position) => ({ ...(ready[position] as ToolCall), id })),
+    continues: as === 'unfinished',
+    bill: as === 'filling the window' ? NEARLY_A_WINDOW : FREE,
+  });
+  const isReady = !calls.some((call) => call instanceof Promise);
+  const deed = uses.length > 0 ? `calls ${texts.join(', ')}` : 'ends its turn';
+
+  return {
+    label: as ? `${effect.agent}'s reply is ${as}` : `${effect.agent} ${deed}`,
+    event: isReady ? replied(calls as ToolCall[]) : Promise.all(calls).then(replied),
+    said: { by: effect.agent, uses },
+  };
+}
+
+/** A stream that breaks at its very end, with all of its output to pay for. */
+function breakLate({ world, spent }: State, effect: ModelEffect): EffectResult {
+  const bill = { usage: NO_USAGE, unconfirmed: { ...NO_USAGE, output: effect.maxTokens } };
+
+  return {
+    label: `${effect.agent}'s model call breaks after its longest reply`,
+    event: { type: 'FAULTED', fault: { kind: 'transient', message: 'Cut.' }, bill },
+    changes: { spent: spent + worstCaseOf(world, effect) },
+  };
+}
+
+/** `mark` is added to the ids of the calls that have none of their own. */
+export function modelResult(state: State, effect: ModelEffect, end: End, mark: string) {
+  const { as, retryAfterMs } = end;
+  if (as === 'broken at its end') return breakLate(state, effect);
+
+  if (as && as !== 'unfinished' && as !== 'filling the window') {
+    const fault = { kind: as, message: `A fault: ${as}.`, retryAfterMs } as Fault;
+    const event: Signal = { type: 'FAULTED', fault, bill: FREE };
+    return { label: `${effect.agent}'s model call fails: ${as}`, event };
+  }
+  if (effect.kind === 'model.call') return reply(effect, end, mark);
+
+  const event: Signal = { type: 'COMPACTED', text: 'A summary.', summarised: true, bill: FREE };
+  return { label: `${effect.agent}'s conversation is summarised`, event };
+}

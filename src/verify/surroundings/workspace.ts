@@ -1,0 +1,129 @@
+import type { Address } from '../../../machines/shared/addresses.ts';
+import type { Verdict } from '../../../machines/shared/calls.ts';
+import type { Effect, Effects } from '../../../machines/shared/effects.ts';
+import { find, noteOf, settingsOf } from '../../../machines/shared/select.ts';
+import type { Signal } from '../../../machines/shared/signals.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import type { Submission } from '../../../machines/shared/work.ts';
+import type { End } from './choice.ts';
+import type { EffectResult } from './state.ts';
+
+/**
+ * Git and the shell, in the abstract. A commit is named after the changes in it, as in
+ * `base+a+b!`, so its name alone says what it holds and whether its checks pass.
+ */
+
+export type WorkspaceEffect = Effect<Exclude<keyof Effects, `model.${string}`>>;
+
+const BREAKS_THE_RUNS_CHECK = '!';
+const FAILS_ITS_OWN_CHECK = '?';
+
+export function isGreen(commit: string): boolean {
+  return !commit.includes(BREAKS_THE_RUNS_CHECK);
+}
+
+export function passesOwnCheck(commit: string, task: string): boolean {
+  return !commit.split('+').includes(task + FAILS_ITS_OWN_CHECK);
+}
+
+export function tasksIn(commit: string): string[] {
+  return commit.replace(/[!?]/g, '').split('+').slice(1);
+}
+
+/** The user's rules: `rm` is denied, `curl` needs permission, and `make` finds no sandbox. */
+export function verdictOn(command: string): Verdict {
+  if (command === 'rm') return { verdict: 'deny', reason: 'A rule denies it.' };
+  if (command === 'curl') return { verdict: 'ask', operation: command, rule: 'Bash(curl)' };
+  if (command === 'make') return { verdict: 'noSandbox', operation: command, rule: null };
+  return { verdict: 'allow' };
+}
+
+const COMMAND_THAT_GETS: Record<string, string> = { deny: 'rm', ask: 'curl', noSandbox: 'make' };
+
+function result(label: string, event: Signal): EffectResult {
+  return { label, event };
+}
+
+function judge(view: View, { address, as }: End): EffectResult {
+  const command = as ? COMMAND_THAT_GETS[as] : find<'call'>(view, address)?.context.summary;
+  const verdict = verdictOn(command ?? '');
+  return result(`${address} is judged: ${verdict.verdict}`, { type: 'JUDGED', ...verdict });
+}
+
+function submissionOf(task: string, as: End['as']): Submission {
+  if (as === 'lost') return { kind: 'lost', reason: 'The worktree is gone.' };
+  if (as === 'unresolved') return { kind: 'unresolved', files: ['file'] };
+
+  const flaw = as === 'red' ? BREAKS_THE_RUNS_CHECK : '';
+  const ownFlaw = as === 'fails its own check' ? FAILS_ITS_OWN_CHECK : '';
+  return {
+    kind: 'committed',
+    commit: task + flaw + ownFlaw,
+    files: as === 'empty' ? [] : ['file'],
+  };
+}
+
+function merge({ tip, submissions }: Effect<'merge.build'>, end: End): EffectResult {
+  const conflicting = end.as === 'conflict' && (end.task ?? submissions[0]?.task);
+  const clean = submissions.filter(({ task }) => task !== conflicting);
+  const [base, ...changes] = tip.split('+');
+  const candidate = [base, ...[...changes, ...clean.map(({ commit }) => commit)].sort()].join('+');
+
+  return result(conflicting ? `${conflicting} conflicts` : `${candidate} is built`, {
+    type: 'MERGED',
+    candidate,
+    merged: clean.map(({ task }) => task),
+    conflicts: conflicting ? [{ task: conflicting, files: ['file'] }] : [],
+  });
+}
+
+/** A flawed commit always fails. A sound one fails if `as` says so, as it does in a flaky test. */
+function check(view: View, { commit, tasks }: Effect<'merge.check'>, { as }: End): EffectResult {
+  const command = settingsOf(view).check;
+  const passed = isGreen(commit) && as !== 'red';
+  const failing = tasks?.find((task) => as === 'red task check' || !passesOwnCheck(commit, task));
+  const own = failing && (noteOf(view, 'task', failing)?.check ?? 'own');
+
+  return result(`${commit} is checked${as ? `: ${as}` : ''}`, {
+    type: 'CHECKED',
+    run: command === null ? null : { command, passed, output: '' },
+    failure: own ? { command: own, passed: false, output: '' } : null,
+  });
+}
+
+export function workspaceResult(view: View, effect: WorkspaceEffect, end: End): EffectResult {
+  const { address, as } = end;
+
+  switch (effect.kind) {
+    case 'branch.create':
+      return result('the branch is created', { type: 'PREPARED' });
+    case 'tool.judge':
+      return judge(view, end);
+    case 'tool.run':
+      return result(`${address} (${effect.name}) ends`, {
+        type: 'FINISHED',
+        text: 'Output.',
+        isError: false,
+      });
+    case 'lease.open':
+      return result(`the worktree of ${address} is ready`, { type: 'LEASE_OPENED' });
+    case 'lease.commit':
+      return result(`${effect.lease.task} is committed${as ? `: ${as}` : ''}`, {
+        type: 'COMMITTED',
+        submission: submissionOf(effect.lease.task, as),
+      });
+    case 'lease.sync':
+      return result(`the worktree of ${address} has the tip`, { type: 'SYNCED', conflicts: [] });
+    case 'lease.close':
+      return result(`the lease of ${address} is closed`, { type: 'LEASE_CLOSED', savedRef: null });
+    case 'merge.build':
+      return merge(effect, end);
+    case 'merge.check':
+      return check(view, effect, end);
+    case 'merge.land':
+      return {
+        ...result(`the branch is at ${effect.next}`, { type: 'REF_MOVED' }),
+        changes: { ref: effect.next },
+      };
+  }
+}
