@@ -59,11 +59,10 @@ const LINES = [
   listed.tasksIn('pending'),
 ];
 
-/** More than there will ever be numbers, so that a pair of them can be written as one. */
-const PLACES = 2 ** 26;
-
 const numbers = new Map<string, number>();
 const numbered = new WeakMap<object, number>();
+const numberedActors = new WeakMap<ActorSnapshot, { address: Address; number: number }>();
+const isInert = new Map<string, boolean>();
 const abstracted = new WeakMap<ChartDefinition, Chart>();
 
 function numberOf(text: string): number {
@@ -139,11 +138,22 @@ function describeActor(address: Address, { value, context }: ActorSnapshot): unk
   return [value, Object.entries(context as object).filter(([field]) => !fields.includes(field))];
 }
 
+/** Actors of an added chart can have equal snapshots, so the address is part of what is numbered. */
+function numberOfActor(address: Address, snapshot: ActorSnapshot): number {
+  const known = numberedActors.get(snapshot);
+  if (known?.address === address) return known.number;
+
+  const number = numberOf(address + JSON.stringify(describeActor(address, snapshot)));
+  numberedActors.set(snapshot, { address, number });
+  return number;
+}
+
 /** The notes that a protocol adds, in words. Its charts may decide on them. */
 export function ownNotesOf({ notes }: World): string[] {
   const texts: string[] = [];
   for (const key of notes.keys()) {
-    if (!INERT_NOTE.test(key)) texts.push(`${key} ${JSON.stringify(notes.get(key))}`);
+    if (!isInert.has(key)) isInert.set(key, INERT_NOTE.test(key));
+    if (!isInert.get(key)) texts.push(`${key} ${JSON.stringify(notes.get(key))}`);
   }
   return texts;
 }
@@ -163,11 +173,7 @@ function describeInbox({ letters }: Inbox): unknown {
 export function keyOf({ world, live, ref, spent, aborted, unanswered }: State): string {
   const parts = [numberOnce(world.note('settings') as object, (settings) => settings)];
 
-  for (const [address, snapshot] of world.actors) {
-    // An actor of an added chart may not have its id in its context.
-    const actor = numberOnce(snapshot, () => describeActor(address, snapshot));
-    parts.push((numberOf(address) + 1) * PLACES + actor);
-  }
+  for (const [address, snapshot] of world.actors) parts.push(numberOfActor(address, snapshot));
   for (const timer of world.timers.keys()) parts.push(numberOf(timer));
   for (const [name, inbox] of world.inboxes) {
     const matters = inbox.letters.length > 0 && name !== DEAD_LETTERS;
@@ -184,7 +190,8 @@ export function keyOf({ world, live, ref, spent, aborted, unanswered }: State): 
   for (const text of [...aborted, ...unanswered, ...ownNotesOf(world)]) parts.push(numberOf(text));
   parts.push(numberOf(`${live} ${ref} ${spent}`));
 
-  return Float64Array.from(parts).sort().join();
+  // As bytes, the key is shorter and quicker to make than in digits.
+  return Buffer.from(Uint32Array.from(parts).sort().buffer).toString('latin1');
 }
 
 /** Letter ids need only differ among unread letters, so the count goes back when it can. */

@@ -14,7 +14,8 @@ interface Branch<Result> {
 
 function tokenOf(facts: Facts | null | undefined, fact: string): unknown {
   const value = fact === NAMES ? Object.keys(facts ?? {}) : facts?.[fact];
-  return typeof value === 'object' || typeof value === 'string' ? JSON.stringify(value) : value;
+  const isPlain = typeof value !== 'string' && (typeof value !== 'object' || value === null);
+  return isPlain ? value : JSON.stringify(value);
 }
 
 function child<Result>(branch: Branch<Result>, token: unknown): Branch<Result> {
@@ -50,7 +51,7 @@ export class Memo<Result> {
   readonly #root: Branch<Result> = {};
 
   once(delivered: EventObject, react: (event: EventObject) => Result): Result {
-    const { facts, ...event } = delivered as EventObject & { facts?: Facts | null };
+    const { type, facts } = delivered as EventObject & { facts?: Facts | null };
 
     // A chart that a protocol adds may have a bare value or a list as its facts.
     if (facts !== null && (typeof facts !== 'object' || Array.isArray(facts))) {
@@ -59,15 +60,16 @@ export class Memo<Result> {
       return whole.leaf.result;
     }
 
-    // Most signals are SETTLED, which carries nothing but its facts.
-    const start = child(this.#root, event.type === 'SETTLED' ? event.type : JSON.stringify(event));
+    // Most signals, such as SETTLED, carry nothing but their facts.
+    const isBare = type === 'SETTLED' || Object.keys(delivered).length === 2;
+    const start = child(this.#root, isBare ? type : JSON.stringify({ ...delivered, facts: null }));
 
     let branch = start;
     while (branch.fact !== undefined) branch = child(branch, tokenOf(facts, branch.fact));
     if (branch.leaf) return branch.leaf.result;
 
     const read = new Set<string>();
-    const watched = { ...event, facts: facts && noting(facts, read) };
+    const watched = { ...delivered, facts: facts && noting(facts, read) };
     const result = react(watched);
 
     // A result that holds the facts themselves depends on all of them, and this reads them all.

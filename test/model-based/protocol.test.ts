@@ -63,8 +63,12 @@ describe('the host keeps the guarantees and agrees with the oracle', () => {
 });
 
 describe('samples let xstate/graph reach every state of', () => {
-  test.for(Object.entries(protocol.charts))('the %s chart alone', async ([, { machine }]) => {
-    expect(unreachedStates(machine, await samplesOf(machine, { paths }))).toEqual([]);
+  test.for(Object.entries(protocol.charts))('the %s chart alone', async ([name, { machine }]) => {
+    const samples = await samplesOf(machine, { paths });
+
+    // A gate's input says who reviews, and each reviewer has a state of their own.
+    const inputs = name === 'plan-gate' ? samples.inputs : [samples.input];
+    expect(unreachedStates(machine, samples, inputs)).toEqual([]);
   });
 });
 

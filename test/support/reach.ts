@@ -2,8 +2,8 @@ import { getMicrosteps } from 'xstate';
 import { getShortestPaths, getStateNodes } from 'xstate/graph';
 
 /** The states that no shortest path enters. Some are left again within one step, so those count. */
-export function unreachedStates(machine, samples): string[] {
-  const paths = samples.inputs.flatMap((input) => getShortestPaths(machine, { ...samples, input }));
+export function unreachedStates(machine, samples, inputs = [samples.input]): string[] {
+  const paths = inputs.flatMap((input) => getShortestPaths(machine, { ...samples, input }));
   const entered = paths.flatMap(({ state, steps }) => {
     const passed = steps.length > 1 ? lastMicrosteps(machine, steps) : [];
     return [state, ...passed];

@@ -1,5 +1,6 @@
+import { permission } from '../../src/verify/scenarios/control.ts';
 import { merge } from '../../src/verify/scenarios/work.ts';
-import { FAIL } from '../../src/verify/surroundings/calls.ts';
+import { bash, FAIL } from '../../src/verify/surroundings/calls.ts';
 
 /** A third retry takes more disturbances than `merge` allows, unless the task always fails. */
 const hopeless = {
@@ -8,6 +9,14 @@ const hopeless = {
   work: [FAIL],
   git: [],
   commands: undefined,
+};
+
+/** The whole of `permission` takes seconds to come to two requests and a grant for a pattern. */
+const twoRequests = {
+  ...permission,
+  mischief: (agent) => (agent === 'ann' ? [[bash('make')]] : []),
+  strays: undefined,
+  crashes: false,
 };
 
 const THROWS = 'the charts come to rest and never throw';
@@ -71,7 +80,7 @@ export const SAFETY = {
   'approval.approves': ['claim', 'guarantee 1:'],
   'approval.callerIsInCharge': ['claim', 'guarantee 3:'],
   'approval.allowsThePattern': ['permission', 'guarantee 28:'],
-  'approval.offeredThisRule': ['permission', 'guarantee 17:'],
+  'approval.offeredThisRule': [twoRequests, 'guarantee 17:'],
   'approval.runIsClosing': ['host', 'guarantee 28:'],
   'approval.namesThisMember': ['claim', THROWS],
   'approval.nameIsFree': ['claim', THROWS],

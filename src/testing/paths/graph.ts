@@ -57,6 +57,8 @@ export class Graph {
   readonly #script: Script;
   readonly #maxStates: number;
   readonly #nodes = new Map<string, Node>();
+  /** In this round only, so that where the limit falls does not depend on what was parsed before. */
+  readonly #visited = new Set<Node>();
   readonly #parsing: Promise<unknown>[] = [];
 
   constructor(probed: Probed, scenario: ScriptedScenario, maxStates: number) {
@@ -66,7 +68,7 @@ export class Graph {
   }
 
   get size(): number {
-    return this.#nodes.size;
+    return this.#visited.size;
   }
 
   /** The shortest path to every state, by every different last step. */
@@ -82,6 +84,9 @@ export class Graph {
 
     // It cannot wait for a tool call to be parsed either, so it goes round again once that is done.
     for (;;) {
+      this.#visited.clear();
+      this.isComplete = true;
+
       const paths = getShortestPaths(logic, {
         events: ({ context }) => this.#edgesFrom(context.to),
         serializeEvent: (edge) => `step ${numberOf(edge)}`,
@@ -96,9 +101,13 @@ export class Graph {
   }
 
   #edgesFrom(node: Node): Edge[] {
-    if (!node.edges && this.size > this.#maxStates) this.isComplete = false;
-    else node.edges ??= this.#edgesFor(node, this.#script.offers(node.state, node.progress));
+    if (this.#visited.size < this.#maxStates) this.#visited.add(node);
+    if (!this.#visited.has(node)) {
+      this.isComplete = false;
+      return [];
+    }
 
+    node.edges ??= this.#edgesFor(node, this.#script.offers(node.state, node.progress));
     return node.edges ?? [];
   }
 

@@ -8,9 +8,12 @@ import { probe } from './graph.ts';
 import type { Path } from './path.ts';
 import { isTaken } from './transitions.ts';
 
-/** An event that an actor took, and the snapshot that it led to, as `textOf` gives it. */
+/** An event that an actor took. */
 export interface Delivery {
   event: EventObject;
+  /** The states that it led to. */
+  path: string;
+  /** The snapshot that it led to, as `textOf` gives it. */
   after: string;
 }
 
@@ -52,7 +55,8 @@ function noting(chart: Chart, tried: Set<string>, firsts: Map<string, History>):
       // Facts can hold lists that the kernel goes on changing.
       const event = JSON.parse(JSON.stringify(delivered));
       const after = reaction.snapshot ? textOf(reaction.snapshot) : '';
-      return follow(reaction, { ...past, deliveries: [...past.deliveries, { event, after }] });
+      const delivery = { event, path: pathOf(reaction.value), after };
+      return follow(reaction, { ...past, deliveries: [...past.deliveries, delivery] });
     },
   };
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type {
   AnyMachineSnapshot,
   AnyStateMachine,
@@ -9,13 +10,13 @@ import type {
 import { protocol as builtIn } from '../../../machines/protocol.ts';
 import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
 import { UsageError } from '../../../machines/shared/errors.ts';
-import { type History, historiesOn, textOf } from './histories.ts';
 import { generatePaths } from './generate.ts';
+import { type History, historiesOn, textOf } from './histories.ts';
 import type { Path } from './path.ts';
 
 /** What it takes to run one chart alone. It fits the options of the functions of xstate/graph. */
 export interface ChartSamples<Machine extends AnyStateMachine> {
-  /** The commonest of `inputs`. */
+  /** The first of `inputs`. */
   input: InputFrom<Machine>;
   /** Between them, these reach every state. An input can rule some out, such as a plan's reviewer. */
   inputs: InputFrom<Machine>[];
@@ -44,14 +45,19 @@ function historiesFor({ protocol = builtIn, paths }: SampleOptions) {
   return histories;
 }
 
-/** Each different value once, the commonest first. */
 function distinct<Value>(values: Value[]): Value[] {
-  const counted = new Map<string, { value: Value; count: number }>();
-  for (const value of values) {
-    const text = JSON.stringify(value);
-    counted.set(text, { value, count: (counted.get(text)?.count ?? 0) + 1 });
-  }
-  return [...counted.values()].sort((a, b) => b.count - a.count).map(({ value }) => value);
+  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
+}
+
+/** The inputs whose actors saw the most states come first. */
+function inputsOf(histories: History[]): unknown[] {
+  const statesSeen = (input: unknown) => {
+    const own = histories.filter((history) => isDeepStrictEqual(history.input, input));
+    return new Set(own.flatMap(({ deliveries }) => deliveries.map(({ path }) => path))).size;
+  };
+  return distinct(histories.map(({ input }) => input)).sort(
+    (a, b) => statesSeen(b) - statesSeen(a),
+  );
 }
 
 /**
@@ -74,7 +80,7 @@ export async function samplesOf<Machine extends AnyStateMachine>(
 
   const deliveries = histories.flatMap((history) => history.deliveries);
   const real = new Set(deliveries.map(({ after }) => after));
-  const inputs = distinct(histories.map(({ input }) => input)) as InputFrom<Machine>[];
+  const inputs = inputsOf(histories) as InputFrom<Machine>[];
 
   return {
     input: inputs[0] as InputFrom<Machine>,

@@ -41,8 +41,12 @@ export function underWay({ world }: State): [Address, PendingEffect][] {
   return [...world.effects].filter(([, { seq }]) => seq <= world.startedUpTo);
 }
 
-export function endOf(address: Address, effect: Effect, how?: Partial<End>): End {
-  return { ...how, type: 'end', address, effect: nameOf(address, effect) };
+export function endOf(address: Address, effect: Effect, how: Partial<End> = {}): End {
+  const { as, calls, retryAfterMs, task, event } = how;
+  const name = nameOf(address, effect);
+
+  // The checker makes a great many, and they are far quicker to make and to read in one shape.
+  return { type: 'end', address, effect: name, as, calls, retryAfterMs, task, event };
 }
 
 /** An effect does what it was asked to, and a model what its brief says. */

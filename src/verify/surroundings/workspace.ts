@@ -1,4 +1,3 @@
-import type { Address } from '../../../machines/shared/addresses.ts';
 import type { Verdict } from '../../../machines/shared/calls.ts';
 import type { Effect, Effects } from '../../../machines/shared/effects.ts';
 import { find, noteOf, settingsOf } from '../../../machines/shared/select.ts';
