@@ -1,20 +1,29 @@
 /** The library. The command line and the web page are its clients. */
 
 export type { EffectClass } from '../machines/shared/calls.ts';
-export { BlockedError, type ErrorCode, messageOf, UsageError } from '../machines/shared/errors.ts';
+export type { ProtocolDefinition } from '../machines/shared/definition.ts';
+export { BlockedError, type ErrorCode, UsageError } from '../machines/shared/errors.ts';
 export type { Outcome, PauseReason, Question } from '../machines/shared/events.ts';
 export type { Letter } from '../machines/shared/mail.ts';
 export type { Settings } from '../machines/shared/settings.ts';
-export { headline, listOf } from '../machines/shared/text.ts';
 export type { Worker, WorkerOptions } from './cluster/worker.ts';
-export { type Diagram, diagrams } from './diagram/diagrams.ts';
+export { diagrams } from './diagram/diagrams.ts';
+export type { Diagram } from './diagram/draw.ts';
 export { activeStates, type Edge, highlight } from './diagram/highlight.ts';
 export type { Outline } from './diagram/outline.ts';
 export type { JournalRecord, Move } from './kernel/record.ts';
+export * from './library/internal.ts';
 export * from './library/jobs.ts';
 export * from './library/runs.ts';
-export type { MessagesClient } from './model/messages-api.ts';
-export type { Model, ModelOutcome, ModelRequest } from './model/model.ts';
+export type {
+  Conversation,
+  ReplyPart,
+  ToolDefinition,
+  Turn,
+  UserPart,
+} from './model/conversation.ts';
+export type { Model, ModelRequest, ModelResponse } from './model/model.ts';
+export type { MessagesClient } from './model/providers/index.ts';
 export type { ConfigInput } from './project/config.ts';
 export { type Command, commandSchema } from './run/commands.ts';
 export type { MessageBus } from './run/message-bus.ts';
@@ -31,5 +40,4 @@ export type { Tool } from './tools/tool.ts';
 export { eventsOf, type RunEvent } from './views/events.ts';
 export type { RequestStatus } from './views/requests.ts';
 export { exitCodeOf, type MemberStatus, type Status, type TaskStatus } from './views/status.ts';
-export { plain } from './views/text.ts';
 export type { Workspace } from './workspace/workspace.ts';

@@ -1,5 +1,7 @@
-import { and, not } from 'xstate';
+import { and, not, withEvent } from '../shared/with-event.ts';
 import { LARGEST_BATCH, mergeQueueSetup } from './setup.ts';
+
+const announce = withEvent('announceChecks');
 
 export const mergeQueueMachine = mergeQueueSetup.createMachine({
   id: 'merge-queue',
@@ -45,7 +47,12 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
       on: {
         CHECKED: {
           target: 'idle',
-          actions: ['announceChecks', 'tellLead', 'keepRedOutput', 'noteTipCheck'],
+          actions: [
+            announce,
+            withEvent('tellLead'),
+            withEvent('keepRedOutput'),
+            withEvent('noteTipCheck'),
+          ],
         },
       },
     },
@@ -56,11 +63,38 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
       on: {
         MERGED: [
           {
-            guard: 'mergedSomething',
-            target: 'checking',
-            actions: ['returnConflicts', 'noteCandidate'],
+            guard: withEvent('mergedSomething'),
+            target: 'judging',
+            actions: [withEvent('returnConflicts'), withEvent('noteCandidate')],
           },
-          { target: 'idle', actions: ['returnConflicts', 'dropBatch'] },
+          { target: 'idle', actions: [withEvent('returnConflicts'), 'dropBatch'] },
+        ],
+      },
+    },
+
+    judging: {
+      description:
+        "A check that a model named runs only if the user's rules allow it as they are now.",
+      initial: 'screening',
+      states: {
+        screening: {
+          description: 'What the user named needs no rule.',
+          always: [
+            { guard: 'aModelNamedACheck', target: 'waiting' },
+            { target: '#merge-queue.checking' },
+          ],
+        },
+        waiting: { description: 'The rules judge each of those checks.', entry: 'judgeChecks' },
+      },
+      on: {
+        CHECKS_JUDGED: [
+          { guard: withEvent('rulesAllowTheChecks'), target: 'checking' },
+          { guard: not('attemptsAreCurrent'), target: 'idle', actions: 'dropBatch' },
+          { guard: 'hasSeveralSuspects', target: 'idle', actions: ['halveBatch', 'dropBatch'] },
+          {
+            target: 'idle',
+            actions: [withEvent('returnForbidden'), 'restoreBatchLimit', 'dropBatch'],
+          },
         ],
       },
     },
@@ -68,17 +102,24 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
     checking: {
       description: 'One check serves the whole batch. A red batch is split to find the culprit.',
       entry: 'checkCandidate',
-      exit: 'announceChecks',
       on: {
+        LOST: 'judging',
         CHECKED: [
-          { guard: not('attemptsAreCurrent'), target: 'idle', actions: 'dropBatch' },
+          { guard: not('attemptsAreCurrent'), target: 'idle', actions: [announce, 'dropBatch'] },
           {
             guard: and(['taskChecksPassed', 'tipStaysGreen']),
             target: 'landing',
-            actions: ['keepRedOutput', 'noteCandidateCheck'],
+            actions: [announce, withEvent('keepRedOutput'), withEvent('noteCandidateCheck')],
           },
-          { guard: 'hasSeveralSuspects', target: 'idle', actions: ['halveBatch', 'dropBatch'] },
-          { target: 'idle', actions: ['returnToAuthor', 'restoreBatchLimit', 'dropBatch'] },
+          {
+            guard: 'hasSeveralSuspects',
+            target: 'idle',
+            actions: [announce, 'halveBatch', 'dropBatch'],
+          },
+          {
+            target: 'idle',
+            actions: [announce, withEvent('returnToAuthor'), 'restoreBatchLimit', 'dropBatch'],
+          },
         ],
       },
     },

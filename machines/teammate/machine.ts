@@ -1,5 +1,6 @@
-import { and, not, or } from 'xstate';
+import { and, not, withEvent } from '../shared/with-event.ts';
 import { teammateSetup } from './setup.ts';
+import { work } from './work.ts';
 
 export const teammateMachine = teammateSetup.createMachine({
   id: 'teammate',
@@ -16,19 +17,17 @@ export const teammateMachine = teammateSetup.createMachine({
 
   on: {
     MAIL: [
-      { guard: 'isQuiet', actions: { type: 'putInInbox', params: 'later' } },
-      { actions: { type: 'putInInbox', params: 'now' } },
+      { guard: withEvent('isQuiet'), actions: withEvent('putInInbox', 'later') },
+      { actions: withEvent('putInInbox', 'now') },
     ],
     REQUEST_PLAN: [
-      { guard: and(['callerIsInCharge', 'hasAPlanGate']), actions: 'requirePlanNow' },
-      { guard: 'callerIsInCharge', actions: ['requirePlanNext', 'confirmPlanNext'] },
+      { guard: and(['callerIsInCharge', 'hasAPlanGate']), actions: withEvent('requirePlanNow') },
+      {
+        guard: withEvent('callerIsInCharge'),
+        actions: ['requirePlanNext', withEvent('confirmPlanNext')],
+      },
     ],
-    REQUEST_SHUTDOWN: [
-      { guard: and(['callerIsInCharge', 'isAskedToStop']), actions: 'repeatShutdown' },
-      { guard: 'callerIsInCharge', actions: ['openShutdown', 'noteShutdown', 'deliverShutdown'] },
-    ],
-    SHUTDOWN_REJECTED: { actions: 'forgetShutdown' },
-    DISMISS: { target: '.SHUTDOWN', actions: 'noteDismissal' },
+    DISMISS: { target: '.SHUTDOWN', actions: withEvent('noteDismissal') },
   },
 
   states: {
@@ -36,17 +35,26 @@ export const teammateMachine = teammateSetup.createMachine({
       description: 'Approved, but not on the team until its first claim, if any, has been granted.',
       on: {
         JOIN: [
-          { guard: 'hasAFirstTask', actions: ['rememberAsker', 'keepBrief', 'claim'] },
+          {
+            guard: withEvent('hasAFirstTask'),
+            actions: [withEvent('rememberAsker'), withEvent('keepBrief'), withEvent('claim')],
+          },
           {
             target: 'IDLE',
-            actions: ['rememberAsker', 'keepBrief', 'join', 'tellBrief', 'forgetAsker'],
+            actions: [
+              withEvent('rememberAsker'),
+              withEvent('keepBrief'),
+              'join',
+              'tellBrief',
+              'forgetAsker',
+            ],
           },
         ],
         ASSIGNED: {
           target: 'WORK.preparing',
-          actions: ['takeTask', 'join', 'tellBrief', 'forgetAsker'],
+          actions: [withEvent('takeTask'), 'join', 'tellBrief', 'forgetAsker'],
         },
-        ANSWER: { target: 'withdrawn', actions: 'passOnRefusal' },
+        ANSWER: { target: 'withdrawn', actions: withEvent('passOnRefusal') },
       },
     },
 
@@ -58,21 +66,18 @@ export const teammateMachine = teammateSetup.createMachine({
       initial: 'looking',
       on: {
         REQUEST_SHUTDOWN: {
-          guard: and(['callerIsInCharge', not('isAskedToStop')]),
+          guard: withEvent('callerIsInCharge'),
           target: '.consenting',
-          actions: ['openShutdown', 'noteShutdown'],
+          actions: [withEvent('openShutdown'), 'noteShutdown'],
         },
-        OFFER: { actions: 'claim' },
-        ASSIGNED: { target: 'WORK.preparing', actions: 'takeTask' },
+        OFFER: { actions: withEvent('claim') },
+        ASSIGNED: { target: 'WORK.preparing', actions: withEvent('takeTask') },
       },
       states: {
         looking: {
           description: 'The board offers a ready task, or says that there is none.',
           tags: 'looking',
-          always: [
-            { guard: 'isAskedToStop', target: 'consenting' },
-            { guard: 'hasUrgentMail', target: '#teammate.WORK.talking', actions: 'wake' },
-          ],
+          always: { guard: 'hasUrgentMail', target: '#teammate.WORK.talking', actions: 'wake' },
           on: {
             MAIL_WAITING: { target: '#teammate.WORK.talking', actions: 'wake' },
             NO_WORK: { target: 'resting', actions: 'reportIdle' },
@@ -86,77 +91,17 @@ export const teammateMachine = teammateSetup.createMachine({
         consenting: {
           description: 'An idle teammate has nothing to lose, so the runtime approves for it.',
           entry: 'consent',
+          on: {
+            REQUEST_SHUTDOWN: {
+              guard: withEvent('callerIsInCharge'),
+              actions: withEvent('repeatShutdown'),
+            },
+          },
         },
       },
     },
 
-    WORK: {
-      description: 'Works on a task, or answers mail.',
-      tags: 'present',
-      initial: 'talking',
-      on: {
-        LEASE_REVOKED: { target: '.halting', actions: 'explainRevocation' },
-        TASK_ENDED: { target: '.halting', actions: 'dropTask' },
-      },
-      states: {
-        talking: {
-          description: 'Answers mail with no task, and so with no workspace.',
-          tags: 'moving',
-          on: {
-            CLAIM_TASK: { guard: 'mayTakeWork', actions: ['rememberAsker', 'claim'] },
-            ASSIGNED: { target: 'preparing', actions: 'takeTask' },
-            ANSWER: { actions: ['passOnRefusal', 'forgetAsker'] },
-            TURN_ENDED: { target: '#teammate.IDLE', actions: 'forwardProse' },
-            TURN_FAILED: { target: '#teammate.IDLE', actions: ['startOver', 'reportFailure'] },
-          },
-        },
-        preparing: {
-          description: 'Owns a task whose worktree is being made ready.',
-          tags: 'moving',
-          on: { LEASED: { target: 'working', actions: ['beginTask', 'forgetAsker'] } },
-        },
-        working: {
-          description: 'The turn runs. Prose alone does not finish a task.',
-          tags: 'moving',
-          on: {
-            TURN_ENDED: [
-              { guard: 'hasUrgentMail', actions: 'wake' },
-              { guard: or(['planIsUnderReview', 'justAskedSomeone']), target: 'listening' },
-              { guard: 'hasAReminderLeft', actions: ['countReminder', 'remind', 'wake'] },
-              { actions: 'abandonTask' },
-            ],
-            TURN_FAILED: { actions: ['startOver', 'abandonTask'] },
-          },
-        },
-        listening: {
-          description: 'Waits at no cost for an answer, or until nobody is left to give one.',
-          tags: 'listening',
-          on: {
-            MAIL_WAITING: { target: 'working', actions: 'wake' },
-            NUDGE: [
-              {
-                guard: 'hasAReminderLeft',
-                target: 'working',
-                actions: ['countReminder', 'remind', 'wake'],
-              },
-              { target: 'working', actions: 'abandonTask' },
-            ],
-          },
-        },
-        halting: {
-          description: 'The task is over or taken away, so the turn is stopped.',
-          tags: 'moving',
-          entry: ['stopTurn', 'forgetAsker'],
-          on: { TURN_STOPPED: 'releasing', TASK_ENDED: { actions: 'dropTask' } },
-        },
-        releasing: {
-          description: 'Waits until the work is saved and the task has let go.',
-          tags: 'moving',
-          always: { guard: not('ownsATask'), target: '#teammate.IDLE' },
-          on: { TASK_ENDED: { actions: 'dropTask' } },
-        },
-      },
-    },
+    WORK: work,
 
     SHUTDOWN: {
       description: 'Stops for good. None of this needs the model.',
@@ -164,9 +109,9 @@ export const teammateMachine = teammateSetup.createMachine({
       entry: ['stopTurn', 'leaveTask'],
       on: {
         TASK_ENDED: { actions: 'dropTask' },
-        MAIL: { actions: 'keepAsDeadLetter' },
-        REQUEST_PLAN: { actions: 'refuseAsStopped' },
-        REQUEST_SHUTDOWN: { actions: 'refuseAsStopped' },
+        MAIL: { actions: withEvent('keepAsDeadLetter') },
+        REQUEST_PLAN: { actions: withEvent('refuseAsStopped') },
+        REQUEST_SHUTDOWN: { actions: withEvent('refuseAsStopped') },
       },
       states: {
         halting: {

@@ -122,6 +122,10 @@ function gitTrouble({ git = [] }: Scenario, view: View, address: Address, effect
     .map((kind) => endOf(address, effect, { as: kind === 'conflict' ? 'unresolved' : kind }));
 }
 
+function changedRules(address: Address, effect: Effect): End[] {
+  return effect.kind === 'merge.judge' ? [endOf(address, effect, { as: 'deny' })] : [];
+}
+
 function latecomers({ latecomer }: Scenario, view: View): Choice[] {
   const isDue = latecomer && !find(view, listed.named(latecomer.name));
   return isDue ? [{ type: 'add', tasks: [], teammates: [latecomer] }] : [];
@@ -153,6 +157,7 @@ export function disturbances(
       ? modelTrouble(scenario, state, address, effect)
       : [
           ...ofKind('git', gitTrouble(scenario, world, address, effect)),
+          ...ofKind('changed rules', changedRules(address, effect)),
           ...ofKind(effect.kind, unusualEndsOf(definition, address, effect)),
         ],
   );

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { createMachine } from 'xstate';
 import { protocol } from '../../machines/protocol.ts';
 import type { ChartName } from '../../machines/shared/charts.ts';
+import { outbox } from '../../machines/shared/outbox.ts';
 import {
   generatePaths,
   replayPath,
@@ -75,7 +76,7 @@ describe('samples let xstate/graph reach every state of', () => {
 describe('the oracle notices when', () => {
   const always = () => true;
   const never = () => false;
-  const nothing = () => {};
+  const nothing = outbox(() => []);
 
   const faults: [fault: string, chart: ChartName, changes: object, scenario: string][] = [
     [

@@ -4,6 +4,10 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runsDirectory } from '../../src/store/home.ts';
 import { journalPath } from '../../src/store/journal-format.ts';
+import { memoryJournal } from '../../src/store/memory-journal.ts';
+import { FORMAT_VERSION } from '../../src/store/migrations/index.ts';
+import { call, inTurn } from '../../src/testing/index.ts';
+import { commitsOf, requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 import {
   approveEverything,
@@ -92,4 +96,57 @@ test.each(names)('the stored run %s holds no path of the machine that made it', 
 
   expect(journal).not.toContain('partitur-test-');
   expect(journal).not.toContain(`${tmpdir()}/`);
+});
+
+test('guarantee 31: agents of an upgraded run hear of new rules once, with their prompts unchanged', async () => {
+  const team = await unpack('format-1');
+  const [first] = await commitsOf(await team.open());
+  const stored = fs.readFileSync((await pathsOf(team)).journal, 'utf8');
+
+  await (await team.resume()).leave();
+  const run = await team.resume();
+  await run.add({ teammates: [{ name: 'dave', role: 'tester', prompt: 'Stand by.' }] });
+  await run.act({ command: 'send', to: 'dave', text: 'Hello.' });
+  approveEverything(run);
+  await run.ended;
+
+  for (const who of ['lead', 'bob', 'dave']) {
+    const { heard, body } = requestsOf(team, who).at(-1);
+    const { system } = first.notes.frozen.profiles[who === 'lead' ? 'lead' : 'teammate'];
+
+    expect(heard.match(/Partitur was upgraded/g), who).toHaveLength(1);
+    expect(body.system[0].text).toBe(system);
+  }
+
+  const [header, ...records] = fs.readFileSync((await pathsOf(team)).journal, 'utf8').split('\n');
+  expect(JSON.parse(header).version).toBe(FORMAT_VERSION);
+  expect(records.join('\n').startsWith(stored.slice(stored.indexOf('\n') + 1))).toBe(true);
+});
+
+test('guarantee 31: a field that the frozen tools lack is accepted', async () => {
+  const tasks = [{ id: 'a', subject: 'A', description: 'Do a.', size: 3 }];
+  const team = await stage({ study: [inTurn(thinkForEver, call('create_tasks', { tasks }))] });
+  const first = await team.start();
+  await until(() => team.model.requests.length > 0);
+  await first.leave();
+
+  const journal = memoryJournal(await commitsOf(await team.open()));
+  const { tools } = journal.records[0].notes.frozen.profiles.lead;
+  const createTasks = tools.find(({ name }) => name === 'create_tasks');
+  delete createTasks.input_schema.properties.tasks.items.properties.size;
+
+  const run = await team.resume({}, { journal });
+  await run.until(() => run.status().tasks.length > 0);
+
+  expect(JSON.stringify(team.model.requests.at(-1).body.tools)).not.toContain('"size"');
+  expect(run.view.actor('task:a').context.size).toBe(3);
+});
+
+test('a record of a newer version is refused in any store', async () => {
+  const team = await unpack('format-1');
+  const [first] = await commitsOf(await team.open());
+  const journal = memoryJournal([{ ...first, version: FORMAT_VERSION + 1 }]);
+
+  await expect(team.resume({}, { journal })).rejects.toMatchObject({ code: 'NEWER_FORMAT' });
+  expect(journal.records).toHaveLength(1);
 });

@@ -1,5 +1,11 @@
 import { assign, emit, enqueueActions, setup } from 'xstate';
-import { extendMachine, taskMachine, withChart, withEffect } from '../../machines/index.ts';
+import {
+  extendMachine,
+  taskMachine,
+  withChart,
+  withEffect,
+  withEvent,
+} from '../../machines/index.ts';
 
 /** A user's protocol: a hand-in that a scan finds risky waits for a second teammate's review. */
 
@@ -16,7 +22,11 @@ const task = extendMachine(
           committing: {
             on: {
               COMMITTED: [
-                { guard: 'isWorthMerging', target: 'reviewing', actions: 'noteCommit' },
+                {
+                  guard: withEvent('isWorthMerging'),
+                  target: 'reviewing',
+                  actions: withEvent('noteCommit'),
+                },
                 { target: 'rejected', actions: 'countFailedTry' },
               ],
             },

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { assign, createMachine, emit } from 'xstate';
-import { extendMachine, taskMachine, withChart } from '../../machines/index.ts';
+import { extendMachine, taskMachine, withChart, withEvent } from '../../machines/index.ts';
 import { choices, verify } from '../../src/testing/index.ts';
 
 const { task, teammate } = choices;
@@ -78,7 +78,12 @@ describe('the search tells states apart by', () => {
 
 test('a task keeps its owner in a state that a protocol adds', async () => {
   const cooling = { tags: 'moving', after: { 10: 'integrating' } };
-  const on = { COMPLETE: { target: '#task.cooling', actions: ['takeSubmission', 'keepResult'] } };
+  const on = {
+    COMPLETE: {
+      target: '#task.cooling',
+      actions: [withEvent('takeSubmission'), withEvent('keepResult')],
+    },
+  };
   const machine = extendMachine(taskMachine, {
     states: { cooling, in_progress: { states: { working: { on } } } },
   });

@@ -19,6 +19,9 @@ const twoRequests = {
   crashes: false,
 };
 
+/** The rules judge only the checks that a model named. */
+const leadsCheck = { ...hopeless, work: [], staffedByLead: true };
+
 const THROWS = 'the charts come to rest and never throw';
 
 /** The guards that uphold a guarantee: the scenario that shows it, and what breaks without them. */
@@ -35,7 +38,6 @@ export const SAFETY = {
   'lead.hasUnreadMail': ['claim', 'guarantee 6:'],
   'lead.isTheUser': ['mail', 'guarantee 3:'],
 
-  'teammate.mayTakeWork': ['shutdown', 'guarantee 7:'],
   'teammate.isQuiet': ['mail', 'guarantee 6:'],
   'teammate.hasAPlanGate': ['plan', 'guarantee 14:'],
   'teammate.callerIsInCharge': ['shutdown', 'guarantee 3:'],
@@ -86,6 +88,7 @@ export const SAFETY = {
   'approval.nameIsFree': ['claim', THROWS],
   'approval.runTakesMembers': ['shutdown', 'guarantee 16:'],
 
+  'merge-queue.rulesAllowTheChecks': [leadsCheck, 'guarantee 17:'],
   'merge-queue.attemptsAreCurrent': ['merge', 'guarantee 11:'],
   'merge-queue.taskChecksPassed': ['merge', 'guarantee 11:'],
   'merge-queue.tipStaysGreen': ['merge', 'guarantee 11:'],
@@ -113,6 +116,7 @@ export const SAFETY = {
 export const NOT_SAFETY = {
   run: [
     'wasClosing',
+    'cannotWait',
     'hasChatter',
     'talksInCircles',
     'endsByItself',
@@ -132,7 +136,6 @@ export const NOT_SAFETY = {
   teammate: [
     'hasAFirstTask',
     'ownsATask',
-    'isAskedToStop',
     'hasUrgentMail',
     'planIsUnderReview',
     'justAskedSomeone',
@@ -182,6 +185,7 @@ export const NOT_SAFETY = {
     'hasSubmissions',
     'moreAreComing',
     'mergedSomething',
+    'aModelNamedACheck',
     'hasSeveralSuspects',
   ],
   limiter: ['someoneIsInLine', 'paidWorkIsUnderWay', 'timeIsHeldBack', 'wasServed', 'hasTimeLeft'],

@@ -1,4 +1,4 @@
-import { eventsOf, type JournalRecord, type RunEvent } from '../../index.ts';
+import { eventsOf, type JournalRecord, type RunEvent, readReply, textOf } from '../../index.ts';
 import { tell } from '../output/progress.ts';
 import { type Colour, paint } from '../output/text.ts';
 import { cell, forThisView, hang, printable } from './lines.ts';
@@ -54,10 +54,7 @@ export class Transcript {
     return entries.flatMap(({ agent, entry }): Passage[] => {
       if (entry.kind !== 'reply') return [];
 
-      const text = entry.content
-        .flatMap((block) => (block.type === 'text' && 'text' in block ? [block.text] : []))
-        .join('\n')
-        .trim();
+      const text = textOf(readReply(entry.content));
       const isForTheUser = text && (this.#addressed.delete(agent) || agent === 'lead');
       return isForTheUser ? [{ kind: 'reply', from: agent, text }] : [];
     });

@@ -169,6 +169,16 @@ export const controlInvariants: Invariant[] = [
   },
 
   {
+    name: "guarantee 17: a model's check does not run once the rules forbid it",
+    step({ move: { choice }, commit }) {
+      if (choice.type !== 'end' || choice.effect !== 'merge.judge' || !choice.as) return false;
+
+      const started = commit.effects?.[at.mergeQueue]?.effect;
+      return started?.kind === 'merge.check' && started.tasks && 'A forbidden check runs.';
+    },
+  },
+
+  {
     name: "guarantee 28: a host or a pattern becomes a rule only by the user's own yes",
     step(step) {
       if (step.before.world.seq === 0) return false;

@@ -22,8 +22,7 @@ export type Choice =
   | { type: 'wait'; ms: number; timer: string }
   /** Ctrl-C. */
   | { type: 'interrupt' }
-  /** The process dies, if it still runs, and a new one resumes. It may die just after moving `ref`. */
-  | { type: 'restart'; settings?: Partial<Settings>; ref?: string }
+  | Restart
   /** A new process saves the team's work, for a run that was stopped while it was paused. */
   | { type: 'close' };
 
@@ -41,6 +40,16 @@ export interface Start extends Partial<Additions> {
   settings: Settings;
   /** The tools that a teammate's role is limited to, by role. */
   roles?: Record<string, string[]>;
+}
+
+/** The process dies, if it still runs, and a new one resumes. */
+export interface Restart {
+  type: 'restart';
+  settings?: Partial<Settings>;
+  /** Where the old process moved the branch just before it died. */
+  ref?: string;
+  /** A task whose worktree the new process finds gone, and rebuilds. */
+  rebuilt?: string;
 }
 
 /** An effect ends: in the usual way, unless more is said. */

@@ -22,6 +22,7 @@ const SUBJECTS: { [Kind in keyof Effects]: ((effect: Effect<Kind>) => string[]) 
   'lease.sync': null,
   'lease.close': null,
   'merge.build': ({ submissions }) => submissions.map(({ task }) => task),
+  'merge.judge': null,
   'merge.check': ({ tasks }) => tasks ?? ['tip'],
   'merge.land': null,
 };

@@ -1,7 +1,7 @@
 import { firstDirectives, ownSingletons } from '../../../machines/protocol.ts';
-import { USER } from '../../../machines/shared/addresses.ts';
+import { at, USER } from '../../../machines/shared/addresses.ts';
 import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
-import { keep } from '../../../machines/shared/outbox.ts';
+import { keep, send } from '../../../machines/shared/outbox.ts';
 import { settingsOf } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { Cause } from '../../kernel/record.ts';
@@ -9,7 +9,7 @@ import { type Command, causeOf, resumption, upgrade } from '../../run/commands.t
 import { planRequests } from '../../run/requests.ts';
 import { FORMAT_VERSION } from '../../store/migrations/index.ts';
 import { use } from './calls.ts';
-import type { Additions, Choice, Start } from './choice.ts';
+import type { Additions, Restart, Start } from './choice.ts';
 import { isModelEffect, worstCaseOf } from './model.ts';
 import type { State, Stimulus } from './state.ts';
 
@@ -72,18 +72,20 @@ export function takeOver({ world, spent }: State): NonNullable<Stimulus['changes
 export function restart(
   definition: ProtocolDefinition,
   state: State,
-  { settings = {}, ref }: Extract<Choice, { type: 'restart' }>,
+  { settings = {}, ref, rebuilt }: Restart,
 ): Meaning {
   const { world, live } = state;
   const deed = live ? 'crash and resume' : 'the user resumes';
   const flags = Object.keys(settings).length > 0 ? ` with ${JSON.stringify(settings)}` : '';
 
   return {
-    label: (ref ? 'the ref moves; ' : '') + deed + flags,
+    label:
+      (ref ? 'the ref moves; ' : '') + deed + flags + (rebuilt ? `; ${rebuilt} is rebuilt` : ''),
     causes: () => [
       ...ownSingletons(definition, world),
       ...upgrade(world),
       resumption(flags ? { ...settingsOf(world), ...settings } : settingsOf(world), world.clock),
+      ...(rebuilt ? [send(at.task(rebuilt), { type: 'REBUILT' })] : []),
     ],
     changes: { ...takeOver(state), ref },
   };

@@ -49,6 +49,13 @@ function judge(view: View, { address, as }: End): EffectResult {
   return result(`${address} is judged: ${verdict.verdict}`, { type: 'JUDGED', ...verdict });
 }
 
+/** The rules allowed each check when its task was made, so only `as` can say that they changed. */
+function judgeChecks({ commands }: Effect<'merge.judge'>, { as }: End): EffectResult {
+  const forbidden = as === 'deny' ? (commands[0] ?? null) : null;
+  const label = forbidden ? `the rules now forbid ${forbidden}` : 'the rules allow the checks';
+  return result(label, { type: 'CHECKS_JUDGED', forbidden });
+}
+
 function submissionOf(task: string, as: End['as']): Submission {
   if (as === 'lost') return { kind: 'lost', reason: 'The worktree is gone.' };
   if (as === 'unresolved') return { kind: 'unresolved', files: ['file'] };
@@ -117,6 +124,8 @@ export function workspaceResult(view: View, effect: WorkspaceEffect, end: End): 
       return result(`the lease of ${address} is closed`, { type: 'LEASE_CLOSED', savedRef: null });
     case 'merge.build':
       return merge(effect, end);
+    case 'merge.judge':
+      return judgeChecks(effect, end);
     case 'merge.check':
       return check(view, effect, end);
     case 'merge.land':

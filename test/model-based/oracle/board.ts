@@ -119,6 +119,7 @@ export const boardTools: Record<string, Tool> = {
         owner: '',
         attempt: 0,
         failedTries: 0,
+        hasModelsCheck: spec.check !== undefined && call.by !== 'user',
         retries: 0,
         spent: 0,
         startedAt: 0,

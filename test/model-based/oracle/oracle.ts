@@ -6,7 +6,13 @@ import { approvalRules, askForHost, withdrawHostRequests } from './approvals.ts'
 import { isHeld, stateOf } from './board.ts';
 import { isRepeatable, startCall, toolEffectEnds } from './calls.ts';
 import { callTheModel, chargeLostCall, startClock, taskLimits } from './caps.ts';
-import { leaseEffectEnds, mergeEffectEnds, mergeEffectsOf, mergeWhatWaits } from './merging.ts';
+import {
+  leaseEffectEnds,
+  mergeEffectEnds,
+  mergeEffectsOf,
+  mergeWhatWaits,
+  needsJudging,
+} from './merging.ts';
 import * as run from './run.ts';
 import {
   type Agent,
@@ -25,7 +31,7 @@ import {
   type Teammate,
   taskOf,
 } from './state.ts';
-import { shutdownRules } from './team.ts';
+import { interrupt, shutdownRules } from './team.ts';
 import { modelEffectEnds, turnRules } from './turns.ts';
 
 type TieBreaks = Pick<Observation, 'effects' | 'tasks'>;
@@ -140,6 +146,7 @@ function apply(s: State, choice: Choice, id: string): void {
     s.settings = { ...s.settings, ...choice.settings };
     s.pause = null;
     startClock(s);
+    if (choice.rebuilt) warnOfLostWork(s, choice.rebuilt);
     recover(s);
     for (const one of s.calls) if (one.step === 'needs a sandbox') startCall(s, one);
   }
@@ -171,8 +178,19 @@ function obey(s: State, order: Command, call: (name: string, input?: object) => 
   }
 }
 
+/** Only work that was not yet handed in can be missing from a rebuilt worktree. */
+function warnOfLostWork(s: State, id: string): void {
+  const owner = s.teammates.find(({ task }) => task?.id === id && task.step === 'worked on');
+  if (!owner) return;
+
+  post(owner, 'error', 'runtime', 'now');
+  interrupt(owner);
+}
+
 /** Guarantee 19. A model call is made again and counts in full. A write never runs twice. */
 function recover(s: State): void {
+  if (s.merge?.step === 'check' && needsJudging(s.merge.tasks)) s.merge.step = 'judge';
+
   for (const agent of agentsOf(s).filter(isCalling)) {
     chargeLostCall(s, agent);
     modelEffectEnds(s, agent, { as: 'aborted' });

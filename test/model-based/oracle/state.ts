@@ -29,7 +29,7 @@ export interface State {
   tasks: Task[];
   /** In the order of their last submission. */
   submitted: Task[];
-  merge: { step: 'build' | 'check' | 'land' | 'check tip'; tasks: Task[] } | null;
+  merge: { step: 'build' | 'judge' | 'check' | 'land' | 'check tip'; tasks: Task[] } | null;
   largestBatch: number;
   tip: { check: string; isGreen: boolean } | null;
 
@@ -92,6 +92,8 @@ export interface Task {
   role?: string;
   readOnly: boolean;
   wakesLead: boolean;
+  /** Whether a model named a check for it, which the rules must allow each time. */
+  hasModelsCheck: boolean;
   step:
     | 'unclaimed'
     | ('lease.open' | 'worked on' | 'lease.sync')

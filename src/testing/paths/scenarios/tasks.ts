@@ -1,6 +1,7 @@
 import {
   ann,
   annAtWork,
+  annIdle,
   bob,
   bothAtWork,
   complete,
@@ -132,6 +133,28 @@ export const taskScenarios: Record<string, ScriptedScenario> = {
       times(2, oneOf(ends('merge.check', 'red'), ends('merge.check a', 'red task check'))),
     ],
     slow: ['merge.check'],
+  },
+
+  "the rules judge a model's check before it runs": {
+    given: [annIdle, lead.calls(create(task('a', { check: 'own' }))), ann.calls(complete)],
+    threads: [[oneOf(ends('merge.judge', 'deny'), restart())], [lead.calls(cancel('a'))]],
+    slow: ['merge.judge', 'merge.check'],
+  },
+
+  'a batch with a forbidden check is split': {
+    given: [
+      team([], teammate('ann'), teammate('bob')),
+      lead.calls(create(task('a', { check: 'own' }), task('b'))),
+      restart(CHECKED),
+    ],
+    threads: [[ann.calls(complete), bob.calls(complete), ends('merge.judge', 'deny')]],
+    slow: ['merge.check tip'],
+  },
+
+  'an owner hears that its worktree was rebuilt': {
+    given: [annAtWork, ann.calls(write, complete)],
+    threads: [[{ type: 'restart', rebuilt: 'a' }]],
+    slow: ['tool', 'merge.check'],
   },
 
   'a submission outlives its author': {

@@ -49,6 +49,32 @@ export const teamScenarios: Record<string, ScriptedScenario> = {
     slow: ['lease.close'],
   },
 
+  'a teammate is asked to stop before its worktree is ready': {
+    threads: [[annAtWork, stop('ann')]],
+    slow: ['lease.open'],
+  },
+
+  'a teammate is asked to stop while it loses its task': {
+    given: [annAtWork],
+    threads: [[lead.calls(release('a')), ann.gets('aborted')], [stop('ann')]],
+    slow: ['lease.close'],
+  },
+
+  'a teammate is asked to stop while it waits for an answer': {
+    given: [annAtWork, ann.calls(message('lead')), ann.speaks],
+    threads: [[stop('ann')]],
+  },
+
+  'a teammate that is asked to stop still has to finish its task': {
+    given: [annAtWork, stop('ann')],
+    threads: [[...times(3, ann.speaks), oneOf(ann.speaks, ann.gets('refused'))]],
+  },
+
+  'a teammate with no task rejects a request to stop': {
+    given: [annIdle, tell('ann'), lead.calls(dismiss)],
+    threads: [[ann.calls(respond(false))]],
+  },
+
   'only the user makes a request to stop binding': {
     given: [annAtWork, lead.calls(dismiss)],
     threads: [
