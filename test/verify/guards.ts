@@ -1,5 +1,6 @@
-import { FAIL } from '../../src/verify/scenarios/parts.ts';
+import { permission } from '../../src/verify/scenarios/control.ts';
 import { merge } from '../../src/verify/scenarios/work.ts';
+import { bash, FAIL } from '../../src/verify/surroundings/calls.ts';
 
 /** A third retry takes more disturbances than `merge` allows, unless the task always fails. */
 const hopeless = {
@@ -9,6 +10,17 @@ const hopeless = {
   git: [],
   commands: undefined,
 };
+
+/** The whole of `permission` takes seconds to come to two requests and a grant for a pattern. */
+const twoRequests = {
+  ...permission,
+  mischief: (agent) => (agent === 'ann' ? [[bash('make')]] : []),
+  strays: undefined,
+  crashes: false,
+};
+
+/** The rules judge only the checks that a model named. */
+const leadsCheck = { ...hopeless, work: [], staffedByLead: true };
 
 const THROWS = 'the charts come to rest and never throw';
 
@@ -26,7 +38,6 @@ export const SAFETY = {
   'lead.hasUnreadMail': ['claim', 'guarantee 6:'],
   'lead.isTheUser': ['mail', 'guarantee 3:'],
 
-  'teammate.mayTakeWork': ['shutdown', 'guarantee 7:'],
   'teammate.isQuiet': ['mail', 'guarantee 6:'],
   'teammate.hasAPlanGate': ['plan', 'guarantee 14:'],
   'teammate.callerIsInCharge': ['shutdown', 'guarantee 3:'],
@@ -71,12 +82,13 @@ export const SAFETY = {
   'approval.approves': ['claim', 'guarantee 1:'],
   'approval.callerIsInCharge': ['claim', 'guarantee 3:'],
   'approval.allowsThePattern': ['permission', 'guarantee 28:'],
-  'approval.offeredThisRule': ['permission', 'guarantee 17:'],
+  'approval.offeredThisRule': [twoRequests, 'guarantee 17:'],
   'approval.runIsClosing': ['host', 'guarantee 28:'],
   'approval.namesThisMember': ['claim', THROWS],
   'approval.nameIsFree': ['claim', THROWS],
   'approval.runTakesMembers': ['shutdown', 'guarantee 16:'],
 
+  'merge-queue.rulesAllowTheChecks': [leadsCheck, 'guarantee 17:'],
   'merge-queue.attemptsAreCurrent': ['merge', 'guarantee 11:'],
   'merge-queue.taskChecksPassed': ['merge', 'guarantee 11:'],
   'merge-queue.tipStaysGreen': ['merge', 'guarantee 11:'],
@@ -104,6 +116,7 @@ export const SAFETY = {
 export const NOT_SAFETY = {
   run: [
     'wasClosing',
+    'cannotWait',
     'hasChatter',
     'talksInCircles',
     'endsByItself',
@@ -123,7 +136,6 @@ export const NOT_SAFETY = {
   teammate: [
     'hasAFirstTask',
     'ownsATask',
-    'isAskedToStop',
     'hasUrgentMail',
     'planIsUnderReview',
     'justAskedSomeone',
@@ -173,6 +185,7 @@ export const NOT_SAFETY = {
     'hasSubmissions',
     'moreAreComing',
     'mergedSomething',
+    'aModelNamedACheck',
     'hasSeveralSuspects',
   ],
   limiter: ['someoneIsInLine', 'paidWorkIsUnderWay', 'timeIsHeldBack', 'wasServed', 'hasTimeLeft'],

@@ -6,7 +6,7 @@ import { verify, withChart } from '../../src/testing/index.ts';
 
 /** Faults that no forced guard causes, so that these invariants too are seen to fail. */
 
-const nothing = () => {};
+const nothing = outbox(() => []);
 const never = () => false;
 
 const forgeSender = outbox(({ event }) => [

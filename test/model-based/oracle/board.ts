@@ -1,4 +1,3 @@
-import { FORBIDDEN } from '../moves.ts';
 import {
   answer,
   isAskedToStop,
@@ -120,6 +119,7 @@ export const boardTools: Record<string, Tool> = {
         owner: '',
         attempt: 0,
         failedTries: 0,
+        hasModelsCheck: spec.check !== undefined && call.by !== 'user',
         retries: 0,
         spent: 0,
         startedAt: 0,
@@ -129,7 +129,7 @@ export const boardTools: Record<string, Tool> = {
 
     const board = [...s.tasks, ...tasks];
     if (!isInCharge(call) || !isSound(board) || board.length > s.settings.maxTasks) return false;
-    if (specs.some(({ check }) => check === FORBIDDEN)) return false;
+    if (specs.some(({ check }) => check === 'rm')) return false;
 
     s.tasks = board;
     s.chatter = 0;

@@ -1,10 +1,10 @@
-import type { End } from '../moves.ts';
+import type { End } from '../../../src/verify/surroundings/choice.ts';
 import { holderOf, letGo, revoke, startWork } from './board.ts';
 import { answer, post, type Rule, type State, type Task } from './state.ts';
 
 /** Guarantee 11: a task is completed only when it is on the branch and its checks passed. */
 
-export function leaseJobEnds(s: State, task: Task, as: End['as']): void {
+export function leaseEffectEnds(s: State, task: Task, as: End['as']): void {
   if (task.step === 'lease.open') {
     startWork(s, task);
   } else if (task.step === 'lease.close') {
@@ -29,7 +29,9 @@ function sendBack(s: State, task: Task, why: End['as']): void {
   else task.step = 'lease.sync';
 }
 
-export function mergeJobEnds(s: State, as: End['as']): void {
+export const needsJudging = (tasks: Task[]) => tasks.some((task) => task.hasModelsCheck);
+
+export function mergeEffectEnds(s: State, as: End['as']): void {
   const { step, tasks } = s.merge as NonNullable<State['merge']>;
   const verdict = s.settings.check ? { check: s.settings.check, isGreen: as !== 'red' } : null;
   s.merge = null;
@@ -40,13 +42,15 @@ export function mergeJobEnds(s: State, as: End['as']): void {
   } else if (step === 'build') {
     const [conflicted] = tasks.splice(0, as === 'conflict' ? 1 : 0);
     if (conflicted?.step === 'submitted') sendBack(s, conflicted, as);
-    if (tasks.length > 0) s.merge = { step: 'check', tasks };
+    if (tasks.length > 0) s.merge = { step: needsJudging(tasks) ? 'judge' : 'check', tasks };
+  } else if (step === 'judge' && !as) {
+    s.merge = { step: 'check', tasks };
   } else if (step === 'land') {
     for (const task of tasks) letGo(s, task, 'completed');
     s.largestBatch = Number.POSITIVE_INFINITY;
   } else if (tasks.every((task) => task.step === 'submitted')) {
     // The run's check binds only while the tip is green.
-    const isRed = as === 'red task check' || (as === 'red' && s.tip?.isGreen);
+    const isRed = step === 'judge' || as === 'red task check' || (as === 'red' && s.tip?.isGreen);
 
     if (!isRed) {
       for (const task of tasks) task.step = 'landing';
@@ -76,9 +80,9 @@ export const mergeWhatWaits: Rule = (s) => {
   return s.merge !== null;
 };
 
-export function mergeJobsOf({ merge }: State): string[] {
+export function mergeEffectsOf({ merge }: State): string[] {
   if (!merge) return [];
 
-  const subjects = merge.step === 'land' ? [] : merge.tasks.map(({ id }) => id);
+  const subjects = ['judge', 'land'].includes(merge.step) ? [] : merge.tasks.map(({ id }) => id);
   return [[`merge.${merge.step}`, ...subjects].join(' ')];
 }

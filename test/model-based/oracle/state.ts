@@ -1,5 +1,4 @@
 import type { Settings } from '../../../machines/shared/settings.ts';
-import type { ToolUse } from '../moves.ts';
 
 /** What the oracle keeps of a run: plain records, changed in place. */
 export interface State {
@@ -30,7 +29,7 @@ export interface State {
   tasks: Task[];
   /** In the order of their last submission. */
   submitted: Task[];
-  merge: { step: 'build' | 'check' | 'land' | 'check tip'; tasks: Task[] } | null;
+  merge: { step: 'build' | 'judge' | 'check' | 'land' | 'check tip'; tasks: Task[] } | null;
   largestBatch: number;
   tip: { check: string; isGreen: boolean } | null;
 
@@ -76,7 +75,11 @@ export interface Letter {
   wakes: 'now' | 'when all is still' | 'never';
 }
 
-export interface Call extends ToolUse {
+export interface Call {
+  id: string;
+  name: string;
+  // biome-ignore lint/suspicious/noExplicitAny: a model can write anything here.
+  input: Record<string, any>;
   by: string;
   step: 'queued' | 'waits' | 'tool.judge' | 'needs a sandbox' | 'tool.run' | 'ok' | 'error';
   /** Whether a process has had the chance to run it. */
@@ -89,6 +92,8 @@ export interface Task {
   role?: string;
   readOnly: boolean;
   wakesLead: boolean;
+  /** Whether a model named a check for it, which the rules must allow each time. */
+  hasModelsCheck: boolean;
   step:
     | 'unclaimed'
     | ('lease.open' | 'worked on' | 'lease.sync')

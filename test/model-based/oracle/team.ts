@@ -76,7 +76,7 @@ export const shutdownRules: Rule[] = [
 ];
 
 /** The user's interruption cuts short whatever can be. A verdict or a worktree is waited for. */
-function interrupt(agent: Agent): void {
+export function interrupt(agent: Agent): void {
   if (isCalling(agent)) agent.cut ??= 'to read';
 
   for (const call of agent.batch) {

@@ -1,0 +1,13 @@
+import type { ScriptedScenario } from '../scenario.ts';
+import { permissionScenarios } from './permissions.ts';
+import { runScenarios } from './run.ts';
+import { taskScenarios } from './tasks.ts';
+import { teamScenarios } from './team.ts';
+
+/** Between them, these take every transition of the built-in charts. */
+export const scriptedScenarios: Record<string, ScriptedScenario> = {
+  ...taskScenarios,
+  ...teamScenarios,
+  ...permissionScenarios,
+  ...runScenarios,
+};
