@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { chartOf } from '../../machines/shared/addresses.ts';
 import type { ChartDefinition, ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { type ActorSnapshot, pathOf } from '../../machines/shared/view.ts';
@@ -38,7 +37,8 @@ function misfitOf(name: string, chart: ChartDefinition | undefined, stored: Acto
   );
   if (missing.length > 0) return `its context lacks ${missing.join(' and ')}`;
 
-  const isListedAlike = isDeepStrictEqual(new Set(keysOf(name, chart, live)), new Set(stored.keys));
+  const sorted = (keys: string[]) => keys.toSorted().join();
+  const isListedAlike = sorted(keysOf(name, chart, live)) === sorted(stored.keys);
   return isListedAlike ? undefined : 'that state now has other tags or keys';
 }
 

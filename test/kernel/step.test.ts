@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import * as xstate from 'xstate';
 import { protocol as definition, firstDirectives } from '../../machines/protocol.ts';
-import * as pure from '../../src/kernel/pure.ts';
+import { lostEffects } from '../../src/kernel/recovery.ts';
 import { compile, step } from '../../src/kernel/step.ts';
 import { World } from '../../src/kernel/world.ts';
 import { ask, planRequests } from '../../src/run/requests.ts';
@@ -105,16 +104,15 @@ test('guarantee 1: an approval that is not used in its lifetime starts nobody', 
   expect(world.actor('teammate:ann')).toBeUndefined();
 });
 
-test("the kernel's pure transitions give what XState's own do", () => {
-  const { machine } = definition.charts.shutdown;
-  const request = { id: 'req_1', teammate: 'ann', by: 'lead', graceMs: 5 };
-  const outcome = ({ initialTransition, transition }) => {
-    const [pending, onEntry] = initialTransition(machine, request);
-    const [approved, onExit] = transition(machine, pending, { type: 'CONSENT' });
-    const actions = [...onEntry, ...onExit].map(({ type, params }) => ({ type, params }));
-    return { value: approved.value, status: approved.status, actions };
-  };
+test('an abort does not reach the call that starts after it in the same record', () => {
+  const world = runningWorld(1);
+  const { seq } = commit(world, hire(world)).commit;
+  commit(world, [{ type: 'outcome', address: 'task:t0', seq, event: { type: 'LEASE_OPENED' } }]);
 
-  expect(outcome(pure).actions).toHaveLength(4);
-  expect(outcome(pure)).toEqual(outcome(xstate));
+  const { aborted = [], effects } = commit(world, [
+    { type: 'send', to: 'task:t0', event: { type: 'REBUILT' } },
+    ...lostEffects(world),
+  ]).commit;
+
+  expect([aborted, effects['turn:ann'].effect.kind]).toEqual([[], 'model.call']);
 });
