@@ -107,6 +107,15 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
     return { ...reaction, snapshot: snapshots.get(text) ?? kept };
   }
 
+  function memoFor(snapshot: ActorSnapshot) {
+    const memo = new Memo((event) => {
+      const reaction = chart.react(snapshot, event);
+      return reaction && canonical(reaction);
+    });
+    reactions.set(snapshot, memo);
+    return memo;
+  }
+
   const abstract: Chart = {
     facts: chart.facts,
 
@@ -118,12 +127,7 @@ export function abstractChart(name: string, definition: ChartDefinition): Chart 
     },
 
     react(snapshot, delivered) {
-      if (!reactions.has(snapshot)) reactions.set(snapshot, new Memo());
-
-      return reactions.get(snapshot)?.once(delivered, (event) => {
-        const reaction = chart.react(snapshot, event);
-        return reaction && canonical(reaction);
-      });
+      return (reactions.get(snapshot) ?? memoFor(snapshot)).once(delivered);
     },
   };
   abstracted.set(definition, abstract);
@@ -179,9 +183,10 @@ export function keyOf({ world, live, ref, spent, aborted, unanswered }: State): 
     const matters = inbox.letters.length > 0 && name !== DEAD_LETTERS;
     if (matters) parts.push(numberOnce(inbox, describeInbox));
   }
-  for (const [address, { seq, effect }] of world.effects) {
+  for (const [address, pending] of world.effects) {
     // The tip that a worktree starts from shows in nothing that the surroundings say later.
-    parts.push(numberOf(`${address} ${effect.kind} ${seq <= world.startedUpTo}`));
+    parts.push(numberOnce(pending, ({ effect }) => [address, effect.kind]));
+    if (pending.seq > world.startedUpTo) parts.push(numberOf(`${address} is held`));
   }
   for (const line of LINES) {
     const waiting = world.under(line);

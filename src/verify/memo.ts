@@ -14,8 +14,10 @@ interface Branch<Result> {
 
 function tokenOf(facts: Facts | null | undefined, fact: string): unknown {
   const value = fact === NAMES ? Object.keys(facts ?? {}) : facts?.[fact];
-  const isPlain = typeof value !== 'string' && (typeof value !== 'object' || value === null);
-  return isPlain ? value : JSON.stringify(value);
+  if (typeof value !== 'object' || value === null) return value;
+
+  // No text that a chart reads starts with this character, so the two cannot be confused.
+  return `\0${JSON.stringify(value)}`;
 }
 
 function child<Result>(branch: Branch<Result>, token: unknown): Branch<Result> {
@@ -49,20 +51,28 @@ function noting(facts: Facts, read: Set<string>): Facts {
  */
 export class Memo<Result> {
   readonly #root: Branch<Result> = {};
+  readonly #settled = child(this.#root, 'SETTLED');
+  readonly #react: (event: EventObject) => Result;
 
-  once(delivered: EventObject, react: (event: EventObject) => Result): Result {
+  constructor(react: (event: EventObject) => Result) {
+    this.#react = react;
+  }
+
+  once(delivered: EventObject): Result {
     const { type, facts } = delivered as EventObject & { facts?: Facts | null };
 
     // A chart that a protocol adds may have a bare value or a list as its facts.
     if (facts !== null && (typeof facts !== 'object' || Array.isArray(facts))) {
       const whole = child(this.#root, JSON.stringify(delivered));
-      whole.leaf ??= { result: react(delivered) };
+      whole.leaf ??= { result: this.#react(delivered) };
       return whole.leaf.result;
     }
 
-    // Most signals, such as SETTLED, carry nothing but their facts.
-    const isBare = type === 'SETTLED' || Object.keys(delivered).length === 2;
-    const start = child(this.#root, isBare ? type : JSON.stringify({ ...delivered, facts: null }));
+    // Most signals are SETTLED, which carries nothing but its facts.
+    const start =
+      type === 'SETTLED'
+        ? this.#settled
+        : child(this.#root, JSON.stringify({ ...delivered, facts: null }));
 
     let branch = start;
     while (branch.fact !== undefined) branch = child(branch, tokenOf(facts, branch.fact));
@@ -70,7 +80,7 @@ export class Memo<Result> {
 
     const read = new Set<string>();
     const watched = { ...delivered, facts: facts && noting(facts, read) };
-    const result = react(watched);
+    const result = this.#react(watched);
 
     // A result that holds the facts themselves depends on all of them, and this reads them all.
     JSON.stringify(result);
