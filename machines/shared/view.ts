@@ -52,11 +52,16 @@ export function isIn<Value extends StateValue>(
 export function pathOf(value: StateValue): string {
   if (typeof value === 'string') return value;
 
+  const [state = '', ...regions] = Object.keys(value);
+  const below = pathOf(value[state] ?? '');
+  // The kernel asks this of every change, and nearly all are of one path.
+  if (regions.length === 0 && !below.includes(',')) return below ? `${state}.${below}` : state;
+
   return Object.entries(value)
-    .flatMap(([state, child = {}]) =>
+    .flatMap(([name, child = {}]) =>
       pathOf(child)
         .split(',')
-        .map((below) => (below ? `${state}.${below}` : state)),
+        .map((rest) => (rest ? `${name}.${rest}` : name)),
     )
     .join(',');
 }

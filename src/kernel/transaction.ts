@@ -56,8 +56,8 @@ export class Transaction implements View {
 
   setEffect(address: Address, pending: PendingEffect | null): void {
     // An abort was meant for the effect that this replaces, and must not reach the new one.
-    const { aborted } = this.commit;
-    if (aborted) this.commit.aborted = aborted.filter((other) => other !== address);
+    const { aborted } = this.record;
+    if (aborted) this.record.aborted = aborted.filter((other) => other !== address);
 
     this.record.effects = change(this.record.effects, this.#world.effects, address, pending);
   }

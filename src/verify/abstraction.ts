@@ -1,7 +1,7 @@
 import { type Address, chartOf, listed } from '../../machines/shared/addresses.ts';
 import type { ChartName, Contexts, StateOf } from '../../machines/shared/charts.ts';
 import type { ChartDefinition } from '../../machines/shared/definition.ts';
-import { DEAD_LETTERS, type Inbox } from '../../machines/shared/mail.ts';
+import { DEAD_LETTERS, type Inbox, type Letter } from '../../machines/shared/mail.ts';
 import { type ActorSnapshot, stateOf } from '../../machines/shared/view.ts';
 import { NO_BATCH } from '../../machines/turn/batch.ts';
 import type { Chart, Reaction } from '../kernel/chart.ts';
@@ -162,15 +162,13 @@ export function ownNotesOf({ notes }: World): string[] {
   return texts;
 }
 
+/** These letters only inform: they wake nobody, and nobody answers them. */
+const informs = ({ type }: Letter) => type === 'base_checked';
+
 function describeInbox({ letters }: Inbox): unknown {
-  return letters.map(({ to, type, from, task, request, urgency }) => [
-    to,
-    type,
-    from,
-    task,
-    request,
-    urgency,
-  ]);
+  return letters
+    .filter((letter) => !informs(letter))
+    .map(({ to, type, from, task, request, urgency }) => [to, type, from, task, request, urgency]);
 }
 
 /** Equal for states that differ only in ids, texts, sequence numbers and dead letters. */
@@ -180,7 +178,7 @@ export function keyOf({ world, live, ref, spent, aborted, unanswered }: State): 
   for (const [address, snapshot] of world.actors) parts.push(numberOfActor(address, snapshot));
   for (const timer of world.timers.keys()) parts.push(numberOf(timer));
   for (const [name, inbox] of world.inboxes) {
-    const matters = inbox.letters.length > 0 && name !== DEAD_LETTERS;
+    const matters = name !== DEAD_LETTERS && !inbox.letters.every(informs);
     if (matters) parts.push(numberOnce(inbox, describeInbox));
   }
   for (const [address, pending] of world.effects) {

@@ -71,7 +71,7 @@ test('a request that is too large, cut short or not JSON reaches no handler', as
 test('an owner that dies before it replies is told from nobody listening, and its socket is replaced', async () => {
   const directory = scratch();
   const owner = startProcess(`
-    import { serveControl } from './src/control/socket.ts';
+    import { serveControl } from './src/run/control-socket.ts';
     await serveControl(${JSON.stringify(directory)}, () => process.kill(process.pid, 'SIGKILL'));
     console.log('listening');`);
   await owner.nextLine();
@@ -87,7 +87,7 @@ test('an owner that dies before it replies is told from nobody listening, and it
 test('an owner that exits right after closing has sent its last reply', async () => {
   const directory = scratch();
   const owner = startProcess(`
-    import { serveControl } from './src/control/socket.ts';
+    import { serveControl } from './src/run/control-socket.ts';
     const server = await serveControl(${JSON.stringify(directory)}, () => {
       setImmediate(() => server.close().then(() => process.exit()));
       return new Promise((done) => setTimeout(done, 20, 'stopped'));

@@ -104,7 +104,9 @@ test('any file name reaches a check as one word', () => {
 
   fc.assert(
     fc.property(name, fc.constantFrom(...checks), (file, check) => {
-      const output = execFileSync('bash', ['-c', fillCommand(check, file)], { encoding: 'utf8' });
+      const output = execFileSync('bash', ['--norc', '-c', fillCommand(check, file)], {
+        encoding: 'utf8',
+      });
       expect(output).toBe(check.includes('$(') ? `${file}.` : file);
     }),
     { seed: 6, numRuns: 60 },

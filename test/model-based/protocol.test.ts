@@ -1,8 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { createMachine } from 'xstate';
+import * as xstate from 'xstate';
 import { protocol } from '../../machines/protocol.ts';
 import type { ChartName } from '../../machines/shared/charts.ts';
 import { outbox } from '../../machines/shared/outbox.ts';
+import { pathOf } from '../../machines/shared/view.ts';
+import * as pure from '../../src/kernel/pure.ts';
 import {
   generatePaths,
   replayPath,
@@ -43,7 +45,7 @@ describe('generated paths take every transition', () => {
   });
 
   test('so a new one is reported by name', () => {
-    const extended = createMachine({
+    const extended = xstate.createMachine({
       ...protocol.charts.team.machine.config,
       on: { DISBAND: [{ guard: 'isEmpty', target: '.open' }, {}] },
       always: { guard: { type: 'isFull', params: 3 } },
@@ -70,6 +72,29 @@ describe('samples let xstate/graph reach every state of', () => {
     // A gate's input says who reviews, and each reviewer has a state of their own.
     const inputs = name === 'plan-gate' ? samples.inputs : [samples.input];
     expect(unreachedStates(machine, samples, inputs)).toEqual([]);
+  });
+});
+
+describe("the kernel's transitions are those of XState's public functions, on", () => {
+  test.for(Object.entries(protocol.charts))('the %s chart', async ([, { machine }]) => {
+    const { input, events, filterEvents } = await samplesOf(machine, { paths });
+    const textOf = ([{ value, context, status }, actions]) =>
+      JSON.stringify([value, context, status, actions.map(({ type, params }) => [type, params])]);
+
+    const [first, ...rest] = pure.initialTransition(machine, input);
+    expect(textOf([first, ...rest])).toBe(textOf(xstate.initialTransition(machine, input)));
+
+    // Every event that is taken in each state. The loop also visits what it adds.
+    const states = new Map([[pathOf(first.value), first]]);
+    for (const snapshot of states.values()) {
+      for (const event of events.filter((event) => filterEvents(snapshot, event))) {
+        const result = pure.transition(machine, snapshot, event);
+
+        expect(textOf(result)).toBe(textOf(xstate.transition(machine, snapshot, event)));
+        if (!states.has(pathOf(result[0].value))) states.set(pathOf(result[0].value), result[0]);
+      }
+    }
+    expect(expect.getState().assertionCalls).toBeGreaterThan(1);
   });
 });
 

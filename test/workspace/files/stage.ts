@@ -10,7 +10,7 @@ export function createStage(files = undefined) {
   const repo = createRepo(files);
   const context = {
     root: repo.root,
-    checkout: join(repo.scratch, 'checkout'),
+    userRoot: join(repo.scratch, 'checkout'),
     submodules: [],
     git: async (args) => {
       const run = spawnSync('git', args, { cwd: repo.root, env: repo.env, encoding: 'utf8' });

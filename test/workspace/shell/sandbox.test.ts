@@ -37,21 +37,21 @@ describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () =
   });
 
   test("guarantee 22: keeps commands from the user's files, the refs and the pointer", async () => {
-    const { bash, shell, repo, site, home, state } = await createStage({ sandbox });
+    const { bash, shell, repo, checkout, home, state } = await createStage({ sandbox });
     writeFiles(home, { 'diary.txt': 'private' });
     writeFiles(state, { 'journal.jsonl': 'private' });
     repo.write({ '.env': 'private' });
-    const pointer = fs.readFileSync(join(site.root, '.git'), 'utf8');
+    const pointer = fs.readFileSync(join(checkout.root, '.git'), 'utf8');
 
     const { text } = await bash(`cat ~/diary.txt ${state}/journal.jsonl ${repo.root}/.env
       touch ${repo.root}/stray; git branch stray; git config core.fsmonitor evil; rm -rf .git`);
-    const whileOpen = fs.readFileSync(join(site.root, '.git/config'), 'utf8');
-    await shell.killAll(site);
+    const whileOpen = fs.readFileSync(join(checkout.root, '.git/config'), 'utf8');
+    await shell.killAll(checkout);
 
     expect(text).not.toContain('private');
     expect(whileOpen).not.toContain('evil');
     expect(repo.git('status', '--short') + repo.git('branch', '--list', 'stray')).toBe('?? .env');
-    expect(fs.readFileSync(join(site.root, '.git'), 'utf8')).toBe(pointer);
+    expect(fs.readFileSync(join(checkout.root, '.git'), 'utf8')).toBe(pointer);
     expect((await bash('cat ~/diary.txt', { access: 'host' })).text).toBe('private');
   });
 
@@ -122,15 +122,15 @@ describe.runIf(needsBubblewrap('what the sandbox contains'))('the sandbox', () =
   });
 
   test("lets the runtime's git write only the paths that it names", async () => {
-    const { shell, site, options } = await createStage({ sandbox });
+    const { shell, checkout, options } = await createStage({ sandbox });
     const writable = ['objects', 'worktrees/slot-1'].map((path) =>
       join(options.repository.commonDir, path),
     );
     const git = async (args, paths) => {
-      const [program, ...rest] = await shell.contain(['git', ...args], site, paths);
-      return spawnSync(program, rest, { env: commandEnvironment(site) }).status;
+      const [program, ...rest] = await shell.contain(['git', ...args], checkout, paths);
+      return spawnSync(program, rest, { env: commandEnvironment(checkout) }).status;
     };
-    writeFiles(site.root, { 'new.txt': 'new' });
+    writeFiles(checkout.root, { 'new.txt': 'new' });
 
     expect(await git(['add', '.'], [])).not.toBe(0);
     expect(await git(['add', '.'], writable)).toBe(0);

@@ -51,11 +51,11 @@ for (const sandbox of ['off', 'auto']) {
     });
 
     test('a timeout kills children that ignore SIGTERM', async () => {
-      const { shell, site } = await createStage({ sandbox });
+      const { shell, checkout } = await createStage({ sandbox });
       const { sleep, count } = sleeper();
       const command = `trap '' TERM; ${sleep} & ${sleep}`;
 
-      const result = await shell.run({ command, site, timeoutMs: 300, signal: never });
+      const result = await shell.run({ command, checkout, timeoutMs: 300, signal: never });
 
       expect(result).toMatchObject({ code: null, timedOut: true });
       expect(count()).toBe(0);
@@ -92,14 +92,14 @@ for (const sandbox of ['off', 'auto']) {
       expect((await bash(ask)).text).toContain('ECONNREFUSED');
     });
 
-    test('killAll ends running, background and waiting commands of one site', async () => {
-      const { shell, site, bash, background } = await createStage({ sandbox, maxHeavy: 1 });
+    test('killAll ends running, background and waiting commands of one checkout', async () => {
+      const { shell, checkout, bash, background } = await createStage({ sandbox, maxHeavy: 1 });
       const { sleep, count } = sleeper();
       await background(`setsid ${sleep} & ${sleep}`);
       const calls = [bash(sleep), bash('touch late')];
       await eventually(() => expect(count()).toBe(3));
 
-      await shell.killAll(site);
+      await shell.killAll(checkout);
 
       expect(count()).toBe(0);
       expect((await Promise.all(calls)).map((call) => call.isError)).toEqual([true, true]);
@@ -111,8 +111,8 @@ for (const sandbox of ['off', 'auto']) {
       const { sleep, count } = sleeper();
       const call = { name: 'bash', input: { command: `setsid ${sleep} & env -i ${sleep}` } };
       const contents = `
-        import { Checkout } from './src/workspace/site.ts';
-        import { createCheckoutContext } from './src/workspace/site-context.ts';
+        import { Checkout } from './src/workspace/checkout.ts';
+        import { createCheckoutContext } from './src/workspace/checkout-context.ts';
         const [options, call] = ${JSON.stringify([options, call])};
         const context = createCheckoutContext(options);
         context.shell.runTool(call, new Checkout(context, 1), new AbortController().signal);`;
@@ -182,19 +182,19 @@ test('a background command reports how it ended, and an unknown id names the way
 });
 
 test('guarantee 10: a command does not run when its worktree is missing', async () => {
-  const { bash, site } = await createStage({ sandbox: 'off' });
-  fs.rmSync(site.root, { recursive: true });
+  const { bash, checkout } = await createStage({ sandbox: 'off' });
+  fs.rmSync(checkout.root, { recursive: true });
 
   expect(await bash('pwd')).toEqual({ text: expect.stringContaining('missing'), isError: true });
 });
 
 test('without bubblewrap there is no sandbox, and contain changes nothing', async () => {
-  const { options, site, home } = await createStage({ sandbox: 'auto' });
+  const { options, checkout, home } = await createStage({ sandbox: 'auto' });
   vi.stubEnv('PATH', home);
   const { shell } = createCheckoutContext(options);
 
   expect(await shell.isSandboxed()).toBe(false);
-  expect(await shell.contain(['git', 'status'], site, [])).toEqual(['git', 'status']);
+  expect(await shell.contain(['git', 'status'], checkout, [])).toEqual(['git', 'status']);
 });
 
 test.each([0, 1])('a cut splits no character (shifted by %i)', (shift) => {

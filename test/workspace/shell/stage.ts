@@ -17,18 +17,18 @@ export async function createStage(given, files = undefined) {
   const options = { repository, directory: state, maxHeavy: 4, copyIncludes: false, ...given };
   const context = createCheckoutContext(options);
   const { shell } = context;
-  const site = new Checkout(context, 1);
-  await site.reset(repository.head, 'keep');
+  const checkout = new Checkout(context, 1);
+  await checkout.reset(repository.head, 'keep');
   onTestFinished(() => shell.close());
 
   const bash = (command, input = {}, signal = never) =>
-    shell.runTool({ name: 'bash', input: { command, ...input } }, site, signal);
+    shell.runTool({ name: 'bash', input: { command, ...input } }, checkout, signal);
   const output = (id, stop = false) =>
-    shell.runTool({ name: 'bash_output', input: { id, stop } }, site, never);
+    shell.runTool({ name: 'bash_output', input: { id, stop } }, checkout, never);
   const background = async (command) =>
     /bg_\w+/.exec((await bash(command, { background: true })).text)[0];
 
-  return { repo, home: repo.env.HOME, state, site, options, shell, bash, output, background };
+  return { repo, home: repo.env.HOME, state, checkout, options, shell, bash, output, background };
 }
 
 /** A long `sleep` that no other test runs, and a count of its live processes. */

@@ -152,8 +152,8 @@ export const taskScenarios: Record<string, ScriptedScenario> = {
   },
 
   'an owner hears that its worktree was rebuilt': {
-    given: [annAtWork, ann.calls(write, complete)],
-    threads: [[{ type: 'restart', rebuilt: 'a' }]],
+    given: [annAtWork],
+    threads: [[ann.calls(write, complete)], [{ type: 'restart', rebuilt: 'a' }]],
     slow: ['tool', 'merge.check'],
   },
 
