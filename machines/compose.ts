@@ -38,7 +38,7 @@ export function withChart(
 
   return {
     ...protocol,
-    charts: { ...protocol.charts, [name]: { ...rest, machine } },
+    charts: { ...protocol.charts, [name]: { ...rest, machine, isUsers: true } },
     watchers: startsToWatch
       ? watchers.toSpliced(watchers.indexOf(at.lead), 0, listed.chart(name))
       : watchers,
@@ -69,21 +69,28 @@ function isPlain(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+const ADDED_TO = ['tags', 'entry', 'exit'];
+
 function merged<Base>(base: Base, changes: unknown, key = ''): Base {
+  // Other charts wait on a state's tags, and its actions start the work that it waits for.
+  if (base && ADDED_TO.includes(key)) return [base, changes].flat() as Base;
   if (!isPlain(base) || !isPlain(changes)) return changes as Base;
 
   // Half of one transition and half of another would mean neither.
   const isWhole = (name: string) => key === 'on' || key === 'after' || name === 'always';
   const entries = Object.entries(changes).map(([name, value]) => [
     name,
-    isWhole(name) ? value : merged(base[name], value, name),
+    isWhole(name)
+      ? value
+      : merged(base[name], value, key === 'states' || key === 'context' ? '' : name),
   ]);
   return { ...base, ...Object.fromEntries(entries) };
 }
 
 /**
  * A copy of a machine with more states, or other transitions. `changes` has the shape of a machine's
- * config and is laid over it. What a state does on one event is replaced as a whole.
+ * config and is laid over it. What a state does on one event is replaced as a whole. Tags, and entry
+ * and exit actions, come after those that it has.
  *
  * @example
  * const patient = extendMachine(shutdownMachine, {

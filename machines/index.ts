@@ -4,10 +4,10 @@ export { approvalMachine } from './approval/machine.ts';
 export { boardMachine } from './board/machine.ts';
 export { callMachine } from './call/machine.ts';
 export { extendMachine, withChart, withEffect } from './compose.ts';
-export { send, start, startOnce } from './directives.ts';
 export { leadMachine } from './lead/machine.ts';
 export { limiterMachine } from './limiter/machine.ts';
 export { mergeQueueMachine } from './merge-queue/machine.ts';
+export { isIn, send, start, startOnce } from './open-types.ts';
 export { planGateMachine } from './plan-gate/machine.ts';
 export { protocol } from './protocol.ts';
 export { runMachine } from './run/machine.ts';
@@ -19,12 +19,13 @@ export type {
   HandlerContext,
   ProtocolDefinition,
 } from './shared/definition.ts';
+export type { Notes } from './shared/notes.ts';
 export type { Directive } from './shared/outbox.ts';
 export { answer, keep, mail, outbox, publish, refuse, spawn } from './shared/outbox.ts';
 export { all, find, noteOf, settingsOf, the } from './shared/select.ts';
 export type { Signal } from './shared/signals.ts';
 export type { ActorSnapshot, View } from './shared/view.ts';
-export { isIn, stateOf } from './shared/view.ts';
+export { stateOf } from './shared/view.ts';
 export { and, type Chosen, not, or, withEvent } from './shared/with-event.ts';
 export { shutdownMachine } from './shutdown/machine.ts';
 export { subagentMachine } from './subagent/machine.ts';

@@ -19,7 +19,7 @@ import {
   write,
 } from 'partitur/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import protocol from './protocol.js';
+import protocol from './protocol.mjs';
 
 const { giveUp, task, team, teammate } = choices;
 
@@ -47,7 +47,8 @@ const scenario = {
   name: 'review',
   description: 'a reviewer who objects or is stopped, a cancelled task, crashes',
   disturbances: 2,
-  tasks: [task('a')],
+  // An id that the first review would like to have.
+  tasks: [task('review-1')],
   teammates: [teammate('ann'), teammate('bob', REVIEWER)],
   mischief: (name) => (name === 'bob' ? [[giveUp]] : []),
   commands: () => [{ command: 'stop', name: 'bob' }, { command: 'stop' }],
@@ -63,7 +64,9 @@ async function violationOf(changed) {
 
 describe('the checker', () => {
   test('shows how the built-in protocol breaks the rule', async () => {
-    expect(await violationOf(undefined)).toMatch(/^Nobody approved a.*ann calls complete_task/s);
+    expect(await violationOf(undefined)).toMatch(
+      /^Nobody approved review-1.*ann calls complete_task/s,
+    );
   });
 
   test('shows that a review must not wait for a reviewer who has gone', async () => {

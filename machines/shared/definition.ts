@@ -17,6 +17,8 @@ export interface ChartDefinition {
   transient?: boolean;
   /** Every run has one actor of this chart, with the chart's name as its address and no input. */
   singleton?: boolean;
+  /** Set by `withChart`. The kernel then checks at each step that what the chart did can be stored. */
+  isUsers?: boolean;
 }
 
 /** What an effect's handler is told of its run. */

@@ -30,12 +30,7 @@ export function stateOf<Value extends StateValue>({ value }: { value: Value }): 
   return (typeof value === 'string' ? value : Object.keys(value)[0]) as TopState<Value>;
 }
 
-/**
- * Whether an actor exists and is in one of these states, or in a state inside one.
- *
- * @example
- * isIn(find(view, at.teammate('ann')), 'IDLE', 'WORK.listening')
- */
+/** Whether an actor exists and is in one of these states, or in a state inside one. */
 export function isIn<Value extends StateValue>(
   actor: { value: Value } | undefined,
   ...states: NoInfer<StatePath<Value>>[]

@@ -13,6 +13,7 @@ import { frozenOf } from '../run/frozen.ts';
 import { type Location, locate } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts } from '../run/parts.ts';
+import { storedProtocolOf } from '../run/protocol/choose.ts';
 import { openRun, StoredRun } from '../run/stored-run.ts';
 import { clean } from '../workspace/clean.ts';
 import { bundleRun, unbundleRun } from '../workspace/git/bundle.ts';
@@ -59,6 +60,7 @@ function powersOf(view: View): string[] {
     ({ context }) => noteOf(view, 'task', context.id)?.check ?? [],
   );
   const powers = {
+    protocol: storedProtocolOf(view)?.file,
     setup: setup?.command,
     check,
     allow: [...allow, ...setupAllow],

@@ -4,7 +4,7 @@ import type { ChartDefinition } from '../../machines/shared/definition.ts';
 import type { Directive } from '../../machines/shared/outbox.ts';
 import type { ActorSnapshot, View } from '../../machines/shared/view.ts';
 import { initialTransition, transition } from './pure.ts';
-import { assertRunnable, HOW_TO_ACT } from './validate.ts';
+import { assertRunnable, assertStorable, HOW_TO_ACT } from './validate.ts';
 
 /** A chart's `after` becomes a stored deadline, so that it outlives the process. */
 export type Order =
@@ -60,10 +60,20 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
     return attach(snapshot, live);
   }
 
+  function ordersAfter(
+    live: AnyMachineSnapshot,
+    actions: ExecutableActionObject[],
+    before?: AnyMachineSnapshot,
+  ) {
+    const orders = ordersOf(actions);
+    if (definition.isUsers) assertStorable(before?.context, live.context, orders);
+    return orders;
+  }
+
   return {
     begin(input) {
       const [live, actions] = initialTransition(machine, input);
-      return { snapshot: storedOf(live), value: live.value, orders: ordersOf(actions) };
+      return { snapshot: storedOf(live), value: live.value, orders: ordersAfter(live, actions) };
     },
 
     facts: (view, snapshot, event) => definition.facts?.(view, snapshot.context, event) ?? null,
@@ -78,7 +88,7 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
       return {
         snapshot: unchanged ? snapshot : storedOf(after),
         value: after.value,
-        orders: ordersOf(actions),
+        orders: ordersAfter(after, actions, before),
       };
     },
   };

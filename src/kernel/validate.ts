@@ -90,6 +90,33 @@ function flawsOf(node: AnyStateNode, known: Implementations): string[] {
   ];
 }
 
+function isJson(value: unknown): boolean {
+  if (typeof value === 'number') return Number.isFinite(value);
+  if (value === null || typeof value !== 'object') {
+    return !['function', 'bigint', 'symbol'].includes(typeof value);
+  }
+  const isPlain = [Array.prototype, Object.prototype, null].includes(Object.getPrototypeOf(value));
+  return isPlain && Object.values(value).every(isJson);
+}
+
+/** Refuses a step that would work now, and be something else after a resume. */
+export function assertStorable(
+  before: Record<string, unknown> | undefined,
+  after: Record<string, unknown>,
+  orders: { type: string }[],
+): void {
+  for (const [field, value] of Object.entries(after)) {
+    if (value === before?.[field] || (value !== undefined && isJson(value))) continue;
+    throw new Error(
+      `Its context's "${field}" could not be stored. Keep JSON there, with null for nothing.`,
+    );
+  }
+
+  if (orders.filter(({ type }) => type === 'start').length > 1) {
+    throw new Error('It started two effects, and an actor has one at a time.');
+  }
+}
+
 /** Refuses a machine with anything that the kernel cannot honour, and names each place. */
 export function assertRunnable(name: string, machine: AnyStateMachine): void {
   const flaws = flawsOf(machine.root, machine.implementations);

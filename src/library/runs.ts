@@ -70,7 +70,7 @@ export function standBy<Result>(
  * Loads a module whose default export is a protocol, and refuses one that could not run.
  *
  * @example
- * const { review } = await diagrams(await loadProtocol('protocol.js'));
+ * const { review } = await diagrams(await loadProtocol('protocol.mjs'));
  */
 export async function loadProtocol(file: string): Promise<ProtocolDefinition> {
   return (await import('../run/protocol/load.ts')).importProtocol(file);

@@ -10,6 +10,8 @@ export interface Project {
   instructions: string;
   roles: Role[];
   config: Config;
+  /** Of the code that `config.protocol` names, as it is in the working tree. */
+  protocolDigest?: string;
   mcpServers: Record<string, McpServer>;
   /** What was left out and why, one line each, for the user. */
   warnings: string[];

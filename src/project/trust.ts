@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { repositoryKey } from '../store/home.ts';
@@ -23,7 +23,7 @@ const REMEMBERED_VERSIONS = 20;
 const recordSchema = z.object({ digests: z.array(z.string()) });
 
 /** All that would run a command or widen a permission or a cap, in full, one line each. */
-export function sensitiveParts({ config, mcpServers }: Project): string[] {
+export function sensitiveParts({ config, protocolDigest, mcpServers }: Project): string[] {
   const settings = Object.entries(config)
     .filter((setting) => !isHarmless(setting))
     .map(([name, value]) => `partitur.json ${name}: ${visible(value)}`);
@@ -31,13 +31,24 @@ export function sensitiveParts({ config, mcpServers }: Project): string[] {
     ([name, server]) => `.mcp.json ${visible(name)}: ${visible(server)}`,
   );
 
-  return [...settings.sort(), ...servers.sort()];
+  const code = protocolDigest ? [`the protocol's code: ${protocolDigest}`] : [];
+
+  return [...settings.sort(), ...code, ...servers.sort()];
+}
+
+/** A protocol runs outside the sandbox, so trust is in its code and not in its name. */
+export async function withProtocolDigest(project: Project, root: string): Promise<Project> {
+  if (!project.config.protocol) return project;
+
+  const { digestOf } = await import('./protocol-file.ts');
+  const digest = await digestOf(resolve(root, project.config.protocol)).catch(() => undefined);
+  return { ...project, protocolDigest: digest ? `sha256 ${digest}` : 'it cannot be read' };
 }
 
 /** The project as it may be used without trust. Deny rules stay. */
 export function withoutSensitiveParts(project: Project): Project {
   const config = Object.fromEntries(Object.entries(project.config).filter(isHarmless));
-  return { ...project, config, mcpServers: {} };
+  return { ...project, config, protocolDigest: undefined, mcpServers: {} };
 }
 
 /** Whether the user has trusted exactly these sensitive parts here. True when there are none. */

@@ -6,7 +6,12 @@ import type { Detection } from '../project/detect/index.ts';
 import type { ProjectFiles } from '../project/files.ts';
 import { loadProject, type Project } from '../project/project.ts';
 import { checked } from '../project/reading.ts';
-import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../project/trust.ts';
+import {
+  isTrusted,
+  sensitiveParts,
+  withoutSensitiveParts,
+  withProtocolDigest,
+} from '../project/trust.ts';
 import { newRunId } from '../store/home.ts';
 import { text } from '../tools/schemas.ts';
 import { unsavedPaths } from '../workspace/git/repository.ts';
@@ -114,7 +119,8 @@ async function trustedProject(
   location: Pick<Location, 'repository' | 'home'>,
   options: StartOptions,
 ) {
-  const project = await loadProject(files, location.repository.folder);
+  const { root, folder } = location.repository;
+  const project = await withProtocolDigest(await loadProject(files, folder), root);
   for (const warning of project.warnings) options.onWarning?.(warning);
 
   if (options.trust || isTrusted(location.home, location.repository.commonDir, project)) {

@@ -253,12 +253,16 @@ export class RunSession extends EventEmitter<SessionEvents> {
 
   #broken(error: unknown): void {
     const isOfAChart = error instanceof BlockedError && error.code === 'INVALID_PROTOCOL';
-    const next = isOfAChart
+    const resume = isOfAChart
       ? 'once the chart is mended, `partitur resume --protocol FILE`'
       : '`partitur resume`';
+    const next =
+      this.world.seq === 0
+        ? 'Nothing was started. Mend that, and start the run again.'
+        : `Nothing that was recorded is lost; ${resume} goes on from there.`;
 
     this.#failure = new BlockedError(
-      `The run stopped because it could not record a step: ${messageOf(error)} Nothing that was recorded is lost; ${next} goes on from there.`,
+      `The run stopped because it could not record a step: ${messageOf(error)}\n${next}`,
       { code: isOfAChart ? 'INVALID_PROTOCOL' : 'NOT_RECORDED', cause: error },
     );
     void this.#close();

@@ -1,6 +1,6 @@
 import { UsageError } from '../../machines/shared/errors.ts';
 import { loadProject } from '../project/project.ts';
-import { isTrusted, sensitiveParts, trust } from '../project/trust.ts';
+import { isTrusted, sensitiveParts, trust, withProtocolDigest } from '../project/trust.ts';
 import { stateHome } from '../store/home.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { filesOnDisk } from '../workspace/project-files.ts';
@@ -21,7 +21,8 @@ export interface Trust {
 
 async function projectAt({ cwd = process.cwd(), env = process.env }: TrustOptions) {
   const { root, commonDir } = await findRepository(cwd);
-  return { home: stateHome(env, root), commonDir, project: await loadProject(filesOnDisk(root)) };
+  const project = await withProtocolDigest(await loadProject(filesOnDisk(root)), root);
+  return { home: stateHome(env, root), commonDir, project };
 }
 
 /**

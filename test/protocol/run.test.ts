@@ -1,9 +1,11 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { assign, createMachine, enqueueActions } from 'xstate';
 import { approvalMachine, outbox, publish, taskMachine, withChart } from '../../machines/index.ts';
 import { openRun } from '../../src/index.ts';
+import { call } from '../../src/testing/index.ts';
 import { exits } from '../jobs/support.ts';
 import { pathsOf } from '../recovery/support.ts';
 import { tempDir } from '../support/repo.ts';
@@ -63,9 +65,7 @@ describe('a protocol file', () => {
     );
 
     for (const command of [['resume'], ['stop'], ['send', 'lead', 'Hello.']]) {
-      expect(await refusal(team.cli(...command))).toContain(
-        `partitur resume --protocol ${team.file}`,
-      );
+      expect(await refusal(team.cli(...command))).toContain(`--protocol ${team.file}`);
     }
     expect([existsSync(loaded), team.journal()]).toEqual([false, before]);
 
@@ -114,7 +114,85 @@ describe('a protocol file', () => {
     expect(untrusted.output.stderr).toContain('partitur.json protocol: "rules/ask.mjs"');
   });
 
+  test('is trusted for its code, and not for its name', async () => {
+    const { cli, repo } = await stage(SCRIPT, {
+      'partitur.json': '{"protocol": "ask.mjs"}',
+      'ask.mjs': "export { default } from './rule.mjs';",
+      'rule.mjs': ASK_ALWAYS,
+    });
+    const loaded = join(tempDir(), 'loaded');
+    await exits(0, cli('trust'));
+    await exits(3, cli(...RUN));
+
+    const marks = `(await import('node:fs')).writeFileSync('${loaded}', '');`;
+    writeFileSync(join(repo.root, 'rule.mjs'), marks + ASK_ALWAYS);
+    await exits(0, cli(...RUN));
+    expect(existsSync(loaded)).toBe(false);
+  });
+
+  test('that has changed can be named to stop the run', async () => {
+    const { cli, file } = await pausedUnder(ASK_ALWAYS);
+    writeFileSync(file, `${ASK_ALWAYS}// Mended.`);
+
+    await exits(0, cli('stop', '--protocol', file));
+  });
+
+  test('is shown to whoever imports the run', async () => {
+    const { cli, file } = await pausedUnder(ASK_ALWAYS);
+    const archive = join(tempDir(), 'run.partitur');
+    await exits(0, cli('export', archive));
+
+    expect(await refusal(cli('import', archive))).toContain(`protocol: "${file}"`);
+  });
+
+  test('holds for the retry of a batch', async () => {
+    const { cli } = await stage(() => call('fail_task', { reason: 'No.' }), { 'a.js': '' });
+    const file = protocolFile(ASK_ALWAYS);
+    await exits(1, cli('batch', '--each', '*.js', 'Mend {file}', '--protocol', file));
+    writeFileSync(file, `${ASK_ALWAYS}// Mended.`);
+
+    expect(await refusal(cli('batch', '--retry'))).toContain(`${file}, has changed`);
+  });
+
+  test('is loaded anew, through a link too, when a file that it imports has changed', async () => {
+    const rule = (name) => `${ASK_ALWAYS.replace('export default', 'const p =')}
+      export default { ...p, name: '${name}' };`;
+    const file = protocolFile("export { default } from './rule.mjs';", { 'rule.mjs': rule('a') });
+    const link = join(tempDir(), 'link.mjs');
+    symlinkSync(file, link);
+
+    const program = `
+      import { writeFileSync } from 'node:fs';
+      import { loadProtocol } from 'partitur';
+      const first = await loadProtocol(${JSON.stringify(link)});
+      writeFileSync(${JSON.stringify(join(dirname(file), 'rule.mjs'))}, ${JSON.stringify(rule('b'))});
+      console.log(first.name, (await loadProtocol(${JSON.stringify(link)})).name);`;
+    const printed = execFileSync(process.execPath, ['--input-type=module', '-e', program]);
+    expect(String(printed)).toBe('a b\n');
+  });
+
+  test('that fails on the first record does not advise a resume', async () => {
+    const { cli } = await stage(SCRIPT);
+    const file = protocolFile(`
+      import { withChart } from 'partitur/machines';
+      import { createMachine } from 'xstate';
+      const machine = createMachine({ id: 'seen', context: () => ({ ids: new Set() }) });
+      export default withChart('seen', { machine, singleton: true });`);
+    const run = cli(...RUN, '--protocol', file);
+    await exits(3, run);
+
+    expect(run.output.stderr).toMatch(/"ids" could not be stored.*start the run again/s);
+  });
+
   test.each([
+    [
+      'has a singleton that would vanish',
+      ASK_ALWAYS.replace(
+        'approvalMachine.provide({ guards })',
+        '{ singleton: true, transient: true }',
+      ),
+      'cannot be transient',
+    ],
     ['is missing', undefined, 'ENOENT'],
     ['has a syntax error', 'export default {', 'cannot be loaded'],
     [

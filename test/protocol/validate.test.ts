@@ -1,6 +1,14 @@
 import { expect, test } from 'vitest';
-import { and, createMachine, fromPromise, log, sendTo, spawnChild } from 'xstate';
-import { extendMachine, protocol, shutdownMachine, withChart } from '../../machines/index.ts';
+import { and, assign, createMachine, fromPromise, log, sendTo, spawnChild } from 'xstate';
+import {
+  extendMachine,
+  mergeQueueMachine,
+  outbox,
+  protocol,
+  shutdownMachine,
+  start,
+  withChart,
+} from '../../machines/index.ts';
 import { compile } from '../../src/kernel/step.ts';
 
 function flawsWith(pending, implementations) {
@@ -57,4 +65,26 @@ test('extending a machine replaces what it does on an event, and keeps the rest'
     on: { ...shutdownMachine.config.states.pending.on, CONSENT: { actions: 'ask' } },
   });
   expect(protocol.charts.shutdown.machine.config.states.pending.on.CONSENT).toBe('approved');
+});
+
+test("extending a machine adds to a state's tags and actions", () => {
+  const changes = { states: { merging: { entry: 'count' } }, tags: 'a' };
+
+  const { config } = extendMachine(extendMachine(mergeQueueMachine, changes), { tags: 'b' });
+
+  expect([config.states.merging.entry, config.tags]).toEqual([
+    ['merge', 'count'],
+    ['a', 'b'],
+  ]);
+});
+
+test.each([
+  ['a Map in context', assign({ last: () => ({ seen: new Map() }) }), '"last" could not be stored'],
+  ['undefined in context', assign({ last: undefined }), '"last" could not be stored'],
+  ['two effects', outbox(() => [start({ kind: 'a' }), start({ kind: 'b' })]), 'two effects'],
+])('%s would not survive a resume, and fails at once', (_, actions, message) => {
+  const machine = createMachine({ id: 'own', context: { last: null }, on: { GO: { actions } } });
+  const { own } = compile(withChart('own', machine)).charts;
+
+  expect(() => own.react(own.begin().snapshot, { type: 'GO' })).toThrow(message);
 });

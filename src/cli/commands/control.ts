@@ -1,15 +1,21 @@
 import type { Command } from 'commander';
 import { openRun, type Command as UserCommand } from '../../index.ts';
+import { withProtocolFlag } from '../flags.ts';
 import { plain, print } from '../output/text.ts';
 
 interface Flags {
   run?: string;
+  protocol?: string;
   interrupt?: boolean;
   always?: boolean;
 }
 
-async function act({ run: id }: Flags, command: UserCommand, confirmation: string): Promise<void> {
-  const run = await openRun({ run: id });
+async function act(
+  { run: id, protocol }: Flags,
+  command: UserCommand,
+  confirmation: string,
+): Promise<void> {
+  const run = await openRun({ run: id, protocol });
   await run.act(command);
 
   const isOver = command.command === 'stop' && command.name === undefined;
@@ -21,7 +27,9 @@ async function act({ run: id }: Flags, command: UserCommand, confirmation: strin
 /** Commands that act as the user, on a live or a stopped run. */
 export function addControlCommands(program: Command): void {
   const command = (name: string, description: string) =>
-    program.command(name).description(description).option('--run <run>', 'by default, the latest');
+    withProtocolFlag(program.command(name))
+      .description(description)
+      .option('--run <run>', 'by default, the latest');
 
   command('send', 'write to a teammate, or to "lead"')
     .arguments('<name> <text>')

@@ -6,6 +6,7 @@ import { type Beginning, chooseBeginning } from '../../run/beginning.ts';
 import { frozenOf } from '../../run/frozen.ts';
 import type { JobOptions, Recipe } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
+import { type NamedProtocol, namedProtocol, recordedFile } from '../../run/protocol/choose.ts';
 import type { Run } from '../../run/run.ts';
 import { startRun } from '../../run/start.ts';
 import { openRun } from '../../run/stored-run.ts';
@@ -28,7 +29,7 @@ export interface BatchOptions extends JobOptions, Selection {
   includeUnsaved?: boolean;
   /**
    * Takes the files that a finished batch did not complete, and starts from its branch. Its
-   * template and settings hold unless given anew. `true` means the latest run.
+   * template, settings and protocol hold unless given anew. `true` means the latest run.
    */
   retry?: string | true;
 }
@@ -46,6 +47,7 @@ interface Plan extends Recipe {
   beginning: Beginning;
   /** Why each task failed in the batch that is retried. */
   failures?: Map<string, string | undefined>;
+  protocol?: NamedProtocol;
 }
 
 const DEFAULT_WORKERS = 4;
@@ -121,6 +123,7 @@ async function retryPlan(
     beginning: { ...beginning, base: await requireCommit(repository, `refs/heads/${branch}`) },
     settings: { ...settingsOf(world), ending: 'automatic', attended: options.attended ?? false },
     failures,
+    protocol: namedProtocol(options) ?? (await recordedFile(repository.root, world)),
   };
 }
 
@@ -175,6 +178,7 @@ export async function startBatch(options: BatchOptions, parts: Parts): Promise<R
     {
       ...options,
       goal: job.template,
+      protocol: plan.protocol ?? options.protocol,
       base: options.retry ? plan.beginning.base : undefined,
       config: { ...options.config, team: workers },
       lead: 'program',

@@ -16,8 +16,15 @@ const machine = z.custom(
 const chartName = z.string().regex(/^[A-Za-z][\w-]*$/);
 const effectKind = z.string().refine((kind) => !Object.hasOwn(BUILT_IN_HANDLERS, kind));
 
+const chart = z
+  .object({ machine, singleton: z.boolean().optional(), transient: z.boolean().optional() })
+  .refine(
+    ({ singleton, transient }) => !(singleton && transient),
+    'a singleton lasts as long as its run, so it cannot be transient',
+  );
+
 const protocolSchema = z.object({
-  charts: z.record(chartName, z.object({ machine }), {
+  charts: z.record(chartName, chart, {
     error: ({ code }) =>
       code === 'invalid_key' ? 'name a chart with letters, digits, "-" and "_"' : undefined,
   }),

@@ -33,7 +33,7 @@ const PROTOCOL_NOTE = 'protocol';
 
 export const BUILT_IN: ProtocolInUse = { definition: builtIn, stored: null };
 
-function storedIn(view: View): StoredProtocol | null {
+export function storedProtocolOf(view: View): StoredProtocol | null {
   return (view.note(PROTOCOL_NOTE) as StoredProtocol | undefined) ?? null;
 }
 
@@ -59,7 +59,10 @@ export async function chooseProtocol(
   if (named === builtIn) return BUILT_IN;
 
   if (typeof named === 'string') {
-    const { digestOf, importProtocol } = await import('./load.ts');
+    const [{ digestOf }, { importProtocol }] = await Promise.all([
+      import('../../project/protocol-file.ts'),
+      import('./load.ts'),
+    ]);
     const [digest, definition] = await Promise.all([digestOf(named), importProtocol(named)]);
     const file = isWithin(root, named) ? relative(root, named) : named;
     return { definition, stored: { file, digest, charts: await changedCharts(definition) } };
@@ -71,23 +74,29 @@ export async function chooseProtocol(
   return { definition, stored: { file: null, digest, charts } };
 }
 
-/** The file that a run recorded. One that has changed is not even loaded. */
-async function recordedFile(root: string, { file, digest }: StoredProtocol): Promise<string> {
+/** The file that a run recorded, if any. One that has changed is not even loaded. */
+export async function recordedFile(root: string, view: View): Promise<string | undefined> {
+  const stored = storedProtocolOf(view);
+  if (!stored) return undefined;
+
+  const { file, digest } = stored;
   const changed = (message: string) => new UsageError(message, { code: 'PROTOCOL_CHANGED' });
   if (file === null) {
     throw changed(
-      'A program started this run with a protocol of its own. Pass that as `protocol` again, or name its file: `partitur resume --protocol FILE`.',
+      'A program started this run with a protocol of its own. Pass that as `protocol` again, or name its file with `--protocol FILE`.',
     );
   }
 
   const path = resolve(root, file);
-  const now = await (await import('./load.ts')).digestOf(path).catch(() => undefined);
+  const now = await (await import('../../project/protocol-file.ts'))
+    .digestOf(path)
+    .catch(() => undefined);
   if (now === digest) return path;
 
   throw changed(
     now === undefined
-      ? `This run's protocol, ${path}, cannot be read. Put it back, or name it where it is now: \`partitur resume --protocol FILE\`.`
-      : `This run's protocol, ${path}, has changed since the run last used it. Put it back, or go on under it as it is now: \`partitur resume --protocol ${path}\`.`,
+      ? `This run's protocol, ${path}, cannot be read. Put it back, or name it where it is now with \`--protocol FILE\`.`
+      : `This run's protocol, ${path}, has changed since the run last used it. Put it back, or go on under it as it is now with \`--protocol ${path}\`.`,
   );
 }
 
@@ -97,11 +106,7 @@ export async function protocolToResume(
   world: World,
   named: NamedProtocol | undefined,
 ): Promise<ProtocolInUse> {
-  const stored = storedIn(world);
-  const chosen = await chooseProtocol(
-    root,
-    named ?? (stored ? await recordedFile(root, stored) : undefined),
-  );
+  const chosen = await chooseProtocol(root, named ?? (await recordedFile(root, world)));
   const { definition } = chosen;
 
   const handlers = { ...BUILT_IN_HANDLERS, ...definition.effects };
@@ -123,6 +128,6 @@ export async function protocolToResume(
 
 /** Records the protocol in use, unless the run already has it. */
 export function noteProtocol({ stored }: ProtocolInUse, view: View): Cause[] {
-  const isKnown = JSON.stringify(stored) === JSON.stringify(storedIn(view));
+  const isKnown = JSON.stringify(stored) === JSON.stringify(storedProtocolOf(view));
   return isKnown ? [] : [{ type: 'keep', key: PROTOCOL_NOTE, value: stored }];
 }

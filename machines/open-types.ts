@@ -1,11 +1,27 @@
+import type { StateValue } from 'xstate';
 import type { Address } from './shared/addresses.ts';
+import type { StatePath } from './shared/charts.ts';
 import type { Effect, OwnEffect } from './shared/effects.ts';
 import * as outbox from './shared/outbox.ts';
 import type { OwnSignal, Signal } from './shared/signals.ts';
+import * as view from './shared/view.ts';
 
-/** Directives as a protocol of one's own makes them: its signals and effects are not in the built-in types. */
+/** Helpers as a user's protocol needs them: its states, signals and effects are not in the built-in types. */
 
 type Work = Effect | (OwnEffect & Record<string, unknown>);
+
+/**
+ * Whether an actor exists and is in one of these states, or in a state inside one.
+ *
+ * @example
+ * isIn(find(view, at.teammate('ann')), 'IDLE', 'WORK.listening')
+ */
+export function isIn<Value extends StateValue>(
+  actor: { value: Value } | undefined,
+  ...states: (NoInfer<StatePath<Value>> | (string & {}))[]
+): boolean {
+  return view.isIn(actor, ...(states as StatePath<Value>[]));
+}
 
 /**
  * Sends a signal to an actor, within the same record.

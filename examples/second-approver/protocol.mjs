@@ -1,5 +1,5 @@
 // A second teammate must approve each hand-in. Try it with:
-//   partitur run "GOAL. Include a read-only teammate with the role reviewer." --team 3 --protocol protocol.js
+//   partitur run "GOAL. Include a read-only teammate with the role reviewer." --team 3 --protocol protocol.mjs
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import {
@@ -145,6 +145,13 @@ const review = createMachine({
   },
 });
 
+/** The Lead may have used any id, and its task must not pass for a review. */
+function freeTicket(view, number = all(view, 'task').length) {
+  return find(view, at.task(`review-${number}`))
+    ? freeTicket(view, number + 1)
+    : `review-${number}`;
+}
+
 /** All that the review's guards and actions know of the rest of the run. */
 function facts(view, { task: id, ticket }) {
   const reviewing = find(view, at.task(ticket ?? ''));
@@ -155,7 +162,7 @@ function facts(view, { task: id, ticket }) {
   return {
     tip: the(view, 'merge-queue').context.tip,
     asked: noteOf(view, 'task', id).description,
-    nextTicket: `review-${view.under('#task').length}`,
+    nextTicket: freeTicket(view),
     hasReviewer: reviewers.length > 0,
     isApproved: isIn(reviewing, 'completed'),
     isTurnedDown: !reviewing || isIn(reviewing, 'failed', 'skipped', 'cancelled'),
@@ -171,7 +178,9 @@ const diff = {
     const options = { cwd: root, signal, maxBuffer: Number.POSITIVE_INFINITY };
     const { stdout } = await promisify(execFile)('git', args, options);
 
-    return { type: 'DIFFED', diff: stdout.slice(0, LONGEST_DIFF) };
+    const cut =
+      stdout.length > LONGEST_DIFF ? '\n[The diff goes on. Read the rest with git_read.]' : '';
+    return { type: 'DIFFED', diff: stdout.slice(0, LONGEST_DIFF) + cut };
   },
   samples: [{ type: 'DIFFED', diff: '+A line.' }],
 };
