@@ -73,8 +73,19 @@ export type Submission =
   | { kind: 'unresolved'; files: string[] }
   /** These files belong to a submodule. Nothing was committed. */
   | { kind: 'in_submodule'; files: string[] }
+  /** These files hold a masked value that the base does not. Nothing was committed. */
+  | { kind: 'secret'; files: string[] }
+  /** The author has not yet been told of these files. Nothing was committed, and the next hand-in goes on. */
+  | { kind: 'unconfirmed'; ignored: string[]; large: string[]; unstorable: string[] }
   /** The worktree is missing or broken. */
   | { kind: 'lost'; reason: string };
+
+/** What a test runner's output says. */
+export interface Tests {
+  /** Names that stay the same from run to run, sorted. */
+  failures: string[];
+  passed: number;
+}
 
 export interface CheckReport {
   command: string;
@@ -82,6 +93,16 @@ export interface CheckReport {
   output: string;
   /** For the user, where the base fails: which flag would help. */
   advice?: string;
+  /** Absent if no known runner shows in the output. */
+  tests?: Tests;
+  /** The command could not start, or the set-up before it failed. */
+  cannotRun?: boolean;
+  timedOut?: boolean;
+  /** It failed, and has steps that only run after one that passed, as in `a && b`. */
+  mayHaveSkippedSteps?: boolean;
+  /** Nothing was left in its checkout from an earlier set-up or check. */
+  fromScratch?: boolean;
+  ms?: number;
 }
 
 /** Why the merge queue sent a submission back. */

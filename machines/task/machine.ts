@@ -185,6 +185,11 @@ export const taskMachine = taskSetup.createMachine({
                 target: 'queued',
                 actions: withEvent('noteCommit'),
               },
+              {
+                description: 'To be asked about a file is no failure.',
+                guard: withEvent('needsConfirming'),
+                target: 'rejected',
+              },
               { target: 'rejected', actions: 'countFailedTry' },
             ],
           },

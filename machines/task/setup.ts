@@ -71,6 +71,7 @@ export const taskSetup = setup({
       // An empty diff goes back once. An author who insists may be right that nothing is needed.
       return submission.files.length > 0 || (!context.mustChange && context.failedTries > 0);
     },
+    needsConfirming: (_, { submission }: Signal<'COMMITTED'>) => submission.kind === 'unconfirmed',
     worktreeIsLost: ({ event }) => event.type === 'COMMITTED' && event.submission.kind === 'lost',
     ranIntoAConflict: (_, { rejection }: Signal<'REJECTED'>) => rejection.kind === 'conflict',
     hasATryLeft: ({ context, event }) => context.failedTries < event.facts.tries,

@@ -1,5 +1,6 @@
 import type { Signal } from '../shared/signals.ts';
 import { clip, listOf } from '../shared/text.ts';
+import type { Submission } from '../shared/work.ts';
 import type { TaskContext } from './types.ts';
 
 export const REFUSALS = {
@@ -17,6 +18,24 @@ export function inSubmodule(files: string[]): string {
   return `A submodule holds ${listOf(files, 10)}. It is another repository, so no commit on this branch can change it. Work around it, or call fail_task and say what it needs.`;
 }
 
+function unconfirmed({ ignored, large, unstorable }: Extract<Submission, { kind: 'unconfirmed' }>) {
+  const concerns: [string[], string][] = [
+    [
+      ignored,
+      'Git ignores these, so they would be left out. If the work needs them, move them or mend .gitignore',
+    ],
+    [unstorable, 'Git cannot store these names, so they would be left out. Rename them'],
+    [large, 'These new files are very large. Delete them unless they belong in the repository'],
+  ];
+
+  return [
+    'Not merged yet, and no try is used. If this is as you mean it, call complete_task again.',
+    ...concerns.flatMap(([files, words]) =>
+      files.length > 0 ? `${words}: ${listOf(files)}.` : [],
+    ),
+  ].join('\n');
+}
+
 export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
   const cause = event.type === 'COMMITTED' ? event.submission : event.rejection;
 
@@ -27,6 +46,10 @@ export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
       return `Not merged: conflict markers remain in ${listOf(cause.files)}.`;
     case 'in_submodule':
       return `Not merged, and the changes there are undone. ${inSubmodule(cause.files)}`;
+    case 'secret':
+      return `Not merged: a secret value of the user's, which you see as a mask, is in ${listOf(cause.files)}. Take it out, or delete the file. Use an empty value or read it from the environment.`;
+    case 'unconfirmed':
+      return unconfirmed(cause);
     case 'lost':
       return `Not merged: the worktree is lost, and unsaved work with it. ${cause.reason}`;
     case 'conflict':

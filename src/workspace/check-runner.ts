@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { Mutex } from 'async-mutex';
 import { BlockedError } from '../../machines/shared/errors.ts';
 import { Checkout, type CheckoutContext } from './checkout.ts';
@@ -6,23 +7,28 @@ import { lackOfRoom } from './git/room.ts';
 import { CHECK_SLOT } from './layout.ts';
 import { isPlainInstall } from './set-up/plain-install.ts';
 import { adviceAt, verdictOnSetup } from './set-up-failure.ts';
-import type { CheckResult, Setup } from './workspace.ts';
+import { shorten } from './shell/shorten.ts';
+import { readTestReport } from './test-report/index.ts';
+import type { CheckOptions, CheckResult, Setup } from './workspace.ts';
 
 /** What a shell exits with when a command is not executable, or not found. */
 const CANNOT_START = [126, 127];
 
+const DEFAULT_TIMEOUT_MS = 30 * 60_000;
+
 /** Runs checks, one at a time, in a checkout that keeps nothing between them but set-up's output. */
 export class CheckRunner {
   readonly #context: CheckoutContext;
-  readonly #timeoutMs: number;
   readonly #checkout: Checkout;
   readonly #queue = new Mutex();
-  readonly #verdicts = new Map<string, CheckResult>();
+  /** A red result may be a flake, so only green ones are kept. */
+  readonly #passes = new Map<string, CheckResult>();
   #prepared: string | undefined;
+  /** The commit and set-up of a checkout that was made from nothing, until a check has run there. */
+  #unused: string | undefined;
 
-  constructor(context: CheckoutContext, timeoutMs: number) {
+  constructor(context: CheckoutContext) {
     this.#context = context;
-    this.#timeoutMs = timeoutMs;
     this.#checkout = new Checkout(context, CHECK_SLOT);
   }
 
@@ -31,6 +37,7 @@ export class CheckRunner {
     commands: string[],
     setup: Setup | null,
     signal: AbortSignal,
+    options: CheckOptions,
   ): Promise<CheckResult[]> {
     return this.#queue.runExclusive(async () => {
       if (commands.length === 0) return [];
@@ -41,10 +48,21 @@ export class CheckRunner {
 
       for (const command of commands) {
         const key = JSON.stringify([tree, command, setup?.command, this.#context.grants()]);
-        const known = this.#verdicts.get(key);
-        if (!known) failure ??= await this.#prepareOrFail(commit, setup, signal);
+        const known = this.#passes.get(key);
+        if (known && (known.fromScratch || !options.fromScratch)) {
+          results.push(known);
+          continue;
+        }
 
-        results.push(known ?? failure ?? (await this.#run(key, commit, command, signal)));
+        failure ??= await this.#prepareOrFail(commit, setup, signal, options);
+        const fromScratch = this.#unused !== undefined || !this.#checkout.worktree.installed;
+        const result = failure ?? {
+          ...(await this.#run(commit, command, signal, options)),
+          fromScratch,
+        };
+
+        if (result.passed) this.#passes.set(key, result);
+        results.push(result);
       }
       return results;
     });
@@ -60,8 +78,13 @@ export class CheckRunner {
     return this.#queue.waitForUnlock();
   }
 
-  async #prepare(commit: string, setup: Setup | null, signal: AbortSignal) {
+  async #prepare(commit: string, setup: Setup | null, signal: AbortSignal, fromScratch = false) {
     signal.throwIfAborted();
+
+    const wanted = JSON.stringify([commit, setup?.command]);
+    if (this.#unused === wanted && existsSync(this.#checkout.root)) return null;
+    this.#unused = undefined;
+    if (fromScratch) await this.#checkout.remove();
 
     // A check of one commit must not pass on the build of another.
     const isStale = setup && commit !== this.#prepared;
@@ -69,11 +92,19 @@ export class CheckRunner {
       this.#checkout.dropInstall();
     this.#prepared = commit;
 
-    return this.#checkout.prepare(commit, 'remove', setup, signal);
+    const isNew = !existsSync(this.#checkout.root);
+    const failure = await this.#checkout.prepare(commit, 'remove', setup, signal);
+    if (isNew && !failure) this.#unused = wanted;
+    return failure;
   }
 
-  async #prepareOrFail(commit: string, setup: Setup | null, signal: AbortSignal) {
-    const result = await this.#prepare(commit, setup, signal);
+  async #prepareOrFail(
+    commit: string,
+    setup: Setup | null,
+    signal: AbortSignal,
+    { fromScratch }: CheckOptions,
+  ) {
+    const result = await this.#prepare(commit, setup, signal, fromScratch);
     if (!result || !setup) return null;
 
     return verdictOnSetup(
@@ -84,16 +115,22 @@ export class CheckRunner {
   }
 
   async #run(
-    key: string,
     commit: string,
     command: string,
     signal: AbortSignal,
+    { timeoutMs = DEFAULT_TIMEOUT_MS }: CheckOptions,
   ): Promise<CheckResult> {
     const { shell, base } = this.#context;
     const checkout = this.#checkout;
-    const timeoutMs = this.#timeoutMs;
+    const started = performance.now();
+    this.#unused = undefined;
 
-    const { code, output, timedOut } = await shell
+    const {
+      code,
+      output,
+      whole = output,
+      timedOut,
+    } = await shell
       .run({ command, checkout, timeoutMs, signal })
       .finally(() => shell.killAll(checkout));
     // An interrupted check has no verdict, and must not be taken for a red one.
@@ -101,7 +138,8 @@ export class CheckRunner {
 
     if (timedOut) {
       const note = `The check did not finish within ${timeoutMs / 1000} s and was stopped.`;
-      return { passed: false, cannotRun: false, output: `${output}\n${note}` };
+      const advice = `${note} If it needs longer, raise --check-timeout.`;
+      return { passed: false, cannotRun: false, timedOut, output: `${output}\n${note}`, advice };
     }
 
     const lack = code !== 0 && lackOfRoom(checkout.root);
@@ -109,7 +147,15 @@ export class CheckRunner {
 
     const cannotRun = code !== null && CANNOT_START.includes(code);
     const cause = cannotRun ? `The check \`${command.replaceAll('\n', ' ')}\` cannot run.\n` : '';
-    const result: CheckResult = { passed: code === 0, cannotRun, output: cause + output };
+    const { tests, withoutPasses, stoppedEarly } = readTestReport(whole);
+    const result: CheckResult = {
+      passed: code === 0,
+      cannotRun,
+      output: cause + (code === 0 ? output : shorten(withoutPasses, 0)),
+      tests,
+      ms: Math.round(performance.now() - started),
+      mayHaveSkippedSteps: code !== 0 && (stoppedEarly || command.includes('&&')),
+    };
     if (code !== 0 && commit === base) {
       result.advice = await adviceAt(this.#context, checkout, {
         kind: 'check',
@@ -119,7 +165,6 @@ export class CheckRunner {
         isOpen: false,
       });
     }
-    if (code !== null && !cannotRun) this.#verdicts.set(key, result);
     return result;
   }
 }

@@ -11,6 +11,7 @@ import { troubleBeyondBase } from './set-up-failure.ts';
 import { Slot } from './slot.ts';
 import { TipCheckout } from './tip-checkout.ts';
 import type {
+  CheckOptions,
   CheckResult,
   Lease,
   Place,
@@ -20,12 +21,10 @@ import type {
   WorkspaceCall,
 } from './workspace.ts';
 
-const CHECK_TIMEOUT_MS = 30 * 60_000;
 const READS = new Set<WorkspaceCall['name']>(['read_file', 'glob', 'grep', 'git_read']);
 
 export interface LocalWorkspaceOptions extends CheckoutOptions {
   run: string;
-  checkTimeoutMs?: number;
   /** Tracked files that the repository keeps encrypted. Their secrets are masked. */
   encrypted?: string[];
 }
@@ -50,7 +49,7 @@ export class LocalWorkspace implements Workspace {
     this.#context = createCheckoutContext(options);
     this.#context.includes.learnFiles(options.encrypted ?? []);
     this.#tip = new TipCheckout(this.#context);
-    this.#checkRunner = new CheckRunner(this.#context, options.checkTimeoutMs ?? CHECK_TIMEOUT_MS);
+    this.#checkRunner = new CheckRunner(this.#context);
   }
 
   isSandboxed(): Promise<boolean> {
@@ -121,11 +120,12 @@ export class LocalWorkspace implements Workspace {
     commands: string[],
     setup: Setup | null,
     signal: AbortSignal,
+    options: CheckOptions = {},
   ): Promise<CheckResult[]> {
     this.#expect(setup);
     await this.#reap();
 
-    return this.#checkRunner.check(commit, commands, setup, this.#untilClosed(signal));
+    return this.#checkRunner.check(commit, commands, setup, this.#untilClosed(signal), options);
   }
 
   /** What would stop a set-up that works on the base, once agents have changed the tree. */
@@ -210,7 +210,7 @@ export class LocalWorkspace implements Workspace {
   }
 
   #slotAt(number: number): Slot {
-    if (number === CHECK_SLOT) throw new Error(`Slot ${CHECK_SLOT} belongs to the gate.`);
+    if (number === CHECK_SLOT) throw new Error(`Slot ${CHECK_SLOT} is for checks.`);
 
     const slot = this.#slots.get(number) ?? new Slot(this.#context, this.#run, number);
     this.#slots.set(number, slot);

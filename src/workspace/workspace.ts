@@ -1,6 +1,6 @@
 import type { ToolOutput } from '../../machines/shared/calls.ts';
 import { BlockedError } from '../../machines/shared/errors.ts';
-import type { Lease, Place, Setup, Submission } from '../../machines/shared/work.ts';
+import type { CheckReport, Lease, Place, Setup, Submission } from '../../machines/shared/work.ts';
 
 export type { Lease, Place, Setup, Submission };
 
@@ -29,7 +29,15 @@ export type WorkspaceCall =
   /** The output so far of a background command, which `stop` also ends. */
   | { name: 'bash_output'; input: { id: string; stop?: boolean } };
 
-export interface CheckResult {
+export interface CheckOptions {
+  /** Starts from a new checkout and a full set-up. Only the downloads are kept. */
+  fromScratch?: boolean;
+  /** For each command. By default, 30 minutes. */
+  timeoutMs?: number;
+}
+
+export interface CheckResult
+  extends Pick<CheckReport, 'tests' | 'timedOut' | 'fromScratch' | 'ms' | 'mayHaveSkippedSteps'> {
   passed: boolean;
   /** The command could not start at all, or the set-up before it failed. */
   cannotRun: boolean;
@@ -111,6 +119,7 @@ export interface Workspace {
     commands: string[],
     setup: Setup | null,
     signal: AbortSignal,
+    options?: CheckOptions,
   ): Promise<CheckResult[]>;
 
   /** Hides the secret values of the files that `.worktreeinclude` names. */

@@ -150,7 +150,13 @@ export class HostedRun {
 
       case 'check':
         await this.#obtain(operation.commit);
-        return workspace.check(operation.commit, operation.commands, operation.setup, signal);
+        return workspace.check(
+          operation.commit,
+          operation.commands,
+          operation.setup,
+          signal,
+          operation.options,
+        );
     }
   }
 

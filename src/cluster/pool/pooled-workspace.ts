@@ -5,6 +5,7 @@ import { changedFiles, requireCommit } from '../../workspace/git/repository.ts';
 import { CHECK_SLOT } from '../../workspace/layout.ts';
 import { atMost } from '../../workspace/shell/shell-process.ts';
 import type {
+  CheckOptions,
   Lease,
   Place,
   Setup,
@@ -154,11 +155,20 @@ export class PooledWorkspace implements Workspace {
     });
   }
 
-  async check(commit: string, commands: string[], setup: Setup | null, signal: AbortSignal) {
+  async check(
+    commit: string,
+    commands: string[],
+    setup: Setup | null,
+    signal: AbortSignal,
+    options?: CheckOptions,
+  ) {
     const stop = AbortSignal.any([signal, this.#closing.signal]);
 
     await this.#options.publish(commit);
-    return this.#at(CHECK_SLOT).remoteSlot.surely({ kind: 'check', commit, commands, setup }, stop);
+    return this.#at(CHECK_SLOT).remoteSlot.surely(
+      { kind: 'check', commit, commands, setup, options },
+      stop,
+    );
   }
 
   mask(text: string): string {

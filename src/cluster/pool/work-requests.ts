@@ -24,7 +24,13 @@ const operationSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('snapshot'), lease }),
   z.object({ kind: z.literal('commit'), lease, message: z.string() }),
   z.object({ kind: z.literal('close'), lease }),
-  z.object({ kind: z.literal('check'), commit, commands: z.array(z.string()), setup }),
+  z.object({
+    kind: z.literal('check'),
+    commit,
+    commands: z.array(z.string()),
+    setup,
+    options: z.object({ fromScratch: z.boolean(), timeoutMs: z.number() }).partial().optional(),
+  }),
   /** The owner lets go of the run, in all slots. */
   z.object({ kind: z.literal('leave') }),
 ]);

@@ -7,7 +7,8 @@ import { absoluteIn, confine, resolveIn } from './paths.ts';
 const { O_RDONLY, O_NONBLOCK, O_NOCTTY, O_DIRECTORY, O_NOFOLLOW } = fs.constants;
 
 const MAX_FILE_MB = 10;
-const DRAFT_NAME = '.partitur-draft';
+/** No file of the user's or an agent's has this name, so none is overwritten. */
+const DRAFT_NAME = '.partitur-draft-5f0c2e9ab47d41c3';
 
 /**
  * A name for what was opened. On Linux it stays true even if a background command swaps a folder

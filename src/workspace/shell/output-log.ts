@@ -23,12 +23,13 @@ export class OutputLog {
   }
 
   /** What was appended since the last call. Colour goes first, since it could split a secret. */
-  take(mask: (text: string) => string): string {
-    const text = shorten(mask(stripVTControlCharacters(this.#head + this.#tail)), this.#dropped);
+  take(mask: (text: string) => string): { output: string; whole: string } {
+    const whole = mask(stripVTControlCharacters(this.#head + this.#tail));
+    const output = shorten(whole, this.#dropped);
 
     this.#head = '';
     this.#tail = '';
     this.#dropped = 0;
-    return text;
+    return { output, whole };
   }
 }

@@ -5,6 +5,8 @@ import type { Endpoint } from '../../policy/domains.ts';
 export interface CommandResult {
   code: number | null;
   output: string;
+  /** The output before it was shortened for a reader. */
+  whole?: string;
   timedOut: boolean;
   /** What it asked of the proxy, if it had one. */
   reached: Endpoint[];

@@ -183,7 +183,7 @@ export class Shell {
 
       return {
         code,
-        output: job.log.take(this.#mask),
+        ...job.log.take(this.#mask),
         timedOut: code === null && deadline.signal.aborted,
         reached: network?.proxy.reached ?? [],
         refused: network?.proxy.takeRefused() ?? [],
@@ -243,7 +243,7 @@ export class Shell {
     const code = isOver ? await entry.job.ended : undefined;
     if (isOver) background.delete(input.id);
 
-    return describeBackground(entry.job.log.take(this.#mask), code);
+    return describeBackground(entry.job.log.take(this.#mask).output, code);
   }
 
   async #networkFor({ access }: Command, activity: Activity, stop: AbortSignal, serves = false) {

@@ -163,9 +163,9 @@ test('a check that is interrupted rejects, and one that times out is red but not
   stop.abort();
   await expect(interrupted).rejects.toThrow();
 
-  const hasty = (await startRun(repo, { checkTimeoutMs: 20 })).workspace;
-  const [first] = await hasty.check(base, slow, null, never);
-  const [second] = await hasty.check(base, slow, null, never);
+  const hasty = (await startRun(repo)).workspace;
+  const [first] = await hasty.check(base, slow, null, never, { timeoutMs: 20 });
+  const [second] = await hasty.check(base, slow, null, never, { timeoutMs: 20 });
   expect(first).toMatchObject({ passed: false, cannotRun: false });
   expect(second).not.toBe(first);
 });

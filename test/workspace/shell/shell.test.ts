@@ -201,12 +201,14 @@ test.each([0, 1])('a cut splits no character (shifted by %i)', (shift) => {
   const log = new OutputLog();
   log.append(`${'x'.repeat(shift)}${'🎻'.repeat(50_000)}${'x'.repeat(shift)}`);
 
-  expect(log.take((text) => text).isWellFormed()).toBe(true);
+  expect(log.take((text) => text).output.isWellFormed()).toBe(true);
 });
 
 test('a secret that straddles the cut is masked', () => {
   const log = new OutputLog();
   log.append(`${'.'.repeat(14_995)}top-secret-value${'.'.repeat(100_000)}`);
 
-  expect(log.take((text) => text.replaceAll('top-secret-value', '***'))).not.toContain('top');
+  expect(log.take((text) => text.replaceAll('top-secret-value', '***')).output).not.toContain(
+    'top',
+  );
 });
