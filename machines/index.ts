@@ -4,6 +4,7 @@ export { approvalMachine } from './approval/machine.ts';
 export { boardMachine } from './board/machine.ts';
 export { callMachine } from './call/machine.ts';
 export { extendMachine, withChart, withEffect } from './compose.ts';
+export { finalReviewMachine } from './final-review/machine.ts';
 export { leadMachine } from './lead/machine.ts';
 export { limiterMachine } from './limiter/machine.ts';
 export { mergeQueueMachine } from './merge-queue/machine.ts';

@@ -1,6 +1,7 @@
 import { approvalChart } from './approval/index.ts';
 import { boardChart } from './board/index.ts';
 import { callChart } from './call/index.ts';
+import { finalReviewChart } from './final-review/index.ts';
 import { leadChart } from './lead/index.ts';
 import { limiterChart } from './limiter/index.ts';
 import { mergeQueueChart } from './merge-queue/index.ts';
@@ -34,6 +35,7 @@ export const protocol = {
     shutdown: shutdownChart,
     approval: approvalChart,
     'merge-queue': mergeQueueChart,
+    'final-review': finalReviewChart,
     limiter: limiterChart,
     board: boardChart,
     team: teamChart,

@@ -52,6 +52,8 @@ function whatExists(view: View, to: Address, request: AnyRequest): string {
     }
     case 'DECIDE':
       return `No such request is waiting. Waiting: ${listOf(openRequests(view))}.`;
+    case 'SUBMIT_REVIEW':
+      return 'No review is under way.';
     case 'RESPOND':
       return 'There is no such shutdown request. Use the id in its envelope.';
     default: {

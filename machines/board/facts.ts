@@ -1,6 +1,7 @@
+import { isIn } from '../open-types.ts';
 import { type Address, at, listed } from '../shared/addresses.ts';
 import { depthsOf, leadsTo, urgencyOf } from '../shared/graph.ts';
-import { all, find, runIs, settingsOf, tagged } from '../shared/select.ts';
+import { all, find, noteOf, runIs, settingsOf, tagged } from '../shared/select.ts';
 import type { Signal } from '../shared/signals.ts';
 import type { View } from '../shared/view.ts';
 import type { TaskSpec } from '../shared/work.ts';
@@ -52,13 +53,29 @@ function creationFacts(view: View, tasks: TaskSpec[]): BoardFacts {
   };
 }
 
-function flawOfUpdate(view: View, { task, changes }: Signal<'UPDATE_TASK'>): string | null {
-  const unknown = [task, ...changes.addBlockedBy].find((id) => !find(view, at.task(id)));
+function flawOfUpdate(
+  view: View,
+  { task, changes, replacedBy = [] }: Signal<'UPDATE_TASK'>,
+): string | null {
+  const unknown = [task, ...changes.addBlockedBy, ...replacedBy].find(
+    (id) => !find(view, at.task(id)),
+  );
   if (unknown) return FLAWS.unknown(unknown, taskIds(view));
 
   const blockersOf = (id: string) => find(view, at.task(id))?.context.blockedBy ?? [];
   const closesALoop = leadsTo(changes.addBlockedBy, task, blockersOf);
   return closesALoop ? FLAWS.cycle([task, ...changes.addBlockedBy]) : null;
+}
+
+function termsOf(view: View, id: string): BoardFacts['terms'] {
+  const task = find(view, at.task(id));
+
+  return {
+    granted: noteOf(view, 'mayChange', id) ?? [],
+    owner: isIn(task, 'in_progress') ? (task?.context.owner ?? null) : null,
+    isCompleted: isIn(task, 'completed'),
+    isCancelled: isIn(task, 'cancelled'),
+  };
 }
 
 /** The most urgent ready task that fits a teammate. It looks at four heads of lists at most. */
@@ -89,6 +106,8 @@ function dispatchFacts(view: View): BoardFacts {
 
 export function boardFacts(view: View, _context: unknown, event: BoardEvent): BoardFacts {
   if (event.type === 'CREATE_TASKS') return creationFacts(view, event.tasks);
-  if (event.type === 'UPDATE_TASK') return { ...NOTHING, flaw: flawOfUpdate(view, event) };
+  if (event.type === 'UPDATE_TASK') {
+    return { ...NOTHING, flaw: flawOfUpdate(view, event), terms: termsOf(view, event.task) };
+  }
   return dispatchFacts(view);
 }

@@ -18,7 +18,15 @@ export const boardMachine = boardSetup.createMachine({
           { actions: withEvent('createAll') },
         ],
         UPDATE_TASK: [
-          { guard: and(['callerIsInCharge', 'graphIsSound']), actions: withEvent('passToTask') },
+          {
+            description: 'A grant or a replacement can be named whatever state the task is in.',
+            guard: and(['callerIsInCharge', 'graphIsSound', 'onlyAddsTerms']),
+            actions: [withEvent('keepTerms'), withEvent('confirm')],
+          },
+          {
+            guard: and(['callerIsInCharge', 'graphIsSound']),
+            actions: [withEvent('keepTerms'), withEvent('passToTask')],
+          },
           { guard: withEvent('callerIsInCharge'), actions: withEvent('refuse', 'flaw') },
           { actions: withEvent('refuse', 'caller') },
         ],

@@ -4,6 +4,7 @@ import {
   answer,
   type Directive,
   keep,
+  mail,
   outbox,
   publish,
   refuse,
@@ -13,7 +14,7 @@ import {
 import type { Signal } from '../shared/signals.ts';
 import type { Chosen } from '../shared/with-event.ts';
 import type { BoardEvent } from './types.ts';
-import { BOARD_REFUSALS } from './wording.ts';
+import { BOARD_REFUSALS, mayNowChange } from './wording.ts';
 
 type Change = Extract<BoardEvent, Signal<'CREATE_TASKS' | 'UPDATE_TASK'>>;
 
@@ -32,6 +33,11 @@ export const boardSetup = setup({
     fitsTheTaskCap: ({ event }, { tasks }: Signal<'CREATE_TASKS'>) =>
       tasks.length <= event.facts.room,
     checksArePermitted: (_, { forbidden }: Signal<'CREATE_TASKS'>) => forbidden.length === 0,
+    onlyAddsTerms: ({ event }, { action, changes, mayChange, replacedBy }: Signal<'UPDATE_TASK'>) =>
+      (mayChange ?? replacedBy) !== undefined &&
+      (action === null || (action === 'cancel' && event.facts.terms?.isCancelled === true)) &&
+      changes.description === null &&
+      changes.addBlockedBy.length === 0,
     aTaskFitsAnIdleTeammate: ({ event }) => event.facts.match !== null,
     someoneIsLooking: ({ event }) => event.facts.looking.length > 0,
   },
@@ -45,7 +51,8 @@ export const boardSetup = setup({
       const byUser = caller.agent === USER;
 
       return [
-        ...tasks.flatMap(({ subject, description, check, ...task }, position) => [
+        ...tasks.flatMap(({ subject, description, check, mayChange, ...task }, position) => [
+          ...(mayChange ? [keep('mayChange', mayChange, task.id)] : []),
           keep('task', { subject, description, check, byUser }, task.id),
           spawn(at.task(task.id), { ...task, depth: facts.depths[position] ?? 0 }),
           send(at.task(task.id), { type: 'OPEN' }),
@@ -56,6 +63,29 @@ export const boardSetup = setup({
         answer(caller, { created: tasks.length }),
       ];
     }),
+    keepTerms: outbox(
+      ({ event }, { task, mayChange, replacedBy, caller }: Signal<'UPDATE_TASK'>) => {
+        const { granted = [], owner, isCompleted } = event.facts.terms ?? {};
+        const replaced = replacedBy ? [keep('replacedBy', replacedBy, task)] : [];
+        if (!mayChange) return replaced;
+
+        const draft = {
+          type: 'message',
+          from: caller.agent,
+          task,
+          content: mayNowChange(mayChange),
+        } as const;
+        return [
+          ...replaced,
+          keep('mayChange', [...new Set([...granted, ...mayChange])], task),
+          ...(owner ? [mail(owner, draft)] : []),
+          ...(isCompleted ? [send(at.mergeQueue, { type: 'RECONSIDER' })] : []),
+        ];
+      },
+    ),
+    confirm: outbox((_, { task, caller }: Signal<'UPDATE_TASK'>) =>
+      answer(caller, { task, accepted: true }),
+    ),
     passToTask: outbox((_, { task, changes, action, caller }: Signal<'UPDATE_TASK'>) =>
       send(at.task(task), {
         type: action ? TASK_SIGNALS[action] : 'AMEND',

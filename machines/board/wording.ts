@@ -15,3 +15,7 @@ export const BOARD_REFUSALS = {
   checks: (event: BoardEvent) =>
     `Nothing was created: the user's rules do not let these checks run: ${listOf('forbidden' in event ? event.forbidden : [])}. Leave them out.`,
 };
+
+export function mayNowChange(globs: string[]): string {
+  return `Your task may now change these protected files: ${listOf(globs)}.`;
+}

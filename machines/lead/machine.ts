@@ -4,13 +4,16 @@ import { leadSetup } from './setup.ts';
 export const leadMachine = leadSetup.createMachine({
   id: 'lead',
   description: 'The Lead calls the model only when something needs it.',
-  context: { failed: false },
+  context: { failed: false, wasAsked: false },
   initial: 'IDLE',
 
   on: {
     MAIL: [
       { guard: withEvent('isOnlyANotice'), actions: withEvent('putInInbox', 'never') },
-      { guard: withEvent('needsTheLead'), actions: withEvent('putInInbox', 'now') },
+      {
+        guard: withEvent('needsTheLead'),
+        actions: [withEvent('putInInbox', 'now'), withEvent('keepUsersWords')],
+      },
       { actions: withEvent('putInInbox', 'later') },
     ],
     READ_MAIL: { guard: not('isAModel'), actions: withEvent('handOverMail') },
@@ -34,7 +37,14 @@ export const leadMachine = leadSetup.createMachine({
       description: 'The Lead studies, plans, reviews or answers.',
       entry: 'wake',
       on: {
-        TURN_ENDED: { target: 'IDLE', actions: ['markSound', withEvent('speak')] },
+        TURN_ENDED: [
+          {
+            description: 'Words alone may be an answer, or a plan that was never carried out.',
+            guard: and(['onlyTalked', 'nobodyWatches', not('wasAskedBefore')]),
+            actions: [withEvent('speak'), 'askIfThatIsAll', 'markAsked', 'wake'],
+          },
+          { target: 'IDLE', actions: ['markSound', withEvent('speak')] },
+        ],
         TURN_FAILED: { target: 'IDLE', actions: ['markFailed', withEvent('reportFailure')] },
         END_TURN: {
           guard: withEvent('isTheUser'),

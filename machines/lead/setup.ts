@@ -4,8 +4,12 @@ import { keepAsDeadLetter, putInInbox } from '../shared/delivery.ts';
 import type { Urgency } from '../shared/mail.ts';
 import { answer, type Directive, keep, outbox, publish, send, take } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
+import { clip } from '../shared/text.ts';
 import type { Chosen } from '../shared/with-event.ts';
 import type { LeadContext, LeadEvent } from './types.ts';
+import { IS_THAT_ALL } from './wording.ts';
+
+const LONGEST_FOLLOW_UPS = 16_000;
 
 const turn = at.turn(LEAD);
 
@@ -29,6 +33,10 @@ export const leadSetup = setup({
     hasUnreadMail: ({ event }) => event.facts.mail.later > 0,
     noTeammateCanMove: ({ event }) => event.facts.teamIsStill,
     leftAPlanUnreviewed: ({ event }) => event.facts.unreviewed.length > 0,
+    onlyTalked: ({ event }, { hasCalledTools }: Signal<'TURN_ENDED'>) =>
+      !hasCalledTools && event.facts.boardIsEmpty,
+    nobodyWatches: ({ event }) => event.facts.isUnattended,
+    wasAskedBefore: ({ context }) => context.wasAsked,
     isTheUser: (_, { caller }: Signal<'END_TURN'>) => caller.agent === USER,
   },
 
@@ -43,6 +51,14 @@ export const leadSetup = setup({
     putInInbox: outbox((_, { event, choice }: Chosen<Signal<'MAIL'>, Urgency>) =>
       putInInbox(LEAD, event, choice),
     ),
+    keepUsersWords: outbox(({ event: { facts } }, { draft }: Signal<'MAIL'>) =>
+      draft.from === USER
+        ? keep(
+            'followUps',
+            clip(`${facts.followUps}\n\n${draft.content}`.trim(), LONGEST_FOLLOW_UPS),
+          )
+        : [],
+    ),
     keepAsDeadLetter: outbox((_, { draft }: Signal<'MAIL'>) => keepAsDeadLetter(LEAD, [draft])),
     handOverMail: outbox(({ event }, { caller, limit }: Signal<'READ_MAIL'>) => {
       const letters = event.facts.letters.slice(0, limit);
@@ -52,9 +68,20 @@ export const leadSetup = setup({
       event.facts.unreviewed.map((gate) => send(gate, { type: 'OVERLOOKED' })),
     ),
 
-    speak: outbox((_, { text }: Signal<'TURN_ENDED'>) =>
-      text ? [keep('summary', text), publish({ type: 'lead_replied', from: LEAD, text })] : [],
+    speak: outbox(
+      ({ context, event: { facts } }, { text, hasCalledTools }: Signal<'TURN_ENDED'>) => {
+        // A "yes" to the question must not take the place of the answer.
+        const earlier = context.wasAsked && !hasCalledTools ? facts.summary : undefined;
+        if (!text || text === earlier) return [];
+
+        return [
+          keep('summary', earlier ? `${earlier}\n\n${text}` : text),
+          publish({ type: 'lead_replied', from: LEAD, text }),
+        ];
+      },
     ),
+    askIfThatIsAll: outbox(() => send(turn, { type: 'TELL', text: IS_THAT_ALL })),
+    markAsked: assign({ wasAsked: true }),
     reportFailure: outbox((_, { reason }: Signal<'TURN_FAILED'>) =>
       publish({ type: 'teammate_error', from: LEAD, message: reason }),
     ),

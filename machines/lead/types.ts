@@ -5,10 +5,16 @@ import type { Delivered } from '../shared/signals.ts';
 export interface LeadContext {
   /** Whether the Lead's last turn broke down. If so, the run cannot end as done. */
   failed: boolean;
+  /** Whether it has been asked if words were all that it meant to give. */
+  wasAsked: boolean;
 }
 
 export interface LeadFacts {
   isModel: boolean;
+  isUnattended: boolean;
+  boardIsEmpty: boolean;
+  followUps: string;
+  summary: string | undefined;
   /** The Lead's first message, if the run began with a goal. */
   opening: string | null;
   mail: { now: number; later: number };

@@ -1,3 +1,6 @@
 export function opening(goal: string): string {
   return `The user's goal:\n\n${goal}`;
 }
+
+export const IS_THAT_ALL =
+  'You have called no tool, so nothing was read or changed, and the run is about to end. Is that your whole answer? If so, say only "That is all." If not, do the work now.';

@@ -1,7 +1,21 @@
-import { and, not, withEvent } from '../shared/with-event.ts';
+import { and, not, or, withEvent } from '../shared/with-event.ts';
 import { LARGEST_BATCH, mergeQueueSetup } from './setup.ts';
 
 const announce = withEvent('announceChecks');
+
+const settleTip = [
+  announce,
+  withEvent('tellLead'),
+  withEvent('keepTipStanding'),
+  withEvent('noteTipCheck'),
+  'dropBatch',
+] as const;
+const accept = [
+  announce,
+  withEvent('keepCandidateStanding'),
+  withEvent('noteCandidateCheck'),
+] as const;
+const sendBack = [announce, withEvent('returnToAuthor'), 'restoreBatchLimit', 'dropBatch'] as const;
 
 export const mergeQueueMachine = mergeQueueSetup.createMachine({
   id: 'merge-queue',
@@ -9,18 +23,33 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
   context: ({ input }) => ({
     ...input,
     tipCheck: null,
+    testsAt: input.tip,
+    testChanges: 0,
     batch: [],
     batchLimit: LARGEST_BATCH,
+    suspects: [],
     candidate: '',
     candidateCheck: null,
+    caveat: null,
+    doubted: null,
+    stop: null,
   }),
   initial: 'idle',
 
   on: {
     RECONSIDER: {
-      description: 'A resume may have brought what the check lacked.',
+      description: 'A resume or a grant may have brought what the check lacked.',
       guard: 'tipIsRed',
       actions: 'forgetTipCheck',
+    },
+    HURRY: {
+      description: "The user's stop gives checks the grace.",
+      guard: 'checksMayDelayTheStop',
+      actions: [{ type: 'markStop', params: 'due' }, 'startGrace'],
+    },
+    OUT_OF_TIME: {
+      target: '.idle',
+      actions: [{ type: 'markStop', params: 'overdue' }, 'abandon', 'dropBatch'],
     },
   },
 
@@ -30,7 +59,15 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
         'Submissions are taken together. A commit is quicker than a check, so it is awaited.',
       on: {
         SETTLED: [
-          { guard: and(['runIsActive', 'tipIsUnchecked']), target: 'checking_tip' },
+          { guard: and(['stopIsOverdue', 'hasSubmissions']), actions: 'returnUnchecked' },
+          {
+            guard: and([
+              'runIsActive',
+              not('stopIsOverdue'),
+              or(['tipIsUnchecked', 'finalVerdictIsDue']),
+            ]),
+            target: 'checking_tip',
+          },
           {
             guard: and(['runIsActive', 'hasSubmissions', not('moreAreComing')]),
             target: 'merging',
@@ -42,18 +79,32 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
 
     checking_tip: {
       description:
-        'The check runs on the base first, so that old failures are not blamed on anyone.',
+        'The base is checked first, so that nobody is blamed for it. The final commit is checked from scratch.',
       entry: 'checkTip',
       on: {
-        CHECKED: {
-          target: 'idle',
-          actions: [
-            announce,
-            withEvent('tellLead'),
-            withEvent('keepRedOutput'),
-            withEvent('noteTipCheck'),
-          ],
-        },
+        CHECKED: [
+          {
+            guard: and([not('failsAnew'), 'baseTestsStillPass']),
+            target: 'idle',
+            actions: settleTip,
+          },
+          { target: 'confirming_tip', actions: [announce, withEvent('doubt')] },
+        ],
+      },
+    },
+
+    confirming_tip: {
+      description: 'A failure counts once it has been seen again, from scratch.',
+      entry: 'checkTip',
+      on: {
+        CHECKED: [
+          {
+            guard: and([not('failsAnew'), 'baseTestsStillPass']),
+            target: 'idle',
+            actions: ['announceFlake', ...settleTip],
+          },
+          { target: 'idle', actions: settleTip },
+        ],
       },
     },
 
@@ -107,19 +158,41 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
         CHECKED: [
           { guard: not('attemptsAreCurrent'), target: 'idle', actions: [announce, 'dropBatch'] },
           {
-            guard: and(['taskChecksPassed', 'tipStaysGreen']),
+            guard: and(['taskChecksPassed', 'noTestGetsWorse', 'baseTestsStillPass']),
             target: 'landing',
-            actions: [announce, withEvent('keepRedOutput'), withEvent('noteCandidateCheck')],
+            actions: accept,
+          },
+          {
+            description: 'Halving would cost a timeout at each step.',
+            guard: and(['hasSeveralSuspects', 'timedOut']),
+            target: 'idle',
+            actions: [announce, 'suspectBatch', 'dropBatch'],
           },
           {
             guard: 'hasSeveralSuspects',
             target: 'idle',
             actions: [announce, 'halveBatch', 'dropBatch'],
           },
+          { guard: and(['timedOut', 'timedOutBefore']), target: 'idle', actions: sendBack },
+          { target: 'confirming', actions: [announce, withEvent('doubt')] },
+        ],
+      },
+    },
+
+    confirming: {
+      description: 'Nobody is blamed for a tree that passes from scratch.',
+      entry: 'checkCandidate',
+      on: {
+        LOST: { target: 'judging', actions: 'forgetDoubt' },
+        CHECKED: [
+          { guard: not('attemptsAreCurrent'), target: 'idle', actions: [announce, 'dropBatch'] },
           {
-            target: 'idle',
-            actions: [announce, withEvent('returnToAuthor'), 'restoreBatchLimit', 'dropBatch'],
+            guard: and(['taskChecksPassed', 'noTestGetsWorse', 'baseTestsStillPass']),
+            target: 'landing',
+            actions: ['announceFlake', ...accept],
           },
+          { guard: withEvent('timedOut'), target: 'idle', actions: ['suspectBatch', ...sendBack] },
+          { target: 'idle', actions: sendBack },
         ],
       },
     },
@@ -132,6 +205,7 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
           target: 'idle',
           actions: ['completeTasks', 'advanceTip', 'restoreBatchLimit', 'dropBatch'],
         },
+        OUT_OF_TIME: { actions: { type: 'markStop', params: 'overdue' } },
       },
     },
   },

@@ -1,21 +1,51 @@
 import type { Delivered } from '../shared/signals.ts';
+import type { Caveat, Standing } from '../shared/work.ts';
+
+export interface TipCheck {
+  command: string;
+  passed: boolean;
+  /** It fails only in tests that failed on the base. */
+  isInherited: boolean;
+  /** It ran from scratch, and with the base's tests if any have changed. */
+  isFinal: boolean;
+}
 
 export interface MergeQueueContext {
   /** Where the run's branch points. */
   tip: string;
   /** The run's check as it last ran on the tip. */
-  tipCheck: { command: string; passed: boolean } | null;
+  tipCheck: TipCheck | null;
+  /** The commit whose tests are the user's. */
+  testsAt: string;
+  /** How many merges have touched a protected file. */
+  testChanges: number;
+
   batch: { task: string; commit: string }[];
   batchLimit: number;
+  /** Tasks that were in a check that timed out. Each goes alone from then on. */
+  suspects: string[];
   /** The batch merged onto the tip, detached. */
   candidate: string;
-  candidateCheck: MergeQueueContext['tipCheck'];
+  candidateCheck: TipCheck | null;
+  caveat: Caveat | null;
+  /** The command whose failure is being confirmed. */
+  doubted: string | null;
+  /** A stop gives checks the grace, and no more. */
+  stop: 'due' | 'overdue' | null;
 }
 
 export interface MergeQueueFacts {
   runIsActive: boolean;
+  /** Nothing more is coming, and the run waits to hear how the tip stands. */
+  verdictIsDue: boolean;
   check: string | null;
+  /** The run or any task has a check. Selected only at a stop. */
+  hasChecks: boolean;
+  graceMs: number;
   hasModelLead: boolean;
+  tipIsTheBase: boolean;
+  tip: Standing | undefined;
+  base: Standing | undefined;
   /** The submissions that the next batch would take. */
   waiting: MergeQueueContext['batch'];
   moreAreComing: boolean;
@@ -26,6 +56,14 @@ export interface MergeQueueFacts {
 }
 
 export type MergeQueueEvent = Delivered<
-  'SETTLED' | 'RECONSIDER' | 'MERGED' | 'CHECKS_JUDGED' | 'CHECKED' | 'LOST' | 'REF_MOVED',
+  | 'SETTLED'
+  | 'RECONSIDER'
+  | 'MERGED'
+  | 'CHECKS_JUDGED'
+  | 'CHECKED'
+  | 'LOST'
+  | 'REF_MOVED'
+  | 'HURRY'
+  | 'OUT_OF_TIME',
   MergeQueueFacts
 >;

@@ -1,3 +1,4 @@
+import { testsChangedOf } from '../merge-queue/select.ts';
 import { LEAD, listed } from '../shared/addresses.ts';
 import { costSoFar } from '../shared/ledger.ts';
 import {
@@ -11,15 +12,32 @@ import {
 } from '../shared/select.ts';
 import { type Settings, waitsForAPerson } from '../shared/settings.ts';
 import { isIn, stateOf, type View } from '../shared/view.ts';
+import { droppedFailuresOf } from '../task/select.ts';
 import type { RunEvent, RunFacts } from './types.ts';
 
 export function tipColour(view: View): RunFacts['tip'] {
   const check = noteOf(view, 'settings')?.check ?? null;
-  const { tipCheck } = the(view, 'merge-queue').context;
+  const { tipCheck, stop } = the(view, 'merge-queue').context;
 
   if (check === null) return 'no check';
-  if (tipCheck?.command !== check) return 'unknown';
+  if (tipCheck?.command !== check || (stop === 'overdue' && !tipCheck.isFinal)) return 'unknown';
   return tipCheck.passed ? 'green' : 'red';
+}
+
+function hasFinalVerdict(view: View): boolean {
+  const queue = the(view, 'merge-queue');
+  const { tipCheck, stop } = queue.context;
+  const tip = tipColour(view);
+  const isFinal = tip === 'no check' || (tip !== 'unknown' && tipCheck?.isFinal === true);
+
+  return stateOf(queue) === 'idle' && (isFinal || stop === 'overdue');
+}
+
+function reviewRoundOf(view: View): number | null {
+  const { tip } = the(view, 'merge-queue').context;
+  const { round = 0, commit = the(view, 'run').context.base } = noteOf(view, 'review') ?? {};
+
+  return noteOf(view, 'settings')?.review && tip !== commit ? round + 1 : null;
 }
 
 function looseEnds(view: View): RunFacts['loose'] {
@@ -30,8 +48,16 @@ function looseEnds(view: View): RunFacts['loose'] {
 }
 
 function meansOf(settings: Settings | undefined): string {
-  const { setup, env = [], forward = [], allow, sandbox } = settings ?? {};
-  return JSON.stringify([setup, env, forward, allow, sandbox]);
+  const {
+    setup,
+    env = [],
+    forward = [],
+    allow,
+    sandbox,
+    checkTimeoutMs,
+    mayChange = [],
+  } = settings ?? {};
+  return JSON.stringify([setup, env, forward, allow, sandbox, checkTimeoutMs, mayChange]);
 }
 
 function isUndecided(view: View, host: string): boolean {
@@ -56,7 +82,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
   const asking = tagged(view, 'asking');
 
   return {
-    settings: event.type === 'ADOPT' || event.type === 'ALLOW' ? settings : undefined,
+    settings: ['ADOPT', 'ALLOW', 'REQUIRE_REVIEW'].includes(event.type) ? settings : undefined,
     rules: noteOf(view, 'rules'),
     endsByItself,
     hasModelLead,
@@ -72,13 +98,17 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     checkHasNewMeans: event.type === 'RESUME' && meansOf(event.settings) !== meansOf(settings),
     listeners: tagged(view, 'listening'),
     present: tagged(view, 'present'),
-    queueIsIdle: stateOf(the(view, 'merge-queue')) === 'idle',
+    hasFinalVerdict: hasFinalVerdict(view),
+    isInherited: the(view, 'merge-queue').context.tipCheck?.isInherited ?? false,
+    reviewRound: reviewRoundOf(view),
+    testsChanged: nothingMoves ? testsChangedOf(view) : [],
     tip: tipColour(view),
     tipCommit: the(view, 'merge-queue').context.tip,
     tasks: {
       completed,
       unfinished: view.under(listed.chart('task')).length - completed - count('cancelled'),
       unclaimed: count('pending') + count('blocked'),
+      dropped: nothingMoves ? droppedFailuresOf(view) : [],
     },
     loose: isStill && endsByItself ? looseEnds(view) : { tasks: [], redOutput: '' },
     cost: costSoFar(ledger),

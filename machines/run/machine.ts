@@ -25,6 +25,7 @@ export const runMachine = runSetup.createMachine({
     ADOPT: { actions: withEvent('adoptCommands') },
     HOST_REFUSED: { guard: 'hostIsUndecided', actions: withEvent('askForHost') },
     ALLOW: { actions: [withEvent('addRule'), withEvent('tellAskers')] },
+    REQUIRE_REVIEW: { guard: withEvent('isTheUser'), actions: withEvent('turnOnReview') },
     CHATTER: { actions: 'countChatter' },
     PROGRESS: { guard: 'hasChatter', actions: 'resetChatter' },
     PAUSE: [
@@ -84,20 +85,26 @@ export const runMachine = runSetup.createMachine({
             actions: ['pauseAsStalled', 'resetChatter'],
           },
           { guard: and(['nobodyCanMove', 'someoneAwaitsAReply']), actions: 'nudgeListeners' },
+          { guard: and(['nobodyCanMove', 'reviewIsDue']), actions: 'startReview' },
           { guard: and(['nobodyCanMove', 'endsByItself']), target: 'verifying' },
         ],
       },
     },
 
     verifying: {
-      description: 'Waits for the check of the final commit. Trouble goes back to the Lead twice.',
+      description:
+        'Waits for the final verdict. Trouble goes back to the Lead twice, and inherited failures once.',
       on: {
         SETTLED: [
           { guard: not('nobodyCanMove'), target: 'running' },
           {
             guard: and([
               'tipIsChecked',
-              or(['tipIsRed', 'hasUnfinishedTasks']),
+              or([
+                'tipHasNewFailures',
+                'hasUnfinishedTasks',
+                and(['tipIsRed', not('leadWasTold')]),
+              ]),
               'leadHasAChanceLeft',
             ]),
             target: 'running',
@@ -157,7 +164,7 @@ export const runMachine = runSetup.createMachine({
           },
         },
         judging: {
-          description: 'Done means every task, on a commit that no check found red.',
+          description: 'Done means every task, on a commit that passed from scratch.',
           always: [
             {
               guard: or(['endedInCircles', and(['hasUnfinishedTasks', 'nobodyTookTheRest'])]),
@@ -165,14 +172,27 @@ export const runMachine = runSetup.createMachine({
               actions: { type: 'judge', params: 'stalled' },
             },
             {
-              guard: and([or(['wasCutShort', 'hasUnfinishedTasks']), 'hasCompletedTasks']),
+              guard: or([
+                'droppedAFailure',
+                and([or(['wasCutShort', 'hasUnfinishedTasks']), 'hasCompletedTasks']),
+              ]),
               target: '#run.finished',
               actions: { type: 'judge', params: 'partial' },
             },
             {
-              guard: or(['wasCutShort', 'hasUnfinishedTasks', 'leadBrokeDown', 'tipIsRed']),
+              guard: or([
+                'wasCutShort',
+                'hasUnfinishedTasks',
+                'leadBrokeDown',
+                'tipHasNewFailures',
+              ]),
               target: '#run.finished',
               actions: { type: 'judge', params: 'failed' },
+            },
+            {
+              guard: 'tipIsRed',
+              target: '#run.finished',
+              actions: { type: 'judge', params: 'inherited' },
             },
             { target: '#run.finished', actions: { type: 'judge', params: 'done' } },
           ],

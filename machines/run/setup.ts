@@ -30,7 +30,7 @@ export const runSetup = setup({
   },
 
   guards: {
-    isTheUser: (_, { caller }: Signal<'STOP_RUN'>) => caller.agent === USER,
+    isTheUser: (_, { caller }: Signal<'STOP_RUN' | 'REQUIRE_REVIEW'>) => caller.agent === USER,
     cannotWait: (_, { reason }: Signal<'PAUSE'>) =>
       reason === 'timeout' || reason === 'interrupted',
     isPrepared: ({ context }) => context.prepared,
@@ -42,8 +42,12 @@ export const runSetup = setup({
     needsAnAbsentPerson: ({ event }) => event.facts.unanswerable !== null,
     nobodyCanMove: ({ event }) => event.facts.isStill,
     someoneAwaitsAReply: ({ event }) => event.facts.listeners.length > 0,
-    tipIsChecked: ({ event }) => event.facts.queueIsIdle && event.facts.tip !== 'unknown',
+    tipIsChecked: ({ event }) => event.facts.hasFinalVerdict,
     tipIsRed: ({ event }) => event.facts.tip === 'red',
+    tipHasNewFailures: ({ event: { facts } }) => facts.tip === 'red' && !facts.isInherited,
+    leadWasTold: ({ context }) => context.chancesGiven > 0,
+    droppedAFailure: ({ event }) => event.facts.tasks.dropped.length > 0,
+    reviewIsDue: ({ event }) => event.facts.reviewRound !== null,
     hasUnfinishedTasks: ({ event }) => event.facts.tasks.unfinished > 0,
     leadHasAChanceLeft: ({ context, event }) =>
       event.facts.hasModelLead && context.chancesGiven < SECOND_CHANCES,
@@ -55,7 +59,8 @@ export const runSetup = setup({
       context.ending === 'over' && facts.tasks.unfinished === facts.tasks.unclaimed,
     // A program that leads its run ends it with a stop. A model in mid-turn may have more to plan.
     wasCutShort: ({ context, event: { facts } }) =>
-      context.ending === 'stopped' && (facts.hasModelLead || facts.endsByItself),
+      facts.tip === 'unknown' ||
+      (context.ending === 'stopped' && (facts.hasModelLead || facts.endsByItself)),
     hasCompletedTasks: ({ event }) => event.facts.tasks.completed > 0,
     leadBrokeDown: ({ event }) => event.facts.leadFailed,
   },
@@ -159,17 +164,30 @@ export const runSetup = setup({
       event.facts.listeners.map((listener) => send(listener, { type: 'NUDGE' })),
     ),
 
+    turnOnReview: outbox(({ event: { facts } }, { caller }: Signal<'REQUIRE_REVIEW'>) => [
+      ...(facts.settings ? [keep('settings', { ...facts.settings, review: true })] : []),
+      answer(caller, { review: true }),
+    ]),
+    startReview: outbox(({ event: { facts } }) => [
+      spawn(at.finalReview, { round: facts.reviewRound, commit: facts.tipCommit }),
+      send(at.finalReview, { type: 'OPEN' }),
+    ]),
+
     countChance: assign({ chancesGiven: ({ context }) => context.chancesGiven + 1 }),
     returnToLead: outbox(({ event }) =>
       mail(LEAD, { type: 'error', from: RUNTIME, content: unfinishedReport(event.facts) }),
     ),
 
     end: assign((_, ending: NonNullable<RunContext['ending']>) => ({ ending })),
-    acknowledge: outbox((_, { caller }: Signal<'STOP_RUN'>) => answer(caller, { stopping: true })),
+    acknowledge: outbox((_, { caller, isPatient }: Signal<'STOP_RUN'>) => [
+      answer(caller, { stopping: true }),
+      ...(isPatient ? [] : [send(at.mergeQueue, { type: 'HURRY' })]),
+    ]),
     dismissEveryone: outbox(({ event }) => {
       const caller = { agent: RUNTIME, replyTo: OUTSIDE, call: 'closing' };
       return [
         send(at.lead, { type: 'DISMISS', outcome: 'approved' }),
+        send(at.finalReview, { type: 'CANCEL' }),
         ...event.facts.askingForHosts.map((request) => send(request, { type: 'CANCEL' })),
         ...event.facts.present.map((member) => send(member, { type: 'REQUEST_SHUTDOWN', caller })),
       ];
@@ -182,7 +200,7 @@ export const runSetup = setup({
     abandon: outbox(() => ({ type: 'abandon' })),
 
     judge: assign((_, outcome: Outcome) => ({ outcome })),
-    announceOutcome: outbox(({ context: { outcome, branch }, event: { facts } }) => {
+    announceOutcome: outbox(({ context: { outcome, branch, base }, event: { facts } }) => {
       if (!outcome) return [];
 
       return publish({
@@ -192,6 +210,8 @@ export const runSetup = setup({
         verified: facts.tip === 'green',
         branch,
         cost_usd: facts.cost,
+        changed: facts.tipCommit !== base,
+        tests_changed: facts.testsChanged,
       });
     }),
   },

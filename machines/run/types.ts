@@ -44,10 +44,17 @@ export interface RunFacts {
   checkHasNewMeans: boolean;
   listeners: readonly Address[];
   present: readonly Address[];
-  queueIsIdle: boolean;
+  /** The tip was checked from scratch, or has no check, or a stop gave the check up. */
+  hasFinalVerdict: boolean;
   tip: 'no check' | 'unknown' | 'green' | 'red';
+  /** The tip fails only in tests that failed on the base. */
+  isInherited: boolean;
   tipCommit: string;
-  tasks: { completed: number; unfinished: number; unclaimed: number };
+  /** The number that a review would have, if the tip needs one. */
+  reviewRound: number | null;
+  /** Selected only once nothing moves, as are the dropped failures. */
+  testsChanged: string[];
+  tasks: { completed: number; unfinished: number; unclaimed: number; dropped: string[] };
   /** What the Lead is told when the run would end badly. */
   loose: { tasks: { id: string; state: string }[]; redOutput: string };
   cost: number | null;
@@ -64,6 +71,7 @@ export type RunEvent = Delivered<
   | 'ADOPT'
   | 'HOST_REFUSED'
   | 'ALLOW'
+  | 'REQUIRE_REVIEW'
   | 'CHATTER'
   | 'PROGRESS'
   | 'STOP_RUN',

@@ -11,8 +11,11 @@ export function needsDecision(request: string, question: Question | undefined): 
 export const STALLED =
   'The agents have traded fifty messages with no change on the board. Tell the Lead what to do next.';
 
-export function unfinishedReport({ loose, tip }: RunFacts): string {
-  const parts = ['Nobody can move, so the run is about to end short of its goal.'];
+export function unfinishedReport({ loose, tip, isInherited }: RunFacts): string {
+  const isShort = loose.tasks.length > 0 || !isInherited;
+  const parts = [
+    `Nobody can move, so the run is about to end${isShort ? ' short of its goal' : ''}.`,
+  ];
 
   if (loose.tasks.length > 0) {
     parts.push(
@@ -21,7 +24,10 @@ export function unfinishedReport({ loose, tip }: RunFacts): string {
     );
   }
   if (tip === 'red') {
-    parts.push(`The final check failed. Create a task that fixes it.\n${loose.redOutput}`);
+    const verdict = isInherited
+      ? 'The final check fails only in inherited tests, which failed before any work. Create a task for them only if the goal needs it.'
+      : 'The final check failed. Create a task that fixes it.';
+    parts.push(`${verdict}\n${loose.redOutput}`);
   }
 
   parts.push('If nothing more can be done, say so plainly to the user.');

@@ -21,6 +21,7 @@ export const at = {
   board: 'board',
   team: 'team',
   mergeQueue: 'merge-queue',
+  finalReview: 'final-review',
   lead: 'lead',
   member: (name: string) => (name === LEAD ? 'lead' : `teammate:${name}`),
   teammate: (name: string): AddressOf<'teammate'> => `teammate:${name}`,

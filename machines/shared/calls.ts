@@ -22,7 +22,7 @@ export function hasSideEffects(effect: EffectClass): boolean {
   return effect !== 'query' && effect !== 'read';
 }
 
-export type ProfileName = 'lead' | 'teammate' | 'reader' | 'subagent';
+export type ProfileName = 'lead' | 'teammate' | 'reader' | 'subagent' | 'reviewer';
 
 export interface CallBase {
   id: string;

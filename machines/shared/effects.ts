@@ -28,8 +28,9 @@ export interface Effects {
   'merge.build': { tip: string; submissions: { task: string; commit: string }[] };
   'merge.judge': { commands: string[] };
   /** `tasks` is null for a check of the tip itself. */
-  'merge.check': { commit: string; tasks: string[] | null };
+  'merge.check': { commit: string; tasks: string[] | null; fromScratch?: boolean };
   'merge.land': { old: string; next: string };
+  'review.brief': { commit: string };
 }
 
 /** An effect that a protocol adds, with whatever fields its handler needs. */

@@ -2,7 +2,7 @@ import type { MailType } from './mail.ts';
 import type { Usage } from './model.ts';
 import type { CheckReport, MemberSpec } from './work.ts';
 
-export type Outcome = 'done' | 'partial' | 'failed' | 'stalled';
+export type Outcome = 'done' | 'inherited' | 'partial' | 'failed' | 'stalled';
 
 export const CAPS = ['budget', 'team_budget', 'tokens', 'timeout'] as const;
 
@@ -41,7 +41,16 @@ export interface Notices {
   };
   run_resumed: { run: string; branch: string };
   run_paused: { reason: PauseReason; message: string };
-  run_finished: { outcome: Outcome; verified: boolean; branch: string; cost_usd: number | null };
+  run_finished: {
+    outcome: Outcome;
+    verified: boolean;
+    branch: string;
+    cost_usd: number | null;
+    /** Whether anything was merged. */
+    changed?: boolean;
+    /** The protected files that differ from the base. */
+    tests_changed?: string[];
+  };
   waiting: { reason: string; ms: number };
 
   approval_requested: { approval: string } & Question;
@@ -71,11 +80,19 @@ export interface Notices {
   task_submitted: Record<never, never>;
   task_rejected: { reason: string };
   task_returned: { saved: string | null };
-  task_result: { result: string; commit: string | null };
+  task_result: { result: string; commit: string | null; unchecked?: true };
   task_failed: { reason: string };
   task_skipped: Record<never, never>;
   task_cancelled: Record<never, never>;
-  check_finished: { commit: string } & CheckReport;
+  check_finished: {
+    commit: string;
+    /** The names of the failing tests, where the output gives them. */
+    failing?: string[];
+    /** The protected files that were put back for this check. */
+    restored?: string[];
+  } & Pick<CheckReport, 'command' | 'passed' | 'output' | 'advice'>;
+  /** It failed, and then passed from scratch on the same commit. */
+  check_flaked: { commit: string; command: string };
 }
 
 export type Notice<T extends keyof Notices = keyof Notices> = {

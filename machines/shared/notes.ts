@@ -1,7 +1,9 @@
 import type { Question } from './events.ts';
 import type { Letter } from './mail.ts';
+import type { ReviewRound } from './review.ts';
 import type { Role } from './roles.ts';
 import type { Settings } from './settings.ts';
+import type { Standing, TestChanges } from './work.ts';
 
 /** What agents must know of rules that are newer than their run's frozen prompts. */
 export interface NewRules {
@@ -15,12 +17,23 @@ export interface Notes {
   /** The size in bytes of the longest frozen system prompt and tool list. */
   prefix: number;
   goal: string;
+  /** What the user has told the Lead since, for a reviewer. A long one is cut in the middle. */
+  followUps: string;
   /** The format version up to which agents know the rules, and what they were told. Absent in version 1. */
   rules: NewRules & { version: number };
   /** The Lead's last words. */
   summary: string;
   /** The output of the run's check on the tip, while that is red. */
   redTip: string;
+  /** How the run's check last ended on the `base` and on the `tip`. */
+  standing: Standing;
+  /** By the number of the merge, among those that touched a protected file. */
+  testChanges: TestChanges;
+  /** What a task was granted. */
+  mayChange: string[];
+  /** The tasks that stand in for a cancelled one. */
+  replacedBy: string[];
+  review: ReviewRound;
   role: Role;
   brief: string;
   task: { subject: string; description: string; check: string | null; byUser: boolean };

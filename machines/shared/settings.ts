@@ -19,6 +19,13 @@ export interface Settings {
   env?: string[];
   /** The ports of the host's loopback that commands reach. */
   forward?: number[];
+  /** Absent where it follows from the time that the check took on the base. */
+  checkTimeoutMs?: number;
+  /** Globs of more files to protect, and of protected files that any task may change. */
+  protect?: string[];
+  mayChange?: string[];
+  /** A reviewer reads the result before the run finishes. */
+  review?: boolean;
 
   budget: number;
   /** Replaces the budget that each team's approval names. */

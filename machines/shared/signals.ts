@@ -5,16 +5,20 @@ import type { Cost, Reservation } from './ledger.ts';
 import type { Draft } from './mail.ts';
 import type { Bill, Fault } from './model.ts';
 import type { NewRules } from './notes.ts';
+import type { GoalReview } from './review.ts';
 import type { Settings } from './settings.ts';
 import type { Block } from './transcript.ts';
 import type {
+  Caveat,
   CheckReport,
   Claimant,
   Proposal,
   Rejection,
+  RestoredReport,
   Submission,
   TaskChanges,
   TaskSpec,
+  TestChanges,
 } from './work.ts';
 
 type Bare = Record<never, never>;
@@ -28,6 +32,8 @@ interface Requests {
     task: string;
     changes: TaskChanges;
     action: 'cancel' | 'retry' | 'release' | null;
+    mayChange?: string[];
+    replacedBy?: string[];
   };
   PROPOSE: { proposal: Proposal };
   SPAWN: { name: string; prompt: string; task: string | null };
@@ -38,13 +44,17 @@ interface Requests {
   READ_MAIL: { limit?: number };
   END_TURN: Bare;
   CLAIM_TASK: { task: string };
-  COMPLETE: { result: string };
+  /** `besideAFailure` says that a write, an edit or a command of the same response failed. */
+  COMPLETE: { result: string; besideAFailure?: boolean };
   FAIL: { reason: string };
   REQUEST_PLAN: Bare;
   SUBMIT_PLAN: { plan: string };
   REQUEST_SHUTDOWN: Bare;
   RESPOND: { approve: boolean; reason: string | null };
-  STOP_RUN: Bare;
+  SUBMIT_REVIEW: { review: GoalReview };
+  REQUIRE_REVIEW: Bare;
+  /** A patient stop waits for the final verdict, however long the check takes. */
+  STOP_RUN: { isPatient?: boolean };
 
   // These are made by one actor of another.
   CLAIM: { claimant: Claimant };
@@ -68,11 +78,20 @@ interface EffectResults {
   SYNCED: { conflicts: string[] };
   LEASE_CLOSED: { savedRef: string | null };
   MERGED: { candidate: string; merged: string[]; conflicts: { task: string; files: string[] }[] };
-  /** `run` is the run's own check, if it has one; `failure` is the first task check that failed. */
-  CHECKED: { run: CheckReport | null; failure: CheckReport | null };
+  CHECKED: {
+    /** The run's own check, if it has one. */
+    run: CheckReport | null;
+    /** The first task check that failed. */
+    failure: CheckReport | null;
+    restored?: RestoredReport;
+    testChanges?: TestChanges;
+    /** A task changed a file that it was allowed to, so there may be fewer tests. */
+    usesAGrant?: boolean;
+  };
   /** The first of the commands that the user's rules do not let run. */
   CHECKS_JUDGED: { forbidden: string | null };
   REF_MOVED: Bare;
+  BRIEFED: { text: string };
 }
 
 /** What actors tell each other, and what the host tells them. */
@@ -105,6 +124,10 @@ interface Messages {
   SPENT: Cost & { reservation: Reservation; served: boolean };
   THROTTLED: { ms: number };
 
+  // To the merge queue.
+  HURRY: Bare;
+  OUT_OF_TIME: Bare;
+
   // To a member.
   MAIL: { draft: Draft; interrupt?: boolean };
   MAIL_WAITING: Bare;
@@ -118,7 +141,7 @@ interface Messages {
   STOP: Bare;
   WAIT: { on: string };
   CANCEL: Bare;
-  TURN_ENDED: { text: string; justAsked: boolean };
+  TURN_ENDED: { text: string; justAsked: boolean; hasCalledTools: boolean };
   TURN_FAILED: { reason: string };
   TURN_STOPPED: Bare;
 
@@ -143,7 +166,7 @@ interface Messages {
   REBUILT: Bare;
   REJECTED: { rejection: Rejection };
   LANDING: Bare;
-  LANDED: { commit: string };
+  LANDED: { commit: string; caveat?: Caveat | null };
 
   // To a plan gate.
   REQUIRE: Bare;

@@ -11,6 +11,8 @@ export interface TaskSpec {
   size: number;
   /** An empty diff never completes this task. */
   mustChange: boolean;
+  /** Globs of protected files whose base version it need not pass. */
+  mayChange?: string[];
 }
 
 export interface TaskChanges {
@@ -105,6 +107,31 @@ export interface CheckReport {
   ms?: number;
 }
 
+/** What is kept of a check, to hold later ones against it. */
+export type Standing = Omit<CheckReport, 'output' | 'advice' | 'fromScratch'>;
+
+/** The run's check once more, with the user's own version of `files` put back. */
+export interface RestoredReport extends CheckReport {
+  files: string[];
+}
+
+/** The protected files that one merge touched, by whether they now differ from the base. */
+export interface TestChanges {
+  changed: string[];
+  reverted: string[];
+}
+
+/** What the run's check, still red, could say of a merge. */
+export interface Caveat {
+  isUnchecked: boolean;
+  text: string;
+}
+
 /** Why the merge queue sent a submission back. */
 export type Rejection =
-  { kind: 'conflict'; files: string[] } | { kind: 'red'; command: string; output: string };
+  | { kind: 'conflict'; files: string[] }
+  | { kind: 'red'; command: string; output: string }
+  /** It passes only with its own version of these protected files. */
+  | { kind: 'weakened'; command: string; output: string; files: string[] }
+  /** The user's stop could wait no longer. */
+  | { kind: 'stopped' };

@@ -1,4 +1,5 @@
-import { at, listed } from '../shared/addresses.ts';
+import { at, LEAD, listed, USER } from '../shared/addresses.ts';
+import type { Letter } from '../shared/mail.ts';
 import type { Notes } from '../shared/notes.ts';
 import { find, hasTag, noteOf, settingsOf, the } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
@@ -11,6 +12,10 @@ function standingOf(view: View, prerequisites: string[]): TaskFacts['prerequisit
   return tasks.every((task) => isIn(task, 'completed')) ? 'completed' : 'unfinished';
 }
 
+function isAnOrder({ type, from }: Letter): boolean {
+  return type === 'message' && (from === USER || from === LEAD);
+}
+
 export function taskFacts(view: View, { id, blockedBy }: TaskContext, event: TaskEvent): TaskFacts {
   const added = 'changes' in event ? event.changes.addBlockedBy : [];
 
@@ -20,6 +25,8 @@ export function taskFacts(view: View, { id, blockedBy }: TaskContext, event: Tas
     claimantIsFree:
       event.type === 'CLAIM' && view.under(listed.taskOf(event.claimant.name)).length === 0,
     gateIsOpen: hasTag(find(view, at.planGate(id)), 'open'),
+    hasUnreadOrders:
+      event.type === 'COMPLETE' && view.inbox(event.caller.agent).letters.some(isAnOrder),
     reviewer: settingsOf(view).planReviewer,
     tries: settingsOf(view).taskTries,
     timeoutMs: settingsOf(view).taskTimeoutMs,

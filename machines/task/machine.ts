@@ -128,6 +128,15 @@ export const taskMachine = taskSetup.createMachine({
             },
             COMPLETE: [
               {
+                description: 'Its author wrote it before the failure was known. No try is used.',
+                guard: and(['isFromTheOwner', 'planGateIsOpen', 'isBesideAFailure']),
+                actions: withEvent('refuse', 'failure'),
+              },
+              {
+                guard: and(['isFromTheOwner', 'planGateIsOpen', 'ownerHasUnreadOrders']),
+                actions: withEvent('refuse', 'mail'),
+              },
+              {
                 guard: and(['isFromTheOwner', 'planGateIsOpen', 'isReadOnly']),
                 target: '#task.completed',
                 actions: [withEvent('takeSubmission'), withEvent('keepResult')],
@@ -200,6 +209,11 @@ export const taskMachine = taskSetup.createMachine({
           on: {
             LANDING: 'landing',
             REJECTED: [
+              {
+                guard: withEvent('wasStopped'),
+                target: '#task.releasing',
+                actions: ['giveLastVerdict', 'forgetCommit', { type: 'setFate', params: 'return' }],
+              },
               {
                 description:
                   "Another's merge is nobody's fault. Leaving the conflict unresolved is.",
@@ -289,7 +303,8 @@ export const taskMachine = taskSetup.createMachine({
     },
 
     cancelled: {
-      description: 'No longer wanted. It does not count against the run.',
+      description:
+        'No longer wanted. It counts against the run only if it had failed, and nothing replaces it.',
       type: 'final',
       entry: [{ type: 'announce', params: 'task_cancelled' }, 'tellDependents'],
     },

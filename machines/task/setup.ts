@@ -63,6 +63,8 @@ export const taskSetup = setup({
     isReadOnly: ({ context }) => context.readOnly,
     isFromTheOwner: ({ context }, { caller }: Signal<'COMPLETE' | 'FAIL'>) =>
       caller.agent === context.owner,
+    isBesideAFailure: (_, { besideAFailure = false }: Signal<'COMPLETE'>) => besideAFailure,
+    ownerHasUnreadOrders: ({ event }) => event.facts.hasUnreadOrders,
     planGateIsOpen: ({ event }) => event.facts.gateIsOpen,
 
     isWorthMerging: ({ context }, { submission }: Signal<'COMMITTED'>) => {
@@ -74,6 +76,7 @@ export const taskSetup = setup({
     needsConfirming: (_, { submission }: Signal<'COMMITTED'>) => submission.kind === 'unconfirmed',
     worktreeIsLost: ({ event }) => event.type === 'COMMITTED' && event.submission.kind === 'lost',
     ranIntoAConflict: (_, { rejection }: Signal<'REJECTED'>) => rejection.kind === 'conflict',
+    wasStopped: (_, { rejection }: Signal<'REJECTED'>) => rejection.kind === 'stopped',
     hasATryLeft: ({ context, event }) => context.failedTries < event.facts.tries,
     ownerHasLeft: ({ context }) => context.ownerLeft,
     isToFail: ({ context }) => context.fate === 'fail',
@@ -217,12 +220,21 @@ export const taskSetup = setup({
 
     announceResult: outbox(({ context, event }) => {
       const { id, waiter, commit, wakeLead } = context;
-      const result = event.type === 'COMPLETE' ? event.result : event.facts.result;
+      const said = event.type === 'COMPLETE' ? event.result : event.facts.result;
+      const caveat = event.type === 'LANDED' ? event.caveat : null;
+      const result = caveat ? wording.withCaveat(said, caveat) : said;
       const priority = wakeLead ? 'urgent' : undefined;
 
       return [
-        ...(waiter ? [answer(waiter, { completed: id, commit })] : []),
-        publish({ type: 'task_result', ...about(context), result, commit }),
+        ...(caveat ? [keep('result', result, id)] : []),
+        ...(waiter ? [answer(waiter, { completed: id, commit, note: caveat?.text })] : []),
+        publish({
+          type: 'task_result',
+          ...about(context),
+          result,
+          commit,
+          ...(caveat?.isUnchecked && { unchecked: true }),
+        }),
         mail(LEAD, { type: 'result', ...about(context), content: result, priority }),
         send(at.run, { type: 'PROGRESS' }),
       ];

@@ -4,7 +4,8 @@ import type { Notes } from '../shared/notes.ts';
 import type { Delivered } from '../shared/signals.ts';
 import type { TaskSpec } from '../shared/work.ts';
 
-export interface TaskInput extends Omit<TaskSpec, 'subject' | 'description' | 'check'> {
+export interface TaskInput
+  extends Omit<TaskSpec, 'subject' | 'description' | 'check' | 'mayChange'> {
   /** The total size of the longest chain of tasks that waits for this one. */
   depth: number;
 }
@@ -33,6 +34,8 @@ export interface TaskFacts {
   dependents: readonly Address[];
   claimantIsFree: boolean;
   gateIsOpen: boolean;
+  /** A direct message from the user or the Lead waits for whoever hands in. */
+  hasUnreadOrders: boolean;
   reviewer: 'lead' | 'user';
   tries: number;
   timeoutMs: number | null;

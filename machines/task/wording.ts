@@ -1,6 +1,6 @@
 import type { Signal } from '../shared/signals.ts';
 import { clip, listOf } from '../shared/text.ts';
-import type { Submission } from '../shared/work.ts';
+import type { Caveat, Submission } from '../shared/work.ts';
 import type { TaskContext } from './types.ts';
 
 export const REFUSALS = {
@@ -8,6 +8,10 @@ export const REFUSALS = {
   access: ({ id }: TaskContext) =>
     `Task ${id} changes files, so a read-only teammate cannot take it.`,
   plan: () => 'The task needs an approved plan first. Call submit_plan.',
+  failure: () =>
+    'Not handed in: a write, an edit or a command in this response failed. Mend that, or if it does not matter, call complete_task again. No try is used.',
+  mail: () =>
+    'Not handed in: a message for you came meanwhile. Act on it, then call complete_task again. No try is used.',
   retries: ({ id }: TaskContext) =>
     `Task ${id} has been retried twice. Cancel it and try another approach, or tell the user.`,
 };
@@ -56,6 +60,10 @@ export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
       return `Not merged: your changes to ${listOf(cause.files)} conflict with work that was merged meanwhile.`;
     case 'red':
       return `Not merged: \`${cause.command}\` failed on your work merged with the branch.\n${cause.output}`;
+    case 'weakened':
+      return `Not merged: \`${cause.command}\` passes only with your changes to ${listOf(cause.files)}. The tests are the user's: put them back and make the code pass them. If the task needs them changed, ask "lead" for may_change, or call fail_task. With the user's version:\n${cause.output}`;
+    case 'stopped':
+      return 'Not merged: the run was stopped before the check ended. The work is saved.';
   }
 }
 
@@ -74,7 +82,11 @@ export function revoked({ id, fate }: TaskContext): string {
 }
 
 export function failure({ id }: TaskContext, trouble: string): string {
-  return `Task ${id} failed, and tasks that wait for it are skipped. update_task can retry it, with a better description, or cancel it.\n${clip(trouble, 8_000)}`;
+  return `Task ${id} failed, and tasks that wait for it are skipped. update_task can retry it, with a better description, or cancel it with replaced_by. A failure that nothing replaces makes the run partial.\n${clip(trouble, 8_000)}`;
+}
+
+export function withCaveat(result: string, { text }: Caveat): string {
+  return `${result}\n\n[Runtime: ${text}]`;
 }
 
 export const REBUILT =

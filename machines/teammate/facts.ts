@@ -14,6 +14,7 @@ export function assignmentOf(view: View, id: string): string {
   return assignment(task, {
     ...texts,
     runCheck: settingsOf(view).check,
+    mayChange: [...(settingsOf(view).mayChange ?? []), ...(noteOf(view, 'mayChange', id) ?? [])],
     needsPlan: isIn(gate, 'required'),
     trouble: noteOf(view, 'trouble', id),
     prerequisites: task.blockedBy.map((other) => ({

@@ -1,7 +1,7 @@
 import { inert } from '../shared/envelope.ts';
 import type { Notes } from '../shared/notes.ts';
 import type { Role } from '../shared/roles.ts';
-import { clip } from '../shared/text.ts';
+import { clip, listOf } from '../shared/text.ts';
 import type { MemberSpec } from '../shared/work.ts';
 import type { TaskContext } from '../task/types.ts';
 
@@ -23,6 +23,7 @@ export function brief(member: MemberSpec, prompt: string, { role }: { role?: Rol
 
 interface Circumstances extends Omit<Notes['task'], 'byUser'> {
   runCheck: string | null;
+  mayChange: string[];
   needsPlan: boolean;
   trouble: string | undefined;
   prerequisites: { id: string; result: string }[];
@@ -39,6 +40,7 @@ export function assignment(task: TaskContext, facts: Circumstances): string {
     ...prerequisites.map(({ id, result }) => `Prerequisite ${id} is done: ${clip(result, share)}`),
     task.readOnly && 'This task is read-only. Put what you find in the result of complete_task.',
     !task.readOnly && checks.length > 0 && `The merge is checked with ${checks.join(' and ')}.`,
+    !task.readOnly && facts.mayChange.length > 0 && `Its may_change: ${listOf(facts.mayChange)}.`,
     facts.needsPlan &&
       'Read what you need, then call submit_plan. You cannot change anything until it is approved.',
     trouble && `An earlier attempt ran into this: ${clip(trouble, 4_000)}`,

@@ -3,7 +3,6 @@ import { hasSideEffects } from '../shared/calls.ts';
 import { type Directive, reply, send, spawn } from '../shared/outbox.ts';
 import type { Request, Signal, ToolCall } from '../shared/signals.ts';
 import type { Batch, TurnContext } from './types.ts';
-import { besideAFailure } from './wording.ts';
 
 export const NO_BATCH: Batch = {
   queue: [],
@@ -17,7 +16,9 @@ export const NO_BATCH: Batch = {
 
 /** These end the task and stop the turn, so a call after them would never hear its result. */
 function comesLast(call: ToolCall): boolean {
-  return call.kind === 'request' && ['COMPLETE', 'FAIL'].includes(call.request.type);
+  return (
+    call.kind === 'request' && ['COMPLETE', 'FAIL', 'SUBMIT_REVIEW'].includes(call.request.type)
+  );
 }
 
 function mayOverlap(call: ToolCall): boolean {
@@ -58,8 +59,7 @@ function addressOf(turn: TurnContext, call: ToolCall, offset: number): Address {
 }
 
 function qualified(request: Request, { hasFailure }: Batch): Request {
-  if (request.type !== 'COMPLETE' || !hasFailure) return request;
-  return { ...request, result: besideAFailure(request.result) };
+  return request.type === 'COMPLETE' && hasFailure ? { ...request, besideAFailure: true } : request;
 }
 
 /** Hands each startable call to the chart that decides on it. The turn itself names the caller. */
@@ -103,8 +103,8 @@ export function withStarted(turn: TurnContext): Partial<TurnContext> {
   const open = calls.map((call, offset) => ({
     id: call.id,
     to: addressOf(turn, call, offset),
-    changes: call.kind === 'action' && hasSideEffects(call.effect),
-    isRead: mayOverlap(call),
+    // Nobody can tell what a malformed call was meant to change.
+    changes: call.kind === 'invalid' || (call.kind === 'action' && hasSideEffects(call.effect)),
   }));
 
   return {
@@ -128,7 +128,7 @@ export function withAnswer(turn: TurnContext, answer: Signal<'ANSWER'>): Partial
       ...batch,
       open: batch.open.filter(({ id }) => id !== answer.call),
       waitingOn: null,
-      hasFailure: batch.hasFailure || (answer.isError && !call?.isRead),
+      hasFailure: batch.hasFailure || (answer.isError && call?.changes === true),
       failedInARow: answer.isError ? batch.failedInARow : 0,
     },
   };

@@ -18,6 +18,7 @@ export const turnMachine = turnSetup.createMachine({
     batch: NO_BATCH,
     justAsked: false,
     hasWorked: false,
+    hasCalledTools: false,
     subagents: 0,
   }),
   initial: 'resting',

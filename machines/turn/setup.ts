@@ -151,6 +151,7 @@ export const turnSetup = setup({
       backoffMs: 0,
       waitedMs: 0,
       batch: newBatch(calls, context.batch),
+      hasCalledTools: context.hasCalledTools || calls.length > 0,
       justAsked: calls.some((call) => call.kind === 'request' && call.request.type === 'SEND'),
     })),
     announceCompaction: outbox(({ context }, { summarised }: Signal<'COMPACTED'>) =>
@@ -219,8 +220,9 @@ export const turnSetup = setup({
       notRun(context, context.batch.open, CALL_ERRORS.interrupted),
     ),
 
-    reportEnd: outbox(({ context: { owner, justAsked } }, { text }: Signal<'REPLIED'>) =>
-      send(owner, { type: 'TURN_ENDED', text, justAsked }),
+    reportEnd: outbox(
+      ({ context: { owner, justAsked, hasCalledTools } }, { text }: Signal<'REPLIED'>) =>
+        send(owner, { type: 'TURN_ENDED', text, justAsked, hasCalledTools }),
     ),
     reportFailure: outbox(({ context, event }) =>
       send(context.owner, {

@@ -8,9 +8,9 @@ import type { Delivered, ToolCall } from '../shared/signals.ts';
 /** The tool calls of one response, as a turn works through them. */
 export interface Batch {
   queue: ToolCall[];
-  open: { id: string; to: Address; changes: boolean; isRead: boolean }[];
+  open: { id: string; to: Address; changes: boolean }[];
   started: number;
-  /** Whether a call other than a read has failed. */
+  /** Whether a write, an edit or a command has failed. */
   hasFailure: boolean;
   /** The chart that holds the open call, if that waits for a decision. */
   waitingOn: Address | null;
@@ -48,6 +48,7 @@ export interface TurnContext extends TurnInput {
   justAsked: boolean;
   /** Whether the agent has changed anything since it last read a message. */
   hasWorked: boolean;
+  hasCalledTools: boolean;
   subagents: number;
 }
 

@@ -13,8 +13,3 @@ export function pausedFor(reason: PauseReason, { message }: Fault): string {
     ? `The model has been unavailable for too long. ${message} Run \`partitur resume\` once it is back.`
     : `${message} Then run \`partitur resume\`.`;
 }
-
-/** The author wrote its result before it could know of the failure, so the result may overclaim. */
-export function besideAFailure(result: string): string {
-  return `${result}\n\n[Runtime: an edit or command in the same response as this result failed, so part of the work may be missing. Look before you rely on it.]`;
-}

@@ -71,7 +71,14 @@ export function withSettingFlags(command: Command): Command {
   command
     .option('--team <n>', 'approve up to this many teammates in advance', wholeNumber)
     .option('--check <command>', 'the command that every merged tree must pass (default: detected)')
-    .addOption(without('check', 'go without the detected check'));
+    .addOption(without('check', 'go without the detected check'))
+    .option(
+      '--check-timeout <duration>',
+      "how long a check may take (default: 10 times the base's, at least 5m)",
+    )
+    .option('--protect <glob>', 'more files that count as your tests; repeatable', collect)
+    .option('--may-change <glob>', 'protected files that any task may change; repeatable', collect)
+    .option('--review', 'have a reviewer read the result before the run finishes');
 
   return withProtocolFlag(withCommandFlags(command))
     .option('--budget <usd>', 'the cap on spend, resumes included (default: 20)', dollars)

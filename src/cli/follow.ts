@@ -3,6 +3,7 @@ import { exitCodeOf, jobReport, type Run, type RunEvent, type Status } from '../
 import { progressLine } from './output/progress.ts';
 import { type Format, jobText, report } from './output/report.ts';
 import { plain, print } from './output/text.ts';
+import { whereaboutsOf } from './output/whereabouts.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -62,7 +63,7 @@ export async function follow(
 
   if (!json) {
     say('');
-    print(job ? jobText(job, format ?? 'markdown') : report(status));
+    print(job ? jobText(job, format ?? 'markdown') : report(status, await whereaboutsOf(status)));
   }
   process.exitCode = signalCode ?? job?.data.exit_code ?? exitCodeOf(status);
   return status;

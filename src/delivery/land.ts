@@ -1,4 +1,11 @@
-import { settingsOf } from '../../machines/shared/select.ts';
+import { isInherited } from '../../machines/merge-queue/ratchet.ts';
+import { standingAt } from '../../machines/merge-queue/select.ts';
+import { weakensTests } from '../../machines/merge-queue/verdict.ts';
+import { settingsOf, the } from '../../machines/shared/select.ts';
+import type { Signal } from '../../machines/shared/signals.ts';
+import { listOf } from '../../machines/shared/text.ts';
+import type { Standing } from '../../machines/shared/work.ts';
+import { type Checker, checkCommit } from '../run/checks/check-commit.ts';
 import { frozenOf } from '../run/frozen.ts';
 import { locateAll } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
@@ -6,8 +13,9 @@ import type { Parts } from '../run/parts.ts';
 import { assertCommandsCanRun } from '../run/preflight.ts';
 import { openRun, StoredRun } from '../run/stored-run.ts';
 import { type Status, statusOf } from '../views/status.ts';
-import { diffOf, type LandResult, land } from '../workspace/git/land.ts';
+import { diffOf, type LandingCheck, type LandResult, land } from '../workspace/git/land.ts';
 import { branchName } from '../workspace/git/refs.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { inWorkspace, whileOwning } from './ownership.ts';
 
 export interface LandOptions extends LocateOptions {
@@ -44,9 +52,24 @@ export async function diffRun(
   return diffOf(run.location.repository, unsaved ?? origin, branchName(run.id), options);
 }
 
+function verdictOf(
+  checked: Signal<'CHECKED'>,
+  base: Standing | undefined,
+): LandingCheck | undefined {
+  const { run, restored } = checked;
+  if (!run) return undefined;
+
+  if (restored && weakensTests(checked)) {
+    const output = `With your own ${listOf(restored.files)} put back:\n${restored.output}`;
+    return { passed: false, cannotRun: false, output };
+  }
+  const { passed, cannotRun = false, output } = run;
+  return { passed, cannotRun, output, ...(isInherited(run, base) && { isInherited: true }) };
+}
+
 /**
- * Merges a run's branch into the one that is checked out. Any commit but the one that the run
- * found green is checked first. A refusal is a `UsageError`, and changes nothing.
+ * Merges a run's branch into the one that is checked out. Any commit but the one of the run's
+ * final verdict is checked first, from scratch. A refusal is a `UsageError`, and changes nothing.
  */
 export async function landRun(
   options: LandOptions,
@@ -61,25 +84,34 @@ export async function landRun(
   const { origin, unsaved } = frozenOf(world).beginning;
   const { onCheck, signal = new AbortController().signal } = options;
 
+  const { repository } = location;
+
   async function recheck(commit: string) {
-    const isKnownGreen = commit === status.tip && status.check_result === 'green';
-    if (check === null || isKnownGreen || options.check === false) return undefined;
+    const { tipCheck } = the(world, 'merge-queue').context;
+    const isKnownGood =
+      commit === status.tip &&
+      tipCheck?.command === check &&
+      tipCheck.isFinal &&
+      (tipCheck.passed || tipCheck.isInherited);
+    if (check === null || isKnownGood || options.check === false) return undefined;
 
     // It runs here, even if the run's own checks ran on a pool.
     await assertCommandsCanRun({}, settingsOf(world), options.env);
-    const [result] = await whileOwning(location, () => {
+    const fromScratch = (workspace: Workspace) => {
+      const checker: Checker = {
+        repository,
+        view: world,
+        check: (commit, commands, how) => workspace.check(commit, commands, setup, signal, how),
+      };
+      return checkCommit(checker, { commit, tasks: null, fromScratch: true });
+    };
+    const checked = await whileOwning(location, () => {
       onCheck?.(check);
-      return inWorkspace(
-        location,
-        world,
-        (workspace) => workspace.check(commit, [check], setup, signal),
-        options.env,
-      );
+      return inWorkspace(location, world, fromScratch, options.env);
     });
-    return result;
+    return verdictOf(checked, standingAt(world, 'base'));
   }
 
-  const { repository } = location;
   return {
     ...(await land({ repository, branch: status.branch, base: origin, unsaved, recheck })),
     status,

@@ -50,7 +50,9 @@ export async function tryCommands({
 
   try {
     const { setup, check } = settings;
-    const [result] = await workspace.check(beginning.base, [check ?? 'true'], setup, signal);
+    const [result] = await workspace.check(beginning.base, [check ?? 'true'], setup, signal, {
+      timeoutMs: settings.checkTimeoutMs,
+    });
     if (result?.cannotRun) throw new UsageError(withAdvice(result), { code: 'CHECK_FAILED' });
     if (!result?.passed) {
       const cause = `The check \`${check}\` fails on ${beginning.base.slice(0, 8)}. ${result?.advice ?? ''}`;

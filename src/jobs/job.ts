@@ -1,6 +1,6 @@
+import type { Severity } from '../../machines/shared/review.ts';
 import type { View } from '../../machines/shared/view.ts';
 import { frozenOf } from '../run/frozen.ts';
-import type { Severity } from './severity.ts';
 
 export interface ReviewJob {
   kind: 'review';

@@ -3,6 +3,7 @@
 import type { Parts } from '../run/parts.ts';
 import { PARTS } from './parts.ts';
 
+export { SEVERITIES, type Severity } from '../../machines/shared/review.ts';
 export type { CleanOptions } from '../delivery/clean.ts';
 export type { Diagnosis, DoctorOptions } from '../delivery/doctor.ts';
 export type { LandOptions } from '../delivery/land.ts';
@@ -14,7 +15,6 @@ export { type JobReport, jobReport } from '../jobs/report.ts';
 export type { Finding } from '../jobs/review/findings.ts';
 export type { ReviewReport } from '../jobs/review/report.ts';
 export type { ReviewOptions } from '../jobs/review/start.ts';
-export { SEVERITIES, type Severity } from '../jobs/severity.ts';
 export type { CleanResult } from '../workspace/clean.ts';
 export type { LandResult } from '../workspace/git/land.ts';
 

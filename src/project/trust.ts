@@ -13,6 +13,7 @@ const HARMLESS: (keyof Config)[] = [
   'model',
   'leadModel',
   'deny',
+  'protect',
   'onAsk',
   'planReviewer',
 ];

@@ -27,7 +27,14 @@ export const commandSchema = z.discriminatedUnion('command', [
     always: z.boolean().optional(),
   }),
   /** Stops one teammate, or with no name, the whole team, which finishes the run. */
-  z.strictObject({ command: z.literal('stop'), name: line.optional() }),
+  z.strictObject({
+    command: z.literal('stop'),
+    name: line.optional(),
+    /** Waits for the final verdict, however long the check takes. */
+    patient: z.boolean().optional(),
+  }),
+  /** Turns `--review` on. */
+  z.strictObject({ command: z.literal('review') }),
   /** Ends the Lead's turn. */
   z.strictObject({ command: z.literal('hush') }),
 ]);
@@ -50,8 +57,10 @@ export function causeOf(command: Command, mask: (text: string) => string): Cause
       });
     case 'stop':
       return command.name === undefined
-        ? ask(at.run, { type: 'STOP_RUN' })
+        ? ask(at.run, { type: 'STOP_RUN', isPatient: command.patient })
         : ask(listed.named(command.name), { type: 'REQUEST_SHUTDOWN' });
+    case 'review':
+      return ask(at.run, { type: 'REQUIRE_REVIEW' });
     case 'hush':
       return ask(at.lead, { type: 'END_TURN' });
   }

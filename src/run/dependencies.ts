@@ -7,8 +7,11 @@ import { createRouter } from '../model/router.ts';
 import { connectMcp } from '../project/mcp/connect.ts';
 import type { Journal } from '../store/journal.ts';
 import { fromMcp } from '../tools/custom.ts';
+import { submitReview } from '../tools/review.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import { Branch } from '../workspace/git/branch.ts';
+import { branchRef } from '../workspace/git/refs.ts';
+import { readAt } from '../workspace/git/repository.ts';
 import { createLocalWorkspace } from '../workspace/local-workspace.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Frozen } from './frozen.ts';
@@ -69,8 +72,13 @@ export async function openDependencies(
 
   const mcp = await connectMcp(mcpServers, { cwd: repository.root, env });
   try {
+    const sides = { base: fixed.beginning.base, head: branchRef(id) };
     const toolbox = new Toolbox(
-      [...tools, ...mcp.tools.map(fromMcp)],
+      [
+        submitReview((side, file) => readAt(repository, sides[side], file)),
+        ...tools,
+        ...mcp.tools.map(fromMcp),
+      ],
       location.parts.toolsOf(job, repository),
     );
     toolbox.assertRulesApply([...settings.allow, ...settings.deny]);

@@ -1,4 +1,5 @@
 import type { ProfileName } from '../../machines/shared/calls.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { Cause } from '../kernel/record.ts';
 import type { Profile } from '../model/profile.ts';
@@ -20,6 +21,15 @@ const KEY = 'frozen';
 
 export function freeze(frozen: Frozen): Cause {
   return { type: 'keep', key: KEY, value: frozen };
+}
+
+/** Prompts are fixed at the start, and format 1 had none for a reviewer. */
+export function assertCanReview(view: View): void {
+  if (frozenOf(view).profiles.reviewer) return;
+  throw new UsageError(
+    'This run began before there was --review. When it has finished, review its branch with `partitur review`.',
+    { code: 'REFUSED' },
+  );
 }
 
 export function frozenOf(view: View): Frozen {

@@ -3,7 +3,7 @@ import { type Config, configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
 import { eventsOf } from '../views/events.ts';
 import { assertModelIsReachable } from './dependencies.ts';
-import { frozenOf } from './frozen.ts';
+import { assertCanReview, frozenOf } from './frozen.ts';
 import { type Location, locate } from './location.ts';
 import { noteRepository } from './moved.ts';
 import { openSession } from './open.ts';
@@ -18,6 +18,8 @@ import { restoreWorktrees } from './worktrees.ts';
 /** Becomes the owner of a stored run. With no `config`, it is only to act on it. */
 export function takeOver(location: Location, options: ResumeOptions, config?: Config) {
   return openSession(location, options, async ({ world, finalRecord }) => {
+    if (config?.review) assertCanReview(world);
+
     const stored = settingsOf(world);
     const { ending = stored.ending, attended = false } = options;
     const settings = { ...overlay(stored, config ?? {}), ending, attended };

@@ -94,9 +94,9 @@ export class Run extends EventEmitter<RunEvents> {
     await this.#session.request(planRequests(this.view, plan, this.#session.mask));
   }
 
-  /** Shuts the team down, saves its work and finishes the run. */
+  /** Shuts the team down, saves its work, waits for the final verdict and finishes the run. */
   async stop(): Promise<Status> {
-    if (!this.#session.isClosed) await this.act({ command: 'stop' });
+    if (!this.#session.isClosed) await this.act({ command: 'stop', patient: true });
     return this.ended;
   }
 

@@ -16,6 +16,7 @@ import { causeOf, commandSchema, INTERRUPTION, pauseFor, resumption, upgrade } f
 import { serveControl } from './control-socket.ts';
 import type { RunDependencies } from './dependencies.ts';
 import { performerOf } from './effects/perform.ts';
+import { assertCanReview } from './frozen.ts';
 import type { Location } from './location.ts';
 import { noteProtocol, type ProtocolInUse } from './protocol/choose.ts';
 import { answerOf } from './requests.ts';
@@ -148,6 +149,8 @@ export class RunSession extends EventEmitter<SessionEvents> {
 
   async act(command: unknown): Promise<unknown> {
     const parsed = checked('the command', commandSchema, command);
+    if (parsed.command === 'review') assertCanReview(this.world);
+
     const value = await this.request([causeOf(parsed, this.mask)]);
 
     // Stopping a paused run needs the host for a moment, to save the team's work.

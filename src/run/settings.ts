@@ -73,6 +73,9 @@ export function overlay(base: Settings, config: Config): Settings {
     noSetup: _noSetup,
     env = [],
     forward = [],
+    checkTimeout,
+    protect = [],
+    mayChange = [],
     ...plain
   } = more;
   for (const rule of [...allow, ...deny]) parseRule(rule);
@@ -83,6 +86,9 @@ export function overlay(base: Settings, config: Config): Settings {
     ...commandsOf(base, config),
     env: [...new Set([...(base.env ?? []), ...env])],
     forward: [...new Set([...(base.forward ?? []), ...forward])],
+    protect: [...new Set([...(base.protect ?? []), ...protect])],
+    mayChange: [...new Set([...(base.mayChange ?? []), ...mayChange])],
+    checkTimeoutMs: milliseconds(checkTimeout, base.checkTimeoutMs),
     timeoutMs: milliseconds(timeout, base.timeoutMs),
     taskTimeoutMs: milliseconds(taskTimeout, base.taskTimeoutMs),
     graceMs: milliseconds(grace, base.graceMs),

@@ -3,6 +3,7 @@ import { keep } from '../../machines/shared/outbox.ts';
 import { byteLength, listOf } from '../../machines/shared/text.ts';
 import type { Cause } from '../kernel/record.ts';
 import { leadPrompt } from '../model/prompts/lead.ts';
+import { reviewerPrompt } from '../model/prompts/reviewer.ts';
 import { subagentPrompt, surroundings, teammatePrompt } from '../model/prompts/teammate.ts';
 import { FORMAT_VERSION } from '../store/migrations/index.ts';
 import { describeCommands } from './default-commands.ts';
@@ -98,5 +99,6 @@ function profilesOf(
     teammate: profile('teammate', teammatePrompt(instructions, 'write', commands)),
     reader: profile('reader', teammatePrompt(instructions, 'read')),
     subagent: profile('subagent', subagentPrompt(instructions)),
+    reviewer: profile('reviewer', reviewerPrompt(instructions)),
   };
 }

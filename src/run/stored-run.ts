@@ -12,6 +12,8 @@ import { readCheckpoint } from '../store/checkpoint.ts';
 import { eventsOf, type RunEvent } from '../views/events.ts';
 import { type Status, statusOf } from '../views/status.ts';
 import { Tally } from '../views/tally.ts';
+import { resolveCommit } from '../workspace/git/commits.ts';
+import { branchRef } from '../workspace/git/refs.ts';
 import type { Command } from './commands.ts';
 import { askOwner } from './control-socket.ts';
 import { type Location, locate } from './location.ts';
@@ -100,6 +102,12 @@ export class StoredRun {
     const member = names.find((known) => known.toLowerCase() === name.toLowerCase());
     if (!member) throw new UsageError(`There is no member ${name}. Name one of: ${listOf(names)}.`);
     return world.inbox(member).letters;
+  }
+
+  /** Where the run's branch really points, or null if it is gone. A journal that was cut may be behind it. */
+  async branchTip(): Promise<string | null> {
+    await this.location.cluster?.fetchBranch(this.id);
+    return resolveCommit(this.location.repository, branchRef(this.id));
   }
 
   /** The patch between two commits of the run's repository, such as two tips of its branch. */

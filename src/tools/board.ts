@@ -4,7 +4,7 @@ import { at, listed } from '../../machines/shared/addresses.ts';
 import { all, find, noteOf } from '../../machines/shared/select.ts';
 import { stateOf } from '../../machines/shared/view.ts';
 import { boardOf } from '../views/briefing.ts';
-import { slug, taskSchema, text, toTaskSpec } from './schemas.ts';
+import { globs, slug, taskSchema, text, toTaskSpec } from './schemas.ts';
 import { json, MEMBERS, refusal, TEAMMATES, tool } from './tool.ts';
 
 export const boardTools = [
@@ -35,16 +35,31 @@ export const boardTools = [
       add_blocked_by: z.array(slug).max(1_000).optional(),
       description: text.optional(),
       action: z.enum(['cancel', 'retry', 'release']).optional(),
+      may_change: globs.optional().describe('Adds to its grant, in any state.'),
+      replaced_by: z
+        .array(slug)
+        .max(1_000)
+        .optional()
+        .describe('With cancel: the tasks that do its work instead.'),
     }),
     offeredTo: ['lead'],
     effect: 'team',
-    route: ({ task_id, add_blocked_by = [], description = null, action = null }) => ({
+    route: ({
+      task_id,
+      add_blocked_by = [],
+      description = null,
+      action = null,
+      may_change,
+      replaced_by,
+    }) => ({
       to: at.board,
       request: {
         type: 'UPDATE_TASK',
         task: task_id,
         changes: { addBlockedBy: add_blocked_by, description },
         action,
+        mayChange: may_change,
+        replacedBy: replaced_by,
       },
     }),
   }),
@@ -80,7 +95,13 @@ export const boardTools = [
           ? { result: noteOf(view, 'result', id), commit }
           : { last_failure: noteOf(view, 'trouble', id), saved_work: savedRef };
 
-      const terms = { blocked_by: blockedBy, role, read_only: readOnly, check };
+      const terms = {
+        blocked_by: blockedBy,
+        role,
+        read_only: readOnly,
+        check,
+        may_change: noteOf(view, 'mayChange', id),
+      };
       return json({ id, subject, description, state, owner, ...terms, ...outcome });
     },
   }),
@@ -100,7 +121,7 @@ export const boardTools = [
   tool({
     name: 'complete_task',
     description:
-      'Hand in your task. It runs after the other calls in your response even if they fail, so send it only once you have seen your last edit and test succeed. The runtime stops your background commands, commits, merges and checks; an error result says what to fix.',
+      'Hand in your task. It runs after the other calls in your response, and is held back if a write, an edit or a command among them fails. The runtime stops your background commands, commits, merges and checks; an error result says what to fix.',
     schema: z.strictObject({
       result: text.describe('What you did or found, for the Lead and for tasks that build on it.'),
     }),

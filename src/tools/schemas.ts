@@ -15,6 +15,8 @@ const role = z
   .regex(/^\w[\w .:/-]{0,79}$/, 'use a short name such as "developer"')
   .transform((name) => name.toLowerCase());
 
+export const globs = z.array(z.string().min(1).max(4_096)).max(1_000);
+
 export const taskSchema = z.strictObject({
   id: slug.describe('A short slug.'),
   subject: line.describe('One line. It becomes the commit subject.'),
@@ -23,6 +25,7 @@ export const taskSchema = z.strictObject({
   role: role.optional().describe('Only a teammate with this role may take it.'),
   read_only: z.boolean().optional().describe('Changes no file; the result is the product.'),
   check: command.optional().describe("Must pass on the merged tree, beside the run's check."),
+  may_change: globs.optional().describe('Globs of existing tests that it may change or delete.'),
   size: z
     .int()
     .min(1)
@@ -46,6 +49,7 @@ export function toTaskSpec(task: z.output<typeof taskSchema>, mustChange = false
     wakeLead: task.wake_lead ?? false,
     size: task.size ?? 1,
     mustChange,
+    ...(task.may_change && { mayChange: task.may_change }),
   };
 }
 

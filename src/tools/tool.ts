@@ -6,7 +6,7 @@ import type { View } from '../../machines/shared/view.ts';
 import type { Operation } from '../policy/judge.ts';
 import type { WorkspaceCall } from '../workspace/workspace.ts';
 
-export const EVERYONE: ProfileName[] = ['lead', 'teammate', 'reader', 'subagent'];
+export const EVERYONE: ProfileName[] = ['lead', 'teammate', 'reader', 'subagent', 'reviewer'];
 export const MEMBERS: ProfileName[] = ['lead', 'teammate', 'reader'];
 export const TEAMMATES: ProfileName[] = ['teammate', 'reader'];
 

@@ -19,7 +19,8 @@ import type { State } from './surroundings/state.ts';
 const FORGET: { [Name in ChartName]?: (snapshot: ActorSnapshot<Contexts[Name]>) => object } = {
   run: () => ({ chatter: 0 }),
   limiter: ({ context: { ledger } }) => ({ ledger: { ...ledger, tokens: 0 } }),
-  turn: ({ context: { batch, reservation }, value }) => ({
+  turn: ({ context: { batch, reservation, profile }, value }) => ({
+    ...(profile !== 'lead' && { hasCalledTools: true }),
     tokens: 1,
     freshBytes: 0,
     backoffMs: 0,
@@ -40,7 +41,7 @@ const HISTORIES: { [Name in ChartName]?: History<Name> } = {
     ends: ['completed', 'cancelled'],
     fields: [
       ...(['blockedBy', 'depth', 'owner', 'attempt', 'slot', 'ownerLeft', 'failedTries'] as const),
-      ...(['retries', 'spent', 'waiter', 'commit', 'savedRef', 'fate'] as const),
+      ...(['spent', 'waiter', 'commit', 'savedRef'] as const),
     ],
   },
   shutdown: { ends: ['approved', 'rejected', 'forced'], fields: ['by'] },
@@ -49,7 +50,7 @@ const HISTORIES: { [Name in ChartName]?: History<Name> } = {
 
 /** The built-in notes. Apart from the settings, they hold texts or never change. */
 const INERT_NOTE =
-  /^(settings|prefix|goal|rules|summary|redTip|role|brief|task|result|trouble|plan|question|letter)(:|$)/;
+  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|trouble|plan|question|letter)(:|$)/;
 
 /** The lists whose order decides who is served first. */
 const LINES = [

@@ -113,9 +113,14 @@ function gitTrouble({ git = [] }: Scenario, view: View, address: Address, effect
   if (effect.kind === 'merge.build' && git.includes('conflict')) {
     return effect.submissions.map(({ task }) => endOf(address, effect, { as: 'conflict', task }));
   }
+  // A flake that came twice in a row would be a failure to anyone.
+  const isAFirstLook =
+    effect.kind === 'merge.check' && the(view, 'merge-queue').context.doubted === null;
+  if (isAFirstLook && git.includes('flake')) return [endOf(address, effect, { as: 'red' })];
   if (effect.kind !== 'lease.commit') return [];
 
   return git
+    .filter((kind) => kind !== 'flake')
     .filter(
       (kind) => kind !== 'fails its own check' || noteOf(view, 'task', effect.lease.task)?.check,
     )

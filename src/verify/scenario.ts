@@ -4,8 +4,9 @@ import type { View } from '../../machines/shared/view.ts';
 import type { Command } from '../run/commands.ts';
 import type { MemberInput, TaskInput } from '../tools/schemas.ts';
 import type { Stray, Use } from './surroundings/choice.ts';
+import type { Flaw } from './surroundings/workspace.ts';
 
-export type GitTrouble = 'red' | 'fails its own check' | 'empty' | 'lost' | 'conflict';
+export type GitTrouble = Flaw | 'empty' | 'lost' | 'conflict' | 'flake';
 
 /**
  * A small run, and what may go wrong in it. Left alone, models do the sensible thing and effects

@@ -1,10 +1,14 @@
+import { failuresOf } from '../../machines/merge-queue/ratchet.ts';
+import { standingAt, testsChangedOf } from '../../machines/merge-queue/select.ts';
 import { tipColour } from '../../machines/run/facts.ts';
 import { LEAD } from '../../machines/shared/addresses.ts';
 import { CAPS, type Outcome } from '../../machines/shared/events.ts';
 import { costSoFar } from '../../machines/shared/ledger.ts';
 import { DEAD_LETTERS } from '../../machines/shared/mail.ts';
+import { fails, objectionsOf } from '../../machines/shared/review.ts';
 import { type Actor, all, noteOf, settingsOf, the } from '../../machines/shared/select.ts';
 import { stateOf, type View } from '../../machines/shared/view.ts';
+import { droppedFailuresOf } from '../../machines/task/select.ts';
 import { activityOf } from './activity.ts';
 import { requestsOf } from './requests.ts';
 import type { Spend, Tally } from './tally.ts';
@@ -67,11 +71,27 @@ function tasksOf(view: View, tally: Tally) {
   });
 }
 
+/** Null unless a review was asked for and there is something to review. */
+function reviewOf(view: View) {
+  const { tip } = the(view, 'merge-queue').context;
+  if (!settingsOf(view).review || tip === the(view, 'run').context.base) return null;
+
+  const last = noteOf(view, 'review');
+  const { review, failure = 'The latest work has not been reviewed.' } =
+    last?.commit === tip ? last : {};
+  return {
+    verdict: review ? (fails(review) ? 'failed' : 'passed') : 'incomplete',
+    report: review?.report ?? failure,
+    objections: review ? objectionsOf(review) : [],
+  } as const;
+}
+
 /** A run as `status --json` shows it, with the charts' own state names. */
 export function statusOf(view: View, tally: Tally) {
   const run = the(view, 'run');
   const { id, branch, base, pause, outcome } = run.context;
   const { ledger } = the(view, 'limiter').context;
+  const { tip, tipCheck } = the(view, 'merge-queue').context;
   const { setup, check, budget } = settingsOf(view);
 
   return {
@@ -86,11 +106,20 @@ export function statusOf(view: View, tally: Tally) {
 
     branch,
     base,
-    tip: the(view, 'merge-queue').context.tip,
+    tip,
     setup: setup?.command ?? null,
     check,
     check_result: tipColour(view),
     check_advice: tally.advice,
+    changed: tip !== base,
+    failing: failuresOf(standingAt(view, 'tip')),
+    inherited: tipCheck?.isInherited ?? false,
+    /** The tasks that were merged while the check could not say whether they broke anything. */
+    unchecked: [...tally.unchecked],
+    flakes: [...tally.flakes],
+    tests_changed: testsChangedOf(view),
+    dropped: droppedFailuresOf(view),
+    review: reviewOf(view),
 
     cost_usd: costSoFar(ledger),
     unconfirmed_usd: ledger.unconfirmed,
@@ -104,7 +133,16 @@ export function statusOf(view: View, tally: Tally) {
   };
 }
 
-const OUTCOME_CODES: Record<Outcome, number> = { done: 0, partial: 1, failed: 1, stalled: 1 };
+const OUTCOME_CODES: Record<Outcome, number> = {
+  done: 0,
+  inherited: 6,
+  partial: 1,
+  failed: 1,
+  stalled: 1,
+};
+
+/** A review is complete, and found something at or above the severity that fails it. */
+export const EXIT_FINDINGS = 5;
 
 /**
  * The exit code of a run that has finished or paused.
@@ -112,7 +150,10 @@ const OUTCOME_CODES: Record<Outcome, number> = { done: 0, partial: 1, failed: 1,
  * @example
  * process.exitCode = exitCodeOf(await run.ended);
  */
-export function exitCodeOf({ outcome, pause }: Status): number {
+export function exitCodeOf({ outcome, pause, review }: Status): number {
+  const isWhole = outcome === 'done' || outcome === 'inherited';
+  if (isWhole && review?.verdict === 'failed') return EXIT_FINDINGS;
+  if (isWhole && review?.verdict === 'incomplete') return 1;
   if (outcome) return OUTCOME_CODES[outcome];
   return CAPS.some((cap) => cap === pause?.reason) ? 4 : 3;
 }

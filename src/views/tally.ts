@@ -22,6 +22,8 @@ export class Tally {
   /** What would help the base to pass, until a check does. */
   advice: string | null = null;
 
+  readonly unchecked: string[] = [];
+  readonly flakes: { commit: string; command: string }[] = [];
   readonly members = new Map<string, MemberTally>();
   readonly tasks = new Map<string, Spend>();
 
@@ -34,10 +36,14 @@ export class Tally {
       this.members.set(notice.from, member);
       member.lastActive = time;
 
+      if (notice.type === 'task_result' && notice.unchecked) this.unchecked.push(notice.task ?? '');
+
       if (notice.type === 'task_started') {
         member.task = notice.task ?? null;
       } else if (notice.type === 'check_finished') {
         this.advice = notice.passed ? null : (notice.advice ?? this.advice);
+      } else if (notice.type === 'check_flaked') {
+        this.flakes.push({ commit: notice.commit, command: notice.command });
       } else if (notice.type === 'waiting') {
         member.wait = { reason: notice.reason, until: time + notice.ms };
       } else if (notice.type === 'model_call') {

@@ -9,6 +9,7 @@ import {
   landRun,
   listRuns,
 } from '../../index.ts';
+import { cautions } from '../output/report.ts';
 import { indent, plain, print } from '../output/text.ts';
 
 async function land(run: string | undefined, { check }: { check: boolean }): Promise<void> {
@@ -33,6 +34,8 @@ async function land(run: string | undefined, { check }: { check: boolean }): Pro
       `Landed ${status.branch} on ${result.into ?? 'the detached HEAD'} as ${result.commit.slice(0, 8)}.`,
     ),
   );
+
+  for (const [label, text] of cautions(status)) print(plain(`${label}: ${text}`));
 
   const undone = status.tasks.filter(({ state }) => state !== 'completed' && state !== 'cancelled');
   if (undone.length > 0) {

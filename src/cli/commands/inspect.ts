@@ -3,6 +3,7 @@ import { openRun } from '../../index.ts';
 import { printEvent } from '../follow.ts';
 import { statusText } from '../output/report.ts';
 import { print } from '../output/text.ts';
+import { whereaboutsOf } from '../output/whereabouts.ts';
 
 /** Commands that only read. They work on a live, a dead and a finished run. */
 export function addInspectCommands(program: Command): void {
@@ -16,7 +17,11 @@ export function addInspectCommands(program: Command): void {
       const [status, owner] = await Promise.all([run.status(), run.owner()]);
 
       const live = owner !== undefined;
-      print(json ? JSON.stringify({ ...status, live }) : statusText(status, live));
+      print(
+        json
+          ? JSON.stringify({ ...status, live })
+          : statusText(status, await whereaboutsOf(status, live)),
+      );
     });
 
   program

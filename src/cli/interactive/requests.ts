@@ -82,6 +82,13 @@ export function promptFor(
     choose: () => act({ command: 'approve', id }),
   });
   const no: Choice = { label: 'No', choose: () => act({ command: 'deny', id }) };
+  const reviewed: Choice = {
+    label: 'Yes, and have a reviewer read the result',
+    choose() {
+      act({ command: 'review' });
+      act({ command: 'approve', id });
+    },
+  };
   const explain: Choice = { label: 'No, and say why', choose: () => draft(`/deny ${id} `) };
 
   switch (request.kind) {
@@ -90,7 +97,7 @@ export function promptFor(
         id,
         title,
         body: `${question}\n${termsOf(request, status, settings)}`,
-        choices: [yes('Yes, start this team'), no],
+        choices: [yes('Yes, start this team'), no, ...(settings.review ? [] : [reviewed])],
         hint: 'or type what to change',
       };
     case 'plan':

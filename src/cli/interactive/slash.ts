@@ -249,7 +249,8 @@ const ELSEWHERE: Record<string, string> = {
 /** A finished run cannot be resumed, so anything that it would leave undone is said first. */
 async function finish({ session, confirm }: Context, mustAsk: boolean): Promise<void> {
   const { status } = session.requireRun();
-  const stop = async () => void (await session.requireRun().run.act({ command: 'stop' }));
+  const stop = async () =>
+    void (await session.requireRun().run.act({ command: 'stop', patient: !mustAsk }));
 
   const open = status.tasks.filter(({ state }) => state !== 'completed' && state !== 'cancelled');
   const looseEnds = [
@@ -259,6 +260,7 @@ async function finish({ session, confirm }: Context, mustAsk: boolean): Promise<
         open.map(({ id, state }) => `${id} (${state})`),
         10,
       )}.`,
+    status.review?.verdict === 'failed' && `The reviewer objects: ${status.review.objections[0]}`,
     status.check_result === 'red' && `The check fails on the branch: ${status.check}`,
   ].filter(Boolean);
   if (looseEnds.length === 0 && !mustAsk) return stop();

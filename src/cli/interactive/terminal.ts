@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { exitCodeOf, type Status } from '../../index.ts';
 import { report } from '../output/report.ts';
 import { print } from '../output/text.ts';
+import { whereaboutsOf } from '../output/whereabouts.ts';
 import { Controls } from './controls.ts';
 import { readKeyboard } from './keyboard.ts';
 import { wrap } from './lines.ts';
@@ -92,7 +93,9 @@ export async function openTerminal(launch: Launch): Promise<void> {
     status = await save(session, controls).finally(stopShowing);
   }
 
-  if (status?.outcome) print(wrap(`\n${report(status)}`, stdout.columns).join('\n'));
-  else if (status) print(`\nSaved. \`partitur resume ${status.run}\` comes back here.`);
+  if (status?.outcome) {
+    const text = report(status, await whereaboutsOf(status));
+    print(wrap(`\n${text}`, stdout.columns).join('\n'));
+  } else if (status) print(`\nSaved. \`partitur resume ${status.run}\` comes back here.`);
   process.exitCode = signalCode ?? (status?.outcome ? exitCodeOf(status) : 0);
 }

@@ -1,4 +1,4 @@
-import { headline, type RunEvent } from '../../index.ts';
+import { headline, listOf, type RunEvent } from '../../index.ts';
 import { questionText } from './question.ts';
 import { type Colour, indent, paint, plain } from './text.ts';
 
@@ -11,6 +11,10 @@ export interface Telling {
 
 function firstLine(text: string): string {
   return headline(text.trim().split('\n', 1).join(''));
+}
+
+export function flakeWords({ command, commit }: { command: string; commit: string }): string {
+  return `${headline(command, 60)} failed on ${commit.slice(0, 8)}, then passed from scratch`;
 }
 
 /** An event in words, or nothing for one that a person would not want to read. */
@@ -30,7 +34,8 @@ export function tell(event: RunEvent): Telling | undefined {
     case 'run_finished':
       return {
         text: `finished: ${event.outcome}`,
-        colour: event.outcome === 'done' ? 'green' : 'red',
+        colour:
+          event.outcome === 'done' ? 'green' : event.outcome === 'inherited' ? 'yellow' : 'red',
       };
     case 'waiting':
       return { text: `waits ${Math.ceil(event.ms / 1000)} s: ${event.reason}`, colour: 'yellow' };
@@ -72,7 +77,9 @@ export function tell(event: RunEvent): Telling | undefined {
     case 'task_returned':
       return { text: `returned ${task} to the board` };
     case 'task_result':
-      return { text: `completed ${task}: ${firstLine(event.result)}`, colour: 'green' };
+      return event.unchecked
+        ? { text: `completed ${task}, unchecked: ${firstLine(event.result)}`, colour: 'yellow' }
+        : { text: `completed ${task}: ${firstLine(event.result)}`, colour: 'green' };
     case 'task_failed':
       return { text: `failed ${task}: ${headline(event.reason)}`, colour: 'red' };
     case 'task_skipped':
@@ -81,11 +88,15 @@ export function tell(event: RunEvent): Telling | undefined {
       return { text: `cancelled ${task}` };
     case 'check_finished': {
       const verdict = event.passed ? 'passed' : 'failed';
+      const restored = event.restored ? ` with your ${listOf(event.restored, 3)}` : '';
+      const failing = event.failing ? `: ${headline(listOf(event.failing, 5), 400)}` : '';
       return {
-        text: `${headline(event.command, 60)} ${verdict} on ${event.commit.slice(0, 8)}${event.advice ? `. ${event.advice}` : ''}`,
+        text: `${headline(event.command, 60)} ${verdict} on ${event.commit.slice(0, 8)}${restored}${failing}${event.advice ? `. ${event.advice}` : ''}`,
         colour: event.passed ? 'dim' : 'yellow',
       };
     }
+    case 'check_flaked':
+      return { text: flakeWords(event), colour: 'yellow' };
 
     default:
       return undefined;

@@ -1,10 +1,12 @@
-import { headline, type JobReport, type Status } from '../../index.ts';
+import { headline, type JobReport, listOf, type Status } from '../../index.ts';
+import { flakeWords } from './progress.ts';
 import { questionText } from './question.ts';
 import { indent, money, paint, plain, table } from './text.ts';
+import type { Whereabouts } from './whereabouts.ts';
 
 const CHECK_WORDS: Record<Status['check_result'], string> = {
   'no check': 'none, so the result is unverified',
-  unknown: 'not run yet',
+  unknown: 'no verdict',
   green: 'passed',
   red: 'FAILED',
 };
@@ -65,16 +67,59 @@ export function costLine({ cost_usd, unconfirmed_usd, budget_usd, usage }: Statu
   return `${money(cost_usd)} of ${money(budget_usd)}${lost}; ${tokens}`;
 }
 
-function nextStep({ outcome, pause, tip, base }: Status, live: boolean): string {
-  if (pause) return pause.message;
-  if (!outcome) return live ? '`partitur log -f` follows the run.' : '`partitur resume` goes on.';
-  if (tip === base) return 'Nothing was merged. `partitur log` shows what happened.';
-  return '`partitur diff` shows the change, and `partitur land` merges it into your branch.';
+function nextStep(status: Status, { live, branchAt, isLatest }: Whereabouts): string {
+  const { run, outcome, pause, tip, changed, check_result, inherited, approvals } = status;
+  const command = (name: string) => `\`partitur ${name}${isLatest ? '' : ` ${run}`}\``;
+  const isDecided =
+    pause?.reason === 'approval' && !approvals.some(({ state }) => state === 'pending');
+
+  if (pause && !isDecided) return pause.message;
+  if (!outcome)
+    return live ? `${command('log -f')} follows the run.` : `${command('resume')} goes on.`;
+  if (branchAt === null && changed)
+    return `The branch is gone. \`git branch ${status.branch} ${tip}\` brings it back.`;
+
+  const shows = `${command('diff')} shows the change`;
+  if (branchAt !== null && branchAt !== tip) {
+    return `The branch is at ${branchAt.slice(0, 8)}, which the run's journal does not know. ${shows}, and ${command('land')} checks it first.`;
+  }
+  if (!changed) return `${command('log')} shows what happened.`;
+  if (check_result === 'red' && !inherited)
+    return `${shows}. The check fails, so only ${command('land --no-check')} merges it.`;
+  return `${shows}, and ${command('land')} merges it into your branch.`;
 }
 
-function facts(status: Status, live: boolean): string {
+/** What a person must know before they rely on the branch, each with its label. */
+export function cautions(status: Status): [string, string][] {
+  const { failing, inherited, unchecked, flakes, tests_changed, dropped, review } = status;
+  const lists: [string, string, string[]][] = [
+    ['Failing', inherited ? 'inherited from the base: ' : '', failing],
+    ['Merged', 'unchecked, since the check was already failing: ', unchecked],
+    ['Tests', 'these of yours were changed: ', tests_changed],
+    ['Flaky', '', flakes.map(flakeWords)],
+    ['Dropped', 'failed, and cancelled with no completed replacement: ', dropped],
+  ];
+
+  const lines = lists
+    .filter(([, , items]) => items.length > 0)
+    .map(([label, lead, items]): [string, string] => [
+      label,
+      lead + listOf(items, label === 'Tests' ? Infinity : 20),
+    ]);
+  if (!review) return lines;
+
+  return [
+    ...lines,
+    [
+      'Review',
+      [`${review.verdict}. ${headline(review.report, 400)}`, ...review.objections].join('\n'),
+    ],
+  ];
+}
+
+function facts(status: Status, whereabouts: Whereabouts): string {
   const { run, state, outcome, branch, check, check_result } = status;
-  const isDead = !live && !outcome && state !== 'paused';
+  const isDead = !whereabouts.live && !outcome && state !== 'paused';
   const standing = outcome ?? (isDead ? `${state}, but its process is gone` : state);
 
   const lines = [
@@ -84,12 +129,23 @@ function facts(status: Status, live: boolean): string {
     ...(status.check_advice
       ? [['Base', `It failed before any work. ${status.check_advice}`] as const]
       : []),
+    ...cautions(status),
     ['Cost', costLine(status)],
-    ['Next', nextStep(status, live)],
+    ['Next', nextStep(status, whereabouts)],
   ] as const;
   return lines
-    .map(([label, text]) => `${paint('bold', label.padEnd(7))} ${plain(text)}`)
+    .map(
+      ([label, text]) =>
+        `${paint('bold', label.padEnd(7))} ${indent(plain(text), ' '.repeat(8)).trimStart()}`,
+    )
     .join('\n');
+}
+
+function nothingMerged(
+  { outcome, changed, tip }: Status,
+  { branchAt }: Whereabouts,
+): string | false {
+  return outcome !== null && !changed && (branchAt ?? tip) === tip && 'Nothing was merged.';
 }
 
 export type Format = 'markdown' | 'json';
@@ -99,24 +155,26 @@ export function jobText({ data, markdown }: JobReport, format: Format): string {
 }
 
 /** What a run ends with. No model call goes into it. */
-export function report(status: Status): string {
+export function report(status: Status, whereabouts: Whereabouts): string {
   return paragraphs(
+    nothingMerged(status, whereabouts),
     taskTable(status),
     requests(status, 'denied', 'Denied:'),
     requests(status, 'pending', 'Waiting for a decision:'),
     deadLetters(status),
-    facts(status, false),
+    facts(status, whereabouts),
   );
 }
 
-export function statusText(status: Status, live: boolean): string {
+export function statusText(status: Status, whereabouts: Whereabouts): string {
   return paragraphs(
+    nothingMerged(status, whereabouts),
     plain(headline(status.goal, 200)),
     memberTable(status),
     taskTable(status),
     requests(status, 'pending', 'Waiting for `partitur approve ID` or `partitur deny ID`:'),
     deadLetters(status),
     status.outcome && status.summary && plain(status.summary),
-    facts(status, live),
+    facts(status, whereabouts),
   );
 }

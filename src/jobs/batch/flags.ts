@@ -1,20 +1,19 @@
 import type { Repository } from '../../workspace/git/repository.ts';
 import { fields, spawnGit } from '../../workspace/git/run.ts';
+import { RUNNER_CONFIGURATION, SNAPSHOT, TEST } from '../../workspace/protection/patterns.ts';
 
 /** Files whose change can make a check pass without the work being right. The first match counts. */
 const KINDS = [
-  ['snapshot', /\.(snap|snapshot|golden|ambr)$|(^|\/)(__snapshots__|snapshots|testdata|golden)\//i],
+  ['snapshot', SNAPSHOT],
   [
     'CI',
     /^\.(github\/(workflows|actions)|circleci|buildkite|husky)\/|(^|\/)(\.gitlab-ci\.yml|\.travis\.yml|Jenkinsfile|(azure|bitbucket)-pipelines\.ya?ml)$/,
   ],
-  [
-    'test',
-    /(^|\/)(tests?|specs?|__tests__|__mocks__|e2e)\/|[._-](tests?|spec)\.\w+$|(^|\/)(test_[^/]*|conftest)\.py$|[a-z]Tests?\.\w+$/,
-  ],
+  ['test', TEST],
+  ['check settings', RUNNER_CONFIGURATION],
   [
     'check settings',
-    /(^|\/)((jest|vitest|playwright|cypress|eslint)\.config\.\w+|\.(mocharc|eslintrc)[.\w]*|(pytest|tox)\.ini|tsconfig[.\w-]*\.json|package\.json|pyproject\.toml|Makefile|partitur\.json)$/,
+    /(^|\/)(eslint\.config\.\w+|\.eslintrc[.\w]*|tsconfig[.\w-]*\.json|package\.json|pyproject\.toml|Makefile|partitur\.json)$/,
   ],
 ] as const;
 

@@ -61,6 +61,8 @@ export async function batchReport(
     branch: status.branch,
     check: status.check,
     check_result: status.check_result,
+    inherited: status.inherited,
+    unchecked: status.unchecked.map((id) => fileOf.get(id) ?? id),
     task_check: job.taskCheck,
     cost_usd: status.cost_usd,
     files: status.tasks.map(({ id, state, cost_usd, failure, saved_work }) => ({
@@ -91,13 +93,14 @@ function checkLine({ check, check_result, task_check }: BatchReport): string {
   return `The check ${verdict[check_result]} on it: ${inline(check)}`;
 }
 
-function nextStep({ outcome, paused, files, run }: BatchReport): string {
+function nextStep({ outcome, paused, files, run, check_result, inherited }: BatchReport): string {
   if (paused) return `Paused: ${inline(paused)}`;
   if (!outcome) return 'The batch is not finished. `partitur resume` goes on.';
 
+  const land = check_result === 'red' && !inherited ? 'land --no-check' : 'land';
   const steps = [
     files.some(({ state }) => state === 'completed') &&
-      '`partitur diff` shows the change, and `partitur land` merges it.',
+      `\`partitur diff\` shows the change, and \`partitur ${land}\` merges it.`,
     files.some(({ state }) => state !== 'completed') &&
       `\`partitur batch --retry ${run}\` tries the other files again.`,
   ];
@@ -120,6 +123,7 @@ export function batchMarkdown(batch: BatchReport): string {
     `# Batch ${run}`,
     `${done} of ${files.length} files are done on \`${branch}\`, for ${dollars(cost_usd)}. ${checkLine(batch)}`,
     grid([['File', 'State', 'Tries', 'Cost', 'Failure'], ...rows]),
+    ...listSection('Merged unchecked, since the check was already failing', batch.unchecked),
     ...listSection(
       'Edits that could weaken the checks',
       flagged.map(

@@ -183,7 +183,11 @@ export async function startBatch(options: BatchOptions, parts: Parts): Promise<R
       config: { ...options.config, team: workers },
       lead: 'program',
       ending: 'automatic',
-      tasks: tasksOf(plan).map(({ file: _, ...task }) => ({ ...task, must_change: true })),
+      tasks: tasksOf(plan).map(({ file, ...task }) => ({
+        ...task,
+        must_change: true,
+        may_change: [file],
+      })),
       teammates: Array.from({ length: workers }, (_, index) => ({
         name: `worker${index + 1}`,
         role: job.role,

@@ -1,23 +1,4 @@
-import { SEVERITIES, type Severity } from '../severity.ts';
-
-/** What one reviewer says of one place. The file, the line and the evidence are known to exist. */
-export interface Remark {
-  file: string;
-  line: number;
-  /** Which side of the change has the line. Only removed code is on the base. */
-  side: 'head' | 'base';
-  severity: Severity;
-  title: string;
-  explanation: string;
-  evidence: string;
-  /** The first and the last line that the evidence quotes. */
-  span: [number, number];
-}
-
-export interface Review {
-  report: string;
-  remarks: Remark[];
-}
+import { type Remark, type Review, rankOf } from '../../../machines/shared/review.ts';
 
 /** A place with all that was said of it. The most severe remark speaks for the rest. */
 export interface Finding
@@ -33,10 +14,6 @@ export function encodeReview({ report, remarks }: Review): string {
 export function decodeReview(result: string): Review {
   const cut = result.lastIndexOf('\n');
   return { report: result.slice(0, cut), remarks: JSON.parse(result.slice(cut + 1)) };
-}
-
-export function rankOf(severity: Severity): number {
-  return SEVERITIES.indexOf(severity);
 }
 
 type Signed = Remark & { reviewer: string };

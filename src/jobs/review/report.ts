@@ -1,15 +1,13 @@
+import { rankOf } from '../../../machines/shared/review.ts';
 import { noteOf } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { StoredRun } from '../../run/stored-run.ts';
-import { exitCodeOf, type Status } from '../../views/status.ts';
+import { EXIT_FINDINGS, exitCodeOf, type Status } from '../../views/status.ts';
 import { changedFiles } from '../../workspace/git/repository.ts';
 import type { ReviewJob } from '../job.ts';
 import { dollars, fenced, grid, inline, listSection } from '../markdown.ts';
 import { filesRead } from './coverage.ts';
-import { decodeReview, type Finding, mergeRemarks, rankOf } from './findings.ts';
-
-/** The review is complete, and found something at or above the severity that fails it. */
-const EXIT_FINDINGS = 5;
+import { decodeReview, type Finding, mergeRemarks } from './findings.ts';
 
 export type ReviewReport = Awaited<ReturnType<typeof reviewReport>>;
 

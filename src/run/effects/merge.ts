@@ -1,6 +1,12 @@
-import { noteOf, runIs, settingsOf } from '../../../machines/shared/select.ts';
+import { tipColour } from '../../../machines/run/facts.ts';
+import { runIs, settingsOf } from '../../../machines/shared/select.ts';
 import { blockedBy } from '../../workspace/set-up-failure.ts';
-import { type CheckResult, HostsRefusedError } from '../../workspace/workspace.ts';
+import {
+  type CheckOptions,
+  type CheckResult,
+  HostsRefusedError,
+} from '../../workspace/workspace.ts';
+import { type Checker, checkCommit } from '../checks/check-commit.ts';
 import { type EffectContext, type Handlers, judgeNow } from './context.ts';
 import { askingForHosts } from './hosts.ts';
 import { commitMessage } from './lease.ts';
@@ -8,10 +14,11 @@ import { commitMessage } from './lease.ts';
 async function checkResults(
   commit: string,
   commands: string[],
+  options: CheckOptions,
   context: EffectContext,
 ): Promise<CheckResult[]> {
   const { workspace, view, signal } = context;
-  const check = () => workspace.check(commit, commands, settingsOf(view).setup, signal);
+  const check = () => workspace.check(commit, commands, settingsOf(view).setup, signal, options);
 
   return askingForHosts(context, check).catch((error) => {
     if (!(error instanceof HostsRefusedError) || signal.aborted) throw error;
@@ -43,27 +50,17 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
     return { type: 'CHECKS_JUDGED', forbidden: null };
   },
 
-  async 'merge.check'({ commit, tasks }, context) {
-    const { view } = context;
-    const { check } = settingsOf(view);
+  async 'merge.check'(job, context) {
+    const { view, branch } = context;
+    const isFirst = job.tasks === null && tipColour(view) === 'unknown';
+    const check: Checker['check'] = (...request) => checkResults(...request, context);
+    const checked = await checkCommit({ repository: branch.repository, view, check }, job);
 
-    const own = (tasks ?? []).flatMap((task) => noteOf(view, 'task', task)?.check ?? []);
-    const commands = [...new Set([...own, ...(check ? [check] : [])])];
-    const results = commands.length > 0 ? await checkResults(commit, commands, context) : [];
-
-    // On a candidate this is the author's doing. On the tip it is nobody's, but a stop still ends the run.
-    const [first] = results;
-    if (tasks === null && first?.cannotRun && !runIs(view, 'closing')) throw blockedBy(first);
-
-    const reports = commands.map((command, position) => {
-      const { passed = false, output = '', advice } = results[position] ?? {};
-      return { command, passed, output, ...(tasks === null && advice && { advice }) };
-    });
-    return {
-      type: 'CHECKED',
-      run: reports.find(({ command }) => command === check) ?? null,
-      failure: reports.find(({ command, passed }) => !passed && own.includes(command)) ?? null,
-    };
+    // On a later commit this is the team's doing. Here it is nobody's, but a stop still ends the run.
+    const { run } = checked;
+    if (isFirst && run?.cannotRun && !runIs(view, 'closing'))
+      throw blockedBy({ ...run, cannotRun: true });
+    return checked;
   },
 
   async 'merge.land'({ old, next }, { branch }) {

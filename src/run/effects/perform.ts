@@ -10,6 +10,7 @@ import type { EffectContext, Handlers } from './context.ts';
 import { leaseEffects } from './lease.ts';
 import { mergeEffects } from './merge.ts';
 import { modelEffects } from './model.ts';
+import { reviewEffects } from './review.ts';
 import { toolEffects } from './tools.ts';
 
 export const BUILT_IN_HANDLERS: Handlers<keyof Effects> = {
@@ -18,6 +19,7 @@ export const BUILT_IN_HANDLERS: Handlers<keyof Effects> = {
   ...toolEffects,
   ...leaseEffects,
   ...mergeEffects,
+  ...reviewEffects,
 };
 
 type Handler = (effect: Effect, context: EffectContext) => Promise<Signal>;

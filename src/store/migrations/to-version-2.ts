@@ -15,8 +15,49 @@ const RESTORABLE = [
 const SET_UP =
   'Once a task has changed what the set-up reads, the set-up reaches only package registries and hosts that the user allows.';
 
+const TESTS =
+  "Work must now also pass the user's existing tests, runner settings and package scripts as they stood, and may add no failing test to a red branch.";
+
+const LEAD = `${SET_UP} ${TESTS} Where the goal changes such files, pass may_change (a list of globs) in a task of create_tasks, or to update_task. A failed task that is cancelled makes the run partial, unless you pass update_task replaced_by (a list of task ids) and those are completed.`;
+
+const TEAMMATE = `${SET_UP} In the sandbox your worktree now has another absolute path, so use relative ones. ${TESTS} Ask "lead" if your task needs them changed. complete_task is held back if a write, an edit or a command of its response fails.`;
+
+/** No check had run from scratch, and the tests are the user's from the upgrade on. */
+function upgradeMergeQueue(old: ActorSnapshot): ActorSnapshot {
+  const context = old.context as {
+    tip: string;
+    candidate: string;
+    tipCheck: object | null;
+    candidateCheck: object | null;
+  };
+  const check = (known: object | null) => known && { ...known, isInherited: false, isFinal: false };
+
+  const added = {
+    tipCheck: check(context.tipCheck),
+    candidateCheck: check(context.candidateCheck),
+    testsAt: old.value === 'landing' ? context.candidate : context.tip,
+    ...{ testChanges: 0, suspects: [], caveat: null, doubted: null, stop: null },
+  };
+  return { ...old, context: { ...context, ...added } };
+}
+
+function upgradeTurn(old: ActorSnapshot): ActorSnapshot {
+  const context = old.context as { batch: { open: { isRead: boolean }[] } };
+  const open = context.batch.open.map(({ isRead: _, ...call }) => call);
+
+  return {
+    ...old,
+    context: { ...context, batch: { ...context.batch, open }, hasCalledTools: true },
+  };
+}
+
 function upgradeActor(address: string, old: ActorSnapshot): ActorSnapshot {
   const { value, keys } = old;
+
+  if (address === 'merge-queue') return upgradeMergeQueue(old);
+  if (address === 'lead')
+    return { ...old, context: { ...(old.context as object), wasAsked: false } };
+  if (address.startsWith('turn:')) return upgradeTurn(old);
 
   if (address === 'run') {
     const context = old.context as { pause: { reason: string } | null };
@@ -74,8 +115,5 @@ function upgrade(old: JournalRecord): JournalRecord {
 
 export const toVersion2: Migration = {
   upgrade,
-  newRules: {
-    lead: SET_UP,
-    teammate: `${SET_UP} In the sandbox your worktree now has another absolute path, so use relative ones.`,
-  },
+  newRules: { lead: LEAD, teammate: TEAMMATE },
 };

@@ -7,11 +7,13 @@ import { mailInvariants } from './mail.ts';
 import { recoveryInvariants } from './recovery.ts';
 import { taskInvariants } from './tasks.ts';
 import { teamInvariants } from './team.ts';
+import { verdictInvariants } from './verdict.ts';
 
 const guarantees: Invariant[] = [
   ...teamInvariants,
   ...mailInvariants,
   ...taskInvariants,
+  ...verdictInvariants,
   ...controlInvariants,
   ...capInvariants,
   ...recoveryInvariants,

@@ -124,7 +124,6 @@ export const taskInvariants: Invariant[] = [
     name: 'guarantee 11: the branch moves only forwards, to a tree that passes its checks',
     step({ before, after }) {
       if (before.world.seq === 0 || after.ref === before.ref) return false;
-      if (isGreen(before.ref) && !isGreen(after.ref)) return `The branch went red at ${after.ref}.`;
 
       const landed = tasksIn(after.ref);
       return (

@@ -1,6 +1,18 @@
 import type { Scenario } from '../scenario.ts';
 import { host, permission, plan, shutdown } from './control.ts';
 import { claim, mail } from './team.ts';
-import { crash, merge } from './work.ts';
+import { crash, merge, ratchet, reviewed, verdict } from './work.ts';
 
-export const scenarios: Scenario[] = [claim, mail, plan, shutdown, permission, host, merge, crash];
+export const scenarios: Scenario[] = [
+  claim,
+  mail,
+  plan,
+  shutdown,
+  permission,
+  host,
+  merge,
+  verdict,
+  ratchet,
+  reviewed,
+  crash,
+];

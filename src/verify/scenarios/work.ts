@@ -1,6 +1,6 @@
 import { LEAD } from '../../../machines/shared/addresses.ts';
 import type { Scenario } from '../scenario.ts';
-import { task, teammate, use, WRITE } from '../surroundings/calls.ts';
+import { bash, COMPLETE, review, task, teammate, use, WRITE } from '../surroundings/calls.ts';
 import { each, message } from './parts.ts';
 
 export const merge: Scenario = {
@@ -36,4 +36,53 @@ export const crash: Scenario = {
   faults: ['throttled', 'account', 'truncated'],
   mischief: (agent) => (agent === 'ann' ? each(message('bob')) : []),
   commands: () => [{ command: 'stop' }],
+};
+
+const TWO = { tasks: [task('a'), task('b')], teammates: [teammate('ann'), teammate('bob')] };
+
+export const verdict: Scenario = {
+  name: 'verdict',
+  description: 'old builds, weakened tests, added skips, flakes, hanging checks, stopping',
+  disturbances: 2,
+  settings: { taskTries: 1, setup: { command: 'install', network: false } },
+  ...TWO,
+
+  git: ['passes on an old build', 'weakens a test', 'adds a skip', 'hangs', 'flake'],
+  commands: () => [{ command: 'stop' }],
+};
+
+export const ratchet: Scenario = {
+  name: 'ratchet',
+  description: 'a red base that is mended or made worse, flakes, failures that are cancelled',
+  disturbances: 2,
+  settings: { taskTries: 1 },
+  startsRed: true,
+  ...TWO,
+
+  git: ['red', 'mends the base', 'flake'],
+  mischief: (agent) =>
+    agent === LEAD
+      ? each(
+          use('update_task', { task_id: 'a', action: 'cancel' }),
+          use('update_task', { task_id: 'a', action: 'cancel', replaced_by: ['b'] }),
+        )
+      : [],
+};
+
+export const reviewed: Scenario = {
+  name: 'review',
+  description:
+    'objections, a silent reviewer, forged reviews, messages beside a hand-in, faults, stopping, crashes',
+  disturbances: 2,
+  settings: { review: true },
+  tasks: [task('a')],
+  teammates: [teammate('ann')],
+
+  mischief: (agent) => {
+    if (agent === 'ann') return [[bash('rm'), COMPLETE]];
+    return agent === LEAD ? each(review(true)) : [[], [review(false)]];
+  },
+  faults: ['refused'],
+  commands: () => [{ command: 'stop' }, { command: 'send', to: 'ann', text: 'Wait.' }],
+  crashes: true,
 };

@@ -57,3 +57,12 @@ export const COMPLETE = use('complete_task', { result: 'Done.' });
 export const FAIL = use('fail_task', { reason: 'Cannot.' });
 export const SUBMIT_PLAN = use('submit_plan', { plan: 'A plan.' });
 export const SUBAGENT = use('subagent', { prompt: 'Look.' });
+
+export function review(goalIsMet: boolean): Use {
+  return use('submit_review', {
+    result: 'Read.',
+    findings: [],
+    goal_is_met: goalIsMet,
+    special_cases_tests: false,
+  });
+}

@@ -73,8 +73,19 @@ export interface End {
 export type ModelTrouble =
   Fault['kind'] | 'unfinished' | 'filling the window' | 'broken at its end';
 export type RuleTrouble = 'deny' | 'ask' | 'noSandbox';
-export type CommitTrouble = 'red' | 'fails its own check' | 'empty' | 'lost' | 'unresolved';
-export type MergeTrouble = 'conflict' | 'red' | 'red task check';
+export type CommitTrouble =
+  | 'red'
+  | 'fails its own check'
+  | 'empty'
+  | 'lost'
+  | 'unresolved'
+  | 'unconfirmed'
+  | 'hangs'
+  | 'passes on an old build'
+  | 'weakens a test'
+  | 'adds a skip'
+  | 'mends the base';
+export type MergeTrouble = 'conflict' | 'red' | 'red task check' | 'timeout' | 'weakened';
 
 /** A tool call as a model writes it. */
 export interface Use {

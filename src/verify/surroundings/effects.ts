@@ -25,6 +25,7 @@ const SUBJECTS: { [Kind in keyof Effects]: ((effect: Effect<Kind>) => string[]) 
   'merge.judge': null,
   'merge.check': ({ tasks }) => tasks ?? ['tip'],
   'merge.land': null,
+  'review.brief': null,
 };
 
 export function isBuiltIn({ kind }: Effect): boolean {

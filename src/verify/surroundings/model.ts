@@ -4,6 +4,7 @@ import { traitsOf } from '../../../machines/shared/prices.ts';
 import { settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal, ToolCall } from '../../../machines/shared/signals.ts';
 import type { View } from '../../../machines/shared/view.ts';
+import { submitReview } from '../../tools/review.ts';
 import { Toolbox } from '../../tools/toolbox.ts';
 import type { End, Use } from './choice.ts';
 import type { EffectResult, State } from './state.ts';
@@ -16,7 +17,7 @@ export type ModelEffect = Effect<'model.call' | 'model.summarise'>;
 const FREE: Bill = { usage: NO_USAGE };
 const NEARLY_A_WINDOW: Bill = { usage: { ...NO_USAGE, cacheRead: 900_000 } };
 
-const toolbox = new Toolbox();
+const toolbox = new Toolbox([submitReview(async () => null)]);
 const parsed = new Map<string, ToolCall | Promise<ToolCall>>();
 
 export function isModelEffect(effect: Effect): effect is ModelEffect {

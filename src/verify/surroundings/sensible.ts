@@ -4,7 +4,7 @@ import { at, listed } from '../../../machines/shared/addresses.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import { all, find, tagged } from '../../../machines/shared/select.ts';
 import { stateOf, type View } from '../../../machines/shared/view.ts';
-import { COMPLETE, proposeTeam, SUBMIT_PLAN, spawnTeammate, use } from './calls.ts';
+import { COMPLETE, proposeTeam, review, SUBMIT_PLAN, spawnTeammate, use } from './calls.ts';
 import type { Additions, Use } from './choice.ts';
 
 /** What the models of a run are meant to do, beyond finishing the tasks that they get. */
@@ -56,5 +56,6 @@ export function sensibleResponse(
   view: View,
 ): Use[] {
   if (profile === 'subagent') return [];
+  if (profile === 'reviewer') return [review(true)];
   return profile === 'lead' ? lead(brief, view) : teammate(brief, agent, view);
 }

@@ -14,19 +14,48 @@ import type { EffectResult } from './state.ts';
 
 export type WorkspaceEffect = Effect<Exclude<keyof Effects, `model.${string}`>>;
 
-const BREAKS_THE_RUNS_CHECK = '!';
-const FAILS_ITS_OWN_CHECK = '?';
+/** The mark that each kind of work leaves in a commit's name. */
+const MARKS = {
+  red: '!',
+  'fails its own check': '?',
+  hangs: '~',
+  'passes on an old build': '%',
+  'weakens a test': '^',
+  'adds a skip': '#',
+  'mends the base': '=',
+} as const;
+
+export type Flaw = keyof typeof MARKS;
+
+const ANY_MARK = /[!?~%^#=]/g;
+
+function partsWith(commit: string, ...flaws: Flaw[]): string[] {
+  return commit.split('+').filter((part) => flaws.some((flaw) => part.endsWith(MARKS[flaw])));
+}
+
+/** The tests that fail on a commit, where a check can see these flaws. Each is named after its cause. */
+export function failuresAt(commit: string, ...flaws: Flaw[]): string[] {
+  const isMended = partsWith(commit, 'mends the base').length > 0;
+  return partsWith(commit, 'red', ...flaws).filter(
+    (part) => !(isMended && part.startsWith('base')),
+  );
+}
+
+/** What a fresh clone would find, with the tests of the base. */
+export function trueFailuresAt(commit: string): string[] {
+  return failuresAt(commit, 'hangs', 'passes on an old build', 'weakens a test', 'adds a skip');
+}
 
 export function isGreen(commit: string): boolean {
-  return !commit.includes(BREAKS_THE_RUNS_CHECK);
+  return trueFailuresAt(commit).length === 0;
 }
 
 export function passesOwnCheck(commit: string, task: string): boolean {
-  return !commit.split('+').includes(task + FAILS_ITS_OWN_CHECK);
+  return !commit.split('+').includes(task + MARKS['fails its own check']);
 }
 
 export function tasksIn(commit: string): string[] {
-  return commit.replace(/[!?]/g, '').split('+').slice(1);
+  return commit.replace(ANY_MARK, '').split('+').slice(1);
 }
 
 /** The user's rules: `rm` is denied, `curl` needs permission, and `make` finds no sandbox. */
@@ -60,11 +89,11 @@ function submissionOf(task: string, as: End['as']): Submission {
   if (as === 'lost') return { kind: 'lost', reason: 'The worktree is gone.' };
   if (as === 'unresolved') return { kind: 'unresolved', files: ['file'] };
 
-  const flaw = as === 'red' ? BREAKS_THE_RUNS_CHECK : '';
-  const ownFlaw = as === 'fails its own check' ? FAILS_ITS_OWN_CHECK : '';
+  if (as === 'unconfirmed') return { kind: as, ignored: ['file'], large: [], unstorable: [] };
+
   return {
     kind: 'committed',
-    commit: task + flaw + ownFlaw,
+    commit: task + (MARKS[as as Flaw] ?? ''),
     files: as === 'empty' ? [] : ['file'],
   };
 }
@@ -84,16 +113,49 @@ function merge({ tip, submissions }: Effect<'merge.build'>, end: End): EffectRes
 }
 
 /** A flawed commit always fails. A sound one fails if `as` says so, as it does in a flaky test. */
-function check(view: View, { commit, tasks }: Effect<'merge.check'>, { as }: End): EffectResult {
-  const command = settingsOf(view).check;
-  const passed = isGreen(commit) && as !== 'red';
+function check(view: View, effect: Effect<'merge.check'>, { as }: End): EffectResult {
+  const { commit, tasks, fromScratch } = effect;
+  const { check: command, setup } = settingsOf(view);
   const failing = tasks?.find((task) => as === 'red task check' || !passesOwnCheck(commit, task));
   const own = failing && (noteOf(view, 'task', failing)?.check ?? 'own');
 
-  return result(`${commit} is checked${as ? `: ${as}` : ''}`, {
+  const reportOf = (...flaws: Flaw[]) => {
+    const failures = failuresAt(
+      commit,
+      ...flaws,
+      ...(fromScratch ? (['passes on an old build'] as const) : []),
+    );
+    const timedOut = as === 'timeout' || partsWith(commit, 'hangs').length > 0;
+    const isNamed = failures.length > 0 && !timedOut && as !== 'red';
+
+    return {
+      command: command ?? '',
+      passed: failures.length === 0 && !timedOut && as !== 'red',
+      output: '',
+      fromScratch: fromScratch || setup === null,
+      ...(timedOut && { timedOut }),
+      ...(isNamed && { tests: { failures, passed: 0 } }),
+    };
+  };
+
+  const ofTheBatch = (...flaws: Flaw[]) =>
+    partsWith(commit, ...flaws).filter(
+      (part) => tasks?.includes(part.replace(ANY_MARK, '')) ?? true,
+    );
+  const changed = ofTheBatch('weakens a test', 'adds a skip');
+  const isDue = (tasks ? ofTheBatch('weakens a test') : changed).length > 0 || as === 'weakened';
+  const restored = {
+    ...reportOf('weakens a test', 'adds a skip'),
+    files: changed,
+    ...(as === 'weakened' && { passed: false }),
+  };
+
+  return result(`${commit} is checked${fromScratch ? ' from scratch' : ''}${as ? `: ${as}` : ''}`, {
     type: 'CHECKED',
-    run: command === null ? null : { command, passed, output: '' },
+    run: command === null ? null : reportOf(),
     failure: own ? { command: own, passed: false, output: '' } : null,
+    ...(isDue && { restored }),
+    ...(tasks && changed.length > 0 && { testChanges: { changed, reverted: [] } }),
   });
 }
 
@@ -128,6 +190,8 @@ export function workspaceResult(view: View, effect: WorkspaceEffect, end: End): 
       return judgeChecks(effect, end);
     case 'merge.check':
       return check(view, effect, end);
+    case 'review.brief':
+      return result('the reviewer is briefed', { type: 'BRIEFED', text: 'A diff.' });
     case 'merge.land':
       return {
         ...result(`the branch is at ${effect.next}`, { type: 'REF_MOVED' }),

@@ -14,21 +14,21 @@ export interface MergeResult {
 /** The run's branch. It advances without ever being checked out. */
 export class Branch {
   readonly name: string;
-  readonly #repository: Repository;
+  readonly repository: Repository;
   readonly #run: string;
 
   constructor(repository: Repository, run: string) {
     this.name = branchName(run);
-    this.#repository = repository;
+    this.repository = repository;
     this.#run = run;
   }
 
   /** Starts the branch at `base`, unless it exists. */
   async create(base: string): Promise<void> {
     const ref = branchRef(this.#run);
-    if (await resolveCommit(this.#repository, ref)) return;
+    if (await resolveCommit(this.repository, ref)) return;
 
-    if (await resolveCommit(this.#repository, 'refs/heads/partitur')) {
+    if (await resolveCommit(this.repository, 'refs/heads/partitur')) {
       throw new BlockedError(
         `Git cannot create ${this.name} beside your branch "partitur". ` +
           'Rename that with `git branch -m partitur NEW-NAME`, then resume.',
@@ -36,7 +36,7 @@ export class Branch {
       );
     }
 
-    await updateRefs(this.#repository, [
+    await updateRefs(this.repository, [
       { ref: runRef(this.#run, 'base'), to: base },
       { ref, to: base, from: '0'.repeat(base.length) },
     ]);
@@ -50,7 +50,7 @@ export class Branch {
     tip: string,
     submissions: { task: string; commit: string; message: string }[],
   ): Promise<MergeResult> {
-    const repository = this.#repository;
+    const repository = this.repository;
     const result: MergeResult = { candidate: tip, merged: [], conflicts: [] };
     const lookUp = submissions.flatMap(({ commit }) => [`${commit}^`, `${commit}^{tree}`]);
     const { stdout } = await git(repository.root, ['rev-parse', `${tip}^{tree}`, ...lookUp]);
@@ -87,7 +87,7 @@ export class Branch {
   /** Moves the branch from `old` to `next`. Safe to repeat. */
   async land(old: string, next: string): Promise<void> {
     const ref = branchRef(this.#run);
-    const { commit, checkedOutAt } = await inspectBranch(this.#repository, ref);
+    const { commit, checkedOutAt } = await inspectBranch(this.repository, ref);
     if (commit === next) return;
 
     if (checkedOutAt) {
@@ -109,6 +109,6 @@ export class Branch {
       );
     }
 
-    await updateRefs(this.#repository, [{ ref, to: next, from: old }]);
+    await updateRefs(this.repository, [{ ref, to: next, from: old }]);
   }
 }

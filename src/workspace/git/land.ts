@@ -8,9 +8,14 @@ import { changedFiles, type Repository, requireCommit } from './repository.ts';
 import { git, gitBytes, spawnGit } from './run.ts';
 import { whileCommitted } from './unsaved.ts';
 
+export interface LandingCheck extends CheckResult {
+  /** It fails only in tests that failed on the base, which holds nothing up. */
+  isInherited?: true;
+}
+
 export type LandResult =
   /** `into` is null on a detached HEAD. `check` is the commit's verdict, if it needed one. */
-  | { kind: 'landed'; commit: string; into: string | null; merged: boolean; check?: CheckResult }
+  | { kind: 'landed'; commit: string; into: string | null; merged: boolean; check?: LandingCheck }
   /** The user's branch already has all that the run made. */
   | { kind: 'nothing' }
   /** The commit failed the check, and nothing was changed. */
@@ -58,7 +63,7 @@ export async function land(options: {
   /** The commit on the run's branch that holds the user's unsaved edits of that time. */
   unsaved?: string | null;
   /** Gives no verdict where none is needed. */
-  recheck: (commit: string) => Promise<CheckResult | undefined>;
+  recheck: (commit: string) => Promise<LandingCheck | undefined>;
 }): Promise<LandResult> {
   const { repository, branch, base, unsaved, recheck } = options;
   const tip = await requireCommit(repository, `refs/heads/${branch}`);
@@ -81,7 +86,7 @@ export async function land(options: {
   const commit = await join(repository, withEdits, tip, branch);
 
   const check = await recheck(commit);
-  if (check && !check.passed) return { kind: 'red', commit, check };
+  if (check && !check.passed && !check.isInherited) return { kind: 'red', commit, check };
 
   const now = await positionOf(repository);
   if (now.head !== head || now.into !== into) {

@@ -45,7 +45,7 @@ const TONES = {
   ],
   git: ['integrating', 'releasing', 'merging', 'landing'],
   good: ['done', 'completed', 'approved', 'granted', 'used', 'passed'],
-  warn: ['paused', 'partial', 'stalled', 'skipped', 'backing_off', 'closing'],
+  warn: ['paused', 'partial', 'inherited', 'stalled', 'skipped', 'backing_off', 'closing'],
   bad: ['failed', 'rejected', 'denied', 'forced', 'expired'],
 };
 

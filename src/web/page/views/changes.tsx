@@ -40,6 +40,14 @@ export function ChangesView() {
           <b>The whole run</b>
           <span className="muted">{count(list.length, 'merge')}</span>
         </button>
+        {frame.status.tests_changed.length > 0 && (
+          <section className="changed-tests" aria-label="Your tests that changed">
+            <b>Your tests that changed</b>
+            {frame.status.tests_changed.map((file) => (
+              <div key={file}>{readable(file)}</div>
+            ))}
+          </section>
+        )}
         <VirtualList
           label="Merges"
           items={list}

@@ -1,0 +1,8 @@
+import { settingsOf } from '../shared/select.ts';
+import type { View } from '../shared/view.ts';
+import type { FinalReviewFacts } from './types.ts';
+
+export function finalReviewFacts(view: View): FinalReviewFacts {
+  const { leadModel, lead } = settingsOf(view);
+  return { model: leadModel, hasModelLead: lead === 'model' };
+}

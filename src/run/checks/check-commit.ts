@@ -1,0 +1,96 @@
+import {
+  addsFailures,
+  namesItsFailures,
+  passesFewer,
+} from '../../../machines/merge-queue/ratchet.ts';
+import { checkTimeoutOf, standingAt } from '../../../machines/merge-queue/select.ts';
+import type { Effect } from '../../../machines/shared/effects.ts';
+import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
+import type { Signal } from '../../../machines/shared/signals.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import type { CheckReport, RestoredReport } from '../../../machines/shared/work.ts';
+import { commitWith } from '../../workspace/git/changes.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
+import { type ChangedTests, changedTestsAt } from './changed-tests.ts';
+
+export interface Checker {
+  repository: Repository;
+  view: View;
+  check(commit: string, commands: string[], options: CheckOptions): Promise<CheckResult[]>;
+}
+
+type Job = Omit<Effect<'merge.check'>, 'kind'>;
+
+const RESTORED = "Put the user's tests back";
+
+async function reportsOn(
+  { check, view }: Checker,
+  { commit, tasks, fromScratch }: Job,
+  commands: string[],
+): Promise<CheckReport[]> {
+  if (commands.length === 0) return [];
+  const results = await check(commit, commands, { fromScratch, timeoutMs: checkTimeoutOf(view) });
+
+  return commands.map((command, position) => {
+    const { passed = false, output = '', advice, ...rest } = results[position] ?? {};
+    return {
+      ...rest,
+      command,
+      passed,
+      output,
+      ...(tasks === null && advice && { advice }),
+      ...(fromScratch && { fromScratch }),
+    };
+  });
+}
+
+/** The run's check once more, on the user's tests, if there is a reason to doubt the first. */
+async function withUsersTests(
+  checker: Checker,
+  job: Job,
+  run: CheckReport,
+  tests: ChangedTests,
+): Promise<RestoredReport | undefined> {
+  const tip = standingAt(checker.view, 'tip');
+  const mayBeAccepted = run.passed || (namesItsFailures(run) && !tip?.passed);
+  // A new test can silence the others, as with `it.only`.
+  const hasFewer = !tests.usesAGrant && passesFewer(run, tip);
+  if (!mayBeAccepted || !(tests.isDue || hasFewer)) return undefined;
+
+  const [{ files, originals }, added] = await Promise.all([tests.ungranted(), tests.newTests()]);
+  if (originals.length === 0 && !(hasFewer && added.length > 0)) return undefined;
+
+  // New tests may need the helpers that are put back, but a coverage threshold may need them.
+  const choices = [[...added, ...originals], ...(added.length > 0 && !hasFewer ? [originals] : [])];
+  let first: RestoredReport | undefined;
+
+  for (const entries of choices) {
+    const commit = await commitWith(checker.repository, job.commit, entries, RESTORED);
+    const [report = run] = await reportsOn(checker, { ...job, commit }, [run.command]);
+    const restored = { ...report, files: files.length > 0 ? files : added.map(({ path }) => path) };
+
+    if (!addsFailures(report, run)) return restored;
+    first ??= restored;
+  }
+  return first;
+}
+
+/** Gathers all that the merge queue needs to judge a commit. It judges nothing itself. */
+export async function checkCommit(checker: Checker, job: Job): Promise<Signal<'CHECKED'>> {
+  const { repository, view } = checker;
+  const { check } = settingsOf(view);
+
+  const own = (job.tasks ?? []).flatMap((task) => noteOf(view, 'task', task)?.check ?? []);
+  const [reports, tests] = await Promise.all([
+    reportsOn(checker, job, [...new Set([...own, ...(check ? [check] : [])])]),
+    changedTestsAt(repository, view, job.commit, job.tasks),
+  ]);
+
+  const run = reports.find(({ command }) => command === check) ?? null;
+  const failure = reports.find(({ command, passed }) => !passed && own.includes(command)) ?? null;
+  const restored = run && !failure ? await withUsersTests(checker, job, run, tests) : undefined;
+
+  const { testChanges, usesAGrant } = tests;
+  return { type: 'CHECKED', run, failure, restored, testChanges, usesAGrant };
+}

@@ -1,0 +1,90 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { commitTree } from './commits.ts';
+import type { Repository } from './repository.ts';
+import { fields, git, spawnGit } from './run.ts';
+
+/** A file as a tree holds it. The mode of one that is absent is all zeros. */
+export interface Entry {
+  path: string;
+  mode: string;
+  id: string;
+}
+
+export const isAbsent = ({ mode }: Entry) => Number(mode) === 0;
+
+/** Each file that differs between two commits, as the first of them has it. */
+export async function entriesBefore(
+  { root }: Repository,
+  from: string,
+  to: string,
+): Promise<Entry[]> {
+  const { stdout } = await git(root, ['diff-tree', '-r', '-z', '--no-renames', from, to]);
+
+  return [...stdout.matchAll(/:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)\0/g)].map(
+    ([, mode = '', id = '', path = '']) => ({ path, mode, id }),
+  );
+}
+
+/** The files in which `to` only has more lines. */
+export async function onlyAddedTo(
+  { root }: Repository,
+  from: string,
+  to: string,
+): Promise<Set<string>> {
+  const args = ['diff-tree', '-r', '-z', '--numstat', '--diff-filter=M', from, to];
+  const counts = fields((await git(root, args)).stdout);
+
+  return new Set(counts.flatMap((line) => line.match(/^[1-9]\d*\t0\t(.*)$/s)?.[1] ?? []));
+}
+
+/** The files that each task's commit between the two touches. */
+export async function filesByTask(
+  { root }: Repository,
+  from: string,
+  to: string,
+): Promise<Map<string, string[]>> {
+  // No path begins with a slash, so one marks a commit's own field.
+  const format = '--format=/%(trailers:key=Partitur-Task,valueonly,separator=%x20)';
+  const flags = ['--no-renames', '--no-show-signature', '--name-only', '-z', format];
+  const { stdout } = await git(root, ['log', ...flags, `${from}..${to}`]);
+
+  const byTask = new Map<string, string[]>();
+  let files: string[] = [];
+  for (const field of fields(stdout)) {
+    if (field.startsWith('/')) {
+      files = [];
+      byTask.set(field.slice(1).split(' ').at(-1) ?? '', files);
+    } else {
+      files.push(files.length === 0 ? field.replace(/^\n/, '') : field);
+    }
+  }
+  return byTask;
+}
+
+export async function storeText({ root }: Repository, text: string): Promise<string> {
+  return (await spawnGit(root, ['hash-object', '-w', '--stdin'], { input: text })).stdout.trim();
+}
+
+/** A commit on top of `commit` with these entries. No ref leads to it. */
+export async function commitWith(
+  repository: Repository,
+  commit: string,
+  entries: Entry[],
+  message: string,
+): Promise<string> {
+  const { root } = repository;
+  const scratch = await mkdtemp(join(tmpdir(), 'partitur-index-'));
+  const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+  const input = entries.map(({ path, mode, id }) => `${mode} ${id}\t${path}\0`).join('');
+
+  try {
+    await spawnGit(root, ['read-tree', commit], { env });
+    await spawnGit(root, ['update-index', '-z', '--index-info'], { env, input });
+    const tree = (await spawnGit(root, ['write-tree', '--missing-ok'], { env })).stdout.trim();
+    return await commitTree(repository, tree, [commit], message);
+  } finally {
+    await rm(scratch, { recursive: true });
+  }
+}

@@ -1,0 +1,71 @@
+import { type Entry, entriesBefore, isAbsent, storeText } from '../git/changes.ts';
+import { listFiles, type Repository, readAt } from '../git/repository.ts';
+import { matcherOf, RUNNER_CONFIGURATION, SNAPSHOT, TEST } from './patterns.ts';
+import { scriptsOf } from './scripts.ts';
+import { putBackFor } from './shared-files.ts';
+
+/** Which files are the user's tests, and what a commit has done to them. */
+export interface Protection {
+  /** Whether a file of this name is protected, in whole or in part, if the base has it. */
+  covers(path: string): boolean;
+  /** Those of `paths` that `commit` has changed since `from`, each as it would be put back. */
+  changes(from: string, commit: string, paths: string[]): Promise<Entry[]>;
+  /** The tests that `commit` adds to the base, each as absent. */
+  newTests(commit: string): Promise<Entry[]>;
+}
+
+const isATest = (path: string) => TEST.test(path) || SNAPSHOT.test(path);
+
+export async function protectionAt(
+  repository: Repository,
+  base: string,
+  check: string | null,
+  globs: string[],
+): Promise<Protection> {
+  const read = (commit: string) => (path: string) => readAt(repository, commit, path);
+  const isNamed = await matcherOf(globs);
+  const scripts = check === null ? new Set() : await scriptsOf(check, read(base));
+
+  const isWhole = (path: string) =>
+    isNamed(path) || scripts.has(path) || RUNNER_CONFIGURATION.test(path);
+  // A project with no tests has none that new configuration could turn off.
+  const hasTests = async () => (await listFiles(repository, base)).some(isATest);
+
+  async function changeOf(before: Entry, from: string, commit: string): Promise<Entry[]> {
+    const { path } = before;
+    const putBack = isWhole(path) ? undefined : putBackFor(path);
+    if (!putBack) {
+      const counts = !isAbsent(before) || (RUNNER_CONFIGURATION.test(path) && (await hasTests()));
+      return counts ? [before] : [];
+    }
+
+    const [original, current] = await Promise.all([read(from)(path), read(commit)(path)]);
+    const restored = putBack(original ?? '', current ?? '');
+    if (restored === (current ?? '') || (original === null && !(await hasTests()))) return [];
+    if (original === null || current === null) return [before];
+
+    return [{ ...before, id: await storeText(repository, restored) }];
+  }
+
+  return {
+    covers: (path) => isWhole(path) || isATest(path) || putBackFor(path) !== undefined,
+
+    async changes(from, commit, paths) {
+      if (paths.length === 0) return [];
+
+      const wanted = new Set(paths);
+      const changes: Entry[] = [];
+      for (const entry of await entriesBefore(repository, from, commit)) {
+        if (wanted.has(entry.path)) changes.push(...(await changeOf(entry, from, commit)));
+      }
+      return changes;
+    },
+
+    async newTests(commit) {
+      const entries = await entriesBefore(repository, base, commit);
+      return entries.filter(
+        (entry) => isAbsent(entry) && isATest(entry.path) && !RUNNER_CONFIGURATION.test(entry.path),
+      );
+    },
+  };
+}
