@@ -11,6 +11,11 @@ export function withoutFolder(path: string): string {
   return /^(?:\/|file:)/.test(path) ? path.slice(path.lastIndexOf('/') + 1) : path;
 }
 
+/** node:test reports a file that fails as a test, titled with an absolute or a relative path. */
+export function isFile(title: string, path: string): boolean {
+  return `/${title}`.endsWith(`/${path}`) || path.endsWith(`/${title}`);
+}
+
 /** Removes what a test's parameters bring into its name: folders and memory addresses. */
 export function stable(name: string): string {
   return name.replace(ABSOLUTE_FOLDER, '').replace(/ at 0x[\da-f]+/g, '');

@@ -14,7 +14,8 @@ export function readGo(lines: string[]): Reading {
     if (running && !progress.get(running)?.push(index)) progress.set(running, [index]);
     if (/^(?:panic|fatal error): /.test(line)) panicked = true;
 
-    const [, result, test = ''] = /^ *--- (PASS|FAIL): (\S+) \(/.exec(line) ?? [];
+    // A test's own output may lack its last newline, so the result can start anywhere.
+    const [, result, test = ''] = /--- (PASS|FAIL): (\S+) \(\d/.exec(line) ?? [];
     if (result === 'PASS') {
       passed++;
       for (const at of progress.get(test)?.splice(0) ?? []) passLines.push(at);

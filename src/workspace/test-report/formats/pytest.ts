@@ -1,7 +1,7 @@
 import { type Reading, total } from '../reading.ts';
 
 export const PYTEST_TOTALS =
-  /^(?:=+ )?\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?)(?:, \d+ [a-z ]+)* in [\d.]+s\b/;
+  /^(?:=+ )?(?:no tests ran|\d+ (?:failed|passed|skipped|deselected|xfailed|xpassed|warnings?|errors?))(?:, \d+ [a-z ]+)* in [\d.]+s\b/;
 
 export function readPytest(lines: string[]): Reading {
   const failures: string[] = [];

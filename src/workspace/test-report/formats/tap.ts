@@ -1,4 +1,4 @@
-import { nameOf, withoutFolder } from '../names.ts';
+import { isFile, nameOf, withoutFolder } from '../names.ts';
 import { type Reading, total } from '../reading.ts';
 import { Outline } from './outline.ts';
 
@@ -43,7 +43,7 @@ export function readTap(lines: string[]): Reading {
     const title = text.replace(/ # time=.*| in \d+ms$/, '');
     // Tape names a test in a comment. In other dialects a comment is a message, which varies.
     const group = versions > 0 && !dash && !heading ? comment : undefined;
-    const own = title === path ? undefined : title || 'unnamed test';
+    const own = path && isFile(title, path) ? undefined : title || 'unnamed test';
     const name = nameOf(path && withoutFolder(path), group, ...outline.names, own);
     failures.push(name.replaceAll('\\#', '#'));
   }
