@@ -58,11 +58,11 @@ describe.each(Object.entries(RECORDED))('%s', (runner, { green, red, failures, u
 
 describe('failures', () => {
   it.each(['node20-tap', 'node24-tap', 'node20-spec', 'node24-spec'])(
-    'include hooks, timeouts and a parent with an error of its own, in %s',
+    'include late errors, hooks, timeouts and a parent with an error of its own, in %s',
     (runner) => {
       const names = ['both', 'both > child', 'quotes', 'setup', 'setup > never', 'slow'];
       expect(read(`${runner}/edges`).tests).toEqual({
-        failures: names.map((name) => `a.test.mjs > ${name}`),
+        failures: ['a.test.mjs', ...names.map((name) => `a.test.mjs > ${name}`)],
         passed: 1,
       });
     },

@@ -1,5 +1,6 @@
 import { isFile, nameOf, withoutFolder } from '../names.ts';
 import { type Reading, total } from '../reading.ts';
+import { withLateErrors } from './late-errors.ts';
 import { Outline } from './outline.ts';
 
 const RESULT = /^( *)([✔✖⚠﹣]) (.*?)(?:( \([\d.]+ms\))( # .*)?| (# (?:TODO|SKIP)))?$/;
@@ -50,5 +51,9 @@ export function readNodeSpec(lines: string[]): Reading {
     .map(({ path, suites, title }) =>
       nameOf(path && withoutFolder(path), ...suites, path && isFile(title, path) ? '' : title),
     );
-  return { failures, passed: total(lines, /^ℹ pass (\d+)$/), passLines };
+  return {
+    failures: withLateErrors(failures, lines),
+    passed: total(lines, /^ℹ pass (\d+)$/),
+    passLines,
+  };
 }

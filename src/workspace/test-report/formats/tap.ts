@@ -1,5 +1,7 @@
+import { basename } from 'node:path';
 import { isFile, nameOf, withoutFolder } from '../names.ts';
 import { type Reading, total } from '../reading.ts';
+import { withLateErrors } from './late-errors.ts';
 import { Outline } from './outline.ts';
 
 const POINT = /^( *)(not )?ok(?: \d+)?( -)?(?: (\S.*))?$/;
@@ -51,7 +53,9 @@ export function readTap(lines: string[]): Reading {
   const plans = lines.filter((line) => PLAN.test(line)).length;
   const stoppedEarly = versions > plans || points < total(lines, PLAN);
   if (stoppedEarly) failures.push('the TAP run did not finish');
-  return { failures, passed, passLines, stoppedEarly };
+  // The other names come from absolute paths, which keep no folder.
+  const all = withLateErrors(failures, lines, basename);
+  return { failures: all, passed, passLines, stoppedEarly };
 }
 
 /** The block is skipped as a whole, since an error's text in it may look like results. */
