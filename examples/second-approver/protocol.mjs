@@ -8,6 +8,7 @@ import {
   extendMachine,
   find,
   isIn,
+  keep,
   LEAD,
   noteOf,
   OUTSIDE,
@@ -47,6 +48,7 @@ const task = extendMachine(
                   target: 'in_review',
                   actions: withEvent('noteCommit'),
                 },
+                { guard: withEvent('needsConfirming'), target: 'rejected' },
                 { target: 'rejected', actions: 'countFailedTry' },
               ],
             },
@@ -139,8 +141,13 @@ const review = createMachine({
       send(at.task(context.task), { type: 'ABANDON', reason: NO_REVIEWER }),
     ),
     // A ticket that is left open, or failed, would count against the run.
-    withdraw: outbox(({ context: { ticket } }) =>
-      ticket ? send(at.task(ticket), { type: 'CANCEL_TASK', caller }) : [],
+    withdraw: outbox(({ context: { task, ticket } }) =>
+      ticket
+        ? [
+            keep('replacedBy', [task], ticket),
+            send(at.task(ticket), { type: 'CANCEL_TASK', caller }),
+          ]
+        : [],
     ),
   },
 });

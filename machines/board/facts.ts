@@ -1,9 +1,8 @@
-import { isIn } from '../open-types.ts';
 import { type Address, at, listed } from '../shared/addresses.ts';
 import { depthsOf, leadsTo, urgencyOf } from '../shared/graph.ts';
 import { all, find, noteOf, runIs, settingsOf, tagged } from '../shared/select.ts';
 import type { Signal } from '../shared/signals.ts';
-import type { View } from '../shared/view.ts';
+import { isIn, type View } from '../shared/view.ts';
 import type { TaskSpec } from '../shared/work.ts';
 import type { BoardEvent, BoardFacts } from './types.ts';
 import { FLAWS } from './wording.ts';

@@ -158,7 +158,12 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
         CHECKED: [
           { guard: not('attemptsAreCurrent'), target: 'idle', actions: [announce, 'dropBatch'] },
           {
-            guard: and(['taskChecksPassed', 'noTestGetsWorse', 'baseTestsStillPass']),
+            guard: and([
+              'taskChecksPassed',
+              'tipStaysGreen',
+              'redTipGetsNoWorse',
+              'baseTestsStillPass',
+            ]),
             target: 'landing',
             actions: accept,
           },
@@ -187,7 +192,12 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
         CHECKED: [
           { guard: not('attemptsAreCurrent'), target: 'idle', actions: [announce, 'dropBatch'] },
           {
-            guard: and(['taskChecksPassed', 'noTestGetsWorse', 'baseTestsStillPass']),
+            guard: and([
+              'taskChecksPassed',
+              'tipStaysGreen',
+              'redTipGetsNoWorse',
+              'baseTestsStillPass',
+            ]),
             target: 'landing',
             actions: ['announceFlake', ...accept],
           },

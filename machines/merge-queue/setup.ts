@@ -54,7 +54,10 @@ export const mergeQueueSetup = setup({
     rulesAllowTheChecks: (_, { forbidden }: Signal<'CHECKS_JUDGED'>) => forbidden === null,
     attemptsAreCurrent: ({ event }) => event.facts.batchIsCurrent,
     taskChecksPassed: (_, { failure }: Signal<'CHECKED'>) => failure === null,
-    noTestGetsWorse: ({ event }, checked: Checked) => !makesTheTipWorse(checked, event.facts.tip),
+    tipStaysGreen: ({ event: { facts } }, checked: Checked) =>
+      facts.tip?.passed === false || !makesTheTipWorse(checked, facts.tip),
+    redTipGetsNoWorse: ({ event: { facts } }, checked: Checked) =>
+      facts.tip?.passed !== false || !makesTheTipWorse(checked, facts.tip),
     baseTestsStillPass: (_, checked: Checked) => !weakensTests(checked),
     failsAnew: ({ event }, { run }: Checked) => run !== null && addsFailures(run, event.facts.tip),
     hasSeveralSuspects: ({ context }) => context.batch.length > 1,

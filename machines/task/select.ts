@@ -1,7 +1,6 @@
-import { isIn } from '../open-types.ts';
 import { at, listed } from '../shared/addresses.ts';
 import { all, find, noteOf } from '../shared/select.ts';
-import type { View } from '../shared/view.ts';
+import { isIn, type View } from '../shared/view.ts';
 import type { Lease } from '../shared/work.ts';
 import type { TaskContext } from './types.ts';
 

@@ -132,7 +132,7 @@ describe('the oracle notices when', () => {
       'a red check lands',
       'merge-queue',
       { guards: { tipStaysGreen: always } },
-      'a submission goes back to its author',
+      'a failure is confirmed before anyone is blamed',
     ],
     [
       'a shutdown is forced late',

@@ -28,6 +28,7 @@ const NEVER_STORED = [
   ...['plan-gate pending.submitted', 'plan-gate closed'],
   'approval drafted',
   'merge-queue judging.screening',
+  ...['final-review requested', 'final-review over'],
 ];
 
 function shapesIn(format) {

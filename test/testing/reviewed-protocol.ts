@@ -27,6 +27,7 @@ const task = extendMachine(
                   target: 'reviewing',
                   actions: withEvent('noteCommit'),
                 },
+                { guard: withEvent('needsConfirming'), target: 'rejected' },
                 { target: 'rejected', actions: 'countFailedTry' },
               ],
             },
@@ -62,7 +63,10 @@ const review = setup({
     askForReview: emit(({ context }) =>
       asTheUser('board', { type: 'CREATE_TASKS', tasks: [specOf(context.id)], forbidden: [] }),
     ),
-    withdraw: emit(({ context }) => asTheUser(`task:${context.id}`, { type: 'CANCEL_TASK' })),
+    withdraw: emit(({ context }) => [
+      keep('replacedBy', [context.task], context.id),
+      asTheUser(`task:${context.id}`, { type: 'CANCEL_TASK' }),
+    ]),
     pass: emit(({ context }) => send(`task:${context.task}`, { type: 'PASSED' })),
     sendBack: emit(({ context }) =>
       send(`task:${context.task}`, {

@@ -34,10 +34,10 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
     return { type: 'PREPARED' };
   },
 
-  async 'merge.build'({ tip, submissions }, { branch, view }) {
+  async 'merge.build'({ tip, submissions }, { branch, view, workspace }) {
     const described = submissions.map((one) => ({
       ...one,
-      message: commitMessage(view, one.task),
+      message: workspace.mask(commitMessage(view, one.task)),
     }));
     return { type: 'MERGED', ...(await branch.merge(tip, described)) };
   },

@@ -18,6 +18,8 @@ export interface ScriptedScenario {
   settings?: Partial<Settings>;
   /** The tools that a teammate's role is limited to, by role. */
   roles?: Record<string, string[]>;
+  /** Whether the run's check fails, in one named test, before any work. */
+  startsRed?: boolean;
   /** Played first. */
   given?: Thread;
   threads: Thread[];

@@ -87,11 +87,11 @@ export class Script {
   }
 
   get start(): Offer {
-    const { settings, roles } = this.#scenario;
+    const { settings, roles, startsRed } = this.#scenario;
     const choice: Start = {
       type: 'start',
       goal: 'The goal.',
-      base: 'base',
+      base: startsRed ? 'base!' : 'base',
       settings: { ...DEFAULT_SETTINGS, ...settings },
       roles,
     };

@@ -85,6 +85,7 @@ export function letGo(s: State, task: Task, step: Task['fate'] | 'completed'): v
     answer(owner, 'complete_task', true);
     post(s.lead, 'result', task.owner, task.wakesLead ? 'now' : 'when all is still');
   }
+  if (step === 'failed') task.hasFailed = true;
   if (step === 'failed') post(s.lead, 'error', task.owner, 'now');
   if (step === 'completed' || step === 'failed') s.chatter = 0;
 
@@ -145,6 +146,18 @@ export const boardTools: Record<string, Tool> = {
     if (!isSound(s.tasks.map((one) => (one === task ? { ...one, blockedBy } : one)))) return false;
 
     const state = stateOf(s, task);
+    const { may_change, replaced_by } = call.input;
+    task.replacedBy = replaced_by ?? task.replacedBy;
+    if (may_change && state === 'in_progress')
+      post(
+        holderOf(s, task) as Teammate,
+        'message',
+        call.by,
+        'now',
+        `Your task may now change these protected files: ${may_change}.`,
+      );
+    if ((may_change ?? replaced_by) && (action === 'amend' || state === 'cancelled')) return true;
+
     if (action === 'cancel') {
       if (['landing', 'lease.close', 'completed', 'cancelled'].includes(task.step)) return false;
       if (isHeld(task)) revoke(s, task, 'cancelled');
@@ -178,8 +191,16 @@ export const boardTools: Record<string, Tool> = {
   },
 
   complete_task(s, call) {
-    const task = teammateOf(s, call.by)?.task;
+    const { task, batch = [], unread = [] } = teammateOf(s, call.by) ?? {};
     if (!task || !isOpen(task.gate)) return false;
+
+    const hasFailure = batch.some(
+      ({ name, step }) => ['write_file', 'bash'].includes(name) && step === 'error',
+    );
+    const hasOrders = unread.some(
+      ({ type, from }) => type === 'message' && ['user', 'lead'].includes(from),
+    );
+    if (hasFailure || hasOrders) return false;
 
     if (task.readOnly) letGo(s, task, 'completed');
     else task.step = 'lease.commit';

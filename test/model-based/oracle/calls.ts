@@ -1,6 +1,7 @@
 import type { End } from '../../../src/verify/surroundings/choice.ts';
 import { approvalTools, ask, mayChangeThings } from './approvals.ts';
 import { boardTools } from './board.ts';
+import { submitReview } from './review.ts';
 import {
   type Call,
   membersOf,
@@ -34,6 +35,7 @@ const TEAM_TOOLS: Record<string, Tool | undefined> = {
   ...approvalTools,
   ...teamTools,
   subagent,
+  submit_review: submitReview,
 };
 
 function firstStepOf(s: State, call: Call): Call['step'] {

@@ -22,7 +22,7 @@ export function leaseEffectEnds(s: State, task: Task, as: End['as']): void {
 
 /** A conflict with another's work is no failed try. */
 function sendBack(s: State, task: Task, why: End['as']): void {
-  if (why !== 'conflict') task.failedTries += 1;
+  if (why !== 'conflict' && why !== 'unconfirmed') task.failedTries += 1;
 
   if (task.failedTries === s.settings.taskTries) revoke(s, task, 'failed');
   else if (why === 'lost' || !holderOf(s, task)) revoke(s, task, 'unclaimed');
@@ -32,13 +32,29 @@ function sendBack(s: State, task: Task, why: End['as']): void {
 export const needsJudging = (tasks: Task[]) => tasks.some((task) => task.hasModelsCheck);
 
 export function mergeEffectEnds(s: State, as: End['as']): void {
-  const { step, tasks } = s.merge as NonNullable<State['merge']>;
-  const verdict = s.settings.check ? { check: s.settings.check, isGreen: as !== 'red' } : null;
+  const merge = s.merge as NonNullable<State['merge']>;
+  const { step, tasks, isSecondLook } = merge;
+  const { check, setup } = s.settings;
+  const isFinal = Boolean(!setup || isSecondLook || merge.isFromScratch);
+  const isGreen = as !== 'red' && as !== 'timeout' && !s.startsRed;
+  const wasRed = check !== null && s.knownRed === check;
   s.merge = null;
 
+  // Guarantee 24: nothing counts as a new failure until it has been seen twice.
+  const lookAgain = () => {
+    s.merge = { step, tasks, isSecondLook: true };
+  };
+  const believe = () => {
+    s.tip = check ? { check, isGreen, isFinal } : null;
+    s.knownRed = isGreen ? null : check;
+  };
+
   if (step === 'check tip') {
-    s.tip = verdict;
-    if (verdict && s.settings.lead === 'model') post(s.lead, 'base_checked', 'runtime', 'never');
+    if (!isGreen && !wasRed && !isSecondLook) return lookAgain();
+
+    const isNews = check && s.tip?.check !== check;
+    if (isNews && s.settings.lead === 'model') post(s.lead, 'base_checked', 'runtime', 'never');
+    believe();
   } else if (step === 'build') {
     const [conflicted] = tasks.splice(0, as === 'conflict' ? 1 : 0);
     if (conflicted?.step === 'submitted') sendBack(s, conflicted, as);
@@ -48,17 +64,23 @@ export function mergeEffectEnds(s: State, as: End['as']): void {
   } else if (step === 'land') {
     for (const task of tasks) letGo(s, task, 'completed');
     s.largestBatch = Number.POSITIVE_INFINITY;
+    s.hasUnreviewedWork = true;
   } else if (tasks.every((task) => task.step === 'submitted')) {
-    // The run's check binds only while the tip is green.
-    const isRed = step === 'judge' || as === 'red task check' || (as === 'red' && s.tip?.isGreen);
+    const isRed = step === 'judge' || (as === 'red' ? check !== null && !wasRed : as !== undefined);
+    const hungBefore = as === 'timeout' && s.suspects.includes(tasks[0]);
 
     if (!isRed) {
       for (const task of tasks) task.step = 'landing';
       s.merge = { step: 'land', tasks };
-      s.tip = verdict;
+      believe();
+    } else if (tasks.length > 1 && as === 'timeout') {
+      s.suspects.push(...tasks);
     } else if (tasks.length > 1) {
       s.largestBatch = Math.ceil(tasks.length / 2);
+    } else if (step === 'check' && !isSecondLook && !hungBefore) {
+      lookAgain();
     } else {
+      if (as === 'timeout') s.suspects.push(...tasks);
       sendBack(s, tasks[0], as);
       s.largestBatch = Number.POSITIVE_INFINITY;
     }
@@ -69,16 +91,43 @@ export function tipIsChecked(s: State): boolean {
   return s.settings.check === null || s.settings.check === s.tip?.check;
 }
 
-/** One merge at a time. The tip is checked first, and then, once nothing is being committed, all that waits. */
-export const mergeWhatWaits: Rule = (s) => {
-  if (s.merge || s.pause || !(s.hasBranch || s.ending)) return false;
-  const tasks = s.submitted.filter(({ step }) => step === 'submitted').slice(0, s.largestBatch);
+/** Guarantee 23. */
+export function hasFinalVerdict(s: State): boolean {
+  return s.settings.check === null || (tipIsChecked(s) && s.tip?.isFinal === true);
+}
 
-  if (!tipIsChecked(s)) s.merge = { step: 'check tip', tasks: [] };
+export function hurry(s: State): void {
+  const hasChecks = s.settings.check !== null || s.tasks.some((task) => task.hasModelsCheck);
+  if (hasChecks) s.givesUpAt ??= s.now + s.settings.graceMs;
+}
+
+export const giveUpChecks: Rule = (s) => {
+  if (s.hasGivenUp || s.givesUpAt === null || s.now < s.givesUpAt) return false;
+
+  s.hasGivenUp = true;
+  if (s.merge?.step !== 'land') s.merge = null;
+  return true;
+};
+
+/** One merge at a time. The tip is checked first, and then, once nothing is being committed, all that waits. */
+export function mergeWhatWaits(s: State, verdictIsDue: boolean): boolean {
+  if (s.merge || s.pause || !(s.hasBranch || s.ending)) return false;
+
+  const line = s.submitted.filter(({ step }) => step === 'submitted').slice(0, s.largestBatch);
+  const firstSuspect = line.findIndex((task) => s.suspects.includes(task));
+  const tasks = firstSuspect < 0 ? line : line.slice(0, firstSuspect || 1);
+
+  if (s.hasGivenUp) {
+    for (const task of line) revoke(s, task, 'unclaimed');
+    return line.length > 0;
+  }
+
+  if (!tipIsChecked(s) || (verdictIsDue && !hasFinalVerdict(s)))
+    s.merge = { step: 'check tip', tasks: [], isFromScratch: verdictIsDue };
   else if (tasks.length > 0 && !s.tasks.some(({ step }) => step === 'lease.commit'))
     s.merge = { step: 'build', tasks };
   return s.merge !== null;
-};
+}
 
 export function mergeEffectsOf({ merge }: State): string[] {
   if (!merge) return [];

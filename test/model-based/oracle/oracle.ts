@@ -7,12 +7,15 @@ import { isHeld, stateOf } from './board.ts';
 import { isRepeatable, startCall, toolEffectEnds } from './calls.ts';
 import { callTheModel, chargeLostCall, startClock, taskLimits } from './caps.ts';
 import {
+  giveUpChecks,
+  hurry,
   leaseEffectEnds,
   mergeEffectEnds,
   mergeEffectsOf,
   mergeWhatWaits,
   needsJudging,
 } from './merging.ts';
+import { briefEnds } from './review.ts';
 import * as run from './run.ts';
 import {
   type Agent,
@@ -43,8 +46,8 @@ type TieBreaks = Pick<Observation, 'effects' | 'tasks'>;
 export class Oracle {
   readonly #s: State;
 
-  constructor(settings: Settings) {
-    this.#s = newState(settings);
+  constructor(settings: Settings, startsRed: boolean) {
+    this.#s = newState(settings, startsRed);
     startClock(this.#s);
     if (settings.lead === 'model') this.#s.lead.turn = 'model.call';
   }
@@ -63,7 +66,8 @@ export class Oracle {
       ...shutdownRules,
       () => run.handOutWork(s, host.tasks),
       run.reportIdle,
-      mergeWhatWaits,
+      giveUpChecks,
+      () => mergeWhatWaits(s, run.verdictIsDue(s)),
       run.wakeTheLead,
       run.pauseOrClose,
       run.finishIfNothingLanded,
@@ -162,6 +166,9 @@ function obey(s: State, order: Command, call: (name: string, input?: object) => 
     const isAtWork = s.lead.turn !== 'over' && !s.lead.stopped;
     call('hush').step = isAtWork ? 'ok' : 'error';
     stopTurn(s.lead);
+  } else if (order.command === 'review') {
+    call('review');
+    s.settings = { ...s.settings, review: true };
   } else if (order.command !== 'stop') {
     const approve = order.command === 'approve';
     startCall(s, call('review_plan', { request_id: order.id, approve, always: order.always }));
@@ -170,6 +177,7 @@ function obey(s: State, order: Command, call: (name: string, input?: object) => 
   } else {
     const wasPaused = s.pause !== null;
     call('stop');
+    if (!order.patient) hurry(s);
     run.close(s, run.nobodyCanMove(s) ? 'over' : 'stopped');
 
     // A paused run is finished by a new process.
@@ -189,7 +197,8 @@ function warnOfLostWork(s: State, id: string): void {
 
 /** Guarantee 19. A model call is made again and counts in full. A write never runs twice. */
 function recover(s: State): void {
-  if (s.merge?.step === 'check' && needsJudging(s.merge.tasks)) s.merge.step = 'judge';
+  if (s.merge?.step === 'check' && needsJudging(s.merge.tasks))
+    s.merge = { step: 'judge', tasks: s.merge.tasks };
 
   for (const agent of agentsOf(s).filter(isCalling)) {
     chargeLostCall(s, agent);
@@ -210,6 +219,7 @@ function effectEnds(s: State, end: End): void {
   if (kind.startsWith('lease')) leaseEffectEnds(s, taskOf(s, subject) as Task, end.as);
   if (kind.startsWith('merge') && !s.merge) run.finish(s);
   else if (kind.startsWith('merge')) mergeEffectEnds(s, end.as);
+  if (kind === 'review.brief') briefEnds(s);
   if (kind === 'branch.create') s.hasBranch = true;
 }
 
@@ -223,6 +233,7 @@ function effectsOf(s: State): string[] {
       .filter(({ step }) => /^(tool|lease)\./.test(step))
       .map(({ step, id }) => `${step} ${id}`),
     ...mergeEffectsOf(s),
+    ...(s.review?.step === 'brief' ? ['review.brief'] : []),
     ...(run.mayFinish(s) ? ['merge.land'] : []),
   ];
 }

@@ -1,6 +1,7 @@
 import { plansUnderReview, withdrawHostRequests } from './approvals.ts';
 import { claim, mayClaim, revoke, stateOf } from './board.ts';
-import { tipIsChecked } from './merging.ts';
+import { hasFinalVerdict } from './merging.ts';
+import { endReview, isReviewing, startReview } from './review.ts';
 import {
   agentsOf,
   hasUrgentMail,
@@ -36,6 +37,7 @@ function teamCanMove(s: State): boolean {
     s.tasks.some((task) => ['integrating', 'releasing'].includes(stateOf(s, task))) ||
     s.shutdowns.some(({ state }) => state === 'pending') ||
     s.subagents.some(({ cut }) => cut) ||
+    isReviewing(s) ||
     waitsForTheUser(s)
   );
 }
@@ -98,6 +100,7 @@ export function close(s: State, ending: NonNullable<State['ending']>): void {
   withdrawHostRequests(s);
   s.lead.stopped = true;
   stopTurn(s.lead);
+  endReview(s);
 
   for (const teammate of s.teammates) if (!teammate.stopped) askToStop(s, teammate, 'runtime');
 }
@@ -108,11 +111,27 @@ const unfinishedOf = (s: State) =>
     .filter((one) => !['completed', 'cancelled'].includes(one));
 const tipIsRed = (s: State) => s.settings.check !== null && !s.tip?.isGreen;
 
+const reviewIsDue = (s: State) => s.settings.review && s.hasUnreviewedWork;
+const isQuiet = (s: State) => !teamCanMove(s) && s.teammates.every(hasLeft);
+
+/** Guarantee 27. */
+const droppedAFailure = (s: State) =>
+  s.tasks.some(
+    ({ step, hasFailed, replacedBy }) =>
+      step === 'cancelled' &&
+      hasFailed &&
+      !replacedBy?.every((id) => s.tasks.find((task) => task.id === id)?.step === 'completed'),
+  );
+
 export const isVerifying = (s: State) => s.settings.ending === 'automatic' && nobodyCanMove(s);
+export const verdictIsDue = (s: State) =>
+  s.ending ? isQuiet(s) : isVerifying(s) && !reviewIsDue(s) && !s.teammates.some(isListening);
 
 export const pauseOrClose: Rule = (s) => {
   if (!isRunning(s)) return false;
   const listeners = s.teammates.filter(isListening);
+  const hasTrouble =
+    unfinishedOf(s).length > 0 || (tipIsRed(s) && (!s.startsRed || s.secondChances === 2));
 
   if (waitsForTheUser(s) && s.settings.onAsk === 'deny') {
     pause(s, 'approval');
@@ -122,9 +141,11 @@ export const pauseOrClose: Rule = (s) => {
     s.chatter = 0;
   } else if (nobodyCanMove(s) && listeners.length > 0) {
     for (const listener of listeners) remind(s, listener);
+  } else if (nobodyCanMove(s) && reviewIsDue(s)) {
+    startReview(s);
   } else if (!isVerifying(s) || s.merge) {
     return false;
-  } else if ((tipIsRed(s) || unfinishedOf(s).length > 0) && hasModelLead(s) && s.secondChances) {
+  } else if (hasTrouble && hasModelLead(s) && s.secondChances) {
     s.secondChances -= 1;
     post(s.lead, 'error', 'runtime', 'now');
   } else {
@@ -138,17 +159,28 @@ function outcomeOf(s: State): string {
   const nobodyTookThem = unfinished.every((state) => state === 'pending' || state === 'blocked');
 
   if (s.ending === 'stalled') return 'stalled';
-  if (unfinished.length === 0 && (s.ending === 'over' || s.settings.ending === 'manual')) {
-    return s.leadFailed || tipIsRed(s) ? 'failed' : 'done';
+  if (s.ending === 'over' && unfinished.length > 0 && nobodyTookThem) return 'stalled';
+  if (droppedAFailure(s)) return 'partial';
+
+  const ranToItsEnd = hasFinalVerdict(s) && (s.ending === 'over' || s.settings.ending === 'manual');
+  if (unfinished.length === 0 && ranToItsEnd) {
+    if (s.leadFailed || (tipIsRed(s) && !s.startsRed)) return 'failed';
+    return tipIsRed(s) ? 'inherited' : 'done';
   }
-  if (s.ending === 'over' && nobodyTookThem) return 'stalled';
   return s.tasks.some(({ step }) => step === 'completed') ? 'partial' : 'failed';
 }
 
 /** A run may finish once it has a branch with a checked tip, and nothing is under way. */
 export function mayFinish(s: State): boolean {
-  const isQuiet = !s.merge && !teamCanMove(s) && !agentsOf(s).some(isCalling);
-  return Boolean(s.ending && !s.outcome && !s.pause && s.hasBranch && tipIsChecked(s) && isQuiet);
+  const isOver = !s.merge && !teamCanMove(s) && !agentsOf(s).some(isCalling);
+  return Boolean(
+    s.ending &&
+      !s.outcome &&
+      !s.pause &&
+      s.hasBranch &&
+      (hasFinalVerdict(s) || s.hasGivenUp) &&
+      isOver,
+  );
 }
 
 export function finish(s: State): void {

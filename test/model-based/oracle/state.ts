@@ -21,6 +21,7 @@ export interface State {
 
   lead: Agent;
   leadFailed: boolean;
+  leadWasAsked: boolean;
   teammates: Teammate[];
   subagents: Agent[];
   calls: Call[];
@@ -29,9 +30,26 @@ export interface State {
   tasks: Task[];
   /** In the order of their last submission. */
   submitted: Task[];
-  merge: { step: 'build' | 'judge' | 'check' | 'land' | 'check tip'; tasks: Task[] } | null;
+  merge: {
+    step: 'build' | 'judge' | 'check' | 'land' | 'check tip';
+    tasks: Task[];
+    isSecondLook?: boolean;
+    isFromScratch?: boolean;
+  } | null;
   largestBatch: number;
-  tip: { check: string; isGreen: boolean } | null;
+  /** Those that were in a check that timed out. */
+  suspects: Task[];
+  startsRed: boolean;
+  tip: { check: string; isGreen: boolean; isFinal: boolean } | null;
+  /** The check that failed when it last ran on the tip. */
+  knownRed: string | null;
+  /** When a stop gives checks up. */
+  givesUpAt: number | null;
+  hasGivenUp: boolean;
+
+  review: { step: 'brief' | 'reading' | 'over'; wasReminded: boolean; reviewer?: Agent } | null;
+  reviews: number;
+  hasUnreviewedWork: boolean;
 
   approvals: Approval[];
   shutdowns: Shutdown[];
@@ -106,6 +124,8 @@ export interface Task {
   attempt: number;
   failedTries: number;
   retries: number;
+  hasFailed?: boolean;
+  replacedBy?: string[];
   spent: number;
   /** When its owner began the current try. */
   startedAt: number;
@@ -153,7 +173,7 @@ export function newAgent(name: string): Agent {
   };
 }
 
-export function newState(settings: Settings): State {
+export function newState(settings: Settings, startsRed: boolean): State {
   return {
     settings,
     now: 0,
@@ -168,6 +188,7 @@ export function newState(settings: Settings): State {
     throttledUntil: null,
     lead: newAgent('lead'),
     leadFailed: false,
+    leadWasAsked: false,
     teammates: [],
     subagents: [],
     calls: [],
@@ -176,7 +197,15 @@ export function newState(settings: Settings): State {
     submitted: [],
     merge: null,
     largestBatch: Number.POSITIVE_INFINITY,
+    suspects: [],
+    startsRed,
     tip: null,
+    knownRed: null,
+    givesUpAt: null,
+    hasGivenUp: false,
+    review: null,
+    reviews: 0,
+    hasUnreviewedWork: false,
     approvals: [],
     shutdowns: [],
   };

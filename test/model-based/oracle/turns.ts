@@ -1,6 +1,7 @@
 import type { End } from '../../../src/verify/surroundings/choice.ts';
 import { revoke } from './board.ts';
 import { mayOverlap, startCall } from './calls.ts';
+import { endReview, isReviewer, reviewerFallsSilent } from './review.ts';
 import {
   type Agent,
   agentsOf,
@@ -58,12 +59,25 @@ function takeReply(s: State, agent: Agent, { calls = [], as }: Ending): void {
   else if (as !== 'unfinished') endTurn(s, agent, justAsked);
 }
 
+/** With nobody to watch, a Lead that has only talked is asked once whether that was all. */
+function leadFallsSilent(s: State): void {
+  const onlyTalked = s.tasks.length === 0 && !s.calls.some(({ by }) => by === 'lead');
+
+  if (onlyTalked && s.settings.ending === 'automatic' && !s.leadWasAsked) {
+    s.leadWasAsked = true;
+    s.lead.turn = 'wants the model';
+  } else {
+    s.leadFailed = false;
+  }
+}
+
 function endTurn(s: State, agent: Agent, justAsked: boolean): void {
   const teammate = teammateOf(s, agent.name);
   agent.turn = 'over';
 
-  if (agent.parent) agent.parent.step = 'ok';
-  else if (!teammate) s.leadFailed = false;
+  if (isReviewer(agent)) reviewerFallsSilent(s, agent);
+  else if (agent.parent) agent.parent.step = 'ok';
+  else if (!teammate) leadFallsSilent(s);
   else if (!teammate.task) post(s.lead, 'result', agent.name, 'when all is still', 'prose');
   else if (!justAsked && !hasUrgentMail(agent) && teammate.task.gate?.state !== 'pending') {
     remind(s, teammate);
@@ -107,7 +121,8 @@ export function failTurn(s: State, agent: Agent): void {
   stopTurn(agent);
   if (teammate) Object.assign(agent, { hasReplied: false, mustCompact: false });
 
-  if (agent.parent) agent.parent.step = 'error';
+  if (isReviewer(agent)) endReview(s);
+  else if (agent.parent) agent.parent.step = 'error';
   else if (!teammate) s.leadFailed = true;
   else if (teammate.task) revoke(s, teammate.task, 'failed');
   else post(s.lead, 'error', agent.name, 'now');

@@ -3,11 +3,13 @@ import { permissionScenarios } from './permissions.ts';
 import { runScenarios } from './run.ts';
 import { taskScenarios } from './tasks.ts';
 import { teamScenarios } from './team.ts';
+import { verdictScenarios } from './verdict.ts';
 
 /** Between them, these take every transition of the built-in charts. */
 export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...taskScenarios,
   ...teamScenarios,
   ...permissionScenarios,
+  ...verdictScenarios,
   ...runScenarios,
 };

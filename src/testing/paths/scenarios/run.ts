@@ -128,7 +128,7 @@ export const runScenarios: Record<string, ScriptedScenario> = {
     threads: [
       [oneOf(lead.calls(create(task('a'))), lead.calls(read))],
       times(3, lead.speaks),
-      [oneOf(ends('merge.check', 'red'), tell('lead'))],
+      [oneOf(ends('merge.check', 'red'), tell('lead')), ends('merge.check', 'red')],
     ],
     slow: ['merge.check'],
   },
@@ -148,7 +148,7 @@ export const runScenarios: Record<string, ScriptedScenario> = {
 
   'a red base is checked again when a resume brings a port': {
     settings: CHECKED,
-    given: [ends('merge.check', 'red')],
+    given: times(2, ends('merge.check', 'red')),
     threads: [times(2, oneOf(restart(), restart({ forward: [5432] })))],
   },
 

@@ -117,9 +117,10 @@ export const taskScenarios: Record<string, ScriptedScenario> = {
         3,
         ann.calls(complete),
         oneOf(
-          ...(['empty', 'unresolved', 'lost'] as const).map((as) => ends('lease.commit', as)),
+          ...(['empty', 'unresolved', 'lost', 'unconfirmed'] as const).map((as) =>
+            ends('lease.commit', as),
+          ),
           ends('merge.build', 'conflict'),
-          ends('merge.check a', 'red'),
         ),
       ),
     ],
@@ -137,7 +138,10 @@ export const taskScenarios: Record<string, ScriptedScenario> = {
 
   "the rules judge a model's check before it runs": {
     given: [annIdle, lead.calls(create(task('a', { check: 'own' }))), ann.calls(complete)],
-    threads: [[oneOf(ends('merge.judge', 'deny'), restart())], [lead.calls(cancel('a'))]],
+    threads: [
+      [oneOf(ends('merge.judge', 'deny'), ends('merge.check', 'red task check')), restart()],
+      [lead.calls(cancel('a'))],
+    ],
     slow: ['merge.judge', 'merge.check'],
   },
 
