@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { Authorship } from './authorship.ts';
 import { digestOf } from './digest.ts';
 import { CommandGit } from './git/command-git.ts';
 import { LIST_DEPENDENCY_FILES } from './git/lockfiles.ts';
@@ -8,6 +9,7 @@ import type { Repository } from './git/repository.ts';
 import { Worktree } from './git/worktree.ts';
 import type { Includes } from './includes.ts';
 import { type Layout, siteName } from './layout.ts';
+import { warningFor } from './left-out.ts';
 import { removeTree } from './remove-tree.ts';
 import { PrivateHome } from './sandbox/home.ts';
 import type { Installer } from './set-up/installer.ts';
@@ -38,6 +40,7 @@ export class Checkout {
   readonly home: PrivateHome;
   readonly worktree: Worktree;
   readonly git: CommandGit;
+  readonly authorship: Authorship;
   readonly #context: CheckoutContext;
 
   constructor(context: CheckoutContext, slot: number) {
@@ -48,6 +51,7 @@ export class Checkout {
     this.tempDir = join(layout.temp, siteName(slot));
     this.privateDir = join(layout.private, siteName(slot));
     this.home = new PrivateHome(this.privateDir);
+    this.authorship = new Authorship(this.root);
     this.#context = context;
 
     this.worktree = new Worktree(repository, this.root, (argv, writable) =>
@@ -115,14 +119,20 @@ export class Checkout {
     worktree.provided = new Set(included.flatMap(withFolders));
   }
 
-  /** A file that set-up made becomes work, to be committed, once an agent writes it on purpose. */
-  adopt(path: string): void {
+  /**
+   * A file that an agent writes on purpose is work, even if set-up made it. Returns a warning if
+   * no commit will have it all the same.
+   */
+  async adopt(path: string): Promise<string | null> {
     const { worktree } = this;
-    const file = relative(this.root, resolve(this.root, path));
-    if (!worktree.provided.has(file) || this.#context.includes.has(file)) return;
+    const [file] = this.authorship.note('written', [path]);
+    if (!file) return null;
 
-    worktree.installed = null;
-    worktree.provided = new Set([...worktree.provided].filter((other) => other !== file));
+    if (worktree.provided.has(file) && !this.#context.includes.has(file)) {
+      worktree.installed = null;
+      worktree.provided = new Set([...worktree.provided].filter((other) => other !== file));
+    }
+    return warningFor(worktree, file);
   }
 
   async remove(): Promise<void> {

@@ -1,17 +1,21 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { Checkout } from './checkout.ts';
+import type { Checkout, CheckoutContext } from './checkout.ts';
 import { commitTree, resolveCommit, treeOf } from './git/commits.ts';
 import { mergeWork } from './git/generated.ts';
 import { RecordFile } from './git/record.ts';
 import { leaseRef, updateRefs } from './git/refs.ts';
 import { changedFiles, type Repository } from './git/repository.ts';
+import type { Staged } from './git/stage.ts';
 import { BrokenWorktreeError } from './git/worktree-git.ts';
+import type { Includes } from './includes.ts';
+import { Leaks } from './leaks.ts';
+import { concernsAbout } from './left-out.ts';
 import type { Lease, Setup, Submission } from './workspace.ts';
 
 /** The markers of our own merges, so that a file about conflicts is not taken for one. */
-const MARKER = /^(<{7,} refs\/partitur\/|>{7,} [0-9a-f]{40})/m;
+const MARKER = /^(<{7,} refs\/partitur\/|[<>]{7,} [0-9a-f]{40})/m;
 
 const recordSchema = z.object({
   task: z.string(),
@@ -21,7 +25,14 @@ const recordSchema = z.object({
   /** The files that conflicted when it did. */
   conflicts: z.array(z.string()),
   /** The merged tree, until the files are known to hold it. */
-  incoming: z.object({ tree: z.string(), generated: z.array(z.string()) }).nullable(),
+  incoming: z
+    .object({
+      tree: z.string(),
+      generated: z.array(z.string()),
+      /** What is in no tree, and must stay. */
+      spare: z.array(z.string()).default([]),
+    })
+    .nullable(),
   /** The last save, which is reused while nothing changes. */
   saved: z.object({ tree: z.string(), commit: z.string() }).nullable(),
   /** Whether the worktree was lost and made again since the lease last used it. */
@@ -42,12 +53,14 @@ interface SavedWork {
  */
 export class LeasedCheckout {
   readonly #repository: Repository;
+  readonly #includes: Includes;
   readonly #run: string;
   readonly #checkout: Checkout;
   readonly #file: RecordFile<LeaseRecord | null>;
 
-  constructor(repository: Repository, run: string, checkout: Checkout) {
+  constructor({ repository, includes }: CheckoutContext, run: string, checkout: Checkout) {
     this.#repository = repository;
+    this.#includes = includes;
     this.#run = run;
     this.#checkout = checkout;
     this.#file = new RecordFile(`${checkout.root}.lease.json`, recordSchema.nullable());
@@ -64,6 +77,7 @@ export class LeasedCheckout {
 
   /** Hands the worktree, which holds `base`, to a lease. */
   begin({ task, attempt }: Lease, base: string, { rebuilt }: { rebuilt: boolean }): void {
+    this.#checkout.authorship.begin();
     this.#file.set({ task, attempt, base, conflicts: [], incoming: null, saved: null, rebuilt });
   }
 
@@ -90,8 +104,12 @@ export class LeasedCheckout {
       const inside = await this.#checkout.worktree.changesInSubmodules();
       if (inside.length > 0) return { kind: 'in_submodule', files: inside };
 
-      const { tree, files } = await this.#checkout.worktree.stage(this.#record.base);
-      return { kind: 'committed', commit: await this.#save(tree, message), files };
+      const staged = await this.#stage();
+      const objection = await this.#objectionTo(staged);
+      if (objection) return objection;
+
+      const commit = await this.#save(staged.tree, message);
+      return { kind: 'committed', commit, files: filesOf(staged) };
     } catch (error) {
       if (error instanceof BrokenWorktreeError) return { kind: 'lost', reason: error.message };
       throw error;
@@ -102,26 +120,34 @@ export class LeasedCheckout {
   async saveProgress(): Promise<string[]> {
     await this.#finishMerge();
 
-    const { base, saved, task } = this.#record;
-    const { tree, files } = await this.#checkout.worktree.stage(base);
-    if (files.length > 0 || saved) await this.#save(tree, `Save unfinished work on ${task}`);
-    return files;
+    const staged = await this.#stage();
+    if (staged.changes.length > 0 || this.#record.saved) await this.#saveUnfinished(staged);
+    return filesOf(staged);
   }
 
   /** Brings `tip` in, and leaves the work uncommitted on top of it. */
   async merge(tip: string, setup: Setup | null, signal: AbortSignal): Promise<string[]> {
-    await this.#checkout.worktree.undoChangesInSubmodules();
+    const { worktree, authorship } = this.#checkout;
+    authorship.markTold();
+    await worktree.undoChangesInSubmodules();
 
     if (this.#record.base !== tip) {
       await this.#finishMerge();
 
-      const { base, task, conflicts: earlier } = this.#record;
-      const { tree } = await this.#checkout.worktree.stage(base);
-      await this.#save(tree, `Save unfinished work on ${task}`);
+      const { base, conflicts: earlier } = this.#record;
+      const staged = await this.#stage();
+      // The files must keep their secrets, so those are merged from a commit that no ref names.
+      const ours = (await this.#saveUnfinished(staged)).isWhole
+        ? this.#ref
+        : await commitTree(this.#repository, staged.tree, [base], 'Merge unfinished work');
 
-      const merged = await mergeWork(this.#repository, this.#ref, tip);
+      const merged = await mergeWork(this.#repository, ours, tip);
       const conflicts = [...new Set([...merged.conflicts, ...this.#withMarkers(earlier)])];
-      const incoming = { tree: merged.tree, generated: merged.generated };
+      // The tip may ignore what was work until now.
+      authorship.note('named', filesOf(staged));
+      const { written, named, told } = authorship.lists;
+      const spare = [...staged.refused, ...staged.toolFolders, ...written, ...named, ...told];
+      const incoming = { tree: merged.tree, generated: merged.generated, spare };
       this.#file.set({ ...this.#record, base: tip, conflicts, incoming, saved: null });
     }
 
@@ -147,7 +173,10 @@ export class LeasedCheckout {
     this.#checkout.worktree.markSaved(commit);
     await setUp();
 
-    const conflicts = this.#withMarkers(await changedFiles(this.#repository, base, commit));
+    const files = await changedFiles(this.#repository, base, commit);
+    this.#checkout.authorship.begin(files);
+
+    const conflicts = this.#withMarkers(files);
     const saved = { tree, commit };
     this.#file.set({ task, attempt, base, conflicts, incoming: null, saved, rebuilt: true });
   }
@@ -158,7 +187,7 @@ export class LeasedCheckout {
     if (!incoming) return;
 
     const { worktree } = this.#checkout;
-    await worktree.overlay(base, incoming.tree);
+    await worktree.overlay(base, incoming.tree, incoming.spare);
 
     // A package manager starts from the tip's lockfile and adds what the merged manifest asks for.
     const { generated } = incoming;
@@ -170,6 +199,45 @@ export class LeasedCheckout {
 
     await setUp?.(generated);
     this.#file.set({ ...this.#record, incoming: null });
+  }
+
+  #stage(): Promise<Staged> {
+    const { worktree, authorship } = this.#checkout;
+    return worktree.stage(this.#record.base, new Set(authorship.lists.written));
+  }
+
+  async #objectionTo(staged: Staged): Promise<Submission | null> {
+    const { root, worktree, authorship } = this.#checkout;
+    const { secrets } = this.#includes;
+    const masked = (paths: string[]) => paths.map((path) => secrets.mask(path));
+
+    const [leaks, { ignored, large, unstorable }] = await Promise.all([
+      this.#leaks.among(staged.changes, this.#record.base, root),
+      concernsAbout(worktree, staged, authorship),
+    ]);
+    if (leaks.length > 0) {
+      return { kind: 'secret', files: masked(leaks.map(({ change }) => change.path)) };
+    }
+
+    const files = [...ignored, ...large, ...unstorable];
+    if (files.length === 0) return null;
+
+    authorship.ask(files);
+    return {
+      kind: 'unconfirmed',
+      ignored: masked(ignored),
+      large: masked(large),
+      unstorable: masked(unstorable),
+    };
+  }
+
+  /** A saved ref may be pushed or exported, so it has no secrets. It is whole if there were none. */
+  async #saveUnfinished({ tree, changes }: Staged): Promise<{ isWhole: boolean }> {
+    const { base, task } = this.#record;
+    const leaks = await this.#leaks.among(changes, base, this.#checkout.root);
+
+    await this.#save(await this.#leaks.hiddenIn(tree, leaks), `Save unfinished work on ${task}`);
+    return { isWhole: leaks.length === 0 };
   }
 
   async #save(tree: string, message: string): Promise<string> {
@@ -194,6 +262,10 @@ export class LeasedCheckout {
     });
   }
 
+  get #leaks(): Leaks {
+    return new Leaks(this.#repository, this.#includes.secrets);
+  }
+
   get #ref(): string {
     return leaseRef(this.#run, { ...this.#record, slot: this.#checkout.slot });
   }
@@ -202,4 +274,8 @@ export class LeasedCheckout {
     if (!this.#file.value) throw new Error(`No lease holds ${this.#checkout.root}.`);
     return this.#file.value;
   }
+}
+
+function filesOf({ changes }: Staged): string[] {
+  return changes.map(({ path }) => path);
 }

@@ -6,6 +6,7 @@ import { type CheckoutOptions, createCheckoutContext } from './checkout-context.
 import { type FileCall, runFileTool } from './files/index.ts';
 import type { Worktree } from './git/worktree.ts';
 import { CHECK_SLOT } from './layout.ts';
+import { watchNamedFiles } from './named-files.ts';
 import { MASK } from './secrets.ts';
 import { troubleBeyondBase } from './set-up-failure.ts';
 import { Slot } from './slot.ts';
@@ -99,7 +100,7 @@ export class LocalWorkspace implements Workspace {
   }
 
   commitLease(lease: Lease, message: string): Promise<Submission> {
-    return this.#inSlot(lease, (slot) => slot.commit(lease, message));
+    return this.#inSlot(lease, (slot) => slot.commit(lease, this.mask(message)));
   }
 
   async syncLease(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal) {
@@ -161,14 +162,19 @@ export class LocalWorkspace implements Workspace {
   }
 
   async #runAt(checkout: Checkout, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
-    if (call.name === 'bash' || call.name === 'bash_output') {
-      return this.#context.shell.runTool(call, checkout, signal);
+    const { shell, repository } = this.#context;
+    if (call.name === 'bash_output') return shell.runTool(call, checkout, signal);
+    if (call.name === 'bash') {
+      const changed = watchNamedFiles(call.input.command, checkout.root, repository.root);
+      const output = await shell.runTool(call, checkout, signal);
+      checkout.authorship.note('named', changed());
+      return output;
     }
 
     const output = await this.#runFileTool(call, checkout.worktree, signal);
     const isWrite = call.name === 'write_file' || call.name === 'edit_file';
-    if (isWrite && !output.isError) checkout.adopt(call.input.path);
-    return output;
+    const warning = isWrite && !output.isError && (await checkout.adopt(call.input.path));
+    return warning ? { ...output, text: `${output.text}\n${warning}` } : output;
   }
 
   async #runFileTool(call: FileCall, worktree: Worktree, signal: AbortSignal): Promise<ToolOutput> {

@@ -76,6 +76,16 @@ export class Secrets {
   /** Each pattern, and the length of the value that it matches. */
   readonly #patterns = new Map<string, number>();
   #pattern: RegExp | undefined;
+  #longest = MASK.length;
+
+  get isEmpty(): boolean {
+    return this.#patterns.size === 0;
+  }
+
+  /** No value takes more, with its name and in any encoding. */
+  get longestBytes(): number {
+    return 4 * this.#longest;
+  }
 
   /** Finds the secrets in a file's text, and hides them from now on. */
   learn(text: string): void {
@@ -96,17 +106,40 @@ export class Secrets {
 
   /** Whether `text` may have been copied from masked output, and so lacks the real value. */
   isMasked(text: string): boolean {
-    return this.#patterns.size > 0 && text.includes(MASK);
+    return !this.isEmpty && text.includes(MASK);
   }
 
   mask(text: string): string {
     return this.#pattern ? text.replace(this.#pattern, MASK) : text;
   }
 
+  /** The secrets in `text`, each short one with its name. A mask counts: it stands for one. */
+  valuesIn(text: string): string[] {
+    return this.#pattern
+      ? [...new Set(Array.from(text.matchAll(this.#pattern), valueOfMatch))]
+      : [];
+  }
+
+  /** Hides only these, which `valuesIn` gave. */
+  maskOnly(values: ReadonlySet<string>, text: string): string {
+    let masked = '';
+    let end = 0;
+
+    for (const match of this.#pattern ? text.matchAll(this.#pattern) : []) {
+      if (!values.has(valueOfMatch(match))) continue;
+      masked += text.slice(end, match.index) + MASK;
+      end = match.index + match[0].length;
+    }
+    return masked + text.slice(end);
+  }
+
   #hide(secrets: Secret[]): void {
     const known = this.#patterns.size;
     for (const secret of secrets) {
-      for (const pattern of patternsFor(secret)) this.#patterns.set(pattern, secret.value.length);
+      for (const pattern of patternsFor(secret)) {
+        this.#patterns.set(pattern, secret.value.length);
+        this.#longest = Math.max(this.#longest, pattern.length);
+      }
     }
     if (this.#patterns.size === known) return;
 
@@ -125,7 +158,12 @@ function patternsFor({ value: padded, label }: Secret): string[] {
   }
 
   if (!label?.match(PASSWORD_LABEL) || value.length < SHORTEST_PASSWORD) return [];
-  return [`${literal(value)}(?<=${literal(label)}["']?${literal(value)})(?!\\w)`];
+  return [`${literal(value)}(?<=(${literal(label)}["']?${literal(value)}))(?!\\w)`];
+}
+
+/** Only the pattern of a short password has a group, which takes in its name. */
+function valueOfMatch(match: RegExpMatchArray): string {
+  return match.findLast(Boolean) ?? '';
 }
 
 function literal(text: string): string {

@@ -27,7 +27,7 @@ export class Slot {
     this.#context = context;
     this.#run = run;
     this.#checkout = new Checkout(context, slot);
-    this.#work = new LeasedCheckout(context.repository, run, this.#checkout);
+    this.#work = new LeasedCheckout(context, run, this.#checkout);
   }
 
   async warm(tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {

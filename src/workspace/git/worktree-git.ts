@@ -41,6 +41,14 @@ export class WorktreeGit {
     this.#contain = contain;
   }
 
+  get root(): string {
+    return this.#folders.root;
+  }
+
+  get gitDir(): string {
+    return this.#folders.gitDir;
+  }
+
   async read(args: string[], signal?: AbortSignal): Promise<GitResult> {
     const argv = await this.#contain(this.#argv(args), []);
     return spawnArgv(this.#folders.root, argv, { accept: 'any', signal });

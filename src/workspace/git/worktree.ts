@@ -5,15 +5,18 @@ import * as z from 'zod';
 import { linksBeside } from '../layout.ts';
 import { removeTree } from '../remove-tree.ts';
 import { linkFilterState } from './borrowing.ts';
+import { excludingByProducts } from './by-products.ts';
+import { AS_CHANGES, changesIn } from './changes.ts';
 import { filterNames, gitSettings } from './config.ts';
+import { onlyNormalised } from './normalised.ts';
 import { fetchFiles } from './partial-clone.ts';
 import { hasOwnGit, putFolderAt, putPointerAt, readPointer } from './pointer.ts';
-import { type Provided, straysAmong } from './provided.ts';
+import { type Provided, straysAmong, withFolders } from './provided.ts';
 import { RecordFile } from './record.ts';
 import type { Repository } from './repository.ts';
 import { lackOfRoom } from './room.ts';
 import { fields, GitError, type GitResult, git } from './run.ts';
-import { stage } from './stage.ts';
+import { type Staged, stage } from './stage.ts';
 import { SubmoduleCheckout } from './submodule-checkout.ts';
 import { submodulesAt } from './submodules.ts';
 import { BrokenWorktreeError, bytesOf, type Contain, textOf, WorktreeGit } from './worktree-git.ts';
@@ -155,19 +158,20 @@ export class Worktree {
     if (gitDir !== this.#known.gitDir) this.#state.set({ ...this.#known, gitDir });
   }
 
-  /** Puts `tree` in the files and the index, as uncommitted work on top of `base`. */
-  async overlay(base: string, tree: string): Promise<void> {
-    await this.#restore(base, 'keep', [
+  /** Puts `tree` in the files and the index, as uncommitted work on top of `base`. `spare` stays. */
+  async overlay(base: string, tree: string, spare: string[] = []): Promise<void> {
+    const commands = [
       ['read-tree', '--reset', '-u', tree],
       ['update-ref', '--no-deref', 'HEAD', base],
-    ]);
+    ];
+    await this.#restore(base, 'keep', commands, new Set(spare.flatMap(withFolders)));
   }
 
   /** Stages everybody's work, and none of the runtime's files, whatever was staged before. */
-  async stage(base: string): Promise<{ tree: string; files: string[] }> {
+  async stage(base: string, meant: ReadonlySet<string>): Promise<Staged> {
     const kept = (await this.submodules(base)).filter(({ isPresent }) => isPresent);
     const links = kept.map(({ submodule }) => submodule).filter(({ isNested }) => !isNested);
-    return stage(this.#git, this.provided, base, links);
+    return stage(this.#git, { base, provided: this.provided, meant, submodules: links });
   }
 
   async submodules(commit = this.#known.holds): Promise<SubmoduleCheckout[]> {
@@ -202,19 +206,24 @@ export class Worktree {
   }
 
   /** All that git does not track, ignored or not. A wholly untracked folder is one entry. */
-  async untracked(): Promise<string[]> {
+  async untracked(ownFlags: string[] = []): Promise<string[]> {
     const flags = ['--others', '--directory'];
-    const own = fields(await this.#git.runRaw([['ls-files', '-z', ...flags]]));
+    const own = fields(await this.#git.runRaw([['ls-files', '-z', ...flags, ...ownFlags]]));
     const inner = await Promise.all((await this.submodules()).map((one) => one.list(flags)));
     return [...own, ...inner.flat()].map(textOf);
   }
 
   /** What removing the worktree would lose. */
   async unsaved(): Promise<string[]> {
-    const flags = ['--name-only', '-z', '--no-renames', '--no-ext-diff', '--ignore-submodules'];
-    const changed = await this.run([['diff', ...flags, this.#known.holds, '--']]);
-    const strays = straysAmong(this.root, await this.untracked(), this.provided);
-    return [...new Set([...fields(changed), ...strays, ...(await this.changesInSubmodules())])];
+    const { holds } = this.#known;
+    const diff = ['diff', ...AS_CHANGES, '--no-ext-diff', '--ignore-submodules', holds, '--'];
+    const changes = changesIn(await this.#git.runRaw([diff]));
+    const untouched = new Set(await onlyNormalised(this.#git, holds, changes));
+    const changed = changes.filter((change) => !untouched.has(change)).map(({ path }) => path);
+
+    const others = await this.untracked([excludingByProducts(this.gitDir), '--no-empty-directory']);
+    const strays = straysAmong(this.root, others, this.provided);
+    return [...new Set([...changed, ...strays, ...(await this.changesInSubmodules())])];
   }
 
   /** Deletes the folder and the repository's note of it, and no other worktree's. */
@@ -265,11 +274,18 @@ export class Worktree {
   }
 
   /** Runs commands that set the tracked files to `commit`, then deletes what nobody provided. */
-  async #restore(commit: string, ignored: 'keep' | 'remove', commands: string[][]): Promise<void> {
+  async #restore(
+    commit: string,
+    ignored: 'keep' | 'remove',
+    commands: string[][],
+    spare?: ReadonlySet<string>,
+  ): Promise<void> {
     const flags = ['--others', '--directory'];
     if (ignored === 'keep') flags.push('--exclude-standard', '--no-empty-directory');
 
-    const untracked = fields(await this.#git.runRaw([...commands, ['ls-files', '-z', ...flags]]));
+    // Work that goes on keeps its by-products. The next user of the worktree gets none.
+    const list = ['ls-files', '-z', ...(spare ? [excludingByProducts(this.gitDir)] : []), ...flags];
+    const untracked = fields(await this.#git.runRaw([...commands, list]));
     for (const submodule of await this.submodules(commit)) {
       await submodule.restore();
       untracked.push(...(await submodule.list(flags)));
@@ -279,6 +295,8 @@ export class Worktree {
     );
 
     for (const path of straysAmong(this.root, [...bytes.keys()], this.provided)) {
+      if (spare?.has(path)) continue;
+
       const name = bytes.get(path) ?? Buffer.from(path);
       await removeTree(Buffer.concat([Buffer.from(`${this.root}/`), name]));
     }

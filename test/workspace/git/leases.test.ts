@@ -171,6 +171,9 @@ test("commits an agent's own commits, swapped files and folders, and nested repo
      rm -r was-folder was-file; ln -s lib was-folder; mkdir was-file; touch was-file/c`,
   );
 
+  const { unstorable } = await run.workspace.commitLease(lease, 'a');
+  expect(unstorable).toEqual(['lib/.git', 'lib/inner/.git']);
+  await run.workspace.syncLease(lease, run.base, null, never);
   const submission = await run.workspace.commitLease(lease, 'a');
 
   const files = ['lib/.gitignore', 'lib/a', 'lib/inner/b', 'was-file/c', 'was-folder'];
@@ -191,7 +194,7 @@ test("in the sandbox, neither an agent's git nor a filter reaches outside", asyn
     'README.md': 'changed',
   });
 
-  await bash(lease, 'git -c user.name=a -c user.email=a@example.com stash');
+  await bash(lease, 'git -c user.name=a -c user.email=a@example.com stash; echo again > README.md');
   const { commit } = await workspace.commitLease(lease, 'a');
 
   expect(repo.git('cat-file', 'blob', `${commit}:README.md`)).toBe('tidied');

@@ -1,0 +1,48 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import type { Repository } from './repository.ts';
+import { GitError, gitArgv, gitEnvironment } from './run.ts';
+
+/** Reads blobs with one process, in pieces, so that none need fit in memory. */
+export async function* piecesOf(
+  { root }: Repository,
+  ids: string[],
+): AsyncGenerator<{ id: string; piece: Buffer }> {
+  if (ids.length === 0) return;
+
+  const args = gitArgv(['cat-file', '--batch', '--buffer']).slice(1);
+  const child = spawn('git', args, { cwd: root, env: gitEnvironment(), detached: true });
+  const closed = once(child, 'close').catch(() => [-1]);
+  child.stderr.resume();
+  child.stdin.on('error', () => {}).end(`${ids.join('\n')}\n`);
+
+  let rest = Buffer.alloc(0);
+  let id = '';
+  /** Bytes still to come of this blob, and of the newline after it. */
+  let left = 0;
+  let count = 0;
+
+  for await (const chunk of child.stdout) {
+    rest = Buffer.concat([rest, chunk]);
+    while (rest.length > 0) {
+      if (left > 0) {
+        yield { id, piece: rest.subarray(0, left - 1) };
+        [left, rest] = [Math.max(0, left - rest.length), rest.subarray(left)];
+        continue;
+      }
+
+      const end = rest.indexOf('\n');
+      if (end === -1) break;
+
+      const [name = '', type, size] = rest.toString('latin1', 0, end).split(' ');
+      rest = rest.subarray(end + 1);
+      if (type !== 'blob') continue;
+
+      [id, left] = [name, Number(size) + 1];
+      count += 1;
+    }
+  }
+
+  const [code] = await closed;
+  if (code !== 0 || count < ids.length) throw new GitError(`Git cannot read an object in ${root}.`);
+}
