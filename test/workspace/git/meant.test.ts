@@ -116,7 +116,8 @@ describe('secrets', () => {
     const repo = withSecrets({ '.gitattributes': '*.bin filter=lfs\n' });
     repo.git('lfs', 'install', '--local', '--skip-repo');
     const { sh, handIn } = await working(repo);
-    await sh('cp .env a.bin');
+    // The value lies across two of the pieces in which a file is read.
+    await sh('(head -c 65520 /dev/zero; head -1 .env) > a.bin');
 
     expect(await handIn()).toEqual({ kind: 'secret', files: ['a.bin'] });
   });
