@@ -1,6 +1,8 @@
 import { assign, emit, enqueueActions, setup } from 'xstate';
 import {
   extendMachine,
+  keep,
+  outbox,
   taskMachine,
   withChart,
   withEffect,
@@ -63,7 +65,7 @@ const review = setup({
     askForReview: emit(({ context }) =>
       asTheUser('board', { type: 'CREATE_TASKS', tasks: [specOf(context.id)], forbidden: [] }),
     ),
-    withdraw: emit(({ context }) => [
+    withdraw: outbox(({ context }) => [
       keep('replacedBy', [context.task], context.id),
       asTheUser(`task:${context.id}`, { type: 'CANCEL_TASK' }),
     ]),

@@ -3,7 +3,7 @@ import { listed } from '../../../machines/shared/addresses.ts';
 import { all, noteOf, settingsOf, the } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { TestChanges } from '../../../machines/shared/work.ts';
-import { type Entry, filesByTask, onlyAddedTo } from '../../workspace/git/changes.ts';
+import { type Entry, filesByTask, onlyAddedTo } from '../../workspace/git/entries.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { matcherOf } from '../../workspace/protection/patterns.ts';
 import { type Protection, protectionAt } from '../../workspace/protection/protection.ts';

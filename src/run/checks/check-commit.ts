@@ -9,7 +9,7 @@ import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { CheckReport, RestoredReport } from '../../../machines/shared/work.ts';
-import { commitWith } from '../../workspace/git/changes.ts';
+import { commitWith } from '../../workspace/git/entries.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
 import { type ChangedTests, changedTestsAt } from './changed-tests.ts';

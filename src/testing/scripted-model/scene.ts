@@ -19,7 +19,7 @@ export interface MailSeen {
 
 /** What a request shows of its agent's situation. It follows from that request alone. */
 export interface Scene {
-  /** `lead`, `subagent` or a teammate's name. */
+  /** `lead`, `subagent`, `lead.review` for the reviewer of `--review`, or a teammate's name. */
   who: string;
   /** The task in hand. It is gone once completed or given up. */
   task: string | undefined;
@@ -102,6 +102,7 @@ function whoAsks({ tools }: RequestBody, firstText: string): string {
   const isOffered = (name: string) => tools.some((tool) => tool.name === name);
 
   if (isOffered('propose_team')) return 'lead';
+  if (isOffered('submit_review')) return 'lead.review';
   return (isOffered('send_message') && NAME.exec(firstText)?.[1]) || 'subagent';
 }
 

@@ -34,6 +34,7 @@ export interface ScriptedTask {
   check?: string;
   wake_lead?: boolean;
   size?: number;
+  may_change?: string[];
   /** Played by whoever holds the task, from step 0 at each attempt. By default it completes it. */
   script?: Script;
 }
@@ -48,9 +49,18 @@ export interface TeamScript {
   /** The Lead, once it has created the tasks and spawned the members. Its steps count from then. */
   lead?: Script;
   subagent?: Script;
+  /** The reviewer of `--review`. By default it has no objection. */
+  reviewer?: Script;
   /** Answers requests for a summary. By default, scripts go on at the step where they were. */
   summary?: Script;
 }
+
+const NO_OBJECTION = call('submit_review', {
+  result: 'The goal is met.',
+  findings: [],
+  goal_is_met: true,
+  special_cases_tests: false,
+});
 
 /**
  * Plays the model for a whole team. Each answer follows from its request alone, so a script holds
@@ -85,6 +95,9 @@ export function scriptedTeam(team: TeamScript): Responder {
   return async (request) => {
     if (request.wantsSummary) return (await play(team.summary, request)) ?? summaryOf(request);
     if (request.who === 'subagent') return (await play(team.subagent, request)) ?? 'Nothing found.';
+    if (request.who === 'lead.review') {
+      return (await play(team.reviewer, request)) ?? NO_OBJECTION;
+    }
     return request.who === 'lead' ? asLead(request) : asTeammate(request);
   };
 }

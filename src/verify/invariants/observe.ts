@@ -5,11 +5,12 @@ import type { Effect } from '../../../machines/shared/effects.ts';
 import type { Notice, Notices } from '../../../machines/shared/events.ts';
 import { type Actor, find } from '../../../machines/shared/select.ts';
 import { builtInTools } from '../../tools/toolbox.ts';
+import { SUBMIT_REVIEW } from '../surroundings/model.ts';
 import type { Transition } from '../surroundings/state.ts';
 
 /** Invariants read states, records and the tools' declarations, and never a guard or its facts. */
 
-export const TOOLS = new Map(builtInTools.map((tool) => [tool.name, tool]));
+export const TOOLS = new Map([...builtInTools, SUBMIT_REVIEW].map((tool) => [tool.name, tool]));
 
 export function changesSomething(tool: string): boolean {
   return hasSideEffects(TOOLS.get(tool)?.effect as EffectClass);

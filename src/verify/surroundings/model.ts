@@ -17,7 +17,10 @@ export type ModelEffect = Effect<'model.call' | 'model.summarise'>;
 const FREE: Bill = { usage: NO_USAGE };
 const NEARLY_A_WINDOW: Bill = { usage: { ...NO_USAGE, cacheRead: 900_000 } };
 
-const toolbox = new Toolbox([submitReview(async () => null)]);
+/** There are no files here, so a review can have no findings. */
+export const SUBMIT_REVIEW = submitReview(async () => null);
+
+const toolbox = new Toolbox([SUBMIT_REVIEW]);
 const parsed = new Map<string, ToolCall | Promise<ToolCall>>();
 
 export function isModelEffect(effect: Effect): effect is ModelEffect {

@@ -1,4 +1,4 @@
-import { type Entry, entriesBefore, isAbsent, storeText } from '../git/changes.ts';
+import { type Entry, entriesBefore, isAbsent, storeText } from '../git/entries.ts';
 import { listFiles, type Repository, readAt } from '../git/repository.ts';
 import { matcherOf, RUNNER_CONFIGURATION, SNAPSHOT, TEST } from './patterns.ts';
 import { scriptsOf } from './scripts.ts';

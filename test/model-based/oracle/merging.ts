@@ -49,9 +49,9 @@ export function mergeEffectEnds(s: State, as: End['as']): void {
     s.knownRed = isGreen ? null : check;
   };
 
-  if (step === 'check tip') {
-    if (!isGreen && !wasRed && !isSecondLook) return lookAgain();
-
+  if (step === 'check tip' && !isGreen && !wasRed && !isSecondLook) {
+    lookAgain();
+  } else if (step === 'check tip') {
     const isNews = check && s.tip?.check !== check;
     if (isNews && s.settings.lead === 'model') post(s.lead, 'base_checked', 'runtime', 'never');
     believe();

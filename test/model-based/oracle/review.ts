@@ -32,10 +32,12 @@ export function endReview({ review }: State): void {
 }
 
 export function reviewerFallsSilent(s: State, reviewer: Agent): void {
-  if (!s.review || s.review.wasReminded) return endReview(s);
-
-  s.review.wasReminded = true;
-  reviewer.turn = 'wants the model';
+  if (s.review?.wasReminded === false) {
+    s.review.wasReminded = true;
+    reviewer.turn = 'wants the model';
+  } else {
+    endReview(s);
+  }
 }
 
 export const submitReview: Tool = (s, call) => {

@@ -139,7 +139,10 @@ export const taskScenarios: Record<string, ScriptedScenario> = {
   "the rules judge a model's check before it runs": {
     given: [annIdle, lead.calls(create(task('a', { check: 'own' }))), ann.calls(complete)],
     threads: [
-      [oneOf(ends('merge.judge', 'deny'), ends('merge.check', 'red task check')), restart()],
+      [
+        oneOf(ends('merge.judge', 'deny'), ends('merge.check', 'red task check'), restart()),
+        restart(),
+      ],
       [lead.calls(cancel('a'))],
     ],
     slow: ['merge.judge', 'merge.check'],

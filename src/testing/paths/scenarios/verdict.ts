@@ -3,7 +3,6 @@ import {
   agent,
   ann,
   annAtWork,
-  bash,
   bob,
   bothAtWork,
   complete,
@@ -19,7 +18,7 @@ import {
   write,
 } from '../choices.ts';
 import type { ScriptedScenario } from '../scenario.ts';
-import { CHECKED, cancel, create, stop, tell, update } from './parts.ts';
+import { CHECKED, cancel, create, ls, stop, tell, update } from './parts.ts';
 
 const SET_UP = { ...CHECKED, setup: { command: 'install', network: false } };
 const reviewer = (round: number) => agent(`lead.review-${round}`);
@@ -42,13 +41,10 @@ export const verdictScenarios: Record<string, ScriptedScenario> = {
 
   'after a timeout each task goes alone': {
     settings: CHECKED,
-    given: [
-      bothAtWork,
-      restart({ check: 'another test' }),
-      ann.calls(complete),
-      bob.calls(complete),
+    given: [bothAtWork, restart({ check: 'another test' })],
+    threads: [
+      [ann.calls(complete), bob.calls(complete), ...times(2, ends('merge.check a', 'timeout'))],
     ],
-    threads: [times(2, ends('merge.check a', 'timeout'))],
     slow: ['merge.check'],
   },
 
@@ -75,7 +71,10 @@ export const verdictScenarios: Record<string, ScriptedScenario> = {
   'a hand-in waits for a failed command and for a message': {
     given: [annAtWork],
     threads: [
-      [oneOf(ann.calls(bash('rm'), complete), ann.calls(complete)), ann.calls(complete)],
+      [
+        oneOf(ann.calls(ls, complete), ann.calls(complete)),
+        oneOf(ends('tool.judge', 'deny'), ann.calls(complete)),
+      ],
       [oneOf(tell('ann'), lead.calls(update('a', { may_change: ['test'] })))],
     ],
   },
