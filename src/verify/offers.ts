@@ -62,8 +62,12 @@ function user(command: Command): Choice {
 function timeouts({ world, live }: State, long: boolean): Choice[] {
   if (!live) return [];
 
+  // A check that outlasts the grace of a stop is as unusual as a long wait.
+  const isLong = ({ address, due }: { address: Address; due: number }) =>
+    address === at.mergeQueue || due - world.clock >= LONG_WAIT_MS;
+
   return [...world.timers]
-    .filter(([, { due }]) => due - world.clock >= LONG_WAIT_MS === long)
+    .filter(([, timer]) => isLong(timer) === long)
     .map(([timer]) => ({ type: 'wait', ms: 0, timer }));
 }
 

@@ -44,8 +44,8 @@ export interface Scenario {
 
 export function boundsOf({ teammates, tasks, disturbances, description }: Scenario): string[] {
   return [
-    `${teammates.length} teammates`,
-    `${tasks.length} tasks`,
+    `${teammates.length} ${teammates.length === 1 ? 'teammate' : 'teammates'}`,
+    `${tasks.length} ${tasks.length === 1 ? 'task' : 'tasks'}`,
     `up to ${disturbances} of: ${description}`,
   ];
 }

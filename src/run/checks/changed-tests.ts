@@ -3,7 +3,8 @@ import { listed } from '../../../machines/shared/addresses.ts';
 import { all, noteOf, settingsOf, the } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { TestChanges } from '../../../machines/shared/work.ts';
-import { type Entry, filesByTask, onlyAddedTo } from '../../workspace/git/entries.ts';
+import type { Change } from '../../workspace/git/changes.ts';
+import { filesByTask, onlyAddedTo } from '../../workspace/git/compare.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { matcherOf } from '../../workspace/protection/patterns.ts';
 import { type Protection, protectionAt } from '../../workspace/protection/protection.ts';
@@ -17,8 +18,8 @@ export interface ChangedTests {
   /** Whether the user's tests must run now. Lines that are only added can wait for the final verdict. */
   isDue: boolean;
   /** The changed files that no grant covers: to name, and to put back. */
-  ungranted(): Promise<{ files: string[]; originals: Entry[] }>;
-  newTests(): Promise<Entry[]>;
+  ungranted(): Promise<{ files: string[]; originals: Change[] }>;
+  newTests(): Promise<Change[]>;
 }
 
 const protections = new WeakMap<Repository, { key: string; protection: Protection }>();

@@ -9,7 +9,7 @@ import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { CheckReport, RestoredReport } from '../../../machines/shared/work.ts';
-import { commitWith } from '../../workspace/git/entries.ts';
+import { commitWithout } from '../../workspace/git/compare.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
 import { type ChangedTests, changedTestsAt } from './changed-tests.ts';
@@ -66,7 +66,7 @@ async function withUsersTests(
   let first: RestoredReport | undefined;
 
   for (const entries of choices) {
-    const commit = await commitWith(checker.repository, job.commit, entries, RESTORED);
+    const commit = await commitWithout(checker.repository, job.commit, entries, RESTORED);
     const [report = run] = await reportsOn(checker, { ...job, commit }, [run.command]);
     const restored = { ...report, files: files.length > 0 ? files : added.map(({ path }) => path) };
 

@@ -46,7 +46,8 @@ function teammate({ work = [] }: Brief, name: string, view: View): Use[] {
   const gate = find(view, listed.gateOf(name));
   if (!gate || stateOf(gate) === 'pending') return [];
 
-  return ['required', 'rejected'].includes(stateOf(gate)) ? [SUBMIT_PLAN] : [...work, COMPLETE];
+  if (['required', 'rejected'].includes(stateOf(gate))) return [SUBMIT_PLAN];
+  return find(view, listed.taskOf(name))?.context.readOnly ? [COMPLETE] : [...work, COMPLETE];
 }
 
 /** What a model that follows its instructions would call now. With no calls, it ends its turn. */

@@ -1,4 +1,5 @@
-import { type Entry, entriesBefore, isAbsent, storeText } from '../git/entries.ts';
+import { type Change, isAbsent } from '../git/changes.ts';
+import { changesBetween, storeText } from '../git/compare.ts';
 import { listFiles, type Repository, readAt } from '../git/repository.ts';
 import { matcherOf, RUNNER_CONFIGURATION, SNAPSHOT, TEST } from './patterns.ts';
 import { scriptsOf } from './scripts.ts';
@@ -8,10 +9,10 @@ import { putBackFor } from './shared-files.ts';
 export interface Protection {
   /** Whether a file of this name is protected, in whole or in part, if the base has it. */
   covers(path: string): boolean;
-  /** Those of `paths` that `commit` has changed since `from`, each as it would be put back. */
-  changes(from: string, commit: string, paths: string[]): Promise<Entry[]>;
-  /** The tests that `commit` adds to the base, each as absent. */
-  newTests(commit: string): Promise<Entry[]>;
+  /** Those of `paths` that `commit` has changed since `from`. `before` is what would be put back. */
+  changes(from: string, commit: string, paths: string[]): Promise<Change[]>;
+  /** The tests that `commit` adds to the base. */
+  newTests(commit: string): Promise<Change[]>;
 }
 
 const isATest = (path: string) => TEST.test(path) || SNAPSHOT.test(path);
@@ -31,20 +32,20 @@ export async function protectionAt(
   // A project with no tests has none that new configuration could turn off.
   const hasTests = async () => (await listFiles(repository, base)).some(isATest);
 
-  async function changeOf(before: Entry, from: string, commit: string): Promise<Entry[]> {
-    const { path } = before;
+  async function changeOf(change: Change, from: string, commit: string): Promise<Change[]> {
+    const { path, before } = change;
     const putBack = isWhole(path) ? undefined : putBackFor(path);
     if (!putBack) {
       const counts = !isAbsent(before) || (RUNNER_CONFIGURATION.test(path) && (await hasTests()));
-      return counts ? [before] : [];
+      return counts ? [change] : [];
     }
 
     const [original, current] = await Promise.all([read(from)(path), read(commit)(path)]);
     const restored = putBack(original ?? '', current ?? '');
     if (restored === (current ?? '') || (original === null && !(await hasTests()))) return [];
-    if (original === null || current === null) return [before];
+    if (original === null || current === null) return [change];
 
-    return [{ ...before, id: await storeText(repository, restored) }];
+    return [{ ...change, before: { ...before, id: await storeText(repository, restored) } }];
   }
 
   return {
@@ -54,17 +55,18 @@ export async function protectionAt(
       if (paths.length === 0) return [];
 
       const wanted = new Set(paths);
-      const changes: Entry[] = [];
-      for (const entry of await entriesBefore(repository, from, commit)) {
+      const changes: Change[] = [];
+      for (const entry of await changesBetween(repository, from, commit)) {
         if (wanted.has(entry.path)) changes.push(...(await changeOf(entry, from, commit)));
       }
       return changes;
     },
 
     async newTests(commit) {
-      const entries = await entriesBefore(repository, base, commit);
+      const entries = await changesBetween(repository, base, commit);
       return entries.filter(
-        (entry) => isAbsent(entry) && isATest(entry.path) && !RUNNER_CONFIGURATION.test(entry.path),
+        (entry) =>
+          isAbsent(entry.before) && isATest(entry.path) && !RUNNER_CONFIGURATION.test(entry.path),
       );
     },
   };

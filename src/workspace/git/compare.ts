@@ -1,30 +1,18 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { AS_CHANGES, type Change, changesIn, indexLine } from './changes.ts';
 import { commitTree } from './commits.ts';
 import type { Repository } from './repository.ts';
-import { fields, git, spawnGit } from './run.ts';
+import { fields, git, gitBytes, spawnGit } from './run.ts';
 
-/** A file as a tree holds it. The mode of one that is absent is all zeros. */
-export interface Entry {
-  path: string;
-  mode: string;
-  id: string;
-}
-
-export const isAbsent = ({ mode }: Entry) => Number(mode) === 0;
-
-/** Each file that differs between two commits, as the first of them has it. */
-export async function entriesBefore(
+export async function changesBetween(
   { root }: Repository,
   from: string,
   to: string,
-): Promise<Entry[]> {
-  const { stdout } = await git(root, ['diff-tree', '-r', '-z', '--no-renames', from, to]);
-
-  return [...stdout.matchAll(/:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)\0/g)].map(
-    ([, mode = '', id = '', path = '']) => ({ path, mode, id }),
-  );
+): Promise<Change[]> {
+  const output = await gitBytes(root, ['diff-tree', '-r', ...AS_CHANGES, from, to]);
+  return changesIn(output.toString('latin1'));
 }
 
 /** The files in which `to` only has more lines. */
@@ -67,17 +55,20 @@ export async function storeText({ root }: Repository, text: string): Promise<str
   return (await spawnGit(root, ['hash-object', '-w', '--stdin'], { input: text })).stdout.trim();
 }
 
-/** A commit on top of `commit` with these entries. No ref leads to it. */
-export async function commitWith(
+/** A commit on top of `commit` in which each of these files is as it was before. No ref leads to it. */
+export async function commitWithout(
   repository: Repository,
   commit: string,
-  entries: Entry[],
+  changes: Change[],
   message: string,
 ): Promise<string> {
   const { root } = repository;
   const scratch = await mkdtemp(join(tmpdir(), 'partitur-index-'));
   const env = { GIT_INDEX_FILE: join(scratch, 'index') };
-  const input = entries.map(({ path, mode, id }) => `${mode} ${id}\t${path}\0`).join('');
+  const input = Buffer.from(
+    changes.map(({ raw, before }) => indexLine(raw, before)).join(''),
+    'latin1',
+  );
 
   try {
     await spawnGit(root, ['read-tree', commit], { env });
