@@ -138,7 +138,8 @@ export class CheckRunner {
 
     if (timedOut) {
       const note = `The check did not finish within ${timeoutMs / 1000} s and was stopped.`;
-      const advice = `${note} If it needs longer, raise --check-timeout.`;
+      const advice =
+        commit === base ? `${note} If it needs longer, raise --check-timeout.` : undefined;
       return { passed: false, cannotRun: false, timedOut, output: `${output}\n${note}`, advice };
     }
 

@@ -10,11 +10,12 @@ import {
   expectTheEnd,
   FILES,
   SCRIPT,
-  SETTINGS,
+  SETTINGS as UNREVIEWED,
   waitingForTheUser,
 } from './scenario.ts';
 import { intercepted, pathsOf } from './support.ts';
 
+const SETTINGS = { ...UNREVIEWED, review: true };
 const GIT_STEP = /^(branch|lease|merge)\./;
 
 test('the scenario passes through every chart, a conflict and a red check', async () => {

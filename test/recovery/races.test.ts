@@ -24,7 +24,7 @@ function slowTool() {
 
 test('two resumes at once start the run once, and lose no call', async () => {
   const team = await stage({ study: [inTurn({ status: 401 }, 'Done.')] });
-  const run = await team.start({}, { stayOpen: true });
+  const run = await team.start({}, { stayOpen: true, attended: true });
   await until(() => team.events('run_paused').length > 0);
 
   await Promise.all([run.resume(), run.resume()]);

@@ -40,7 +40,10 @@ describe.runIf(needsBubblewrap('detected commands'))('in the sandbox', () => {
   test('the verdict on the base costs the Lead no call', async () => {
     const team = await stage({}, SUMS);
 
-    expect(await team.run()).toMatchObject({ outcome: 'done', check_result: 'green' });
+    expect(await team.run({}, { attended: true })).toMatchObject({
+      outcome: 'done',
+      check_result: 'green',
+    });
     expect(team.model.requests).toHaveLength(1);
   });
 
@@ -60,7 +63,13 @@ describe.runIf(needsBubblewrap('detected commands'))('in the sandbox', () => {
     });
 
     expect((await team.run({ team: 1 })).outcome).toBe('done');
-    expect(team.events('check_finished').map(({ passed }) => passed)).toEqual([true, false, true]);
+    expect(team.events('check_finished').map(({ passed }) => passed)).toEqual([
+      true,
+      false,
+      false,
+      true,
+      true,
+    ]);
   });
 
   test('a batch uses the detected check too', async () => {

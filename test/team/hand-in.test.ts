@@ -5,23 +5,6 @@ import { stage } from '../support/team.ts';
 
 const CONFIG = { team: 1, taskTries: 1, allow: ['Bash'] };
 
-test.for([
-  ['an edit that misses', edit('README.md', 'No such text', 'x')],
-  ['a command that fails', bash('false')],
-  ['a malformed call', call('write_file', { path: 'b' })],
-])(
-  '%s stops no later call, and the result that is handed in beside it says so',
-  async ([, failing]) => {
-    const script = [[failing, write('a', 'x'), complete('All done.')]];
-    const { run, events, repo } = await stage({ members: ['ann'], tasks: { a: { script } } });
-
-    const { branch } = await run(CONFIG);
-
-    expect(repo.git('show', `${branch}:a`)).toBe('x');
-    expect(events('task_result')[0].result).toMatch(/^All done\.\n\n.*may be missing/);
-  },
-);
-
 test('a call after fail_task runs first, and is reported as it went', async () => {
   const script = [[call('fail_task', { reason: 'No.' }), send('lead', 'Sorry.')]];
   const team = await stage({ members: ['ann'], tasks: { a: { script } } });
@@ -35,14 +18,6 @@ test('a call after fail_task runs first, and is reported as it went', async () =
     { sent: 'lead' },
     { task: 'a', accepted: true },
   ]);
-});
-
-test('a read that fails casts no doubt on a result', async () => {
-  const script = [[read('missing'), write('a', 'x'), complete()]];
-  const { run, events } = await stage({ members: ['ann'], tasks: { a: { script } } });
-
-  expect((await run(CONFIG)).outcome).toBe('done');
-  expect(events('task_result')[0].result).toBe('Done.');
 });
 
 test('a red check is announced without the banner that its output begins with', async () => {

@@ -197,7 +197,7 @@ test('guarantee 7: a teammate that is asked to stop takes no new task, and reads
       { name: 'ann', task_id: 'a' },
       { name: 'bob', task_id: 'b' },
     ],
-    tasks: { a: reads([whenTold(2)]), b: reads([whenTold(2)]), c: reads([complete()]) },
+    tasks: { a: reads([whenTold(2)]), b: reads([whenTold(2), complete()]), c: reads([complete()]) },
     lead: [
       () =>
         until(() => requestsOf(team, 'ann')[0] && requestsOf(team, 'bob')[0]).then(() => [
@@ -209,7 +209,8 @@ test('guarantee 7: a teammate that is asked to stop takes no new task, and reads
   await team.run({ team: 2 });
 
   expect(requestsOf(team, 'ann')).toHaveLength(1);
-  expect(requestsOf(team, 'bob').map(({ task }) => task)).toEqual(['b', undefined, 'c']);
+  expect(requestsOf(team, 'bob').map(({ task }) => task)).toEqual(['b', 'b', 'c']);
+  expect(requestsOf(team, 'bob')[1].news).toContain('Read me first.');
 });
 
 test('a teammate that asks a question waits for the answer without being reminded', async () => {

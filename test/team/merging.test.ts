@@ -93,7 +93,7 @@ test('a red batch is split until its culprit is found, and the rest lands', asyn
   expect(team.events('task_rejected').map((event) => event.task)).toEqual(['bad']);
 });
 
-test("while the tip is red only a task's own check binds, and the final commit must be green", async () => {
+test("while the tip is red for no named test, only a task's own check binds, and the final commit must be green", async () => {
   const team = await stage({
     members: ['ann'],
     tasks: {
@@ -108,7 +108,7 @@ test("while the tip is red only a task's own check binds, and the final commit m
   expect(team.repo.git('show', `${status.branch}:a`)).toBe('right');
   expect(status).toMatchObject({ outcome: 'failed', check_result: 'red' });
   const told = mailOf(team, 'lead').filter(({ content }) => content.includes('needs-b'));
-  expect(told.map(({ type }) => type)).toEqual(['base_checked', 'error', 'error']);
+  expect(told.map(({ type }) => type)).toEqual(['base_checked', 'result', 'error', 'error']);
 });
 
 test('a check that cannot run pauses the run, and a better one takes over on resume', async () => {

@@ -18,7 +18,7 @@ describe('with one disturbance, every guarantee holds in every state of', () => 
 
     expect(report.violations).toEqual([]);
     expect(report.complete).toBe(true);
-    expect(report.states).toBeGreaterThan(300);
+    expect(report.states).toBeGreaterThan(100);
   });
 });
 

@@ -29,7 +29,7 @@ export const SAFETY = {
   'run.isTheUser': ['mail', 'guarantee 3:'],
   'run.isPrepared': ['shutdown', 'guarantee 16:'],
   'run.nobodyCanMove': ['merge', 'guarantee 12:'],
-  'run.tipIsChecked': ['mail', 'guarantee 22:'],
+  'run.tipIsChecked': ['mail', 'guarantee 16:'],
   'run.hostIsUndecided': ['host', 'guarantee 28:'],
   'run.everyoneHasStopped': ['shutdown', 'guarantee 16:'],
 

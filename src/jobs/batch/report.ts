@@ -62,6 +62,7 @@ export async function batchReport(
     check: status.check,
     check_result: status.check_result,
     inherited: status.inherited,
+    review: status.review,
     unchecked: status.unchecked.map((id) => fileOf.get(id) ?? id),
     task_check: job.taskCheck,
     cost_usd: status.cost_usd,
@@ -124,6 +125,12 @@ export function batchMarkdown(batch: BatchReport): string {
     `${done} of ${files.length} files are done on \`${branch}\`, for ${dollars(cost_usd)}. ${checkLine(batch)}`,
     grid([['File', 'State', 'Tries', 'Cost', 'Failure'], ...rows]),
     ...listSection('Merged unchecked, since the check was already failing', batch.unchecked),
+    ...listSection(
+      'The review',
+      batch.review
+        ? [`${batch.review.verdict}. ${batch.review.report}`, ...batch.review.objections]
+        : [],
+    ),
     ...listSection(
       'Edits that could weaken the checks',
       flagged.map(

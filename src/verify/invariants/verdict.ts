@@ -21,14 +21,14 @@ export const verdictInvariants: Invariant[] = [
   },
 
   {
-    name: 'guarantee 24: no merge adds a failing test, or the author is told that it is unchecked',
+    name: 'guarantee 24: no merge adds a failing test, if the check names its failures',
     step({ before, after }) {
       if (before.world.seq === 0 || after.ref === before.ref) return false;
 
       const seenAt = (commit: string) => failuresAt(commit, 'hangs', 'weakens a test');
       const added = seenAt(after.ref).filter((test) => !seenAt(before.ref).includes(test));
-      const isExcused =
-        the(before.world, 'merge-queue').context.caveat?.isUnchecked && !isGreen(before.ref);
+      const { passed = true, tests } = noteOf(before.world, 'standing', 'base') ?? {};
+      const isExcused = !passed && !tests;
       return added.length > 0 && !isExcused && `The branch went red at ${after.ref}.`;
     },
   },
@@ -40,16 +40,14 @@ export const verdictInvariants: Invariant[] = [
         const effect = step.before.world.effects.get(at.mergeQueue)?.effect;
         const tries = find<'task'>(step.after.world, address)?.context.failedTries ?? 0;
         const isBlamed = event === 'REJECTED' && tries > (before?.context.failedTries ?? 0);
-        if (!isBlamed || effect?.kind !== 'merge.check') return false;
+        const { choice } = step.move;
+        const isByTheQueue = choice.type === 'end' && choice.address === at.mergeQueue;
+        if (!isBlamed || !isByTheQueue || effect?.kind !== 'merge.check') return false;
 
         const { commit, fromScratch, tasks } = effect;
         const isSound = isGreen(commit) && passesOwnCheck(commit, before?.context.id ?? '');
         const isFirstLook = isIn(the(step.before.world, 'merge-queue'), 'checking');
-        const isAFlake =
-          isSound &&
-          isFirstLook &&
-          step.move.choice.type === 'end' &&
-          step.move.choice.as === 'red';
+        const isAFlake = isSound && isFirstLook && choice.as === 'red';
         return (
           (!fromScratch || isAFlake || tasks?.length !== 1) && `${address} is blamed for ${commit}.`
         );

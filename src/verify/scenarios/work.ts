@@ -83,6 +83,9 @@ export const reviewed: Scenario = {
     return agent === LEAD ? each(review(true)) : [[], [review(false)]];
   },
   faults: ['refused'],
-  commands: () => [{ command: 'stop' }, { command: 'send', to: 'ann', text: 'Wait.' }],
+  commands: () => [
+    { command: 'stop' },
+    ...['ann', LEAD].map((to) => ({ command: 'send' as const, to, text: 'Wait.' })),
+  ],
   crashes: true,
 };

@@ -137,19 +137,20 @@ test('guarantee 11: a check does not pass on what set-up built from an older tre
   expect(await check(broken)).toMatchObject({ passed: false, output: 'a.txt\n' });
 });
 
-test('a tree is checked once a command, unless the check gave no verdict', async () => {
+test('a tree is checked once a command, unless the check failed', async () => {
   const { repo, workspace, base } = await startRun();
-  const [red, missing] = [counter(repo, 'red'), counter(repo, 'missing')];
-  const commands = [`${red.command}; false`, `${missing.command}; no-such-program`];
+  const [green, red, missing] = ['green', 'red', 'missing'].map((name) => counter(repo, name));
+  const commands = [green.command, `${red.command}; false`, `${missing.command}; no-such-program`];
 
   await workspace.check(base, commands, null, never);
   const results = await workspace.check(repo.commit({}, 'Same tree'), commands, null, never);
 
   expect(results).toMatchObject([
+    { passed: true },
     { passed: false, cannotRun: false },
     { passed: false, cannotRun: true },
   ]);
-  expect([red.runs(), missing.runs()]).toEqual([1, 2]);
+  expect([green.runs(), red.runs(), missing.runs()]).toEqual([1, 2, 2]);
 });
 
 test('a check that is interrupted rejects, and one that times out is red but not remembered', async () => {

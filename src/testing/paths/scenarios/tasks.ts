@@ -131,7 +131,7 @@ export const taskScenarios: Record<string, ScriptedScenario> = {
     given: [bothAtWork, restart({ check: 'another test' })],
     threads: [
       [ann.calls(complete), bob.calls(complete)],
-      times(2, oneOf(ends('merge.check', 'red'), ends('merge.check a', 'red task check'))),
+      times(2, oneOf(ends('merge.check a', 'red'), ends('merge.check a', 'red task check'))),
     ],
     slow: ['merge.check'],
   },

@@ -54,6 +54,17 @@ export const verdictScenarios: Record<string, ScriptedScenario> = {
     threads: [[lead.speaks, ...times(2, ends('merge.check tip', 'red')), ...times(2, lead.speaks)]],
   },
 
+  'a failure that cannot be read holds no merge up': {
+    settings: CHECKED,
+    given: [...times(2, ends('merge.check tip', 'red')), annAtWork],
+    threads: [
+      [
+        ann.calls(complete),
+        oneOf(ends('merge.check a', 'red'), ends('merge.check a', 'red task check')),
+      ],
+    ],
+  },
+
   'inherited failures go to the Lead once': {
     settings: CHECKED,
     startsRed: true,
