@@ -8,7 +8,8 @@ const count = z.int().nonnegative();
 export const workspaceTools = [
   tool({
     name: 'read_file',
-    description: 'Read a text file. A long one comes in parts.',
+    description:
+      'Read a text file. Each line follows its number and a tab. A long one comes in parts.',
     schema: z.strictObject({
       path,
       offset: count.optional().describe('The first line, from 1.'),
@@ -17,13 +18,14 @@ export const workspaceTools = [
     offeredTo: EVERYONE,
     effect: 'read',
     summary: (input) => input.path,
-    run: (input, { workspace }) => workspace({ name: 'read_file', input }),
+    run: (input, { workspace }) =>
+      workspace({ name: 'read_file', input: { ...input, numbered: true } }),
   }),
 
   tool({
     name: 'glob',
     description: 'List the files that match a pattern such as "src/**/*.ts". Skips ignored files.',
-    schema: z.strictObject({ pattern }),
+    schema: z.strictObject({ pattern, path: path.optional() }),
     offeredTo: EVERYONE,
     effect: 'read',
     summary: (input) => input.pattern,
@@ -33,7 +35,14 @@ export const workspaceTools = [
   tool({
     name: 'grep',
     description: 'Find lines by a Perl regular expression, optionally under a path or in a glob.',
-    schema: z.strictObject({ pattern, path: path.optional(), glob: pattern.optional() }),
+    schema: z.strictObject({
+      pattern,
+      path: path.optional(),
+      glob: pattern.optional(),
+      context: count.optional().describe('Lines around each match.'),
+      ignore_case: z.boolean().optional(),
+      files_only: z.boolean().optional(),
+    }),
     offeredTo: EVERYONE,
     effect: 'read',
     summary: (input) => input.pattern,

@@ -5,9 +5,22 @@ import type { CheckReport, Lease, Place, Setup, Submission } from '../../machine
 export type { Lease, Place, Setup, Submission };
 
 export type WorkspaceCall =
-  | { name: 'read_file'; input: { path: string; offset?: number; limit?: number } }
-  | { name: 'glob'; input: { pattern: string } }
-  | { name: 'grep'; input: { pattern: string; path?: string; glob?: string } }
+  | {
+      name: 'read_file';
+      input: { path: string; offset?: number; limit?: number; numbered?: boolean };
+    }
+  | { name: 'glob'; input: { pattern: string; path?: string } }
+  | {
+      name: 'grep';
+      input: {
+        pattern: string;
+        path?: string;
+        glob?: string;
+        context?: number;
+        ignore_case?: boolean;
+        files_only?: boolean;
+      };
+    }
   | {
       name: 'git_read';
       input: { command: 'diff' | 'log' | 'show' | 'blame'; revision?: string; path?: string };

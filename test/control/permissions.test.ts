@@ -190,7 +190,7 @@ test("a subagent reads what its caller can, changes nothing, starts no other, an
     true,
     true,
   ]);
-  expect(callsOf(team, 'ann')[1].text).toContain('I saw: unmerged');
+  expect(callsOf(team, 'ann')[1].text).toContain('I saw: 1\tunmerged');
   expect(status.members.map(({ name }) => name)).toEqual(['lead', 'ann']);
   expect(status.members[1].calls).toBe(requestsOf(team, 'ann').length + 2);
 });

@@ -197,7 +197,7 @@ describe.runIf(needsBubblewrap('detected commands'))('in the sandbox', () => {
 
     await team.run({ team: 1 });
 
-    expect(callsOf(team, 'ann')[2]).toMatchObject({ text: 'mine', failed: false });
+    expect(callsOf(team, 'ann')[2]).toMatchObject({ text: '1\tmine', failed: false });
   });
 });
 

@@ -17,7 +17,10 @@ test('guarantee 11: a completed task is a commit on the branch, under its depend
       b: {
         subject: 'Add b',
         blocked_by: ['a'],
-        script: [read('a.txt'), ({ last }) => [write('b.txt', last[0].text), complete()]],
+        script: [
+          read('a.txt'),
+          ({ last }) => [write('b.txt', last[0].text.replace('1\t', '')), complete()],
+        ],
       },
     },
   });

@@ -1,5 +1,8 @@
 import { join } from 'node:path';
 import type { GitResult } from '../git/run.ts';
+import type { WorkspaceCall } from '../workspace.ts';
+
+export type InputOf<Name> = Extract<WorkspaceCall, { name: Name }>['input'];
 
 export interface FileContext {
   root: string;
@@ -17,7 +20,7 @@ export interface FileContext {
   signal: AbortSignal;
 }
 
-/** Git searches one repository at a time. This is each, with what its names lack of the root's. */
+/** Git lists one repository at a time. This is each, with what its names lack of the root's. */
 export function repositoriesOf(context: FileContext): (FileContext & { prefix: string })[] {
   const nothing = { code: 0, stdout: '', stderr: '' };
 

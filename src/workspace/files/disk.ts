@@ -20,7 +20,8 @@ function pinned(descriptor: number, path: string): string {
 
 const realName = process.platform === 'linux' ? fs.readlinkSync : fs.realpathSync;
 
-export function readBytes(root: string, path: string): Buffer {
+/** Opens a regular file that is really inside the root. The caller closes it. */
+export function openFile(root: string, path: string): { descriptor: number; size: number } {
   const absolute = absoluteIn(root, path);
 
   // Without O_NONBLOCK, opening a FIFO waits for a writer.
@@ -31,15 +32,26 @@ export function readBytes(root: string, path: string): Buffer {
 
     const stats = fs.fstatSync(descriptor);
     requireFile(stats, path);
-    if (stats.size > MAX_FILE_MB * 2 ** 20) {
+    return { descriptor, size: stats.size };
+  } catch (error) {
+    fs.closeSync(descriptor);
+    throw error;
+  }
+}
+
+export function readBytes(root: string, path: string): Buffer {
+  const { descriptor, size } = openFile(root, path);
+
+  try {
+    if (size > MAX_FILE_MB * 2 ** 20) {
       throw new Error(
-        `${path} has ${stats.size} bytes, over the limit of ${MAX_FILE_MB} MB. ` +
+        `${path} has ${size} bytes, over the limit of ${MAX_FILE_MB} MB. ` +
           'Search it with grep, or use a command such as head or sed.',
       );
     }
 
-    const bytes = Buffer.allocUnsafe(stats.size);
-    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, stats.size, 0));
+    const bytes = Buffer.allocUnsafe(size);
+    return bytes.subarray(0, fs.readSync(descriptor, bytes, 0, size, 0));
   } finally {
     fs.closeSync(descriptor);
   }

@@ -2,6 +2,7 @@ import { listOf } from '../../../machines/shared/text.ts';
 import type { FileContext } from './context.ts';
 import { readBytes, writeBytes } from './disk.ts';
 import { decode, encode } from './encoding.ts';
+import { isAscii } from './paths.ts';
 
 interface Edit {
   path: string;
@@ -112,12 +113,13 @@ function replacement(text: string, span: Span, oldLines: string[], newLines: str
 function endingNear(text: string, index: number): string {
   const after = text.indexOf('\n', index);
   const newline = after === -1 ? text.lastIndexOf('\n') : after;
+  if (newline === -1 && text.includes('\r')) return '\r';
 
   return text[newline - 1] === '\r' ? '\r\n' : '\n';
 }
 
 function requireAscii(edit: Edit): void {
-  if (/^\p{ASCII}*$/u.test(edit.old_text + edit.new_text)) return;
+  if (isAscii(edit.old_text + edit.new_text)) return;
 
   throw new Error(
     `${edit.path} is not UTF-8, so only ASCII can be matched or added safely. ` +
@@ -138,6 +140,9 @@ function requireWholeCharacters(text: string, { start, line }: Span, path: strin
 function describeMiss(text: string, oldLines: string[], path: string): string {
   const opening = oldLines.find((line) => line.trim())?.trim();
   const at = opening ? text.indexOf(opening) : -1;
+  if (at === -1 && /^\d+\t/.test(opening ?? '')) {
+    return `old_text is not in ${path}. Leave out the number and tab that start each line of read_file.`;
+  }
   if (at === -1) {
     return `old_text is not in ${path}. Read the file again and copy the text exactly.`;
   }

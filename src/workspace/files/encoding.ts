@@ -35,7 +35,7 @@ export function encode({ text, encoding }: TextFile): Buffer {
 
 const CODECS = { utf8: 'utf8', utf16le: 'utf16le', utf16be: 'utf16le', legacy: 'latin1' } as const;
 
-function encodingOf(bytes: Buffer): Encoding {
+export function encodingOf(bytes: Buffer): Encoding {
   if (isUtf8(bytes)) return 'utf8';
 
   const mark = bytes.length % 2 === 0 ? bytes.readUInt16BE(0) : undefined;

@@ -1,24 +1,27 @@
-import { lstatSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
-import { fields } from '../git/run.ts';
-import { type FileContext, gitOutput, repositoriesOf } from './context.ts';
-import { absoluteIn, confine, isInGitFolder } from './paths.ts';
+import { lstatSync, statSync } from 'node:fs';
+import { isAbsolute, join, posix, relative } from 'node:path';
+import { isWithin } from '../../store/disk.ts';
+import type { FileContext, InputOf } from './context.ts';
+import { isIgnored, listFiles } from './listing.ts';
+import { matcher } from './matcher.ts';
+import { absoluteIn, confine, isInGitFolder, resolveIn } from './paths.ts';
 
 const MAX_PATHS = 200;
 
-export async function glob({ pattern }: { pattern: string }, context: FileContext) {
+export async function glob(input: InputOf<'glob'>, context: FileContext): Promise<string> {
   const { root } = context;
-  const leavesRoot = isAbsolute(pattern) || pattern.startsWith('../');
-  const inside = leavesRoot ? confine(root, absoluteIn(root, pattern), pattern) : pattern;
-  const isMatch = await matcher(inside);
+  const { folder, rest } = divide(fromRoot(input, context), root);
+  const start = folder === '.' ? 0 : folder.length + 1;
 
-  const listing = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
-  const names = repositoriesOf(context).map(async (repository) =>
-    fields(await gitOutput(repository, listing)).map((name) => repository.prefix + name),
-  );
-  const matches = [...new Set((await Promise.all(names)).flat())]
-    .filter((name) => isMatch(name) && !isInGitFolder(name))
-    .sort();
+  const listing = ['--cached', '--others'];
+  const [isMatch, seesIgnored, unignored] = await Promise.all([
+    matcher(rest),
+    isIgnored(folder, context),
+    listFiles([...listing, '--exclude-standard'], folder, context),
+  ]);
+  const names = seesIgnored ? await listFiles(listing, folder, context) : unignored;
+  const matching = names.filter((name) => isMatch(name.slice(start)) && !isInGitFolder(name));
+  const matches = matching.sort().filter((name, index) => name !== matching[index - 1]);
 
   // The index still lists files that were deleted. Only those about to be shown are looked up.
   const shown: string[] = [];
@@ -30,20 +33,39 @@ export async function glob({ pattern }: { pattern: string }, context: FileContex
   }
 
   if (shown.length === 0) {
-    return 'No file matches. Use **/ to look in every folder. Ignored files are never listed.';
+    return 'No file matches. Use **/ to look in every folder. Ignored files are listed only under an ignored folder that you name.';
   }
 
-  const rest = matches.length - seen;
-  if (rest > 0) shown.push(`[${rest} more. Narrow the pattern]`);
+  const more = matches.length - seen;
+  if (more > 0) shown.push(`[${more} more. Narrow the pattern]`);
 
   return context.mask(shown.join('\n'));
 }
 
-export async function matcher(pattern: string): Promise<(name: string) => boolean> {
-  if (pattern === '') throw new Error('The pattern is empty. Try one such as src/**/*.ts.');
+function fromRoot({ pattern, path }: InputOf<'glob'>, { root, userRoot }: FileContext): string {
+  if (isAbsolute(pattern) && isWithin(userRoot, pattern)) return relative(userRoot, pattern) || '.';
+  if (path) statSync(absoluteIn(root, path));
 
-  const { default: picomatch } = await import('picomatch');
-  return picomatch(pattern, { dot: true });
+  const whole = path && !isAbsolute(pattern) ? posix.join(path, pattern) : pattern;
+  const mayLeave = isAbsolute(whole) || whole.startsWith('../');
+  return mayLeave ? confine(root, absoluteIn(root, whole), whole) || '.' : whole;
+}
+
+/** The deepest folder that the pattern names as it is, and what it asks for in there. */
+function divide(pattern: string, root: string): { folder: string; rest: string } {
+  const parts = pattern.split('/');
+  const isFolder = (count: number) => {
+    const path = absoluteIn(root, parts.slice(0, count).join('/'));
+    return exists(path) && statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  };
+
+  let count = 0;
+  while (pattern && count < parts.length && isFolder(count + 1)) count++;
+
+  return {
+    folder: resolveIn(root, parts.slice(0, count).join('/')) || '.',
+    rest: count === parts.length ? '**' : parts.slice(count).join('/'),
+  };
 }
 
 function exists(path: string): boolean {

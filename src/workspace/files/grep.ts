@@ -1,147 +1,153 @@
-import { statSync } from 'node:fs';
+import { closeSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { clip } from '../../../machines/shared/text.ts';
-import { isWithin } from '../../store/disk.ts';
-import { fields } from '../git/run.ts';
-import { type FileContext, gitOutput, repositoriesOf } from './context.ts';
-import { matcher } from './glob.ts';
-import { isInGitFolder, resolveIn } from './paths.ts';
+import { listOf } from '../../../machines/shared/text.ts';
+import type { FileContext, InputOf } from './context.ts';
+import { openFile } from './disk.ts';
+import { findFiles, groupsOf, isPlainFile } from './find.ts';
+import { isAscii, resolveIn } from './paths.ts';
+import { patternArguments, ripgrep } from './ripgrep.ts';
 
 const MAX_MATCHES = 200;
+const MAX_CONTEXT = 50;
 const MAX_LINE = 400;
 const MAX_CHARACTERS = 30_000;
-const FILES_PER_CALL = 25;
-const NAMES_PER_CALL = 1_000;
+const FILES_PER_CALL = 100;
+const NAMES_IN_NOTE = 10;
 
-type Search = (flags: string[], paths: string[]) => Promise<string>;
+/** A match has a column, and a line around one has none. */
+const PRINTED_LINE = /^\/dev\/fd\/(\d+)\0(\d+)(?::(\d+):|-)([^\n]*)/gm;
+
+interface Line {
+  name: string;
+  number: number;
+  /** In bytes, from 1. */
+  column: number | undefined;
+  text: string;
+}
 
 /** Finds the files first and reads lines only from those it shows, so a broad pattern is cheap. */
-export async function grep(
-  input: { pattern: string; path?: string; glob?: string },
-  context: FileContext,
-): Promise<string> {
+export async function grep(input: InputOf<'grep'>, context: FileContext): Promise<string> {
   const scope = resolveIn(context.root, input.path ?? '.') || '.';
-  statSync(join(context.root, scope));
+  const stats = statSync(join(context.root, scope));
+  if (!stats.isFile() && !stats.isDirectory()) return 'No matches: that is not a regular file.';
 
-  const isWanted = await fileFilter(input.glob, scope);
-  const found = await Promise.all(
-    repositoriesOf(context).map(async (repository) => {
-      const { prefix } = repository;
-      const search = searcher(input.pattern, repository);
-      const inner = scopeIn(prefix, scope, context);
-      const names = inner === undefined ? [] : await matchingFiles(search, inner, repository);
-      const isOwn = (name: string) => prefixOf(prefix + name, context) === prefix;
-      return {
-        prefix,
-        search,
-        files: names.filter((name) => isOwn(name) && isWanted(prefix + name)),
-      };
-    }),
+  const pattern = patternArguments(input.pattern, input.ignore_case);
+  const where = { scope, glob: input.glob };
+  const { files, unread } = await findFiles(pattern, where, context);
+
+  const shown =
+    files.length === 0
+      ? await describeNothing(input, pattern, scope, context)
+      : input.files_only
+        ? showNames(files, context)
+        : await showLines(files, pattern, Math.min(input.context ?? 0, MAX_CONTEXT), context);
+
+  // Nothing says which encoding such a file has, so its other letters cannot be compared.
+  const isBlind = !isAscii(input.pattern) && !input.pattern.includes('\uFFFD');
+  const legacy = isBlind ? await findFiles(patternArguments('\uFFFD'), where, context) : undefined;
+
+  return context.mask(
+    [
+      ...shown,
+      ...note('Could not be read', unread),
+      ...note('Not UTF-8, so only their ASCII was searched', legacy?.files ?? []),
+    ].join('\n'),
   );
-  const count = found.reduce((sum, { files }) => sum + files.length, 0);
-  if (count === 0) return 'No matches. Binary and ignored files are not searched.';
+}
 
-  const lines: string[] = [];
+function note(heading: string, names: string[]): string[] {
+  return names.length > 0 ? [`[${heading}: ${listOf(names, NAMES_IN_NOTE)}]`] : [];
+}
+
+async function describeNothing(
+  input: InputOf<'grep'>,
+  pattern: string[],
+  scope: string,
+  context: FileContext,
+): Promise<string[]> {
+  const others = input.glob ? (await findFiles(pattern, { scope }, context)).files : [];
+
+  return [
+    'No matches. Binary files are not searched, nor ignored ones unless path names them.',
+    ...(input.pattern.includes('\\|') ? ['[\\| is a plain bar here. Use | for "or"]'] : []),
+    ...note('These match, but are outside the glob', others),
+  ];
+}
+
+function showNames(files: string[], context: FileContext): string[] {
+  const names = files.slice(0, MAX_MATCHES).filter((name) => isPlainFile(name, context));
+  const more = files.length - MAX_MATCHES;
+
+  return more > 0 ? [...names, `[${more} more. Narrow pattern, path or glob]`] : names;
+}
+
+async function showLines(files: string[], pattern: string[], around: number, context: FileContext) {
+  const shown: string[] = [];
+  const silent = new Set(files);
+  let previous: Line | undefined;
+  let matches = 0;
   let size = 0;
-  const groups = found.flatMap(({ files, ...where }) =>
-    [...groupsOf(files, FILES_PER_CALL)].map((group) => ({ ...where, group })),
-  );
 
-  for (const { prefix, search, group } of groups) {
-    const flags = ['--no-exclude-standard', '-n', `--max-count=${MAX_MATCHES + 1}`];
-    const output = context.mask(await search(flags, group));
-
-    for (const [, name, number, text = ''] of output.matchAll(/([^\0]+)\0(\d+)\0([^\n]*)\n/gy)) {
-      if (lines.length === MAX_MATCHES || size > MAX_CHARACTERS) {
-        const note = `[More matches, in ${count} files in all. Narrow pattern, path or glob]`;
-        return [...lines, note].join('\n');
+  for (const group of groupsOf(files, FILES_PER_CALL)) {
+    for (const line of await linesOf(group, [...pattern, `--context=${around}`], context)) {
+      const { name, number, column } = line;
+      if ((column && matches === MAX_MATCHES) || size > MAX_CHARACTERS) {
+        const advice = 'Narrow pattern, path or glob, or use files_only';
+        return [...shown, `[More matches, in ${files.length} files in all. ${advice}]`];
       }
 
-      const line = `${prefix}${name}:${number}:${clip(text.trimEnd(), MAX_LINE).replaceAll('\n', ' ')}`;
-      lines.push(line);
-      size += line.length;
+      const isApart = previous && (previous.name !== name || previous.number !== number - 1);
+      if (around > 0 && isApart) shown.push('--');
+
+      const text = [name, number, excerpt(line, context)].join(column ? ':' : '-');
+      shown.push(text);
+      silent.delete(name);
+      size += text.length;
+      if (column) matches++;
+      previous = line;
     }
   }
 
-  return lines.join('\n');
+  return [...shown, ...note('These match, but are binary or cannot be opened', [...silent])];
 }
 
-/** How the names in the innermost repository that holds `path` begin. */
-function prefixOf(path: string, { submodules }: FileContext): string {
-  const owner = submodules.findLast((submodule) => isWithin(submodule.path, path));
-  return owner ? `${owner.path}/` : '';
-}
-
-/** The part of `scope` that lies in the repository at `prefix`, if any does. */
-function scopeIn(prefix: string, scope: string, context: FileContext): string | undefined {
-  if (prefix === prefixOf(scope, context)) return scope.slice(prefix.length) || '.';
-
-  return prefix && isWithin(scope, prefix) ? '.' : undefined;
-}
-
-/** `--untracked` makes git walk the folders itself, and that walk follows no link. */
-function searcher(pattern: string, context: FileContext): Search {
-  return async (flags, paths) => {
-    const { code, stdout, stderr } = await context.git(
-      [
-        ...['grep', '--untracked', '--perl-regexp', '-I', '-z', ...flags],
-        ...['--no-color', '--no-column', '--no-textconv', '--no-recurse-submodules'],
-        ...['-e', pattern, '--', ...paths.map((path) => `:(literal)${path}`)],
-      ],
-      context.signal,
-    );
-
-    if (code > 1) {
-      throw new Error(
-        `${stderr.trim()}\nThe pattern is a Perl regular expression: escape ( [ { and the like.`,
-      );
+/** Ripgrep gets open files and not names, so a link that a command makes meanwhile leads nowhere. */
+async function linesOf(names: string[], flags: string[], context: FileContext) {
+  const opened = names.flatMap((name) => {
+    try {
+      return { name, descriptor: openFile(context.root, name).descriptor };
+    } catch {
+      return [];
     }
+  });
+  if (opened.length === 0) return [];
 
-    return stdout;
-  };
+  const descriptors = opened.map(({ descriptor }) => descriptor);
+  const paths = opened.map((_, index) => `/dev/fd/${index + 3}`);
+  const format = ['--threads=1', '-H', '-n', '--column', `--max-count=${MAX_MATCHES + 1}`];
+  const { output } = await ripgrep([...flags, ...format, ...paths], context, descriptors).finally(
+    () => descriptors.map((descriptor) => closeSync(descriptor)),
+  );
+
+  return [...output.matchAll(PRINTED_LINE)].map(
+    ([, descriptor, number, column, text = '']): Line => ({
+      name: opened[Number(descriptor) - 3]?.name ?? '',
+      number: Number(number),
+      column: column ? Number(column) : undefined,
+      text,
+    }),
+  );
 }
 
-async function matchingFiles(search: Search, scope: string, context: FileContext) {
-  const [found, ignored] = await Promise.all([
-    search(['-l'], [scope]),
-    ignoredButWanted(scope, context),
-  ]);
+/** The line, or of a long one the part around its first match. */
+function excerpt({ text, column = 1 }: Line, { mask }: FileContext): string {
+  const whole = mask(text.replace(/^\uFEFF/, '')).trimEnd();
+  if (whole.length <= MAX_LINE) return whole;
 
-  const names = new Set(fields(found));
-  for (const group of groupsOf(ignored, NAMES_PER_CALL)) {
-    for (const name of fields(await search(['-l', '--no-exclude-standard'], group))) {
-      names.add(name);
-    }
-  }
+  const at = mask(Buffer.from(text).toString('utf8', 0, column - 1)).length;
+  const start = Math.max(0, Math.min(at - MAX_LINE / 4, whole.length - MAX_LINE));
+  const rest = whole.length - start - MAX_LINE;
+  const gap = (count: number) => (count > 0 ? [`[${count} characters left out]`] : []);
 
-  return [...names].filter((name) => !isInGitFolder(name)).sort();
-}
-
-/** What an ignore rule hides though it was asked for by name, or is tracked. */
-async function ignoredButWanted(scope: string, context: FileContext): Promise<string[]> {
-  if (scope !== '.') {
-    const { code } = await context.git(
-      ['check-ignore', '-q', '--no-index', '--', `./${scope}`],
-      context.signal,
-    );
-    if (code === 0) return [scope];
-  }
-
-  const listing = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard'];
-  return fields(await gitOutput(context, [...listing, '--', `:(literal)${scope}`]));
-}
-
-/** A glob with no slash matches a file's name at any depth. Others start at the root or `scope`. */
-async function fileFilter(glob: string | undefined, scope: string) {
-  if (!glob) return () => true;
-
-  const isMatch = await matcher(glob.includes('/') ? glob : glob.replace(/^!?/, '$&**/'));
-  const mayBeRelative = scope !== '.' && !glob.startsWith('!');
-
-  return (name: string) =>
-    isMatch(name) || (mayBeRelative && isMatch(name.slice(scope.length + 1)));
-}
-
-function* groupsOf(names: string[], size: number): Generator<string[]> {
-  for (let at = 0; at < names.length; at += size) yield names.slice(at, at + size);
+  return [...gap(start), whole.slice(start, start + MAX_LINE), ...gap(rest)].join(' ');
 }

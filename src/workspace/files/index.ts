@@ -7,13 +7,13 @@ import { inSubmodule } from '../../../machines/task/wording.ts';
 import { isWithin } from '../../store/disk.ts';
 import type { WorkspaceCall } from '../workspace.ts';
 import type { FileContext } from './context.ts';
-import { writeBytes } from './disk.ts';
 import { editFile } from './edit.ts';
 import { gitRead } from './git-read.ts';
 import { glob } from './glob.ts';
 import { grep } from './grep.ts';
 import { codeOf, resolveIn } from './paths.ts';
 import { readFile } from './read.ts';
+import { writeFile } from './write.ts';
 
 export type { FileContext };
 export type FileCall = Exclude<WorkspaceCall, { name: 'bash' | 'bash_output' }>;
@@ -79,15 +79,6 @@ function dispatch(call: FileCall, context: FileContext): string | Promise<string
   }
 }
 
-function writeFile({ path, content }: { path: string; content: string }, context: FileContext) {
-  if (path.endsWith('/')) throw new Error(`${path} names a folder. Add the name of the file.`);
-
-  const bytes = Buffer.from(content);
-  writeBytes(context.root, path, bytes);
-
-  return `Wrote ${bytes.length} bytes to ${path}.`;
-}
-
 function explain(error: unknown, call: FileCall, context: FileContext): string {
   if (context.signal.aborted) {
     return 'The call was interrupted. Make it again if you still need it.';
@@ -95,5 +86,7 @@ function explain(error: unknown, call: FileCall, context: FileContext): string {
   if (!existsSync(context.root)) return 'The worktree is missing. Report this: no tool can work.';
 
   const meaning = SYSTEM_ERRORS.get(codeOf(error));
-  return meaning && 'path' in call.input ? `${call.input.path} ${meaning}` : messageOf(error);
+  return meaning && 'path' in call.input && call.input.path
+    ? `${call.input.path} ${meaning}`
+    : messageOf(error);
 }

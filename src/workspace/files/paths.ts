@@ -1,4 +1,4 @@
-import { lstatSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { isWithin } from '../../store/disk.ts';
 
@@ -13,13 +13,29 @@ export function codeOf(error: unknown): unknown {
   return error instanceof Error && 'code' in error ? error.code : undefined;
 }
 
-/** The absolute form of a model's path, judged by its text alone. Links may still lead out. */
+/** The absolute form of a model's path, judged by its text. Links may still lead out. */
 export function absoluteIn(root: string, path: string): string {
   if (path.includes('\0')) throw new Error('A path cannot hold a NUL character. Remove it.');
 
   const absolute = resolve(root, path);
   confine(root, absolute, path);
-  return absolute;
+  return asOnDisk(absolute);
+}
+
+/** Models write `ü` as one character, and a name made on macOS may have two. Both mean that file. */
+function asOnDisk(absolute: string): string {
+  if (isAscii(absolute) || existsSync(absolute)) return absolute;
+
+  const folder = asOnDisk(dirname(absolute));
+  const name = basename(absolute);
+  const names = existsSync(folder) && !isAscii(name) ? readdirSync(folder) : [];
+  const twin = names.find((other) => other.normalize() === name.normalize());
+
+  return join(folder, names.includes(name) ? name : (twin ?? name));
+}
+
+export function isAscii(text: string): boolean {
+  return /^\p{ASCII}*$/u.test(text);
 }
 
 /** Returns `absolute` relative to the root, or refuses it under the name that the model used. */

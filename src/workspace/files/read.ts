@@ -1,13 +1,12 @@
-import type { FileContext } from './context.ts';
+import type { FileContext, InputOf } from './context.ts';
 import { readBytes } from './disk.ts';
 import { decode } from './encoding.ts';
 
 const MAX_LINES = 2_000;
 const MAX_CHARACTERS = 50_000;
 
-/** Lines carry no numbers, so whatever is copied from here matches in `edit_file`. */
 export function readFile(
-  { path, offset = 1, limit = MAX_LINES }: { path: string; offset?: number; limit?: number },
+  { path, offset = 1, limit, numbered = false }: InputOf<'read_file'>,
   context: FileContext,
 ): string {
   const bytes = readBytes(context.root, path);
@@ -17,11 +16,11 @@ export function readFile(
   const text = context.mask(isLegacy ? bytes.toString() : file.text).replace(/^\uFEFF/, '');
   if (text === '') return '[The file is empty]';
 
-  const page = pageOf(text, Math.max(1, offset), Math.min(Math.max(1, limit), MAX_LINES));
+  const page = pageOf(text, Math.max(1, offset), Math.min(limit || MAX_LINES, MAX_LINES), numbered);
   return isLegacy ? `${page}\n[Not UTF-8: \uFFFD stands for bytes that cannot be shown]` : page;
 }
 
-function pageOf(text: string, first: number, limit: number): string {
+function pageOf(text: string, first: number, limit: number, numbered: boolean): string {
   const starts = lineStarts(text);
   const total = starts.length;
   const endOf = (line: number) => starts[line] ?? text.length;
@@ -35,7 +34,8 @@ function pageOf(text: string, first: number, limit: number): string {
   while (last > first && endOf(last) - start > MAX_CHARACTERS) last--;
 
   const end = Math.min(endOf(last), start + MAX_CHARACTERS);
-  const page = text.slice(start, end);
+  const plain = text.slice(start, end);
+  const page = numbered ? withNumbers(plain, first) : plain;
   if (start === 0 && end === text.length) return page;
 
   const notes = [
@@ -45,6 +45,13 @@ function pageOf(text: string, first: number, limit: number): string {
   ];
 
   return `${page}\n[${notes.filter(Boolean).join('. ')}]`;
+}
+
+function withNumbers(text: string, first: number): string {
+  return text
+    .split(/(?<=\n)/)
+    .map((line, index) => `${first + index}\t${line}`)
+    .join('');
 }
 
 function lineStarts(text: string): number[] {

@@ -87,6 +87,16 @@ describe('read_file', () => {
     expect(joined).toBe(content);
   });
 
+  test('numbers its lines when asked, and an edit that copied the numbers is told so', async () => {
+    const { text } = createStage({ a: 'one\n\nthree\n' });
+
+    expect(await text('read_file', { path: 'a', numbered: true })).toBe('1\tone\n2\t\n3\tthree\n');
+    expect(await text('read_file', { path: 'a', numbered: true, offset: 3 })).toMatch(/^3\tthree/);
+    expect(await text('edit_file', { path: 'a', old_text: '1\tone', new_text: '' })).toContain(
+      'Leave out the number',
+    );
+  });
+
   test('says what to do about a file that it cannot show', async () => {
     const { call, write } = createStage({ 'a.png': '\x89PNG\0', 'a.txt': 'one\n' });
     write({ 'huge.log': Buffer.alloc(11 * 2 ** 20, 'x') });
@@ -189,4 +199,46 @@ test('write_file makes the folders above a new file, and nothing else', async ()
 
   expect(read('a/b/c.txt')).toBe('é\r\n');
   expect(git('status', '--short', '-uall')).toBe('?? a/b/c.txt');
+});
+
+describe('write_file over a file', () => {
+  const utf16 = (text) => Buffer.from(text, 'utf16le');
+
+  test.each([
+    ['CRLF', 'a\r\nb\r\n', 'a\r\nnew\r\nb\r\n'],
+    ['CR', 'a\rb\r', 'a\rnew\rb\r'],
+    ['mixed', 'a\nb\r\nc\r\n', 'a\nnew\r\nb\r\n'],
+    ['byte order mark', '\uFEFFa\n', '\uFEFFa\nnew\nb\n'],
+    ['UTF-16', utf16('\uFEFFa\r\n'), utf16('\uFEFFa\r\nnew\r\nb\r\n')],
+    ['UTF-16', utf16('\uFEFFa\n').swap16(), utf16('\uFEFFa\nnew\nb\n').swap16()],
+  ])('keeps its %s, and says so with its old size', async (form, before, after) => {
+    const { text, bytes } = createStage({ a: before });
+
+    const said = await text('write_file', { path: 'a', content: 'a\nnew\nb\n' });
+
+    expect(bytes('a')).toEqual(Buffer.from(after));
+    expect(said).toContain(`replacing a file of ${Buffer.from(before).length} bytes`);
+    expect(said).toContain(form);
+  });
+
+  test('refuses letters that the encoding of the file may not have', async () => {
+    const { call, text, bytes } = createStage({ a: latin1('caf\xe9\n') });
+    const content = await text('read_file', { path: 'a' });
+
+    expect(await call('write_file', { path: 'a', content })).toEqual(refusal('not UTF-8'));
+    expect(bytes('a')).toEqual(latin1('caf\xe9\n'));
+  });
+
+  test.each([
+    ['NFD', 'NFC'],
+    ['NFC', 'NFD'],
+  ])('whose name is in %s finds it by the name in %s', async (stored, asked) => {
+    const { call, text, git } = createStage({ ['é/ü'.normalize(stored)]: 'old' });
+    const path = 'é/ü'.normalize(asked);
+
+    await call('write_file', { path, content: 'new' });
+
+    expect(await text('read_file', { path })).toBe('new');
+    expect(git('status', '--short')).toMatch(/^ ?M [^\n]+$/);
+  });
 });

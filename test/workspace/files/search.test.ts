@@ -32,6 +32,33 @@ describe('glob', () => {
     expect(await text('glob', { pattern: '../*' })).toContain('outside');
   });
 
+  test.each([
+    ['app/(shop)/**/*.tsx', 'app/(shop)/[...slug]/page.tsx'],
+    ['**/(shop)/**/*.[jt]sx', 'app/(shop)/[...slug]/page.tsx'],
+    ['**/[...slug]/*', 'app/(shop)/[...slug]/page.tsx'],
+    ['app/\\(shop\\)/**', 'app/(shop)/[...slug]/page.tsx'],
+    ['**/[[...all]]/*', 'app/[[...all]]/a.md'],
+    ['app/**/*.@(md|txt)', 'app/[[...all]]/a.md'],
+    ['app/(shop)', 'app/(shop)/[...slug]/page.tsx'],
+    ['Menü/*', 'Menü/é.txt'.normalize('NFD')],
+    ['**/é.txt', 'Menü/é.txt'.normalize('NFD')],
+  ])('%s finds %s, and so does grep with that glob', async (pattern, name) => {
+    const names = ['app/(shop)/[...slug]/page.tsx', 'app/[[...all]]/a.md', 'Menü/é.txt'];
+    const { text } = createStage(Object.fromEntries(names.map((n) => [n.normalize('NFD'), 'x'])));
+
+    expect(await text('glob', { pattern })).toBe(name);
+    expect(await text('grep', { pattern: 'x', glob: pattern, files_only: true })).toContain(name);
+  });
+
+  test('starts at a path, at a path that a command printed, or in an ignored folder', async () => {
+    const { text, scratch } = createProject();
+
+    expect(await text('glob', { pattern: '*.md', path: 'src' })).toBe('src/c.md');
+    expect(await text('glob', { pattern: join(scratch, 'checkout/src/*.md') })).toBe('src/c.md');
+    expect(await text('glob', { pattern: 'out/*' })).toBe('out/built.ts\nout/kept.ts');
+    expect(await text('glob', { pattern: '*', path: 'gone' })).toContain('does not exist');
+  });
+
   test('says how many it left out', async () => {
     expect(await createStage(manyFiles).text('glob', { pattern: '*' })).toContain('[30 more');
   });
@@ -72,8 +99,54 @@ describe('grep', () => {
     const lines = (await text('grep', { pattern: 'hit' })).split('\n');
 
     expect(lines).toHaveLength(201);
-    expect(lines[0]).toMatch(/^a:1:hit\*+ \[\d+ characters left out\] \*+$/);
+    expect(lines[0]).toMatch(/^a:1:hit\*+ \[\d+ characters left out\]$/);
     expect(lines[200]).toContain('231 files');
+  });
+
+  test.each([
+    ['(?i)übersicht', 'Übersicht'],
+    ['\\p{Han}{2}$', '保存'],
+    ['caf[eé] noir', 'café noir'],
+    ['café noir', 'café noir'.normalize('NFD')],
+    ['(?<=a)b(?!c)', 'ab'],
+    ['\\<\\/p\\>', '</p>'],
+    ['^one$', '\uFEFFone\r\n'],
+    ['^one(?=$)', 'one\r\n'],
+    ['one\\r$', 'one\r\n'],
+    ['one\\ntwo', 'one\r\ntwo\r\n'],
+    ['two', 'one\rtwo\r'],
+    ['^é one$', Buffer.from('\uFEFFé one\r\n', 'utf16le')],
+    ['^é one$', Buffer.from('\uFEFFé one\r\n', 'utf16le').swap16()],
+    ['caf. noir', Buffer.from('caf\xe9 noir', 'latin1')],
+  ])('finds %s in %j', async (pattern, content) => {
+    const { text } = createStage({ a: content, '.gitattributes': 'a -diff', '.ignore': 'a' });
+
+    expect(await text('grep', { pattern })).toMatch(/^a:1:/);
+  });
+
+  test('names what it could not search or show, and what the glob kept out', async () => {
+    const { text } = createStage({ old: Buffer.from('caf\xe9', 'latin1'), bin: 'hit\0', a: 'x' });
+
+    expect(await text('grep', { pattern: 'café' })).toMatch(/Not UTF-8.*: old\]$/);
+    expect(await text('grep', { pattern: 'hit', path: 'bin' })).toMatch(/binary.*: bin\]$/);
+    expect(await text('grep', { pattern: 'x', glob: '*.js' })).toMatch(/outside the glob: a\]$/);
+    expect(await text('grep', { pattern: 'x\\|y' })).toContain('Use | for');
+  });
+
+  test('shows the match in a long line', async () => {
+    const { text } = createStage({ a: `${`é${SECRET}`.repeat(900)}limit=42${'.'.repeat(900)}` });
+
+    expect(await text('grep', { pattern: 'limit' })).toMatch(/^a:1:\[\d+ .*limit=42\.+ \[\d+ /);
+  });
+
+  test('gives the lines around a match, or only the names, in any case', async () => {
+    const { text } = createStage({ a: '1\n2\nHit\n4\n5\n6\nhit\n', b: 'HIT' });
+    const input = { pattern: 'hit', ignore_case: true };
+
+    expect(await text('grep', { ...input, context: 1 })).toBe(
+      'a-2-2\na:3:Hit\na-4-4\n--\na-6-6\na:7:hit\n--\nb:1:HIT',
+    );
+    expect(await text('grep', { ...input, files_only: true })).toBe('a\nb');
   });
 
   test('takes a pattern that looks like an option, and explains a bad one', async () => {
