@@ -6,6 +6,7 @@ import type { ToolCall } from '../../machines/shared/signals.ts';
 import { clip, headline } from '../../machines/shared/text.ts';
 import { type StoredTool, storedTool } from '../model/profile.ts';
 import { parseRule } from '../policy/rule.ts';
+import { mendArguments } from './arguments.ts';
 import { boardTools } from './board.ts';
 import { mailTools } from './mail.ts';
 import { planTools } from './plan.ts';
@@ -45,6 +46,13 @@ function withoutBounds(schema: z.ZodType): Record<string, unknown> {
     UNSPOKEN.includes(key) && typeof value !== 'object' ? undefined : value,
   );
   return JSON.parse(terse);
+}
+
+/** Input that a tool's own schema takes is never changed. A server's tool has no such schema. */
+function mended({ schema, jsonSchema }: Tool, input: unknown): unknown {
+  if (!jsonSchema && schema.safeParse(input).success) return input;
+
+  return mendArguments(input, jsonSchema ?? inputSchemaOf(schema));
 }
 
 /** The tools of one run: what each kind of agent is told, and what its calls mean. */
@@ -93,7 +101,7 @@ export class Toolbox {
     const tool = this.#tools.get(name);
     if (!tool || !('run' in tool)) throw new Error(`The tool ${name} is no longer available.`);
 
-    return { tool, input: tool.schema.parse(input) };
+    return { tool, input: tool.schema.parse(mended(tool, input)) };
   }
 
   /** Turns what a model wrote into data that the charts can decide on. */
@@ -112,7 +120,7 @@ export class Toolbox {
       };
     }
 
-    const { data: input, error } = tool.schema.safeParse(use.input);
+    const { data: input, error } = tool.schema.safeParse(mended(tool, use.input));
     if (error) {
       const faults = clip(z.prettifyError(error), 2_000);
       return {

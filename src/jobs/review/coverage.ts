@@ -4,7 +4,7 @@ import type { JournalRecord } from '../../kernel/record.ts';
 import type { CallPart } from '../../model/conversation.ts';
 import { callsOf, readReply } from '../../model/reply.ts';
 
-const inputSchema = z.object({ path: z.string().optional() });
+const inputSchema = z.object({ path: z.coerce.string().nullish() });
 
 const HEADER = /^diff --git "?a\/(.+?)"? "?b\/(.+?)"?$/gm;
 const GAP = /\n\[\d+ characters left out\]\n/;
