@@ -13,6 +13,7 @@ import { Sandbox } from '../sandbox/sandbox.ts';
 import { readToolSettings, type ToolSettings } from '../sandbox/tool-settings.ts';
 import type { Grants } from '../workspace.ts';
 import { commandEnvironment, hostEnvironment, userProxy } from './environment.ts';
+import { tellingOfLeftovers } from './left-behind.ts';
 import type { Launch } from './shell-process.ts';
 
 export interface LauncherOptions {
@@ -29,6 +30,8 @@ export interface Command {
   /** The network to start in, where `access` does not give the host's. */
   network?: Network | undefined;
   isSetup?: boolean;
+  /** An agent is told of the processes that its command leaves behind. */
+  isAgents?: boolean;
 }
 
 /** Under root, Yarn 1 would keep its cache in /usr/local and, failing that, in /tmp. */
@@ -79,7 +82,7 @@ export class Launcher {
   }
 
   async launch(given: Command, checkout: CheckoutHandle, gitFolders: GitFolder[]): Promise<Launch> {
-    const { command, access, network, isSetup } = given;
+    const { command, access, network, isSetup, isAgents } = given;
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes('\0')) {
       throw new Error('The command is too long or holds a NUL. Write it to a file and run that.');
     }
@@ -87,7 +90,9 @@ export class Launcher {
     mkdirSync(checkout.tempDir, { recursive: true, mode: 0o700 });
 
     const { repository, includes } = this.#options;
-    const argv = ['bash', '-c', command];
+    const { argv, env: own } = isAgents
+      ? tellingOfLeftovers(command)
+      : { argv: ['bash', '-c', command], env: {} };
     const downloads = Boolean(access || isSetup);
     const settings = await this.settings();
     const sandbox = access === 'host' ? undefined : await this.sandbox();
@@ -101,6 +106,7 @@ export class Launcher {
       ...commandEnvironment(checkout),
       ...(downloads && !network && userProxy(settings.upstreamProxy)),
       ...includes.variables(),
+      ...own,
     };
     if (!sandbox) {
       return {

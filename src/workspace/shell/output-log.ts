@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from 'node:util';
+import { lastState } from './screen.ts';
 import { shorten } from './shorten.ts';
 
 /** Far more is kept than is shown, so that a failure in the middle can be found, and masked whole. */
@@ -24,7 +24,7 @@ export class OutputLog {
 
   /** What was appended since the last call. Colour goes first, since it could split a secret. */
   take(mask: (text: string) => string): { output: string; whole: string } {
-    const whole = mask(stripVTControlCharacters(this.#head + this.#tail));
+    const whole = mask(lastState(this.#head + this.#tail));
     const output = shorten(whole, this.#dropped);
 
     this.#head = '';

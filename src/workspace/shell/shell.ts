@@ -102,10 +102,12 @@ export class Shell {
   ): Promise<ToolOutput> {
     try {
       if (call.name === 'bash_output') return await this.#readBackground(call.input, checkout);
-      if (call.input.background) return await this.#startBackground(call.input, checkout, signal);
+
+      const command = { ...call.input, isAgents: true };
+      if (call.input.background) return await this.#startBackground(command, checkout, signal);
 
       const seconds = call.input.timeout_s ?? DEFAULT_TIMEOUT_S;
-      const result = await this.#foreground(call.input, checkout, seconds * 1000, signal);
+      const result = await this.#foreground(command, checkout, seconds * 1000, signal);
       const isContained = call.input.access !== 'host' && (await this.isSandboxed());
 
       return describeResult(result, seconds, isContained);

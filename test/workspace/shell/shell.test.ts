@@ -46,7 +46,7 @@ for (const sandbox of ['off', 'auto']) {
         setsid sh -c 'touch up; exec ${sleep}' &
         until [ -e up ]; do sleep 0.01; done; echo started`);
 
-      expect(result).toEqual({ text: 'started\n', isError: false });
+      expect(result).toEqual({ text: expect.stringMatching(/^started\n/), isError: false });
       expect(count()).toBe(0);
     });
 

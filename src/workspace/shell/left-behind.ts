@@ -1,0 +1,24 @@
+import type { Environment } from '../environment.ts';
+
+const NOTE =
+  '[A process that this command left running was ended. To keep one, run it without & in a call with background: true]';
+
+/**
+ * Runs the command, then looks for processes that still carry its mark. Only a look from inside the
+ * sandbox can see them, since they end with it. Process 1 there is bubblewrap's own.
+ */
+const WATCHED = `
+export -n PARTITUR_COMMAND
+exec 3>&2 2>/dev/null
+bash -c "$PARTITUR_COMMAND" 2>&3 3>&-
+code=$?
+export -n PARTITUR_MARK
+for file in $(set -- /proc/[0-9]*/environ; exec grep -lsF "PARTITUR_MARK=$PARTITUR_MARK" "$@"); do
+  case $file in /proc/1/* | /proc/$$/*) ;; *) printf '\\n%s\\n' '${NOTE}'; break ;; esac
+done
+exit $code`;
+
+/** The command goes by a variable, or `pgrep -f` would find its own words in the watcher. */
+export function tellingOfLeftovers(command: string): { argv: string[]; env: Environment } {
+  return { argv: ['bash', '-c', WATCHED], env: { PARTITUR_COMMAND: command } };
+}
