@@ -70,6 +70,17 @@ export async function skippingRefusedLinks<T>(
   }
 }
 
+/** For what a run may never use: any fault in it is only a warning. */
+export async function skippingFaults<T>(reading: Promise<T>, warn: Warn): Promise<T | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    warn(`Left out: ${error.message}`);
+    return undefined;
+  }
+}
+
 function lineAt(text: string, position: number): number {
   return text.slice(0, position).split('\n').length;
 }

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { UsageError } from '../../machines/shared/errors.ts';
 import type { ToolLimits } from '../../machines/shared/roles.ts';
 import type { ProjectFiles } from './files.ts';
 import { splitFrontMatter } from './front-matter.ts';
-import { checked, readText, skippingRefusedLinks, type Warn } from './reading.ts';
+import { markdownFiles } from './markdown-files.ts';
+import { checked, readText, skippingFaults, type Warn } from './reading.ts';
 import { toolLimits } from './role-tools.ts';
 
 export interface Role extends ToolLimits {
@@ -18,6 +18,7 @@ const DIRECTORY = '.claude/agents';
 const MAX_ROLES = 500;
 
 const MODELS_BY_ALIAS = new Map([
+  ['fable', 'claude-fable-5-2'],
   ['opus', 'claude-opus-5-6'],
   ['sonnet', 'claude-sonnet-5-6'],
   ['haiku', 'claude-haiku-5-5'],
@@ -37,7 +38,10 @@ const toolList = z
   .optional();
 
 const fieldsSchema = z.object({
-  name: required.max(64),
+  // As the Lead will write it: on one line, with nothing that it cannot see.
+  name: required
+    .transform((name) => name.normalize().replace(/[\p{C}\s]+/gu, ' '))
+    .pipe(required.max(64)),
   description: required,
   tools: toolList,
   allowedtools: toolList,
@@ -45,32 +49,28 @@ const fieldsSchema = z.object({
   model: z.string('must be a model id or alias').trim().optional(),
 });
 
-/** The roles in `.claude/agents/*.md`, in the order of their file names. */
+/** The roles in `.claude/agents` and its folders. Of two with one name, the nearer one counts. */
 export async function loadRoles(files: ProjectFiles, warn: Warn): Promise<Role[]> {
-  const names = (await skippingRefusedLinks(files.list(DIRECTORY), warn)) ?? [];
-  const paths = names
-    .filter((name) => /^[^.].*\.md$/i.test(name))
-    .map((name) => `${DIRECTORY}/${name}`);
+  const paths = await markdownFiles(files, DIRECTORY, warn);
   if (paths.length > MAX_ROLES) {
-    throw new UsageError(`${DIRECTORY} holds more than ${MAX_ROLES} roles. Remove unused ones.`, {
-      code: 'INVALID_PROJECT',
-    });
+    warn(
+      `${DIRECTORY} has over ${MAX_ROLES} roles. ${paths[MAX_ROLES]} and the rest were left out.`,
+    );
   }
 
   const roles: Role[] = [];
   const pathByName = new Map<string, string>();
-  for (const path of paths.sort()) {
-    const role = await skippingRefusedLinks(loadRole(files, path, warn), warn);
+  for (const path of paths.slice(0, MAX_ROLES)) {
+    const role = await skippingFaults(loadRole(files, path, warn), warn);
     if (!role) continue;
 
     const other = pathByName.get(role.name.toLowerCase());
-    if (other)
-      throw new UsageError(`${path}: name: ${other} has the same name. Change one.`, {
-        code: 'INVALID_PROJECT',
-      });
-
-    pathByName.set(role.name.toLowerCase(), path);
-    roles.push(role);
+    if (other) {
+      warn(`Left out: ${path}: name: ${other} has the same name.`);
+    } else {
+      pathByName.set(role.name.toLowerCase(), path);
+      roles.push(role);
+    }
   }
   return roles;
 }
@@ -99,7 +99,7 @@ async function loadRole(files: ProjectFiles, path: string, warn: Warn): Promise<
 }
 
 function modelOf(written = ''): string | undefined {
-  const alias = written.toLowerCase();
+  const alias = written.toLowerCase().replace(/\[1m\]$/, '');
   if (alias === '' || alias === 'inherit') return undefined;
   return MODELS_BY_ALIAS.get(alias) ?? written;
 }

@@ -12,8 +12,8 @@ export const slug = z.string().regex(/^\w[\w-]{0,79}$/, 'use up to 80 letters, d
 
 const role = z
   .string()
-  .regex(/^\w[\w .:/-]{0,79}$/, 'use a short name such as "developer"')
-  .transform((name) => name.toLowerCase());
+  .regex(/^[^\p{C}\s]([^\p{C}\s]| ){0,79}$/u, 'use a short name such as "developer"')
+  .transform((name) => name.normalize().toLowerCase());
 
 export const taskSchema = z.strictObject({
   id: slug.describe('A short slug.'),

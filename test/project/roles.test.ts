@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { roleAllows } from '../../machines/shared/roles.ts';
+import { memberSchema } from '../../src/tools/schemas.ts';
 import { load } from './support.ts';
 
 const PATH = '.claude/agents/a.md';
+const named = (name) => `---\nname: ${name}\ndescription: d\n---`;
 
 async function roleWith(fields) {
   const { roles } = await load({ [PATH]: `---\nname: a\n${fields}\n---\nPrompt` });
@@ -56,6 +58,8 @@ test('a disallowed MCP tool is withheld from a server that is allowed', async ()
 
 test.each([
   ['Sonnet', 'claude-sonnet-5-6'],
+  ['fable', 'claude-fable-5-2'],
+  ['opus[1m]', 'claude-opus-5-6'],
   ['inherit', undefined],
   ['Local-7B', 'Local-7B'],
 ])('the model %s means %s', async (written, model) => {
@@ -67,17 +71,40 @@ test.each([
   ['---\nname: a\ndescription: d\ntools: {a: b}\n---\n', `${PATH}: tools: must be a list`],
   ['---\ndescription: d\nname: a\nname: b\n---\n', /a\.md: .* not valid YAML: .* line 4/],
   ['---\nname: a\n', `${PATH}: end the front matter`],
-])('a wrong role is refused with file, field and cause (%#)', async (text, message) => {
-  await expect(load({ [PATH]: text })).rejects.toThrow(message);
+])('a wrong role is left out with file, field and cause (%#)', async (text, message) => {
+  const { roles, warnings } = await load({ [PATH]: text, '.claude/agents/b.md': named('b') });
+
+  expect(roles).toMatchObject([{ name: 'b' }]);
+  expect(warnings.join()).toMatch(message);
 });
 
-test('two roles cannot share a name', async () => {
-  const role = (name) => `---\nname: ${name}\ndescription: d\n---`;
+test('roles load from folders, and of two with one name the nearer one counts', async () => {
+  const { roles, warnings } = await load({
+    '.claude/agents/a/b/deep.md': named('deep'),
+    '.claude/agents/a/x.md': named('X'),
+    '.claude/agents/x.md': named('x'),
+    '.claude/agents/.git/y.md': named('y'),
+    '.claude/agents/LICENSE': '',
+  });
 
-  await expect(load({ [PATH]: role('x'), '.claude/agents/b.md': role('X') })).rejects.toThrow(
-    `b.md: name: ${PATH} has the same name`,
-  );
+  expect(roles.map(({ name }) => name)).toEqual(['x', 'deep']);
+  expect(warnings).toEqual([expect.stringMatching(/a\/x\.md: .* has the same name/)]);
 });
+
+test('a folder of roles that holds itself is read to an end', async () => {
+  const links = { '.claude/agents/b': '.', '.claude/agents/c': '.' };
+
+  expect((await load({ [PATH]: named('a') }, links)).roles).toHaveLength(1);
+});
+
+test.each(['C++ & C# Expert', 'Prüfer'.normalize('NFD'), '代码审查', '"a\\tb"', '👩‍💻 dev'])(
+  'the Lead can choose the role %s by the name that it is shown',
+  async (written) => {
+    const [{ name }] = (await load({ [PATH]: named(written) })).roles;
+
+    expect(memberSchema.parse({ name: 'ann', role: name }).role).toBe(name.toLowerCase());
+  },
+);
 
 test('a file without front matter is no role, which is reported unless it is a README', async () => {
   const { roles, warnings } = await load({ [PATH]: 'Notes', '.claude/agents/README.md': 'Hi' });

@@ -78,14 +78,14 @@ test('a team tool takes its list as text, and slips inside the list', async () =
 });
 
 test('in a run, a mended call is judged and run, and a file is read with line numbers', async () => {
-  let results;
+  const results = [];
   const calls = [
     call('read_file', { path: 'README.md', limit: null }),
     bash('echo allowed', { timeout_s: '9' }),
     bash('touch denied', { timeout_s: '9' }),
   ];
   const finish = ({ last }) => {
-    results ??= last;
+    if (results.length === 0) results.push(...last);
     return complete();
   };
   const team = await stage({ members: ['ann'], tasks: { a: { script: [calls, finish] } } });
