@@ -67,7 +67,7 @@ export async function openDependencies(
   const { mcpServers, job } = fixed;
   const settings = currentSettings();
 
-  const mcp = await connectMcp(mcpServers, { cwd: repository.root, env });
+  const mcp = await connectMcp(mcpServers, { cwd: repository.root, env, warn: options.onWarning });
   try {
     const toolbox = new Toolbox(
       [...tools, ...mcp.tools.map(fromMcp)],

@@ -3,12 +3,16 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { serve } from '@hono/node-server';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { createMcpHandler } from '@modelcontextprotocol/server';
 import { expect, onTestFinished, test } from 'vitest';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { connectMcp } from '../../src/project/mcp/connect.ts';
+import { modernSchema } from '../../src/project/mcp/dialect.ts';
 import { scratch, startProcess } from '../store/support.ts';
+import { sampleServer } from './mcp-modern.mjs';
 import { load } from './support.ts';
 
 const SAMPLE = {
@@ -155,15 +159,87 @@ test.each(
   },
 );
 
-test('a wrong entry is refused with file, field and cause', async () => {
-  await expect(serversIn({ s: { command: 'x', args: 'y' } })).rejects.toThrow(
-    '.mcp.json: mcpServers.s: args: Invalid input: expected array',
-  );
+test('a wrong entry is left out with file, field and cause', async () => {
+  const { mcpServers, warnings } = await serversIn({ s: { command: 'x', args: 'y' }, ok: SAMPLE });
+
+  expect(Object.keys(mcpServers)).toEqual(['ok']);
+  expect(warnings.join()).toContain('.mcp.json: mcpServers.s: args: Invalid input: expected array');
 });
+
+test.each(['{ "notes": { "command": "x" } }', '{ // none\n}', '[]'])(
+  'the file %j is left out with a warning',
+  async (text) => {
+    expect(await load({ '.mcp.json': text })).toMatchObject({
+      mcpServers: {},
+      warnings: [expect.stringContaining('.mcp.json')],
+    });
+  },
+);
 
 test('disabled servers are left out, and unsupported ones with a warning', async () => {
   const project = await serversIn({ off: { command: 'x', disabled: true }, old: { type: 'sse' } });
 
   expect(project.mcpServers).toEqual({});
   expect(project.warnings).toEqual([expect.stringContaining('mcpServers.old')]);
+});
+
+const MODERN = {
+  command: process.execPath,
+  args: [join(import.meta.dirname, 'mcp-modern.mjs'), 'serve'],
+};
+
+async function modernHttp() {
+  const { fetch } = createMcpHandler(sampleServer, { legacy: 'reject' });
+  const http = serve({
+    fetch: (request) => fetch(request),
+    port: 0,
+    hostname: '127.0.0.1',
+    overrideGlobalObjects: false,
+  });
+  await once(http, 'listening');
+  onTestFinished(() => void http.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${http.address().port}` };
+}
+
+test.each([
+  ['stdio', () => MODERN],
+  ['HTTP', modernHttp],
+])(
+  'a server on %s that speaks only 2026-07-28 gives its instructions and data',
+  async (_, start) => {
+    const { tools, call } = await connect({ s: await start() });
+
+    expect(tools.map(({ description }) => description.includes('Count first.'))).toEqual([
+      true,
+      false,
+    ]);
+    expect((await call('count', { say: 'Found some.' })).text).toBe('Found some.\n{"rows":2}');
+    expect((await call('count', { say: '{ "rows": 2 }' })).text).toBe('{ "rows": 2 }');
+  },
+);
+
+test('a tuple is converted, and a tool whose schema loses a part is named', async () => {
+  const warnings = [];
+  const { tools } = await connect({ s: MODERN }, { warn: (text) => warnings.push(text) });
+
+  expect(tools[1].input_schema.properties).toEqual({
+    at: { type: 'array', prefixItems: [{ type: 'number' }, {}], items: false },
+  });
+  expect(warnings).toEqual([expect.stringMatching(/mcp__s__move.*without: type/)]);
+});
+
+test.each([
+  [
+    { minimum: 0, exclusiveMinimum: true, maximum: 9, exclusiveMaximum: false },
+    { exclusiveMinimum: 0, maximum: 9 },
+  ],
+  [{ anyOf: [{ items: { items: [true] } }] }, { anyOf: [{ items: { prefixItems: [true] } }] }],
+  [{ $ref: '#/properties/at/items/0' }, { $ref: '#/properties/at/prefixItems/0' }],
+  [
+    { properties: { items: { required: true }, type: 'string' } },
+    { properties: { items: {}, type: {} } },
+  ],
+  [{ default: { items: [1] } }, { default: { items: [1] } }],
+])('the schema %j becomes %j', (older, newer) => {
+  expect(modernSchema(older, () => {})).toStrictEqual(newer);
 });

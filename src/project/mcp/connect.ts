@@ -1,7 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
 import { messageOf, UsageError } from '../../../machines/shared/errors.ts';
-import { clip, headline } from '../../../machines/shared/text.ts';
+import { clip, headline, listOf } from '../../../machines/shared/text.ts';
+import type { Warn } from '../reading.ts';
+import { modernSchema } from './dialect.ts';
 import { expandVariables, type McpServer } from './servers.ts';
 import type { ListedTool, McpSession } from './session.ts';
 import { apiName, apiSchema, type ObjectSchema } from './tool-shape.ts';
@@ -24,6 +26,7 @@ export interface McpOptions {
   cwd: string;
   env: NodeJS.ProcessEnv;
   startTimeoutMs?: number;
+  warn?: Warn | undefined;
 }
 
 const START_TIMEOUT_MS = 30_000;
@@ -47,7 +50,7 @@ export async function connectMcp(
       ...member,
       listed: await start(member, options),
     }));
-    return { tools: toolsOf(await Promise.all(started)), close };
+    return { tools: toolsOf(await Promise.all(started), options.warn), close };
   } catch (error) {
     await close();
     throw error;
@@ -62,7 +65,7 @@ interface Member {
 
 async function start(
   { name, server, session }: Member,
-  { startTimeoutMs = START_TIMEOUT_MS, ...place }: McpOptions,
+  { startTimeoutMs = START_TIMEOUT_MS, cwd, env }: McpOptions,
 ): Promise<ListedTool[]> {
   const timeout = new Promise<never>((_, reject) => {
     const late = new Error(`it did not answer within ${startTimeoutMs / 1000} s`);
@@ -71,7 +74,7 @@ async function start(
   timeout.catch(() => {});
 
   try {
-    return await Promise.race([session.open(expandVariables(server, place.env), place), timeout]);
+    return await Promise.race([session.open(expandVariables(server, env), { cwd, env }), timeout]);
   } catch (error) {
     const detail = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
     const cause = headline(messageOf(error) + detail, 300);
@@ -82,17 +85,32 @@ async function start(
   }
 }
 
-function toolsOf(members: (Member & { listed: ListedTool[] })[]): McpTool[] {
+function toolsOf(members: (Member & { listed: ListedTool[] })[], warn?: Warn): McpTool[] {
   const tools = new Map<string, McpTool>();
 
   for (const { name: server, session, listed } of members) {
-    for (const tool of listed.toSorted(byName)) {
+    for (const [index, tool] of listed.toSorted(byName).entries()) {
       const name = apiName(`mcp__${server}__${tool.name}`, tools);
+      const dropped = new Set<string>();
+      const schema = modernSchema(tool.inputSchema, (keyword) => dropped.add(keyword));
+      if (dropped.size > 0) {
+        warn?.(
+          `The schema of ${name} is not valid, so agents see it without: ${listOf([...dropped])}.`,
+        );
+      }
+
+      // With the first tool, they reach exactly those who are offered the server's tools.
+      const instructions = index === 0 && session.instructions();
+      const texts = [
+        tool.description || tool.name,
+        ...(instructions ? [`The server "${server}" says of all its tools:\n${instructions}`] : []),
+      ];
+
       tools.set(name, {
         name,
-        description: clip(tool.description || tool.name, MAX_DESCRIPTION_CHARACTERS),
-        input_schema: apiSchema(tool.inputSchema),
-        call: (input, signal) => session.call(tool.name, input, signal),
+        description: texts.map((text) => clip(text, MAX_DESCRIPTION_CHARACTERS)).join('\n\n'),
+        input_schema: apiSchema(schema),
+        call: (input, signal) => session.call(tool, input, signal),
       });
     }
   }

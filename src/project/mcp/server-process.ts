@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { setTimeout } from 'node:timers/promises';
-import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { Transport } from '@modelcontextprotocol/client';
 import { hasCode } from '../../store/disk.ts';
+import { pipeTransport } from './pipe-transport.ts';
 import type { StdioServer } from './servers.ts';
 
 /** All else, the provider's key above all, reaches a server only through its own `env`. */
@@ -47,8 +47,7 @@ export function startServerProcess(
   // A write to a server that has gone is reported by the transport closing.
   child.stdin.on('error', () => {});
 
-  // Despite its name, this transport speaks MCP over any pair of streams.
-  const transport = new StdioServerTransport(child.stdout, child.stdin);
+  const transport = pipeTransport(child.stdout, child.stdin);
   const exited = new Promise<void>((done) => {
     child.on('exit', () => {
       signalGroup(child.pid, 'SIGKILL');

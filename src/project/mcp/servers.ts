@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { UsageError } from '../../../machines/shared/errors.ts';
 import type { ProjectFiles } from '../files.ts';
-import { checked, readJson, skippingRefusedLinks, type Warn } from '../reading.ts';
+import { checked, readJson, skippingFaults, type Warn } from '../reading.ts';
 
 const FILE = '.mcp.json';
 const MAX_SERVERS = 50;
@@ -15,17 +14,18 @@ const stdioSchema = z.object({
 });
 const httpSchema = z.object({
   type: z
-    .enum(['http', 'streamable-http'])
+    .enum(['http', 'streamable-http'], 'only "stdio" and "http" are supported')
     .optional()
     .transform((): 'http' => 'http'),
   url: z.string().min(1),
   headers: strings.optional(),
 });
+const entrySchema = z.looseObject({
+  type: z.string().optional(),
+  disabled: z.boolean().optional(),
+});
 const fileSchema = z.object({
-  mcpServers: z.record(
-    z.string().min(1),
-    z.looseObject({ type: z.string().optional(), disabled: z.boolean().optional() }),
-  ),
+  mcpServers: z.record(z.string().min(1), z.unknown(), 'list the servers under this key'),
 });
 
 export type StdioServer = z.output<typeof stdioSchema>;
@@ -34,34 +34,30 @@ export type HttpServer = z.output<typeof httpSchema>;
 /** A server as `.mcp.json` has it. Its variables are unexpanded, so it is safe to show and store. */
 export type McpServer = StdioServer | HttpServer;
 
+/** This is read before the user trusts it, so no fault in it stops a run. */
 export async function loadMcpServers(
   files: ProjectFiles,
   warn: Warn,
 ): Promise<Record<string, McpServer>> {
-  const file = await skippingRefusedLinks(readJson(files, FILE, fileSchema), warn);
-  const entries = Object.entries(file?.mcpServers ?? {}).filter(([, entry]) => !entry.disabled);
-  if (entries.length > MAX_SERVERS) {
-    throw new UsageError(`${FILE} has more than ${MAX_SERVERS} servers. Remove unused ones.`, {
-      code: 'INVALID_PROJECT',
-    });
+  const file = await skippingFaults(readJson(files, FILE, fileSchema), warn);
+
+  const servers: [string, McpServer][] = [];
+  for (const [name, entry] of Object.entries(file?.mcpServers ?? {})) {
+    const server = await skippingFaults(serverOf(`${FILE}: mcpServers.${name}`, entry), warn);
+    if (server) servers.push([name, server]);
   }
 
-  const servers: Record<string, McpServer> = {};
-  for (const [name, entry] of entries) {
-    const source = `${FILE}: mcpServers.${name}`;
-    const type = entry.type ?? (entry.url === undefined ? 'stdio' : 'http');
+  const [extra] = servers[MAX_SERVERS] ?? [];
+  if (extra) warn(`${FILE} has over ${MAX_SERVERS} servers. ${extra} and the rest were left out.`);
+  return Object.fromEntries(servers.slice(0, MAX_SERVERS));
+}
 
-    if (type === 'sse' || type === 'ws') {
-      warn(`${source}: type: only "stdio" and "http" are supported, so it was left out.`);
-    } else {
-      servers[name] = checked<McpServer>(
-        source,
-        type === 'stdio' ? stdioSchema : httpSchema,
-        entry,
-      );
-    }
-  }
-  return servers;
+async function serverOf(source: string, written: unknown): Promise<McpServer | undefined> {
+  const entry = checked(source, entrySchema, written);
+  if (entry.disabled) return undefined;
+
+  const isLocal = entry.type ? entry.type === 'stdio' : entry.url === undefined;
+  return checked<McpServer>(source, isLocal ? stdioSchema : httpSchema, entry);
 }
 
 /** Fills in `${NAME}` and `${NAME:-default}`. */

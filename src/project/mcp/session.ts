@@ -1,14 +1,13 @@
 import { setTimeout } from 'node:timers/promises';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import {
-  StreamableHTTPClientTransport,
-  StreamableHTTPError,
-} from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { isDeepStrictEqual } from 'node:util';
 import {
   type CallToolResult,
-  CallToolResultSchema,
+  Client,
   type ContentBlock,
-} from '@modelcontextprotocol/sdk/types.js';
+  ProtocolError,
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+} from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
 import { messageOf } from '../../../machines/shared/errors.ts';
@@ -34,30 +33,45 @@ const pageSchema = z.object({
 
 export type ListedTool = z.output<typeof pageSchema>['tools'][number];
 
+interface Place {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
 /** The connection to one server. Close it whether or not it opened. */
 export class McpSession {
   #client = newClient();
   #process: ServerProcess | undefined;
   #remote: HttpServer | undefined;
+  #isClosed = false;
 
   /** Connects to a server whose variables are expanded, and lists its tools. */
-  async open(
-    server: McpServer,
-    place: { cwd: string; env: NodeJS.ProcessEnv },
-  ): Promise<ListedTool[]> {
-    if (server.type === 'stdio') {
-      this.#process = startServerProcess(server, place);
-      await this.#client.connect(this.#process.transport);
-    } else {
-      this.#remote = server;
-      await this.#client.connect(transportTo(server));
-    }
+  async open(server: McpServer, place: Place): Promise<ListedTool[]> {
+    // The older handshake goes first, since some servers exit when anything else does.
+    await this.#connect(server, place).catch(async (error) => {
+      if (!(error instanceof ProtocolError || error instanceof SdkHttpError)) throw error;
+
+      await this.#process?.stop();
+      if (this.#isClosed) throw error;
+
+      this.#client = newClient('auto');
+      await this.#connect(server, place);
+    });
 
     return this.#client.getServerCapabilities()?.tools ? this.#listTools() : [];
   }
 
+  /** How the server says that its tools are to be used. */
+  instructions(): string {
+    return this.#client.getInstructions()?.trim() ?? '';
+  }
+
   /** Failures are results, not rejections. */
-  async call(name: string, input: unknown, signal: AbortSignal): Promise<ToolOutput> {
+  async call(
+    { name, inputSchema }: ListedTool,
+    input: unknown,
+    signal: AbortSignal,
+  ): Promise<ToolOutput> {
     // The SDK never removes its listener, and would cancel finished calls on a later abort.
     const thisCall = new AbortController();
     const abort = () => thisCall.abort(signal.reason);
@@ -66,10 +80,10 @@ export class McpSession {
     try {
       signal.throwIfAborted();
       const params = { name, arguments: objectSchema.parse(input) };
-      const options = { signal: thisCall.signal, timeout: CALL_TIMEOUT_MS };
-      const result = await this.#inSession((client) =>
-        client.request({ method: 'tools/call', params }, CallToolResultSchema, options),
-      );
+      // The SDK reads from it which arguments the server wants as headers too.
+      const toolDefinition = { name, inputSchema: { ...inputSchema, type: 'object' as const } };
+      const options = { signal: thisCall.signal, timeout: CALL_TIMEOUT_MS, toolDefinition };
+      const result = await this.#inSession((client) => client.callTool(params, options));
       return outputOf(resultText(result), result.isError ?? false);
     } catch (error) {
       return outputOf(`The call failed, and may have had an effect: ${messageOf(error)}`, true);
@@ -84,6 +98,8 @@ export class McpSession {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
+
     const { transport } = this.#client;
     if (transport instanceof StreamableHTTPClientTransport) {
       const ending = transport.terminateSession().catch(() => {});
@@ -94,6 +110,16 @@ export class McpSession {
     await this.#process?.stop();
   }
 
+  #connect(server: McpServer, place: Place): Promise<void> {
+    if (server.type === 'stdio') {
+      this.#process = startServerProcess(server, place);
+      return this.#client.connect(this.#process.transport);
+    }
+
+    this.#remote = server;
+    return this.#client.connect(transportTo(server));
+  }
+
   /** A server that has dropped a session answers 404 and does nothing. The SDK starts no new one. */
   async #inSession<Result>(request: (client: Client) => Promise<Result>): Promise<Result> {
     const client = this.#client;
@@ -101,7 +127,8 @@ export class McpSession {
     try {
       return await request(client);
     } catch (error) {
-      const isExpired = error instanceof StreamableHTTPError && error.code === 404;
+      const isExpired =
+        error instanceof SdkHttpError && error.status === 404 && client.transport?.sessionId;
       if (!isExpired || !this.#remote) throw error;
 
       const fresh = newClient();
@@ -133,8 +160,12 @@ export class McpSession {
   }
 }
 
-function newClient(): Client {
-  return new Client({ name: 'partitur', version: '1' });
+function newClient(mode: 'legacy' | 'auto' = 'legacy'): Client {
+  // The SDK would log to the console, where the run's own output is.
+  return new Client(
+    { name: 'partitur', version: '1' },
+    { versionNegotiation: { mode }, logger: {} },
+  );
 }
 
 function transportTo({ url, headers }: HttpServer): StreamableHTTPClientTransport {
@@ -146,10 +177,23 @@ function outputOf(text: string, isError: boolean): ToolOutput {
   return { text: clip(text, MAX_OUTPUT_CHARACTERS).toWellFormed(), isError };
 }
 
-function resultText({ content, structuredContent }: CallToolResult): string {
-  const text = content.map(blockText).join('\n');
-  if (text.trim()) return text;
-  return structuredContent ? JSON.stringify(structuredContent) : '(no output)';
+function resultText({ content = [], structuredContent }: CallToolResult): string {
+  const texts = content.map(blockText).filter((text) => text.trim());
+  if (structuredContent !== undefined && !texts.some((text) => isCopy(text, structuredContent))) {
+    texts.push(JSON.stringify(structuredContent));
+  }
+  return texts.join('\n') || '(no output)';
+}
+
+/** Servers are told to repeat their data as text. Some wrap a plain value as `{ result }`. */
+function isCopy(text: string, data: unknown): boolean {
+  const forms: unknown[] = [text];
+  try {
+    forms.push(JSON.parse(text));
+  } catch {
+    // It is prose.
+  }
+  return forms.some((form) => [form, { result: form }].some((it) => isDeepStrictEqual(it, data)));
 }
 
 function blockText(block: ContentBlock): string {

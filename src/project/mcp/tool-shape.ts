@@ -29,7 +29,7 @@ export function apiName(fullName: string, taken?: ReadonlyMap<string, unknown>):
  * root moves into the description. The model still reads it there, and the server still checks it.
  */
 export function apiSchema(schema: Properties): ObjectSchema {
-  const { $schema, anyOf, oneOf, allOf, properties, required, ...rest } = schema;
+  const { anyOf, oneOf, allOf, properties, required, ...rest } = schema;
   const all = Object.entries(properties ?? {});
   const plain = all.filter(([name]) => PROPERTY_NAME.test(name));
   const odd = all.filter(([name]) => !PROPERTY_NAME.test(name));
