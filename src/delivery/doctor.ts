@@ -21,6 +21,7 @@ import { freeBytes } from '../workspace/git/room.ts';
 import { spawnGit } from '../workspace/git/run.ts';
 import { filesOnDisk } from '../workspace/project-files.ts';
 import { probeSandbox } from '../workspace/sandbox/probe.ts';
+import { surveyAgentFiles } from './agent-files.ts';
 import { tryCommands } from './try-commands.ts';
 
 export interface DoctorOptions
@@ -109,16 +110,15 @@ async function checkSandbox(): Promise<Result> {
   };
 }
 
-async function checkProject({ root, folder }: Repository): Promise<Result> {
-  const { instructions, roles, config, mcpServers, warnings } = await loadProject(
-    filesOnDisk(root),
-    folder,
-  );
+async function checkProject(repository: Repository, { env }: DoctorOptions): Promise<Result> {
+  const { project, lines, warnings } = await surveyAgentFiles(repository, env);
+  const { instructions, roles, config, mcpServers } = project;
   overlay(DEFAULT_SETTINGS, config);
-  if (warnings.length > 0) return { warning: warnings.join('\n') };
 
   const counts = `roles: ${roles.length}, settings: ${Object.keys(config).length}, MCP servers: ${Object.keys(mcpServers).length}`;
-  return `${instructions ? 'instructions found' : 'no AGENTS.md or CLAUDE.md'}; ${counts}`;
+  const found = `${instructions ? 'instructions found' : 'no AGENTS.md or CLAUDE.md'}; ${counts}`;
+  const text = [found, ...lines, ...warnings].join('\n');
+  return warnings.length > 0 ? { warning: text } : text;
 }
 
 async function checkTrust(options: DoctorOptions): Promise<Result> {
@@ -212,7 +212,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> 
 
   const home = () => stateHome(env, repository.root);
   const state = await diagnose('state', () => checkLocks(home()));
-  const project = await diagnose('project', () => checkProject(repository));
+  const project = await diagnose('project', () => checkProject(repository, options));
 
   // What rests on a failed check would only fail again for the same cause.
   const after = (needed: Diagnosis, more: () => Promise<Diagnosis | Diagnosis[]>) =>

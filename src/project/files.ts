@@ -8,6 +8,8 @@ export interface ProjectFiles {
   list(directory: string): Promise<string[]>;
   /** Whether git ignores the file. The files of a commit have no need of this. */
   isIgnored?(path: string): Promise<boolean>;
+  /** Whether paths that start with `~/` are the user's own files. */
+  hasUsers?: boolean;
 }
 
 /** The files of a commit, which can also be searched. */

@@ -8,9 +8,11 @@ const FIELDS =
 const DESCRIPTION = /^description:[ \t]*([^\s"'|>].*(?:\n+[ \t].*)*)/im;
 /** A description with all that follows it up to a known field, as generated role files have it. */
 const LOOSE_DESCRIPTION = new RegExp(`^description:(.*(?:\\n(?!(?:${FIELDS}) *:).*)*)`, 'im');
+/** Globs are often left unquoted, though YAML gives `*` and `{` a meaning. */
+const PATHS = /^(paths|globs):.*(\n[ \t]*-.*)*/gim;
 
 /**
- * Splits a role file into its fields, with their names in lower case, and its body. Undefined when
+ * Splits a Markdown file into its fields, with their names in lower case, and its body. Undefined when
  * it has no front matter. Descriptions are prose: a colon or `#` in one is not YAML.
  */
 export async function splitFrontMatter(
@@ -49,6 +51,9 @@ export async function splitFrontMatter(
 function quoted(yaml: string, description: RegExp): string {
   return yaml
     .replace(/^(tools:[ \t]*)\*[ \t]*$/im, '$1"*"')
+    .replace(PATHS, (globs) =>
+      globs.replace(/(?<=(?::|^[ \t]*-)[ \t]+)[*{].*\S/gm, (glob) => JSON.stringify(glob)),
+    )
     .replace(description, (_, prose: string) => {
       const lines = prose.split('\n');
       const joined = lines.map((line) => line.trim()).join(' ');

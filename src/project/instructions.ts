@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { looksSecret, type ProjectFiles } from './files.ts';
-import { readText, skippingRefusedLinks, type Warn } from './reading.ts';
+import { readText, skippingFaults, skippingRefusedLinks, type Warn } from './reading.ts';
+import { loadRules } from './rules.ts';
+import { isUsers, USER_FOLDER } from './user-files.ts';
 
 const MAX_BYTES = 256 * 1024;
 const MAX_FILES = 100;
@@ -11,30 +13,51 @@ const PLACES = [
   ['.', 'agents.md'],
   ['.', 'claude.md'],
   ['.claude', 'claude.md'],
+  ['.', 'claude.local.md'],
 ] as const;
 
 const CODE = /^ *(```|~~~)[\s\S]*?^ *\1|`[^`\n]*`/gm;
 const IMPORT = /(?<=^|[\s(])@([^\s)]{1,1000})/g;
 const NOT_TEXT = /\.(png|jpe?g|gif|webp|ico|pdf|zip|gz)$/i;
 
-/**
- * The text of AGENTS.md, CLAUDE.md and the files that they import, each text once, from the root
- * down to `folder`.
- */
+/** What every agent is told: the user's own file, those from the root down to `folder`, and rules. */
 export async function loadInstructions(
   files: ProjectFiles,
   warn: Warn,
   folder = '.',
 ): Promise<string> {
+  const optional = async (roots: string[]) =>
+    (await skippingFaults(sectionsOf(files, roots, warn), warn)) ?? [];
+  const general = (await loadRules(files, warn)).filter(({ globs }) => globs.length === 0);
+
+  const sections = [
+    ...(await optional(files.hasUsers ? [`${USER_FOLDER}/CLAUDE.md`] : [])),
+    ...(await sectionsOf(files, await findInstructionFiles(files, warn, folder), warn)),
+    ...(await optional(general.map(({ path }) => path))),
+  ];
+  return [...new Set(sections)].join('\n\n');
+}
+
+export function isInstructionFile(path: string): boolean {
+  const name = path.slice(path.lastIndexOf('/') + 1).toLowerCase();
+  return PLACES.some(([, wanted]) => name === wanted);
+}
+
+/** The text of each of these files and of those that they import, once, under its path. */
+export async function sectionsOf(
+  files: ProjectFiles,
+  roots: string[],
+  warn: Warn,
+): Promise<string[]> {
   const visited = new Set<string>();
   const pathByText = new Map<string, string>();
   let bytes = 0;
 
-  async function include(path: string, depth: number): Promise<void> {
+  async function include(path: string, depth: number, importer = ''): Promise<void> {
     if (visited.has(path)) return;
     visited.add(path);
 
-    const reading = depth === 0 ? readText(files, path) : readImport(files, path, warn);
+    const reading = depth === 0 ? readText(files, path) : readImport(files, path, importer, warn);
     const text = (await skippingRefusedLinks(reading, warn))?.trim();
     if (!text || pathByText.has(text)) return;
 
@@ -48,17 +71,16 @@ export async function loadInstructions(
     }
 
     if (depth === MAX_IMPORT_DEPTH) return;
-    for (const imported of importsOf(text, path)) await include(imported, depth + 1);
+    for (const imported of importsOf(text, path)) await include(imported, depth + 1, path);
   }
 
-  const roots = await findInstructionFiles(files, warn, folder);
   for (const path of roots) {
     // A root that an earlier one imports is still read as a root, even if git ignores it.
     visited.delete(path);
     await include(path, 0);
   }
 
-  return [...pathByText].map(([text, path]) => `Contents of ${path}:\n\n${text}`).join('\n\n');
+  return [...pathByText].map(([text, path]) => `Contents of ${path}:\n\n${text}`);
 }
 
 async function findInstructionFiles(
@@ -81,11 +103,14 @@ async function findInstructionFiles(
 async function readImport(
   files: ProjectFiles,
   path: string,
+  importer: string,
   warn: Warn,
 ): Promise<string | undefined> {
   if (NOT_TEXT.test(path)) return undefined;
 
-  if (/^(\/|~|\.\.(\/|$))/.test(path)) {
+  // A repository must not bring in what is in the user's home.
+  const isOwn = isUsers(importer) && isUsers(path);
+  if (!isOwn && /^(\/|~|\.\.(\/|$))/.test(path)) {
     // `@/components` is a module alias far more often than it is an import.
     if (path.endsWith('.md')) warn(`@${path} is outside the repository, so it was not imported.`);
   } else if (looksSecret(path) || (await files.isIgnored?.(path))) {

@@ -4,6 +4,7 @@ import { loadInstructions } from './instructions.ts';
 import { loadMcpServers, type McpServer } from './mcp/servers.ts';
 import { readJson } from './reading.ts';
 import { loadRoles, type Role } from './roles.ts';
+import { listSkills } from './skills.ts';
 
 /** What a repository says about how agents should work in it. See `trust.ts` before acting on it. */
 export interface Project {
@@ -21,8 +22,10 @@ export async function loadProject(files: ProjectFiles, folder = '.'): Promise<Pr
   const warnings = new Set<string>();
   const warn = (warning: string) => void warnings.add(warning);
 
+  const texts = [await loadInstructions(files, warn, folder), await listSkills(files, warn)];
+
   return {
-    instructions: await loadInstructions(files, warn, folder),
+    instructions: texts.filter(Boolean).join('\n\n'),
     roles: await loadRoles(files, warn),
     config: (await readJson(files, 'partitur.json', configSchema)) ?? {},
     mcpServers: await loadMcpServers(files, warn),

@@ -5,6 +5,7 @@ import { splitFrontMatter } from './front-matter.ts';
 import { markdownFiles } from './markdown-files.ts';
 import { checked, readText, skippingFaults, type Warn } from './reading.ts';
 import { toolLimits } from './role-tools.ts';
+import { isUsers, USER_FOLDER } from './user-files.ts';
 
 export interface Role extends ToolLimits {
   name: string;
@@ -49,13 +50,12 @@ const fieldsSchema = z.object({
   model: z.string('must be a model id or alias').trim().optional(),
 });
 
-/** The roles in `.claude/agents` and its folders. Of two with one name, the nearer one counts. */
+/** The roles of the repository, then of the user. Of two with one name, the first counts. */
 export async function loadRoles(files: ProjectFiles, warn: Warn): Promise<Role[]> {
   const paths = await markdownFiles(files, DIRECTORY, warn);
+  if (files.hasUsers) paths.push(...(await markdownFiles(files, `${USER_FOLDER}/agents`, warn)));
   if (paths.length > MAX_ROLES) {
-    warn(
-      `${DIRECTORY} has over ${MAX_ROLES} roles. ${paths[MAX_ROLES]} and the rest were left out.`,
-    );
+    warn(`There are over ${MAX_ROLES} roles. ${paths[MAX_ROLES]} and the rest were left out.`);
   }
 
   const roles: Role[] = [];
@@ -66,7 +66,9 @@ export async function loadRoles(files: ProjectFiles, warn: Warn): Promise<Role[]
 
     const other = pathByName.get(role.name.toLowerCase());
     if (other) {
-      warn(`Left out: ${path}: name: ${other} has the same name.`);
+      // A repository may replace a role of the user's on purpose.
+      if (isUsers(other) === isUsers(path))
+        warn(`Left out: ${path}: name: ${other} has the same name.`);
     } else {
       pathByName.set(role.name.toLowerCase(), path);
       roles.push(role);

@@ -12,6 +12,7 @@ import {
   withoutSensitiveParts,
   withProtocolDigest,
 } from '../project/trust.ts';
+import { withUserFiles } from '../project/user-files.ts';
 import { newRunId } from '../store/home.ts';
 import { text } from '../tools/schemas.ts';
 import { unsavedPaths } from '../workspace/git/repository.ts';
@@ -84,7 +85,7 @@ export async function resolveAt(
   const { recipe } = options;
   const config = checked('the settings', configSchema, options.config ?? {});
 
-  const files = options.projectFiles ?? filesOnDisk(repository.root);
+  const files = options.projectFiles ?? withUserFiles(filesOnDisk(repository.root), options.env);
   const trusted = await trustedProject(files, location, options);
   const project = recipe?.adaptProject?.(trusted) ?? trusted;
   const named = overlay(recipe?.settings ?? overlay(defaults, project.config), config);

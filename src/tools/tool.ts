@@ -57,6 +57,8 @@ export interface ActionTool<Input> extends Declaration<Input> {
   summary?(input: Input): string;
   /** What the user's rules judge, for a tool of the `command` class. By default, its name. */
   operation?(input: Input): Operation;
+  /** The file that it reads or writes. The instructions for that file go with its result. */
+  touches?(input: Input): string;
   run(input: Input, context: ActionContext): ToolOutput | Promise<ToolOutput>;
 }
 

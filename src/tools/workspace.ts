@@ -18,6 +18,7 @@ export const workspaceTools = [
     offeredTo: EVERYONE,
     effect: 'read',
     summary: (input) => input.path,
+    touches: (input) => input.path,
     run: (input, { workspace }) =>
       workspace({ name: 'read_file', input: { ...input, numbered: true } }),
   }),
@@ -70,6 +71,7 @@ export const workspaceTools = [
     offeredTo: ['teammate'],
     effect: 'write',
     summary: (input) => input.path,
+    touches: (input) => input.path,
     run: (input, { workspace }) => workspace({ name: 'write_file', input }),
   }),
 
@@ -85,6 +87,7 @@ export const workspaceTools = [
     offeredTo: ['teammate'],
     effect: 'write',
     summary: (input) => input.path,
+    touches: (input) => input.path,
     run: (input, { workspace }) => workspace({ name: 'edit_file', input }),
   }),
 

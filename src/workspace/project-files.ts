@@ -13,7 +13,7 @@ import type { Repository } from './git/repository.ts';
 import { fields, spawnGit } from './git/run.ts';
 
 /** The files of a commit. Git follows a link only as far as it stays inside that commit. */
-export function filesAt({ root }: Repository, commit: string): CommitFiles {
+export function filesAt({ root }: Pick<Repository, 'root'>, commit: string): CommitFiles {
   const nameOf = (path: string) => `${commit}:${posix.normalize(path).replace(/^\.$/, '')}`;
   const texts = new Map<string, Promise<string | undefined>>();
 
@@ -57,6 +57,15 @@ export function filesAt({ root }: Repository, commit: string): CommitFiles {
       return fields(stdout).map((name) => name.slice(`${commit}:${prefix}`.length));
     },
   };
+}
+
+/** The path of every file in a commit. None if git cannot read it. */
+export async function pathsAt(
+  { root }: Pick<Repository, 'root'>,
+  commit: string,
+): Promise<string[]> {
+  const listing = ['ls-tree', '-r', '-z', '--name-only', commit];
+  return fields((await spawnGit(root, listing, { accept: 'any' })).stdout);
 }
 
 /** The files of a working tree. No link leads out of it, or to a secret inside it. */

@@ -11,6 +11,7 @@ import { suggestRule } from '../../policy/suggest.ts';
 import { probeSandbox } from '../../workspace/sandbox/probe.ts';
 import type { WorkspaceCall } from '../../workspace/workspace.ts';
 import { type EffectContext, type Handlers, judgeNow } from './context.ts';
+import { unseenInstructions } from './unseen-instructions.ts';
 
 /** The built-in tools stay well below this. It bounds what a program's own tool returns. */
 const OUTPUT_CHARACTERS = 250_000;
@@ -41,7 +42,13 @@ async function run(effect: Effect<'tool.run'>, context: EffectContext): Promise<
       ? context.workspace.runTool(id, place, call, signal)
       : { text: CALL_ERRORS.noLease, isError: true };
 
-  return tool.run(input, { agent, task, view, signal, workspace });
+  const output = await tool.run(input, { agent, task, view, signal, workspace });
+  const file = output.isError ? undefined : tool.touches?.(input);
+  if (!file) return output;
+
+  // The tool has done its work, so nothing here may make it look failed.
+  const instructions = await unseenInstructions(file, effect, context).catch(() => '');
+  return { ...output, text: output.text + instructions };
 }
 
 export const toolEffects: Handlers<'tool.judge' | 'tool.run'> = {

@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import type { ProjectFiles } from './files.ts';
+import { splitFrontMatter } from './front-matter.ts';
+import { markdownFiles } from './markdown-files.ts';
+import { checked, readText, skippingFaults, type Warn } from './reading.ts';
+
+export const RULES_FOLDER = '.claude/rules';
+
+/** A file of instructions, and the globs of the files that it is for. With none, it is for all. */
+export interface Rule {
+  path: string;
+  globs: string[];
+}
+
+/** A comma inside braces does not divide. */
+const GLOB = /(?:\{[^}]*\}|[^,])+/g;
+
+const fieldsSchema = z.object({
+  paths: z.union([z.string(), z.array(z.string())], 'must be a list of globs').default([]),
+});
+
+export async function loadRules(files: ProjectFiles, warn: Warn): Promise<Rule[]> {
+  const rules: Rule[] = [];
+
+  for (const path of await markdownFiles(files, RULES_FOLDER, warn)) {
+    const globs = await skippingFaults(globsOf(files, path), warn);
+    if (globs) rules.push({ path, globs });
+  }
+  return rules;
+}
+
+async function globsOf(files: ProjectFiles, path: string): Promise<string[]> {
+  const parts = await splitFrontMatter(path, (await readText(files, path)) ?? '');
+  const { paths } = checked(path, fieldsSchema, parts?.fields ?? {});
+
+  return (String(paths).match(GLOB) ?? []).map((glob) => glob.trim()).filter(Boolean);
+}

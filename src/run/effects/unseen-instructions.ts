@@ -1,0 +1,51 @@
+import { isAbsolute, posix, relative } from 'node:path';
+import type { Effect } from '../../../machines/shared/effects.ts';
+import type { Conversation } from '../../model/conversation.ts';
+import { nestedInstructions } from '../../project/nested-instructions.ts';
+import { filesAt, pathsAt } from '../../workspace/project-files.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import { frozenOf } from '../frozen.ts';
+import type { EffectContext } from './context.ts';
+
+const HEADING = "[The repository's own instructions for this part of it]";
+
+/** For each run, by its workspace. */
+const lookups = new WeakMap<Workspace, ReturnType<typeof nestedInstructions>>();
+/** The call that last carried each text. Reads run together, before any result is in the conversation. */
+const carriers = new WeakMap<Conversation, Map<string, string>>();
+
+/**
+ * The instructions for `path` that the agent's conversation does not hold yet. They come from the
+ * run's base, so no agent writes another's. The base of a review is the change that it judges.
+ */
+export async function unseenInstructions(
+  path: string,
+  { agent, call }: Effect<'tool.run'>,
+  { root, view, workspace, conversations }: EffectContext,
+): Promise<string> {
+  const { beginning, job } = frozenOf(view);
+  if (job?.kind === 'review') return '';
+
+  const lookup =
+    lookups.get(workspace) ??
+    pathsAt({ root }, beginning.base).then((paths) =>
+      nestedInstructions(filesAt({ root }, beginning.base), paths),
+    );
+  lookups.set(workspace, lookup);
+
+  const file = isAbsolute(path) ? relative(root, path) : posix.normalize(path);
+  const sections = (await (await lookup)(file)).map((text) => workspace.mask(text).toWellFormed());
+  if (sections.length === 0) return '';
+
+  const conversation = conversations.of(agent);
+  const carrier = carriers.get(conversation) ?? new Map<string, string>();
+  carriers.set(conversation, carrier);
+
+  const told = conversation.system + conversation.asText(Number.POSITIVE_INFINITY);
+  const unseen = sections.filter(
+    (text) => !told.includes(text) && !conversation.toolInput(carrier.get(text) ?? ''),
+  );
+  for (const text of unseen) carrier.set(text, call);
+
+  return unseen.length > 0 ? ['', HEADING, ...unseen].join('\n\n') : '';
+}
