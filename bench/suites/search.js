@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { rgPath } from '@vscode/ripgrep';
-import { call, complete } from '../../dist/testing.js';
+import { call, scriptedTeam, startScriptedModel } from '../../dist/testing.js';
 import { median, printTable, range, rounded } from '../support/figures.js';
-import { withScriptedRun } from '../support/scripted-run.js';
+import { PARTITUR, runNode, withScratch } from '../support/scratch.js';
 
 const FILES = 50_000;
 const ROUNDS = 7;
@@ -34,42 +34,52 @@ async function timeRipgrep(args, { cwd, env }) {
   return performance.now() - start;
 }
 
-/** A tool's time runs from the model's answer to its next request, so it includes the journal. */
-export default async function search() {
-  const ours = CASES.map(() => []);
+/**
+ * The Lead makes each call right after ripgrep has run, so that both meet the same load. A tool's
+ * time runs from the model's answer to its next request, so it includes the journal.
+ */
+async function measure(scratch) {
+  const times = CASES.map(() => ({ ours: [], theirs: [] }));
   let finish = () => {};
 
-  const steps = range(ROUNDS).flatMap(() =>
-    CASES.map(([name, input], index) => ({ last }) => {
-      finish(last);
-      const start = performance.now();
-      finish = ([result]) => {
-        if (result.failed) throw new Error(result.text);
-        ours[index].push(performance.now() - start);
-      };
-      return call(name, input);
-    }),
-  );
+  const steps = CASES.map(([name, input, args], index) => async ({ last }) => {
+    finish(last);
+    times[index].theirs.push(await timeRipgrep(args, scratch));
+
+    const start = performance.now();
+    finish = ([result]) => {
+      if (!result.failed) times[index].ours.push(performance.now() - start);
+    };
+    return call(name, input);
+  });
   const end = ({ last }) => {
     finish(last);
-    return complete();
+    return 'Done.';
   };
 
-  const files = Object.fromEntries(range(FILES).map(file));
-  const team = { members: ['ann'], tasks: { a: { read_only: true, script: [...steps, end] } } };
+  const study = [...range(ROUNDS).flatMap(() => steps), end];
+  const model = await startScriptedModel(scriptedTeam({ study }));
+  const place = { ...scratch, env: { ...scratch.env, ...model.env } };
+  await runNode(place, [
+    PARTITUR,
+    'run',
+    'Look.',
+    '--json',
+    '--no-check',
+    '--budget=100000',
+  ]).finally(() => model.close());
 
-  const rows = await withScriptedRun({ team, files }, async ({ place }) => {
-    const rows = [];
-    for (const [index, [name, input, args]] of CASES.entries()) {
-      const theirs = [];
-      for (const _ of range(ROUNDS)) theirs.push(await timeRipgrep(args, place));
+  if (times.some(({ ours }) => ours.length !== ROUNDS)) throw new Error('A tool call failed.');
+  return times;
+}
 
-      const [tool, peer] = [median(ours[index]), median(theirs)];
-      const asked = `${name} \`${JSON.stringify(input)}\``;
-      rows.push([asked, rounded(tool), rounded(peer), rounded(tool / peer, 2)]);
-    }
-    return rows;
+export default async function search() {
+  const times = await withScratch(Object.fromEntries(range(FILES).map(file)), measure);
+
+  const rows = CASES.map(([name, input], index) => {
+    const [ours, theirs] = [median(times[index].ours), median(times[index].theirs)];
+    const asked = `${name} \`${JSON.stringify(input)}\``;
+    return [asked, rounded(ours), rounded(theirs), rounded(ours / theirs, 2)];
   });
-
   printTable([`On ${rounded(FILES)} files`, 'Partitur, ms', 'ripgrep, ms', 'Ratio'], rows);
 }
