@@ -5,10 +5,12 @@ const NOTE =
 
 /**
  * Runs the command, then looks for processes that still carry its mark. Only a look from inside the
- * sandbox can see them, since they end with it. Process 1 there is bubblewrap's own.
+ * sandbox can see them, since they end with it. Process 1 there is bubblewrap's own. The trap makes the
+ * watcher outlast a stopped command, so that it reaps it.
  */
 const WATCHED = `
 export -n PARTITUR_COMMAND
+trap exit TERM
 exec 3>&2 2>/dev/null
 bash -c "$PARTITUR_COMMAND" 2>&3 3>&-
 code=$?
