@@ -74,7 +74,11 @@ async function measure(scratch) {
 }
 
 export default async function search() {
-  const times = await withScratch(Object.fromEntries(range(FILES).map(file)), measure);
+  const files = Object.fromEntries(range(FILES).map(file));
+  const times = await withScratch(
+    { ...files, '.gitignore': 'node_modules\ndist/\n*.log\n' },
+    measure,
+  );
 
   const rows = CASES.map(([name, input], index) => {
     const [ours, theirs] = [median(times[index].ours), median(times[index].theirs)];

@@ -1,6 +1,6 @@
 import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 
-const FENCED = /^(\s*)---[ \t]*\n([\s\S]*?)^---[ \t]*$/m;
+const FENCED = /^(\s*)---[ \t]*\n([\s\S]*?)^-{3,}[ \t]*$/m;
 const FIELDS =
   'name|model|colou?r|[\\w-]*tools|permissionMode|maxTurns|skills|mcpServers|hooks|memory|background|effort|isolation|initialPrompt';
 

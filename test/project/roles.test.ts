@@ -13,7 +13,7 @@ async function roleWith(fields) {
 
 test('a role loads with a BOM, CRLF and blank lines', async () => {
   const text =
-    '\uFEFF\n---\nname: auditor\n\ndescription: Audits\ntools: Read\n--- \n\nA\n---\nB\n';
+    '\uFEFF\n---\nname: auditor\n\ndescription: Audits\ntools: Read\n----- \n\nA\n---\nB\n';
 
   const { roles } = await load({ [PATH]: text.replaceAll('\n', '\r\n') });
 

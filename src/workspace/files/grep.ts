@@ -2,7 +2,8 @@ import { closeSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listOf } from '../../../machines/shared/text.ts';
 import type { FileContext, InputOf } from './context.ts';
-import { openFile } from './disk.ts';
+import { openFile, readBytes } from './disk.ts';
+import { encodingOf } from './encoding.ts';
 import { findFiles, groupsOf, isPlainFile } from './find.ts';
 import { isAscii, resolveIn } from './paths.ts';
 import { patternArguments, ripgrep } from './ripgrep.ts';
@@ -44,15 +45,26 @@ export async function grep(input: InputOf<'grep'>, context: FileContext): Promis
 
   // Nothing says which encoding such a file has, so its other letters cannot be compared.
   const isBlind = !isAscii(input.pattern) && !input.pattern.includes('\uFFFD');
-  const legacy = isBlind ? await findFiles(patternArguments('\uFFFD'), where, context) : undefined;
+  const garbled = isBlind
+    ? (await findFiles(patternArguments('\uFFFD'), where, context)).files
+    : [];
+  const legacy = garbled.filter((name) => mayBeLegacy(name, context));
 
   return context.mask(
     [
       ...shown,
       ...note('Could not be read', unread),
-      ...note('Not UTF-8, so only their ASCII was searched', legacy?.files ?? []),
+      ...note('Not UTF-8, so only their ASCII was searched', legacy),
     ].join('\n'),
   );
+}
+
+function mayBeLegacy(name: string, { root }: FileContext): boolean {
+  try {
+    return encodingOf(readBytes(root, name)) === 'legacy';
+  } catch {
+    return true;
+  }
 }
 
 function note(heading: string, names: string[]): string[] {

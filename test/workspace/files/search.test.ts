@@ -125,12 +125,24 @@ describe('grep', () => {
   });
 
   test('names what it could not search or show, and what the glob kept out', async () => {
-    const { text } = createStage({ old: Buffer.from('caf\xe9', 'latin1'), bin: 'hit\0', a: 'x' });
+    const { text } = createStage({
+      old: Buffer.from('caf\xe9', 'latin1'),
+      bin: 'hit\0',
+      a: 'x\uFFFD',
+    });
 
     expect(await text('grep', { pattern: 'café' })).toMatch(/Not UTF-8.*: old\]$/);
     expect(await text('grep', { pattern: 'hit', path: 'bin' })).toMatch(/binary.*: bin\]$/);
     expect(await text('grep', { pattern: 'x', glob: '*.js' })).toMatch(/outside the glob: a\]$/);
     expect(await text('grep', { pattern: 'x\\|y' })).toContain('Use | for');
+  });
+
+  test('heeds no ignore rule from above the worktree, and reads a file too large to show', async () => {
+    const { text, write, scratch } = createStage();
+    writeFiles(scratch, { '.gitignore': '*', '.git/HEAD': '' });
+    write({ 'big.log': `${'line\n'.repeat(3e6)}hit` });
+
+    expect(await text('grep', { pattern: 'hit' })).toBe('big.log:3000001:hit');
   });
 
   test('shows the match in a long line', async () => {
