@@ -70,7 +70,7 @@ export async function openDependencies(
   const { mcpServers, job } = fixed;
   const settings = currentSettings();
 
-  const mcp = await connectMcp(mcpServers, { cwd: repository.root, env });
+  const mcp = await connectMcp(mcpServers, { cwd: repository.root, env, warn: options.onWarning });
   try {
     const sides = { base: fixed.beginning.base, head: branchRef(id) };
     const toolbox = new Toolbox(

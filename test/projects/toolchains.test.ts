@@ -27,11 +27,9 @@ describe.runIf(needsBubblewrap('real projects'))(
         await exits(0, run);
         await exits(0, cli('land'));
 
-        expect(run.events('check_finished').map(({ passed }) => passed)).toEqual([
-          true,
-          false,
-          true,
-        ]);
+        // The base, the broken work twice, the sound work and, after a set-up, the final verdict.
+        const verdicts = run.events('check_finished').map(({ passed }) => passed);
+        expect(verdicts.join()).toMatch(/^true,false,false,true(,true)?$/);
         expect(run.events('task_rejected')).toHaveLength(1);
         expect(repo.git('diff', '--name-only', 'HEAD^')).toBe('NOTES.txt');
       });

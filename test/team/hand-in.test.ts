@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash, call, complete, edit, read, send, write } from '../../src/testing/index.ts';
+import { call, complete, send, write } from '../../src/testing/index.ts';
 import { commitsOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 
