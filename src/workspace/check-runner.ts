@@ -9,6 +9,7 @@ import { isPlainInstall } from './set-up/plain-install.ts';
 import { adviceAt, verdictOnSetup } from './set-up-failure.ts';
 import { shorten } from './shell/shorten.ts';
 import { readTestReport } from './test-report/index.ts';
+import { hasStepsAfterTests } from './test-report/scripts.ts';
 import type { CheckOptions, CheckResult, Setup } from './workspace.ts';
 
 /** What a shell exits with when a command is not executable, or not found. */
@@ -155,7 +156,7 @@ export class CheckRunner {
       output: cause + (code === 0 ? output : shorten(withoutPasses, 0)),
       tests,
       ms: Math.round(performance.now() - started),
-      mayHaveSkippedSteps: code !== 0 && (stoppedEarly || command.includes('&&')),
+      mayHaveSkippedSteps: code !== 0 && (stoppedEarly || hasStepsAfterTests(command)),
     };
     if (code !== 0 && commit === base) {
       result.advice = await adviceAt(this.#context, checkout, {

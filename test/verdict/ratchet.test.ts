@@ -28,7 +28,7 @@ describe('guarantee 24: no merge adds a failing test, even to a red base', () =>
   });
 
   test('inherited failures alone go to the Lead once, exit with 6, and can be landed', async () => {
-    const team = await solo([addFile], RED);
+    const team = await solo([addFile], RED, { check: 'cd . && node --test' });
     const { status, repo, cli } = team;
     const told = mailOf(team, 'lead').map(({ content }) => content);
 

@@ -95,7 +95,7 @@ export const SAFETY = {
   'merge-queue.redTipGetsNoWorse': ['ratchet', 'guarantee 24:'],
   'merge-queue.baseTestsStillPass': ['verdict', 'guarantee 24:'],
 
-  'final-review.isFromTheReviewer': ['review', 'with --review'],
+  'final-review.isFromTheReviewer': ['review', 'guarantee 3:'],
 
   'limiter.hasAFreeSlot': ['mail', 'guarantee 18:'],
   'limiter.nothingIsInFlight': ['crash', 'guarantee 18:'],

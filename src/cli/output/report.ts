@@ -94,7 +94,7 @@ export function cautions(status: Status): [string, string][] {
   const { failing, inherited, unchecked, flakes, tests_changed, dropped, review } = status;
   const lists: [string, string, string[]][] = [
     ['Failing', inherited ? 'inherited from the base: ' : '', failing],
-    ['Merged', 'unchecked, since the check was already failing: ', unchecked],
+    ['Merged', 'unchecked, in whole or in part, since the check was already failing: ', unchecked],
     ['Tests', 'these of yours were changed: ', tests_changed],
     ['Flaky', '', flakes.map(flakeWords)],
     ['Dropped', 'failed, and cancelled with no completed replacement: ', dropped],

@@ -88,12 +88,9 @@ export const verdictInvariants: Invariant[] = [
   },
 
   {
-    name: 'with --review, only the reviewer reviews, and it sees the final commit',
+    name: 'with --review, the reviewer sees the final commit',
     step(step) {
       const { world, ref } = step.after;
-      const isForged = step.commit.notes?.review && step.move.said?.by === LEAD;
-      if (isForged) return 'The Lead reviewed its own work.';
-
       const { base, ending } = the(world, 'run').context;
       const isDue = settingsOf(world).review && ref !== base && ending === 'over';
       const endsByItself = movesOf(step, 'run').some(

@@ -13,7 +13,15 @@ const PNPM_ECHO = /^(\S+ [\w:.-]+)\$ (.*)/;
 const PNPM_PREFIX = /^((\S+) [\w:.-]+):(?: |$)/;
 /** Turborepo's `package:test:`. */
 const TURBO_PREFIX = /^(([\w@/.-]+):test(?::[\w-]+)?):(?: |$)/;
-const STOPS = /&&| --?(?:bail|failfast|exitfirst)\b/;
+const BAILS = / --?(?:bail|failfast|exitfirst)\b/;
+const RUNS_TESTS = /test|spec|jest|mocha|\btape?\b|\bava\b|\btox\b/;
+
+/** In `cd web && npm test` a failing test keeps nothing from running. In `npm test && npm run lint` it does. */
+export function hasStepsAfterTests(command: string): boolean {
+  const steps = command.split('&&');
+  const first = steps.findIndex((step) => RUNS_TESTS.test(step) && !/^\s*cd /.test(step));
+  return steps.length > 1 && first !== steps.length - 1;
+}
 
 /** Untangles packages that ran side by side, and keeps their equal test names apart. */
 export function splitByPackage(lines: string[]): PackageOutput[] {
@@ -39,7 +47,9 @@ export function splitByPackage(lines: string[]): PackageOutput[] {
 export function mayStopEarly(lines: string[]): boolean {
   return lines.some((line, position) => {
     const isEcho = line.startsWith('$ ') || PNPM_ECHO.test(line) || isHeader(lines, position - 1);
-    return isEcho ? STOPS.test(line) : /^\s*\[?ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL/.test(line);
+    return isEcho
+      ? BAILS.test(line) || hasStepsAfterTests(line.replace(PNPM_ECHO, '$2'))
+      : /^\s*\[?ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL/.test(line);
   });
 }
 
