@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { bash, call, complete, say, write } from '../../src/testing/index.ts';
+import { until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 import { hasTmux, terminal } from './tmux.ts';
 
@@ -65,6 +66,20 @@ describe.runIf(hasTmux)('in a terminal', () => {
     expect(await exitCode()).toBe(0);
     await shows(/more +completed +ada/);
     expect(await decisions(scene)).toEqual(['used']);
+  });
+
+  test('a proposal offers a review of the result', async () => {
+    const scene = await stage(ONE_TASK);
+    const { shows, enter, press, exitCode } = await terminal(scene, [GOAL]);
+
+    await shows('have a reviewer read the result');
+    await press('Down', 'Down', 'Down', 'Enter');
+    await until(async () => (await (await scene.open()).status()).review?.verdict === 'passed');
+    await shows(/○ lead +idle/);
+    await enter('/done');
+
+    expect(await exitCode()).toBe(0);
+    await shows(/Review +passed/);
   });
 
   test('keys that were meant for a draft never answer a prompt, and words can', async () => {

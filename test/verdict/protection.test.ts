@@ -111,7 +111,7 @@ describe("guarantee 25: the tests are the user's", () => {
   test.each([
     ['its task', {}, { task: { may_change: ['./test/'] } }],
     ['the run', { mayChange: ['**/*.test.js'] }, {}],
-  ])('a test changes with the leave of %s', async (_, config, more) => {
+  ])('a test changes under a grant to %s', async (_, config, more) => {
     const { status } = await solo([[breakSum, expectLess, complete()]], SUMS, config, more);
 
     expect([status.outcome, status.tests_changed]).toEqual(['done', [TEST]]);

@@ -46,6 +46,19 @@ async function press(page, ...keys) {
 const shows = (page, selector) => eventually(() => page.locator(selector).innerText());
 
 describe.runIf(isPresent)('the page', () => {
+  test('lists the tests that changed', async () => {
+    const script = [[write('test/a.txt', 'b\n'), complete()]];
+    const team = await stage(
+      { members: ['ann'], tasks: { a: { script } } },
+      { 'test/a.txt': 'a\n' },
+    );
+    await team.run({ team: 1 });
+    const page = await openRun(team);
+    await press(page, '3');
+
+    await shows(page, '.changed-tests').toContain('test/a.txt');
+  });
+
   test('follows a live run, and approves, denies, writes and stops as the user', async () => {
     const team = await stage({
       members: ['ann'],

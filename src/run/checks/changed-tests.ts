@@ -55,12 +55,12 @@ export async function changedTestsAt(
     tasks ? filesByTask(repository, tip, commit) : new Map<string, string[]>(),
   ]);
 
-  const withoutLeave = new Set<string>();
+  const withoutAGrant = new Set<string>();
   let usesAGrant = false;
   for (const [task, files] of byTask) {
     const isGranted = await grantedTo(view, [task]);
     usesAGrant ||= files.some(isGranted);
-    for (const file of files) if (!isGranted(file)) withoutLeave.add(file);
+    for (const file of files) if (!isGranted(file)) withoutAGrant.add(file);
   }
 
   const pathsSince = async (from: string, paths: string[]) =>
@@ -72,7 +72,7 @@ export async function changedTestsAt(
   // A change to package.json that leaves its scripts as the tip has them is nobody's change of a test.
   const changed = earlier.length > 0 ? await pathsSince(tip, differing) : differing;
   const reverted = earlier.filter((file) => touched.includes(file) && !differing.includes(file));
-  const own = changed.filter((file) => withoutLeave.has(file));
+  const own = changed.filter((file) => withoutAGrant.has(file));
 
   const isExempt = () => {
     const completed = all(view, 'task', listed.tasksIn('completed')).map(
