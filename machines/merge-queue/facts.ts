@@ -51,6 +51,7 @@ export function mergeQueueFacts(
     tipIsTheBase: context.tip === the(view, 'run').context.base,
     tip: standingAt(view, 'tip'),
     base: standingAt(view, 'base'),
+    firstLook: context.doubted === null ? undefined : standingAt(view, 'doubted'),
     waiting: batch.length > 0 ? [] : nextBatch(view, context),
     moreAreComing: tagged(view, 'submitting').length > 0,
     modelChecks: judged.flatMap(({ task }) => {

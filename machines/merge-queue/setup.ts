@@ -11,10 +11,17 @@ import {
   startOnce,
 } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
-import { addsFailures } from './ratchet.ts';
+import { addsFailures, newFailures } from './ratchet.ts';
 import { announce, commitUnderCheck, keepStanding, reject, tipCheckOf } from './reports.ts';
 import type { MergeQueueContext, MergeQueueEvent } from './types.ts';
-import { caveatOf, makesTheTipWorse, rejectionOf, weakensTests } from './verdict.ts';
+import {
+  caveatOf,
+  confirmed,
+  makesTheTipWorse,
+  rejectionOf,
+  standingOf,
+  weakensTests,
+} from './verdict.ts';
 import { baseChecked, NO_LONGER_ALLOWED } from './wording.ts';
 
 /** Bounds the size of a snapshot, and how many submissions one red check holds up. */
@@ -76,17 +83,19 @@ export const mergeQueueSetup = setup({
       return start({ kind: 'merge.check', commit: tip, tasks: null, fromScratch });
     }),
     noteTipCheck: assign({
-      tipCheck: ({ event: { facts } }, checked: Checked) => {
+      tipCheck: ({ event: { facts } }, seen: Checked) => {
+        const checked = confirmed(seen, facts.firstLook);
         const base = facts.tipIsTheBase ? (checked.run ?? undefined) : facts.base;
         return tipCheckOf(checked, { ...facts, base }, true);
       },
     }),
     keepTipStanding: outbox(({ event }, checked: Checked) =>
-      keepStanding(checked, event.facts.tipIsTheBase),
+      keepStanding(confirmed(checked, event.facts.firstLook), event.facts.tipIsTheBase),
     ),
     forgetTipCheck: assign({ tipCheck: null }),
     // The final verdict is no news of the base. The run tells of that one, if it is bad.
-    tellLead: outbox(({ context, event: { facts } }, { run }: Checked) => {
+    tellLead: outbox(({ context, event: { facts } }, checked: Checked) => {
+      const { run } = confirmed(checked, facts.firstLook);
       if (!run || !facts.hasModelLead || context.tipCheck?.command === run.command) return [];
 
       return mail(LEAD, { type: 'base_checked', from: RUNTIME, content: baseChecked(run) });
@@ -95,6 +104,28 @@ export const mergeQueueSetup = setup({
       [run, failure, restored].flatMap((report) => (report ? announce(context, report) : [])),
     ),
     doubt: assign({ doubted: (_, { run, failure }: Checked) => (failure ?? run)?.command ?? '' }),
+    keepFirstLook: outbox((_, { run }: Checked) =>
+      run ? keep('standing', standingOf(run), 'doubted') : [],
+    ),
+    announceFlakyTests: outbox(
+      (
+        {
+          context: { tip },
+          event: {
+            facts: { firstLook },
+          },
+        },
+        { run }: Checked,
+      ) => {
+        const differs =
+          run &&
+          firstLook &&
+          newFailures(run, firstLook).length + newFailures(firstLook, run).length > 0;
+        return differs
+          ? publish({ type: 'check_flaked', from: RUNTIME, commit: tip, command: run.command })
+          : [];
+      },
+    ),
     forgetDoubt: assign({ doubted: null }),
     announceFlake: outbox(({ context }) =>
       context.doubted === null

@@ -46,6 +46,8 @@ export interface MergeQueueFacts {
   tipIsTheBase: boolean;
   tip: Standing | undefined;
   base: Standing | undefined;
+  /** The failure that is being confirmed on the tip. */
+  firstLook: Standing | undefined;
   /** The submissions that the next batch would take. */
   waiting: MergeQueueContext['batch'];
   moreAreComing: boolean;

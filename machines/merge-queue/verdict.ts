@@ -6,6 +6,7 @@ import {
   gotFurther,
   namesItsFailures,
   newFailures,
+  passesFewer,
   stopsTests,
 } from './ratchet.ts';
 import * as wording from './wording.ts';
@@ -43,8 +44,13 @@ export function rejectionOf(
   return { kind: 'red', command: run?.command ?? '', output: `${lead ?? ''}${run?.output ?? ''}` };
 }
 
-export function caveatOf({ run }: Checked, tip: Standing | undefined): Caveat | null {
-  if (!run || run.passed) return null;
+export function caveatOf({ run, usesAGrant }: Checked, tip: Standing | undefined): Caveat | null {
+  if (!run) return null;
+  if (run.passed) {
+    return !usesAGrant && passesFewer(run, tip)
+      ? { isUnchecked: false, text: wording.fewer(run, tip) }
+      : null;
+  }
 
   if (!namesItsFailures(tip) || addsFailures(run, tip)) {
     return { isUnchecked: true, text: wording.unchecked(run) };
@@ -56,4 +62,14 @@ export function caveatOf({ run }: Checked, tip: Standing | undefined): Caveat | 
 export function standingOf(report: CheckReport): Standing {
   const { output: _output, advice: _advice, fromScratch: _fromScratch, ...standing } = report;
   return standing;
+}
+
+/** Of two runs that name their failures, only the tests that failed in both count. */
+export function confirmed(checked: Checked, first: Standing | undefined): Checked {
+  const { run } = checked;
+  if (!run?.tests || !namesItsFailures(run) || !namesItsFailures(first)) return checked;
+
+  const flaky = new Set(newFailures(run, first));
+  const failures = run.tests.failures.filter((name) => !flaky.has(name));
+  return { ...checked, run: { ...run, tests: { ...run.tests, failures } } };
 }

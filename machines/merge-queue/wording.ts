@@ -42,6 +42,10 @@ export function worse(added: string[], stopsTests: boolean): string {
   return `These tests pass on the branch, and fail with your work: ${named(added)}. Any others failed before, and are not yours to mend.\n`;
 }
 
+export function fewer({ command, tests }: Standing, before: Standing | undefined): string {
+  return `\`${command}\` now passes ${tests?.passed ?? 0} tests, where it passed ${before?.tests?.passed}.`;
+}
+
 export function unchecked({ command }: Standing): string {
   return `Merged unchecked: \`${command}\` failed before and still fails, and its output does not show whether this work broke more.`;
 }

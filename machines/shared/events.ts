@@ -91,7 +91,7 @@ export interface Notices {
     /** The protected files that were put back for this check. */
     restored?: string[];
   } & Pick<CheckReport, 'command' | 'passed' | 'output' | 'advice'>;
-  /** It failed, and then passed from scratch on the same commit. */
+  /** It failed, and then passed or failed in other tests, from scratch on the same commit. */
   check_flaked: { commit: string; command: string };
 }
 

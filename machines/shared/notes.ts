@@ -25,7 +25,7 @@ export interface Notes {
   summary: string;
   /** The output of the run's check on the tip, while that is red. */
   redTip: string;
-  /** How the run's check last ended on the `base` and on the `tip`. */
+  /** How the run's check last ended on the `base` and on the `tip`, and the run that is `doubted`. */
   standing: Standing;
   /** By the number of the merge, among those that touched a protected file. */
   testChanges: TestChanges;

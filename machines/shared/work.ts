@@ -117,7 +117,7 @@ export interface RestoredReport extends CheckReport {
 
 /** The protected files that one merge touched, by whether they now differ from the base. */
 export interface TestChanges {
-  changed: string[];
+  changed: { file: string; task: string }[];
   reverted: string[];
 }
 

@@ -14,7 +14,8 @@ import { assertCommandsCanRun } from '../run/preflight.ts';
 import { openRun, StoredRun } from '../run/stored-run.ts';
 import { type Status, statusOf } from '../views/status.ts';
 import { diffOf, type LandingCheck, type LandResult, land } from '../workspace/git/land.ts';
-import { branchName } from '../workspace/git/refs.ts';
+import { branchName, branchRef } from '../workspace/git/refs.ts';
+import { requireCommit } from '../workspace/git/repository.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { inWorkspace, whileOwning } from './ownership.ts';
 
@@ -97,13 +98,14 @@ export async function landRun(
 
     // It runs here, even if the run's own checks ran on a pool.
     await assertCommandsCanRun({}, settingsOf(world), options.env);
+    const teamsTip = await requireCommit(repository, branchRef(run.id));
     const fromScratch = (workspace: Workspace) => {
       const checker: Checker = {
         repository,
         view: world,
         check: (commit, commands, how) => workspace.check(commit, commands, setup, signal, how),
       };
-      return checkCommit(checker, { commit, tasks: null, fromScratch: true });
+      return checkCommit(checker, { commit, tasks: null, fromScratch: true, teamsTip });
     };
     const checked = await whileOwning(location, () => {
       onCheck?.(check);

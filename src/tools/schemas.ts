@@ -24,7 +24,9 @@ export const taskSchema = z.strictObject({
   blocked_by: z.array(slug).max(1_000).optional(),
   role: role.optional().describe('Only a teammate with this role may take it.'),
   read_only: z.boolean().optional().describe('Changes no file; the result is the product.'),
-  check: command.optional().describe("Must pass on the merged tree, beside the run's check."),
+  check: command
+    .optional()
+    .describe("Must pass on the merged tree, even on a red base. The run's check needs no naming."),
   may_change: globs.optional().describe('Globs of existing tests that it may change or delete.'),
   size: z
     .int()

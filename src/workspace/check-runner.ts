@@ -9,7 +9,6 @@ import { isPlainInstall } from './set-up/plain-install.ts';
 import { adviceAt, verdictOnSetup } from './set-up-failure.ts';
 import { shorten } from './shell/shorten.ts';
 import { readTestReport } from './test-report/index.ts';
-import { hasStepsAfterTests } from './test-report/scripts.ts';
 import type { CheckOptions, CheckResult, Setup } from './workspace.ts';
 
 /** What a shell exits with when a command is not executable, or not found. */
@@ -57,11 +56,13 @@ export class CheckRunner {
 
         failure ??= await this.#prepareOrFail(commit, setup, signal, options);
         const fromScratch = this.#unused !== undefined || !this.#checkout.worktree.installed;
-        const result = failure ?? {
+        const result: CheckResult = failure ?? {
           ...(await this.#run(commit, command, signal, options)),
           fromScratch,
         };
 
+        // What hangs one command is likely to hang the next.
+        if (result.timedOut) failure = result;
         if (result.passed) this.#passes.set(key, result);
         results.push(result);
       }
@@ -156,7 +157,7 @@ export class CheckRunner {
       output: cause + (code === 0 ? output : shorten(withoutPasses, 0)),
       tests,
       ms: Math.round(performance.now() - started),
-      mayHaveSkippedSteps: code !== 0 && (stoppedEarly || hasStepsAfterTests(command)),
+      mayHaveSkippedSteps: code !== 0 && stoppedEarly,
     };
     if (code !== 0 && commit === base) {
       result.advice = await adviceAt(this.#context, checkout, {

@@ -5,7 +5,7 @@ import { putBackFor } from '../../src/workspace/protection/shared-files.ts';
 import { exits } from '../jobs/support.ts';
 import { mailOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';
-import { breakSum, CHECKED, expects, SUMS, solo, testOf } from './support.ts';
+import { addFile, breakSum, CHECKED, expects, SUMS, solo, testOf } from './support.ts';
 
 const TEST = 'test/sum.test.js';
 const manifest = (scripts, more) => `${JSON.stringify({ scripts, ...more }, null, 2)}\n`;
@@ -57,6 +57,13 @@ describe("guarantee 25: the tests are the user's", () => {
       expect((await exits(0, cli(command))).stdout).toContain(`were changed: ${TEST}`);
   });
 
+  test("`land` does not undo the user's own later change of a test", async () => {
+    const { repo, cli } = await solo([[write(TEST, `// Adds.\n\n\n${SUMS[TEST]}`), complete()]]);
+    repo.commit({ 'sum.js': 'module.exports = () => 6;\n', [TEST]: testOf('adds', expects(6)) });
+
+    await exits(0, cli('land'));
+  });
+
   test('new tests, new scripts and dependencies are free', async () => {
     const script = [
       write('test/more.test.js', testOf('adds again', expects(5))),
@@ -97,6 +104,27 @@ describe("guarantee 25: the tests are the user's", () => {
         `only with the team's changes to ${TEST}`,
       );
       expect((await exits(1, team.cli('land'))).stderr).toContain(TEST);
+    });
+
+    test.each([
+      ["is not excused by another task's grant", { may_change: ['test'], script: [addFile] }],
+      [
+        'is not blamed on the next task that touches a test',
+        { script: [[write('test/b.txt', 'c'), complete()]] },
+      ],
+    ])('%s', async (_, b) => {
+      const tasks = {
+        a: { script: [[breakSum, skipped, complete()]] },
+        b: { ...b, blocked_by: ['a'] },
+      };
+      const team = await stage({ members: ['ann'], tasks }, { ...SUMS, 'test/b.txt': 'b' });
+      const { outcome, tasks: ended } = await team.run(CHECKED);
+
+      expect([outcome, ...ended.map(({ state }) => state)]).toEqual([
+        'failed',
+        'completed',
+        'completed',
+      ]);
     });
 
     test('can be granted afterwards', async () => {
@@ -153,6 +181,7 @@ test.each([
   ['uv run python3 tools/check.py', ['tools/check.py']],
   ['npm test', ['before.js', 'inner.sh']],
   ['python -m pytest', []],
+  ['make test', ['GNUmakefile', 'makefile', 'Makefile', 'outer.sh', 'inner']],
 ])('`%s` executes %j', async (check, files) => {
   const scripts = {
     pretest: 'node before.js',
@@ -161,7 +190,13 @@ test.each([
     other: 'sh other.sh',
   };
 
-  expect([...(await scriptsOf(check, async () => `\uFEFF${manifest(scripts)}`))]).toEqual(files);
+  const texts = {
+    'package.json': `\uFEFF${manifest(scripts)}`,
+    'outer.sh': 'set -e\n./inner\n',
+    Makefile: 'test:\n\t@sh outer.sh\n',
+  };
+
+  expect([...(await scriptsOf(check, async (path) => texts[path] ?? null)).files]).toEqual(files);
 });
 
 test("only the runner's part of a shared file is put back", () => {
@@ -170,6 +205,9 @@ test("only the runner's part of a shared file is put back", () => {
   const python = putBackFor('api/pyproject.toml');
   const node = putBackFor('package.json');
 
+  expect(
+    node(manifest({}, { workspaces: ['p', 'q'] }), manifest({}, { workspaces: ['p', 'r'] })),
+  ).toBe(manifest({}, { workspaces: ['p', 'q', 'r'] }));
   expect(python(project('', '-q'), project('"a"', '-q'))).toBe(project('"a"', '-q'));
   expect(python(project('', '-q'), project('"a"', '-k none'))).toMatch(
     /\["a"\].*addopts = "-q"\n$/s,

@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { exitCodeOf } from '../../src/index.ts';
 import { complete, write } from '../../src/testing/index.ts';
 import { exits } from '../jobs/support.ts';
+import { tempDir } from '../support/repo.ts';
 import { mailOf } from '../support/script.ts';
 import { addFile, breakSum, expects, OLD_FAILURE, SUM, SUMS, solo, testOf } from './support.ts';
 
@@ -50,6 +52,14 @@ describe('guarantee 24: no merge adds a failing test, even to a red base', () =>
     await exits(1, cli('land'));
   });
 
+  test('a test that fails in only one of the two runs on the base is not inherited', async () => {
+    const log = join(tempDir(), 'log');
+    const check = `echo >> ${log}; [ $(wc -l < ${log}) != 2 ] || echo 'module.exports = () => 9' > sum.js; node --test`;
+    const { status } = await solo([[breakSum, complete()]], RED, { check, taskTries: 1 });
+
+    expect([status.changed, status.failing.length, status.flakes.length]).toEqual([false, 1, 1]);
+  });
+
   test('a red base that is mended ends as done', async () => {
     const mend = write('sum.js', 'module.exports = (a, b) => a + b;\n');
     const { status } = await solo([[mend, complete()]], {
@@ -63,8 +73,13 @@ describe('guarantee 24: no merge adds a failing test, even to a red base', () =>
   test.each([
     ['output that names no test', 'echo Broken.; exit 1', 'failed'],
     ['a step that the failure kept from running', 'node --test && test ! -f a.txt', 'inherited'],
+    ['such a step in a script', 'sh steps.sh', 'inherited'],
   ])('with %s, everyone is told that the merge is unchecked', async (_, check, outcome) => {
-    const team = await solo([addFile], RED, { check });
+    const team = await solo(
+      [addFile],
+      { ...RED, 'steps.sh': 'set -e\nnode --test\nnode --check sum.js\n' },
+      { check },
+    );
     const [result] = team.events('task_result');
 
     expect([team.status.outcome, team.status.unchecked]).toEqual([outcome, ['a']]);

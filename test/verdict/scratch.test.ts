@@ -69,7 +69,7 @@ describe('guarantee 24: nobody is blamed for a tree that passes from scratch', (
       0,
       1,
     ]);
-    expect((await exits(0, cli('status'))).stdout).toMatch(/Flaky .* then passed from scratch/);
+    expect((await exits(0, cli('status'))).stdout).toMatch(/Flaky .* gave two results/);
   });
 });
 

@@ -14,7 +14,7 @@ function firstLine(text: string): string {
 }
 
 export function flakeWords({ command, commit }: { command: string; commit: string }): string {
-  return `${headline(command, 60)} failed on ${commit.slice(0, 8)}, then passed from scratch`;
+  return `${headline(command, 60)} gave two results on ${commit.slice(0, 8)}`;
 }
 
 /** An event in words, or nothing for one that a person would not want to read. */

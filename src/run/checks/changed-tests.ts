@@ -1,11 +1,10 @@
-import { testsChangedOf } from '../../../machines/merge-queue/select.ts';
-import { listed } from '../../../machines/shared/addresses.ts';
-import { all, noteOf, settingsOf, the } from '../../../machines/shared/select.ts';
+import { testChangersOf } from '../../../machines/merge-queue/select.ts';
+import { noteOf, settingsOf, the } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { TestChanges } from '../../../machines/shared/work.ts';
 import type { Change } from '../../workspace/git/changes.ts';
 import { filesByTask, onlyAddedTo } from '../../workspace/git/compare.ts';
-import type { Repository } from '../../workspace/git/repository.ts';
+import { changedFiles, type Repository } from '../../workspace/git/repository.ts';
 import { matcherOf } from '../../workspace/protection/patterns.ts';
 import { type Protection, protectionAt } from '../../workspace/protection/protection.ts';
 import { putBackFor } from '../../workspace/protection/shared-files.ts';
@@ -15,10 +14,11 @@ export interface ChangedTests {
   /** What the batch adds to the run's list. Absent if it touches no protected file. */
   testChanges?: TestChanges;
   usesAGrant: boolean;
+  hasStepsAfterTests: boolean;
   /** Whether the user's tests must run now. Lines that are only added can wait for the final verdict. */
   isDue: boolean;
-  /** The changed files that no grant covers: to name, and to put back. */
-  ungranted(): Promise<{ files: string[]; originals: Change[] }>;
+  /** The changes that no grant covers. */
+  ungranted(): Promise<Change[]>;
   newTests(): Promise<Change[]>;
 }
 
@@ -42,68 +42,108 @@ function grantedTo(view: View, tasks: string[]) {
   return matcherOf([...mayChange, ...tasks.flatMap((id) => noteOf(view, 'mayChange', id) ?? [])]);
 }
 
-/** `tasks` is the batch that `commit` adds to the tip, or null for a commit that adds none. */
-export async function changedTestsAt(
+/** Whether a task that changed the file holds a grant for it now. No other task's grant counts. */
+async function wasGranted(view: View, file: string, changers: string[] = []): Promise<boolean> {
+  return (await grantedTo(view, changers))(file);
+}
+
+function common(protection: Protection, commit: string) {
+  return {
+    hasStepsAfterTests: protection.hasStepsAfterTests,
+    newTests: () => protection.newTests(commit),
+  };
+}
+
+/** What a batch, merged onto the tip as `commit`, does to the tests. */
+export async function changedByBatch(
   repository: Repository,
   view: View,
   commit: string,
-  tasks: string[] | null,
 ): Promise<ChangedTests> {
   const { tip, testsAt } = the(view, 'merge-queue').context;
   const [protection, byTask] = await Promise.all([
     protectionOf(repository, view),
-    tasks ? filesByTask(repository, tip, commit) : new Map<string, string[]>(),
+    filesByTask(repository, tip, commit),
   ]);
 
-  const withoutAGrant = new Set<string>();
-  let usesAGrant = false;
+  const touches: { file: string; task: string; isGranted: boolean }[] = [];
   for (const [task, files] of byTask) {
     const isGranted = await grantedTo(view, [task]);
-    usesAGrant ||= files.some(isGranted);
-    for (const file of files) if (!isGranted(file)) withoutAGrant.add(file);
+    for (const file of files) touches.push({ file, task, isGranted: isGranted(file) });
   }
 
-  const pathsSince = async (from: string, paths: string[]) =>
-    (await protection.changes(from, commit, paths)).map(({ path }) => path);
+  const pathsSince = async (from: string, paths: Iterable<string>) =>
+    new Set((await protection.changes(from, commit, [...paths])).map(({ path }) => path));
 
-  const earlier = testsChangedOf(view);
-  const touched = [...byTask.values()].flat().filter(protection.covers);
+  const earlier = testChangersOf(view);
+  const touched = new Set(touches.map(({ file }) => file).filter(protection.covers));
   const differing = await pathsSince(testsAt, touched);
   // A change to package.json that leaves its scripts as the tip has them is nobody's change of a test.
-  const changed = earlier.length > 0 ? await pathsSince(tip, differing) : differing;
-  const reverted = earlier.filter((file) => touched.includes(file) && !differing.includes(file));
-  const own = changed.filter((file) => withoutAGrant.has(file));
+  const fromTheTip = earlier.size > 0 ? await pathsSince(tip, differing) : differing;
+  const changed = touches.filter(({ file }) => fromTheTip.has(file));
+  const reverted = [...touched].filter((file) => earlier.has(file) && !differing.has(file));
+  const own = [...new Set(changed.filter(({ isGranted }) => !isGranted).map(({ file }) => file))];
 
-  const isExempt = () => {
-    const completed = all(view, 'task', listed.tasksIn('completed')).map(
-      ({ context }) => context.id,
-    );
-    return grantedTo(view, [...completed, ...(tasks ?? [])]);
-  };
+  // What another task was allowed to make of a file is now the user's version of it.
+  const adopted = new Set(changed.filter(({ isGranted }) => isGranted).map(({ file }) => file));
+  for (const file of own) if (await wasGranted(view, file, earlier.get(file))) adopted.add(file);
 
-  async function canWait(): Promise<boolean> {
-    const [added, exempt] = await Promise.all([onlyAddedTo(repository, tip, commit), isExempt()]);
-    return own.every((file) => added.has(file) && !exempt(file) && !putBackFor(file));
-  }
+  const added = own.length > 0 ? await onlyAddedTo(repository, tip, commit) : new Set();
+  const canWait = (file: string) => added.has(file) && !adopted.has(file) && !putBackFor(file);
 
   return {
-    ...(changed.length + reverted.length > 0 && { testChanges: { changed, reverted } }),
-    usesAGrant,
-    isDue: tasks === null ? earlier.length > 0 : own.length > 0 && !(await canWait()),
-    newTests: () => protection.newTests(commit),
+    ...common(protection, commit),
+    ...(changed.length + reverted.length > 0 && {
+      testChanges: { changed: changed.map(({ file, task }) => ({ file, task })), reverted },
+    }),
+    usesAGrant: touches.some(({ isGranted }) => isGranted),
+    isDue: !own.every(canWait),
+    ungranted: async () => [
+      ...(await protection.changes(
+        testsAt,
+        commit,
+        own.filter((file) => !adopted.has(file)),
+      )),
+      ...(await protection.changes(
+        tip,
+        commit,
+        own.filter((file) => adopted.has(file)),
+      )),
+    ],
+  };
+}
 
-    async ungranted() {
-      const exempt = await isExempt();
-      const originals = [
-        ...(await protection.changes(
-          testsAt,
-          commit,
-          [...earlier, ...changed].filter((file) => !exempt(file)),
-        )),
-        // What another task was allowed to make of a file is now the user's version of it.
-        ...(await protection.changes(tip, commit, own.filter(exempt))),
-      ];
-      return { files: own.length > 0 ? own : originals.map(({ path }) => path), originals };
-    },
+/**
+ * All that the team has done to the tests by `teamsTip`, as far as it stands in `commit`. A file that
+ * the user has changed since is the user's again.
+ */
+export async function changedByTeam(
+  repository: Repository,
+  view: View,
+  commit: string,
+  teamsTip = commit,
+): Promise<ChangedTests> {
+  const { testsAt } = the(view, 'merge-queue').context;
+  const between = (from: string, to: string) =>
+    from === to ? [] : changedFiles(repository, from, to);
+  const [protection, teams, users] = await Promise.all([
+    protectionOf(repository, view),
+    between(testsAt, teamsTip),
+    between(teamsTip, commit),
+  ]);
+
+  const changers = testChangersOf(view);
+  const isUsers = new Set(users);
+  const paths: string[] = [];
+  for (const file of teams.filter((one) => protection.covers(one) && !isUsers.has(one))) {
+    if (!(await wasGranted(view, file, changers.get(file)))) paths.push(file);
+  }
+  const originals = await protection.changes(testsAt, commit, paths);
+
+  return {
+    ...common(protection, commit),
+    usesAGrant: false,
+    isDue: originals.length > 0,
+    ungranted: async () => originals,
   };
 }

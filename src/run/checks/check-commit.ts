@@ -12,7 +12,7 @@ import type { CheckReport, RestoredReport } from '../../../machines/shared/work.
 import { commitWithout } from '../../workspace/git/compare.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
-import { type ChangedTests, changedTestsAt } from './changed-tests.ts';
+import { type ChangedTests, changedByBatch, changedByTeam } from './changed-tests.ts';
 
 export interface Checker {
   repository: Repository;
@@ -20,7 +20,10 @@ export interface Checker {
   check(commit: string, commands: string[], options: CheckOptions): Promise<CheckResult[]>;
 }
 
-type Job = Omit<Effect<'merge.check'>, 'kind'>;
+interface Job extends Omit<Effect<'merge.check'>, 'kind'> {
+  /** Where the team's work ends, if `commit` also has the user's. */
+  teamsTip?: string;
+}
 
 const RESTORED = "Put the user's tests back";
 
@@ -58,8 +61,10 @@ async function withUsersTests(
   const hasFewer = !tests.usesAGrant && passesFewer(run, tip);
   if (!mayBeAccepted || !(tests.isDue || hasFewer)) return undefined;
 
-  const [{ files, originals }, added] = await Promise.all([tests.ungranted(), tests.newTests()]);
+  const [originals, added] = await Promise.all([tests.ungranted(), tests.newTests()]);
   if (originals.length === 0 && !(hasFewer && added.length > 0)) return undefined;
+
+  const files = (originals.length > 0 ? originals : added).map(({ path }) => path);
 
   // New tests may need the helpers that are put back, but a coverage threshold may need them.
   const choices = [[...added, ...originals], ...(added.length > 0 && !hasFewer ? [originals] : [])];
@@ -68,7 +73,7 @@ async function withUsersTests(
   for (const entries of choices) {
     const commit = await commitWithout(checker.repository, job.commit, entries, RESTORED);
     const [report = run] = await reportsOn(checker, { ...job, commit }, [run.command]);
-    const restored = { ...report, files: files.length > 0 ? files : added.map(({ path }) => path) };
+    const restored = { ...report, files };
 
     if (!addsFailures(report, run)) return restored;
     first ??= restored;
@@ -84,10 +89,14 @@ export async function checkCommit(checker: Checker, job: Job): Promise<Signal<'C
   const own = (job.tasks ?? []).flatMap((task) => noteOf(view, 'task', task)?.check ?? []);
   const [reports, tests] = await Promise.all([
     reportsOn(checker, job, [...new Set([...own, ...(check ? [check] : [])])]),
-    changedTestsAt(repository, view, job.commit, job.tasks),
+    job.tasks
+      ? changedByBatch(repository, view, job.commit)
+      : changedByTeam(repository, view, job.commit, job.teamsTip),
   ]);
 
   const run = reports.find(({ command }) => command === check) ?? null;
+  if (run && !run.passed && tests.hasStepsAfterTests) run.mayHaveSkippedSteps = true;
+
   const failure = reports.find(({ command, passed }) => !passed && own.includes(command)) ?? null;
   const restored = run && !failure ? await withUsersTests(checker, job, run, tests) : undefined;
 

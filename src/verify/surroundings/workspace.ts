@@ -155,7 +155,13 @@ function check(view: View, effect: Effect<'merge.check'>, { as }: End): EffectRe
     run: command === null ? null : reportOf(),
     failure: own ? { command: own, passed: false, output: '' } : null,
     ...(isDue && { restored }),
-    ...(tasks && changed.length > 0 && { testChanges: { changed, reverted: [] } }),
+    ...(tasks &&
+      changed.length > 0 && {
+        testChanges: {
+          changed: changed.map((file) => ({ file, task: file.replace(ANY_MARK, '') })),
+          reverted: [],
+        },
+      }),
   });
 }
 

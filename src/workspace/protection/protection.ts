@@ -1,12 +1,15 @@
 import { type Change, isAbsent } from '../git/changes.ts';
 import { changesBetween, storeText } from '../git/compare.ts';
 import { listFiles, type Repository, readAt } from '../git/repository.ts';
+import { hasStepsAfterTests } from '../test-report/scripts.ts';
 import { matcherOf, RUNNER_CONFIGURATION, SNAPSHOT, TEST } from './patterns.ts';
 import { scriptsOf } from './scripts.ts';
 import { putBackFor } from './shared-files.ts';
 
 /** Which files are the user's tests, and what a commit has done to them. */
 export interface Protection {
+  /** Whether a failing test may keep a later step of the check from running. */
+  hasStepsAfterTests: boolean;
   /** Whether a file of this name is protected, in whole or in part, if the base has it. */
   covers(path: string): boolean;
   /** Those of `paths` that `commit` has changed since `from`. `before` is what would be put back. */
@@ -14,6 +17,8 @@ export interface Protection {
   /** The tests that `commit` adds to the base. */
   newTests(commit: string): Promise<Change[]>;
 }
+
+const OUTRANKS_A_MAKEFILE = /(^|\/)(GNU)?makefile$/;
 
 const isATest = (path: string) => TEST.test(path) || SNAPSHOT.test(path);
 
@@ -25,7 +30,8 @@ export async function protectionAt(
 ): Promise<Protection> {
   const read = (commit: string) => (path: string) => readAt(repository, commit, path);
   const isNamed = await matcherOf(globs);
-  const scripts = check === null ? new Set() : await scriptsOf(check, read(base));
+  const { files: scripts, steps } =
+    check === null ? { files: new Set(), steps: [] } : await scriptsOf(check, read(base));
 
   const isWhole = (path: string) =>
     isNamed(path) || scripts.has(path) || RUNNER_CONFIGURATION.test(path);
@@ -36,7 +42,9 @@ export async function protectionAt(
     const { path, before } = change;
     const putBack = isWhole(path) ? undefined : putBackFor(path);
     if (!putBack) {
-      const counts = !isAbsent(before) || (RUNNER_CONFIGURATION.test(path) && (await hasTests()));
+      const counts =
+        !isAbsent(before) ||
+        ((RUNNER_CONFIGURATION.test(path) || OUTRANKS_A_MAKEFILE.test(path)) && (await hasTests()));
       return counts ? [change] : [];
     }
 
@@ -49,6 +57,7 @@ export async function protectionAt(
   }
 
   return {
+    hasStepsAfterTests: hasStepsAfterTests(steps.join(' && ')),
     covers: (path) => isWhole(path) || isATest(path) || putBackFor(path) !== undefined,
 
     async changes(from, commit, paths) {

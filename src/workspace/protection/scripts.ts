@@ -26,31 +26,56 @@ function filesRunBy(words: string[]): string[] {
   ];
 }
 
-/** The files that a command executes, itself or through the scripts of a package.json. */
+/** What a check comes to, once its shell scripts, package scripts and recipes are opened. */
+export interface Scripts {
+  /** The files that it executes. */
+  files: Set<string>;
+  /** Its simple commands, in order. */
+  steps: string[];
+}
+
+function commandsIn(file: string, text: string): string | undefined {
+  if (/makefile$/i.test(file)) return text.match(/(?<=^\t[@+-]*)[^@+-].*/gm)?.join('\n');
+  return /\.(ba)?sh$/.test(file) || /^#!.*sh\b/.test(text) ? text : undefined;
+}
+
 export async function scriptsOf(
   check: string,
   read: (path: string) => Promise<string | null>,
-): Promise<Set<string>> {
-  const files = new Set<string>();
-  const commands = new Map([['', { command: check, start: '.' }]]);
+): Promise<Scripts> {
+  const scripts: Scripts = { files: new Set(), steps: [] };
+  const opened = new Set<string>();
 
-  // The loop also visits what it adds.
-  for (const { command, start } of commands.values()) {
+  async function packageScripts(words: string[], folder: string): Promise<string[]> {
+    if (!PACKAGE_MANAGER.test(words[0] ?? '')) return [];
+
+    const named =
+      parseManifest((await read(posix.join(folder, 'package.json'))) ?? '')?.scripts ?? {};
+    return words
+      .filter((word) => Object.hasOwn(named, word))
+      .flatMap((name) => [`pre${name}`, name, `post${name}`].flatMap((one) => named[one] ?? []));
+  }
+
+  async function follow(command: string, start: string): Promise<void> {
+    if (opened.has(`${start} ${command}`)) return;
+    opened.add(`${start} ${command}`);
     let folder = start;
 
     for (const { words } of (await readScript(command)).parts) {
-      const [program = '', operand = '.'] = words;
-      if (program === 'cd') folder = posix.join(folder, operand);
-      for (const file of filesRunBy(words)) files.add(posix.join(folder, file));
-      if (!PACKAGE_MANAGER.test(program)) continue;
+      if (words[0] === 'cd') folder = posix.join(folder, words[1] ?? '.');
+      const inner = await packageScripts(words, folder);
 
-      const { scripts = {} } =
-        parseManifest((await read(posix.join(folder, 'package.json'))) ?? '') ?? {};
-      for (const [name, script] of Object.entries(scripts)) {
-        if (words.includes(name) || words.includes(name.replace(/^(pre|post)/, '')))
-          commands.set(`${folder} ${name}`, { command: script, start: folder });
+      for (const file of filesRunBy(words).map((name) => posix.join(folder, name))) {
+        scripts.files.add(file);
+        const commands = commandsIn(file, (await read(file)) ?? '');
+        if (commands) inner.push(commands);
       }
+
+      if (inner.length === 0) scripts.steps.push(words.join(' '));
+      for (const one of inner) await follow(one, folder);
     }
   }
-  return files;
+
+  await follow(check, '.');
+  return scripts;
 }

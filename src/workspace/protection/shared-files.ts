@@ -11,6 +11,16 @@ const RUNNER_KEYS = ['jest', 'mocha', 'ava', 'tap', 'c8', 'nyc'];
 
 const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).optional() });
 
+/** A package that leaves the workspace takes its tests with it. */
+function withAllMembers(before: unknown, now: unknown): unknown {
+  if (!Array.isArray(before)) return now;
+
+  const members = Array.isArray(now) ? now : [];
+  const isAdded = (member: unknown) => !before.includes(member) && !String(member).startsWith('!');
+  const kept = [...before, ...members.filter(isAdded)];
+  return isDeepStrictEqual(new Set(kept), new Set(members)) ? now : kept;
+}
+
 /** Nothing for a file that a package manager could not read either. */
 export function parseManifest(text: string): z.output<typeof manifestSchema> | undefined {
   try {
@@ -34,10 +44,11 @@ const manifest: PutBack = (original, current) => {
   const restored: Record<string, unknown> = {
     ...now,
     scripts: before.scripts ? { ...Object.fromEntries(added), ...before.scripts } : now.scripts,
+    workspaces: withAllMembers(before.workspaces, now.workspaces),
     ...Object.fromEntries(RUNNER_KEYS.map((key) => [key, before[key]])),
   };
 
-  const isSame = ['scripts', ...RUNNER_KEYS].every((key) =>
+  const isSame = ['scripts', 'workspaces', ...RUNNER_KEYS].every((key) =>
     isDeepStrictEqual(restored[key], now[key]),
   );
   return isSame ? current : `${JSON.stringify(restored, null, current.match(/^[ \t]+/m)?.[0])}\n`;
@@ -61,9 +72,17 @@ const pytestSections: PutBack = (original, current) => {
 const viteConfiguration: PutBack = (original, current) =>
   /\btest\s*:/.test(original + current) ? original : current;
 
+const pnpmWorkspace: PutBack = (original, current) => {
+  const membersOf = (text: string) =>
+    [...text.matchAll(/^\s*- *['"]?([^'"\s]+)/gm)].map(([, name]) => name);
+  const now = membersOf(current);
+  return withAllMembers(membersOf(original), now) === now ? current : original;
+};
+
 const SHARED: [RegExp, PutBack][] = [
   [/^package\.json$/, manifest],
   [/^(pyproject\.toml|setup\.cfg)$/, pytestSections],
+  [/^pnpm-workspace\.yaml$/, pnpmWorkspace],
   [/^vite\.config\.\w+$/, viteConfiguration],
 ];
 
