@@ -105,8 +105,11 @@ describe('generated paths', async () => {
     expect(untakenTransitions(protocol, paths)).toEqual([]);
   });
 
-  test('keep the rule on the real host', async () => {
-    for (const path of paths) await replayPath(path, { protocol, invariants: [approvedByAnother] });
+  const scenarios = [...new Set(paths.map(({ scenario }) => scenario))];
+
+  test.for(scenarios)('keep the rule on the real host: %s', async (name) => {
+    for (const path of paths.filter(({ scenario }) => scenario === name))
+      await replayPath(path, { protocol, invariants: [approvedByAnother] });
   });
 });
 

@@ -56,7 +56,7 @@ function copier(onStep = async (_step: number, _signal: AbortSignal) => {}) {
       const [read] = open.parts.filter((part) => part.type === 'result');
       const action = [
         call('read_file', { path: 'README.md' }),
-        call('write_file', { path, content: read?.text }),
+        call('write_file', { path, content: read?.text.replace(/^\d+\t/gm, '') }),
         call('complete_task', { result: 'Copied.' }),
       ][step] ?? { type: 'text', text: 'Done.' };
       const parts: ReplyPart[] = [{ type: 'thought', text: 'Hm.', native: { path, step } }, action];

@@ -85,7 +85,7 @@ describe.runIf(needsBubblewrap('filters in the sandbox'))('a required filter', (
 
     expect(team.repo.git('show', `${run.events()[0].branch}:b.vault`)).toBe('cynva');
     expect(callsOf(team, 'ann').map(({ text }) => text.trim())).toEqual([
-      'PASSWORD=[masked secret]',
+      '1\tPASSWORD=[masked secret]',
       expect.anything(),
       '?? b.vault',
     ]);
