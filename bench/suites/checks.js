@@ -27,7 +27,7 @@ const CASES = {
 };
 
 /** One teammate works through the tasks, so each is checked alone. */
-async function count({ setup, change = addsAFile, isRed }) {
+async function count({ setup, change, isRed }) {
   const logs = mkdtempSync(join(tmpdir(), 'partitur-bench-'));
   const [installs, checks] = [join(logs, 'installs'), join(logs, 'checks')];
   mkdirSync(installs);
@@ -39,7 +39,10 @@ async function count({ setup, change = addsAFile, isRed }) {
     ...Object.fromEntries(range(TASKS).map((n) => [`test/${n}.test.js`, testOf(n)])),
     ...(isRed && { 'test/old.test.js': testOf('old', 'throw 1;') }),
   };
-  const tasks = range(TASKS).map((n) => [`t${n}`, { script: [[change(n), complete()]] }]);
+  const tasks = range(TASKS).map((n) => [
+    `t${n}`,
+    { script: [[addsAFile(n), ...(change ? [change(n)] : []), complete()]] },
+  ]);
   const flags = [
     '--sandbox=off',
     `--check=echo >> ${checks}; node --test`,
