@@ -11,12 +11,12 @@ export interface Chosen<Event, Choice> {
   choice: Choice;
 }
 
-interface Reference<Name> {
+export interface Reference<Name> {
   type: Name;
   params: <Event>(args: { event: Event }) => Event;
 }
 
-interface ReferenceWithChoice<Name, Choice> {
+export interface ReferenceWithChoice<Name, Choice> {
   type: Name;
   /** For diagrams, which cannot look inside `params`. */
   choice: Choice;
