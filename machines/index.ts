@@ -3,6 +3,7 @@
 export { approvalMachine } from './approval/machine.ts';
 export { boardMachine } from './board/machine.ts';
 export { callMachine } from './call/machine.ts';
+export type { ChartModules } from './chart-modules.ts';
 export { extendMachine, withChart, withEffect } from './compose.ts';
 export { finalReviewMachine } from './final-review/machine.ts';
 export { leadMachine } from './lead/machine.ts';

@@ -1,5 +1,6 @@
 /** The library. The command line and the web page are its clients. */
 
+export type { ChartModules } from '../machines/chart-modules.ts';
 export type { EffectClass } from '../machines/shared/calls.ts';
 export type { ProtocolDefinition } from '../machines/shared/definition.ts';
 export { BlockedError, type ErrorCode, UsageError } from '../machines/shared/errors.ts';
@@ -8,9 +9,8 @@ export type { Letter } from '../machines/shared/mail.ts';
 export type { Settings } from '../machines/shared/settings.ts';
 export type { Worker, WorkerOptions } from './cluster/worker.ts';
 export { diagrams } from './diagram/diagrams.ts';
-export type { Diagram } from './diagram/draw.ts';
 export { activeStates, type Edge, highlight } from './diagram/highlight.ts';
-export type { Outline } from './diagram/outline.ts';
+export type { Diagram, Outline } from './diagram/outline.ts';
 export type { JournalRecord, Move } from './kernel/record.ts';
 export * from './library/internal.ts';
 export * from './library/jobs.ts';

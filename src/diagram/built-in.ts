@@ -1,7 +1,8 @@
 import { protocol } from '../../machines/protocol.ts';
-import { type Diagram, draw, outlinesOf } from './draw.ts';
+import { draw, outlinesOf } from './draw.ts';
 import type { Engine } from './layout.ts';
 import { manualOf } from './manual.ts';
+import type { Diagram } from './outline.ts';
 
 /** Runs in the build, so that a user waits for no layout of a built-in chart. */
 export async function drawProtocol(engine: Engine) {

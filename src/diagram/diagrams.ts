@@ -2,8 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { ChartName } from '../../machines/shared/charts.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { packagePath } from '../package-root.ts';
-import type { Diagram } from './draw.ts';
-import type { Outline } from './outline.ts';
+import type { Diagram, Outline } from './outline.ts';
 
 export type Diagrams = Record<ChartName, Diagram> & Record<string, Diagram>;
 

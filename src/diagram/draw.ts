@@ -2,17 +2,11 @@ import { createRequire } from 'node:module';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import type { Engine } from './layout.ts';
 import { mermaidOf } from './mermaid.ts';
-import type { Outline } from './outline.ts';
+import type { Diagram, Outline } from './outline.ts';
 import { outlineOf } from './read-machine.ts';
 import { sketchOf } from './sketch.ts';
 import { svgOf } from './svg.ts';
 import { untangled } from './untangle.ts';
-
-export interface Diagram extends Outline {
-  /** Self-contained. docs/library.md lists its attributes, classes and custom properties. */
-  svg: string;
-  mermaid: string;
-}
 
 export function outlinesOf({ charts }: ProtocolDefinition): Outline[] {
   return Object.entries(charts).map(([name, { machine }]) => outlineOf(name, machine));

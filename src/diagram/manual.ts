@@ -1,5 +1,11 @@
-import type { Diagram } from './draw.ts';
-import { parentOf, ROOT, type StateOutline, type TransitionOutline, triggerOf } from './outline.ts';
+import {
+  type Diagram,
+  parentOf,
+  ROOT,
+  type StateOutline,
+  type TransitionOutline,
+  triggerOf,
+} from './outline.ts';
 
 const INTRODUCTION = `# The protocol
 

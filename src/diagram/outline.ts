@@ -70,3 +70,9 @@ export function groupBy<Item>(items: Item[], keyFor: (item: Item) => string): [I
   }
   return [...groups.values()];
 }
+
+export interface Diagram extends Outline {
+  /** Self-contained. docs/library.md lists its attributes, classes and custom properties. */
+  svg: string;
+  mermaid: string;
+}

@@ -6,5 +6,5 @@ export function ownersWith(env) {
   const settings = { remote: env.PARTITUR_REMOTE, ...clusterSettings(env) };
 
   return async ({ epoch, ...options }) =>
-    (await openCluster(options.repository, settings)).equip(options, epoch);
+    (await openCluster(options.repository, settings)).openWorkspace(options, epoch);
 }
