@@ -73,5 +73,6 @@ export function standBy<Result>(
  * const { review } = await diagrams(await loadProtocol('protocol.mjs'));
  */
 export async function loadProtocol(file: string): Promise<ProtocolDefinition> {
-  return (await import('../run/protocol/load.ts')).importProtocol(file);
+  const { importProtocol } = await import('../run/protocol/load.ts');
+  return (await importProtocol(file)).definition;
 }

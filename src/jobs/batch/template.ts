@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { UsageError } from '../../../machines/shared/errors.ts';
+import { shellQuoted } from '../../../machines/shared/text.ts';
 
 /** `${file}` is a variable of the shell or of some code, and is left alone. */
 const PLACEHOLDER = /(?<!\$)\{(file|dir|name|stem)\}/g;
@@ -58,7 +59,7 @@ export function fillCommand(command: string, file: string): string {
     const value = part.startsWith('-') && /(^|[\s"'])$/.test(before) ? `./${part}` : part;
 
     if (PLAIN.test(value)) return `${quote}${value}${quote}`;
-    if (endsOutsideQuotes(before)) return `'${value.replaceAll("'", `'\\''`)}'`;
+    if (endsOutsideQuotes(before)) return shellQuoted(value);
 
     throw new UsageError(
       `The check has {${key}} where ${JSON.stringify(value)} could be read as code. Move it out of quotes, backticks and comments: it is quoted for you.`,

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { shellQuoted } from '../../../machines/shared/text.ts';
 import type { CommitFiles } from '../files.ts';
 
 /** A command, the folder that it runs in, and the file that suggests it. */
@@ -51,5 +52,5 @@ export function suggest(place: Place, source: string, command: string): Suggesti
 }
 
 export function quoted(word: string): string {
-  return /^\w[\w./@+-]*$|^\.[\w./-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+  return /^\w[\w./@+-]*$|^\.[\w./-]*$/.test(word) ? word : shellQuoted(word);
 }

@@ -41,10 +41,11 @@ export async function unseenInstructions(
   const carrier = carriers.get(conversation) ?? new Map<string, string>();
   carriers.set(conversation, carrier);
 
+  const uncarried = sections.filter((text) => !conversation.toolInput(carrier.get(text) ?? ''));
+  if (uncarried.length === 0) return '';
+
   const told = conversation.system + conversation.asText(Number.POSITIVE_INFINITY);
-  const unseen = sections.filter(
-    (text) => !told.includes(text) && !conversation.toolInput(carrier.get(text) ?? ''),
-  );
+  const unseen = uncarried.filter((text) => !told.includes(text));
   for (const text of unseen) carrier.set(text, call);
 
   return unseen.length > 0 ? ['', HEADING, ...unseen].join('\n\n') : '';

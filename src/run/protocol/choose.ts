@@ -59,11 +59,7 @@ export async function chooseProtocol(
   if (named === builtIn) return BUILT_IN;
 
   if (typeof named === 'string') {
-    const [{ digestOf }, { importProtocol }] = await Promise.all([
-      import('../../project/protocol-file.ts'),
-      import('./load.ts'),
-    ]);
-    const [digest, definition] = await Promise.all([digestOf(named), importProtocol(named)]);
+    const { definition, digest } = await (await import('./load.ts')).importProtocol(named);
     const file = isWithin(root, named) ? relative(root, named) : named;
     return { definition, stored: { file, digest, charts: await changedCharts(definition) } };
   }

@@ -23,7 +23,9 @@ const RESOLVE_HOOK = `
 
 let isHooked = false;
 
-export async function importProtocol(path: string): Promise<ProtocolDefinition> {
+export async function importProtocol(
+  path: string,
+): Promise<{ definition: ProtocolDefinition; digest: string }> {
   const file = resolve(path);
   const digest = await digestOf(file);
 
@@ -37,5 +39,5 @@ export async function importProtocol(path: string): Promise<ProtocolDefinition> 
   const module = await import(`${pathToFileURL(file).href}?protocol=${digest}`).catch((error) => {
     throw unusable(file, error);
   });
-  return checkedProtocol(`The default export of ${file}`, module.default);
+  return { definition: checkedProtocol(`The default export of ${file}`, module.default), digest };
 }

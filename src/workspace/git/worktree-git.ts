@@ -1,5 +1,6 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { shellQuoted } from '../../../machines/shared/text.ts';
 import { unlockTree } from '../remove-tree.ts';
 import { CHECKOUT_SETTINGS } from './borrowing.ts';
 import { lackOfRoom } from './room.ts';
@@ -62,7 +63,7 @@ export class WorktreeGit {
       rmSync(join(gitDir, lock), { force: true });
     }
 
-    const script = commands.map((args) => this.#argv(args).map(quote).join(' ')).join(' && ');
+    const script = commands.map((args) => this.#argv(args).map(shellQuoted).join(' ')).join(' && ');
     const stores = ['objects', 'lfs'].map((name) => join(commonDir, name)).filter(existsSync);
     const argv = await this.#contain(['sh', '-c', script], [gitDir, ...stores]);
     const attempt = () =>
@@ -91,8 +92,4 @@ export class WorktreeGit {
     const { root, gitDir } = this.#folders;
     return gitArgv(['-C', root, `--git-dir=${gitDir}`, `--work-tree=${root}`, ...args], SETTINGS);
   }
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
 }
