@@ -1,29 +1,20 @@
 import { type Address, at, listed } from '../shared/addresses.ts';
 import { NO_USAGE, priceOf, tokensOf } from '../shared/model.ts';
-import { traitsOf } from '../shared/prices.ts';
-import { type Actor, all, find, noteOf, runIs, settingsOf, tagged } from '../shared/select.ts';
-import { byteLength } from '../shared/text.ts';
+import { type Actor, all, find, runIs, settingsOf, tagged } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
-import { mailFor } from '../turn/facts.ts';
+import { nextCallOf } from '../turn/next-call.ts';
 import type { TurnContext } from '../turn/types.ts';
 import type { LimiterFacts, NextCall } from './types.ts';
 
 /** Dollars cannot cap a model with no known price, so this does unless the user set a cap. */
 export const UNPRICED_TOKEN_CAP = 10_000_000;
 
-/** Covers what is not counted byte by byte: message framing, and a request for a summary. */
-const FRAMING_TOKENS = 2_000;
-
 function nextCall(view: View, address: Address, turn: TurnContext): NextCall {
   const settings = settingsOf(view);
-  const traits = traitsOf(turn.model, settings.prices);
-
-  const known = turn.tokens > 0 ? turn.tokens : (noteOf(view, 'prefix') ?? 0);
-  const mail = mailFor(view, turn.agent).reduce((sum, { text }) => sum + byteLength(text), 0);
-  const prompt = known + turn.freshBytes + mail + FRAMING_TOKENS;
+  const { traits, mostPrompt, maxTokens } = nextCallOf(view, turn);
 
   // Writing to the cache is the dearest thing that can happen to an input token.
-  const usage = { ...NO_USAGE, cacheWrite: prompt, output: turn.maxTokens };
+  const usage = { ...NO_USAGE, cacheWrite: mostPrompt, output: maxTokens };
   const scope = turn.team ? find(view, at.approval(turn.team))?.context.scope : undefined;
 
   return {

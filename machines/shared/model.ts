@@ -9,18 +9,24 @@ export interface Usage {
 /** Dollars per million tokens. */
 export type Price = Usage;
 
+export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+/** A model's limits, as far as its server has named them. */
+export type Limits = Partial<Pick<ModelTraits, 'window' | 'maxOutput'>>;
+
 /** Why a model call gave no usable reply. */
 export type Fault =
   /** 429 or 529, also in mid-stream: the whole team should wait. */
   | { kind: 'throttled'; message: string; retryAfterMs?: number }
   /** A dropped, silent or malformed stream, or a server error: this agent should try again. */
-  | { kind: 'transient'; message: string; retryAfterMs?: number }
+  | { kind: 'transient'; message: string; retryAfterMs?: number; silentMs?: number }
   /** A bad key, an exhausted account or an unknown model: only a person can help. */
   | { kind: 'account'; message: string }
   /** Any other request that the API would not take. */
   | { kind: 'invalid'; message: string }
-  /** The conversation no longer fits the model's window. */
-  | { kind: 'overflow'; message: string }
+  /** The conversation and the reply that was asked for do not fit the model's limits. */
+  | { kind: 'overflow'; message: string; limits?: Limits }
   /** The reply ran into `max_tokens`. */
   | { kind: 'truncated'; message: string }
   | { kind: 'refused'; message: string }
@@ -56,6 +62,14 @@ export interface ModelTraits {
   longPrompt?: { above: number; price: Price };
   window: number;
   maxOutput: number;
+  /** A catalogued Claude id. Its API refuses a long prompt, and never cuts one. */
+  isClaude?: boolean;
+  /** Known to take a request for summarised thinking. */
+  showsThinking?: boolean;
+  /** The levels that it takes. Absent when they are unknown. */
+  efforts?: Effort[];
+  /** Known to take images. */
+  sees?: boolean;
 }
 
 /** Null if the model's price is unknown. */

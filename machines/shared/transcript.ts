@@ -8,11 +8,17 @@ export interface Block {
   provider?: string;
 }
 
+export interface Image {
+  mediaType: 'image/png' | 'image/jpeg' | 'image/gif' | 'image/webp';
+  /** In base64. */
+  data: string;
+}
+
 /** One addition to an agent's history. Texts are final: a later version must not reword them. */
 export type Entry =
   | { kind: 'text'; text: string }
   | { kind: 'mail'; id: string; text: string }
-  | { kind: 'result'; call: string; text: string; isError: boolean }
+  | { kind: 'result'; call: string; text: string; isError: boolean; images?: Image[] }
   | { kind: 'reply'; content: Block[] }
   /** Ends the conversation so far, and opens a new one with this text. */
   | { kind: 'restart'; text: string };

@@ -1,4 +1,4 @@
-import type { Block } from '../../machines/shared/transcript.ts';
+import type { Block, Image } from '../../machines/shared/transcript.ts';
 
 export interface ToolDefinition {
   name: string;
@@ -22,6 +22,7 @@ export interface CallPart {
   type: 'call';
   id: string;
   name: string;
+  /** For arguments that came as text, what `parseArguments` makes of them, malformed or not. */
   input: Record<string, unknown>;
 }
 
@@ -31,6 +32,8 @@ export interface ResultPart {
   call: string;
   text: string;
   isError: boolean;
+  /** Only for a model that can see. */
+  images?: Image[];
 }
 
 export type ReplyPart = (TextPart | ThoughtPart | CallPart) & {

@@ -1,4 +1,4 @@
-import type { Bill, Fault } from '../../machines/shared/model.ts';
+import type { Bill, Effort, Fault } from '../../machines/shared/model.ts';
 import type { Block } from '../../machines/shared/transcript.ts';
 import type { Conversation, ReplyPart } from './conversation.ts';
 
@@ -8,8 +8,14 @@ export interface ModelRequest {
   conversation: Conversation;
   /** Sent after the conversation's open turn, for this request alone. */
   postscript?: string;
+  /** Absent for the model's own default. */
+  effort?: Effort;
+  /** Asks for a summary of the model's thinking. */
+  showsThinking?: boolean;
   /** Receives the reply's text as it streams. */
   onText?: (delta: string) => void;
+  /** Receives what the model shows of its thinking as it streams. */
+  onThought?: (delta: string) => void;
 }
 
 export type Reply = {

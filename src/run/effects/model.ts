@@ -1,4 +1,6 @@
+import type { ToolCall } from '../../../machines/shared/signals.ts';
 import { ask } from '../../model/ask.ts';
+import { faultOfArguments } from '../../model/call-arguments.ts';
 import { callsOf, readReply, textOf } from '../../model/reply.ts';
 import type { Operation } from '../../policy/judge.ts';
 import { type Handlers, judgeNow } from './context.ts';
@@ -20,7 +22,12 @@ export const modelEffects: Handlers<'model.call'> = {
     const isAllowed = async (operation: Operation) =>
       (await judgeNow(operation, context)).verdict === 'allow';
     const calls = await Promise.all(
-      callsOf(reply).map((call) => toolbox.parse(call, profile, { agent, isAllowed })),
+      callsOf(reply).map(async (call): Promise<ToolCall> => {
+        const parsed = await toolbox.parse(call, profile, { agent, isAllowed });
+        const { id, name, digest } = parsed;
+        const error = faultOfArguments(call.input);
+        return error ? { kind: 'invalid', id, name, digest, error } : parsed;
+      }),
     );
 
     return { type: 'REPLIED', content, text: textOf(reply), calls, continues, bill };

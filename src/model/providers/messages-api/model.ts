@@ -1,7 +1,7 @@
 import type { Model } from '../../model.ts';
 import type { ModelSettings } from '../../provider.ts';
-import { Attempt } from './attempt.ts';
 import { CacheWarming } from './cache-warming.ts';
+import { MessagesAttempt } from './messages-attempt.ts';
 import {
   type Connection,
   clientTransport,
@@ -19,11 +19,11 @@ export function createMessagesModel(options: MessagesModelOptions): Model {
   const { client, idleTimeoutMs, ...connection } = options;
   const transport = client ? clientTransport(client) : defaultTransport(connection);
   const warming = new CacheWarming();
-  const inFlight = new Set<Attempt>();
+  const inFlight = new Set<MessagesAttempt>();
 
   return {
     async call(request, signal) {
-      const attempt = new Attempt(transport, request, idleTimeoutMs);
+      const attempt = new MessagesAttempt(transport, request, idleTimeoutMs);
       const abort = () => attempt.abort();
 
       inFlight.add(attempt);

@@ -1,5 +1,6 @@
 import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
 import type { Conversation } from '../../conversation.ts';
+import type { ModelRequest } from '../../model.ts';
 import { blocksOf, isSendable } from './blocks.ts';
 import { wellFormedJson } from './json.ts';
 import { MessageLog } from './message-log.ts';
@@ -8,6 +9,21 @@ const CACHED = { cache_control: { type: 'ephemeral' } } as const;
 
 /** Agents of one kind share their `tools`, and so these bytes. */
 const prefixes = new WeakMap<Conversation['tools'], Buffer>();
+
+/** A whole request, as pieces of JSON. */
+export function requestBody(request: ModelRequest): Buffer[] {
+  const { model, maxTokens, effort, showsThinking, conversation, postscript } = request;
+  const head = JSON.stringify({
+    model,
+    max_tokens: maxTokens,
+    stream: true,
+    ...(showsThinking && { thinking: { type: 'adaptive', display: 'summarized' } }),
+    ...(effort && { output_config: { effort } }),
+  });
+
+  const opening = Buffer.from(`${head.slice(0, -'}'.length)},`);
+  return [opening, ...requestFields(conversation, postscript), Buffer.from('}')];
+}
 
 /**
  * The `tools`, `system` and `messages` fields of a request, as pieces of JSON. Only the open turn

@@ -1,6 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
 import { NO_USAGE, type Usage } from '../../../../machines/shared/model.ts';
 import type { Block } from '../../../../machines/shared/transcript.ts';
+import type { Phase } from '../../attempt.ts';
+import { parseArguments } from '../../call-arguments.ts';
+import type { ModelRequest } from '../../model.ts';
 
 const tokens = z.number().nonnegative().nullish();
 const usageSchema = z
@@ -32,32 +36,39 @@ const messageDelta = z.object({
   }),
   usage: usageSchema,
 });
-const toolCall = z.object({
-  id: z.string().min(1),
-  name: z.string().min(1),
-  input: z.record(z.string(), z.unknown()),
-});
 
 interface PartialBlock {
   block: Block & Record<string, unknown>;
   json: string;
-  isWhole: boolean;
 }
+
+type Listeners = Pick<ModelRequest, 'onText' | 'onThought'>;
 
 /** Puts a streamed reply together. Its methods throw on a stream that makes no sense. */
 export class StreamedReply {
   usage: Usage = NO_USAGE;
   hasBegun = false;
-  /** True once `message_stop` has come. The SDK ends a cut stream without a word. */
-  hasEnded = false;
   stopReason: string | undefined;
   refusalCategory: string | undefined;
 
   readonly #blocks = new Map<number, PartialBlock>();
-  readonly #onText: ((delta: string) => void) | undefined;
+  readonly #open = new Set<number>();
+  readonly #listeners: Listeners;
+  #hasEnded = false;
+  #isThinking = false;
 
-  constructor(onText?: (delta: string) => void) {
-    this.#onText = onText;
+  constructor(listeners: Listeners = {}) {
+    this.#listeners = listeners;
+  }
+
+  /** The SDK ends a cut stream without a word, and some servers end a whole one the same way. */
+  get isWhole(): boolean {
+    return this.#hasEnded || (this.stopReason !== undefined && this.#open.size === 0);
+  }
+
+  get phase(): Phase {
+    if (this.isWhole) return 'ending';
+    return this.#isThinking ? 'thinking' : 'replying';
   }
 
   /** Takes one event. Kinds of event that the API adds later are skipped. */
@@ -71,37 +82,37 @@ export class StreamedReply {
         const { index, content_block } = blockStart.parse(event);
         // A stored block with this field would be read as another provider's.
         const { provider: _, ...block } = content_block;
-        this.#blocks.set(index, { block, json: '', isWhole: false });
+        this.#blocks.set(index, { block, json: '' });
+        this.#open.add(index);
+        this.#isThinking = isThought(block);
         break;
       }
       case 'content_block_delta':
         this.#extend(blockDelta.parse(event));
         break;
       case 'content_block_stop':
-        this.#started(blockStop.parse(event).index).isWhole = true;
+        this.#open.delete(blockStop.parse(event).index);
+        this.#isThinking = false;
         break;
       case 'message_delta': {
         const { delta, usage } = messageDelta.parse(event);
         this.stopReason = delta.stop_reason ?? this.stopReason;
-        this.refusalCategory = delta.stop_details?.category ?? undefined;
+        this.refusalCategory = delta.stop_details?.category ?? this.refusalCategory;
         this.#count(usage);
         break;
       }
       case 'message_stop':
-        this.hasEnded = true;
+        this.#hasEnded = true;
     }
   }
 
   /** The blocks to store and send back. Thinking alone is no content. */
   content(): Block[] {
+    const ids = new Set<unknown>();
     const blocks = [...this.#blocks.values()]
-      .map(finish)
+      .map((partial) => finish(partial, ids))
       .filter((block) => block.type !== 'text' || String(block.text ?? '').trim());
 
-    const ids = blocks.filter((block) => block.type === 'tool_use').map((block) => block.id);
-    if (new Set(ids).size < ids.length) throw new Error('two tool calls have the same id');
-
-    const isThought = ({ type }: Block) => type === 'thinking' || type === 'redacted_thinking';
     return blocks.every(isThought) ? [] : blocks;
   }
 
@@ -111,10 +122,13 @@ export class StreamedReply {
 
     if (delta.partial_json) partial.json += delta.partial_json;
     if (delta.signature) block.signature = delta.signature;
-    if (delta.thinking) block.thinking = (block.thinking ?? '') + delta.thinking;
+    if (delta.thinking) {
+      block.thinking = (block.thinking ?? '') + delta.thinking;
+      this.#listeners.onThought?.(delta.thinking);
+    }
     if (delta.text) {
       block.text = (block.text ?? '') + delta.text;
-      this.#onText?.(delta.text);
+      this.#listeners.onText?.(delta.text);
     }
   }
 
@@ -135,12 +149,17 @@ export class StreamedReply {
   }
 }
 
-function finish({ block, json, isWhole }: PartialBlock): PartialBlock['block'] {
-  if (!isWhole) throw new Error(`a ${block.type} block never ended`);
+function isThought({ type }: Block): boolean {
+  return type === 'thinking' || type === 'redacted_thinking';
+}
 
-  const whole = json ? { ...block, input: JSON.parse(json) } : block;
-  if (block.type === 'tool_use' && !toolCall.safeParse(whole).success) {
-    throw new Error('a tool call lacks an id, a name or an object as input');
-  }
-  return whole;
+/** Asking again would bring the same faulty call, so it is made fit to be answered with an error. */
+function finish({ block, json }: PartialBlock, ids: Set<unknown>): PartialBlock['block'] {
+  if (block.type !== 'tool_use') return json ? { ...block, input: parseArguments(json) } : block;
+
+  const id = block.id && !ids.has(block.id) ? block.id : `call_${randomUUID()}`;
+  ids.add(id);
+
+  const input = parseArguments(json || JSON.stringify(block.input ?? {}));
+  return { ...block, id, name: block.name || 'unnamed', input };
 }

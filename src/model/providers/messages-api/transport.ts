@@ -1,13 +1,13 @@
 import { BaseAnthropic } from '@anthropic-ai/sdk/client';
 import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
-import { isApiError } from './faults.ts';
+import { isApiError } from './errors.ts';
 import { httpFetch, type PiecewiseInit } from './http-fetch.ts';
 
 interface CallOptions {
   signal: AbortSignal;
   maxRetries: number;
   timeout: number;
-  streamIdleTimeout: null;
+  streamIdleTimeout: number;
 }
 
 /** What is needed of a client of the SDK family: Anthropic, Bedrock, Vertex, Foundry. */
