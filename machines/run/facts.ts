@@ -96,6 +96,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     hostRequestId:
       event.type === 'HOST_REFUSED' && isUndecided(view, event.host) ? nextRequestId(view) : null,
     checkHasNewMeans: event.type === 'RESUME' && meansOf(event.settings) !== meansOf(settings),
+    turns: event.type === 'RESUME' ? view.under(listed.chart('turn')) : [],
     listeners: tagged(view, 'listening'),
     present: tagged(view, 'present'),
     hasFinalVerdict: hasFinalVerdict(view),

@@ -7,7 +7,7 @@ export const runMachine = runSetup.createMachine({
   context: ({ input }) => ({
     ...input,
     prepared: false,
-    chatter: 0,
+    sawALoop: false,
     chancesGiven: 0,
     ending: null,
     pause: null,
@@ -26,8 +26,8 @@ export const runMachine = runSetup.createMachine({
     HOST_REFUSED: { guard: 'hostIsUndecided', actions: withEvent('askForHost') },
     ALLOW: { actions: [withEvent('addRule'), withEvent('tellAskers')] },
     REQUIRE_REVIEW: { guard: withEvent('isTheUser'), actions: withEvent('turnOnReview') },
-    CHATTER: { actions: 'countChatter' },
-    PROGRESS: { guard: 'hasChatter', actions: 'resetChatter' },
+    LOOPED: { actions: 'noteLoop' },
+    PROGRESS: { guard: 'sawALoop', actions: 'forgetLoop' },
     PAUSE: [
       {
         description: 'The time is up, or the user wants out.',
@@ -74,18 +74,18 @@ export const runMachine = runSetup.createMachine({
       on: {
         SETTLED: [
           { guard: 'needsAnAbsentPerson', target: 'paused', actions: 'pauseForDecision' },
+          { guard: and(['nobodyCanMove', 'someoneAwaitsAReply']), actions: 'nudgeListeners' },
+          { guard: and(['nobodyCanMove', 'reviewIsDue']), actions: 'startReview' },
           {
-            guard: and(['talksInCircles', 'endsByItself']),
+            guard: and(['nobodyCanMove', 'sawALoop', 'endsByItself']),
             target: 'closing',
             actions: { type: 'end', params: 'stalled' },
           },
           {
-            guard: 'talksInCircles',
+            guard: and(['nobodyCanMove', 'sawALoop']),
             target: 'paused',
-            actions: ['pauseAsStalled', 'resetChatter'],
+            actions: ['pauseAsStalled', 'forgetLoop'],
           },
-          { guard: and(['nobodyCanMove', 'someoneAwaitsAReply']), actions: 'nudgeListeners' },
-          { guard: and(['nobodyCanMove', 'reviewIsDue']), actions: 'startReview' },
           { guard: and(['nobodyCanMove', 'endsByItself']), target: 'verifying' },
         ],
       },

@@ -19,7 +19,6 @@ import type { RunContext, RunEvent, RunInput } from './types.ts';
 import { hostQuestion, needsDecision, STALLED, unfinishedReport } from './wording.ts';
 
 const SECOND_CHANCES = 2;
-const CHATTER_LIMIT = 50;
 
 export const runSetup = setup({
   types: {
@@ -36,8 +35,7 @@ export const runSetup = setup({
     isPrepared: ({ context }) => context.prepared,
     wasClosing: ({ context }) => context.ending !== null,
     hostIsUndecided: ({ event }) => event.facts.hostRequestId !== null,
-    hasChatter: ({ context }) => context.chatter > 0,
-    talksInCircles: ({ context }) => context.chatter >= CHATTER_LIMIT,
+    sawALoop: ({ context }) => context.sawALoop,
     endsByItself: ({ event }) => event.facts.endsByItself,
     needsAnAbsentPerson: ({ event }) => event.facts.unanswerable !== null,
     nobodyCanMove: ({ event }) => event.facts.isStill,
@@ -101,6 +99,7 @@ export const runSetup = setup({
           keep('settings', settings),
           publish({ type: 'run_resumed', from: RUNTIME, run: id, branch }),
           send(at.limiter, { type: 'SET_DEADLINE', remainingMs }),
+          ...event.facts.turns.map((turn) => send(turn, { type: 'RESUMED' })),
           ...event.facts.asking.map((asker) => send(asker, { type: 'RECONSIDER' })),
           ...(event.facts.checkHasNewMeans ? [send(at.mergeQueue, { type: 'RECONSIDER' })] : []),
         ];
@@ -158,8 +157,8 @@ export const runSetup = setup({
       event.facts.asking.map((asker) => send(asker, { type: 'ALLOW', rule })),
     ),
 
-    countChatter: assign({ chatter: ({ context }) => context.chatter + 1 }),
-    resetChatter: assign({ chatter: 0 }),
+    noteLoop: assign({ sawALoop: true }),
+    forgetLoop: assign({ sawALoop: false }),
     nudgeListeners: outbox(({ event }) =>
       event.facts.listeners.map((listener) => send(listener, { type: 'NUDGE' })),
     ),

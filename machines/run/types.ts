@@ -12,8 +12,8 @@ export interface RunInput {
 
 export interface RunContext extends RunInput {
   prepared: boolean;
-  /** Model calls caused by mail since the board last changed or the user spoke. */
-  chatter: number;
+  /** A member was stopped in a loop since the board last changed or the user spoke. */
+  sawALoop: boolean;
   chancesGiven: number;
   /** Why the run is closing, once it is. */
   ending: 'over' | 'stalled' | 'stopped' | null;
@@ -42,6 +42,7 @@ export interface RunFacts {
   hostRequestId: string | null;
   /** A resume gives the check something that it lacked: a set-up, a variable, a port or a rule. */
   checkHasNewMeans: boolean;
+  turns: readonly Address[];
   listeners: readonly Address[];
   present: readonly Address[];
   /** The tip was checked from scratch, or has no check, or a stop gave the check up. */
@@ -72,7 +73,7 @@ export type RunEvent = Delivered<
   | 'HOST_REFUSED'
   | 'ALLOW'
   | 'REQUIRE_REVIEW'
-  | 'CHATTER'
+  | 'LOOPED'
   | 'PROGRESS'
   | 'STOP_RUN',
   RunFacts

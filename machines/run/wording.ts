@@ -9,7 +9,7 @@ export function needsDecision(request: string, question: Question | undefined): 
 }
 
 export const STALLED =
-  'The agents have traded fifty messages with no change on the board. Tell the Lead what to do next.';
+  'An agent was stopped in a loop, and nobody else can move. Tell the Lead what to do next.';
 
 export function unfinishedReport({ loose, tip, isInherited }: RunFacts): string {
   const isShort = loose.tasks.length > 0 || !isInherited;

@@ -1,4 +1,5 @@
 import type { ProfileName } from './calls.ts';
+import type { Effort } from './model.ts';
 import type { Lease, Place } from './work.ts';
 
 interface ModelWork {
@@ -6,6 +7,8 @@ interface ModelWork {
   profile: ProfileName;
   model: string;
   maxTokens: number;
+  effort?: Effort;
+  showsThinking?: boolean;
 }
 
 interface ToolWork {
@@ -17,8 +20,8 @@ interface ToolWork {
 /** What charts can ask the host to do. The outcome comes back to the actor that asked. */
 export interface Effects {
   'branch.create': { base: string };
-  'model.call': ModelWork;
-  'model.summarise': ModelWork & { member: string; overflowed: boolean };
+  'model.call': ModelWork & { isShortened?: boolean };
+  'model.summarise': ModelWork & { overflowed: boolean; room: number; setbacks: number };
   'tool.judge': ToolWork;
   'tool.run': ToolWork & { place: Place | null };
   'lease.open': { lease: Lease; tip: string };

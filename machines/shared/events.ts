@@ -11,6 +11,8 @@ export type PauseReason =
   | 'approval'
   | 'account'
   | 'outage'
+  | 'refusal'
+  | 'window'
   | 'sandbox'
   | 'blocked'
   | 'stalled'

@@ -1,5 +1,6 @@
 import type { Question } from './events.ts';
 import type { Letter } from './mail.ts';
+import type { Limits } from './model.ts';
 import type { ReviewRound } from './review.ts';
 import type { Role } from './roles.ts';
 import type { Settings } from './settings.ts';
@@ -40,6 +41,10 @@ export interface Notes {
   result: string;
   /** What last went wrong with a task. */
   trouble: string;
+  /** By agent: its last summary, and how many bytes of the old conversation may go with that. */
+  compaction: { summary: string; room: number };
+  /** By model: the limits that its server named, in place of the ones that were stated then. */
+  limits: { limits: Limits; over: Limits };
   plan: string;
   question: Question;
   /** A letter that was too long to show whole. */

@@ -3,7 +3,7 @@ import type { ModelTraits, Price } from './model.ts';
 export const DEFAULT_MODEL = 'claude-sonnet-5-6';
 export const DEFAULT_LEAD_MODEL = 'claude-opus-5-6';
 
-const LIMITS = { window: 1_000_000, maxOutput: 128_000 };
+const LIMITS = { window: 1_000_000, maxOutput: 128_000, isClaude: true };
 const UNKNOWN: ModelTraits = { price: null, window: 200_000, maxOutput: 32_000 };
 
 /** Cache writes are priced for the five-minute lifetime, the only one that requests ask for. */
@@ -39,5 +39,5 @@ export function traitsOf(model: string, configured: Record<string, Price> = {}):
   const traits = KNOWN.get(model) ?? UNKNOWN;
   const price = Object.hasOwn(configured, model) ? configured[model] : undefined;
 
-  return price ? { price, window: traits.window, maxOutput: traits.maxOutput } : traits;
+  return price ? { ...traits, price, longPrompt: undefined } : traits;
 }

@@ -1,3 +1,5 @@
+import type { Effort } from './model.ts';
+
 /** Which workspace and MCP tools a role may use. `mcp__server__*` stands for all of a server's. */
 export interface ToolLimits {
   /** Null when the role file sets no limit. */
@@ -10,6 +12,7 @@ export interface ToolLimits {
 export interface Role extends ToolLimits {
   prompt: string;
   model?: string;
+  effort?: Effort;
 }
 
 /** Whether a role may use a workspace or MCP tool. Team tools are not a role's to limit. */

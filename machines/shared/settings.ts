@@ -1,4 +1,4 @@
-import type { Price } from './model.ts';
+import type { Effort, Price } from './model.ts';
 import type { Setup } from './work.ts';
 
 /** What the user decided for a run. It is stored with the run, and `resume` can override it. */
@@ -44,6 +44,10 @@ export interface Settings {
 
   model: string;
   leadModel: string;
+  /** The models that teammates were given, and those that a resume put in their place. */
+  replacedModels?: Record<string, string>;
+  effort?: Effort;
+  leadEffort?: Effort;
   prices: Record<string, Price>;
   maxWaitMs: number;
   idleTimeoutMs: number;

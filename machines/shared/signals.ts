@@ -4,7 +4,7 @@ import type { PauseReason, Question } from './events.ts';
 import type { Cost, Reservation } from './ledger.ts';
 import type { Draft } from './mail.ts';
 import type { Bill, Fault } from './model.ts';
-import type { NewRules } from './notes.ts';
+import type { NewRules, Notes } from './notes.ts';
 import type { GoalReview } from './review.ts';
 import type { Settings } from './settings.ts';
 import type { Block } from './transcript.ts';
@@ -68,9 +68,24 @@ interface Requests {
 interface EffectResults {
   LOST: Bare;
   PREPARED: Bare;
-  REPLIED: { content: Block[]; text: string; calls: ToolCall[]; continues: boolean; bill: Bill };
+  REPLIED: {
+    content: Block[];
+    text: string;
+    calls: ToolCall[];
+    continues: boolean;
+    bill: Bill;
+    /** What the agent's previous response brought. Absent if it only waited, or nobody knows. */
+    lastStep?: 'new' | 'repeated';
+    /** The fewest tokens that the prompt can have gained since the last reply. */
+    leastAdded?: number;
+    /** The size of the conversation with this reply, if the server reported no usage. */
+    promptBytes?: number;
+    /** The shortened conversation that this replies to. */
+    restart?: { text: string; summarised: boolean };
+  };
   FAULTED: { fault: Fault; bill: Bill };
-  COMPACTED: { text: string; summarised: boolean; bill: Bill };
+  /** `bytes` is the size of the shortened conversation. */
+  COMPACTED: Notes['compaction'] & { bytes: number; bill: Bill };
   JUDGED: Verdict;
   FINISHED: { text: string; isError: boolean };
   LEASE_OPENED: Bare;
@@ -114,7 +129,8 @@ interface Messages {
   HOST_REFUSED: { host: string };
   /** The user allows a pattern for the rest of the run. The run passes it on to all who ask. */
   ALLOW: { rule: string; forSetup?: boolean };
-  CHATTER: Bare;
+  /** A member was stopped in a loop. */
+  LOOPED: Bare;
   PROGRESS: Bare;
   RECONSIDER: Bare;
 
@@ -137,6 +153,7 @@ interface Messages {
   TELL: { text: string };
   RESTART: { text: string };
   WAKE: Bare;
+  RESUMED: Bare;
   INTERRUPT: Bare;
   STOP: Bare;
   WAIT: { on: string };

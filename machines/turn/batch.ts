@@ -10,8 +10,6 @@ export const NO_BATCH: Batch = {
   started: 0,
   hasFailure: false,
   waitingOn: null,
-  digest: '',
-  failedInARow: 0,
 };
 
 /** These end the task and stop the turn, so a call after them would never hear its result. */
@@ -25,14 +23,10 @@ function mayOverlap(call: ToolCall): boolean {
   return call.kind === 'subagent' || (call.kind === 'action' && !hasSideEffects(call.effect));
 }
 
-export function newBatch(calls: ToolCall[], previous: Batch): Batch {
-  const digest = calls.map((call) => call.digest).join('');
-
+export function newBatch(calls: ToolCall[]): Batch {
   return {
     ...NO_BATCH,
     queue: [...calls.filter((call) => !comesLast(call)), ...calls.filter(comesLast)],
-    digest,
-    failedInARow: digest === previous.digest ? previous.failedInARow + 1 : 1,
   };
 }
 
@@ -123,13 +117,11 @@ export function withAnswer(turn: TurnContext, answer: Signal<'ANSWER'>): Partial
   const call = batch.open.find(({ id }) => id === answer.call);
 
   return {
-    hasWorked: turn.hasWorked || (call?.changes === true && !answer.isError),
     batch: {
       ...batch,
       open: batch.open.filter(({ id }) => id !== answer.call),
       waitingOn: null,
       hasFailure: batch.hasFailure || (answer.isError && call?.changes === true),
-      failedInARow: answer.isError ? batch.failedInARow : 0,
     },
   };
 }

@@ -1,6 +1,15 @@
 import { and, or, withEvent } from '../shared/with-event.ts';
 import { NO_BATCH } from './batch.ts';
-import { DEFAULT_MAX_TOKENS, turnSetup } from './setup.ts';
+import { DEFAULT_MAX_TOKENS } from './next-call.ts';
+import { NO_LOOP } from './progress.ts';
+import { turnSetup } from './setup.ts';
+import { NOTHING_COUNTED } from './window.ts';
+import type { Trouble } from './wording.ts';
+
+/** The conversation stays whole, and the call is made again after a resume. */
+function pauseFor<const Reason extends Trouble>(reason: Reason) {
+  return [withEvent('pauseRun', reason), 'markBlocked', 'endTrial', 'forgetTrouble'] as const;
+}
 
 export const turnMachine = turnSetup.createMachine({
   id: 'turn',
@@ -9,6 +18,8 @@ export const turnMachine = turnSetup.createMachine({
     ...input,
     tokens: 0,
     freshBytes: 0,
+    counted: NOTHING_COUNTED,
+    whole: null,
     maxTokens: DEFAULT_MAX_TOKENS,
     reservation: null,
     mustCompact: false,
@@ -18,13 +29,20 @@ export const turnMachine = turnSetup.createMachine({
     batch: NO_BATCH,
     justAsked: false,
     hasWorked: false,
+    ...NO_LOOP,
+    isBlocked: false,
     hasCalledTools: false,
     subagents: 0,
   }),
   initial: 'resting',
 
   on: {
-    TELL: { actions: [withEvent('append'), withEvent('countBytes')] },
+    TELL: { actions: [withEvent('append'), withEvent('countBytes'), 'forgetRepeats'] },
+    RESUMED: {
+      description: 'Whatever was refused may work now, so the whole conversation is tried first.',
+      guard: 'isShortening',
+      actions: 'endTrial',
+    },
     STOP: { target: '.resting', actions: ['forgetTrouble', 'reportStop'] },
   },
 
@@ -41,11 +59,14 @@ export const turnMachine = turnSetup.createMachine({
     queued: {
       description: 'In line at the limiter. Mail is read at the last moment.',
       tags: 'queued',
-      always: {
-        guard: 'taskBudgetIsSpent',
-        target: 'resting',
-        actions: ['reportSpentBudget', 'forgetTrouble'],
-      },
+      always: [
+        {
+          guard: 'taskBudgetIsSpent',
+          target: 'resting',
+          actions: ['reportSpentBudget', 'forgetTrouble'],
+        },
+        { guard: 'startsToLoop', actions: ['warnOfLoop', 'markWarned'] },
+      ],
       on: {
         RECONSIDER: { description: 'The last call has been charged.', target: 'queued' },
         GRANTED: [
@@ -73,27 +94,47 @@ export const turnMachine = turnSetup.createMachine({
           {
             guard: withEvent('isTemporary'),
             target: 'queued',
-            actions: [withEvent('pauseRun', 'outage'), 'forgetTrouble'],
+            actions: pauseFor('outage'),
+          },
+          {
+            guard: withEvent('namesLowerLimits'),
+            target: 'queued',
+            actions: withEvent('learnLimits'),
+          },
+          {
+            guard: and(['isOverflow', 'windowIsInDoubt', 'askedMostlyForOutput']),
+            target: 'queued',
+            actions: 'askForLess',
           },
           {
             guard: and([
-              or(['isOverflow', and(['isInvalidRequest', 'hasWorkedBefore'])]),
+              or(['isOverflow', and(['isInvalidRequest', 'hasAHistory'])]),
               'hasASetbackLeft',
             ]),
             target: 'queued',
-            actions: ['countSetback', 'planCompaction'],
+            actions: ['endTrial', 'countSetback', 'planCompaction'],
           },
           {
-            guard: and(['isCutOff', 'hasASetbackLeft']),
+            guard: and(['isOverflow', 'windowIsInDoubt']),
+            target: 'queued',
+            actions: pauseFor('window'),
+          },
+          {
+            guard: and(['isCutOff', 'mayTryALongerReply']),
             target: 'queued',
             actions: ['countSetback', 'allowLongerReply', 'askForSmallerSteps'],
           },
           {
+            guard: and(['isRefusal', 'isTheLead']),
+            target: 'queued',
+            actions: pauseFor('refusal'),
+          },
+          {
             guard: or(['isRefusal', 'isOverflow', 'isCutOff']),
             target: 'resting',
-            actions: ['reportFailure', 'forgetTrouble'],
+            actions: [withEvent('reportFailure'), 'endTrial', 'forgetTrouble'],
           },
-          { target: 'queued', actions: withEvent('pauseRun', 'account') },
+          { target: 'queued', actions: pauseFor('account') },
         ],
       },
       states: {
@@ -102,6 +143,17 @@ export const turnMachine = turnSetup.createMachine({
           entry: ['readMail', 'countMail', 'callModel'],
           on: {
             REPLIED: [
+              {
+                description: 'It answers a prompt that the agent never gave.',
+                guard: and(['windowIsInDoubt', 'promptWasCut']),
+                target: '#turn.queued',
+                actions: [withEvent('pauseForWindow'), 'markBlocked'],
+              },
+              {
+                guard: and(['keepsLooping', or(['callsTools', 'modelPaused'])]),
+                target: '#turn.resting',
+                actions: ['reportLoop', 'markLooped', 'forgetTrouble'],
+              },
               {
                 guard: withEvent('callsTools'),
                 target: '#turn.acting',
@@ -121,16 +173,12 @@ export const turnMachine = turnSetup.createMachine({
         },
         compacting: {
           description:
-            'A summary, or a cut tail, and the facts from state start a new conversation.',
+            'A summary, or a cut tail, makes a shorter conversation. That is kept once it gets a reply.',
           entry: 'summarise',
           on: {
             COMPACTED: {
               target: '#turn.queued',
-              actions: [
-                withEvent('restart'),
-                withEvent('resetLength'),
-                withEvent('announceCompaction'),
-              ],
+              actions: [withEvent('keepSummary'), withEvent('beginTrial')],
             },
           },
         },
@@ -157,11 +205,6 @@ export const turnMachine = turnSetup.createMachine({
       initial: 'running',
       always: [
         { guard: 'canStartACall', actions: ['startCalls', 'markStarted'] },
-        {
-          guard: and(['allAreAnswered', 'repeatsAFailingCall']),
-          target: 'resting',
-          actions: ['reportFailure', 'forgetTrouble'],
-        },
         { guard: 'allAreAnswered', target: 'queued' },
       ],
       on: {

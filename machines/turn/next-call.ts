@@ -1,25 +1,87 @@
-import type { ModelTraits } from '../shared/model.ts';
+import { at, LEAD } from '../shared/addresses.ts';
+import { EFFORTS, type Effort, type ModelTraits } from '../shared/model.ts';
 import { traitsOf } from '../shared/prices.ts';
-import { noteOf, settingsOf } from '../shared/select.ts';
+import { find, noteOf, settingsOf } from '../shared/select.ts';
 import { byteLength } from '../shared/text.ts';
 import type { View } from '../shared/view.ts';
-import { mailFor } from './facts.ts';
-import type { TurnContext } from './types.ts';
+import { mailFor } from './mail.ts';
+import type { NextCall, TurnContext } from './types.ts';
+
+export const DEFAULT_MAX_TOKENS = 32_000;
+export const LEAST_MAX_TOKENS = 512;
+/** After a cut reply: as much as the model and its window allow. */
+export const LONGEST_REPLY = 1e9;
 
 /** Covers what is not counted byte by byte: message framing, and a request for a summary. */
 const FRAMING_TOKENS = 2_000;
+const BYTES_PER_TOKEN = 3;
+
+/** Of what is left of the window. The rest allows for a prompt that is longer than estimated. */
+const REPLY_SHARE = 0.5;
+const LONG_REPLY_SHARE = 0.9;
+/** Of the whole window: what is always asked for, since a full conversation needs a summary. */
+const SUMMARY_SHARE = 0.125;
+
+/** A new conversation starts no fuller than this, so that it has room to go on. */
+const FRESH_SHARE = 0.5;
+const LEAST_ROOM_BYTES = 2_000;
+
+function servesTheLead({ member, profile }: TurnContext): boolean {
+  return member === LEAD || profile === 'reviewer';
+}
+
+export function modelOf(view: View, turn: TurnContext): string {
+  const { leadModel, replacedModels = {} } = settingsOf(view);
+  if (servesTheLead(turn)) return leadModel;
+
+  return Object.hasOwn(replacedModels, turn.model) ? `${replacedModels[turn.model]}` : turn.model;
+}
+
+/** The limits that a server has named hold until the user states others. */
+export function learntTraitsOf(view: View, model: string): ModelTraits {
+  const traits = traitsOf(model, settingsOf(view).prices);
+  const learnt = noteOf(view, 'limits', model);
+
+  const holds = learnt?.over.window === traits.window && learnt.over.maxOutput === traits.maxOutput;
+  return holds ? { ...traits, ...learnt.limits } : traits;
+}
+
+/** The highest level that the model takes, up to the one that is wanted. */
+function effortOf(view: View, turn: TurnContext, { efforts }: ModelTraits): Effort | undefined {
+  const { effort, leadEffort } = settingsOf(view);
+  const role = find(view, at.teammate(turn.member))?.context.role;
+  const wanted = servesTheLead(turn)
+    ? leadEffort
+    : (role && noteOf(view, 'role', role)?.effort) || effort;
+  if (!wanted || !efforts) return wanted;
+
+  const upTo = EFFORTS.slice(0, EFFORTS.indexOf(wanted) + 1);
+  return upTo.findLast((level) => efforts.includes(level)) ?? efforts[0];
+}
 
 /** What a turn's next call asks of which model. The limiter reserves for exactly this. */
-export function nextCallOf(
-  view: View,
-  turn: TurnContext,
-): { model: string; traits: ModelTraits; mostPrompt: number; maxTokens: number } {
-  const settings = settingsOf(view);
-  const { model, maxTokens } = turn;
+export function nextCallOf(view: View, turn: TurnContext): NextCall {
+  const model = modelOf(view, turn);
+  const traits = learntTraitsOf(view, model);
 
-  const known = turn.tokens > 0 ? turn.tokens : (noteOf(view, 'prefix') ?? 0);
+  const prefix = noteOf(view, 'prefix') ?? 0;
   const mail = mailFor(view, turn.agent).reduce((sum, { text }) => sum + byteLength(text), 0);
-  const mostPrompt = known + turn.freshBytes + mail + FRAMING_TOKENS;
+  const uncounted = (turn.tokens > 0 ? 0 : prefix) + turn.freshBytes + mail;
+  const prompt = turn.tokens + Math.ceil(uncounted / BYTES_PER_TOKEN);
 
-  return { model, traits: traitsOf(model, settings.prices), mostPrompt, maxTokens };
+  const share = turn.maxTokens === LONGEST_REPLY ? LONG_REPLY_SHARE : REPLY_SHARE;
+  const fitting = Math.floor(
+    Math.max(traits.window * SUMMARY_SHARE, (traits.window - prompt) * share),
+  );
+
+  return {
+    model,
+    traits,
+    effort: effortOf(view, turn, traits),
+    prompt,
+    // Another model may count the same text as more tokens.
+    mostPrompt: turn.tokens * (model === turn.model ? 1 : 2) + uncounted + FRAMING_TOKENS,
+    maxTokens: Math.min(turn.maxTokens, traits.maxOutput, fitting),
+    room: Math.max(LEAST_ROOM_BYTES, traits.window * FRESH_SHARE * BYTES_PER_TOKEN - prefix),
+  };
 }

@@ -1,8 +1,7 @@
 import { assign, setup } from 'xstate';
 import { CALL_ERRORS } from '../call/wording.ts';
-import { at } from '../shared/addresses.ts';
-import type { PauseReason } from '../shared/events.ts';
-import { type Fault, tokensOf } from '../shared/model.ts';
+import { at, LEAD } from '../shared/addresses.ts';
+import { type Fault, limitsOf, tokensOf } from '../shared/model.ts';
 import { type Directive, keep, outbox, publish, send, startOnce, take } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { byteLength } from '../shared/text.ts';
@@ -18,14 +17,16 @@ import {
   withStarted,
 } from './batch.ts';
 import { chargeTask, pay } from './billing.ts';
-import type { TurnContext, TurnEvent, TurnInput } from './types.ts';
+import { DEFAULT_MAX_TOKENS, LEAST_MAX_TOKENS, LONGEST_REPLY } from './next-call.ts';
+import { NO_LOOP, STOP_AT, WARN_AT, withProgress } from './progress.ts';
+import type { NextCall, TurnContext, TurnEvent, TurnInput } from './types.ts';
+import { countedAfter, isUndercounted, lowerLimits, NOTHING_COUNTED, promptOf } from './window.ts';
 import * as wording from './wording.ts';
 
-export const DEFAULT_MAX_TOKENS = 32_000;
-const RAISED_MAX_TOKENS = 64_000;
 const COMPACT_AT = 0.8;
 const SETBACK_LIMIT = 3;
-const REPEAT_LIMIT = 5;
+/** Fewer than for other setbacks, since each costs a whole reply. */
+const CUT_LIMIT = 2;
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
 
@@ -43,8 +44,27 @@ function record({ agent }: TurnContext, entry: Entry): Directive {
   return { type: 'record', agent, entry };
 }
 
-function modelWork({ agent, profile, model, maxTokens }: TurnContext) {
-  return { agent, profile, model, maxTokens };
+/** A call that stayed silent was a wait too. */
+function waitOf(turn: TurnContext, fault: Fault): number {
+  return backoffOf(turn, fault) + ('silentMs' in fault ? (fault.silentMs ?? 0) : 0);
+}
+
+function nextOf({ facts: { next } }: TurnEvent): NextCall {
+  if (!next) throw new Error('No call was selected for this event.');
+  return next;
+}
+
+function modelWork({ agent, profile }: TurnContext, event: TurnEvent) {
+  const { model, maxTokens, effort, traits } = nextOf(event);
+  const { showsThinking } = traits;
+  return {
+    agent,
+    profile,
+    model,
+    maxTokens,
+    ...(effort && { effort }),
+    ...(showsThinking && { showsThinking }),
+  };
 }
 
 function notRun(context: TurnContext, calls: { id: string }[], text: string): Directive[] {
@@ -62,8 +82,9 @@ export const turnSetup = setup({
   guards: {
     windowIsFull: ({ context, event }) =>
       context.mustCompact ||
-      (context.tokens > 0 &&
-        context.tokens + context.freshBytes / 3 > event.facts.traits.window * COMPACT_AT),
+      (context.tokens > 0 && nextOf(event).prompt > nextOf(event).traits.window * COMPACT_AT),
+    promptWasCut: ({ context }, reply: Signal<'REPLIED'>) => isUndercounted(context, reply),
+    windowIsInDoubt: ({ event }) => !event.facts.traits.isClaude,
     taskBudgetIsSpent: ({ event }) => (event.facts.taskBudgetLeft ?? Infinity) <= 0,
     callsTools: (_, { calls }: Signal<'REPLIED'>) => calls.length > 0,
     modelPaused: (_, { continues }: Signal<'REPLIED'>) => continues,
@@ -74,17 +95,27 @@ export const turnSetup = setup({
     isInvalidRequest: faultIs('invalid'),
     isCutOff: faultIs('truncated'),
     isRefusal: faultIs('refused'),
-    hasWorkedBefore: ({ context }) => context.tokens > 0,
+    namesLowerLimits: ({ event }, { fault }: Signal<'FAULTED'>) =>
+      Object.keys(lowerLimits(fault, event.facts.traits)).length > 0,
+    askedMostlyForOutput: ({ event }) =>
+      nextOf(event).maxTokens > Math.max(nextOf(event).prompt, LEAST_MAX_TOKENS),
+    isTheLead: ({ context }) => context.agent === LEAD,
+    hasAHistory: ({ context }) => context.tokens > 0,
+    isShortening: ({ context }) => context.mustCompact || context.whole !== null,
     hasASetbackLeft: ({ context }) => context.setbacks < SETBACK_LIMIT,
+    mayTryALongerReply: ({ context }) => context.setbacks < CUT_LIMIT,
     canWaitLonger: ({ context, event }, { fault }: Signal<'FAULTED'>) => {
       const { heldMs, maxWaitMs } = event.facts;
-      return Math.max(context.waitedMs, heldMs) + backoffOf(context, fault) <= maxWaitMs;
+      return Math.max(context.waitedMs, heldMs) + waitOf(context, fault) <= maxWaitMs;
     },
+
+    startsToLoop: ({ context }) => context.repeats >= WARN_AT && !context.wasWarned,
+    keepsLooping: ({ context }, reply: Signal<'REPLIED'>) =>
+      withProgress(context, reply).repeats >= STOP_AT,
 
     isForAnOpenCall: ({ context }, { call }: Signal<'ANSWER'>) => isOpen(context.batch, call),
     canStartACall: ({ context }) => startable(context.batch).length > 0,
     allAreAnswered: ({ context: { batch } }) => batch.queue.length + batch.open.length === 0,
-    repeatsAFailingCall: ({ context }) => context.batch.failedInARow >= REPEAT_LIMIT,
   },
 
   delays: { backoff: ({ context }) => context.backoffMs },
@@ -97,75 +128,135 @@ export const turnSetup = setup({
       freshBytes: ({ context }, { text }: Signal<'TELL' | 'ANSWER'>) =>
         context.freshBytes + byteLength(text),
     }),
-    restart: outbox(({ context }, { text }: Signal<'RESTART' | 'COMPACTED'>) =>
+    restart: outbox(({ context }, { text }: Signal<'RESTART'>) =>
       record(context, { kind: 'restart', text }),
     ),
-    resetLength: assign({
+    resetLength: assign((_, { text }: Signal<'RESTART'>) => ({
       tokens: 0,
+      freshBytes: byteLength(text),
+      counted: NOTHING_COUNTED,
+      whole: null,
       mustCompact: false,
-      freshBytes: (_, { text }: Signal<'RESTART' | 'COMPACTED'>) => byteLength(text),
-    }),
+    })),
 
-    hold: assign({ reservation: (_, { reservation }: Signal<'GRANTED'>) => reservation }),
+    hold: assign(({ context, event }, { reservation }: Signal<'GRANTED'>) => {
+      const { model } = nextOf(event);
+      // One model's counts say nothing of another's.
+      const counted =
+        model === context.model ? context.counted : { least: 0, written: context.tokens };
+      return { reservation, model, counted };
+    }),
     // A letter leaves the inbox in the very record that puts it in the history.
-    readMail: outbox(({ context, event: { facts } }) => {
-      const letters = facts.mail.map(({ letter }) => letter);
-      const isChatter = !context.hasWorked && facts.mail.some(({ isTalk }) => isTalk);
-
-      return [
-        ...take(context.agent, letters),
-        ...facts.mail.flatMap(({ letter, text, isCut }) => [
-          record(context, { kind: 'mail', id: letter.id, text }),
-          ...(isCut ? [keep('letter', letter, letter.id)] : []),
-        ]),
-        ...(isChatter ? [send(at.run, { type: 'CHATTER' })] : []),
-      ];
-    }),
+    readMail: outbox(({ context, event: { facts } }) => [
+      ...take(
+        context.agent,
+        facts.mail.map(({ letter }) => letter),
+      ),
+      ...facts.mail.flatMap(({ letter, text, isCut }) => [
+        record(context, { kind: 'mail', id: letter.id, text }),
+        ...(isCut ? [keep('letter', letter, letter.id)] : []),
+      ]),
+    ]),
     countMail: assign(({ context, event: { facts } }) => ({
       freshBytes: facts.mail.reduce((sum, { text }) => sum + byteLength(text), context.freshBytes),
-      hasWorked: context.hasWorked && !facts.mail.some(({ isTalk }) => isTalk),
+      hasWorked: context.hasWorked && facts.mail.length === 0,
+      ...(facts.mail.some(({ isNews }) => isNews) && NO_LOOP),
     })),
-    callModel: outbox(({ context }) => startOnce({ kind: 'model.call', ...modelWork(context) })),
-    summarise: outbox(({ context }) =>
+    callModel: outbox(({ context, event }) =>
       startOnce({
-        kind: 'model.summarise',
-        ...modelWork(context),
-        member: context.member,
-        overflowed: context.mustCompact,
+        kind: 'model.call',
+        ...modelWork(context, event),
+        ...(context.whole && { isShortened: true }),
       }),
     ),
+    summarise: outbox(({ context, event }) => {
+      const { prompt, maxTokens, traits, room } = nextOf(event);
+      return startOnce({
+        kind: 'model.summarise',
+        ...modelWork(context, event),
+        overflowed: context.mustCompact || prompt + maxTokens > traits.window,
+        room,
+        setbacks: context.setbacks,
+      });
+    }),
     abortCall: outbox(() => ({ type: 'abort' })),
 
     pay: outbox(({ context, event }) => pay(context, event)),
     chargeTask: outbox(({ context, event }) => chargeTask(context, event)),
     release: assign({ reservation: null }),
 
-    storeReply: outbox(({ context }, { content }: Signal<'REPLIED'>) =>
-      content.length > 0 ? record(context, { kind: 'reply', content }) : [],
+    // A reply shows that the shortened conversation works, so only now does it replace the old one.
+    storeReply: outbox(({ context }, { restart, content }: Signal<'REPLIED'>) => [
+      ...(restart
+        ? [
+            record(context, { kind: 'restart', text: restart.text }),
+            publish({ type: 'compacted', from: context.member, summarised: restart.summarised }),
+          ]
+        : []),
+      ...(content.length > 0 ? [record(context, { kind: 'reply', content })] : []),
+    ]),
+    takeReply: assign(({ context }, reply: Signal<'REPLIED'>) => {
+      const { bill, calls, promptBytes = 0 } = reply;
+      // Where the server reports no usage, the whole conversation stays uncounted.
+      const isCounted = promptOf(reply) > 0;
+
+      return {
+        ...withProgress(context, reply),
+        tokens: isCounted ? tokensOf(bill.usage) : 1,
+        freshBytes: isCounted ? 0 : promptBytes,
+        counted: countedAfter(context, reply),
+        whole: null,
+        // A lowered limit stays, and a raised one does not.
+        maxTokens: Math.min(context.maxTokens, DEFAULT_MAX_TOKENS),
+        setbacks: 0,
+        backoffMs: 0,
+        waitedMs: 0,
+        isBlocked: false,
+        batch: newBatch(calls),
+        hasCalledTools: context.hasCalledTools || calls.length > 0,
+        justAsked: calls.some((call) => call.kind === 'request' && call.request.type === 'SEND'),
+      };
+    }),
+
+    keepSummary: outbox(({ context }, { summary, room }: Signal<'COMPACTED'>) =>
+      keep('compaction', { summary, room }, context.agent),
     ),
-    takeReply: assign(({ context }, { bill, calls }: Signal<'REPLIED'>) => ({
-      tokens: Math.max(1, tokensOf(bill.usage)),
-      freshBytes: 0,
-      maxTokens: DEFAULT_MAX_TOKENS,
-      setbacks: 0,
-      backoffMs: 0,
-      waitedMs: 0,
-      batch: newBatch(calls, context.batch),
-      hasCalledTools: context.hasCalledTools || calls.length > 0,
-      justAsked: calls.some((call) => call.kind === 'request' && call.request.type === 'SEND'),
+    beginTrial: assign(({ context: { tokens, freshBytes } }, { bytes }: Signal<'COMPACTED'>) => ({
+      whole: { tokens, freshBytes },
+      tokens: 0,
+      freshBytes: bytes,
+      mustCompact: false,
     })),
-    announceCompaction: outbox(({ context }, { summarised }: Signal<'COMPACTED'>) =>
-      publish({
-        type: 'compacted',
-        from: context.member,
-        summarised,
-      }),
+    endTrial: assign(({ context: { whole, freshBytes } }) => ({
+      // Mail that was read meanwhile is in both.
+      ...(whole && { tokens: whole.tokens, freshBytes: whole.freshBytes + freshBytes }),
+      whole: null,
+      mustCompact: false,
+    })),
+
+    warnOfLoop: outbox(({ context }) =>
+      record(context, { kind: 'text', text: wording.LOOP_WARNING }),
     ),
+    markWarned: assign({
+      wasWarned: true,
+      freshBytes: ({ context }) => context.freshBytes + byteLength(wording.LOOP_WARNING),
+    }),
+    markLooped: assign({ repeats: STOP_AT }),
+    forgetRepeats: assign(NO_LOOP),
+    reportLoop: outbox(({ context: { owner, agent, member, profile } }) => [
+      ...(agent === member && profile !== 'reviewer' ? [send(at.run, { type: 'LOOPED' })] : []),
+      send(owner, { type: 'TURN_FAILED', reason: wording.LOOPED }),
+    ]),
 
     countSetback: assign({ setbacks: ({ context }) => context.setbacks + 1 }),
     planCompaction: assign({ mustCompact: true }),
+    learnLimits: outbox(({ context, event: { facts } }, { fault }: Signal<'FAULTED'>) => {
+      const limits = { ...limitsOf(facts.traits), ...lowerLimits(fault, facts.traits) };
+      return keep('limits', { limits, over: facts.statedLimits }, context.model);
+    }),
+    askForLess: assign({ maxTokens: ({ event }) => Math.ceil(nextOf(event).maxTokens / 2) }),
     allowLongerReply: assign({
-      maxTokens: ({ event }) => Math.min(RAISED_MAX_TOKENS, event.facts.traits.maxOutput),
+      maxTokens: LONGEST_REPLY,
       freshBytes: ({ context }) => context.freshBytes + byteLength(wording.REPLY_WAS_CUT),
     }),
     askForSmallerSteps: outbox(({ context }) =>
@@ -183,14 +274,21 @@ export const turnSetup = setup({
       if (fault.kind !== 'throttled') return notice;
       return [notice, send(at.limiter, { type: 'THROTTLED', ms })];
     }),
-    countWait: assign(({ context }, { fault }: Signal<'FAULTED'>) => {
-      const backoffMs = backoffOf(context, fault);
-      return { backoffMs, waitedMs: context.waitedMs + backoffMs };
-    }),
+    countWait: assign(({ context }, { fault }: Signal<'FAULTED'>) => ({
+      backoffMs: backoffOf(context, fault),
+      waitedMs: context.waitedMs + waitOf(context, fault),
+    })),
     forgetTrouble: assign({ waitedMs: 0, setbacks: 0, batch: NO_BATCH }),
-    pauseRun: outbox((_, { event, choice: reason }: Chosen<Signal<'FAULTED'>, PauseReason>) => {
-      const message = wording.pausedFor(reason, event.fault);
-      return send(at.run, { type: 'PAUSE', reason, message });
+    markBlocked: assign({ isBlocked: true }),
+    pauseRun: outbox(
+      ({ context }, { event, choice }: Chosen<Signal<'FAULTED'>, wording.Trouble>) => {
+        const message = wording.pausedFor(choice, event.fault, context.model);
+        return send(at.run, { type: 'PAUSE', reason: choice, message });
+      },
+    ),
+    pauseForWindow: outbox(({ context }, reply: Signal<'REPLIED'>) => {
+      const message = wording.promptWasCut(context.model, promptOf(reply));
+      return send(at.run, { type: 'PAUSE', reason: 'window', message });
     }),
 
     startCalls: outbox(({ context }) => dispatch(context)),
@@ -224,11 +322,8 @@ export const turnSetup = setup({
       ({ context: { owner, justAsked, hasCalledTools } }, { text }: Signal<'REPLIED'>) =>
         send(owner, { type: 'TURN_ENDED', text, justAsked, hasCalledTools }),
     ),
-    reportFailure: outbox(({ context, event }) =>
-      send(context.owner, {
-        type: 'TURN_FAILED',
-        reason: event.type === 'FAULTED' ? event.fault.message : wording.REPEATED_FAILURE,
-      }),
+    reportFailure: outbox(({ context }, { fault }: Signal<'FAULTED'>) =>
+      send(context.owner, { type: 'TURN_FAILED', reason: fault.message }),
     ),
     reportSpentBudget: outbox(({ context }) =>
       send(context.owner, { type: 'TURN_FAILED', reason: wording.TASK_BUDGET_SPENT }),

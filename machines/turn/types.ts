@@ -2,7 +2,7 @@ import type { Address } from '../shared/addresses.ts';
 import type { ProfileName } from '../shared/calls.ts';
 import type { Reservation } from '../shared/ledger.ts';
 import type { Letter } from '../shared/mail.ts';
-import type { ModelTraits } from '../shared/model.ts';
+import type { Effort, Limits, ModelTraits } from '../shared/model.ts';
 import type { Delivered, ToolCall } from '../shared/signals.ts';
 
 /** The tool calls of one response, as a turn works through them. */
@@ -14,10 +14,6 @@ export interface Batch {
   hasFailure: boolean;
   /** The chart that holds the open call, if that waits for a decision. */
   waitingOn: Address | null;
-  /** Stands for the calls and their arguments, to tell when a response repeats the last. */
-  digest: string;
-  /** How many responses in a row were this one and failed in every call so far. */
-  failedInARow: number;
 }
 
 export interface TurnInput {
@@ -27,6 +23,7 @@ export interface TurnInput {
   /** The chart that wakes this turn and hears how it ended. */
   owner: Address;
   profile: ProfileName;
+  /** The model of its last call, or at first the one that it was given. */
   model: string;
   team: string | null;
 }
@@ -36,6 +33,11 @@ export interface TurnContext extends TurnInput {
   tokens: number;
   /** What has been added since. No text has more tokens than bytes. */
   freshBytes: number;
+  /** The least that the server can have counted of the conversation, and all that the model wrote. */
+  counted: { least: number; written: number };
+  /** While a shortened conversation is on trial, the length of the whole one that it may replace. */
+  whole: { tokens: number; freshBytes: number } | null;
+  /** The longest reply that is wanted. Less is asked for where that would not fit. */
   maxTokens: number;
   reservation: Reservation | null;
   mustCompact: boolean;
@@ -46,8 +48,13 @@ export interface TurnContext extends TurnInput {
   batch: Batch;
   /** The last response sent a message, so silence now means waiting for an answer. */
   justAsked: boolean;
-  /** Whether the agent has changed anything since it last read a message. */
+  /** Whether the agent has got anywhere since it last read mail. */
   hasWorked: boolean;
+  /** Responses in a row that brought nothing new. */
+  repeats: number;
+  wasWarned: boolean;
+  /** Its last call paused the run. */
+  isBlocked: boolean;
   hasCalledTools: boolean;
   subagents: number;
 }
@@ -56,13 +63,29 @@ export interface IncomingMail {
   letter: Letter;
   text: string;
   isCut: boolean;
-  /** An agent's own words to this one, as opposed to the user's or the protocol's. */
-  isTalk: boolean;
+  isNews: boolean;
+}
+
+export interface NextCall {
+  model: string;
+  traits: ModelTraits;
+  effort: Effort | undefined;
+  /** About how many tokens the prompt has, and the most that it can have. */
+  prompt: number;
+  mostPrompt: number;
+  maxTokens: number;
+  /** How many bytes a shortened conversation may have. */
+  room: number;
 }
 
 export interface TurnFacts {
   mail: IncomingMail[];
+  /** Selected when a call is granted, and when one fails. */
+  next: NextCall | null;
+  /** Those of the last call's model. */
   traits: ModelTraits;
+  /** Its limits before anything was learnt from its server. */
+  statedLimits: Limits;
   maxWaitMs: number;
   /** How long the limiter has held the whole team, whoever was turned away. */
   heldMs: number;
@@ -74,6 +97,7 @@ export type TurnEvent = Delivered<
   | 'TELL'
   | 'RESTART'
   | 'WAKE'
+  | 'RESUMED'
   | 'RECONSIDER'
   | 'GRANTED'
   | 'REPLIED'

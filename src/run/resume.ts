@@ -11,8 +11,8 @@ import type { ResumeOptions } from './options.ts';
 import type { Parts } from './parts.ts';
 import { assertCommandsCanRun } from './preflight.ts';
 import { BUILT_IN, namedProtocol, protocolToResume } from './protocol/choose.ts';
+import { resumedSettings } from './resumed-settings.ts';
 import { Run } from './run.ts';
-import { overlay } from './settings.ts';
 import { restoreWorktrees } from './worktrees.ts';
 
 /** Becomes the owner of a stored run. With no `config`, it is only to act on it. */
@@ -22,7 +22,7 @@ export function takeOver(location: Location, options: ResumeOptions, config?: Co
 
     const stored = settingsOf(world);
     const { ending = stored.ending, attended = false } = options;
-    const settings = { ...overlay(stored, config ?? {}), ending, attended };
+    const settings = { ...resumedSettings(world, config ?? {}), ending, attended };
 
     // Only a run that will go on needs its servers, and a finished one takes no step at all.
     const frozen = frozenOf(world);

@@ -14,8 +14,8 @@ import { MessageBus } from './message-bus.ts';
 import type { ResumeOptions, StartOptions } from './options.ts';
 import { assertCommandsCanRun } from './preflight.ts';
 import { planRequests } from './requests.ts';
+import { resumedSettings } from './resumed-settings.ts';
 import type { RunSession } from './session.ts';
-import { overlay } from './settings.ts';
 import { TeammateManager } from './teammate-manager.ts';
 
 interface RunEvents {
@@ -23,6 +23,8 @@ interface RunEvents {
   commit: [JournalRecord];
   /** A piece of an agent's reply as it streams. It is not durable, and a retry sends it again. */
   text: [agent: string, delta: string];
+  /** The same for what a model shows of its thinking. */
+  thought: [agent: string, delta: string];
   close: [];
 }
 
@@ -55,6 +57,7 @@ export class Run extends EventEmitter<RunEvents> {
     if (onEvent) this.on('event', onEvent);
 
     session.on('text', (agent, delta) => this.emit('text', agent, delta));
+    session.on('thought', (agent, delta) => this.emit('thought', agent, delta));
     session.on('close', () => this.emit('close'));
     session.on('commit', (record) => {
       this.emit('commit', record);
@@ -113,7 +116,7 @@ export class Run extends EventEmitter<RunEvents> {
       );
     }
 
-    const settings = overlay(this.settings, checked('the settings', configSchema, config));
+    const settings = resumedSettings(this.view, checked('the settings', configSchema, config));
     await assertCommandsCanRun(this.location, settings, this.#env);
     await this.#session.resume(settings);
   }

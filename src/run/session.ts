@@ -34,6 +34,7 @@ export interface SessionOptions {
 interface SessionEvents {
   commit: [JournalRecord];
   text: [agent: string, delta: string];
+  thought: [agent: string, delta: string];
   close: [];
 }
 
@@ -67,9 +68,10 @@ export class RunSession extends EventEmitter<SessionEvents> {
     this.setMaxListeners(0);
 
     const onText = (agent: string, delta: string) => void this.emit('text', agent, delta);
+    const onThought = (agent: string, delta: string) => void this.emit('thought', agent, delta);
     const services = {
       ...dependencies,
-      ...{ view: world, root: location.repository.root, conversations, onText },
+      ...{ view: world, root: location.repository.root, conversations, onText, onThought },
       tell: (causes: Cause[]) => this.#host.submit(causes),
       nextRecord: (signal: AbortSignal) => once(this, 'commit', { signal }),
     };

@@ -4,6 +4,7 @@ import type { ChartDefinition } from '../../machines/shared/definition.ts';
 import { DEAD_LETTERS, type Inbox, type Letter } from '../../machines/shared/mail.ts';
 import { type ActorSnapshot, stateOf } from '../../machines/shared/view.ts';
 import { NO_BATCH } from '../../machines/turn/batch.ts';
+import { NOTHING_COUNTED } from '../../machines/turn/window.ts';
 import type { Chart, Reaction } from '../kernel/chart.ts';
 import type { World } from '../kernel/world.ts';
 import { boundedChart } from './charts.ts';
@@ -12,21 +13,22 @@ import type { State } from './surroundings/state.ts';
 
 /**
  * When two states count as one. What is dropped here either decides nothing, or counts towards a
- * limit that no scenario comes near: the window, the token cap, 50 idle messages, 5 repeats.
+ * limit that no scenario comes near: the window, the token cap, the warning of a loop.
  * Fields are dropped by name, so all that a protocol adds is kept.
  */
 
 const FORGET: { [Name in ChartName]?: (snapshot: ActorSnapshot<Contexts[Name]>) => object } = {
-  run: () => ({ chatter: 0 }),
   limiter: ({ context: { ledger } }) => ({ ledger: { ...ledger, tokens: 0 } }),
-  turn: ({ context: { batch, reservation, profile }, value }) => ({
+  turn: ({ context: { batch, reservation, profile, whole }, value }) => ({
     ...(profile !== 'lead' && { hasCalledTools: true }),
-    tokens: 1,
+    tokens: whole ? 0 : 1,
     freshBytes: 0,
     backoffMs: 0,
+    counted: NOTHING_COUNTED,
+    whole: whole && { tokens: 1, freshBytes: 0 },
     hasWorked: false,
     reservation: reservation && { ...reservation, tokens: 0 },
-    batch: stateOf({ value }) === 'acting' ? { ...batch, digest: '' } : NO_BATCH,
+    batch: stateOf({ value }) === 'acting' ? batch : NO_BATCH,
   }),
 };
 
@@ -50,7 +52,7 @@ const HISTORIES: { [Name in ChartName]?: History<Name> } = {
 
 /** The built-in notes. Apart from the settings, they hold texts or never change. */
 const INERT_NOTE =
-  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|trouble|plan|question|letter)(:|$)/;
+  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|trouble|compaction|plan|question|letter)(:|$)/;
 
 /** The lists whose order decides who is served first. */
 const LINES = [

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import Anthropic from '@anthropic-ai/sdk';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { NO_USAGE } from '../../machines/shared/model.ts';
@@ -26,6 +28,17 @@ const rawCall = (json) => [
   { type: 'tool_use', id: 't', name: 'read_file', input: {} },
   { type: 'input_json_delta', partial_json: json },
 ];
+
+/** A client of a server that writes its own stream. */
+async function streaming(idleTimeoutMs, respond) {
+  const server = createServer((_request, response) =>
+    respond(response.writeHead(200, { 'content-type': 'text/event-stream' })),
+  ).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+
+  return connect(never, { baseURL: `http://127.0.0.1:${server.address().port}`, idleTimeoutMs });
+}
 
 test('a tool loop streams its text, stays bound to its signatures and reads the cache', async () => {
   const { server, ask, turn } = await connect(() => ({
@@ -94,6 +107,8 @@ test.each([
   [{ status: 400, message: 'prompt is too long: 9 tokens > 8 maximum' }, 'overflow'],
   [{ status: 400, message: 'Your credit balance is too low' }, 'account'],
   [{ status: 400, message: 'You have reached your specified API usage limits' }, 'account'],
+  [{ status: 400, errorCode: 'organization_on_hold' }, 'account'],
+  [{ status: 400, errorCode: 'cmek_key_disabled' }, 'account'],
   [{ status: 307 }, 'account'],
   [{ status: 401 }, 'account'],
   [{ status: 402 }, 'account'],
@@ -166,16 +181,93 @@ test.each([
   });
 });
 
-test.each([
-  ['half of its JSON', raw([rawCall('{"path":')], 'tool_use')],
-  ['an input that is no object', raw([rawCall('[1]')], 'tool_use')],
-  ['two calls of one id', raw([rawCall('{}'), rawCall('{}')], 'tool_use')],
-  ['a call that never ends', { sse: raw([rawCall('')]).sse.replaceAll('block_stop', 'other') }],
-  ['a web page for a body', { sse: '<html></html>' }],
-])('a reply with %s is transient', async (_, answer) => {
-  const { ask } = await connect(() => answer);
+test('a web page for a body is transient', async () => {
+  const { ask } = await connect(() => ({ sse: '<html></html>' }));
 
   expect((await ask()).fault.kind).toBe('transient');
+});
+
+test.each([
+  ['half of its JSON', raw([rawCall('{"path":')], 'tool_use'), [{ INVALID_JSON: '{"path":' }]],
+  ['an input that is no object', raw([rawCall('[1]')], 'tool_use'), [{ INVALID_JSON: '[1]' }]],
+  ['two calls of one id', raw([rawCall('{}'), rawCall('{"a":1}')], 'tool_use'), [{}, { a: 1 }]],
+  ['an unclosed block', { sse: raw([rawCall('')]).sse.replaceAll('block_stop', 'other') }, [{}]],
+])('a reply with %s gives calls that can be answered', async (_, answer, inputs) => {
+  const { ask } = await connect(() => answer);
+  const { content } = await ask();
+
+  expect(content.map(({ input }) => input)).toEqual(inputs);
+  expect(new Set(content.map(({ id }) => id)).size).toBe(inputs.length);
+});
+
+test.each([
+  ['ends', (response) => response.end()],
+  ['breaks', (response) => response.write('\n', () => response.destroy())],
+  ['hangs', () => {}],
+])('a reply is whole with its stop reason, if the socket then %s', async (_, then) => {
+  const whole = raw([rawCall('{}')], 'tool_use').sse.replace(event('message_stop'), '');
+  const { ask } = await streaming(3_600_000, (response) => {
+    response.write(whole);
+    then(response);
+  });
+
+  expect(await ask()).toMatchObject({ content: [{ id: 't' }], usage: { output: 5 } });
+});
+
+test.each([
+  ['prompt is too long: 210,000 tokens > 200,000 maximum', { window: 200_000 }],
+  [
+    'input length and `max_tokens` exceed context limit: 188240 + 32000 > 200000',
+    { window: 200_000 },
+  ],
+  [
+    "This model's maximum context length is 16384 tokens. You requested 34000 (2000, 32000).",
+    { window: 16_384 },
+  ],
+  ['max_tokens=32000 cannot be greater than max_model_len=8192', { window: 8_192 }],
+  ['request (5000 tokens) exceeds the available context size (4096 tokens)', { window: 4_096 }],
+  [
+    'The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).',
+    { window: 1_048_576 },
+  ],
+  ['max_tokens: 32000 > 8192, the most for claude-x-20240620', { maxOutput: 8_192 }],
+  ['Invalid max_tokens value, the valid range is [1, 8192]', { maxOutput: 8_192 }],
+  ['the prompt is longer than the context length currently available', undefined],
+])('the limits are read from "%s"', async (message, limits) => {
+  const { ask } = await connect(() => ({ status: 400, message }));
+  const { fault } = await ask();
+
+  expect([fault.kind, fault.limits]).toEqual(['overflow', limits]);
+});
+
+test('pings keep a think alive, but not for ever, and a think without them is a stall', async () => {
+  const thought = [{ type: 'thinking', thinking: '', signature: 'x' }];
+  const [start, novelty, opening] = raw([thought]).sse.split(/(?<=\n\n)/);
+  let pings = true;
+  const { ask } = await streaming(400, (response) => {
+    response.write(start + novelty + opening);
+    const beat = setInterval(() => pings && response.write(event('ping')), 10);
+    response.on('close', () => clearInterval(beat));
+  });
+
+  expect((await ask()).fault).toMatchObject({ kind: 'transient', silentMs: 12 * 400 });
+  pings = false;
+  expect((await ask()).fault).toMatchObject({ kind: 'transient', silentMs: 400 });
+});
+
+test('effort and summarised thinking are asked for only when wanted, and thoughts stream', async () => {
+  const { server, ask } = await connect(() => ({ content: [say('Yes.')], thought: 'Let me see.' }));
+  const thoughts = [];
+  const onThought = (delta) => thoughts.push(delta);
+
+  await ask(undefined, { onThought });
+  await ask(undefined, { onThought, effort: 'high', showsThinking: true });
+
+  expect(server.requests.map(({ body }) => [body.output_config, body.thinking])).toEqual([
+    [undefined, undefined],
+    [{ effort: 'high' }, { type: 'adaptive', display: 'summarized' }],
+  ]);
+  expect(thoughts).toEqual(['Let me see.']);
 });
 
 test.each([
@@ -188,6 +280,7 @@ test.each([
   expect((await ask()).fault).toEqual({
     kind: 'transient',
     message: expect.stringContaining('sent nothing for 0.6 s'),
+    silentMs: 600,
   });
   await vi.waitUntil(() => server.requests[0].signal.aborted, 10_000);
 });

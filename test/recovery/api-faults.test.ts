@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { exitCodeOf } from '../../src/index.ts';
 import { complete, inTurn, say, write } from '../../src/testing/index.ts';
-import { requestsOf, until } from '../support/script.ts';
+import { never, requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 
 const GOOD = [write('good.txt', 'good'), complete()];
@@ -114,7 +114,7 @@ describe('a stop reason', () => {
     expectDoneAtFirstAttempt(team, await team.run({ team: 1 }));
 
     const [first, second] = requestsOf(team, 'alice');
-    expect(second.body.max_tokens).toBeGreaterThan(first.body.max_tokens);
+    expect([first, second].map(({ body }) => body.max_tokens)).toEqual([32_000, 128_000]);
     expect(second.news).toContain('none of its calls ran');
   });
 
@@ -136,8 +136,8 @@ describe('a stop reason', () => {
 
   test.each([
     ['refusal', 'declined to answer', 1],
-    ['max_tokens', 'cut at the output limit', 4],
-    ['model_context_window_exceeded', 'too long', 4],
+    ['max_tokens', 'cut at the output limit', 3],
+    ['model_context_window_exceeded', 'too large', 4],
   ])(
     'guarantee 21: a lasting %s fails the task with its reason, and strands nothing',
     async (stop, reason, tries) => {
@@ -159,11 +159,20 @@ describe('a stop reason', () => {
     },
   );
 
-  test('a Lead that is refused ends the run as failed, and says why', async () => {
-    const team = await stage({ study: [{ content: [say('No')], stop: 'refusal' }] });
+  test('a Lead that is refused pauses the run, and another model can take over', async () => {
+    const team = await stage({
+      lead: ({ body }) =>
+        body.model.includes('opus') ? { content: [], stop: 'refusal' } : 'Done.',
+    });
+    const paused = await team.run();
 
-    expect(await team.run()).toMatchObject({ outcome: 'failed' });
-    expect(team.events('teammate_error')[0].message).toContain('declined');
+    expect(paused.pause).toEqual({
+      reason: 'refusal',
+      message: expect.stringContaining('declined'),
+    });
+
+    const resumed = await team.resume({ leadModel: 'claude-sonnet-5-6' });
+    expect(await resumed.ended).toMatchObject({ outcome: 'done', summary: 'Done.' });
   });
 });
 
@@ -213,6 +222,37 @@ describe('a fault that needs a person', () => {
       pause: { reason: 'outage' },
     });
     expectDoneAtFirstAttempt(team, await (await team.resume()).ended);
+  });
+
+  test('silent calls count against the longest wait', async () => {
+    const team = await stage({ lead: () => ({ content: BAD, breaks: 'silence' }) });
+
+    expect((await team.run({ idleTimeout: '1s', maxWait: '2s' })).pause.reason).toBe('outage');
+    expect(team.events('waiting')).toHaveLength(1);
+  });
+
+  test('a resume moves teammates off the old model and off one that paused the run, and no others', async () => {
+    const pinned = { ann: undefined, bob: 'claude-fable-5-2', cy: 'claude-haiku-5-5' };
+    const names = Object.keys(pinned);
+    let isResumed = false;
+    const script = ({ body, who }) => {
+      if (isResumed) return complete(body.model);
+      return who === 'bob' ? { status: 404 } : never();
+    };
+    const team = await stage({
+      members: names.map((name) => ({ name, model: pinned[name], task_id: name })),
+      tasks: Object.fromEntries(names.map((name) => [name, { read_only: true, script }])),
+    });
+    await team.run({ team: 3, grace: '1ms' });
+
+    isResumed = true;
+    await (await team.resume({ model: 'claude-opus-5-6' })).ended;
+
+    expect(names.map((name) => requestsOf(team, name).at(-1).body.model)).toEqual([
+      'claude-opus-5-6',
+      'claude-opus-5-6',
+      'claude-haiku-5-5',
+    ]);
   });
 
   test('the longest wait bounds the whole team, and does not grow with its size', async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { defineTool } from '../../src/index.ts';
-import { call, complete, inTurn, read, send, write } from '../../src/testing/index.ts';
+import { call, complete, inTurn, send, write } from '../../src/testing/index.ts';
 import { requestsOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 
@@ -179,23 +179,4 @@ test('text that is cut anywhere in an emoji reaches the model well formed', asyn
   ]);
   expect(texts.filter((text) => text.includes('😀')).length).toBeGreaterThan(2);
   expect(texts.every((text) => text.isWellFormed())).toBe(true);
-});
-
-test('an agent that repeats one failing call is stopped, and its task fails with that reason', async () => {
-  const team = await stage({
-    members: ['alice'],
-    tasks: { work: { script: () => read('missing.txt') } },
-  });
-  const { tasks } = await team.run({ team: 1 });
-
-  expect(tasks).toMatchObject([
-    { state: 'failed', failure: expect.stringContaining('five times') },
-  ]);
-  expect(requestsOf(team, 'alice')).toHaveLength(5);
-});
-
-test('an agent may repeat a call that works as often as it likes', async () => {
-  const team = await stage({ study: [...Array(8).fill(read('README.md')), 'Done.'] });
-
-  expect(await team.run()).toMatchObject({ outcome: 'done', summary: 'Done.' });
 });

@@ -159,7 +159,7 @@ test('guarantee 6: two agents that always reply stall the run', async () => {
   const status = await team.run({ team: 1 });
 
   expect(status.outcome).toBe('stalled');
-  expect(team.model.requests.length).toBeLessThan(160);
+  expect(team.model.requests.length).toBeLessThan(60);
 });
 
 test('a result wakes the Lead at once only for a task with wake_lead', async () => {

@@ -1,7 +1,8 @@
 import type { Effect } from '../../../machines/shared/effects.ts';
 import { inert } from '../../../machines/shared/envelope.ts';
 import type { Fault } from '../../../machines/shared/model.ts';
-import { clip } from '../../../machines/shared/text.ts';
+import type { Notes } from '../../../machines/shared/notes.ts';
+import { byteLength, clip } from '../../../machines/shared/text.ts';
 import { ask } from '../../model/ask.ts';
 import { SUMMARY_REQUEST } from '../../model/prompts/teammate.ts';
 import { readReply, textOf } from '../../model/reply.ts';
@@ -13,35 +14,41 @@ import type { EffectContext, Handlers } from './context.ts';
 const TAIL_CHARACTERS = 40_000;
 const PENDING_CHARACTERS = 160_000;
 
-/** These faults say nothing about the conversation, so a later try may still get a summary. */
-const WORTH_ANOTHER_TRY: Fault['kind'][] = ['throttled', 'transient', 'account', 'aborted'];
+/** Each setback keeps a quarter. A short conversation counts as this long, so that mail stays whole. */
+const SHORT_BYTES = 64_000;
+const SHRINKAGE = 4;
 
-/** Who the agent is and what it is for. A subagent has only its prompt. */
-function purposeOf({ agent, member }: Effect<'model.summarise'>, context: EffectContext): string {
-  const { conversations, view } = context;
-  return agent === member ? identityOf(view, member) : (conversations.of(agent).opening ?? '');
+/** These faults say nothing about the conversation, so a later try may still get a summary. */
+function isWorthAnotherTry(fault: Fault): boolean {
+  return ['throttled', 'transient', 'account', 'aborted'].includes(fault.kind);
 }
 
-/** After an overflow the conversation itself cannot be sent, so its tail goes as plain text. */
-function shortened(effect: Effect<'model.summarise'>, context: EffectContext) {
-  const { agent, profile } = effect;
-  const { conversations, view } = context;
-  const whole = conversations.of(agent);
-  const short = new Transcript(frozenOf(view).profiles[profile]);
+type ModelEffect = Effect<'model.call' | 'model.summarise'>;
 
-  short.add({ kind: 'text', text: purposeOf(effect, context) });
-  short.add({ kind: 'text', text: inert(whole.asText(Math.floor(whole.bytes / 3))) });
-  return short;
+function isAMember({ profile }: ModelEffect): boolean {
+  return profile !== 'subagent' && profile !== 'reviewer';
+}
+
+/** Who the agent is and what it is for. One who is no member has only its prompt. */
+function purposeOf(effect: ModelEffect, { conversations, view }: EffectContext): string {
+  const { agent } = effect;
+  return isAMember(effect) ? identityOf(view, agent) : (conversations.of(agent).opening ?? '');
+}
+
+export function conversationFrom(texts: string[], effect: ModelEffect, { view }: EffectContext) {
+  const conversation = new Transcript(frozenOf(view).profiles[effect.profile]);
+  for (const text of texts) conversation.add({ kind: 'text', text });
+  return conversation;
 }
 
 /** The first message of the new conversation. With no summary, the old one's tail stands in. */
-function freshStart(effect: Effect<'model.summarise'>, summary: string, context: EffectContext) {
-  const { agent, member } = effect;
-  const { conversations, view } = context;
-  const whole = conversations.of(agent);
-
+export function freshStart(
+  { summary, room }: Notes['compaction'],
+  effect: ModelEffect,
+  context: EffectContext,
+): string {
+  const whole = context.conversations.of(effect.agent);
   const pending = whole.unanswered();
-  const room = Math.floor(whole.bytes / 4);
   const tail = () => {
     const text = whole.asText(pending.length + Math.min(TAIL_CHARACTERS, Math.floor(room / 2)));
     return text.slice(0, text.length - pending.length);
@@ -50,9 +57,9 @@ function freshStart(effect: Effect<'model.summarise'>, summary: string, context:
   const parts = [
     purposeOf(effect, context),
     summary
-      ? `Your conversation grew too long and starts over here. Your summary of it:\n${inert(summary)}`
+      ? `Your conversation grew too long and starts over here. Your summary of it:\n${inert(clip(summary, room))}`
       : `Your conversation grew too long and starts over here. This is how it ended:\n${inert(tail())}`,
-    agent === member && briefingOf(view, member),
+    isAMember(effect) && briefingOf(context.view, effect.agent),
     pending &&
       `Results and mail that you have not yet acted on:\n${inert(clip(pending, Math.min(room, PENDING_CHARACTERS)))}`,
   ];
@@ -61,20 +68,31 @@ function freshStart(effect: Effect<'model.summarise'>, summary: string, context:
 
 export const compactionEffects: Handlers<'model.summarise'> = {
   async 'model.summarise'(effect, context) {
-    const { agent, model, maxTokens, overflowed } = effect;
-    const { conversations, signal } = context;
+    const { agent, model, maxTokens, effort, showsThinking, overflowed, setbacks } = effect;
+    const whole = context.conversations.of(agent);
 
-    const conversation = overflowed ? shortened(effect, context) : conversations.of(agent);
-    const request = { model, maxTokens, conversation, postscript: SUMMARY_REQUEST };
-    const response = await ask(context.model, request, signal);
+    // The summary and what is pending share the room.
+    const shrunk = Math.max(whole.bytes, SHORT_BYTES) / SHRINKAGE ** Math.max(1, setbacks);
+    const room = Math.floor(Math.min(effect.room / 2, shrunk));
+
+    // After an overflow the conversation itself cannot be sent, so its tail goes as plain text.
+    const texts = () => [purposeOf(effect, context), inert(whole.asText(Math.floor(room * 1.5)))];
+    const conversation = overflowed ? conversationFrom(texts(), effect, context) : whole;
+
+    const request = { model, maxTokens, effort, showsThinking, conversation };
+    const response = await ask(
+      context.model,
+      { ...request, postscript: SUMMARY_REQUEST },
+      context.signal,
+    );
     const { bill } = response;
 
-    if ('fault' in response && WORTH_ANOTHER_TRY.includes(response.fault.kind)) {
+    if ('fault' in response && isWorthAnotherTry(response.fault)) {
       return { type: 'FAULTED', fault: response.fault, bill };
     }
 
     const summary = 'content' in response ? textOf(readReply(response.content)) : '';
-    const text = freshStart(effect, summary, context);
-    return { type: 'COMPACTED', text, summarised: summary !== '', bill };
+    const bytes = byteLength(freshStart({ summary, room }, effect, context));
+    return { type: 'COMPACTED', summary, room, bytes, bill };
   },
 };

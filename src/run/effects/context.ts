@@ -18,6 +18,7 @@ export interface Services extends Pick<HandlerContext, 'view' | 'root'> {
   workspace: Workspace;
   branch: Branch;
   onText(agent: string, delta: string): void;
+  onThought(agent: string, delta: string): void;
   /** Tells the charts something while an effect is under way. Resolves once that is synced. */
   tell(causes: Cause[]): Promise<unknown>;
   /** Resolves after the next record, and rejects if `signal` aborts first. */

@@ -42,13 +42,19 @@ function upgradeMergeQueue(old: ActorSnapshot): ActorSnapshot {
 }
 
 function upgradeTurn(old: ActorSnapshot): ActorSnapshot {
-  const context = old.context as { batch: { open: { isRead: boolean }[] } };
-  const open = context.batch.open.map(({ isRead: _, ...call }) => call);
-
-  return {
-    ...old,
-    context: { ...context, batch: { ...context.batch, open }, hasCalledTools: true },
+  const context = old.context as {
+    tokens: number;
+    batch: { open: { isRead: boolean }[]; digest: string; failedInARow: number };
   };
+  const { digest: _digest, failedInARow: _failed, ...batch } = context.batch;
+  const open = batch.open.map(({ isRead: _, ...call }) => call);
+
+  const added = {
+    counted: { least: 0, written: context.tokens },
+    ...{ hasCalledTools: true, whole: null, repeats: 0, wasWarned: false, isBlocked: false },
+  };
+
+  return { ...old, context: { ...context, ...added, batch: { ...batch, open } } };
 }
 
 function upgradeActor(address: string, old: ActorSnapshot): ActorSnapshot {
@@ -60,9 +66,12 @@ function upgradeActor(address: string, old: ActorSnapshot): ActorSnapshot {
   if (address.startsWith('turn:')) return upgradeTurn(old);
 
   if (address === 'run') {
-    const context = old.context as { pause: { reason: string } | null };
+    const { chatter: _, ...context } = old.context as {
+      chatter: number;
+      pause: { reason: string } | null;
+    };
     const givesGrace = !['timeout', 'interrupted'].includes(context.pause?.reason ?? '');
-    return { ...old, context: { ...context, givesGrace } };
+    return { ...old, context: { ...context, givesGrace, sawALoop: false } };
   }
 
   if (address.startsWith('task:') && RESTORABLE.includes(pathOf(value))) {

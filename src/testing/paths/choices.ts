@@ -57,6 +57,8 @@ export function agent(name: string) {
   return {
     calls: (...calls: Use[]): ScriptedChoice => ({ ...end, calls }),
     speaks: ends(end.effect),
+    /** Calls again after a response that brought nothing new. */
+    repeats: (...calls: Use[]): ScriptedChoice => ({ ...end, as: 'nothing new', calls }),
     gets: (as: ModelTrouble): ScriptedChoice => ({ ...end, as, retryAfterMs: RETRY_AFTER_MS }),
     summarises: ends(`model.summarise ${name}`),
   };

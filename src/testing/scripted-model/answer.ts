@@ -11,6 +11,8 @@ export interface StreamedAnswer {
   outputTokens?: number;
   /** How long the model thinks once the response has begun. */
   thinkMs?: number;
+  /** What it shows of that, if the request asks for summarised thinking. */
+  thought?: string;
   /** Streams text word by word, with this pause after each. */
   wordMs?: number;
   /**

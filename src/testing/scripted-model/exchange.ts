@@ -35,6 +35,7 @@ export function sendError(response: ServerResponse, answer: ErrorAnswer): void {
 export interface Opening {
   model: string;
   maxTokens: number;
+  showsThinking: boolean;
   promptDigest: string;
   usage: InputUsage;
   onBegin(): void;
@@ -100,12 +101,14 @@ export class Exchange {
   /** Resolves with the output tokens that it reported. Rejects if the client leaves in a pause. */
   async stream(answer: StreamedAnswer): Promise<number> {
     const { content, breaks } = answer;
-    const { maxTokens, promptDigest } = this.#opening;
+    const { maxTokens, promptDigest, showsThinking } = this.#opening;
+    const thinking = (showsThinking && answer.thought) || '';
 
     this.think();
     await this.#pause(answer.thinkMs);
     clearInterval(this.#heartbeat);
-    this.#delta(0, { type: 'signature_delta', signature: sign(promptDigest, '') });
+    if (thinking) this.#delta(0, { type: 'thinking_delta', thinking });
+    this.#delta(0, { type: 'signature_delta', signature: sign(promptDigest, thinking) });
     this.#emit('content_block_stop', { index: 0 });
 
     const tokens = answer.outputTokens ?? countTokens(JSON.stringify(content));

@@ -102,6 +102,7 @@ class Endpoint {
     const exchange = new Exchange(response, {
       model: body.model,
       maxTokens: body.max_tokens,
+      showsThinking: body.thinking?.display === 'summarized',
       promptDigest: prompt.digest,
       usage,
       onBegin: publish,

@@ -71,7 +71,13 @@ export interface End {
 }
 
 export type ModelTrouble =
-  Fault['kind'] | 'unfinished' | 'filling the window' | 'broken at its end';
+  | Fault['kind']
+  | 'unfinished'
+  | 'filling the window'
+  | 'broken at its end'
+  | 'nothing new'
+  | 'to a cut prompt'
+  | 'past a smaller window';
 export type RuleTrouble = 'deny' | 'ask' | 'noSandbox';
 export type CommitTrouble =
   | 'red'

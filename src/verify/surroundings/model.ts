@@ -16,6 +16,16 @@ export type ModelEffect = Effect<'model.call' | 'model.summarise'>;
 
 const FREE: Bill = { usage: NO_USAGE };
 const NEARLY_A_WINDOW: Bill = { usage: { ...NO_USAGE, cacheRead: 900_000 } };
+const A_SMALL_PART: Bill = { usage: { ...NO_USAGE, input: 4_096 } };
+const SUMMARY = { summary: 'A summary.', room: 1_000, bytes: 10 };
+
+/** What sets these replies apart from an ordinary one. */
+const ODD_REPLIES: Partial<Record<NonNullable<End['as']>, Partial<Signal<'REPLIED'>>>> = {
+  unfinished: { continues: true },
+  'filling the window': { bill: NEARLY_A_WINDOW },
+  'nothing new': { lastStep: 'repeated' },
+  'to a cut prompt': { bill: A_SMALL_PART, leastAdded: 10_000 },
+};
 
 /** There are no files here, so a review can have no findings. */
 export const SUBMIT_REVIEW = submitReview(async () => null);
@@ -76,8 +86,10 @@ function reply(effect: ModelEffect, { as, calls: uses = [] }: End, mark: string)
     content,
     text: 'Some prose.',
     calls: content.map(({ id }, position) => ({ ...(ready[position] as ToolCall), id })),
-    continues: as === 'unfinished',
-    bill: as === 'filling the window' ? NEARLY_A_WINDOW : FREE,
+    continues: false,
+    bill: FREE,
+    ...('isShortened' in effect && { restart: { text: SUMMARY.summary, summarised: true } }),
+    ...(as && ODD_REPLIES[as]),
   });
   const isReady = !calls.some((call) => call instanceof Promise);
   const deed = uses.length > 0 ? `calls ${texts.join(', ')}` : 'ends its turn';
@@ -105,13 +117,17 @@ export function modelResult(state: State, effect: ModelEffect, end: End, mark: s
   const { as, retryAfterMs } = end;
   if (as === 'broken at its end') return breakLate(state, effect);
 
-  if (as && as !== 'unfinished' && as !== 'filling the window') {
-    const fault = { kind: as, message: `A fault: ${as}.`, retryAfterMs } as Fault;
+  if (as && !ODD_REPLIES[as]) {
+    const cause =
+      as === 'past a smaller window'
+        ? { kind: 'overflow', limits: { window: 32_768 } }
+        : { kind: as };
+    const fault = { ...cause, message: `A fault: ${as}.`, retryAfterMs } as Fault;
     const event: Signal = { type: 'FAULTED', fault, bill: FREE };
     return { label: `${effect.agent}'s model call fails: ${as}`, event };
   }
   if (effect.kind === 'model.call') return reply(effect, end, mark);
 
-  const event: Signal = { type: 'COMPACTED', text: 'A summary.', summarised: true, bill: FREE };
+  const event: Signal = { type: 'COMPACTED', ...SUMMARY, bill: FREE };
   return { label: `${effect.agent}'s conversation is summarised`, event };
 }

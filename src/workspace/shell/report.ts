@@ -60,9 +60,11 @@ export function describeStart(id: string, audience: keyof typeof AUDIENCES): Too
   };
 }
 
+export const STILL_RUNNING = 'Still running';
+
 /** `code` is undefined while the command runs, and null if it was stopped. */
 export function describeBackground(output: string, code: number | null | undefined): ToolOutput {
-  if (code === undefined) return { text: withNote(output, 'Still running'), isError: false };
+  if (code === undefined) return { text: withNote(output, STILL_RUNNING), isError: false };
   if (code === null) return { text: withNote(output, 'Stopped'), isError: false };
 
   return { text: withNote(output, `Exit code ${code}`), isError: code !== 0 };

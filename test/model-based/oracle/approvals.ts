@@ -205,7 +205,7 @@ export const approvalTools: Record<string, Tool> = {
         for (const other of pending(s).filter((one) => !isProposal(one))) grant(other, s);
       }
 
-      s.chatter = 0;
+      s.sawALoop = false;
       return true;
     }
 

@@ -56,7 +56,7 @@ export function claim(s: State, teammate: Teammate, task: Task): void {
   task.attempt += 1;
   task.gate = { state: needsPlan ? 'required' : 'not_required', plans: 0, reminders: 0 };
   Object.assign(teammate, { task, reminders: 0, planNext: false, hasReportedIdle: false });
-  s.chatter = 0;
+  s.sawALoop = false;
 
   // A read-only task needs no worktree of its own.
   if (task.readOnly) startWork(s, task);
@@ -87,7 +87,7 @@ export function letGo(s: State, task: Task, step: Task['fate'] | 'completed'): v
   }
   if (step === 'failed') task.hasFailed = true;
   if (step === 'failed') post(s.lead, 'error', task.owner, 'now');
-  if (step === 'completed' || step === 'failed') s.chatter = 0;
+  if (step === 'completed' || step === 'failed') s.sawALoop = false;
 
   if (!owner) return;
   owner.task = null;
@@ -133,7 +133,7 @@ export const boardTools: Record<string, Tool> = {
     if (specs.some(({ check }) => check === 'rm')) return false;
 
     s.tasks = board;
-    s.chatter = 0;
+    s.sawALoop = false;
     return true;
   },
 

@@ -79,18 +79,15 @@ export function callTheModel(s: State, hostsEffects: string[]): boolean {
   const slots = s.throttledUntil === null ? concurrency : Number(s.throttledUntil <= s.now);
   if (inFlight.length >= slots) return false;
 
-  agent.turn = agent.mustCompact ? 'model.summarise' : 'model.call';
-  if (!agent.mustCompact) readMail(s, agent);
+  const compacts = agent.mustCompact || (agent.isFull && !agent.isOnTrial);
+  agent.turn = compacts ? 'model.summarise' : 'model.call';
+  if (!compacts) readMail(agent);
   return true;
 }
 
 /** Guarantee 5: all unread mail enters the history, in order, with the very next request. */
-function readMail(s: State, agent: Agent): void {
+function readMail(agent: Agent): void {
   const letters = agent.unread.splice(0);
   agent.read.push(...letters);
-
-  const fromAgents = letters.filter(({ from }) => from !== 'user' && from !== 'runtime');
-  if (fromAgents.some(({ type, content }) => type === 'message' || content === 'prose')) {
-    s.chatter += 1;
-  }
+  if (letters.some(({ from }) => from === 'user')) agent.repeats = 0;
 }

@@ -152,6 +152,7 @@ function apply(s: State, choice: Choice, id: string): void {
     startClock(s);
     if (choice.rebuilt) warnOfLostWork(s, choice.rebuilt);
     recover(s);
+    for (const agent of agentsOf(s)) Object.assign(agent, { mustCompact: false, isOnTrial: false });
     for (const one of s.calls) if (one.step === 'needs a sandbox') startCall(s, one);
   }
 

@@ -135,14 +135,14 @@ export const pauseOrClose: Rule = (s) => {
 
   if (waitsForTheUser(s) && s.settings.onAsk === 'deny') {
     pause(s, 'approval');
-  } else if (s.chatter >= 50) {
-    if (s.settings.ending === 'automatic') close(s, 'stalled');
-    else pause(s, 'stalled');
-    s.chatter = 0;
   } else if (nobodyCanMove(s) && listeners.length > 0) {
     for (const listener of listeners) remind(s, listener);
   } else if (nobodyCanMove(s) && reviewIsDue(s)) {
     startReview(s);
+  } else if (nobodyCanMove(s) && s.sawALoop) {
+    if (s.settings.ending === 'automatic') close(s, 'stalled');
+    else pause(s, 'stalled');
+    s.sawALoop = false;
   } else if (!isVerifying(s) || s.merge) {
     return false;
   } else if (hasTrouble && hasModelLead(s) && s.secondChances) {

@@ -12,7 +12,7 @@ export interface State {
   outcome: string | null;
   secondChances: number;
   /** Turns caused by mail since the board changed or the user spoke. */
-  chatter: number;
+  sawALoop: boolean;
   spent: number;
   /** From this time on no model call starts, so that paid work can land before the timeout. */
   lastCallAt: number;
@@ -67,7 +67,11 @@ export interface Agent {
   mustCompact: boolean;
   /** The calls of its last reply, and how often in a row that very reply failed in all of them. */
   batch: Call[];
-  failures: number;
+  isFull: boolean;
+  /** A shortened conversation waits for its first reply. */
+  isOnTrial: boolean;
+  repeats: number;
+  halvings: number;
 
   unread: Letter[];
   read: Letter[];
@@ -166,7 +170,10 @@ export function newAgent(name: string): Agent {
     hasReplied: false,
     mustCompact: false,
     batch: [],
-    failures: 0,
+    isFull: false,
+    isOnTrial: false,
+    repeats: 0,
+    halvings: 0,
     unread: [],
     read: [],
     stopped: false,
@@ -182,7 +189,7 @@ export function newState(settings: Settings, startsRed: boolean): State {
     ending: null,
     outcome: null,
     secondChances: 2,
-    chatter: 0,
+    sawALoop: false,
     spent: 0,
     lastCallAt: Number.POSITIVE_INFINITY,
     throttledUntil: null,
@@ -263,7 +270,7 @@ export function stopTurn(agent: Agent): void {
   for (const call of agent.batch) if (!isAnswered(call)) call.step = 'error';
 
   if (isCalling(agent)) agent.cut = 'to stop';
-  else Object.assign(agent, { turn: 'over', waited: 0, setbacks: 0, failures: 0 });
+  else Object.assign(agent, { turn: 'over', waited: 0, setbacks: 0 });
 }
 
 export function pause(s: State, reason: string): void {

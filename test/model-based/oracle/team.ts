@@ -95,7 +95,7 @@ export const teamTools: Record<string, Tool> = {
     if (!to || (by !== 'user' && !present.some(({ name }) => name === by))) return false;
 
     post(to, 'message', by, input.quiet ? 'when all is still' : 'now', input.content);
-    if (by === 'user') s.chatter = 0;
+    if (by === 'user') s.sawALoop = false;
     if (by === 'user' && input.interrupt) interrupt(to);
     return true;
   },

@@ -22,9 +22,11 @@ import {
 
 type Ending = Pick<End, 'as' | 'calls' | 'retryAfterMs'>;
 
+const REPLIES = ['unfinished', 'filling the window', 'nothing new', 'to a cut prompt'];
+
 export function modelEffectEnds(s: State, agent: Agent, end: Ending): void {
   const { turn, cut } = agent;
-  const isServed = !end.as || end.as === 'unfinished' || end.as === 'filling the window';
+  const isServed = !end.as || REPLIES.includes(end.as);
 
   Object.assign(agent, { turn: 'wants the model', cut: null });
   if (isServed && (s.throttledUntil ?? 0) <= s.now) s.throttledUntil = null;
@@ -34,7 +36,12 @@ export function modelEffectEnds(s: State, agent: Agent, end: Ending): void {
   } else if (!isServed) {
     meetFault(s, agent, end);
   } else if (turn === 'model.summarise') {
-    Object.assign(agent, { mustCompact: false, hasReplied: false });
+    Object.assign(agent, { mustCompact: false, isOnTrial: true });
+  } else if (end.as === 'to a cut prompt') {
+    pause(s, 'window');
+  } else if (end.as === 'nothing new' && ++agent.repeats >= 10) {
+    s.sawALoop = true;
+    failTurn(s, agent);
   } else {
     takeReply(s, agent, end);
   }
@@ -48,12 +55,9 @@ function takeReply(s: State, agent: Agent, { calls = [], as }: Ending): void {
     .map((use): Call => ({ ...use, by: agent.name, step: 'queued', hasStarted: false }))
     .sort((a, b) => Number(endsTheTask(a)) - Number(endsTheTask(b)));
 
-  const textOf = (some: Call[]) => JSON.stringify(some.map(({ name, input }) => [name, input]));
-  if (textOf(batch) !== textOf(agent.batch)) agent.failures = 0;
-
   s.calls.push(...batch);
-  Object.assign(agent, { batch, hasReplied: true, setbacks: 0, waited: 0 });
-  agent.mustCompact = as === 'filling the window';
+  Object.assign(agent, { batch, hasReplied: true, isOnTrial: false, setbacks: 0, waited: 0 });
+  agent.isFull = as === 'filling the window';
 
   if (batch.length > 0) agent.turn = 'acts';
   else if (as !== 'unfinished') endTurn(s, agent, justAsked);
@@ -92,24 +96,38 @@ export function remind(s: State, teammate: Teammate): void {
   else if (teammate.task) revoke(s, teammate.task, 'failed');
 }
 
+/** Guarantee 30: the conversation is as it was before the trouble. */
+function block(s: State, agent: Agent, reason: string): void {
+  Object.assign(agent, { waited: 0, setbacks: 0, mustCompact: false, isOnTrial: false });
+  pause(s, reason);
+}
+
 function meetFault(s: State, agent: Agent, { as: fault, retryAfterMs = 0 }: Ending): void {
-  const isTooLong = fault === 'overflow' || (fault === 'invalid' && agent.hasReplied);
+  const isTooLong =
+    fault === 'overflow' || (fault === 'invalid' && agent.hasReplied && !agent.isOnTrial);
+  // A server that is not Claude's may only have been asked for too long a reply.
+  const isLocal = s.settings.model === 'local';
+  if (fault === 'past a smaller window' || (isTooLong && isLocal && ++agent.halvings <= 6)) return;
 
   if (fault === 'throttled' || fault === 'transient') {
     agent.waited += retryAfterMs;
     if (agent.waited > s.settings.maxWaitMs) {
-      agent.waited = 0;
-      pause(s, 'outage');
+      block(s, agent, 'outage');
       return;
     }
 
     Object.assign(agent, { turn: 'backs off', backsOffUntil: s.now + retryAfterMs });
     if (fault === 'throttled') s.throttledUntil = agent.backsOffUntil;
-  } else if ((isTooLong || fault === 'truncated') && agent.setbacks < 3) {
+  } else if (isTooLong && agent.setbacks < 3) {
+    Object.assign(agent, { setbacks: agent.setbacks + 1, mustCompact: true, isOnTrial: false });
+  } else if (fault === 'truncated' && agent.setbacks < 2) {
     agent.setbacks += 1;
-    agent.mustCompact ||= isTooLong;
+  } else if (fault === 'overflow' && isLocal) {
+    block(s, agent, 'window');
+  } else if (fault === 'refused' && agent === s.lead) {
+    block(s, agent, 'refusal');
   } else if (fault === 'account' || fault === 'invalid') {
-    pause(s, 'account');
+    block(s, agent, 'account');
   } else if (fault !== 'aborted') {
     failTurn(s, agent);
   }
@@ -119,7 +137,13 @@ function meetFault(s: State, agent: Agent, { as: fault, retryAfterMs = 0 }: Endi
 export function failTurn(s: State, agent: Agent): void {
   const teammate = teammateOf(s, agent.name);
   stopTurn(agent);
-  if (teammate) Object.assign(agent, { hasReplied: false, mustCompact: false });
+  if (teammate)
+    Object.assign(agent, {
+      hasReplied: false,
+      mustCompact: false,
+      isFull: false,
+      isOnTrial: false,
+    });
 
   if (isReviewer(agent)) endReview(s);
   else if (agent.parent) agent.parent.step = 'error';
@@ -140,11 +164,7 @@ export const turnRules: Rule[] = [
   whenever(
     agentsOf,
     ({ turn, batch }) => turn === 'acts' && batch.every(isAnswered),
-    (agent, s) => {
-      agent.turn = 'wants the model';
-      agent.failures = agent.batch.every(({ step }) => step === 'error') ? agent.failures + 1 : 0;
-      if (agent.failures === 5) failTurn(s, agent);
-    },
+    (agent) => Object.assign(agent, { turn: 'wants the model' }),
   ),
   whenever(
     agentsOf,

@@ -78,7 +78,7 @@ export const runScenarios: Record<string, ScriptedScenario> = {
 
   'a failing model never strands a task': {
     given: [annAtWork],
-    threads: [times(4, ann.gets('truncated')), times(5, lead.calls(write))],
+    threads: [times(3, ann.gets('truncated')), times(3, lead.gets('truncated'))],
   },
 
   'a long conversation is compacted': {

@@ -1,0 +1,42 @@
+import { at, RUNTIME, USER } from '../shared/addresses.ts';
+import { envelope } from '../shared/envelope.ts';
+import type { Letter } from '../shared/mail.ts';
+import { find } from '../shared/select.ts';
+import type { View } from '../shared/view.ts';
+import type { IncomingMail } from './types.ts';
+
+/** One request carries this much mail. Longer letters are cut, and can be read in full by id. */
+const MAIL_CHARACTERS = 60_000;
+const MAIL_LETTERS = 500;
+
+/** The longest that any letter may be, so that all fit and short ones stay whole. */
+function fairShare(letters: readonly Letter[]): number {
+  const lengths = letters.map(({ content }) => content.length).sort((a, b) => a - b);
+
+  let left = MAIL_CHARACTERS;
+  for (const [position, length] of lengths.entries()) {
+    const share = Math.floor(left / (lengths.length - position));
+    if (length > share) return share;
+    left -= length;
+  }
+  return MAIL_CHARACTERS;
+}
+
+/** Words between agents are news only from one who has got somewhere since it last read any. */
+function isNews(view: View, { from, task, request }: Letter): boolean {
+  if (from === USER || from === RUNTIME || task || request) return true;
+  return find(view, at.turn(from))?.context.hasWorked ?? false;
+}
+
+/** The mail that an agent's next request carries. */
+export function mailFor(view: View, agent: string): IncomingMail[] {
+  const letters = view.inbox(agent).letters.slice(0, MAIL_LETTERS);
+  const share = fairShare(letters);
+
+  return letters.map((letter) => ({
+    letter,
+    text: envelope(letter, share),
+    isCut: letter.content.length > share,
+    isNews: isNews(view, letter),
+  }));
+}

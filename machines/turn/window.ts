@@ -1,0 +1,41 @@
+import { type Fault, type Limits, type ModelTraits, tokensOf } from '../shared/model.ts';
+import type { Signal } from '../shared/signals.ts';
+import type { TurnContext } from './types.ts';
+
+export const NOTHING_COUNTED = { least: 0, written: 0 };
+
+/** No window is smaller, so a lower count is a placeholder and proves nothing. */
+const SMALLEST_WINDOW = 1_024;
+const TOLERANCE = 0.95;
+
+/** Those of a fault's limits that are lower than the known ones. */
+export function lowerLimits(fault: Fault, known: ModelTraits): Limits {
+  const named = Object.entries(fault.kind === 'overflow' ? (fault.limits ?? {}) : {});
+  return Object.fromEntries(named.filter(([name, limit]) => limit < known[name as keyof Limits]));
+}
+
+export function promptOf({ bill: { usage } }: Signal<'REPLIED'>): number {
+  return tokensOf(usage) - usage.output;
+}
+
+function countedBefore({ counted }: TurnContext, { restart }: Signal<'REPLIED'>) {
+  return restart ? NOTHING_COUNTED : counted;
+}
+
+/** Whether the server counted fewer tokens than the prompt must have had. */
+export function isUndercounted(turn: TurnContext, reply: Signal<'REPLIED'>): boolean {
+  const least = countedBefore(turn, reply).least + (reply.leastAdded ?? 0);
+  return promptOf(reply) >= SMALLEST_WINDOW && promptOf(reply) < least * TOLERANCE;
+}
+
+/** A chat template may leave out what the model wrote earlier, but nothing that it was told. */
+export function countedAfter(turn: TurnContext, reply: Signal<'REPLIED'>) {
+  const { least, written } = countedBefore(turn, reply);
+  const { leastAdded } = reply;
+
+  return {
+    least:
+      leastAdded === undefined ? least : Math.max(least + leastAdded, promptOf(reply) - written),
+    written: written + reply.bill.usage.output,
+  };
+}

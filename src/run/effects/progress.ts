@@ -1,0 +1,120 @@
+import { hash } from 'node:crypto';
+import { CALL_ERRORS } from '../../../machines/call/wording.ts';
+import { listed } from '../../../machines/shared/addresses.ts';
+import { find } from '../../../machines/shared/select.ts';
+import type { Signal, ToolCall } from '../../../machines/shared/signals.ts';
+import { leaseOf } from '../../../machines/task/select.ts';
+import type { Conversation, ResultPart } from '../../model/conversation.ts';
+import { treeOf } from '../../workspace/git/commits.ts';
+import { STILL_RUNNING } from '../../workspace/shell/report.ts';
+import type { EffectContext } from './context.ts';
+
+type Step = Signal<'REPLIED'>['lastStep'];
+
+/**
+ * What one agent has had on its present task. It is evidence and no state: after a crash all is
+ * new once more, which can delay the end of a loop and never hasten it.
+ */
+class Memory {
+  /** Each call with its result, and each tree, by the number of compactions before it was had. */
+  readonly #had = new Map<string, number>();
+  compactions = 0;
+  lastResponse: { calls: ToolCall[]; continues: boolean } = { calls: [], continues: false };
+  repeatedACommand = false;
+  hasABackgroundCommand = false;
+
+  /** A compaction makes the agent forget, so it may have each thing once more, but only once. */
+  isNew(...what: string[]): boolean {
+    const key = hash('sha1', what.join('\0'), 'base64');
+    const when = this.#had.get(key);
+    if (when !== undefined && when >= this.compactions) return false;
+
+    this.#had.set(key, when === undefined ? this.compactions : Infinity);
+    return true;
+  }
+}
+
+const memories = new WeakMap<Conversation, { attempt: string; memory: Memory }>();
+
+function memoryOf(agent: string, { conversations, view }: EffectContext): Memory {
+  const conversation = conversations.of(agent);
+  const task = find(view, listed.taskOf(agent))?.context;
+  const attempt = `${task?.id} ${task?.attempt}`;
+
+  const known = memories.get(conversation);
+  if (known?.attempt === attempt) return known.memory;
+
+  const memory = new Memory();
+  memories.set(conversation, { attempt, memory });
+  return memory;
+}
+
+/** Words to another agent change nothing, however they are put. */
+function isTalk(call: ToolCall): boolean {
+  return call.kind === 'request' && ['SEND', 'BROADCAST'].includes(call.request.type);
+}
+
+function isCommand(call: ToolCall): boolean {
+  return call.kind === 'action' && call.effect === 'command';
+}
+
+/** The files of the agent's worktree as they are now, as the id of a tree. */
+async function worktreeOf(
+  agent: string,
+  { view, workspace, root }: EffectContext,
+): Promise<string> {
+  const task = find(view, listed.taskOf(agent));
+  if (!task) return '';
+
+  const { savedRef } = await workspace.snapshotLease(leaseOf(task.context));
+  return savedRef ? await treeOf({ root }, savedRef) : '';
+}
+
+async function lastStepOf(agent: string, memory: Memory, context: EffectContext): Promise<Step> {
+  const conversation = context.conversations.of(agent);
+  const results = new Map<string, ResultPart>(
+    conversation.open.parts.flatMap((part) => (part.type === 'result' ? [[part.call, part]] : [])),
+  );
+  const calls = memory.lastResponse.calls.filter(({ id }) => results.has(id));
+  if (calls.length === 0) return memory.lastResponse.continues ? 'repeated' : undefined;
+
+  let [isNew, isWaiting] = [false, false];
+  for (const call of calls.filter((one) => !isTalk(one))) {
+    const text = results.get(call.id)?.text ?? '';
+    const input = isCommand(call) ? Object(conversation.toolInput(call.id)) : {};
+
+    memory.hasABackgroundCommand ||= Boolean(input.background);
+    isWaiting ||=
+      text === CALL_ERRORS.outcomeUnknown ||
+      text.endsWith(`[${STILL_RUNNING}]`) ||
+      (memory.hasABackgroundCommand && /\bsleep\b/.test(input.command));
+
+    // Times, ids and costs differ from run to run of the same thing.
+    isNew = memory.isNew(call.digest, text.replace(/\d+(\.\d+)?/g, '0')) || isNew;
+  }
+
+  // The same command with the same output may still change files. One repeat is common, so the
+  // worktree is looked at only from the second on.
+  const looksAtTree = memory.repeatedACommand;
+  memory.repeatedACommand = !isNew && !isWaiting && calls.some(isCommand);
+  if (looksAtTree && memory.repeatedACommand)
+    isNew = memory.isNew(await worktreeOf(agent, context));
+
+  if (isNew) return 'new';
+  return isWaiting ? undefined : 'repeated';
+}
+
+/** Says what came of an agent's previous response, and remembers the one that has just come. */
+export async function judgeLastStep(
+  agent: string,
+  response: Pick<Signal<'REPLIED'>, 'calls' | 'continues' | 'restart'>,
+  context: EffectContext,
+): Promise<Step> {
+  const memory = memoryOf(agent, context);
+  // The reply is paid for, so a worktree that cannot be looked at must not lose it.
+  const step = await lastStepOf(agent, memory, context).catch(() => undefined);
+
+  memory.lastResponse = { calls: response.calls, continues: response.continues };
+  if (response.restart) memory.compactions++;
+  return step;
+}

@@ -1,0 +1,55 @@
+import { ann, annAtWork, interrupt, lead, oneOf, read, restart, times } from '../choices.ts';
+import type { ScriptedScenario } from '../scenario.ts';
+import { tell } from './parts.ts';
+
+const LOCAL = { model: 'local', leadModel: 'local' };
+
+/** Loops, small windows and refused requests. */
+export const modelScenarios: Record<string, ScriptedScenario> = {
+  'a teammate in a loop loses its task': {
+    given: [annAtWork, ...times(9, ann.repeats(read))],
+    threads: [[ann.repeats(read)], [tell('ann')]],
+  },
+
+  'a Lead in a loop stalls the run': {
+    given: times(9, lead.repeats(read)),
+    threads: [[lead.repeats(read)], [tell('lead')]],
+  },
+
+  'a Lead in a loop pauses a run that only the user ends': {
+    settings: { ending: 'manual' },
+    given: times(9, lead.repeats(read)),
+    threads: [[lead.repeats(read), tell('lead')]],
+  },
+
+  'a small window is learnt': {
+    settings: LOCAL,
+    threads: [
+      [
+        oneOf(
+          lead.gets('past a smaller window'),
+          lead.gets('overflow'),
+          lead.gets('to a cut prompt'),
+        ),
+      ],
+    ],
+  },
+
+  'a refused conversation is kept until a shorter one works': {
+    given: [annAtWork, ann.calls(read), ann.gets('invalid')],
+    threads: [
+      [ann.summarises, oneOf(ann.gets('invalid'), ann.calls(read))],
+      [interrupt, restart()],
+    ],
+  },
+
+  'a conversation that never fits pauses the run': {
+    settings: LOCAL,
+    given: [
+      // Each of these halves the reply that is asked for.
+      ...times(6, lead.gets('overflow')),
+      ...times(3, lead.gets('overflow')).flatMap((one) => [one, lead.summarises]),
+    ],
+    threads: [[lead.gets('overflow')]],
+  },
+};
