@@ -72,10 +72,6 @@ export interface ModelTraits {
   sees?: boolean;
 }
 
-export function limitsOf({ window, maxOutput }: ModelTraits): Limits {
-  return { window, maxOutput };
-}
-
 /** Null if the model's price is unknown. */
 export function priceOf(usage: Usage, { price, longPrompt }: ModelTraits): number | null {
   const isLong = longPrompt !== undefined && tokensOf(usage) - usage.output > longPrompt.above;

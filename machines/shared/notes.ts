@@ -43,8 +43,8 @@ export interface Notes {
   trouble: string;
   /** By agent: its last summary, and how many bytes of the old conversation may go with that. */
   compaction: { summary: string; room: number };
-  /** By model: the limits that its server named, in place of the ones that were stated then. */
-  limits: { limits: Limits; over: Limits };
+  /** By model: the lower limits that its server has shown since the run was last resumed. */
+  limits: Limits;
   plan: string;
   question: Question;
   /** A letter that was too long to show whole. */

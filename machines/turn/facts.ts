@@ -1,7 +1,5 @@
 import { listed } from '../shared/addresses.ts';
-import { limitsOf } from '../shared/model.ts';
-import { traitsOf } from '../shared/prices.ts';
-import { find, hasTag, settingsOf, the } from '../shared/select.ts';
+import { find, hasTag, noteOf, settingsOf, the } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
 import { mailFor } from './mail.ts';
 import { learntTraitsOf, nextCallOf } from './next-call.ts';
@@ -16,7 +14,7 @@ function taskBudgetLeft(view: View, member: string): number | null {
 }
 
 export function turnFacts(view: View, context: TurnContext, event: { type: string }): TurnFacts {
-  const { prices, maxWaitMs } = settingsOf(view);
+  const { maxWaitMs } = settingsOf(view);
 
   const isAboutACall = event.type === 'GRANTED' || event.type === 'FAULTED';
 
@@ -24,7 +22,7 @@ export function turnFacts(view: View, context: TurnContext, event: { type: strin
     mail: event.type === 'GRANTED' ? mailFor(view, context.agent) : [],
     next: isAboutACall ? nextCallOf(view, context) : null,
     traits: learntTraitsOf(view, context.model),
-    statedLimits: event.type === 'FAULTED' ? limitsOf(traitsOf(context.model, prices)) : {},
+    learnt: noteOf(view, 'limits', context.model),
     maxWaitMs,
     heldMs: the(view, 'limiter').context.heldMs,
     taskBudgetLeft: taskBudgetLeft(view, context.member),

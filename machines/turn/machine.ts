@@ -39,9 +39,8 @@ export const turnMachine = turnSetup.createMachine({
   on: {
     TELL: { actions: [withEvent('append'), withEvent('countBytes'), 'forgetRepeats'] },
     RESUMED: {
-      description: 'Whatever was refused may work now, so the whole conversation is tried first.',
-      guard: 'isShortening',
-      actions: 'endTrial',
+      description: 'Whatever was refused may work now, so it is tried again as it was.',
+      actions: ['endTrial', 'forgetLimits'],
     },
     STOP: { target: '.resting', actions: ['forgetTrouble', 'reportStop'] },
   },
@@ -97,14 +96,9 @@ export const turnMachine = turnSetup.createMachine({
             actions: pauseFor('outage'),
           },
           {
-            guard: withEvent('namesLowerLimits'),
+            guard: withEvent('showsLowerLimits'),
             target: 'queued',
             actions: withEvent('learnLimits'),
-          },
-          {
-            guard: and(['isOverflow', 'windowIsInDoubt', 'askedMostlyForOutput']),
-            target: 'queued',
-            actions: 'askForLess',
           },
           {
             guard: and([

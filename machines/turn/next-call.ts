@@ -8,7 +8,6 @@ import { mailFor } from './mail.ts';
 import type { NextCall, TurnContext } from './types.ts';
 
 export const DEFAULT_MAX_TOKENS = 32_000;
-export const LEAST_MAX_TOKENS = 512;
 /** After a cut reply: as much as the model and its window allow. */
 export const LONGEST_REPLY = 1e9;
 
@@ -37,13 +36,8 @@ export function modelOf(view: View, turn: TurnContext): string {
   return Object.hasOwn(replacedModels, turn.model) ? `${replacedModels[turn.model]}` : turn.model;
 }
 
-/** The limits that a server has named hold until the user states others. */
 export function learntTraitsOf(view: View, model: string): ModelTraits {
-  const traits = traitsOf(model, settingsOf(view).prices);
-  const learnt = noteOf(view, 'limits', model);
-
-  const holds = learnt?.over.window === traits.window && learnt.over.maxOutput === traits.maxOutput;
-  return holds ? { ...traits, ...learnt.limits } : traits;
+  return { ...traitsOf(model, settingsOf(view).prices), ...noteOf(view, 'limits', model) };
 }
 
 /** The highest level that the model takes, up to the one that is wanted. */

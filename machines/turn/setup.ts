@@ -1,7 +1,7 @@
 import { assign, setup } from 'xstate';
 import { CALL_ERRORS } from '../call/wording.ts';
 import { at, LEAD } from '../shared/addresses.ts';
-import { type Fault, limitsOf, tokensOf } from '../shared/model.ts';
+import { type Fault, tokensOf } from '../shared/model.ts';
 import { type Directive, keep, outbox, publish, send, startOnce, take } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { byteLength } from '../shared/text.ts';
@@ -17,7 +17,7 @@ import {
   withStarted,
 } from './batch.ts';
 import { chargeTask, pay } from './billing.ts';
-import { DEFAULT_MAX_TOKENS, LEAST_MAX_TOKENS, LONGEST_REPLY } from './next-call.ts';
+import { DEFAULT_MAX_TOKENS, LONGEST_REPLY } from './next-call.ts';
 import { NO_LOOP, STOP_AT, WARN_AT, withProgress } from './progress.ts';
 import type { NextCall, TurnContext, TurnEvent, TurnInput } from './types.ts';
 import { countedAfter, isUndercounted, lowerLimits, NOTHING_COUNTED, promptOf } from './window.ts';
@@ -95,13 +95,10 @@ export const turnSetup = setup({
     isInvalidRequest: faultIs('invalid'),
     isCutOff: faultIs('truncated'),
     isRefusal: faultIs('refused'),
-    namesLowerLimits: ({ event }, { fault }: Signal<'FAULTED'>) =>
-      Object.keys(lowerLimits(fault, event.facts.traits)).length > 0,
-    askedMostlyForOutput: ({ event }) =>
-      nextOf(event).maxTokens > Math.max(nextOf(event).prompt, LEAST_MAX_TOKENS),
+    showsLowerLimits: ({ event }, { fault }: Signal<'FAULTED'>) =>
+      Object.keys(lowerLimits(fault, nextOf(event))).length > 0,
     isTheLead: ({ context }) => context.agent === LEAD,
     hasAHistory: ({ context }) => context.tokens > 0,
-    isShortening: ({ context }) => context.mustCompact || context.whole !== null,
     hasASetbackLeft: ({ context }) => context.setbacks < SETBACK_LIMIT,
     mayTryALongerReply: ({ context }) => context.setbacks < CUT_LIMIT,
     canWaitLonger: ({ context, event }, { fault }: Signal<'FAULTED'>) => {
@@ -250,11 +247,16 @@ export const turnSetup = setup({
 
     countSetback: assign({ setbacks: ({ context }) => context.setbacks + 1 }),
     planCompaction: assign({ mustCompact: true }),
-    learnLimits: outbox(({ context, event: { facts } }, { fault }: Signal<'FAULTED'>) => {
-      const limits = { ...limitsOf(facts.traits), ...lowerLimits(fault, facts.traits) };
-      return keep('limits', { limits, over: facts.statedLimits }, context.model);
-    }),
-    askForLess: assign({ maxTokens: ({ event }) => Math.ceil(nextOf(event).maxTokens / 2) }),
+    learnLimits: outbox(({ context, event }, { fault }: Signal<'FAULTED'>) =>
+      keep(
+        'limits',
+        { ...event.facts.learnt, ...lowerLimits(fault, nextOf(event)) },
+        context.model,
+      ),
+    ),
+    forgetLimits: outbox(({ context, event }) =>
+      event.facts.learnt ? keep('limits', {}, context.model) : [],
+    ),
     allowLongerReply: assign({
       maxTokens: LONGEST_REPLY,
       freshBytes: ({ context }) => context.freshBytes + byteLength(wording.REPLY_WAS_CUT),

@@ -84,8 +84,8 @@ export interface TurnFacts {
   next: NextCall | null;
   /** Those of the last call's model. */
   traits: ModelTraits;
-  /** Its limits before anything was learnt from its server. */
-  statedLimits: Limits;
+  /** What its server has shown of its limits. */
+  learnt: Limits | undefined;
   maxWaitMs: number;
   /** How long the limiter has held the whole team, whoever was turned away. */
   heldMs: number;

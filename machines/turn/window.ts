@@ -1,6 +1,6 @@
-import { type Fault, type Limits, type ModelTraits, tokensOf } from '../shared/model.ts';
+import { type Fault, type Limits, tokensOf } from '../shared/model.ts';
 import type { Signal } from '../shared/signals.ts';
-import type { TurnContext } from './types.ts';
+import type { NextCall, TurnContext } from './types.ts';
 
 export const NOTHING_COUNTED = { least: 0, written: 0 };
 
@@ -8,10 +8,16 @@ export const NOTHING_COUNTED = { least: 0, written: 0 };
 const SMALLEST_WINDOW = 1_024;
 const TOLERANCE = 0.95;
 
-/** Those of a fault's limits that are lower than the known ones. */
-export function lowerLimits(fault: Fault, known: ModelTraits): Limits {
-  const named = Object.entries(fault.kind === 'overflow' ? (fault.limits ?? {}) : {});
-  return Object.fromEntries(named.filter(([name, limit]) => limit < known[name as keyof Limits]));
+/** A server that names no limit is taken to have this much of the request that it refused. */
+const GUESS_SHARE = 0.75;
+
+/** The limits that a refused call shows to be lower than was known. */
+export function lowerLimits(fault: Fault, { traits, prompt, maxTokens }: NextCall): Limits {
+  if (fault.kind !== 'overflow') return {};
+
+  const guess = Math.max(2 * SMALLEST_WINDOW, Math.floor((prompt + maxTokens) * GUESS_SHARE));
+  const shown = Object.entries(fault.limits ?? (traits.isClaude ? {} : { window: guess }));
+  return Object.fromEntries(shown.filter(([name, limit]) => limit < traits[name as keyof Limits]));
 }
 
 export function promptOf({ bill: { usage } }: Signal<'REPLIED'>): number {

@@ -29,7 +29,7 @@ function reported(input_tokens, { name, input }, json = JSON.stringify(input)) {
 describe('a small window', () => {
   test.each([
     ['names it', (window) => `This model's maximum context length is ${window} tokens.`, 1],
-    ['does not name it', () => 'The input exceeds the context length.', 12],
+    ['does not name it', () => 'The input exceeds the context length.', 4],
   ])('works on a server that %s', async (_, messageOf, mostRefusals) => {
     let [step, refusals] = [0, 0];
     const fits = ({ bytes, body }) => bytes / 4 + body.max_tokens <= 12_000;

@@ -71,7 +71,7 @@ export interface Agent {
   /** A shortened conversation waits for its first reply. */
   isOnTrial: boolean;
   repeats: number;
-  halvings: number;
+  knowsItsWindow: boolean;
 
   unread: Letter[];
   read: Letter[];
@@ -173,7 +173,7 @@ export function newAgent(name: string): Agent {
     isFull: false,
     isOnTrial: false,
     repeats: 0,
-    halvings: 0,
+    knowsItsWindow: false,
     unread: [],
     read: [],
     stopped: false,

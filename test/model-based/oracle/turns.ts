@@ -103,11 +103,15 @@ function block(s: State, agent: Agent, reason: string): void {
 }
 
 function meetFault(s: State, agent: Agent, { as: fault, retryAfterMs = 0 }: Ending): void {
-  const isTooLong =
-    fault === 'overflow' || (fault === 'invalid' && agent.hasReplied && !agent.isOnTrial);
-  // A server that is not Claude's may only have been asked for too long a reply.
   const isLocal = s.settings.model === 'local';
-  if (fault === 'past a smaller window' || (isTooLong && isLocal && ++agent.halvings <= 6)) return;
+  const overflows = fault === 'overflow' || fault === 'past a smaller window';
+  const isTooLong = overflows || (fault === 'invalid' && agent.hasReplied && !agent.isOnTrial);
+
+  // The first overflow may only mean that too long a reply was asked for.
+  if (overflows && isLocal && !agent.knowsItsWindow) {
+    agent.knowsItsWindow = true;
+    return;
+  }
 
   if (fault === 'throttled' || fault === 'transient') {
     agent.waited += retryAfterMs;
@@ -122,7 +126,7 @@ function meetFault(s: State, agent: Agent, { as: fault, retryAfterMs = 0 }: Endi
     Object.assign(agent, { setbacks: agent.setbacks + 1, mustCompact: true, isOnTrial: false });
   } else if (fault === 'truncated' && agent.setbacks < 2) {
     agent.setbacks += 1;
-  } else if (fault === 'overflow' && isLocal) {
+  } else if (overflows && isLocal) {
     block(s, agent, 'window');
   } else if (fault === 'refused' && agent === s.lead) {
     block(s, agent, 'refusal');

@@ -46,10 +46,9 @@ export const modelScenarios: Record<string, ScriptedScenario> = {
   'a conversation that never fits pauses the run': {
     settings: LOCAL,
     given: [
-      // Each of these halves the reply that is asked for.
-      ...times(6, lead.gets('overflow')),
-      ...times(3, lead.gets('overflow')).flatMap((one) => [one, lead.summarises]),
+      lead.gets('past a smaller window'),
+      ...times(3, lead.gets('past a smaller window')).flatMap((one) => [one, lead.summarises]),
     ],
-    threads: [[lead.gets('overflow')]],
+    threads: [[lead.gets('past a smaller window')]],
   },
 };
