@@ -20,6 +20,7 @@ const REPLY_SHARE = 0.5;
 const LONG_REPLY_SHARE = 0.9;
 /** Of the whole window: what is always asked for, since a full conversation needs a summary. */
 const SUMMARY_SHARE = 0.125;
+const LONGEST_SUMMARY = 8_000;
 
 /** A new conversation starts no fuller than this, so that it has room to go on. */
 const FRESH_SHARE = 0.5;
@@ -64,9 +65,8 @@ export function nextCallOf(view: View, turn: TurnContext): NextCall {
   const prompt = turn.tokens + Math.ceil(uncounted / BYTES_PER_TOKEN);
 
   const share = turn.maxTokens === LONGEST_REPLY ? LONG_REPLY_SHARE : REPLY_SHARE;
-  const fitting = Math.floor(
-    Math.max(traits.window * SUMMARY_SHARE, (traits.window - prompt) * share),
-  );
+  const forASummary = Math.min(traits.window * SUMMARY_SHARE, LONGEST_SUMMARY);
+  const fitting = Math.floor(Math.max(forASummary, (traits.window - prompt) * share));
 
   return {
     model,

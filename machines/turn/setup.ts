@@ -167,11 +167,11 @@ export const turnSetup = setup({
       }),
     ),
     summarise: outbox(({ context, event }) => {
-      const { prompt, maxTokens, traits, room } = nextOf(event);
+      const { prompt, traits, room } = nextOf(event);
       return startOnce({
         kind: 'model.summarise',
         ...modelWork(context, event),
-        overflowed: context.mustCompact || prompt + maxTokens > traits.window,
+        overflowed: context.mustCompact || prompt > traits.window,
         room,
         setbacks: context.setbacks,
       });

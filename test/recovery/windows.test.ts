@@ -28,7 +28,7 @@ function reported(input_tokens, { name, input }, json = JSON.stringify(input)) {
 
 describe('a small window', () => {
   test.each([
-    ['names it', (window) => `This model's maximum context length is ${window} tokens.`, 1],
+    ['names it', (window) => `This model's maximum context length is ${window} tokens.`, 2],
     ['does not name it', () => 'The input exceeds the context length.', 4],
   ])('works on a server that %s', async (_, messageOf, mostRefusals) => {
     let [step, refusals] = [0, 0];

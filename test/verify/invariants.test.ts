@@ -22,8 +22,8 @@ const readWithoutTaking = outbox(({ context: { agent }, event }) =>
   })),
 );
 
-const callRepeatably = outbox(({ context: { agent, profile, model, maxTokens } }) =>
-  start({ kind: 'model.call', agent, profile, model, maxTokens }),
+const callRepeatably = outbox(({ context: { agent, profile, model }, event }) =>
+  start({ kind: 'model.call', agent, profile, model, maxTokens: event.facts.next.maxTokens }),
 );
 
 const grantAnything = ({ event }) => event.facts.next !== null;
@@ -39,6 +39,12 @@ const forgetLostCalls = assign({
 const waitForNothing = assign({ blockedBy: ['missing'] });
 
 const claimSuccess = outbox(() => publish({ type: 'run_finished', outcome: 'done' }));
+
+const restartAtOnce = outbox(({ context: { agent } }) => ({
+  type: 'record',
+  agent,
+  entry: { kind: 'restart', text: 'A summary.' },
+}));
 
 const faults = [
   ['guarantee 4: a message bears', 'mail', 'team', { actions: { deliver: forgeSender } }],
@@ -63,6 +69,7 @@ const faults = [
   ['guarantee 19: no write', 'crash', 'turn', { actions: { callModel: callRepeatably } }],
   ['guarantee 19: the ledger', 'crash', 'limiter', { actions: { settle: forgetLostCalls } }],
   ['guarantee 22', 'merge', 'run', { actions: { announceOutcome: claimSuccess } }],
+  ['guarantee 30', 'mail', 'turn', { actions: { keepSummary: restartAtOnce } }],
   ['the run can always end', 'plan', 'plan-gate', { actions: { deliverDecision: nothing } }],
 ];
 

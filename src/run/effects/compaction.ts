@@ -18,9 +18,10 @@ const PENDING_CHARACTERS = 160_000;
 const SHORT_BYTES = 64_000;
 const SHRINKAGE = 4;
 
-/** These faults say nothing about the conversation, so a later try may still get a summary. */
-function isWorthAnotherTry(fault: Fault): boolean {
-  return ['throttled', 'transient', 'account', 'aborted'].includes(fault.kind);
+/** Whether a later try, or one with the tail alone, may still get a summary. */
+function isWorthAnotherTry({ kind }: Fault, wasTheTail: boolean): boolean {
+  if (kind === 'overflow') return !wasTheTail;
+  return ['throttled', 'transient', 'account', 'aborted'].includes(kind);
 }
 
 type ModelEffect = Effect<'model.call' | 'model.summarise'>;
@@ -87,7 +88,7 @@ export const compactionEffects: Handlers<'model.summarise'> = {
     );
     const { bill } = response;
 
-    if ('fault' in response && isWorthAnotherTry(response.fault)) {
+    if ('fault' in response && isWorthAnotherTry(response.fault, overflowed)) {
       return { type: 'FAULTED', fault: response.fault, bill };
     }
 

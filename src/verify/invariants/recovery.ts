@@ -1,3 +1,4 @@
+import { at } from '../../../machines/shared/addresses.ts';
 import { the } from '../../../machines/shared/select.ts';
 import { isModelEffect } from '../surroundings/model.ts';
 import { anyOf, type Invariant } from './invariant.ts';
@@ -54,5 +55,23 @@ export const recoveryInvariants: Invariant[] = [
         const effect = world.effects.get(`turn:${call.slice(0, call.indexOf(' '))}`);
         return effect && `A request went out with no result for ${call}.`;
       }),
+  },
+
+  {
+    name: 'guarantee 30: a conversation gives way only to one that got a reply, or with its task',
+    step({ commit: { entries = [], moves = [] } }) {
+      return anyOf(entries, ({ agent, entry }) => {
+        // A fault that ends the turn also ends the task, and only then does a teammate start over.
+        const isLost =
+          entry.kind === 'restart' &&
+          moves.some(
+            ([actor, event, path]) =>
+              actor === at.turn(agent) &&
+              ['COMPACTED', 'FAULTED'].includes(event) &&
+              path !== 'resting',
+          );
+        return isLost && `${agent}'s conversation was replaced before the new one had worked.`;
+      });
+    },
   },
 ];

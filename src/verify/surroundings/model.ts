@@ -27,6 +27,12 @@ const ODD_REPLIES: Partial<Record<NonNullable<End['as']>, Partial<Signal<'REPLIE
   'to a cut prompt': { bill: A_SMALL_PART, leastAdded: 10_000 },
 };
 
+/** With no limits at all, a window would be guessed, and no conversation would be compacted. */
+const OVERFLOWS: Partial<Record<NonNullable<End['as']>, Partial<Fault>>> = {
+  overflow: { kind: 'overflow', limits: {} },
+  'past a smaller window': { kind: 'overflow', limits: { window: 32_768 } },
+};
+
 /** There are no files here, so a review can have no findings. */
 export const SUBMIT_REVIEW = submitReview(async () => null);
 
@@ -118,10 +124,7 @@ export function modelResult(state: State, effect: ModelEffect, end: End, mark: s
   if (as === 'broken at its end') return breakLate(state, effect);
 
   if (as && !ODD_REPLIES[as]) {
-    const cause =
-      as === 'past a smaller window'
-        ? { kind: 'overflow', limits: { window: 32_768 } }
-        : { kind: as };
+    const cause = OVERFLOWS[as] ?? { kind: as };
     const fault = { ...cause, message: `A fault: ${as}.`, retryAfterMs } as Fault;
     const event: Signal = { type: 'FAULTED', fault, bill: FREE };
     return { label: `${effect.agent}'s model call fails: ${as}`, event };

@@ -108,7 +108,7 @@ function meetFault(s: State, agent: Agent, { as: fault, retryAfterMs = 0 }: Endi
   const isTooLong = overflows || (fault === 'invalid' && agent.hasReplied && !agent.isOnTrial);
 
   // The first overflow may only mean that too long a reply was asked for.
-  if (overflows && isLocal && !agent.knowsItsWindow) {
+  if (fault === 'past a smaller window' && !agent.knowsItsWindow) {
     agent.knowsItsWindow = true;
     return;
   }
