@@ -15,6 +15,7 @@ export type { JournalRecord, Move } from './kernel/record.ts';
 export * from './library/internal.ts';
 export * from './library/jobs.ts';
 export * from './library/runs.ts';
+export * from './library/traces.ts';
 export type {
   Conversation,
   ReplyPart,

@@ -37,7 +37,7 @@ const LAYERS = [
   ['cli', 'web'],
   ['index.ts', 'library'],
   ['jobs', 'delivery', 'demo'],
-  ['cluster'],
+  ['cluster', 'tracing'],
   ['verify', 'testing'],
   ['run'],
   ['tools', 'views'],

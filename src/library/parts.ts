@@ -2,6 +2,7 @@ import { clusterSettings } from '../cluster/settings.ts';
 import type { Job } from '../jobs/job.ts';
 import { handInReview } from '../jobs/review/hand-in.ts';
 import type { Parts } from '../run/parts.ts';
+import { wantsTraces } from '../tracing/wanted.ts';
 
 export const PARTS: Parts = {
   async openCluster(repository, env) {
@@ -12,5 +13,10 @@ export const PARTS: Parts = {
   toolsOf(stored, repository) {
     const job = stored as Job | undefined;
     return job?.kind === 'review' ? [handInReview(job, repository)] : [];
+  },
+
+  async observerOf(run, env, warn) {
+    if (!wantsTraces(env)) return undefined;
+    return (await import('../tracing/observer.ts')).traceRun(run, env, warn);
   },
 };

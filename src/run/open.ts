@@ -31,6 +31,13 @@ export async function openSession<Setup extends SessionSetup>(
     const current = state.settingsFrom(settings);
     const dependencies = await openDependencies(location, journal, current, fixed, options);
     const session = new RunSession({ location, journal, state, dependencies, protocol, stayOpen });
+
+    const { env = process.env, onWarning = () => {} } = options;
+    const observed = { ...location, hasAPast: state.seq > 0 };
+    const observer = await location.parts.observerOf(observed, env, onWarning);
+    if (observer) {
+      session.on('commit', (record) => observer.record(record)).on('close', () => observer.close());
+    }
     return { ...setup, session };
   } catch (error) {
     await journal.close();

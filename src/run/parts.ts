@@ -14,6 +14,26 @@ export interface Parts {
   openCluster(repository: Repository, env: NodeJS.ProcessEnv): Promise<Cluster | undefined>;
   /** The built-in tools that a job replaces with its own. */
   toolsOf(job: Frozen['job'], repository: Repository): Tool[];
+  /** Whoever follows a run's records while this process owns it. */
+  observerOf(
+    run: ObservedRun,
+    env: NodeJS.ProcessEnv,
+    warn: (warning: string) => void,
+  ): Promise<Observer | undefined>;
+}
+
+/** It hears each record once that is synced, and nothing waits for it. */
+export interface Observer {
+  record(record: JournalRecord): void;
+  close(): void;
+}
+
+export interface ObservedRun {
+  id: string;
+  directory: string;
+  store: JournalStore<JournalRecord>;
+  /** Whether its journal already has records. */
+  hasAPast: boolean;
 }
 
 /** Carries the user's requests to a run's owner on another host. */
