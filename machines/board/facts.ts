@@ -1,8 +1,8 @@
 import { type Address, at, listed } from '../shared/addresses.ts';
 import { depthsOf, leadsTo, urgencyOf } from '../shared/graph.ts';
-import { all, find, noteOf, runIs, settingsOf, tagged } from '../shared/select.ts';
+import { all, find, noteOf, runIs, settingsOf, tagged, the } from '../shared/select.ts';
 import type { Signal } from '../shared/signals.ts';
-import { isIn, type View } from '../shared/view.ts';
+import { isIn, stateOf, type View } from '../shared/view.ts';
 import type { TaskSpec } from '../shared/work.ts';
 import type { BoardEvent, BoardFacts } from './types.ts';
 import { FLAWS } from './wording.ts';
@@ -66,6 +66,21 @@ function flawOfUpdate(
   return closesALoop ? FLAWS.cycle([task, ...changes.addBlockedBy]) : null;
 }
 
+function flawOfUndo(view: View, id: string): string | null {
+  const task = find(view, at.task(id));
+  if (!task) return FLAWS.unknown(id, taskIds(view));
+  if (!isIn(task, 'completed')) return FLAWS.unmerged(id, stateOf(task));
+  if (task.context.readOnly) return FLAWS.readOnly(id);
+  if (noteOf(view, 'incoming', id)) return FLAWS.catchUp(id);
+  if (the(view, 'run').context.ending !== null) return FLAWS.closing();
+
+  const dependents = all(view, 'task')
+    .filter((other) => !isIn(other, 'completed', 'undoing', 'cancelled'))
+    .filter(({ context }) => context.blockedBy.includes(id))
+    .map(({ context }) => context.id);
+  return dependents.length > 0 ? FLAWS.needed(id, dependents) : null;
+}
+
 function termsOf(view: View, id: string): BoardFacts['terms'] {
   const task = find(view, at.task(id));
 
@@ -108,5 +123,6 @@ export function boardFacts(view: View, _context: unknown, event: BoardEvent): Bo
   if (event.type === 'UPDATE_TASK') {
     return { ...NOTHING, flaw: flawOfUpdate(view, event), terms: termsOf(view, event.task) };
   }
+  if (event.type === 'UNDO_TASK') return { ...NOTHING, flaw: flawOfUndo(view, event.task) };
   return dispatchFacts(view);
 }

@@ -30,6 +30,11 @@ export const boardMachine = boardSetup.createMachine({
           { guard: withEvent('callerIsInCharge'), actions: withEvent('refuse', 'flaw') },
           { actions: withEvent('refuse', 'caller') },
         ],
+        UNDO_TASK: [
+          { guard: not('isTheUser'), actions: withEvent('refuse', 'undo') },
+          { guard: not('graphIsSound'), actions: withEvent('refuse', 'flaw') },
+          { actions: [withEvent('undo'), withEvent('confirm')] },
+        ],
         SETTLED: [
           { guard: 'aTaskFitsAnIdleTeammate', actions: 'offer' },
           { guard: 'someoneIsLooking', actions: 'sayThereIsNoWork' },

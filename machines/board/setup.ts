@@ -16,7 +16,7 @@ import type { Chosen } from '../shared/with-event.ts';
 import type { BoardEvent } from './types.ts';
 import { BOARD_REFUSALS, mayNowChange } from './wording.ts';
 
-type Change = Extract<BoardEvent, Signal<'CREATE_TASKS' | 'UPDATE_TASK'>>;
+type Change = Extract<BoardEvent, Signal<'CREATE_TASKS' | 'UPDATE_TASK' | 'UNDO_TASK'>>;
 
 const TASK_SIGNALS = { cancel: 'CANCEL_TASK', retry: 'RETRY', release: 'RELEASE' } as const;
 
@@ -29,6 +29,7 @@ export const boardSetup = setup({
   guards: {
     callerIsInCharge: (_, { caller }: Signal<'CREATE_TASKS' | 'UPDATE_TASK'>) =>
       [LEAD, USER].includes(caller.agent),
+    isTheUser: (_, { caller }: Signal<'UNDO_TASK'>) => caller.agent === USER,
     graphIsSound: ({ event }) => event.facts.flaw === null,
     fitsTheTaskCap: ({ event }, { tasks }: Signal<'CREATE_TASKS'>) =>
       tasks.length <= event.facts.room,
@@ -83,7 +84,8 @@ export const boardSetup = setup({
         ];
       },
     ),
-    confirm: outbox((_, { task, caller }: Signal<'UPDATE_TASK'>) =>
+    undo: outbox((_, { task }: Signal<'UNDO_TASK'>) => send(at.task(task), { type: 'UNDO' })),
+    confirm: outbox((_, { task, caller }: Signal<'UPDATE_TASK' | 'UNDO_TASK'>) =>
       answer(caller, { task, accepted: true }),
     ),
     passToTask: outbox((_, { task, changes, action, caller }: Signal<'UPDATE_TASK'>) =>

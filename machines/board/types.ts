@@ -14,4 +14,7 @@ export interface BoardFacts {
   looking: readonly Address[];
 }
 
-export type BoardEvent = Delivered<'CREATE_TASKS' | 'UPDATE_TASK' | 'SETTLED', BoardFacts>;
+export type BoardEvent = Delivered<
+  'CREATE_TASKS' | 'UPDATE_TASK' | 'UNDO_TASK' | 'SETTLED',
+  BoardFacts
+>;

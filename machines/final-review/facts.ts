@@ -1,8 +1,10 @@
-import { settingsOf } from '../shared/select.ts';
+import { settingsOf, the } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
 import type { FinalReviewFacts } from './types.ts';
 
 export function finalReviewFacts(view: View): FinalReviewFacts {
   const { leadModel, lead } = settingsOf(view);
-  return { model: leadModel, hasModelLead: lead === 'model' };
+  const { earlierReviews } = the(view, 'run').context;
+
+  return { model: leadModel, hasModelLead: lead === 'model', earlierReviews };
 }

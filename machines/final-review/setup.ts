@@ -38,7 +38,7 @@ export const finalReviewSetup = setup({
       caller.agent === agentOf(context),
     hasObjections: (_, { review }: Signal<'SUBMIT_REVIEW'>) => objectionsOf(review).length > 0,
     leadHasARoundLeft: ({ context, event }) =>
-      event.facts.hasModelLead && context.round <= ROUNDS_FOR_THE_LEAD,
+      event.facts.hasModelLead && context.round - event.facts.earlierReviews <= ROUNDS_FOR_THE_LEAD,
     wasReminded: ({ context }) => context.wasReminded,
   },
 

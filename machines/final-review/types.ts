@@ -12,6 +12,8 @@ export interface FinalReviewContext extends FinalReviewInput {
 export interface FinalReviewFacts {
   model: string;
   hasModelLead: boolean;
+  /** A run that is continued gives the Lead its rounds anew. */
+  earlierReviews: number;
 }
 
 export type FinalReviewEvent = Delivered<

@@ -60,6 +60,7 @@ export const leadMachine = leadSetup.createMachine({
       on: {
         MAIL: { actions: withEvent('keepAsDeadLetter') },
         DISMISS: { description: 'Already stopped.' },
+        REOPEN: 'IDLE',
       },
     },
   },

@@ -24,7 +24,13 @@ export const leadSetup = setup({
     isAModel: ({ event }) => event.facts.isModel,
     hasAGoal: ({ event }) => event.facts.opening !== null,
     isOnlyANotice: (_, { draft }: Signal<'MAIL'>) =>
-      ['idle_notification', 'base_checked', 'new_rules', 'permission_request'].includes(draft.type),
+      [
+        'idle_notification',
+        'base_checked',
+        'new_rules',
+        'run_changed',
+        'permission_request',
+      ].includes(draft.type),
     needsTheLead: (_, { draft: { type, priority } }: Signal<'MAIL'>) => {
       if (priority) return priority === 'urgent';
       return ['message', 'broadcast', 'plan_approval_request', 'error'].includes(type);

@@ -33,6 +33,7 @@ export type LeadEvent = Delivered<
   | 'TURN_ENDED'
   | 'TURN_FAILED'
   | 'TURN_STOPPED'
+  | 'REOPEN'
   | 'DISMISS',
   LeadFacts
 >;

@@ -1,4 +1,4 @@
-import { at } from '../shared/addresses.ts';
+import { at, listed } from '../shared/addresses.ts';
 import {
   type Actor,
   all,
@@ -10,7 +10,7 @@ import {
   tagged,
   the,
 } from '../shared/select.ts';
-import type { View } from '../shared/view.ts';
+import { isIn, type View } from '../shared/view.ts';
 import { standingAt } from './select.ts';
 import type { MergeQueueContext, MergeQueueFacts } from './types.ts';
 
@@ -22,8 +22,29 @@ function nextBatch(view: View, { batchLimit, suspects }: MergeQueueContext) {
       return task?.commit ? { task: task.id, commit: task.commit } : [];
     });
 
-  const firstSuspect = line.findIndex(({ task }) => suspects.includes(task));
-  return firstSuspect < 0 ? line : line.slice(0, Math.max(1, firstSuspect));
+  // A catch-up task is held to another base, so it too goes alone.
+  const firstAlone = line.findIndex(
+    ({ task }) => suspects.includes(task) || noteOf(view, 'incoming', task),
+  );
+  return firstAlone < 0 ? line : line.slice(0, Math.max(1, firstAlone));
+}
+
+function catchUpTasks(view: View): MergeQueueFacts['catchUpTasks'] {
+  const open = [];
+  let number = 1;
+
+  for (; ; number++) {
+    const id = `catch-up-${number}`;
+    const task = find(view, at.task(id));
+    if (!task) break;
+
+    const incoming = noteOf(view, 'incoming', id);
+    if (incoming && !incoming.superseded && !isIn(task, 'completed'))
+      open.push({ id, incoming, isInHand: isIn(task, 'in_progress', 'integrating', 'releasing') });
+  }
+
+  const hasRoom = view.under(listed.chart('task')).length < settingsOf(view).maxTasks;
+  return { open, nextId: hasRoom ? `catch-up-${number}` : null };
 }
 
 function hasChecks(view: View): boolean {
@@ -40,9 +61,11 @@ export function mergeQueueFacts(
   const { check, graceMs, lead } = settingsOf(view);
   const isDeserted = tagged(view, 'moving').length + tagged(view, 'present').length === 0;
   const judged = event.type === 'SETTLED' ? [] : batch;
+  const waiting = batch.length > 0 ? [] : nextBatch(view, context);
+  const isAboutACatchUp = context.request?.kind === 'catch-up' || event.type === 'CATCH_UP';
 
   return {
-    runIsActive: runIs(view, 'running', 'verifying', 'closing'),
+    runIsActive: runIs(view, 'running', 'verifying', 'closing', 'reopening'),
     verdictIsDue: runIs(view, 'verifying') || (isDeserted && runIs(view, 'closing')),
     check,
     hasChecks: event.type === 'HURRY' && hasChecks(view),
@@ -52,7 +75,7 @@ export function mergeQueueFacts(
     tip: standingAt(view, 'tip'),
     base: standingAt(view, 'base'),
     firstLook: context.doubted === null ? undefined : standingAt(view, 'doubted'),
-    waiting: batch.length > 0 ? [] : nextBatch(view, context),
+    waiting,
     moreAreComing: tagged(view, 'submitting').length > 0,
     modelChecks: judged.flatMap(({ task }) => {
       const { check, byUser } = noteOf(view, 'task', task) ?? {};
@@ -61,5 +84,9 @@ export function mergeQueueFacts(
     batchIsCurrent:
       event.type !== 'SETTLED' &&
       batch.every(({ task }) => hasTag(find(view, at.task(task)), 'submitted')),
+    runIsClosing: the(view, 'run').context.ending !== null,
+    toUndo: find<'task'>(view, listed.tasksIn('undoing'))?.context.id ?? null,
+    waitingIncoming: (waiting[0] && noteOf(view, 'incoming', waiting[0].task)) ?? null,
+    catchUpTasks: isAboutACatchUp ? catchUpTasks(view) : undefined,
   };
 }

@@ -33,6 +33,9 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
     caveat: null,
     doubted: null,
     stop: null,
+    catchUp: null,
+    request: null,
+    incoming: null,
   }),
   initial: 'idle',
 
@@ -42,6 +45,17 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
       guard: 'tipIsRed',
       actions: 'forgetTipCheck',
     },
+    REOPEN: {
+      description: 'The tip gets its final verdict anew, by the commands that are now in force.',
+      actions: ['reopen', 'cancelGrace', withEvent('forgetBaseCheck')],
+    },
+    CATCH_UP: [
+      {
+        guard: and(['isTheUser', not('runIsClosing')]),
+        actions: [withEvent('noteCatchUp'), withEvent('acknowledge')],
+      },
+      { actions: withEvent('refuseCatchUp') },
+    ],
     HURRY: {
       description: "The user's stop gives checks the grace.",
       guard: 'checksMayDelayTheStop',
@@ -49,7 +63,7 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
     },
     OUT_OF_TIME: {
       target: '.idle',
-      actions: [{ type: 'markStop', params: 'overdue' }, 'abandon', 'dropBatch'],
+      actions: [{ type: 'markStop', params: 'overdue' }, 'abandon', 'dropBatch', 'dropCatchUp'],
     },
   },
 
@@ -60,6 +74,7 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
       on: {
         SETTLED: [
           { guard: and(['stopIsOverdue', 'hasSubmissions']), actions: 'returnUnchecked' },
+          { guard: and(['stopIsOverdue', 'undoWaits']), actions: 'refuseUndo' },
           {
             guard: and([
               'runIsActive',
@@ -68,6 +83,11 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
             ]),
             target: 'checking_tip',
           },
+          {
+            guard: and(['runIsActive', 'catchUpWaits']),
+            target: 'catching_up',
+          },
+          { guard: and(['runIsActive', 'undoWaits']), target: 'undoing' },
           {
             guard: and(['runIsActive', 'hasSubmissions', not('moreAreComing')]),
             target: 'merging',
@@ -122,6 +142,41 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
             actions: [withEvent('returnConflicts'), withEvent('noteCandidate')],
           },
           { target: 'idle', actions: [withEvent('returnConflicts'), 'dropBatch'] },
+        ],
+      },
+    },
+
+    catching_up: {
+      description: "Merges the user's branch into a candidate. A conflict becomes a task.",
+      entry: ['compare', 'takeCatchUp'],
+      on: {
+        COMPARED: [
+          {
+            guard: and(['hasACandidate', not('catchUpIsInHand')]),
+            target: 'checking',
+            actions: withEvent('takeCandidate'),
+          },
+          {
+            guard: and(['hasAConflict', not('catchUpIsInHand')]),
+            target: 'idle',
+            actions: [withEvent('makeCatchUpTask'), 'dropBatch'],
+          },
+          { target: 'idle', actions: [withEvent('reportNoCatchUp'), 'dropBatch'] },
+        ],
+      },
+    },
+
+    undoing: {
+      description: "Reverts a task's commit in a candidate. A conflict leaves the task as it is.",
+      entry: ['takeUndo', 'revert'],
+      on: {
+        REVERTED: [
+          {
+            guard: withEvent('hasACandidate'),
+            target: 'checking',
+            actions: [withEvent('takeCandidate'), withEvent('grantRevertedFiles')],
+          },
+          { target: 'idle', actions: ['refuseUndo', 'dropBatch'] },
         ],
       },
     },
@@ -204,6 +259,12 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
             target: 'landing',
             actions: ['announceFlake', ...accept],
           },
+          {
+            guard: 'isCatchingUp',
+            target: 'idle',
+            actions: [announce, withEvent('makeCatchUpTask'), 'dropBatch'],
+          },
+          { guard: 'isUndoing', target: 'idle', actions: [announce, 'refuseUndo', 'dropBatch'] },
           { guard: withEvent('timedOut'), target: 'idle', actions: ['suspectBatch', ...sendBack] },
           { target: 'idle', actions: sendBack },
         ],
@@ -216,9 +277,15 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
       on: {
         REF_MOVED: {
           target: 'idle',
-          actions: ['completeTasks', 'advanceTip', 'restoreBatchLimit', 'dropBatch'],
+          actions: [
+            'completeRequest',
+            'completeTasks',
+            'advanceTip',
+            'restoreBatchLimit',
+            'dropBatch',
+          ],
         },
-        OUT_OF_TIME: { actions: { type: 'markStop', params: 'overdue' } },
+        OUT_OF_TIME: { actions: [{ type: 'markStop', params: 'overdue' }, 'dropCatchUp'] },
       },
     },
   },

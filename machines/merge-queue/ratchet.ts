@@ -53,6 +53,15 @@ export function stopsTests(report: Standing, before: Standing | undefined): bool
   return passesFewer(report, before) && (namesItsFailures(before) || passesOf(report) === 0);
 }
 
+/** What a merge of two commits may fail in: all that either of them is known to fail in. */
+export function together(tip: Standing | undefined, base: Standing | undefined) {
+  const isUnreadable = tip?.passed === false && !namesItsFailures(tip);
+  if (!base || !namesItsFailures(base) || isUnreadable) return tip;
+
+  const failures = [...failuresOf(tip), ...newFailures(base, tip)];
+  return { ...base, tests: { failures, passed: Math.min(passesOf(tip), passesOf(base)) } };
+}
+
 export function isInherited(report: Standing, base: Standing | undefined): boolean {
   return namesItsFailures(report) && namesItsFailures(base) && !addsFailures(report, base);
 }

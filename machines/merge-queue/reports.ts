@@ -14,8 +14,8 @@ type Checked = Signal<'CHECKED'>;
 
 const NAMES_IN_AN_EVENT = 200;
 
-export function commitUnderCheck({ batch, candidate, tip }: MergeQueueContext): string {
-  return batch.length > 0 ? candidate : tip;
+export function commitUnderCheck({ candidate, tip }: MergeQueueContext): string {
+  return candidate || tip;
 }
 
 export function announce(
@@ -54,7 +54,7 @@ export function tipCheckOf(
   return {
     command: run.command,
     passed: run.passed && isHonest,
-    isInherited: isHonest && isInherited(run, base),
+    isInherited: isHonest && isInherited(run, checked.base ?? base),
     isFinal: hasBaseTests && run.fromScratch === true,
   };
 }
@@ -63,11 +63,12 @@ export function keepStanding(checked: Checked, isTheBase: boolean): Directive[] 
   const { run, restored } = checked;
   if (!run) return [];
 
+  const base = checked.base ?? (isTheBase ? run : undefined);
   const trouble =
     restored && weakensTests(checked) ? failsTheBaseTests(restored) : !run.passed && failing(run);
   return [
     keep('standing', standingOf(run), 'tip'),
-    ...(isTheBase ? [keep('standing', standingOf(run), 'base')] : []),
+    ...(base ? [keep('standing', standingOf(base), 'base')] : []),
     ...(trouble === false ? [] : [keep('redTip', trouble)]),
   ];
 }

@@ -1,3 +1,4 @@
+import { listed } from '../shared/addresses.ts';
 import { noteOf, settingsOf, the } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
 import type { Standing } from '../shared/work.ts';
@@ -38,4 +39,10 @@ export function testChangersOf(view: View): Map<string, string[]> {
 
 export function testsChangedOf(view: View): string[] {
   return [...testChangersOf(view).keys()].sort();
+}
+
+/** Whether a catch-up or an undo waits, or is under way. */
+export function hasUsersRequest(view: View): boolean {
+  const { catchUp, request } = the(view, 'merge-queue').context;
+  return Boolean(catchUp || request) || view.under(listed.tasksIn('undoing')).length > 0;
 }

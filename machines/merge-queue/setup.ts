@@ -1,18 +1,22 @@
-import { assign, raise, setup } from 'xstate';
-import { at, LEAD, RUNTIME } from '../shared/addresses.ts';
+import { assign, cancel, raise, setup } from 'xstate';
+import { at, LEAD, RUNTIME, USER } from '../shared/addresses.ts';
+import { noteKey } from '../shared/notes.ts';
 import {
+  answer,
   type Directive,
   keep,
   mail,
   outbox,
   publish,
+  refuse,
   send,
   start,
   startOnce,
 } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
-import { addsFailures, newFailures } from './ratchet.ts';
+import { addsFailures, newFailures, together } from './ratchet.ts';
 import { announce, commitUnderCheck, keepStanding, reject, tipCheckOf } from './reports.ts';
+import * as requests from './requests.ts';
 import type { MergeQueueContext, MergeQueueEvent } from './types.ts';
 import {
   caveatOf,
@@ -33,6 +37,11 @@ function modelChecksOf({ context, event }: { context: MergeQueueContext; event: 
   return event.facts.modelChecks
     .filter((check) => context.batch.some(({ task }) => task === check.task))
     .map(({ command }) => command);
+}
+
+/** What a candidate is held to. Failures that the user's own commits bring are nobody's fault. */
+function standardFor({ event }: { event: MergeQueueEvent }, { base }: Checked) {
+  return together(event.facts.tip, base);
 }
 
 function isSuspect({ batch, suspects }: MergeQueueContext): boolean {
@@ -61,10 +70,12 @@ export const mergeQueueSetup = setup({
     rulesAllowTheChecks: (_, { forbidden }: Signal<'CHECKS_JUDGED'>) => forbidden === null,
     attemptsAreCurrent: ({ event }) => event.facts.batchIsCurrent,
     taskChecksPassed: (_, { failure }: Signal<'CHECKED'>) => failure === null,
-    tipStaysGreen: ({ event: { facts } }, checked: Checked) =>
-      facts.tip?.passed === false || !makesTheTipWorse(checked, facts.tip),
-    redTipGetsNoWorse: ({ event: { facts } }, checked: Checked) =>
-      facts.tip?.passed !== false || !makesTheTipWorse(checked, facts.tip),
+    tipStaysGreen: (args, checked: Checked) =>
+      args.event.facts.tip?.passed === false ||
+      !makesTheTipWorse(checked, standardFor(args, checked)),
+    redTipGetsNoWorse: (args, checked: Checked) =>
+      args.event.facts.tip?.passed !== false ||
+      !makesTheTipWorse(checked, standardFor(args, checked)),
     baseTestsStillPass: (_, checked: Checked) => !weakensTests(checked),
     failsAnew: ({ event }, { run }: Checked) => run !== null && addsFailures(run, event.facts.tip),
     hasSeveralSuspects: ({ context }) => context.batch.length > 1,
@@ -73,6 +84,17 @@ export const mergeQueueSetup = setup({
     timedOutBefore: ({ context }) => isSuspect(context),
     checksMayDelayTheStop: ({ context, event }) => context.stop === null && event.facts.hasChecks,
     stopIsOverdue: ({ context }) => context.stop === 'overdue',
+
+    isTheUser: (_, { caller }: Signal<'CATCH_UP'>) => caller.agent === USER,
+    runIsClosing: ({ event }) => event.facts.runIsClosing,
+    catchUpWaits: ({ context }) => Boolean(context.catchUp),
+    undoWaits: ({ event }) => event.facts.toUndo !== null,
+    isCatchingUp: ({ context }) => context.request?.kind === 'catch-up',
+    isUndoing: ({ context }) => context.request?.kind === 'undo',
+    catchUpIsInHand: ({ event }) =>
+      event.facts.catchUpTasks?.open.some(({ isInHand }) => isInHand) ?? false,
+    hasACandidate: (_, { result }: Signal<'COMPARED' | 'REVERTED'>) => 'candidate' in result,
+    hasAConflict: (_, { result }: Signal<'COMPARED'>) => result.kind === 'conflict',
   },
 
   delays: { grace: ({ event }) => event.facts.graceMs },
@@ -138,7 +160,10 @@ export const mergeQueueSetup = setup({
           }),
     ),
 
-    takeBatch: assign({ batch: ({ event }) => event.facts.waiting }),
+    takeBatch: assign(({ event: { facts } }) => ({
+      batch: facts.waiting,
+      incoming: facts.waitingIncoming,
+    })),
     merge: outbox(({ context: { tip, batch } }) =>
       start({ kind: 'merge.build', tip, submissions: batch }),
     ),
@@ -180,12 +205,13 @@ export const mergeQueueSetup = setup({
         ...new Set([...suspects, ...batch.map(({ task }) => task)]),
       ],
     }),
-    returnToAuthor: outbox(({ context, event }, checked: Checked) =>
-      reject(context.batch, rejectionOf(checked, event.facts.tip)),
+    returnToAuthor: outbox((args, checked: Checked) =>
+      reject(args.context.batch, rejectionOf(checked, standardFor(args, checked))),
     ),
 
     keepCandidateStanding: outbox(({ context }, checked: Checked) => [
-      ...keepStanding(checked, false),
+      // A catch-up that passes leaves nothing to inherit.
+      ...keepStanding(checked, Boolean(context.incoming)),
       ...(checked.testChanges
         ? [keep('testChanges', checked.testChanges, String(context.testChanges))]
         : []),
@@ -195,7 +221,7 @@ export const mergeQueueSetup = setup({
       return {
         testChanges,
         candidateCheck: tipCheckOf(checked, facts, testChanges === 0),
-        caveat: caveatOf(checked, facts.tip),
+        caveat: caveatOf(checked, together(facts.tip, checked.base)),
       };
     }),
     land: outbox(({ context: { tip, candidate, batch } }) => [
@@ -208,6 +234,7 @@ export const mergeQueueSetup = setup({
     advanceTip: assign(({ context }) => ({
       tip: context.candidate,
       tipCheck: context.candidateCheck,
+      testsAt: context.incoming?.testsAt ?? context.testsAt,
       suspects: context.suspects.filter((id) => !context.batch.some(({ task }) => task === id)),
     })),
     dropBatch: assign({
@@ -216,7 +243,50 @@ export const mergeQueueSetup = setup({
       candidateCheck: null,
       caveat: null,
       doubted: null,
+      request: null,
+      incoming: null,
     }),
+
+    noteCatchUp: assign({ catchUp: (_, { from }: Signal<'CATCH_UP'>) => ({ from }) }),
+    acknowledge: outbox((_, { caller }: Signal<'CATCH_UP'>) => answer(caller, { accepted: true })),
+    refuseCatchUp: outbox(({ event }, { caller }: Signal<'CATCH_UP'>) =>
+      refuse(caller, requests.whyNoCatchUp(event.facts)),
+    ),
+    compare: outbox(({ context: { tip, catchUp } }) =>
+      start({ kind: 'merge.catchUp', tip, from: catchUp?.from ?? null }),
+    ),
+    takeCatchUp: assign({ catchUp: null, request: { kind: 'catch-up' } }),
+    takeUndo: assign({
+      request: ({ event }) => ({ kind: 'undo', task: event.facts.toUndo ?? '' }),
+    }),
+    revert: outbox(({ context: { tip }, event }) =>
+      start({ kind: 'merge.revert', tip, task: event.facts.toUndo ?? '' }),
+    ),
+    takeCandidate: assign((_, { result }: Signal<'COMPARED' | 'REVERTED'>) => ({
+      candidate: 'candidate' in result ? result.candidate : '',
+      incoming: 'incoming' in result ? result.incoming : null,
+    })),
+    grantRevertedFiles: outbox(({ context }, reverted: Signal<'REVERTED'>) =>
+      requests.grantRevertedFiles(context, reverted),
+    ),
+    reportNoCatchUp: outbox(({ event }, compared: Signal<'COMPARED'>) =>
+      requests.reportNoCatchUp(event.facts, compared),
+    ),
+    makeCatchUpTask: outbox(({ context, event }, cause: Signal<'COMPARED' | 'CHECKED'>) =>
+      requests.makeCatchUpTask(context, event.facts, cause),
+    ),
+    refuseUndo: outbox(({ context, event }) => requests.refuseUndo(context, event)),
+    completeRequest: outbox(({ context, event }) => requests.complete(context, event.facts)),
+    dropCatchUp: assign({ catchUp: null }),
+
+    reopen: assign(({ context: { tipCheck } }) => ({
+      stop: null,
+      tipCheck: tipCheck && { ...tipCheck, isFinal: false },
+    })),
+    cancelGrace: cancel('grace'),
+    forgetBaseCheck: outbox((_, { hasNewMeans }: Signal<'REOPEN'>) =>
+      hasNewMeans ? { type: 'keep', key: noteKey('standing', 'base'), value: null } : [],
+    ),
 
     markStop: assign((_, stop: 'due' | 'overdue') => ({ stop })),
     startGrace: raise({ type: 'OUT_OF_TIME' } as MergeQueueEvent, { delay: 'grace', id: 'grace' }),

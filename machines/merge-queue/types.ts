@@ -1,5 +1,5 @@
 import type { Delivered } from '../shared/signals.ts';
-import type { Caveat, Standing } from '../shared/work.ts';
+import type { Caveat, Incoming, Standing } from '../shared/work.ts';
 
 export interface TipCheck {
   command: string;
@@ -32,6 +32,13 @@ export interface MergeQueueContext {
   doubted: string | null;
   /** A stop gives checks the grace, and no more. */
   stop: 'due' | 'overdue' | null;
+
+  /** A catch-up that waits its turn. */
+  catchUp: { from: string | null } | null;
+  /** What the candidate is for, if the user asked for it and it is no batch. */
+  request: { kind: 'catch-up' } | { kind: 'undo'; task: string } | null;
+  /** The user's commits that the candidate takes in. */
+  incoming: Incoming | null;
 }
 
 export interface MergeQueueFacts {
@@ -55,11 +62,26 @@ export interface MergeQueueFacts {
   modelChecks: { task: string; command: string }[];
   /** Nothing in the batch was cancelled meanwhile. */
   batchIsCurrent: boolean;
+
+  runIsClosing: boolean;
+  /** The task that is next to be undone. */
+  toUndo: string | null;
+  /** What the next batch would take in, if it is a catch-up task. */
+  waitingIncoming: Incoming | null;
+  /** Selected only for a catch-up. `nextId` is null if the board is full. */
+  catchUpTasks?: {
+    open: { id: string; incoming: Incoming; isInHand: boolean }[];
+    nextId: string | null;
+  };
 }
 
 export type MergeQueueEvent = Delivered<
   | 'SETTLED'
   | 'RECONSIDER'
+  | 'REOPEN'
+  | 'CATCH_UP'
+  | 'COMPARED'
+  | 'REVERTED'
   | 'MERGED'
   | 'CHECKS_JUDGED'
   | 'CHECKED'

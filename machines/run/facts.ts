@@ -1,4 +1,4 @@
-import { testsChangedOf } from '../merge-queue/select.ts';
+import { hasUsersRequest, testsChangedOf } from '../merge-queue/select.ts';
 import { LEAD, listed } from '../shared/addresses.ts';
 import { costSoFar } from '../shared/ledger.ts';
 import {
@@ -35,9 +35,10 @@ function hasFinalVerdict(view: View): boolean {
 
 function reviewRoundOf(view: View): number | null {
   const { tip } = the(view, 'merge-queue').context;
-  const { round = 0, commit = the(view, 'run').context.base } = noteOf(view, 'review') ?? {};
+  const { round = 0, commit } = noteOf(view, 'review') ?? {};
+  const isNew = tip !== commit && tip !== the(view, 'run').context.base;
 
-  return noteOf(view, 'settings')?.review && tip !== commit ? round + 1 : null;
+  return noteOf(view, 'settings')?.review && isNew ? round + 1 : null;
 }
 
 function looseEnds(view: View): RunFacts['loose'] {
@@ -95,7 +96,17 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     askingForHosts: asking.filter((address) => view.under(listed.hostRequests).includes(address)),
     hostRequestId:
       event.type === 'HOST_REFUSED' && isUndecided(view, event.host) ? nextRequestId(view) : null,
-    checkHasNewMeans: event.type === 'RESUME' && meansOf(event.settings) !== meansOf(settings),
+    checkHasNewMeans:
+      (event.type === 'RESUME' || event.type === 'CONTINUE') &&
+      meansOf(event.settings) !== meansOf(settings),
+    branchIsChanging: hasUsersRequest(view),
+    earlier:
+      event.type === 'CONTINUE'
+        ? {
+            teammates: all(view, 'teammate').map(({ context }) => context.name),
+            reviews: noteOf(view, 'review')?.round ?? 0,
+          }
+        : undefined,
     listeners: tagged(view, 'listening'),
     present: tagged(view, 'present'),
     hasFinalVerdict: hasFinalVerdict(view),

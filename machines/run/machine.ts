@@ -10,6 +10,9 @@ export const runMachine = runSetup.createMachine({
     chatter: 0,
     chancesGiven: 0,
     ending: null,
+    isReopening: false,
+    lastEnding: null,
+    earlierReviews: 0,
     pause: null,
     givesGrace: true,
     outcome: null,
@@ -27,7 +30,17 @@ export const runMachine = runSetup.createMachine({
     ALLOW: { actions: [withEvent('addRule'), withEvent('tellAskers')] },
     REQUIRE_REVIEW: { guard: withEvent('isTheUser'), actions: withEvent('turnOnReview') },
     CHATTER: { actions: 'countChatter' },
-    PROGRESS: { guard: 'hasChatter', actions: 'resetChatter' },
+    PROGRESS: [
+      { guard: 'hasNothingNewToDo', actions: 'forgetLastEnding' },
+      { guard: 'hasChatter', actions: 'resetChatter' },
+    ],
+    NEW_BASE: { actions: withEvent('takeNewBase') },
+    CONTINUE: {
+      description: 'A run that has not ended also catches up before its next model call.',
+      guard: and(['isPrepared', not('wasClosing')]),
+      target: '.reopening',
+      actions: withEvent('takeNewSettings'),
+    },
     PAUSE: [
       {
         description: 'The time is up, or the user wants out.',
@@ -123,6 +136,7 @@ export const runMachine = runSetup.createMachine({
         PAUSE: { description: 'The first reason stands.' },
         RESUME: [
           { guard: 'wasClosing', target: 'closing', actions: withEvent('takeNewSettings') },
+          { guard: 'wasReopening', target: 'reopening', actions: withEvent('takeNewSettings') },
           { guard: 'isPrepared', target: 'running', actions: withEvent('takeNewSettings') },
           { target: 'preparing', actions: withEvent('takeNewSettings') },
         ],
@@ -201,9 +215,41 @@ export const runMachine = runSetup.createMachine({
     },
 
     finished: {
-      description: 'The outcome is fixed.',
-      type: 'final',
+      description: 'The outcome stands until the user continues the run.',
       entry: 'announceOutcome',
+      on: {
+        CONTINUE: {
+          target: 'reopening',
+          actions: ['reopen', withEvent('takeNewSettings'), withEvent('recall')],
+        },
+        '*': { description: 'Nothing else reaches it.' },
+      },
+    },
+
+    reopening: {
+      description:
+        'The branch catches up before any model is called. With nothing new to do, none is.',
+      entry: { type: 'markReopening', params: true },
+      on: {
+        SETTLED: [
+          { guard: 'needsAnAbsentPerson', target: 'paused', actions: 'pauseForDecision' },
+          {
+            guard: and([
+              not('branchIsChanging'),
+              'hasNothingNewToDo',
+              'endsByItself',
+              not('reviewIsDue'),
+            ]),
+            target: 'closing',
+            actions: { type: 'end', params: 'over' },
+          },
+          {
+            guard: not('branchIsChanging'),
+            target: 'running',
+            actions: { type: 'markReopening', params: false },
+          },
+        ],
+      },
     },
   },
 });

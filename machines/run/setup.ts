@@ -16,7 +16,7 @@ import {
 import { withProposed } from '../shared/settings.ts';
 import type { Signal } from '../shared/signals.ts';
 import type { RunContext, RunEvent, RunInput } from './types.ts';
-import { hostQuestion, needsDecision, STALLED, unfinishedReport } from './wording.ts';
+import { hostQuestion, needsDecision, reopened, STALLED, unfinishedReport } from './wording.ts';
 
 const SECOND_CHANCES = 2;
 const CHATTER_LIMIT = 50;
@@ -35,6 +35,9 @@ export const runSetup = setup({
       reason === 'timeout' || reason === 'interrupted',
     isPrepared: ({ context }) => context.prepared,
     wasClosing: ({ context }) => context.ending !== null,
+    wasReopening: ({ context }) => context.isReopening,
+    hasNothingNewToDo: ({ context }) => Boolean(context.lastEnding),
+    branchIsChanging: ({ event }) => event.facts.branchIsChanging,
     hostIsUndecided: ({ event }) => event.facts.hostRequestId !== null,
     hasChatter: ({ context }) => context.chatter > 0,
     talksInCircles: ({ context }) => context.chatter >= CHATTER_LIMIT,
@@ -95,7 +98,10 @@ export const runSetup = setup({
     ),
     clearPause: assign({ pause: null, givesGrace: true }),
     takeNewSettings: outbox(
-      ({ context: { id, branch }, event }, { settings, elapsedMs }: Signal<'RESUME'>) => {
+      (
+        { context: { id, branch }, event },
+        { settings, elapsedMs }: Signal<'RESUME' | 'CONTINUE'>,
+      ) => {
         const remainingMs = settings.timeoutMs === null ? null : settings.timeoutMs - elapsedMs;
         return [
           keep('settings', settings),
@@ -106,6 +112,30 @@ export const runSetup = setup({
         ];
       },
     ),
+
+    reopen: assign(({ context, event }) => ({
+      lastEnding: context.ending,
+      ending: null,
+      outcome: null,
+      chatter: 0,
+      chancesGiven: 0,
+      earlierReviews: event.facts.earlier?.reviews ?? 0,
+    })),
+    recall: outbox(({ event: { facts } }, { settings }: Signal<'CONTINUE'>) => {
+      const signal = { type: 'REOPEN', hasNewMeans: facts.checkHasNewMeans } as const;
+      const content = reopened(facts.earlier?.teammates ?? [], settings);
+
+      return [
+        send(at.mergeQueue, signal),
+        send(at.lead, signal),
+        ...(facts.hasModelLead
+          ? [mail(LEAD, { type: 'run_changed', from: RUNTIME, content })]
+          : []),
+      ];
+    }),
+    markReopening: assign((_, isReopening: boolean) => ({ isReopening })),
+    forgetLastEnding: assign({ lastEnding: null }),
+    takeNewBase: assign({ base: (_, { base }: Signal<'NEW_BASE'>) => base }),
 
     tellNewRules: outbox(
       ({ event: { facts } }, { version, lead, teammate }: Signal<'UPGRADED'>) => {
@@ -178,7 +208,12 @@ export const runSetup = setup({
       mail(LEAD, { type: 'error', from: RUNTIME, content: unfinishedReport(event.facts) }),
     ),
 
-    end: assign((_, ending: NonNullable<RunContext['ending']>) => ({ ending })),
+    // To catch up does not finish what a stop cut short.
+    end: assign(({ context: { lastEnding } }, ending: NonNullable<RunContext['ending']>) => ({
+      ending: (ending === 'over' && lastEnding) || ending,
+      lastEnding: null,
+      isReopening: false,
+    })),
     acknowledge: outbox((_, { caller, isPatient }: Signal<'STOP_RUN'>) => [
       answer(caller, { stopping: true }),
       ...(isPatient ? [] : [send(at.mergeQueue, { type: 'HURRY' })]),

@@ -17,6 +17,12 @@ export interface RunContext extends RunInput {
   chancesGiven: number;
   /** Why the run is closing, once it is. */
   ending: 'over' | 'stalled' | 'stopped' | null;
+  /** From `continue` until the branch has caught up. */
+  isReopening: boolean;
+  /** How it had ended, for as long as it is reopened with nothing new to do. */
+  lastEnding: RunContext['ending'];
+  /** The rounds of review before it was last continued. */
+  earlierReviews: number;
   pause: { reason: PauseReason; message: string } | null;
   /** Whether calls and commands that are under way at this pause get the grace to end by themselves. */
   givesGrace: boolean;
@@ -33,6 +39,10 @@ export interface RunFacts {
   /** The Lead is idle with no unread mail, and nobody else can move. */
   isStill: boolean;
   isDeserted: boolean;
+  /** A catch-up or an undo waits, or is under way. */
+  branchIsChanging: boolean;
+  /** Selected only at a `continue`. */
+  earlier?: { teammates: string[]; reviews: number };
   /** A request that waits for a person, in a run that does not wait for people. */
   unanswerable: string | null;
   question: Question | undefined;
@@ -67,6 +77,8 @@ export type RunEvent = Delivered<
   | 'SETTLED'
   | 'PAUSE'
   | 'RESUME'
+  | 'CONTINUE'
+  | 'NEW_BASE'
   | 'UPGRADED'
   | 'ADOPT'
   | 'HOST_REFUSED'

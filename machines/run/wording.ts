@@ -1,4 +1,5 @@
 import type { Question } from '../shared/events.ts';
+import type { Settings } from '../shared/settings.ts';
 import { headline, listOf } from '../shared/text.ts';
 import type { RunFacts } from './types.ts';
 
@@ -36,4 +37,22 @@ export function unfinishedReport({ loose, tip, isInherited }: RunFacts): string 
 
 export function hostQuestion(host: string): string {
   return `the set-up with a connection to ${host}, which needs the rule Domain(${host})`;
+}
+
+export function reopened(teammates: string[], { team, budget, check }: Settings): string {
+  const room = Math.max(0, team - teammates.length);
+
+  return [
+    'The run had ended, and the user has reopened it. The board and the branch are as you left them.',
+    teammates.length > 0 &&
+      `All teammates were shut down, and their names are taken: ${listOf(teammates)}. For more work, propose new ones.`,
+    room > 0
+      ? `The user has approved ${room} more in advance.`
+      : 'The user decides on each team proposal.',
+    `The budget for the whole run is $${budget}.`,
+    check && `The check is \`${check}\`.`,
+    'When you are done, sum up the whole run for the user, the earlier work included.',
+  ]
+    .filter(Boolean)
+    .join(' ');
 }

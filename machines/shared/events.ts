@@ -84,6 +84,13 @@ export interface Notices {
   task_failed: { reason: string };
   task_skipped: Record<never, never>;
   task_cancelled: Record<never, never>;
+  /** `commit` reverts it. The task is then cancelled. */
+  task_undone: { commit: string };
+  undo_failed: { message: string };
+  /** The branch has all that the user's has. */
+  caught_up: { commits: number; message: string };
+  /** With a `task`, the merge is now that task's job. */
+  catch_up_failed: { message: string };
   check_finished: {
     commit: string;
     /** The names of the failing tests, where the output gives them. */

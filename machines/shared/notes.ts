@@ -3,7 +3,7 @@ import type { Letter } from './mail.ts';
 import type { ReviewRound } from './review.ts';
 import type { Role } from './roles.ts';
 import type { Settings } from './settings.ts';
-import type { Standing, TestChanges } from './work.ts';
+import type { Incoming, Standing, TestChanges } from './work.ts';
 
 /** What agents must know of rules that are newer than their run's frozen prompts. */
 export interface NewRules {
@@ -38,6 +38,12 @@ export interface Notes {
   brief: string;
   task: { subject: string; description: string; check: string | null; byUser: boolean };
   result: string;
+  /** What its author wrote for git. */
+  commitMessage: string;
+  /** What a catch-up task is to merge. It is `superseded` once a later catch-up has taken over. */
+  incoming: Incoming & { superseded?: true };
+  /** The last catch-up that landed. */
+  caughtUp: Incoming;
   /** What last went wrong with a task. */
   trouble: string;
   plan: string;

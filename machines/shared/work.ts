@@ -135,3 +135,36 @@ export type Rejection =
   | { kind: 'weakened'; command: string; output: string; files: string[] }
   /** The user's stop could wait no longer. */
   | { kind: 'stopped' };
+
+/** Commits of the user's that the run's branch is to take in. */
+export interface Incoming {
+  /** What the user calls them, such as `main`, and how many the branch lacks. */
+  name: string;
+  commits: number;
+  /** The ref that later catch-ups follow, if the user has named another. */
+  follows?: string | null;
+  /** The user's latest commit. */
+  origin: string;
+  /** The run's base from then on: that, with any included edits that are still unsaved. */
+  base: string;
+  /** The commit whose tests are the user's from then on. */
+  testsAt: string;
+  /** The merge's second parent. */
+  parent: string;
+  /** The same files, with a history in which what was squashed counts as merged. */
+  commit: string;
+}
+
+/** What came of merging the user's branch into the tip, detached. */
+export type CatchUp =
+  | { kind: 'merged'; incoming: Incoming; candidate: string }
+  | { kind: 'conflict'; incoming: Incoming; files: string[] }
+  | { kind: 'current'; name: string; advice?: string }
+  | { kind: 'refused'; reason: string };
+
+/** What came of reverting a task's commit on the tip, detached. */
+export type Revert =
+  | { kind: 'reverted'; candidate: string; files: string[] }
+  | { kind: 'conflict'; files: string[] }
+  /** The branch has nothing of that commit left. */
+  | { kind: 'empty' };

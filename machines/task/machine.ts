@@ -269,8 +269,20 @@ export const taskMachine = taskSetup.createMachine({
 
     completed: {
       description: "On the run's branch, and every check that binds it passed on the merged tree.",
-      type: 'final',
       entry: ['announceResult', 'closeGate', 'letOwnerGo', 'forgetWaiter', 'tellDependents'],
+      on: {
+        UNDO: { target: 'undoing', actions: 'markOwnerLeft' },
+        '*': { description: 'Nothing else changes it.' },
+      },
+    },
+
+    undoing: {
+      description: 'The merge queue reverts its commit, if the check allows that.',
+      tags: 'moving',
+      on: {
+        UNDONE: { target: 'cancelled', actions: 'forgetFailures' },
+        UNDO_REFUSED: 'completed',
+      },
     },
 
     failed: {

@@ -25,5 +25,5 @@ export function droppedFailuresOf(view: View): string[] {
   return all(view, 'task', listed.tasksIn('cancelled'))
     .filter(({ context: { fate, retries } }) => fate === 'fail' || retries > 0)
     .map(({ context }) => context.id)
-    .filter((id) => !isMadeGood(view, id, []));
+    .filter((id) => !isMadeGood(view, id, []) && !noteOf(view, 'incoming', id)?.superseded);
 }

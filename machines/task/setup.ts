@@ -151,9 +151,10 @@ export const taskSetup = setup({
     ),
 
     takeSubmission: assign({ waiter: (_, { caller }: Signal<'COMPLETE'>) => caller }),
-    keepResult: outbox(({ context }, { result }: Signal<'COMPLETE'>) =>
+    keepResult: outbox(({ context }, { result, commitMessage }: Signal<'COMPLETE'>) => [
       keep('result', result, context.id),
-    ),
+      ...(commitMessage ? [keep('commitMessage', commitMessage, context.id)] : []),
+    ]),
     commitWork: outbox(({ context }) => [
       start({ kind: 'lease.commit', lease: leaseOf(context) }),
       publish({ type: 'task_submitted', ...about(context) }),
@@ -217,8 +218,11 @@ export const taskSetup = setup({
       publish({ type: 'task_returned', ...about(context), saved: context.savedRef }),
     ),
     clearOwner: assign({ owner: null, commit: null }),
+    forgetFailures: assign({ fate: null, retries: 0 }),
 
     announceResult: outbox(({ context, event }) => {
+      if (event.type === 'UNDO_REFUSED') return [];
+
       const { id, waiter, commit, wakeLead } = context;
       const said = event.type === 'COMPLETE' ? event.result : event.facts.result;
       const caveat = event.type === 'LANDED' ? event.caveat : null;

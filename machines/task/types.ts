@@ -66,6 +66,9 @@ export type TaskEvent = Delivered<
   | 'SYNCED'
   | 'LANDING'
   | 'LANDED'
+  | 'UNDO'
+  | 'UNDONE'
+  | 'UNDO_REFUSED'
   | 'LEASE_CLOSED',
   TaskFacts
 >;

@@ -1,5 +1,6 @@
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import * as standby from '../cluster/standby.ts';
+import * as continued from '../run/continue.ts';
 import type { LocateOptions, ResumeOptions, StartOptions } from '../run/options.ts';
 import * as preview from '../run/preview.ts';
 import * as resume from '../run/resume.ts';
@@ -39,6 +40,17 @@ export function previewRun(
  */
 export function resumeRun(options: ResumeOptions = {}): Promise<Run> {
   return resume.resumeRun(options, PARTS);
+}
+
+/**
+ * Reopens a finished or stopped run, merges in what the user's branch has gained, and hands the
+ * Lead `text`. Caps and `team` count the whole run.
+ *
+ * @example
+ * const run = await continueRun({ text: 'Also sort them by date.', config: { team: 4 } });
+ */
+export function continueRun(options: continued.ContinueOptions = {}): Promise<Run> {
+  return continued.continueRun(options, PARTS);
 }
 
 /**

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { at, listed } from '../../machines/shared/addresses.ts';
 import type { PauseReason } from '../../machines/shared/events.ts';
 import { send } from '../../machines/shared/outbox.ts';
-import { noteOf } from '../../machines/shared/select.ts';
+import { noteOf, the } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { Cause } from '../kernel/record.ts';
@@ -33,6 +33,10 @@ export const commandSchema = z.discriminatedUnion('command', [
     /** Waits for the final verdict, however long the check takes. */
     patient: z.boolean().optional(),
   }),
+  /** Merges in what the user's branch has gained, or else what `from` has. */
+  z.strictObject({ command: z.literal('sync'), from: line.optional() }),
+  /** Reverts a completed task's commit, if the check allows that. */
+  z.strictObject({ command: z.literal('undo'), task: line }),
   /** Turns `--review` on. */
   z.strictObject({ command: z.literal('review') }),
   /** Ends the Lead's turn. */
@@ -59,6 +63,10 @@ export function causeOf(command: Command, mask: (text: string) => string): Cause
       return command.name === undefined
         ? ask(at.run, { type: 'STOP_RUN', isPatient: command.patient })
         : ask(listed.named(command.name), { type: 'REQUEST_SHUTDOWN' });
+    case 'sync':
+      return ask(at.mergeQueue, { type: 'CATCH_UP', from: command.from ?? null });
+    case 'undo':
+      return ask(at.board, { type: 'UNDO_TASK', task: command.task });
     case 'review':
       return ask(at.run, { type: 'REQUIRE_REVIEW' });
     case 'hush':
@@ -77,6 +85,12 @@ export const INTERRUPTION = pauseFor(
 
 export function resumption(settings: Settings, elapsedMs: number): Cause {
   return send(at.run, { type: 'RESUME', settings, elapsedMs });
+}
+
+/** As `resumption`, but it also reopens a finished run, and holds model calls until it has caught up. */
+export function continuation(view: View, settings: Settings, elapsedMs: number): Cause {
+  const type = the(view, 'run').context.prepared ? 'CONTINUE' : 'RESUME';
+  return send(at.run, { type, settings, elapsedMs });
 }
 
 /** Nothing, unless an older release briefed this run's agents. */

@@ -1,4 +1,4 @@
-import { at, chartOf } from '../../machines/shared/addresses.ts';
+import { at, chartOf, LEAD } from '../../machines/shared/addresses.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { TurnContext } from '../../machines/turn/types.ts';
 import type { JournalRecord } from '../kernel/record.ts';
@@ -21,7 +21,11 @@ export class Conversations {
     return conversation;
   }
 
-  apply({ actors = {}, entries = [] }: JournalRecord): void {
+  apply({ actors = {}, entries = [], notes }: JournalRecord): void {
+    // New prompts come only with a new conversation for the Lead, who is then alone.
+    if (notes?.frozen && this.#byTurn.has(at.turn(LEAD)))
+      this.#byTurn.set(at.turn(LEAD), new Transcript(frozenOf(this.#view).profiles.lead));
+
     for (const [address, actor] of Object.entries(actors)) {
       if (chartOf(address) !== 'turn') continue;
 

@@ -16,9 +16,15 @@ import { overlay } from './settings.ts';
 import { restoreWorktrees } from './worktrees.ts';
 
 /** Becomes the owner of a stored run. With no `config`, it is only to act on it. */
-export function takeOver(location: Location, options: ResumeOptions, config?: Config) {
+export function takeOver(
+  location: Location,
+  options: ResumeOptions,
+  config?: Config,
+  { reopens = false } = {},
+) {
   return openSession(location, options, async ({ world, finalRecord }) => {
-    if (config?.review) assertCanReview(world);
+    // A finished run that is reopened gets this release's prompts, the reviewer's among them.
+    if (config?.review && !(reopens && finalRecord)) assertCanReview(world);
 
     const stored = settingsOf(world);
     const { ending = stored.ending, attended = false } = options;
@@ -26,8 +32,9 @@ export function takeOver(location: Location, options: ResumeOptions, config?: Co
 
     // Only a run that will go on needs its servers, and a finished one takes no step at all.
     const frozen = frozenOf(world);
-    const fixed = config && !finalRecord ? frozen : { ...frozen, mcpServers: {} };
-    const protocol = finalRecord
+    const isOver = finalRecord && !reopens;
+    const fixed = config && !isOver ? frozen : { ...frozen, mcpServers: {} };
+    const protocol = isOver
       ? BUILT_IN
       : await protocolToResume(location.repository.root, world, namedProtocol(options));
 

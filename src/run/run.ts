@@ -26,7 +26,7 @@ interface RunEvents {
   close: [];
 }
 
-/** A run that this process owns, as programs see it. `startRun` and `resumeRun` make one. */
+/** A run that this process owns, as programs see it. `startRun`, `resumeRun` and `continueRun` make one. */
 export class Run extends EventEmitter<RunEvents> {
   readonly id: string;
   readonly branch: string;
@@ -92,6 +92,22 @@ export class Run extends EventEmitter<RunEvents> {
   /** Adds tasks and teammates, all or none. The call is their approval. */
   async add(plan: Pick<StartOptions, 'tasks' | 'teammates'>): Promise<void> {
     await this.#session.request(planRequests(this.view, plan, this.#session.mask));
+  }
+
+  /**
+   * Merges in what the user's branch has gained, or else what `from` has. Resolves once that is
+   * asked for. The event `caught_up` or `catch_up_failed` says how it went.
+   */
+  async sync(from?: string): Promise<void> {
+    await this.act({ command: 'sync', from });
+  }
+
+  /**
+   * Reverts a completed task's commit, if the check allows that. Resolves once that is asked for.
+   * The event `task_undone` or `undo_failed` says how it went.
+   */
+  async undo(task: string): Promise<void> {
+    await this.act({ command: 'undo', task });
   }
 
   /** Shuts the team down, saves its work, waits for the final verdict and finishes the run. */

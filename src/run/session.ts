@@ -8,6 +8,7 @@ import { Host } from '../kernel/host.ts';
 import type { Cause, JournalRecord } from '../kernel/record.ts';
 import { compile, type Protocol, type Step, step } from '../kernel/step.ts';
 import type { World } from '../kernel/world.ts';
+import type { Conversation } from '../model/conversation.ts';
 import { checked } from '../project/reading.ts';
 import { writeCheckpoint } from '../store/checkpoint.ts';
 import type { Journal } from '../store/journal.ts';
@@ -113,6 +114,10 @@ export class RunSession extends EventEmitter<SessionEvents> {
 
   readonly mask = (text: string): string => this.dependencies.workspace.mask(text);
 
+  conversationOf(agent: string): Conversation {
+    return this.#options.state.conversations.of(agent);
+  }
+
   status(): Status {
     return statusOf(this.world, this.#options.state.tally);
   }
@@ -136,6 +141,14 @@ export class RunSession extends EventEmitter<SessionEvents> {
       resumption(settings, world.clock),
       ...causes,
     ]);
+  }
+
+  /** Starts with `causes`, which reopen the run. If any is refused, nothing is recorded. */
+  async reopen(causes: Cause[]): Promise<void> {
+    const all = [...this.#protocolChange(), ...causes];
+
+    this.rehearse(all);
+    await this.start(all);
   }
 
   /** Marks a run whose owner died as paused, so that acting on it starts no model call. */
@@ -162,7 +175,7 @@ export class RunSession extends EventEmitter<SessionEvents> {
   async request(causes: Cause[]): Promise<unknown> {
     if (this.hasEnded) {
       throw new UsageError(
-        `The run ${this.location.id} has ended. See it with \`partitur status\`.`,
+        `The run ${this.location.id} has ended. To ask for more, use \`partitur continue "TEXT"\`.`,
         { code: 'RUN_ENDED' },
       );
     }

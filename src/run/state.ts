@@ -14,7 +14,7 @@ export class RunState {
   /** The last record that is in the journal. The world may be ahead of it. */
   seq = 0;
 
-  /** The record that finished the run, if one has. */
+  /** The record that finished the run, unless it was continued since. */
   finalRecord: JournalRecord | undefined;
 
   static async read(batches: AsyncIterable<JournalRecord[]>): Promise<RunState> {
@@ -45,5 +45,7 @@ export class RunState {
     this.tally.apply(record);
     this.conversations.apply(record);
     if (record.notices?.some(({ type }) => type === 'run_finished')) this.finalRecord = record;
+    else if (record.notices?.some(({ type }) => type === 'run_resumed'))
+      this.finalRecord = undefined;
   }
 }

@@ -124,12 +124,19 @@ export const boardTools = [
       'Hand in your task. It runs after the other calls in your response, and is held back if a write, an edit or a command among them fails. The runtime stops your background commands, commits, merges and checks; an error result says what to fix.',
     schema: z.strictObject({
       result: text.describe('What you did or found, for the Lead and for tasks that build on it.'),
+      commit_message: z
+        .string()
+        .max(10_000)
+        .optional()
+        .describe(
+          "For the user's git history, in the repository's style: what changed and why, and nothing about the team.",
+        ),
     }),
     offeredTo: TEAMMATES,
     effect: 'team',
-    route: ({ result }, { agent }) => ({
+    route: ({ result, commit_message }, { agent }) => ({
       to: listed.taskOf(agent),
-      request: { type: 'COMPLETE', result },
+      request: { type: 'COMPLETE', result, commitMessage: commit_message },
     }),
   }),
 

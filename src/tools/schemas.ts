@@ -19,7 +19,7 @@ export const globs = z.array(z.string().min(1).max(4_096)).max(1_000);
 
 export const taskSchema = z.strictObject({
   id: slug.describe('A short slug.'),
-  subject: line.describe('One line. It becomes the commit subject.'),
+  subject: line.describe('One line, fit for a commit subject.'),
   description: text.describe('Stands alone: files, interfaces, and how to tell that it is done.'),
   blocked_by: z.array(slug).max(1_000).optional(),
   role: role.optional().describe('Only a teammate with this role may take it.'),

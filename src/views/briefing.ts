@@ -63,9 +63,11 @@ export function briefingOf(view: View, member: string): string {
   const task = find(view, listed.taskOf(member))?.context.id;
   const gate = task && find(view, at.planGate(task));
   const plan = task && gate && stateOf(gate) === 'approved' && noteOf(view, 'plan', task);
+  const followUps = member === LEAD && noteOf(view, 'followUps');
 
   const state = [
     `The user's goal: ${clip(noteOf(view, 'goal') ?? '', 4_000)}`,
+    ...(followUps ? [`What the user has said since:\n${followUps}`] : []),
     `Team: ${JSON.stringify(rosterOf(view))}`,
     `Board: ${JSON.stringify(boardOf(view))}`,
     `Open requests: ${clip(JSON.stringify(openRequests(view, member)), 40_000)}`,
@@ -73,4 +75,26 @@ export function briefingOf(view: View, member: string): string {
   ];
 
   return [inert(state.join('\n\n')), task && assignmentOf(view, task)].filter(Boolean).join('\n\n');
+}
+
+const RESULT_CHARACTERS = 24_000;
+
+/** Opens a new conversation for the Lead of a finished run. `tail` is how its last one ended. */
+export function recapOf(view: View, tail: string): string {
+  const results = all(view, 'task', listed.tasksIn('completed')).slice(-BOARD_ROWS);
+  const share = Math.floor(RESULT_CHARACTERS / Math.max(1, results.length));
+  const lines = results.map(
+    ({ context: { id } }) => `${id}: ${clip(noteOf(view, 'result', id) ?? '', share)}`,
+  );
+
+  return [
+    opening(noteOf(view, 'goal') ?? ''),
+    'You led this run under an older release of Partitur, so your conversation starts over here.',
+    briefingOf(view, LEAD),
+    lines.length > 0 && `What the tasks reported:\n${inert(lines.join('\n'))}`,
+    `Your last words to the user:\n${inert(clip(noteOf(view, 'summary') ?? 'None.', 8_000))}`,
+    tail && `This is how your conversation ended:\n${inert(tail)}`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }

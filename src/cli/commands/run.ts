@@ -15,11 +15,12 @@ export function addRunCommands(program: Command): void {
   withPageFlags(withJsonFlag(withStartFlags(program.command('run'))))
     .description('run a team to the end, with no prompts')
     .argument('<goal>', 'what the team should do; "-" reads it from standard input')
-    .action(async (argument: string, flags: Flags) => {
-      const { json, ui, inspect, trust, includeUnsaved, ...config } = flags;
+    .option('--from <rev>', 'start from this branch, tag or commit (default: HEAD)')
+    .action(async (argument: string, flags: Flags & { from?: string }) => {
+      const { json, ui, inspect, trust, includeUnsaved, from: base, ...config } = flags;
       const goal = argument === '-' ? await text(process.stdin) : argument;
       await followWithPage({ json, ui, inspect }, (listeners) =>
-        startRun({ goal, config, trust, includeUnsaved, ...listeners }),
+        startRun({ goal, base, config, trust, includeUnsaved, ...listeners }),
       );
     });
 

@@ -7,6 +7,8 @@ export interface Start {
   detection: Detection;
   unsaved: string[];
   folder: string;
+  /** The subjects of the repository's latest commits. */
+  subjects?: string[];
 }
 
 export const TRUST = `# What counts as an instruction

@@ -24,8 +24,11 @@ export interface ChangedTests {
 
 const protections = new WeakMap<Repository, { key: string; protection: Protection }>();
 
-async function protectionOf(repository: Repository, view: View): Promise<Protection> {
-  const { testsAt } = the(view, 'merge-queue').context;
+async function protectionOf(
+  repository: Repository,
+  view: View,
+  testsAt = the(view, 'merge-queue').context.testsAt,
+): Promise<Protection> {
   const { check, protect = [] } = settingsOf(view);
   const key = JSON.stringify([testsAt, check, protect]);
 
@@ -143,6 +146,41 @@ export async function changedByTeam(
   return {
     ...common(protection, commit),
     usesAGrant: false,
+    isDue: originals.length > 0,
+    ungranted: async () => originals,
+  };
+}
+
+/** All that the team has done to the tests, held against those that a catch-up brings. */
+export async function changedByCatchUp(
+  repository: Repository,
+  view: View,
+  commit: string,
+  testsAt: string,
+  tasks: string[],
+): Promise<ChangedTests> {
+  const protection = await protectionOf(repository, view, testsAt);
+  const paths = (await changedFiles(repository, testsAt, commit)).filter(protection.covers);
+  const differing = await protection.changes(testsAt, commit, paths);
+
+  const earlier = testChangersOf(view);
+  const originals: Change[] = [];
+  for (const change of differing) {
+    const changers = [...(earlier.get(change.path) ?? []), ...tasks];
+    if (!(await wasGranted(view, change.path, changers))) originals.push(change);
+  }
+
+  const files = new Set(differing.map(({ path }) => path));
+  const changed = [...files]
+    .filter((file) => tasks.length > 0 || !earlier.has(file))
+    .map((file) => ({ file, task: tasks[0] ?? '' }));
+  const reverted = [...earlier.keys()].filter((file) => !files.has(file));
+
+  return {
+    ...common(protection, commit),
+    ...(changed.length + reverted.length > 0 && { testChanges: { changed, reverted } }),
+    // The user may have removed tests.
+    usesAGrant: true,
     isDue: originals.length > 0,
     ungranted: async () => originals,
   };

@@ -8,11 +8,16 @@ import type { Effect } from '../../../machines/shared/effects.ts';
 import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
 import type { View } from '../../../machines/shared/view.ts';
-import type { CheckReport, RestoredReport } from '../../../machines/shared/work.ts';
+import type { CheckReport, Incoming, RestoredReport } from '../../../machines/shared/work.ts';
 import { commitWithout } from '../../workspace/git/compare.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
-import { type ChangedTests, changedByBatch, changedByTeam } from './changed-tests.ts';
+import {
+  type ChangedTests,
+  changedByBatch,
+  changedByCatchUp,
+  changedByTeam,
+} from './changed-tests.ts';
 
 export interface Checker {
   repository: Repository;
@@ -23,6 +28,8 @@ export interface Checker {
 interface Job extends Omit<Effect<'merge.check'>, 'kind'> {
   /** Where the team's work ends, if `commit` also has the user's. */
   teamsTip?: string;
+  /** The user's commits that `commit` takes in. Their tests are the ones that count. */
+  incoming?: Incoming | null;
 }
 
 const RESTORED = "Put the user's tests back";
@@ -56,7 +63,7 @@ async function withUsersTests(
   tests: ChangedTests,
 ): Promise<RestoredReport | undefined> {
   const tip = standingAt(checker.view, 'tip');
-  const mayBeAccepted = run.passed || (namesItsFailures(run) && !tip?.passed);
+  const mayBeAccepted = run.passed || (namesItsFailures(run) && (job.incoming || !tip?.passed));
   // A new test can silence the others, as with `it.only`.
   const hasFewer = !tests.usesAGrant && passesFewer(run, tip);
   if (!mayBeAccepted || !(tests.isDue || hasFewer)) return undefined;
@@ -81,17 +88,35 @@ async function withUsersTests(
   return first;
 }
 
+function changedTestsOf({ repository, view }: Checker, { commit, tasks, teamsTip, incoming }: Job) {
+  if (incoming) return changedByCatchUp(repository, view, commit, incoming.testsAt, tasks ?? []);
+  return tasks
+    ? changedByBatch(repository, view, commit)
+    : changedByTeam(repository, view, commit, teamsTip);
+}
+
+/** The run's check on the user's own commit, if that could excuse the failures of `job`. */
+export async function checkOfBase(
+  checker: Checker,
+  job: Job,
+  { run }: Signal<'CHECKED'>,
+  base: string,
+): Promise<CheckReport | undefined> {
+  if (!run || !namesItsFailures(run)) return undefined;
+  if (base === job.commit) return run;
+
+  return (await reportsOn(checker, { ...job, commit: base }, [run.command]))[0];
+}
+
 /** Gathers all that the merge queue needs to judge a commit. It judges nothing itself. */
 export async function checkCommit(checker: Checker, job: Job): Promise<Signal<'CHECKED'>> {
-  const { repository, view } = checker;
+  const { view } = checker;
   const { check } = settingsOf(view);
 
   const own = (job.tasks ?? []).flatMap((task) => noteOf(view, 'task', task)?.check ?? []);
   const [reports, tests] = await Promise.all([
     reportsOn(checker, job, [...new Set([...own, ...(check ? [check] : [])])]),
-    job.tasks
-      ? changedByBatch(repository, view, job.commit)
-      : changedByTeam(repository, view, job.commit, job.teamsTip),
+    changedTestsOf(checker, job),
   ]);
 
   const run = reports.find(({ command }) => command === check) ?? null;

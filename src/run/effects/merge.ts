@@ -1,15 +1,17 @@
+import { standingAt } from '../../../machines/merge-queue/select.ts';
 import { tipColour } from '../../../machines/run/facts.ts';
-import { runIs, settingsOf } from '../../../machines/shared/select.ts';
+import { noteOf, runIs, settingsOf, the } from '../../../machines/shared/select.ts';
 import { blockedBy } from '../../workspace/set-up-failure.ts';
 import {
   type CheckOptions,
   type CheckResult,
   HostsRefusedError,
 } from '../../workspace/workspace.ts';
-import { type Checker, checkCommit } from '../checks/check-commit.ts';
+import { type Checker, checkCommit, checkOfBase } from '../checks/check-commit.ts';
+import { commitMessage } from '../commit-message.ts';
+import { catchUpEffects } from './catch-up.ts';
 import { type EffectContext, type Handlers, judgeNow } from './context.ts';
 import { askingForHosts } from './hosts.ts';
-import { commitMessage } from './lease.ts';
 
 async function checkResults(
   commit: string,
@@ -29,6 +31,8 @@ async function checkResults(
 }
 
 export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
+  ...catchUpEffects,
+
   async 'branch.create'({ base }, { branch }) {
     await branch.create(base);
     return { type: 'PREPARED' };
@@ -38,6 +42,7 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
     const described = submissions.map((one) => ({
       ...one,
       message: workspace.mask(commitMessage(view, one.task)),
+      parent: noteOf(view, 'incoming', one.task)?.parent,
     }));
     return { type: 'MERGED', ...(await branch.merge(tip, described)) };
   },
@@ -54,7 +59,15 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
     const { view, branch } = context;
     const isFirst = job.tasks === null && tipColour(view) === 'unknown';
     const check: Checker['check'] = (...request) => checkResults(...request, context);
-    const checked = await checkCommit({ repository: branch.repository, view, check }, job);
+    const checker = { repository: branch.repository, view, check };
+    const { incoming } = the(view, 'merge-queue').context;
+    const checked = await checkCommit(checker, { ...job, incoming });
+
+    // With a new check or set-up, nobody knows yet how the base fares.
+    const isUnknown = job.tasks === null && !standingAt(view, 'base');
+    const base = incoming?.base ?? (isUnknown ? the(view, 'run').context.base : undefined);
+    if (base && (incoming || base !== job.commit))
+      checked.base = await checkOfBase(checker, job, checked, base);
 
     // On a later commit this is the team's doing. Here it is nobody's, but a stop still ends the run.
     const { run } = checked;

@@ -20,7 +20,7 @@ const TESTS =
 
 const LEAD = `${SET_UP} ${TESTS} Where the goal changes such files, pass may_change (a list of globs) in a task of create_tasks, or to update_task. A failed task that is cancelled makes the run partial, unless you pass update_task replaced_by (a list of task ids) and those are completed.`;
 
-const TEAMMATE = `${SET_UP} In the sandbox your worktree now has another absolute path, so use relative ones. ${TESTS} Ask "lead" if your task needs them changed. complete_task is held back if a write, an edit or a command of its response fails.`;
+const TEAMMATE = `${SET_UP} In the sandbox your worktree now has another absolute path, so use relative ones. ${TESTS} Ask "lead" if your task needs them changed. complete_task is held back if a write, an edit or a command of its response fails. Its result no longer goes into git: pass it commit_message too, in the style of the repository's log.`;
 
 /** No check had run from scratch, and the tests are the user's from the upgrade on. */
 function upgradeMergeQueue(old: ActorSnapshot): ActorSnapshot {
@@ -37,6 +37,7 @@ function upgradeMergeQueue(old: ActorSnapshot): ActorSnapshot {
     candidateCheck: check(context.candidateCheck),
     testsAt: old.value === 'landing' ? context.candidate : context.tip,
     ...{ testChanges: 0, suspects: [], caveat: null, doubted: null, stop: null },
+    ...{ catchUp: null, request: null, incoming: null },
   };
   return { ...old, context: { ...context, ...added } };
 }
@@ -62,7 +63,8 @@ function upgradeActor(address: string, old: ActorSnapshot): ActorSnapshot {
   if (address === 'run') {
     const context = old.context as { pause: { reason: string } | null };
     const givesGrace = !['timeout', 'interrupted'].includes(context.pause?.reason ?? '');
-    return { ...old, context: { ...context, givesGrace } };
+    const added = { givesGrace, isReopening: false, lastEnding: null, earlierReviews: 0 };
+    return { ...old, context: { ...context, ...added } };
   }
 
   if (address.startsWith('task:') && RESTORABLE.includes(pathOf(value))) {

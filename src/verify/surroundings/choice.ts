@@ -23,6 +23,7 @@ export type Choice =
   /** Ctrl-C. */
   | { type: 'interrupt' }
   | Restart
+  | Continue
   /** A new process saves the team's work, for a run that was stopped while it was paused. */
   | { type: 'close' };
 
@@ -50,6 +51,13 @@ export interface Restart {
   ref?: string;
   /** A task whose worktree the new process finds gone, and rebuilds. */
   rebuilt?: string;
+}
+
+/** A new process continues the run, whether that has finished or its process has died. */
+export interface Continue {
+  type: 'continue';
+  text?: string;
+  settings?: Partial<Settings>;
 }
 
 /** An effect ends: in the usual way, unless more is said. */
@@ -85,7 +93,8 @@ export type CommitTrouble =
   | 'weakens a test'
   | 'adds a skip'
   | 'mends the base';
-export type MergeTrouble = 'conflict' | 'red' | 'red task check' | 'timeout' | 'weakened';
+/** A `clash` is a failure that only the merge of the user's commits with the team's has. */
+export type MergeTrouble = 'clash' | 'conflict' | 'red' | 'red task check' | 'timeout' | 'weakened';
 
 /** A tool call as a model writes it. */
 export interface Use {

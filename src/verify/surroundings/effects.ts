@@ -22,6 +22,8 @@ const SUBJECTS: { [Kind in keyof Effects]: ((effect: Effect<Kind>) => string[]) 
   'lease.sync': null,
   'lease.close': null,
   'merge.build': ({ submissions }) => submissions.map(({ task }) => task),
+  'merge.catchUp': null,
+  'merge.revert': ({ task }) => [task],
   'merge.judge': null,
   'merge.check': ({ tasks }) => tasks ?? ['tip'],
   'merge.land': null,

@@ -1,15 +1,15 @@
 import { firstDirectives, ownSingletons } from '../../../machines/protocol.ts';
-import { at, USER } from '../../../machines/shared/addresses.ts';
+import { at, LEAD, USER } from '../../../machines/shared/addresses.ts';
 import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
 import { keep, send } from '../../../machines/shared/outbox.ts';
 import { settingsOf } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { Cause } from '../../kernel/record.ts';
-import { type Command, causeOf, resumption, upgrade } from '../../run/commands.ts';
+import { type Command, causeOf, continuation, resumption, upgrade } from '../../run/commands.ts';
 import { planRequests } from '../../run/requests.ts';
 import { FORMAT_VERSION } from '../../store/migrations/index.ts';
 import { use } from './calls.ts';
-import type { Additions, Restart, Start } from './choice.ts';
+import type { Additions, Continue, Restart, Start } from './choice.ts';
 import { isModelEffect, worstCaseOf } from './model.ts';
 import type { State, Stimulus } from './state.ts';
 
@@ -88,5 +88,31 @@ export function restart(
       ...(rebuilt ? [send(at.task(rebuilt), { type: 'REBUILT' })] : []),
     ],
     changes: { ...takeOver(state), ref },
+  };
+}
+
+export function reopen(
+  definition: ProtocolDefinition,
+  state: State,
+  { text, settings }: Continue,
+): Meaning {
+  const { world } = state;
+  const commands: Command[] = [{ command: 'sync' }];
+  if (text) commands.push({ command: 'send', to: LEAD, text });
+
+  return {
+    label: `the user continues${text ? ' with a request' : ''}${settings ? ` with ${JSON.stringify(settings)}` : ''}`,
+    causes: () => [
+      ...ownSingletons(definition, world),
+      ...upgrade(world),
+      continuation(
+        world,
+        settings ? { ...settingsOf(world), ...settings } : settingsOf(world),
+        world.clock,
+      ),
+      ...commands.map((one) => causeOf(one, unmasked)),
+    ],
+    said: { by: USER, uses: commands.map(({ command: name, ...input }) => use(name, input)) },
+    changes: takeOver(state),
   };
 }

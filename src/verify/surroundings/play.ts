@@ -9,7 +9,7 @@ import { ask } from '../../run/requests.ts';
 import { FORMAT_VERSION } from '../../store/migrations/index.ts';
 import type { Choice, End } from './choice.ts';
 import { resultOf } from './effects.ts';
-import { add, command, restart, start, takeOver } from './host.ts';
+import { add, command, reopen, restart, start, takeOver } from './host.ts';
 import {
   type State,
   type Stimulus,
@@ -50,6 +50,8 @@ export function stimulusOf(surroundings: Surroundings, state: State, choice: Cho
       return { choice, ...add(state.world, choice) };
     case 'restart':
       return { choice, ...restart(definition, state, choice) };
+    case 'continue':
+      return { choice, ...reopen(definition, state, choice) };
     case 'close':
       return { ...plain('the host starts again to close the run'), changes: takeOver(state) };
     case 'wait':

@@ -1,6 +1,7 @@
+import { standingAt } from '../../../machines/merge-queue/select.ts';
 import type { Verdict } from '../../../machines/shared/calls.ts';
 import type { Effect, Effects } from '../../../machines/shared/effects.ts';
-import { find, noteOf, settingsOf } from '../../../machines/shared/select.ts';
+import { find, noteOf, settingsOf, the } from '../../../machines/shared/select.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { Submission } from '../../../machines/shared/work.ts';
@@ -98,10 +99,56 @@ function submissionOf(task: string, as: End['as']): Submission {
   };
 }
 
-function merge({ tip, submissions }: Effect<'merge.build'>, end: End): EffectResult {
+/** The user commits once. With `red`, their commit fails a test of its own. */
+function catchUp({ tip }: Effect<'merge.catchUp'>, { as }: End): EffectResult {
+  const [old = '', ...changes] = tip.split('+');
+  if (old.includes("'") || as === 'empty') {
+    const current = { kind: 'current', name: 'main' } as const;
+    return result('the user has nothing new', { type: 'COMPARED', result: current });
+  }
+
+  const base = `base'${as === 'red' || old.endsWith(MARKS.red) ? MARKS.red : ''}`;
+  const incoming = {
+    name: 'main',
+    commits: 1,
+    origin: base,
+    base,
+    testsAt: base,
+    parent: base,
+    commit: base,
+  };
+  const candidate = [base, ...changes, ...(as === 'clash' ? [`clash${MARKS.red}`] : [])].join('+');
+
+  return as === 'conflict'
+    ? result(`${base} conflicts`, {
+        type: 'COMPARED',
+        result: { kind: as, incoming, files: ['file'] },
+      })
+    : result(`${candidate} is built`, {
+        type: 'COMPARED',
+        result: { kind: 'merged', incoming, candidate },
+      });
+}
+
+/** With `clash`, later work needs what is reverted. */
+function revert({ tip, task }: Effect<'merge.revert'>, { as }: End): EffectResult {
+  const rest = tip.split('+').filter((part) => part.replace(ANY_MARK, '') !== task);
+  const candidate = [...rest, ...(as === 'clash' ? [`clash${MARKS.red}`] : [])].join('+');
+  const files = ['file'];
+
+  return as === 'conflict'
+    ? result(`the revert of ${task} conflicts`, { type: 'REVERTED', result: { kind: as, files } })
+    : result(`${candidate} is built`, {
+        type: 'REVERTED',
+        result: { kind: 'reverted', candidate, files },
+      });
+}
+
+function merge(view: View, { tip, submissions }: Effect<'merge.build'>, end: End): EffectResult {
   const conflicting = end.as === 'conflict' && (end.task ?? submissions[0]?.task);
   const clean = submissions.filter(({ task }) => task !== conflicting);
-  const [base, ...changes] = tip.split('+');
+  const [old, ...changes] = tip.split('+');
+  const base = the(view, 'merge-queue').context.incoming?.base ?? old;
   const candidate = [base, ...[...changes, ...clean.map(({ commit }) => commit)].sort()].join('+');
 
   return result(conflicting ? `${conflicting} conflicts` : `${candidate} is built`, {
@@ -150,9 +197,20 @@ function check(view: View, effect: Effect<'merge.check'>, { as }: End): EffectRe
     ...(as === 'weakened' && { passed: false }),
   };
 
+  const run = command === null ? null : reportOf();
+  const { incoming } = the(view, 'merge-queue').context;
+  const isUnknown = tasks === null && !standingAt(view, 'base');
+  const users = incoming?.base ?? (isUnknown ? the(view, 'run').context.base : commit);
+  const failures = failuresAt(users);
+  const base =
+    run?.tests && (incoming || users !== commit)
+      ? { ...run, passed: failures.length === 0, tests: { failures, passed: 0 } }
+      : undefined;
+
   return result(`${commit} is checked${fromScratch ? ' from scratch' : ''}${as ? `: ${as}` : ''}`, {
     type: 'CHECKED',
-    run: command === null ? null : reportOf(),
+    run,
+    ...(base && { base }),
     failure: own ? { command: own, passed: false, output: '' } : null,
     ...(isDue && { restored }),
     ...(tasks &&
@@ -191,7 +249,11 @@ export function workspaceResult(view: View, effect: WorkspaceEffect, end: End): 
     case 'lease.close':
       return result(`the lease of ${address} is closed`, { type: 'LEASE_CLOSED', savedRef: null });
     case 'merge.build':
-      return merge(effect, end);
+      return merge(view, effect, end);
+    case 'merge.catchUp':
+      return catchUp(effect, end);
+    case 'merge.revert':
+      return revert(effect, end);
     case 'merge.judge':
       return judgeChecks(effect, end);
     case 'merge.check':

@@ -1,4 +1,4 @@
-import { BlockedError } from '../../../machines/shared/errors.ts';
+import { BlockedError, UsageError } from '../../../machines/shared/errors.ts';
 import { commitTree, resolveCommit } from './commits.ts';
 import { mergeWork } from './generated.ts';
 import { branchName, branchRef, inspectBranch, runRef, updateRefs } from './refs.ts';
@@ -9,6 +9,14 @@ export interface MergeResult {
   candidate: string;
   merged: string[];
   conflicts: { task: string; files: string[] }[];
+}
+
+interface Submitted {
+  task: string;
+  commit: string;
+  message: string;
+  /** The user's commit that this work merges. */
+  parent?: string;
 }
 
 /** The run's branch. It advances without ever being checked out. */
@@ -46,10 +54,7 @@ export class Branch {
    * Stacks one commit a task on `tip`. A submission that conflicts behind another is in neither
    * list: the one ahead of it may yet fail its check.
    */
-  async merge(
-    tip: string,
-    submissions: { task: string; commit: string; message: string }[],
-  ): Promise<MergeResult> {
+  async merge(tip: string, submissions: Submitted[]): Promise<MergeResult> {
     const repository = this.repository;
     const result: MergeResult = { candidate: tip, merged: [], conflicts: [] };
     const lookUp = submissions.flatMap(({ commit }) => [`${commit}^`, `${commit}^{tree}`]);
@@ -57,7 +62,8 @@ export class Branch {
     const [tipTree, ...parentsAndTrees] = stdout.split('\n');
     let before = tipTree;
 
-    for (const [index, { task, commit, message }] of submissions.entries()) {
+    for (const [index, submitted] of submissions.entries()) {
+      const { task, commit, message } = submitted;
       // Work that started from the candidate needs no merge, which spares three processes.
       const [parent, own = ''] = parentsAndTrees.slice(2 * index);
       const { tree, clean, conflicts } =
@@ -70,8 +76,9 @@ export class Branch {
         continue;
       }
 
-      if (tree !== before) {
-        result.candidate = await commitTree(repository, tree, [result.candidate], message);
+      if (tree !== before || submitted.parent) {
+        const parents = [result.candidate, submitted.parent ?? []].flat();
+        result.candidate = await commitTree(repository, tree, parents, message);
       }
       before = tree;
       result.merged.push(task);
@@ -82,6 +89,31 @@ export class Branch {
       await updateRefs(repository, [{ ref: runRef(this.#run, 'candidate'), to: result.candidate }]);
     }
     return result;
+  }
+
+  /** Keeps commits that the journal is about to name from git's collector, for as long as the run. */
+  async hold(commits: string[]): Promise<void> {
+    const refs = [...new Set(commits)].map((to) => ({ ref: runRef(this.#run, `held/${to}`), to }));
+    await updateRefs(this.repository, refs);
+  }
+
+  /** Puts the branch of a finished run back, if the user has deleted it. */
+  async restore(tip: string): Promise<void> {
+    const ref = branchRef(this.#run);
+    const { commit, checkedOutAt } = await inspectBranch(this.repository, ref);
+    const refusal = (message: string) => new UsageError(message, { code: 'GIT_STATE' });
+
+    if (checkedOutAt) {
+      throw refusal(
+        `${this.name} is checked out in ${checkedOutAt}, and going on would disturb those files. Switch back to your own branch there first.`,
+      );
+    }
+    if (commit && commit !== tip) {
+      throw refusal(
+        `Outside the run, ${this.name} was moved to ${commit.slice(0, 12)}. Land it, or keep that work on another branch. Then put it back with \`git branch --force ${this.name} ${tip}\`.`,
+      );
+    }
+    if (!commit) await updateRefs(this.repository, [{ ref, to: tip }]);
   }
 
   /** Moves the branch from `old` to `next`. Safe to repeat. */

@@ -18,6 +18,16 @@ export async function mergeBase({ root }: Located, a: string, b: string): Promis
   return (await spawnGit(root, ['merge-base', a, b], { accept: [0, 1] })).stdout.trim() || null;
 }
 
+export async function contains(repository: Located, head: string, commit: string) {
+  return (await mergeBase(repository, head, commit)) === commit;
+}
+
+/** The subjects of the latest commits, which show how the repository writes them. */
+export async function recentSubjects({ root }: Located, commit: string): Promise<string[]> {
+  const args = ['rev-list', '--no-commit-header', '--no-merges', '--max-count=6', '--format=%s'];
+  return (await spawnGit(root, [...args, commit])).stdout.split('\n').filter(Boolean);
+}
+
 export async function treeOf({ root }: Located, commit: string): Promise<string> {
   return (await git(root, ['rev-parse', '--verify', `${commit}^{tree}`])).stdout.trim();
 }

@@ -46,3 +46,18 @@ export async function inspectBranch(
   const [commit, path] = (await spawnGit(repository.root, args)).stdout.split('\0');
   return { commit: commit || null, checkedOutAt: path || null };
 }
+
+export const shortName = (ref: string) => ref.replace(/^refs\/(heads|remotes)\//, '');
+
+/** The ref of the branch that is checked out, or null on a detached HEAD. */
+export async function currentBranch({ root }: Repository): Promise<string | null> {
+  const { stdout } = await spawnGit(root, ['symbolic-ref', '--quiet', 'HEAD'], { accept: [0, 1] });
+  return stdout.trim() || null;
+}
+
+/** The ref of the branch that a revision names, or null if it is a tag or a commit. */
+export async function refNamed({ root }: Repository, revision: string): Promise<string | null> {
+  const flags = ['--verify', '--quiet', '--symbolic-full-name', '--end-of-options'];
+  const { stdout } = await spawnGit(root, ['rev-parse', ...flags, revision], { accept: 'any' });
+  return stdout.match(/^(HEAD|refs\/(heads|remotes)\/.+)$/m)?.[0] ?? null;
+}

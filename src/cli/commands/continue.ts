@@ -1,0 +1,109 @@
+import { text as readAll } from 'node:stream/consumers';
+import type { Command } from 'commander';
+import {
+  type ContinueOptions,
+  continueRun,
+  openRun,
+  type RunEvent,
+  type StoredRun,
+  type Command as UserCommand,
+} from '../../index.ts';
+import { type RunFlags, withJsonFlag, withProtocolFlag, withSettingFlags } from '../flags.ts';
+import { printEvent } from '../follow.ts';
+import { print } from '../output/text.ts';
+import { followWithPage, type PageFlags, withPageFlags } from './ui.ts';
+
+type Flags = RunFlags & PageFlags & { run?: string; from?: string };
+
+type Request = Extract<UserCommand, { command: 'sync' | 'undo' }>;
+
+/** How each request can end, well and badly. */
+const ENDS = {
+  sync: ['caught_up', 'catch_up_failed'],
+  undo: ['task_undone', 'undo_failed'],
+} as const;
+
+/** A catch-up that has become a task may yet succeed, and the run's outcome tells. */
+function isRefusal(event: RunEvent): boolean {
+  return event.type === 'undo_failed' || (event.type === 'catch_up_failed' && !event.task);
+}
+
+async function reopen(flags: Flags, request: Pick<ContinueOptions, 'text' | 'undo'>) {
+  const { json, ui, inspect, run, from, ...config } = flags;
+  let wasRefused = false;
+
+  await followWithPage({ json, ui, inspect }, ({ onEvent, ...listeners }) =>
+    continueRun({
+      ...{ run, from, config, ...request, ...listeners },
+      ending: 'automatic',
+      onEvent(event) {
+        wasRefused ||= isRefusal(event);
+        onEvent(event);
+      },
+    }),
+  );
+  if (wasRefused && request.text === undefined) process.exitCode ||= 1;
+}
+
+/** Asks the run's owner, and waits to hear how it went. */
+async function askLive(run: StoredRun, request: Request, json: boolean | undefined) {
+  const { seq } = (await run.read()).world;
+  const [success, failure] = ENDS[request.command];
+  const following = new AbortController();
+  await run.act(request);
+
+  const isAnswer = ({ type, task }: RunEvent) =>
+    (type === success || type === failure) && (request.command === 'sync' || task === request.task);
+  const isEnd = (event: RunEvent) =>
+    event.seq > seq && (isAnswer(event) || ['run_paused', 'run_finished'].includes(event.type));
+
+  // An owner that is killed publishes nothing.
+  const watch = setInterval(async () => (await run.owner()) ?? following.abort(), 1_000);
+  let end: RunEvent | undefined;
+  for await (const events of run.events(following.signal)) {
+    end ??= events.find(isEnd);
+    if (end) following.abort();
+  }
+  clearInterval(watch);
+
+  if (end) printEvent(end, json);
+  process.exitCode = end && isAnswer(end) ? Number(isRefusal(end)) : 3;
+}
+
+async function ask(request: Request, flags: Flags): Promise<void> {
+  const run = await openRun({ run: flags.run, protocol: flags.protocol });
+  const { outcome, pause } = await run.glance();
+  if (outcome) return reopen(flags, request.command === 'undo' ? { undo: request.task } : {});
+  if (!pause && (await run.owner())) return askLive(run, request, flags.json);
+
+  await run.act(request);
+  (flags.json ? console.error : print)('Noted. The run is stopped: go on with `partitur resume`.');
+}
+
+/** Commands that take a run further than its goal. */
+export function addContinueCommands(program: Command): void {
+  const command = (name: string, description: string) =>
+    withJsonFlag(program.command(name))
+      .description(description)
+      .option('--run <run>', 'by default, the latest');
+  const withFrom = (one: Command) =>
+    one.option('--from <rev>', 'catch up with this, and not the branch that the run started from');
+
+  withPageFlags(
+    withSettingFlags(
+      withFrom(command('continue', 'reopen a run: catch up with your branch, and ask for more')),
+    ),
+  )
+    .argument('[text]', 'what the Lead should do next; "-" reads it from standard input')
+    .action(async (argument: string | undefined, flags: Flags) =>
+      reopen(flags, { text: argument === '-' ? await readAll(process.stdin) : argument }),
+    );
+
+  withProtocolFlag(
+    withFrom(command('sync', "merge what your branch has gained into the run's")),
+  ).action((flags: Flags) => ask({ command: 'sync', from: flags.from }, flags));
+
+  withProtocolFlag(command('undo', "revert a completed task's commit, if the check allows that"))
+    .argument('<task>')
+    .action((task: string, flags: Flags) => ask({ command: 'undo', task }, flags));
+}

@@ -1,0 +1,137 @@
+import { at, LEAD } from '../../machines/shared/addresses.ts';
+import { BlockedError, UsageError } from '../../machines/shared/errors.ts';
+import { send } from '../../machines/shared/outbox.ts';
+import { noteOf, the } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import type { Cause } from '../kernel/record.ts';
+import { type Config, configSchema } from '../project/config.ts';
+import { checked } from '../project/reading.ts';
+import { text } from '../tools/schemas.ts';
+import { recapOf } from '../views/briefing.ts';
+import { recentSubjects } from '../workspace/git/commits.ts';
+import { requireCommit } from '../workspace/git/repository.ts';
+import { type Command, causeOf, continuation, upgrade } from './commands.ts';
+import { assertModelIsReachable } from './dependencies.ts';
+import { type Frozen, frozenOf } from './frozen.ts';
+import { type Location, locate, locateAll } from './location.ts';
+import { noteRepository } from './moved.ts';
+import type { ResumeOptions } from './options.ts';
+import type { Parts } from './parts.ts';
+import { assertCommandsCanRun } from './preflight.ts';
+import { fixPrompts, hasOlderPrompts } from './prompts.ts';
+import { BUILT_IN } from './protocol/choose.ts';
+import { resolveAt } from './resolve.ts';
+import { takeOver } from './resume.ts';
+import { Run } from './run.ts';
+import type { RunSession } from './session.ts';
+import { restoreWorktrees } from './worktrees.ts';
+
+export interface ContinueOptions extends ResumeOptions {
+  /** What the Lead is asked. With none, a finished run only catches up and is checked again. */
+  text?: string;
+  /** The branch or commit to catch up with. By default, the branch that the run started from. */
+  from?: string;
+  /** A task to undo, in place of catching up. */
+  undo?: string;
+}
+
+const TAIL_CHARACTERS = 20_000;
+
+async function isAReview({ store }: Location): Promise<boolean> {
+  for await (const [first] of store.read()) {
+    if (first) return (first.notes?.frozen as Frozen | undefined)?.job?.kind === 'review';
+  }
+  return false;
+}
+
+/** The run that is named, or else the latest. A review has no branch to go on with. */
+async function runToContinue(options: ContinueOptions, parts: Parts): Promise<Location> {
+  const meant = await locate(options, parts);
+  if (!(await isAReview(meant))) return meant;
+
+  const earlier = options.run === undefined ? await locateAll(options, parts) : [];
+  for (const location of earlier.reverse()) if (!(await isAReview(location))) return location;
+  throw new UsageError(`${meant.id} is a review, which changes nothing. Start a run instead.`, {
+    code: 'REFUSED',
+  });
+}
+
+/** A run that was cut off while it closed must finish before it can be reopened. */
+async function takeOverToContinue(location: Location, options: ContinueOptions, config: Config) {
+  const open = () => takeOver(location, options, config, { reopens: true });
+  const opened = await open();
+  const { session, settings, finalRecord } = opened;
+  if (finalRecord || the(session.world, 'run').context.ending === null) return opened;
+
+  await session.orLeave(async () => {
+    await session.resume(settings);
+    await session.until(() => the(session.world, 'run').context.pause !== null);
+  });
+  const { pause } = await session.leave();
+  if (pause) throw new BlockedError(pause.message, { code: 'RUN_PAUSED' });
+  return open();
+}
+
+/** This release's prompts and tools, and a new conversation for the Lead, which the old ones would break. */
+async function renewal(session: RunSession, settings: Settings, options: ContinueOptions) {
+  const { world, location, dependencies } = session;
+  const { repository } = location;
+  const frozen = frozenOf(world);
+
+  const only = { env: options.env, onWarning: options.onWarning, protocol: BUILT_IN.definition };
+  const { project } = await resolveAt(location, null, only, settings);
+  const roles = project.roles.filter(({ name }) => noteOf(world, 'role', name.toLowerCase()));
+  const subjects = await recentSubjects(repository, frozen.beginning.origin);
+  const start = { settings, detection: {}, unsaved: [], folder: repository.folder, subjects };
+
+  const causes = fixPrompts(frozen, { ...project, roles }, start, dependencies);
+  if (settings.lead !== 'model') return causes;
+
+  const recap = recapOf(world, session.conversationOf(LEAD).asText(TAIL_CHARACTERS));
+  return [...causes, send(at.turn(LEAD), { type: 'RESTART', text: recap })];
+}
+
+function requestsOf({ text, from, undo }: ContinueOptions): Command[] {
+  return [
+    undo === undefined ? { command: 'sync', from } : { command: 'undo', task: undo },
+    ...(text === undefined ? [] : [{ command: 'send', to: LEAD, text } as const]),
+  ];
+}
+
+function assertSomeoneReads({ lead, ending }: Settings, id: string): void {
+  if (lead === 'model' || ending === 'manual') return;
+
+  throw new UsageError(
+    `No model leads ${id}, so nobody would read the request. Go on from its branch with \`partitur run --from partitur/${id} "TEXT"\`.`,
+    { code: 'REFUSED' },
+  );
+}
+
+export async function continueRun(options: ContinueOptions, parts: Parts): Promise<Run> {
+  const config = checked('the settings', configSchema, options.config ?? {});
+  const hasRequest = checked('the request', text.optional(), options.text) !== undefined;
+  const location = await runToContinue(options, parts);
+  if (options.from !== undefined) await requireCommit(location.repository, options.from);
+
+  const { session, settings, finalRecord } = await takeOverToContinue(location, options, config);
+  const { world, dependencies } = session;
+  const run = new Run(session, options);
+
+  await session.orLeave(async () => {
+    if (hasRequest) assertSomeoneReads(settings, location.id);
+    if (hasRequest || !finalRecord) assertModelIsReachable(options);
+    await assertCommandsCanRun(location, settings, options.env);
+    if (finalRecord) await dependencies.branch.restore(the(world, 'merge-queue').context.tip);
+    noteRepository(location);
+
+    const isRenewed = finalRecord && hasOlderPrompts(world);
+    const causes: Cause[] = [
+      ...(isRenewed ? await renewal(session, settings, options) : upgrade(world)),
+      continuation(world, settings, world.clock),
+      ...(await restoreWorktrees(world, dependencies.workspace, settings)),
+      ...requestsOf(options).map((command) => causeOf(command, session.mask)),
+    ];
+    await session.reopen(causes);
+  });
+  return run;
+}
