@@ -39,8 +39,10 @@ function catchUpTasks(view: View): MergeQueueFacts['catchUpTasks'] {
     if (!task) break;
 
     const incoming = noteOf(view, 'incoming', id);
-    if (incoming && !incoming.superseded && !isIn(task, 'completed'))
-      open.push({ id, incoming, isInHand: isIn(task, 'in_progress', 'integrating', 'releasing') });
+    if (!incoming || incoming.superseded || isIn(task, 'completed')) continue;
+
+    const isInHand = isIn(task, 'in_progress', 'integrating', 'releasing');
+    open.push({ id, incoming, isInHand, isPending: isIn(task, 'pending') });
   }
 
   const hasRoom = view.under(listed.chart('task')).length < settingsOf(view).maxTasks;

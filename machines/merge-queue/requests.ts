@@ -112,20 +112,22 @@ export function makeCatchUpTask(
   if (!found) return [];
 
   const { incoming, cause, job } = found;
-  const id = facts.catchUpTasks?.nextId;
+  // A task that nobody has begun takes the newer commits too, since others may wait for it.
+  const waiting = facts.catchUpTasks?.open.find(({ isPending }) => isPending);
+  const id = waiting?.id ?? facts.catchUpTasks?.nextId;
   const trouble = `With ${counted(incoming)}, ${cause}.`;
   if (!id) return [notCaughtUp(`${trouble} A task for that needs a higher --max-tasks.`)];
 
+  const task = taskFor(id, incoming, job);
+  const changes = { addBlockedBy: [], description: task.description };
+  const rewrite: Signal = { type: 'UPDATE_TASK', task: id, changes, action: null, caller };
+  const create: Signal = { type: 'CREATE_TASKS', tasks: [task], forbidden: [], caller };
+
   const content = `The user's branch has moved on. ${trouble} Task ${id} is on the board to settle that, and the branch lacks those commits until it is merged. See that a teammate who can write is there to take it, and make new tasks that need them blocked_by it.`;
   return [
-    ...supersede(facts),
+    ...(waiting ? [] : supersede(facts)),
     keep('incoming', incoming, id),
-    send(at.board, {
-      type: 'CREATE_TASKS',
-      tasks: [taskFor(id, incoming, job)],
-      forbidden: [],
-      caller,
-    }),
+    send(at.board, waiting ? rewrite : create),
     notCaughtUp(`${trouble} Task ${id} is to settle that.`, id),
     mail(LEAD, { type: 'error', from: RUNTIME, task: id, content }),
   ];

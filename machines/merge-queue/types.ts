@@ -68,9 +68,9 @@ export interface MergeQueueFacts {
   toUndo: string | null;
   /** What the next batch would take in, if it is a catch-up task. */
   waitingIncoming: Incoming | null;
-  /** Selected only for a catch-up. `nextId` is null if the board is full. */
+  /** Selected only for a catch-up. `nextId` is for its task, and null if the board is full. */
   catchUpTasks?: {
-    open: { id: string; incoming: Incoming; isInHand: boolean }[];
+    open: { id: string; incoming: Incoming; isInHand: boolean; isPending: boolean }[];
     nextId: string | null;
   };
 }

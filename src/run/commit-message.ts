@@ -6,7 +6,7 @@ import type { View } from '../../machines/shared/view.ts';
 export const trailerOf = (task: string) => `Partitur-Task: ${task}`;
 
 /** Lines that would pass for that trailer, or make git stop reading before it. */
-const MISLEADING = /^(partitur-task\s*:.*|. -+ >8 -+)$/gim;
+const MISLEADING = /^(partitur-task[ \t]*:.*|. -+ >8 -+)$\n?/gim;
 
 const ENDS_IN_TRAILERS = /\n\n([\w-]+: .+\n)+$/;
 

@@ -27,7 +27,10 @@ export function takeOver(
     if (config?.review && !(reopens && finalRecord)) assertCanReview(world);
 
     const stored = settingsOf(world);
-    const { ending = stored.ending, attended = false } = options;
+    const { attended = false } = options;
+    // Whoever kept the run open has gone, and nobody else would stop it.
+    const endsByItself = reopens && !attended && stored.lead === 'model';
+    const { ending = endsByItself ? 'automatic' : stored.ending } = options;
     const settings = { ...overlay(stored, config ?? {}), ending, attended };
 
     // Only a run that will go on needs its servers, and a finished one takes no step at all.

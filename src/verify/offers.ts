@@ -131,6 +131,18 @@ function gitTrouble({ git = [] }: Scenario, view: View, address: Address, effect
     .map((kind) => endOf(address, effect, { as: kind === 'conflict' ? 'unresolved' : kind }));
 }
 
+function requestTrouble({ requests = [] }: Scenario, address: Address, effect: Effect): End[] {
+  if (effect.kind !== 'merge.catchUp' && effect.kind !== 'merge.revert') return [];
+
+  return requests
+    .filter((as) => as !== 'red' || effect.kind === 'merge.catchUp')
+    .map((as) => endOf(address, effect, { as }));
+}
+
+function continuations({ continues }: Scenario): Choice[] {
+  return continues ? [{ type: 'continue' }, { type: 'continue', text: 'More.' }] : [];
+}
+
 function changedRules(address: Address, effect: Effect): End[] {
   return effect.kind === 'merge.judge' ? [endOf(address, effect, { as: 'deny' })] : [];
 }
@@ -159,13 +171,14 @@ export function disturbances(
   definition: ProtocolDefinition,
 ): Disturbance[] {
   const { world } = state;
-  if (runIs(world, 'finished')) return [];
+  if (runIs(world, 'finished')) return ofKind('command', continuations(scenario));
 
   const ends = underWay(state).flatMap(([address, { effect }]) =>
     isModelEffect(effect)
       ? modelTrouble(scenario, state, address, effect)
       : [
           ...ofKind('git', gitTrouble(scenario, world, address, effect)),
+          ...ofKind('git', requestTrouble(scenario, address, effect)),
           ...ofKind('changed rules', changedRules(address, effect)),
           ...ofKind(effect.kind, unusualEndsOf(definition, address, effect)),
         ],

@@ -8,6 +8,9 @@ import type { Flaw } from './surroundings/workspace.ts';
 
 export type GitTrouble = Flaw | 'empty' | 'lost' | 'conflict' | 'flake';
 
+/** What may come of a catch-up or an undo. With `red`, the user's own commit fails a test. */
+export type RequestTrouble = 'conflict' | 'clash' | 'red';
+
 /**
  * A small run, and what may go wrong in it. Left alone, models do the sensible thing and effects
  * succeed, in every possible order. Each other choice is a disturbance.
@@ -40,6 +43,9 @@ export interface Scenario {
   strays?(view: View): Stray[];
   git?: GitTrouble[];
   crashes?: boolean;
+  requests?: RequestTrouble[];
+  /** Whether the user may continue the run, with or without a request. */
+  continues?: boolean;
 }
 
 export function boundsOf({ teammates, tasks, disturbances, description }: Scenario): string[] {

@@ -2,8 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { protocol } from '../../machines/protocol.ts';
 import { chartOf } from '../../machines/shared/addresses.ts';
-import { scriptedTeam } from '../../src/testing/index.ts';
-import { commitsOf } from '../support/script.ts';
+import { complete, read, scriptedTeam, write } from '../../src/testing/index.ts';
+import { stageFollowUp } from '../continue/support.ts';
+import { adds, commitsOf, statesOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 import {
   approveEverything,
@@ -113,4 +114,47 @@ test('guarantee 19: a run that crashes after every commit, and between every git
     ...['branch.create', 'lease.close', 'lease.commit', 'lease.open', 'lease.sync'],
     ...['merge.build', 'merge.check', 'merge.land'],
   ]);
+});
+
+test('guarantee 19: so does one that reopens, catches up through a conflict, and undoes a task', {
+  timeout: 300_000,
+}, async () => {
+  const { unrecorded, nextJournal } = crashes();
+  const settle = ({ calls }) =>
+    calls.at(-1)?.text.includes('both') ? complete() : [write('a.txt', 'both\n'), read('a.txt')];
+  const team = await stageFollowUp({
+    a: adds('a.txt'),
+    b: adds('b.txt'),
+    'catch-up-1': { script: settle },
+  });
+  await team.first('do:a do:b', { check: 'true' });
+  const dead = await team.open();
+
+  async function crashingThrough(request) {
+    let run = await team.reopen({ ...request, journal: await nextJournal(dead) });
+
+    for (;;) {
+      await run.ended.catch((error) => expect(error.message).toContain('Crash.'));
+      const status = await dead.status();
+      if (status.outcome) return status;
+      run = await team.resume({}, { journal: await nextJournal(dead) });
+    }
+  }
+
+  for (const files of [{ 'mine.txt': 'mine\n' }, { 'a.txt': 'mine\n' }]) {
+    const base = team.repo.commit(files);
+    expect(await crashingThrough({})).toMatchObject({ outcome: 'done', base });
+  }
+  const status = await crashingThrough({ undo: 'b' });
+
+  expect(statesOf(status)).toEqual({ a: 'completed', b: 'cancelled', 'catch-up-1': 'completed' });
+  expect(team.repo.git('rev-parse', status.branch)).toBe(status.tip);
+  expect(team.repo.git('diff', '--name-only', 'main', status.branch)).toBe('a.txt');
+  expect(team.show(status, 'a.txt')).toBe('both');
+  expect(team.repo.git('log', '--first-parent', '-3', '--format=%s', status.branch)).toBe(
+    `Revert "Task b"\nMerge main\nMerge main into ${status.branch}`,
+  );
+  expect([...unrecorded.values()]).toEqual(
+    expect.arrayContaining(['merge.catchUp', 'merge.revert', 'lease.open', 'merge.land']),
+  );
 });

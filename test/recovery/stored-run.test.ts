@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { continueRun } from '../../src/index.ts';
 import { runsDirectory } from '../../src/store/home.ts';
 import { journalPath } from '../../src/store/journal-format.ts';
 import { memoryJournal } from '../../src/store/memory-journal.ts';
@@ -74,6 +75,27 @@ test('guarantee 31: agents of an upgraded run hear of new rules once, with their
   const [header, ...records] = fs.readFileSync((await pathsOf(team)).journal, 'utf8').split('\n');
   expect(JSON.parse(header).version).toBe(FORMAT_VERSION);
   expect(records.join('\n').startsWith(stored.slice(stored.indexOf('\n') + 1))).toBe(true);
+});
+
+test("guarantee 31: an older run is continued with this release's prompts, from a summary", async () => {
+  const team = await unpack('format-1');
+  const resumed = await team.resume();
+  approveEverything(resumed);
+  await resumed.ended;
+  const before = team.model.requests.length;
+
+  const place = { cwd: team.repo.root, env: team.env };
+  await (await continueRun({ ...place, text: 'Why a manual?', config: { review: true } })).ended;
+  await (await continueRun({ ...place, text: 'Thanks.' })).ended;
+
+  const [first, ...later] = team.model.requests.slice(before).filter(({ who }) => who === 'lead');
+  expect(first.body.messages).toHaveLength(1);
+  expect(first.heard).toMatch(/manual: Written\..*Why a manual\?/s);
+  expect(JSON.stringify(first.body.tools)).toContain('may_change');
+  expect(later.at(-1).body.messages[0].content[0].text).toBe(
+    first.body.messages[0].content[0].text,
+  );
+  expect(later.at(-1).body.messages.length).toBeGreaterThan(1);
 });
 
 test('guarantee 31: a field that the frozen tools lack is accepted', async () => {

@@ -88,6 +88,7 @@ export const SAFETY = {
   'approval.nameIsFree': ['claim', THROWS],
   'approval.runTakesMembers': ['shutdown', 'guarantee 16:'],
 
+  'merge-queue.isTheUser': ['catch-up', 'only the user reopens'],
   'merge-queue.rulesAllowTheChecks': [leadsCheck, 'guarantee 17:'],
   'merge-queue.attemptsAreCurrent': ['merge', 'guarantee 11:'],
   'merge-queue.taskChecksPassed': ['merge', 'guarantee 11:'],
@@ -103,6 +104,7 @@ export const SAFETY = {
   'limiter.worstCaseFits': ['crash', THROWS],
 
   'board.callerIsInCharge': ['claim', 'guarantee 3:'],
+  'board.isTheUser': ['undo', 'only the user reopens'],
   'board.graphIsSound': ['claim', THROWS],
   'board.fitsTheTaskCap': ['claim', 'guarantee 18:'],
   'board.checksArePermitted': ['claim', 'guarantee 17:'],
@@ -120,6 +122,9 @@ export const SAFETY = {
 export const NOT_SAFETY = {
   run: [
     'wasClosing',
+    'wasReopening',
+    'hasNothingNewToDo',
+    'branchIsChanging',
     'cannotWait',
     'hasChatter',
     'talksInCircles',
@@ -214,6 +219,14 @@ export const NOT_SAFETY = {
     'timedOutBefore',
     'checksMayDelayTheStop',
     'stopIsOverdue',
+    'runIsClosing',
+    'catchUpWaits',
+    'undoWaits',
+    'isCatchingUp',
+    'isUndoing',
+    'catchUpIsInHand',
+    'hasACandidate',
+    'hasAConflict',
   ],
   'final-review': ['hasObjections', 'leadHasARoundLeft', 'wasReminded'],
   limiter: ['someoneIsInLine', 'paidWorkIsUnderWay', 'timeIsHeldBack', 'wasServed', 'hasTimeLeft'],

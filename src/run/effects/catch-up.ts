@@ -1,5 +1,5 @@
 import { undoOf } from '../../../machines/merge-queue/requests.ts';
-import { at } from '../../../machines/shared/addresses.ts';
+import { at, listed } from '../../../machines/shared/addresses.ts';
 import { find, noteOf, runIs, settingsOf, tagged, the } from '../../../machines/shared/select.ts';
 import type { Lease } from '../../../machines/shared/work.ts';
 import { catchUp } from '../../workspace/git/catch-up.ts';
@@ -31,7 +31,7 @@ export const catchUpEffects: Handlers<'merge.catchUp' | 'merge.revert'> = {
       from,
       isAtRest:
         runIs(view, 'reopening') &&
-        tagged(view, 'present').length + tagged(view, 'submitted').length === 0,
+        tagged(view, 'present').length + view.under(listed.tasksIn('integrating')).length === 0,
     });
 
     if ('incoming' in result) {

@@ -34,10 +34,11 @@ const EXTRA = 'extra';
 
 const BUILT_IN_ASKERS = ['approval', 'plan-gate', 'call'];
 
-/** The ids of the tasks that a script creates. Any other task is the protocol's. */
+/** The ids of the tasks that a script creates, or that its catch-up does. Any other task is the protocol's. */
 export function scriptedTasksOf(scenario: ScriptedScenario): Set<string> {
   const tasks = scriptOf(scenario).flatMap((choice) => {
     if (choice.type === 'add') return choice.tasks;
+    if (choice.type === 'end' && choice.effect === 'merge.catchUp') return { id: 'catch-up-1' };
     return choice.type === 'end' ? (choice.calls ?? []).flatMap(({ input }) => input.tasks) : [];
   });
   return new Set(tasks.flatMap((task) => (task as { id?: string } | undefined)?.id ?? []));

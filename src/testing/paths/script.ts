@@ -1,5 +1,5 @@
 import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
-import { runIs } from '../../../machines/shared/select.ts';
+import { runIs, the } from '../../../machines/shared/select.ts';
 import type { Timer } from '../../kernel/record.ts';
 import { DEFAULT_SETTINGS } from '../../run/settings.ts';
 import type { Choice, End, Start } from '../../verify/surroundings/choice.ts';
@@ -49,6 +49,9 @@ function instancesOf(scripted: ScriptedChoice, state: State, place: string): Cho
     const timer = nextTimer(state);
     return timer ? [waitFor(state, timer)] : [];
   }
+  // The host lets a closing run finish first.
+  const isClosing = the(state.world, 'run').context.ending && !runIs(state.world, 'finished');
+  if (scripted.type === 'continue' && isClosing) return [];
   if (scripted.type !== 'end') return [scripted];
 
   const calls = scripted.calls?.map((use, n) => ({
@@ -102,11 +105,14 @@ export class Script {
 
   /** All that can happen next. */
   offers(state: State, progress: Progress): Offer[] {
-    if (runIs(state.world, 'finished')) return [];
-
     const { given = [], slow = [], disturbances = 1 } = this.#scenario;
     const isOpening = (progress.played[0] ?? 0) < given.length;
     const unscripted = (choice: Choice): Offer => ({ choice, progress });
+
+    if (runIs(state.world, 'finished')) {
+      const next = this.#scripted(state, progress, isOpening);
+      return next.filter(({ choice }) => choice.type === 'continue');
+    }
 
     const extra = extraTeammate(state, this.#tasks);
     if (extra) return [unscripted(extra)];

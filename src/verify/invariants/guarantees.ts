@@ -2,6 +2,7 @@ import type { ProtocolDefinition } from '../../../machines/shared/definition.ts'
 import { whyUndefined } from '../surroundings/effects.ts';
 import { capInvariants } from './caps.ts';
 import { controlInvariants } from './control.ts';
+import { followUpInvariants } from './follow-up.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { mailInvariants } from './mail.ts';
 import { recoveryInvariants } from './recovery.ts';
@@ -17,6 +18,7 @@ const guarantees: Invariant[] = [
   ...controlInvariants,
   ...capInvariants,
   ...recoveryInvariants,
+  ...followUpInvariants,
 ];
 
 /** All that a run of this protocol is held to, with the user's own invariants last. */

@@ -8,7 +8,16 @@ import { changesSomething, fits, movesOf, noticesOf, TOOLS } from './observe.ts'
 
 /** Said by exclusion, so that a task is also held in a state that a protocol adds. */
 function isHeld(task: Actor<'task'>): boolean {
-  const isLetGo = isIn(task, 'blocked', 'pending', 'completed', 'failed', 'skipped', 'cancelled');
+  const isLetGo = isIn(
+    task,
+    'blocked',
+    'pending',
+    'completed',
+    'undoing',
+    'failed',
+    'skipped',
+    'cancelled',
+  );
   return !isLetGo && task.context.owner !== null;
 }
 
@@ -104,7 +113,8 @@ export const taskInvariants: Invariant[] = [
 
       return anyOf(all(world, 'task'), (task) => {
         const { id, readOnly } = task.context;
-        if (inherited.includes(id)) return false;
+        // Its revert may have landed just before a crash.
+        if (inherited.includes(id) || isIn(task, 'undoing')) return false;
 
         const times = landed.filter((other) => other === id).length;
 
@@ -126,8 +136,12 @@ export const taskInvariants: Invariant[] = [
       if (before.world.seq === 0 || after.ref === before.ref) return false;
 
       const landed = tasksIn(after.ref);
+      const mustStay = (id: string) => !isIn(before.world.actor(at.task(id)), 'undoing');
       return (
-        anyOf(tasksIn(before.ref), (id) => !landed.includes(id) && `${id} fell off the branch.`) ||
+        anyOf(
+          tasksIn(before.ref).filter(mustStay),
+          (id) => !landed.includes(id) && `${id} fell off the branch.`,
+        ) ||
         anyOf(
           landed,
           (id) => !passesOwnCheck(after.ref, id) && `${id} landed, but fails its check.`,

@@ -1,7 +1,13 @@
 import { at, LEAD, USER } from '../../../machines/shared/addresses.ts';
 import { all, find, noteOf, settingsOf, the } from '../../../machines/shared/select.ts';
 import { isIn } from '../../../machines/shared/view.ts';
-import { failuresAt, isGreen, passesOwnCheck, trueFailuresAt } from '../surroundings/workspace.ts';
+import {
+  baseOf,
+  failuresAt,
+  isGreen,
+  passesOwnCheck,
+  trueFailuresAt,
+} from '../surroundings/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { movesOf, noticesOf } from './observe.ts';
 
@@ -26,7 +32,8 @@ export const verdictInvariants: Invariant[] = [
       if (before.world.seq === 0 || after.ref === before.ref) return false;
 
       const seenAt = (commit: string) => failuresAt(commit, 'hangs', 'weakens a test');
-      const added = seenAt(after.ref).filter((test) => !seenAt(before.ref).includes(test));
+      const old = [...seenAt(before.ref), ...seenAt(baseOf(after.ref))];
+      const added = seenAt(after.ref).filter((test) => !old.includes(test));
       const { passed = true, tests } = noteOf(before.world, 'standing', 'base') ?? {};
       const isExcused = !passed && !tests;
       return added.length > 0 && !isExcused && `The branch went red at ${after.ref}.`;
@@ -66,6 +73,7 @@ export const verdictInvariants: Invariant[] = [
           const wasDropped = isIn(task, 'cancelled') && (fate === 'fail' || retries > 0);
           return (
             wasDropped &&
+            !noteOf(world, 'incoming', id)?.superseded &&
             !noteOf(world, 'replacedBy', id) &&
             `${id} failed, and nothing replaces it.`
           );

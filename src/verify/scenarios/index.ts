@@ -1,5 +1,6 @@
 import type { Scenario } from '../scenario.ts';
 import { host, permission, plan, shutdown } from './control.ts';
+import { catchUp, undo } from './follow-up.ts';
 import { claim, mail } from './team.ts';
 import { crash, merge, ratchet, reviewed, verdict } from './work.ts';
 
@@ -15,4 +16,6 @@ export const scenarios: Scenario[] = [
   ratchet,
   reviewed,
   crash,
+  catchUp,
+  undo,
 ];

@@ -55,6 +55,10 @@ export function passesOwnCheck(commit: string, task: string): boolean {
   return !commit.split('+').includes(task + MARKS['fails its own check']);
 }
 
+export function baseOf(commit: string): string {
+  return commit.split('+', 1).join('');
+}
+
 export function tasksIn(commit: string): string[] {
   return commit.replace(ANY_MARK, '').split('+').slice(1);
 }

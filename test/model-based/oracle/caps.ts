@@ -67,7 +67,7 @@ export function callTheModel(s: State, hostsEffects: string[]): boolean {
   const agent =
     inLine.find(({ name }) => hostsEffects.some((effect) => effect.endsWith(` ${name}`))) ??
     inLine[0];
-  if (!agent || s.pause || s.ending) return false;
+  if (!agent || s.pause || s.ending || s.isReopening) return false;
 
   const worstCase = [agent, ...inFlight].reduce((sum, one) => sum + worstCaseOf(one), s.spent);
   if (worstCase > budget || s.now >= s.lastCallAt) {

@@ -1,5 +1,6 @@
 import type { End } from '../../../src/verify/surroundings/choice.ts';
 import { holderOf, letGo, revoke, startWork } from './board.ts';
+import { takeRequest, taskHasLanded } from './follow-up.ts';
 import { answer, post, type Rule, type State, type Task } from './state.ts';
 
 /** Guarantee 11: a task is completed only when it is on the branch and its checks passed. */
@@ -62,6 +63,7 @@ export function mergeEffectEnds(s: State, as: End['as']): void {
   } else if (step === 'judge' && !as) {
     s.merge = { step: 'check', tasks };
   } else if (step === 'land') {
+    for (const task of tasks) taskHasLanded(s, task);
     for (const task of tasks) letGo(s, task, 'completed');
     s.largestBatch = Number.POSITIVE_INFINITY;
     s.hasUnreviewedWork = true;
@@ -105,6 +107,7 @@ export const giveUpChecks: Rule = (s) => {
   if (s.hasGivenUp || s.givesUpAt === null || s.now < s.givesUpAt) return false;
 
   s.hasGivenUp = true;
+  s.catchUpWaits = false;
   if (s.merge?.step !== 'land') s.merge = null;
   return true;
 };
@@ -118,19 +121,26 @@ export function mergeWhatWaits(s: State, verdictIsDue: boolean): boolean {
   const tasks = firstSuspect < 0 ? line : line.slice(0, firstSuspect || 1);
 
   if (s.hasGivenUp) {
+    const undoing = s.tasks.filter(({ step }) => step === 'undoing');
+    for (const task of undoing) task.step = 'completed';
     for (const task of line) revoke(s, task, 'unclaimed');
-    return line.length > 0;
+    return line.length + undoing.length > 0;
   }
 
   if (!tipIsChecked(s) || (verdictIsDue && !hasFinalVerdict(s)))
     s.merge = { step: 'check tip', tasks: [], isFromScratch: verdictIsDue };
-  else if (tasks.length > 0 && !s.tasks.some(({ step }) => step === 'lease.commit'))
+  else if (
+    !takeRequest(s) &&
+    tasks.length > 0 &&
+    !s.tasks.some(({ step }) => step === 'lease.commit')
+  )
     s.merge = { step: 'build', tasks };
   return s.merge !== null;
 }
 
 export function mergeEffectsOf({ merge }: State): string[] {
   if (!merge) return [];
+  if (merge.step === 'revert') return [`merge.revert ${(merge.request as Task).id}`];
 
   const subjects = ['judge', 'land'].includes(merge.step) ? [] : merge.tasks.map(({ id }) => id);
   return [[`merge.${merge.step}`, ...subjects].join(' ')];

@@ -6,6 +6,7 @@ import { approvalRules, askForHost, withdrawHostRequests } from './approvals.ts'
 import { isHeld, stateOf } from './board.ts';
 import { isRepeatable, startCall, toolEffectEnds } from './calls.ts';
 import { callTheModel, chargeLostCall, startClock, taskLimits } from './caps.ts';
+import { askToCatchUp, askToUndo, reopen, requestEffectEnds } from './follow-up.ts';
 import {
   giveUpChecks,
   hurry,
@@ -55,7 +56,7 @@ export class Oracle {
   /** What the host did only breaks ties between steps that the rules allow. */
   play(choice: Choice, id: string, host: TieBreaks): void {
     const s = this.#s;
-    const wasPaused = s.pause !== null && choice.type !== 'restart';
+    const wasPaused = s.pause !== null && choice.type !== 'restart' && choice.type !== 'continue';
     apply(s, choice, id);
 
     const rules: Rule[] = [
@@ -69,6 +70,7 @@ export class Oracle {
       giveUpChecks,
       () => mergeWhatWaits(s, run.verdictIsDue(s)),
       run.wakeTheLead,
+      run.goOnOnceCaughtUp,
       run.pauseOrClose,
       run.finishIfNothingLanded,
       () => callTheModel(s, host.effects),
@@ -142,7 +144,8 @@ function apply(s: State, choice: Choice, id: string): void {
   }
 
   if (choice.type === 'wait') s.now += choice.ms;
-  if (choice.type === 'restart') {
+  if (choice.type === 'continue') reopen(s);
+  if (choice.type === 'restart' || choice.type === 'continue') {
     const hasNewPort = choice.settings?.forward && !s.settings.forward;
     if (hasNewPort && s.tip?.isGreen === false) s.tip = null;
     withdrawHostRequests(s);
@@ -150,9 +153,15 @@ function apply(s: State, choice: Choice, id: string): void {
     s.settings = { ...s.settings, ...choice.settings };
     s.pause = null;
     startClock(s);
-    if (choice.rebuilt) warnOfLostWork(s, choice.rebuilt);
+    if ('rebuilt' in choice && choice.rebuilt) warnOfLostWork(s, choice.rebuilt);
     recover(s);
     for (const one of s.calls) if (one.step === 'needs a sandbox') startCall(s, one);
+  }
+
+  if (choice.type === 'continue') {
+    obey(s, { command: 'sync' }, call);
+    if (choice.text) obey(s, { command: 'send', to: 'lead', text: choice.text }, call);
+    if (choice.text) s.lastEnding = null;
   }
 
   const isOutOfTime = s.now >= (s.settings.timeoutMs ?? Number.POSITIVE_INFINITY);
@@ -166,6 +175,10 @@ function obey(s: State, order: Command, call: (name: string, input?: object) => 
     const isAtWork = s.lead.turn !== 'over' && !s.lead.stopped;
     call('hush').step = isAtWork ? 'ok' : 'error';
     stopTurn(s.lead);
+  } else if (order.command === 'sync') {
+    call('sync').step = askToCatchUp(s) ? 'ok' : 'error';
+  } else if (order.command === 'undo') {
+    call('undo').step = askToUndo(s, order.task) ? 'ok' : 'error';
   } else if (order.command === 'review') {
     call('review');
     s.settings = { ...s.settings, review: true };
@@ -218,6 +231,7 @@ function effectEnds(s: State, end: End): void {
   if (kind.startsWith('tool')) toolEffectEnds(s, call as Call, end.as);
   if (kind.startsWith('lease')) leaseEffectEnds(s, taskOf(s, subject) as Task, end.as);
   if (kind.startsWith('merge') && !s.merge) run.finish(s);
+  else if (kind.startsWith('merge') && s.merge?.request) requestEffectEnds(s, end.as);
   else if (kind.startsWith('merge')) mergeEffectEnds(s, end.as);
   if (kind === 'review.brief') briefEnds(s);
   if (kind === 'branch.create') s.hasBranch = true;
@@ -242,6 +256,7 @@ function runStateOf(s: State): string {
   if (s.outcome) return `finished ${s.outcome}`;
   if (s.pause) return `paused ${s.pause}`;
   if (s.ending) return 'closing';
+  if (s.isReopening) return 'reopening';
   if (!s.hasBranch) return 'preparing';
   return run.isVerifying(s) ? 'verifying' : 'running';
 }

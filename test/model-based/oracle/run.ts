@@ -1,5 +1,6 @@
 import { plansUnderReview, withdrawHostRequests } from './approvals.ts';
 import { claim, mayClaim, revoke, stateOf } from './board.ts';
+import { hasUsersRequest } from './follow-up.ts';
 import { hasFinalVerdict } from './merging.ts';
 import { endReview, isReviewing, startReview } from './review.ts';
 import {
@@ -38,6 +39,7 @@ function teamCanMove(s: State): boolean {
     s.shutdowns.some(({ state }) => state === 'pending') ||
     s.subagents.some(({ cut }) => cut) ||
     isReviewing(s) ||
+    hasUsersRequest(s) ||
     waitsForTheUser(s)
   );
 }
@@ -95,7 +97,9 @@ export const wakeTheLead: Rule = (s) => {
 };
 
 export function close(s: State, ending: NonNullable<State['ending']>): void {
-  s.ending ??= ending;
+  s.ending ??= (ending === 'over' && s.lastEnding) || ending;
+  s.lastEnding = null;
+  s.isReopening = false;
   s.pause = null;
   withdrawHostRequests(s);
   s.lead.stopped = true;
@@ -126,6 +130,16 @@ const droppedAFailure = (s: State) =>
 export const isVerifying = (s: State) => s.settings.ending === 'automatic' && nobodyCanMove(s);
 export const verdictIsDue = (s: State) =>
   s.ending ? isQuiet(s) : isVerifying(s) && !reviewIsDue(s) && !s.teammates.some(isListening);
+
+export const goOnOnceCaughtUp: Rule = (s) => {
+  if (!s.isReopening || s.pause) return false;
+
+  if (waitsForTheUser(s) && s.settings.onAsk === 'deny') pause(s, 'approval');
+  else if (hasUsersRequest(s)) return false;
+  else if (s.lastEnding) close(s, 'over');
+  else s.isReopening = false;
+  return true;
+};
 
 export const pauseOrClose: Rule = (s) => {
   if (!isRunning(s)) return false;

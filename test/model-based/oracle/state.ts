@@ -11,6 +11,12 @@ export interface State {
   ending: 'over' | 'stalled' | 'stopped' | null;
   outcome: string | null;
   secondChances: number;
+  isReopening: boolean;
+  /** How it had ended, until there is something new to do. */
+  lastEnding: State['ending'];
+  catchUpWaits: boolean;
+  /** The user commits once. */
+  hasCaughtUp: boolean;
   /** Turns caused by mail since the board changed or the user spoke. */
   chatter: number;
   spent: number;
@@ -31,7 +37,10 @@ export interface State {
   /** In the order of their last submission. */
   submitted: Task[];
   merge: {
-    step: 'build' | 'judge' | 'check' | 'land' | 'check tip';
+    step: 'build' | 'catchUp' | 'revert' | 'judge' | 'check' | 'land' | 'check tip';
+    /** What the user asked for: a catch-up, or the undoing of this task. */
+    request?: 'catch-up' | Task;
+    clashes?: boolean;
     tasks: Task[];
     isSecondLook?: boolean;
     isFromScratch?: boolean;
@@ -117,7 +126,7 @@ export interface Task {
     | ('lease.open' | 'worked on' | 'lease.sync')
     | ('lease.commit' | 'submitted' | 'landing')
     | 'lease.close'
-    | ('completed' | 'failed' | 'cancelled');
+    | ('completed' | 'undoing' | 'failed' | 'cancelled');
   /** Where it goes once its lease is closed. */
   fate: 'unclaimed' | 'failed' | 'cancelled';
   owner: string;
@@ -182,6 +191,10 @@ export function newState(settings: Settings, startsRed: boolean): State {
     ending: null,
     outcome: null,
     secondChances: 2,
+    isReopening: false,
+    lastEnding: null,
+    catchUpWaits: false,
+    hasCaughtUp: false,
     chatter: 0,
     spent: 0,
     lastCallAt: Number.POSITIVE_INFINITY,
@@ -235,7 +248,7 @@ export const agentsOf = (s: State) => [...membersOf(s), ...s.subagents];
 export const teammateOf = (s: State, name: string) => s.teammates.find((one) => one.name === name);
 export const taskOf = (s: State, id: string) => s.tasks.find((task) => task.id === id);
 
-export const isRunning = (s: State) => s.hasBranch && !s.pause && !s.ending;
+export const isRunning = (s: State) => s.hasBranch && !s.pause && !s.ending && !s.isReopening;
 export const isInCharge = ({ by }: Call) => by === 'lead' || by === 'user';
 export const isAnswered = ({ step }: Call) => step === 'ok' || step === 'error';
 export const isCalling = ({ turn }: Agent) => turn.startsWith('model');

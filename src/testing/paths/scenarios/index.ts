@@ -1,4 +1,5 @@
 import type { ScriptedScenario } from '../scenario.ts';
+import { followUpScenarios } from './follow-up.ts';
 import { permissionScenarios } from './permissions.ts';
 import { runScenarios } from './run.ts';
 import { taskScenarios } from './tasks.ts';
@@ -12,4 +13,5 @@ export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...permissionScenarios,
   ...verdictScenarios,
   ...runScenarios,
+  ...followUpScenarios,
 };
