@@ -128,6 +128,7 @@ export function makeCatchUpTask(
     ...(waiting ? [] : supersede(facts)),
     keep('incoming', incoming, id),
     send(at.board, waiting ? rewrite : create),
+    send(at.run, { type: 'PROGRESS' }),
     notCaughtUp(`${trouble} Task ${id} is to settle that.`, id),
     mail(LEAD, { type: 'error', from: RUNTIME, task: id, content }),
   ];

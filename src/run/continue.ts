@@ -59,7 +59,12 @@ async function runToContinue(options: ContinueOptions, parts: Parts): Promise<Lo
 /** A run that was cut off while it closed must finish before it can be reopened. */
 async function takeOverToContinue(location: Location, options: ContinueOptions, config: Config) {
   const open = () => takeOver(location, options, config, { reopens: true });
-  const opened = await open();
+  const opened = await open().catch((error) => {
+    if (error?.code !== 'OWNED') throw error;
+
+    const next = 'While it is live, use `partitur send lead "TEXT"` and `partitur sync`.';
+    throw new UsageError(`${error.message} ${next}`, { code: 'OWNED' });
+  });
   const { session, settings, finalRecord } = opened;
   if (finalRecord || the(session.world, 'run').context.ending === null) return opened;
 

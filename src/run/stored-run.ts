@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { LEAD } from '../../machines/shared/addresses.ts';
 import { BlockedError, UsageError } from '../../machines/shared/errors.ts';
 import type { Letter } from '../../machines/shared/mail.ts';
-import { all } from '../../machines/shared/select.ts';
+import { all, runIs } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
 import type { JournalRecord } from '../kernel/record.ts';
@@ -87,6 +87,12 @@ export class StoredRun {
   async status(): Promise<Status> {
     const { world, tally } = await this.read();
     return statusOf(world, tally);
+  }
+
+  /** The number of its last record, or null if it has finished. */
+  async lastOpenRecord(): Promise<number | null> {
+    const { world } = await this.read();
+    return runIs(world, 'finished') ? null : world.seq;
   }
 
   /** The status from the checkpoint where that is current. It is quick, and does not look for damage. */

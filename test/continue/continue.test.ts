@@ -55,6 +55,15 @@ test('after a squash, what I made of the work stands, and its commits do not com
   expect(filesOn(team, branch)).toEqual(['README.md', 'a.txt', 'b.txt', 'other.txt']);
   expect(team.show(status, 'a.txt')).toBe('mine');
   expect(team.repo.git('log', '--format=%s', `main..${branch}`)).toBe('Task b');
+
+  // A branch that was pushed must stay pushable.
+  team.repo.git('update-ref', `refs/remotes/origin/${branch}`, branch);
+  team.repo.git('merge', '--squash', branch);
+  team.repo.commit({ 'b.txt': 'b.txt\n' }, 'Squash again');
+  team.repo.commit({ 'b.txt': 'mine\n' }, 'Rework again');
+
+  expect(team.show(await team.goOn(), 'b.txt')).toBe('mine');
+  expect(team.repo.git('log', '--format=%s', `${branch}..origin/${branch}`)).toBe('');
 });
 
 test('a conflict becomes a task, whose worktree has the markers, and then the run lands', async () => {
@@ -64,14 +73,19 @@ test('a conflict becomes a task, whose worktree has the markers, and then the ru
   await team.first('do:a');
   team.repo.write({ 'kept.log': 'Tracked, though ignored.\n' });
   team.repo.git('add', '--force', 'kept.log');
-  const mine = team.repo.commit({ 'n.txt': 'mine\n', 'fixture.class': '1\n' });
+  team.repo.commit({ 'n.txt': 'mine\n' });
 
-  const status = await team.goOn();
+  // Nobody takes the task at first, and it then takes in a later commit too.
+  const waiting = await team.reopen({ config: { team: 1 } });
+  expect((await waiting.ended).pause.reason).toBe('approval');
+  await (await team.open()).act({ command: 'stop' });
+  const mine = team.repo.commit({ 'fixture.class': '1\n' });
+  const status = await team.goOn({ config: { team: 2 } });
 
   const [markers, refusal] = callsOf(team, 'for-catch-up-1');
   expect(markers.text).toMatch(/<<<<<<<.*mine.*team.*>>>>>>>/s);
   expect(refusal.text).toContain('conflict markers remain');
-  expect(status).toMatchObject({ outcome: 'done', base: mine });
+  expect(status).toMatchObject({ outcome: 'done', base: mine, tasks: [{}, { id: 'catch-up-1' }] });
   expect(await team.changed()).toEqual(['n.txt']);
   expect((await team.cli('land').ended).code).toBe(0);
   expect(team.repo.read('n.txt')).toBe('both\n');

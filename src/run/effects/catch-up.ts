@@ -5,6 +5,7 @@ import type { Lease } from '../../../machines/shared/work.ts';
 import { catchUp } from '../../workspace/git/catch-up.ts';
 import { runRef } from '../../workspace/git/refs.ts';
 import { revert } from '../../workspace/git/revert.ts';
+import { expectSubmodulesOf } from '../../workspace/git/submodules.ts';
 import { trailerOf } from '../commit-message.ts';
 import { frozenOf } from '../frozen.ts';
 import type { EffectContext, Handlers } from './context.ts';
@@ -23,20 +24,22 @@ export async function openWorktree(lease: Lease, tip: string, context: EffectCon
 
 export const catchUpEffects: Handlers<'merge.catchUp' | 'merge.revert'> = {
   async 'merge.catchUp'({ tip, from }, { branch, view }) {
+    const busy = [...tagged(view, 'present'), ...view.under(listed.tasksIn('integrating'))];
+    const isAtRest = runIs(view, 'reopening') && busy.length === 0;
+
     const result = await catchUp(branch.repository, {
       ...frozenOf(view).beginning,
       branch: branch.name,
       tip,
       testsAt: the(view, 'merge-queue').context.testsAt,
       from,
-      isAtRest:
-        runIs(view, 'reopening') &&
-        tagged(view, 'present').length + view.under(listed.tasksIn('integrating')).length === 0,
+      mayStartOver: isAtRest && !(await branch.isPushed()),
     });
 
     if ('incoming' in result) {
       const { commit, parent, testsAt } = result.incoming;
       const candidate = result.kind === 'merged' ? result.candidate : tip;
+      await expectSubmodulesOf(branch.repository, commit);
       await branch.hold([tip, commit, parent, testsAt, candidate]);
     }
     return { type: 'COMPARED', result };

@@ -3,7 +3,7 @@ import { commitTree, resolveCommit } from './commits.ts';
 import { mergeWork } from './generated.ts';
 import { branchName, branchRef, inspectBranch, runRef, updateRefs } from './refs.ts';
 import type { Repository } from './repository.ts';
-import { git } from './run.ts';
+import { git, spawnGit } from './run.ts';
 
 export interface MergeResult {
   candidate: string;
@@ -95,6 +95,12 @@ export class Branch {
   async hold(commits: string[]): Promise<void> {
     const refs = [...new Set(commits)].map((to) => ({ ref: runRef(this.#run, `held/${to}`), to }));
     await updateRefs(this.repository, refs);
+  }
+
+  /** Whether a copy is known to be elsewhere, which only a move forwards can update. */
+  async isPushed(): Promise<boolean> {
+    const args = ['for-each-ref', '--count=1', `refs/remotes/*/${this.name}`];
+    return (await spawnGit(this.repository.root, args)).stdout !== '';
   }
 
   /** Puts the branch of a finished run back, if the user has deleted it. */

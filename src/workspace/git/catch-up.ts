@@ -28,8 +28,8 @@ export interface Standpoint {
   follows?: string | null;
   /** A revision that the user names instead. */
   from: string | null;
-  /** No work is under way, so the branch may start over from one that has all of its changes. */
-  isAtRest: boolean;
+  /** Nothing builds on the branch, so it may start over from one that has all of its changes. */
+  mayStartOver: boolean;
 }
 
 type Source = Pick<Incoming, 'name' | 'origin' | 'follows'>;
@@ -160,7 +160,7 @@ export async function catchUp(repository: Repository, where: Standpoint): Promis
   const source = await sourceOf(repository, where);
   if (typeof source === 'string') return { kind: 'refused', reason: source };
 
-  const { tip, branch, isAtRest } = where;
+  const { tip, branch, mayStartOver } = where;
   if (await contains(repository, where.origin, source.origin)) {
     const advice = where.from === null ? await adviceOn(repository, source, where) : undefined;
     return { kind: 'current', name: source.name, advice };
@@ -168,7 +168,7 @@ export async function catchUp(repository: Repository, where: Standpoint): Promis
 
   const { incoming, isLanded, isSquashed } = await incomingFrom(repository, source, where);
   // After a squash, a merge would bring the commits back that the user chose to leave out.
-  if (isLanded || (isSquashed && isAtRest))
+  if (isLanded || (isSquashed && mayStartOver))
     return { kind: 'merged', incoming, candidate: source.origin };
   if (incoming.commits === 0) return { kind: 'merged', incoming, candidate: tip };
 
