@@ -26,6 +26,7 @@ export type { Model, ModelRequest, ModelResponse } from './model/model.ts';
 export type { MessagesClient } from './model/providers/index.ts';
 export type { ConfigInput } from './project/config.ts';
 export { type Command, commandSchema } from './run/commands.ts';
+export type { ContinueOptions } from './run/continue.ts';
 export type { MessageBus } from './run/message-bus.ts';
 export type { LocateOptions, ResumeOptions, StartOptions } from './run/options.ts';
 export type { Preview } from './run/preview.ts';

@@ -26,6 +26,8 @@ export interface Effects {
   'lease.sync': { lease: Lease; tip: string };
   'lease.close': { lease: Lease | null };
   'merge.build': { tip: string; submissions: { task: string; commit: string }[] };
+  'merge.catchUp': { tip: string; from: string | null };
+  'merge.revert': { tip: string; task: string };
   'merge.judge': { commands: string[] };
   /** `tasks` is null for a check of the tip itself. */
   'merge.check': { commit: string; tasks: string[] | null; fromScratch?: boolean };

@@ -5,6 +5,7 @@ export type MailType =
   | 'idle_notification'
   | 'base_checked'
   | 'new_rules'
+  | 'run_changed'
   | 'plan_approval_request'
   | 'plan_approval_response'
   | 'shutdown_request'

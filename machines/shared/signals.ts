@@ -9,12 +9,14 @@ import type { GoalReview } from './review.ts';
 import type { Settings } from './settings.ts';
 import type { Block } from './transcript.ts';
 import type {
+  CatchUp,
   Caveat,
   CheckReport,
   Claimant,
   Proposal,
   Rejection,
   RestoredReport,
+  Revert,
   Submission,
   TaskChanges,
   TaskSpec,
@@ -45,7 +47,7 @@ interface Requests {
   END_TURN: Bare;
   CLAIM_TASK: { task: string };
   /** `besideAFailure` says that a write, an edit or a command of the same response failed. */
-  COMPLETE: { result: string; besideAFailure?: boolean };
+  COMPLETE: { result: string; commitMessage?: string; besideAFailure?: boolean };
   FAIL: { reason: string };
   REQUEST_PLAN: Bare;
   SUBMIT_PLAN: { plan: string };
@@ -55,6 +57,9 @@ interface Requests {
   REQUIRE_REVIEW: Bare;
   /** A patient stop waits for the final verdict, however long the check takes. */
   STOP_RUN: { isPatient?: boolean };
+  /** Merges in what the user's branch has gained, or else what `from` has. */
+  CATCH_UP: { from: string | null };
+  UNDO_TASK: { task: string };
 
   // These are made by one actor of another.
   CLAIM: { claimant: Claimant };
@@ -87,7 +92,11 @@ interface EffectResults {
     testChanges?: TestChanges;
     /** A task changed a file that it was allowed to, so there may be fewer tests. */
     usesAGrant?: boolean;
+    /** The run's check on the user's own commit, where that is needed to tell whose a failure is. */
+    base?: CheckReport;
   };
+  COMPARED: { result: CatchUp };
+  REVERTED: { result: Revert };
   /** The first of the commands that the user's rules do not let run. */
   CHECKS_JUDGED: { forbidden: string | null };
   REF_MOVED: Bare;
@@ -105,6 +114,10 @@ interface Messages {
   // To the run.
   START: { goal: string; settings: Settings };
   RESUME: { settings: Settings; elapsedMs: number };
+  CONTINUE: { settings: Settings; elapsedMs: number };
+  NEW_BASE: { base: string };
+  /** From the run, to those who had closed with it. */
+  REOPEN: { hasNewMeans: boolean };
   /** A newer release has taken the run over. */
   UPGRADED: NewRules & { version: number };
   PAUSE: { reason: PauseReason; message: string };
@@ -166,6 +179,9 @@ interface Messages {
   REBUILT: Bare;
   REJECTED: { rejection: Rejection };
   LANDING: Bare;
+  UNDO: Bare;
+  UNDONE: Bare;
+  UNDO_REFUSED: Bare;
   LANDED: { commit: string; caveat?: Caveat | null };
 
   // To a plan gate.

@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { BlockedError, UsageError } from '../index.ts';
 import { addChartCommand } from './commands/chart.ts';
+import { addContinueCommands } from './commands/continue.ts';
 import { addControlCommands } from './commands/control.ts';
 import { addDeliveryCommands } from './commands/deliver.ts';
 import { addInspectCommands } from './commands/inspect.ts';
@@ -23,6 +24,7 @@ const program = new Command('partitur')
 
 addInteractiveCommand(program);
 addRunCommands(program);
+addContinueCommands(program);
 addJobCommands(program);
 addInspectCommands(program);
 addControlCommands(program);

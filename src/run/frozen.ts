@@ -4,7 +4,7 @@ import type { View } from '../../machines/shared/view.ts';
 import type { Cause } from '../kernel/record.ts';
 import type { Profile } from '../model/profile.ts';
 import type { McpServer } from '../project/mcp/servers.ts';
-import type { Beginning } from './beginning.ts';
+import { type Beginning, beginningNow } from './beginning.ts';
 
 /** What the host fixes when a run starts. A resume reads it back, and never the repository again. */
 export interface Frozen {
@@ -32,6 +32,8 @@ export function assertCanReview(view: View): void {
   );
 }
 
+/** Its `beginning` is as of the last catch-up. */
 export function frozenOf(view: View): Frozen {
-  return view.note(KEY) as Frozen;
+  const frozen = view.note(KEY) as Frozen;
+  return frozen && { ...frozen, beginning: beginningNow(view, frozen.beginning) };
 }

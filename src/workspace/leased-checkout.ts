@@ -2,7 +2,7 @@ import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { Checkout, CheckoutContext } from './checkout.ts';
-import { commitTree, resolveCommit, treeOf } from './git/commits.ts';
+import { commitTree, contains, resolveCommit, treeOf } from './git/commits.ts';
 import { mergeWork } from './git/generated.ts';
 import { RecordFile } from './git/record.ts';
 import { leaseRef, updateRefs } from './git/refs.ts';
@@ -33,6 +33,8 @@ const recordSchema = z.object({
       spare: z.array(z.string()).default([]),
     })
     .nullable(),
+  /** A tree with files that the base lacks and staging must keep, such as ignored ones of the user's. */
+  tracked: z.string().optional(),
   /** The last save, which is reused while nothing changes. */
   saved: z.object({ tree: z.string(), commit: z.string() }).nullable(),
   /** Whether the worktree was lost and made again since the lease last used it. */
@@ -148,7 +150,10 @@ export class LeasedCheckout {
       const { written, named, told } = authorship.lists;
       const spare = [...staged.refused, ...staged.toolFolders, ...written, ...named, ...told];
       const incoming = { tree: merged.tree, generated: merged.generated, spare };
-      this.#file.set({ ...this.#record, base: tip, conflicts, incoming, saved: null });
+      // A lease that began off the branch holds the user's own commits.
+      const isPlain = !this.#record.tracked && (await contains(this.#repository, tip, base));
+      const tracked = isPlain ? undefined : merged.tree;
+      this.#file.set({ ...this.#record, base: tip, conflicts, incoming, tracked, saved: null });
     }
 
     // A failed set-up is not fatal here: the author may be the one to mend it.
@@ -178,7 +183,8 @@ export class LeasedCheckout {
 
     const conflicts = this.#withMarkers(files);
     const saved = { tree, commit };
-    this.#file.set({ task, attempt, base, conflicts, incoming: null, saved, rebuilt: true });
+    const record = { task, attempt, base, conflicts, incoming: null, saved, rebuilt: true };
+    this.#file.set({ ...record, tracked: tree });
   }
 
   /** Writes out a merge that is recorded. After a crash, it starts over from the merged tree. */
@@ -203,7 +209,8 @@ export class LeasedCheckout {
 
   #stage(): Promise<Staged> {
     const { worktree, authorship } = this.#checkout;
-    return worktree.stage(this.#record.base, new Set(authorship.lists.written));
+    const { base, tracked } = this.#record;
+    return worktree.stage(base, new Set(authorship.lists.written), tracked);
   }
 
   async #objectionTo(staged: Staged): Promise<Submission | null> {

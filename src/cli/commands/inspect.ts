@@ -35,9 +35,13 @@ export function addInspectCommands(program: Command): void {
       const following = new AbortController();
       process.stdout.once('error', () => following.abort());
 
-      for await (const events of run.events(flags.follow ? following.signal : undefined)) {
+      // A run that was continued has finished before, and only its next end counts.
+      const since = flags.follow ? await run.lastOpenRecord() : null;
+
+      for await (const events of run.events(since === null ? undefined : following.signal)) {
         for (const event of events) printEvent(event, flags.json);
-        if (events.some(({ type }) => type === 'run_finished')) following.abort();
+        if (events.some(({ type, seq }) => type === 'run_finished' && seq > (since ?? 0)))
+          following.abort();
       }
     });
 

@@ -95,6 +95,12 @@ export function tell(event: RunEvent): Telling | undefined {
         colour: event.passed ? 'dim' : 'yellow',
       };
     }
+    case 'caught_up':
+    case 'catch_up_failed':
+    case 'undo_failed':
+      return { text: event.message, colour: event.type === 'caught_up' ? undefined : 'yellow' };
+    case 'task_undone':
+      return { text: `undid ${task}`, colour: 'green' };
     case 'check_flaked':
       return { text: flakeWords(event), colour: 'yellow' };
 

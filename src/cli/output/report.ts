@@ -142,10 +142,12 @@ function facts(status: Status, whereabouts: Whereabouts): string {
 }
 
 function nothingMerged(
-  { outcome, changed, tip }: Status,
+  { outcome, changed, tip, tasks }: Status,
   { branchAt }: Whereabouts,
 ): string | false {
-  return outcome !== null && !changed && (branchAt ?? tip) === tip && 'Nothing was merged.';
+  const wasLanded = tasks.some(({ commit }) => commit !== null);
+  const words = wasLanded ? 'Your branch has all of the work.' : 'Nothing was merged.';
+  return outcome !== null && !changed && (branchAt ?? tip) === tip && words;
 }
 
 export type Format = 'markdown' | 'json';

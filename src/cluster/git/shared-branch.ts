@@ -84,6 +84,15 @@ export class SharedBranch extends Branch {
     return result;
   }
 
+  override async isPushed(): Promise<boolean> {
+    return true;
+  }
+
+  override async hold(commits: string[]): Promise<void> {
+    await super.hold(commits);
+    for (const commit of commits) await this.publish(commit);
+  }
+
   override async land(old: string, next: string): Promise<void> {
     const push = { ref: branchRef(this.#run), to: next, from: old };
 

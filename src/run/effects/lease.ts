@@ -1,22 +1,12 @@
-import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
-import { clip, headline } from '../../../machines/shared/text.ts';
-import type { View } from '../../../machines/shared/view.ts';
+import { settingsOf } from '../../../machines/shared/select.ts';
+import { commitMessage } from '../commit-message.ts';
+import { openWorktree } from './catch-up.ts';
 import type { Handlers } from './context.ts';
 import { askingForHosts } from './hosts.ts';
 
-export function commitMessage(view: View, task: string): string {
-  const subject = headline(noteOf(view, 'task', task)?.subject ?? task, 100);
-  const result = clip(noteOf(view, 'result', task) ?? '', 4_000).replaceAll('\0', '');
-
-  return `${subject}\n\n${result}\n\nPartitur-Task: ${task}`;
-}
-
 export const leaseEffects: Handlers<`lease.${string}`> = {
   async 'lease.open'({ lease, tip }, context) {
-    const { workspace, view, signal } = context;
-    await askingForHosts(context, () =>
-      workspace.openLease(lease, tip, settingsOf(view).setup, signal),
-    );
+    await askingForHosts(context, () => openWorktree(lease, tip, context));
     return { type: 'LEASE_OPENED' };
   },
 

@@ -18,6 +18,8 @@ export interface Staged {
 
 interface Staging {
   base: string;
+  /** The tree whose files count as tracked: that of the base, or one that was laid over it. */
+  tracked: string;
   provided: Provided;
   /** Files that an agent wrote on purpose, which are work whatever they look like. */
   meant: ReadonlySet<string>;
@@ -61,7 +63,8 @@ export async function stage(git: WorktreeGit, staging: Staging): Promise<Staged>
 }
 
 /** Stages the files that the base has, and lists the others as raw text. */
-async function updateAndFindNew(git: WorktreeGit, { base, provided, meant, submodules }: Staging) {
+async function updateAndFindNew(git: WorktreeGit, staging: Staging) {
+  const { base, tracked, provided, meant, submodules } = staging;
   const listNew = [
     ...['ls-files', '-z', '--others', excludingByProducts(git.gitDir, meant), '--exclude-standard'],
     ...[...provided]
@@ -74,7 +77,7 @@ async function updateAndFindNew(git: WorktreeGit, { base, provided, meant, submo
     );
 
   let found = await newAfter([
-    ['read-tree', '--reset', base],
+    ['read-tree', '--reset', tracked],
     ['add', '--update'],
     // A commit that an agent made in a submodule exists nowhere else.
     ...submodules.map(({ commit, path }) => [

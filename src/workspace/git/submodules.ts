@@ -30,6 +30,12 @@ export async function submodulesAt(repository: Repository, commit: string): Prom
   return found;
 }
 
+/** The user's own commits can bring a repository its first submodule. */
+export async function expectSubmodulesOf(repository: Repository, commit: string): Promise<void> {
+  const found = await find(repository.root, '', commit);
+  if (found.length > 0) known.set(repository, new Map([[commit, Promise.resolve(found)]]));
+}
+
 async function find(root: string, parent: string, commit: string): Promise<Submodule[]> {
   const listing = await spawnGit(join(root, parent), ['ls-tree', '-r', '-d', '-z', commit], {
     accept: parent ? 'any' : [0],

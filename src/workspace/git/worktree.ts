@@ -168,10 +168,10 @@ export class Worktree {
   }
 
   /** Stages everybody's work, and none of the runtime's files, whatever was staged before. */
-  async stage(base: string, meant: ReadonlySet<string>): Promise<Staged> {
-    const kept = (await this.submodules(base)).filter(({ isPresent }) => isPresent);
+  async stage(base: string, meant: ReadonlySet<string>, tracked = base): Promise<Staged> {
+    const kept = (await this.submodules(tracked)).filter(({ isPresent }) => isPresent);
     const links = kept.map(({ submodule }) => submodule).filter(({ isNested }) => !isNested);
-    return stage(this.#git, { base, provided: this.provided, meant, submodules: links });
+    return stage(this.#git, { base, tracked, provided: this.provided, meant, submodules: links });
   }
 
   async submodules(commit = this.#known.holds): Promise<SubmoduleCheckout[]> {
