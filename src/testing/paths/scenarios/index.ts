@@ -1,4 +1,5 @@
 import type { ScriptedScenario } from '../scenario.ts';
+import { followUpScenarios } from './follow-up.ts';
 import { modelScenarios } from './models.ts';
 import { permissionScenarios } from './permissions.ts';
 import { runScenarios } from './run.ts';
@@ -14,4 +15,5 @@ export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...verdictScenarios,
   ...runScenarios,
   ...modelScenarios,
+  ...followUpScenarios,
 };
