@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { exitCodeOf, jobReport, type Run, type RunEvent, type Status } from '../index.ts';
 import { progressLine } from './output/progress.ts';
 import { type Format, jobText, report } from './output/report.ts';
-import { plain, print } from './output/text.ts';
+import { plain, print, ringBell } from './output/text.ts';
 import { whereaboutsOf } from './output/whereabouts.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -57,6 +57,7 @@ export async function follow(
   }
 
   const run = await starting;
+  run.on('attention', ringBell);
   const pulse = setInterval(() => json || say(heartbeat(run)), HEARTBEAT_MS);
   const status = await run.ended.finally(() => clearInterval(pulse));
   const job = await jobReport(run);

@@ -1,9 +1,14 @@
+import { join } from 'node:path';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { settingsOf } from '../../machines/shared/select.ts';
 import type { View } from '../../machines/shared/view.ts';
 import { frozenOf } from '../run/frozen.ts';
 import type { Location } from '../run/location.ts';
 import { workspaceOptions } from '../run/workspace-options.ts';
 import { openLeases } from '../run/worktrees.ts';
+import { makePrivateDirectory } from '../store/disk.ts';
+import { acquireLock, OwnedError } from '../store/lock.ts';
+import { clean } from '../workspace/clean.ts';
 import { createLocalWorkspace, type LocalWorkspace } from '../workspace/local-workspace.ts';
 
 /** Holds the run's lock for the length of `work`, so that nobody resumes it meanwhile. */
@@ -25,6 +30,30 @@ export async function inWorkspace<Result>(
   const options = await workspaceOptions(location, () => settingsOf(view), frozenOf(view), env);
   const workspace = createLocalWorkspace(options);
   return work(workspace).finally(() => workspace.close());
+}
+
+/** The run's own worktrees, or while it is live and uses them, others that last as long as `work`. */
+export async function inIdleWorkspace<Result>(
+  location: Location,
+  view: View,
+  work: (workspace: LocalWorkspace) => Promise<Result>,
+  env?: NodeJS.ProcessEnv,
+): Promise<Result> {
+  if ((await location.store.owner()) === undefined) {
+    return whileOwning(location, () => inWorkspace(location, view, work, env));
+  }
+
+  const { repository } = location;
+  const directory = join(location.directory, 'landing');
+  makePrivateDirectory(directory);
+  const release = await acquireLock(directory).catch((error) => {
+    if (!(error instanceof OwnedError)) throw error;
+    throw new UsageError('This run is being landed already. Wait for that.', { code: 'OWNED' });
+  });
+
+  return inWorkspace({ ...location, directory }, view, work, env)
+    .finally(() => clean({ repository, directory, discard: true, dryRun: false }))
+    .finally(release);
 }
 
 /** Puts the work of unfinished tasks under the run's refs, from where a resume rebuilds it. */

@@ -1,8 +1,11 @@
 import { messageOf } from '../../machines/shared/errors.ts';
+import { settingsOf } from '../../machines/shared/select.ts';
+import { World } from '../kernel/world.ts';
+import { frozenOf } from '../run/frozen.ts';
 import { locateAll } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts } from '../run/parts.ts';
-import { StoredRun } from '../run/stored-run.ts';
+import { openRun, StoredRun } from '../run/stored-run.ts';
 import type { Status } from '../views/status.ts';
 
 export type RunSummary = { run: string; live: boolean } & ({ status: Status } | { error: string });
@@ -23,4 +26,37 @@ export async function listRuns(
     summaries.push({ run: run.id, live: (await run.owner()) !== undefined, ...known });
   }
   return summaries;
+}
+
+/** The run that is named, or else the latest. A review changes nothing, so it is passed over. */
+export async function runToDeliver(options: LocateOptions, parts: Parts) {
+  const run = await openRun(options, parts);
+  const latest = { run, ...(await run.read()) };
+  if (options.run !== undefined || frozenOf(latest.world).job?.kind !== 'review') return latest;
+
+  for (const location of (await locateAll(options, parts)).reverse()) {
+    const earlier = new StoredRun(location);
+    const { world, tally } = await earlier.read();
+    if (frozenOf(world).job?.kind !== 'review') return { run: earlier, world, tally };
+  }
+  return latest;
+}
+
+/** The latest run, if it has a Lead to talk to and nobody else is talking to it. */
+export async function runToContinue(
+  options: Pick<LocateOptions, 'cwd' | 'env'>,
+  parts: Parts,
+): Promise<Status | undefined> {
+  const run = await openRun(options, parts);
+  if ((await run.owner()) !== undefined) return undefined;
+
+  // The first record says so, and a long journal would hold the terminal up.
+  for await (const [first] of run.commits()) {
+    if (!first) continue;
+
+    const world = new World();
+    world.apply(first);
+    return settingsOf(world).lead === 'model' && !frozenOf(world).job ? run.glance() : undefined;
+  }
+  return undefined;
 }

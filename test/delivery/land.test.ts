@@ -1,3 +1,5 @@
+import { chmodSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cleanRun, diffRun, landRun, startReview } from '../../src/index.ts';
 import { bash, complete, write } from '../../src/testing/index.ts';
@@ -109,4 +111,91 @@ test('guarantee 13: cleaning refuses a live run, and a stopped one loses no work
   wait.open = true;
   expect((await (await resume()).ended).outcome).toBe('done');
   expect(repo.git('show', `${run.branch}:half.txt`)).toBe('half');
+});
+
+function hook(repo, name, script) {
+  repo.write({ [`.git/hooks/${name}`]: `#!/bin/sh\n${script}\n` });
+  chmodSync(join(repo.root, '.git/hooks', name), 0o755);
+}
+
+function identify(repo) {
+  repo.git('config', 'user.name', 'User');
+  repo.git('config', 'user.email', 'user@example.com');
+}
+
+test('a squash is one signed commit through the hooks, and a refusal by any of them changes nothing', async () => {
+  const { repo, run, cli, place } = await teamWith([
+    write('a.txt', 'team\n'),
+    write('new/deep/c.txt', 'c\n'),
+    complete(),
+  ]);
+  const { base } = await run({ team: 1 });
+  const key = join(repo.scratch, 'key');
+  identify(repo);
+  repo.git('config', 'commit.gpgSign', 'true');
+  repo.git('config', 'gpg.format', 'ssh');
+  repo.git('config', 'user.signingKey', key);
+  repo.write({ 'b.txt': 'staged\n' });
+  repo.git('add', 'b.txt');
+  hook(repo, 'pre-commit', 'echo formatted >> a.txt; git add a.txt');
+  hook(
+    repo,
+    'commit-msg',
+    'grep -q ^feat "$1" || { seq -f "ok %g" 300; echo Error: no type; false; }',
+  );
+  const before = fingerprint(repo);
+
+  const { stderr } = await exits(1, cli('land', '--squash', '--message', 'stuff'));
+  expect(stderr).toContain('Error: no type');
+  expect(stderr.split('\n').length).toBeLessThan(30);
+  const unsigned = await landRun({ ...place, squash: true, message: 'feat: a' });
+  expect(unsigned).toMatchObject({ kind: 'refused', output: expect.stringContaining(key) });
+  expect(fingerprint(repo)).toEqual(before);
+  expect(existsSync(join(repo.root, 'new'))).toBe(false);
+
+  // It stands in for ssh-keygen, which `npm test` does not need.
+  hook(repo, 'sign', 'for file; do :; done; echo SIGNED > "$file.sig"');
+  repo.git('config', 'gpg.ssh.program', join(repo.root, '.git/hooks/sign'));
+  const { stdout } = await exits(0, cli('land', '--squash', '-m', 'feat: $(a)'));
+
+  expect(stdout).toContain('your hooks changed a.txt');
+  expect(repo.git('log', '-1', '--format=%s %an %P')).toBe(`feat: $(a) User ${base}`);
+  expect(repo.git('cat-file', 'commit', 'HEAD')).toContain('gpgsig SIGNED');
+  expect(repo.git('show', 'HEAD:a.txt', 'HEAD:b.txt')).toBe('team\nformatted\nold');
+  expect(repo.git('status', '--porcelain')).toBe('M  b.txt');
+  // Git alone would see a conflict between the team's file and the formatted one.
+  expect((await landRun({ ...place, squash: true })).kind).toBe('nothing');
+});
+
+test('a signal during a hook puts the checkout back', async () => {
+  const { repo, run, cli } = await teamWith(editA);
+  await run({ team: 1 });
+  identify(repo);
+  hook(repo, 'pre-commit', 'touch .git/began; while test -e .git/began; do sleep 0.1; done');
+  const before = fingerprint(repo);
+
+  const landing = cli('land', '--squash');
+  await until(() => existsSync(join(repo.root, '.git/began')));
+  landing.child.kill('SIGTERM');
+
+  await exits(1, landing);
+  expect(fingerprint(repo)).toEqual(before);
+});
+
+test('a live run lands under another check, names its failures, and says which hooks it passed by', async () => {
+  const { repo, start, cli } = await teamWith(editA);
+  const run = await start({ team: 1, check: 'true' }, { ending: 'manual' });
+  await run.until(() => run.status().changed);
+  hook(repo, 'commit-msg', 'false');
+  const failing =
+    'echo TAP version 13; seq -f "ok %g - fine" 300; echo not ok 301 - sums; echo 1..301; false';
+
+  const { stderr } = await exits(1, cli('land', '--check', failing));
+  expect(stderr).toContain('Failing: sums');
+  expect(stderr).not.toContain('fine');
+
+  const { stdout } = await exits(0, cli('land', '--check', 'grep -q team a.txt'));
+  expect(stdout).toContain('did not go through your hooks (commit-msg)');
+  expect(repo.git('worktree', 'list')).not.toContain('landing');
+  expect(run.settings.check).toBe('true');
 });

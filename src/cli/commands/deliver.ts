@@ -6,42 +6,10 @@ import {
   diffRun,
   exportRun,
   importRun,
-  landRun,
   listRuns,
 } from '../../index.ts';
-import { cautions } from '../output/report.ts';
-import { indent, plain, print } from '../output/text.ts';
-
-async function land(run: string | undefined, { check }: { check: boolean }): Promise<void> {
-  const onCheck = (command: string) => print(plain(`Checking what would land: ${command}`));
-  const { status, ...result } = await landRun({ run, check, onCheck });
-
-  if (result.kind === 'nothing') {
-    return print(`${status.branch} has nothing that your branch lacks.`);
-  }
-
-  if (result.kind === 'red') {
-    console.error(indent(plain(result.check.output.trimEnd())));
-    console.error(
-      `The check ${result.check.cannotRun ? 'cannot run' : 'fails'} on ${result.commit.slice(0, 8)}, so nothing was changed. To land anyway, pass --no-check.`,
-    );
-    process.exitCode = 1;
-    return;
-  }
-
-  print(
-    plain(
-      `Landed ${status.branch} on ${result.into ?? 'the detached HEAD'} as ${result.commit.slice(0, 8)}.`,
-    ),
-  );
-
-  for (const [label, text] of cautions(status)) print(plain(`${label}: ${text}`));
-
-  const undone = status.tasks.filter(({ state }) => state !== 'completed' && state !== 'cancelled');
-  if (undone.length > 0) {
-    print(`${undone.length} of its ${status.tasks.length} tasks are not completed.`);
-  }
-}
+import { land, pullRequest, withLandFlags, withPullRequestFlags } from '../delivery.ts';
+import { plain, print } from '../output/text.ts';
 
 async function clean(
   run: string | undefined,
@@ -81,9 +49,17 @@ export function addDeliveryCommands(program: Command): void {
       process.stdout.write(process.stdout.isTTY ? plain(patch.toString()) : patch);
     });
 
-  onRun('land', "merge a run's branch into yours, keeping unsaved edits or refusing")
-    .option('--no-check', 'land even if the check fails')
-    .action(land);
+  withLandFlags(
+    onRun('land', "merge a run's branch into yours, keeping unsaved edits or refusing"),
+  ).action(async (run: string | undefined, flags) => {
+    if (!(await land({ ...flags, run }))) process.exitCode = 1;
+  });
+
+  withPullRequestFlags(
+    onRun('pr', "push a run's branch, and open or update its pull request"),
+  ).action(async (run: string | undefined, flags) => {
+    if (!(await pullRequest({ ...flags, run }))) process.exitCode = 1;
+  });
 
   onRun('clean', 'remove worktrees that hold no unsaved work; branches stay')
     .option('--all', "of every run that is not live, and set-up's downloads")

@@ -61,3 +61,18 @@ export async function resumeInTerminal(
   await open({ resume: run.id, config });
   return true;
 }
+
+/** The same for `partitur continue`, which also takes a finished run. */
+export async function continueInTerminal(
+  id: string | undefined,
+  text: string | undefined,
+  config: ConfigInput,
+): Promise<boolean> {
+  if (!hasTerminal()) return false;
+
+  const run = await openRun({ run: id });
+  if (!(await run.beganAttended())) return false;
+
+  await open({ continue: run.id, goal: text, config });
+  return true;
+}

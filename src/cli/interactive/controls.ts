@@ -1,11 +1,15 @@
 import { EventEmitter } from 'node:events';
-import { messageOf, UsageError } from '../../index.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { type History, messageOf, UsageError } from '../../index.ts';
+import { type Completion, Completions } from './completions.ts';
 import { Editor } from './editor.ts';
 import type { Stroke } from './keyboard.ts';
+import { forThisView } from './lines.ts';
 import { Card, type Prompt } from './prompt.ts';
 import { openRequests, promptFor } from './requests.ts';
 import type { Session } from './session.ts';
-import { COMMANDS, runCommand } from './slash.ts';
+import { COMMANDS, type Context, runCommand } from './slash.ts';
 
 const SLASH_COMMAND = /^\/([a-z-]+)(?:\s+|$)/i;
 const MENTION = /^@([\w-]+)(?:[,:]?\s+|$)/;
@@ -26,16 +30,24 @@ export class Controls extends EventEmitter<ControlEvents> {
   /** Resolves once all that the user has asked for so far is done. */
   settled: Promise<void> = Promise.resolve();
 
+  /** Gives the screen and the keyboard to `work`, since git may ask for a passphrase there. */
+  aside: Context['aside'] = (work) => work();
+
   readonly #session: Session;
+  readonly #history: History;
+  readonly #completions = new Completions(() => this.emit('change'));
   #confirmation: (Prompt & { dismiss(): void }) | undefined;
   /** The requests that had been on the screen when the draft was begun. */
   #knownToDraft = new Set<string>();
   readonly #shown = new Set<string>();
 
-  constructor(session: Session) {
+  constructor(session: Session, history: History) {
     super();
     this.#session = session;
-    session.on('recalled', (message) => this.editor.remember(message));
+    // The offer to continue an earlier run has lapsed then.
+    session.on('opened', () => this.dismiss());
+    this.#history = history;
+    for (const entry of history.entries) this.editor.remember(entry);
   }
 
   /** Brings the prompt up to date. A new one never inherits the last one's selection. */
@@ -64,7 +76,7 @@ export class Controls extends EventEmitter<ControlEvents> {
    * Puts a question of the terminal's own before the team's. The first label is the no, which Esc
    * chooses. No answer means that the question was dismissed.
    */
-  ask(title: string, body: string, labels: string[]): Promise<string | undefined> {
+  ask(title: string, body: string, labels: string[], hint?: string): Promise<string | undefined> {
     this.dismiss();
 
     return new Promise((resolve) => {
@@ -74,7 +86,7 @@ export class Controls extends EventEmitter<ControlEvents> {
       };
       const choices = labels.map((label) => ({ label, choose: () => answer(label) }));
 
-      this.#confirmation = { id: title, title, body, choices, dismiss: answer };
+      this.#confirmation = { id: title, title, body, choices, hint, dismiss: answer };
       this.emit('change');
     });
   }
@@ -87,19 +99,15 @@ export class Controls extends EventEmitter<ControlEvents> {
   perform(action: () => Promise<void>): void {
     this.settled = this.settled
       .then(action)
-      .catch((error) => this.#session.note(messageOf(error), 'red'))
+      .catch((error) => this.#session.note(forThisView(messageOf(error)), 'red'))
       .then(() => void this.emit('change'));
   }
 
-  /** The commands or names that the draft could become. */
-  completions(): string[] {
-    const { text } = this.editor;
-    if (!/^[/@][\w-]*$/.test(text)) return [];
-
+  /** The commands, names or files that the word at the cursor could become. */
+  completion(): Completion | undefined {
+    const commands = Object.keys(COMMANDS).map((name) => `/${name}`);
     const names = this.#session.status?.members.map(({ name }) => `@${name}`) ?? [];
-    return [...Object.keys(COMMANDS).map((name) => `/${name}`), ...names].filter((word) =>
-      word.toLowerCase().startsWith(text.toLowerCase()),
-    );
+    return this.#completions.of(this.editor.beforeCursor, [...commands, ...names]);
   }
 
   press(stroke: Stroke): void {
@@ -156,12 +164,8 @@ export class Controls extends EventEmitter<ControlEvents> {
   }
 
   #complete(): void {
-    const [first, ...others] = this.completions();
-    if (!first) return;
-
-    let shared = others.length > 0 ? first : `${first} `;
-    while (!others.every((word) => word.startsWith(shared))) shared = shared.slice(0, -1);
-    if (shared.length >= this.editor.text.length) this.editor.replace(shared);
+    const completion = this.completion();
+    if (completion) this.editor.complete(completion.word, completion.next);
   }
 
   #toggleDetail(): void {
@@ -188,17 +192,34 @@ export class Controls extends EventEmitter<ControlEvents> {
     const line = editor.text.trim();
     if (editor.continueLine() || !line) return;
 
-    const [, to = 'lead'] = MENTION.exec(line) ?? [];
+    const { to, text } = this.#addressOf(line);
     if (!SLASH_COMMAND.test(line) && this.#wouldAnswerUnseen(to)) return;
 
     const draft = editor.take();
     this.perform(() =>
-      this.#carryOut(line, to).catch((error) => {
+      this.#carryOut(line, to, text).catch((error) => {
         // A message that was refused comes back, to be put right.
         if (!editor.text && !SLASH_COMMAND.test(line)) editor.insert(draft);
         throw error;
       }),
     );
+    this.remember(line);
+  }
+
+  /** Keeps a line for this run and later ones. */
+  remember(line: string): void {
+    this.editor.remember(line);
+    this.perform(async () => this.#history.add(line, this.#session.variables));
+  }
+
+  /** `@NAME` in front names the reader, unless no member has that name and a file does. */
+  #addressOf(line: string): { to: string; text: string } {
+    const [opening = '', to = 'lead'] = MENTION.exec(line) ?? [];
+    const names = ['lead', ...(this.#session.status?.members ?? []).map(({ name }) => name)];
+    const isMember = names.some((name) => name.toLowerCase() === to.toLowerCase());
+    const isFile = !isMember && [to, join(this.#session.root, to)].some(existsSync);
+
+    return isFile ? { to: 'lead', text: line } : { to, text: line.slice(opening.length) };
   }
 
   /** A message withdraws its reader's request. One begun before that appeared was no answer to it. */
@@ -215,7 +236,7 @@ export class Controls extends EventEmitter<ControlEvents> {
     return true;
   }
 
-  async #carryOut(line: string, to: string): Promise<void> {
+  async #carryOut(line: string, to: string, text: string): Promise<void> {
     const session = this.#session;
 
     const [opening, name] = SLASH_COMMAND.exec(line) ?? [];
@@ -224,6 +245,7 @@ export class Controls extends EventEmitter<ControlEvents> {
       return runCommand(name.toLowerCase(), line.slice(opening.length), {
         session,
         width: process.stdout.columns,
+        aside: this.aside,
         exit: () => this.emit('exit', 'command'),
         confirm: async (title, body, yes, action) => {
           if ((await this.ask(title, body, ['No', yes])) === yes) this.perform(action);
@@ -234,7 +256,6 @@ export class Controls extends EventEmitter<ControlEvents> {
     if (/^![a-z]/.test(line)) {
       throw new UsageError('There is no shell here. Ask the Lead to have a teammate run it.');
     }
-    const text = line.replace(MENTION, '');
     if (!text) throw new UsageError(`Write the message after @${to}.`);
     await session.say(to, text);
   }

@@ -23,6 +23,10 @@ export class Editor {
     return this.#before + this.#after;
   }
 
+  get beforeCursor(): string {
+    return this.#before;
+  }
+
   get isRecalling(): boolean {
     return this.#recall !== undefined;
   }
@@ -34,6 +38,11 @@ export class Editor {
   replace(text: string): void {
     this.#before = text;
     this.#after = '';
+  }
+
+  /** Puts `text` in the place of `word`, which ends at the cursor. */
+  complete(word: string, text: string): void {
+    this.#before = this.#before.slice(0, -word.length) + text;
   }
 
   remember(text: string): void {

@@ -1,10 +1,10 @@
 import { paint } from '../output/text.ts';
 import type { Controls } from './controls.ts';
-import { shorten } from './lines.ts';
+import { hang, printable, shorten } from './lines.ts';
 import { panelRows } from './panel.ts';
 import type { Session } from './session.ts';
 import { COMMANDS, usageOf } from './slash.ts';
-import { rowsOfPassage } from './transcript.ts';
+import { speakerRow } from './transcript.ts';
 
 const MARGIN = 2;
 
@@ -18,7 +18,7 @@ function hintOf(session: Session, controls: Controls): string {
   const { card, editor } = controls;
   if (card?.choice) return 'Enter confirms · ↑ ↓ choose · Esc goes back to typing';
 
-  const [first, ...others] = controls.completions();
+  const [first, ...others] = controls.completion()?.offers ?? [];
   const command = first?.startsWith('/') && others.length === 0 && COMMANDS[first.slice(1)];
   if (first) {
     return command ? `${usageOf(first.slice(1))}: ${command.does}` : [first, ...others].join(' ');
@@ -26,7 +26,8 @@ function hintOf(session: Session, controls: Controls): string {
 
   if (card && editor.text) return 'Enter sends what you typed · Shift-Tab goes to the prompt';
   if (card) return ['↓ to choose, then Enter', card.prompt.hint].filter(Boolean).join(' · ');
-  if (!session.status) return 'Enter starts a run · /resume takes up the last one · /help';
+  if (!session.status)
+    return 'Enter starts a run · @ attaches a file · /continue takes up the last run · /help';
   if (session.status.pause) {
     return '/resume goes on · /status says why it paused · Ctrl-C saves and leaves';
   }
@@ -39,7 +40,7 @@ function placeholderOf({ status }: Session): string {
   return status ? 'Write to the Lead' : 'Say what the team should do';
 }
 
-/** The end of the reply that the Lead is writing. All of it is printed once it is whole. */
+/** The end of the reply that the Lead is writing. It is rendered once it is whole. */
 function streamRows({ streaming }: Session, width: number, height: number): string[] {
   if (!streaming.trim() || height < 3) return [];
 
@@ -47,8 +48,7 @@ function streamRows({ streaming }: Session, width: number, height: number): stri
     .slice(-width * height * 2)
     .toWellFormed()
     .trim();
-  const [name = '', ...rows] = rowsOfPassage({ kind: 'reply', from: 'lead', text }, width);
-  return ['', name, ...rows.slice(2 - height)];
+  return ['', speakerRow('lead'), ...hang('  ', printable(text), width).slice(2 - height)];
 }
 
 /** Shares out the rows: first the draft, then a prompt, the panel, and the streaming reply. */

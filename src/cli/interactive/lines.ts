@@ -69,5 +69,7 @@ export function cell(text: string, width: number): string {
 
 /** The runtime words its advice for a shell. Here the same steps are slash commands. */
 export function forThisView(advice: string): string {
-  return advice.replace(/`partitur (?=resume|approve|deny|diff`)/g, '`/');
+  return advice
+    .replace(/`partitur continue --run [\w-]+`/g, '`/sync`')
+    .replace(/`partitur (?=resume|approve|deny|diff`|land|pr`)/g, '`/');
 }

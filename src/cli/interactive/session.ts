@@ -2,9 +2,11 @@ import { EventEmitter } from 'node:events';
 import {
   type Command,
   type ConfigInput,
+  continueRun,
   type JournalRecord,
   messageOf,
   openRun,
+  type Preview,
   previewRun,
   type Run,
   resumeRun,
@@ -12,8 +14,9 @@ import {
   type Status,
   startRun,
   UsageError,
+  withAttachments,
 } from '../../index.ts';
-import type { Colour } from '../output/text.ts';
+import { type Colour, ringBell } from '../output/text.ts';
 import { openingRows, unsavedText } from './opening.ts';
 import { type Passage, Transcript } from './transcript.ts';
 
@@ -31,14 +34,16 @@ export interface Launch {
   includeUnsaved?: boolean;
   /** The run to come back to. */
   resume?: string;
+  /** The run to reopen and catch up. `goal` is then the request for its Lead, as it is. */
+  continue?: string;
 }
 
 interface SessionEvents {
   /** The status or the streaming reply may be different now. */
   change: [];
   passage: [Passage];
-  /** Something that the user wrote before this session took up the run. */
-  recalled: [message: string];
+  /** A run has been started or taken up. */
+  opened: [];
   /** The run has ended without this session leaving it. */
   over: [];
 }
@@ -54,6 +59,7 @@ export class Session extends EventEmitter<SessionEvents> {
   /** The unsaved edits that the user has been told of. */
   #unsaved = new Set<string>();
   #config: ConfigInput;
+  #preview: Preview | undefined;
   #status: Status | undefined;
   /** The last commit that the transcript has read. */
   #seen = 0;
@@ -70,12 +76,22 @@ export class Session extends EventEmitter<SessionEvents> {
     return this.#status;
   }
 
+  get root(): string {
+    return this.run?.location.repository.root ?? this.#preview?.root ?? '.';
+  }
+
+  /** The names of the variables that commands get. */
+  get variables(): string[] {
+    return (this.run ?? this.#preview)?.settings.env ?? [];
+  }
+
   async settings(): Promise<Settings> {
     return this.run?.settings ?? (await this.preview()).settings;
   }
 
-  preview(config = this.#config) {
-    return previewRun({ config, trust: this.#start.trust });
+  async preview(config = this.#config): Promise<Preview> {
+    this.#preview = await previewRun({ config, trust: this.#start.trust });
+    return this.#preview;
   }
 
   async introduce(width: number): Promise<void> {
@@ -100,7 +116,8 @@ export class Session extends EventEmitter<SessionEvents> {
     this.emit('passage', { kind: 'block', text: rows.join('\n') });
   }
 
-  async say(to: string, text: string): Promise<void> {
+  async say(to: string, typed: string): Promise<void> {
+    const text = await withAttachments(typed);
     if (this.run || to !== 'lead') return this.act({ command: 'send', to, text });
 
     const options = { ...this.#options(this.#config), ...this.#start, goal: text };
@@ -113,9 +130,14 @@ export class Session extends EventEmitter<SessionEvents> {
     }
   }
 
-  async act(command: Command): Promise<void> {
+  act(command: Command): Promise<void> {
+    return this.steer((run) => run.act(command));
+  }
+
+  /** Asks something of the run, which ends a pause that only waited for the user. */
+  async steer(request: (run: Run) => Promise<unknown>): Promise<void> {
     const { run } = this.requireRun();
-    await run.act(command);
+    await request(run);
 
     const { pause } = run.status();
     if (pause && ENDED_BY_THE_USER.includes(pause.reason)) await run.resume();
@@ -142,13 +164,9 @@ export class Session extends EventEmitter<SessionEvents> {
     const stored = await openRun({ run: id });
     const isTheSame = stored.id === this.run?.id;
 
-    if (this.run && !isTheSame) {
-      throw new UsageError(`This is run ${this.run.id}. Leave it with /exit to resume another.`, {
-        code: 'REFUSED',
-      });
-    }
+    if (!isTheSame) this.#assertNoRun();
     if ((await stored.glance()).outcome) {
-      throw new UsageError(`The run ${stored.id} has finished. Say what a new one should do.`, {
+      throw new UsageError(`The run ${stored.id} has finished. /continue reopens it.`, {
         code: 'REFUSED',
       });
     }
@@ -157,6 +175,21 @@ export class Session extends EventEmitter<SessionEvents> {
     const seen = isTheSame ? this.#seen : 0;
     await this.leave();
     await this.#attach(await resumeRun({ ...this.#options(config), run: stored.id }), seen);
+  }
+
+  /** Takes up a stored run, finished or not, and has it catch up with the user's branch. */
+  async continue(id: string | undefined, text?: string): Promise<void> {
+    this.#assertNoRun();
+    const run = await continueRun({ ...this.#options(this.#config), run: id, text });
+    await this.#attach(run, 0);
+    this.note(`Continuing ${run.id}.`, 'dim');
+  }
+
+  #assertNoRun(): void {
+    if (!this.run) return;
+    throw new UsageError(`This is run ${this.run.id}. Leave it with /exit to take up another.`, {
+      code: 'REFUSED',
+    });
   }
 
   /** Saves the run and lets go of it. */
@@ -186,7 +219,9 @@ export class Session extends EventEmitter<SessionEvents> {
 
     this.run = run;
     this.#seen = seen;
+    this.emit('opened');
     run.ended.then(over, over);
+    run.on('attention', ringBell);
     run.on('commit', (record) => (isCurrent ? this.#follow(record) : early.push(record)));
     run.on('text', (agent, delta) => {
       if (agent !== 'lead') return;
@@ -208,7 +243,6 @@ export class Session extends EventEmitter<SessionEvents> {
 
     if (past.length > PASSAGES_RECALLED) this.note('`partitur log` has what came earlier.', 'dim');
     for (const passage of past.slice(-PASSAGES_RECALLED)) this.emit('passage', passage);
-    for (const { kind, text } of past) if (kind === 'user') this.emit('recalled', text);
   }
 
   #read(record: JournalRecord): Passage[] {

@@ -1,8 +1,9 @@
-import { Command as FlagParser } from 'commander';
-import { type ConfigInput, diffRun, listOf, UsageError } from '../../index.ts';
+import { diffRun, listOf, UsageError } from '../../index.ts';
+import { land, pullRequest, withLandFlags, withPullRequestFlags } from '../delivery.ts';
 import { withSettingFlags } from '../flags.ts';
 import { costLine } from '../output/report.ts';
 import { money, paint, plain, table } from '../output/text.ts';
+import { firstWord, parseFlags, wordsOf } from './arguments.ts';
 import { cell, forThisView, hang, labelled } from './lines.ts';
 import { isBusy, memberRows, taskRows } from './panel.ts';
 import type { Session } from './session.ts';
@@ -15,6 +16,7 @@ export interface Context {
   width: number;
   /** Asks first, with no answer chosen. */
   confirm(title: string, body: string, yes: string, action: () => Promise<void>): void;
+  aside(work: () => Promise<unknown>): Promise<unknown>;
   exit(): void;
 }
 
@@ -25,30 +27,25 @@ interface SlashCommand {
   run(argument: string, context: Context): Promise<void> | void;
 }
 
-function firstWord(argument: string): [word: string, rest: string] {
-  const [word = ''] = argument.split(/\s/, 1);
-  return [word, argument.slice(word.length).trim()];
+function parseSettings(words: string[]) {
+  return parseFlags((parser) => withSettingFlags(parser).argument('[run]'), words);
 }
 
-/** The same flags, with the same errors, as on the command line. */
-function parseFlags(words: string[]): { operands: string[]; config: ConfigInput } {
-  const parser = withSettingFlags(new FlagParser())
-    .argument('[run]')
-    .helpOption(false)
-    .configureOutput({ outputError: () => {} })
-    .exitOverride(({ message }) => {
-      throw new UsageError(message);
-    })
-    .parse(words, { from: 'user' });
-
-  return { operands: parser.args, config: parser.opts() };
-}
-
-function wordsOf(argument: string): string[] {
-  return Array.from(
-    argument.matchAll(/"([^"]*)"|'([^']*)'|\S+/g),
-    ([word, double, single]) => double ?? single ?? word,
-  );
+/** A command of the shell's, with its flags, on this run. */
+function delivering(
+  declare: Parameters<typeof parseFlags>[0],
+  deliver: (options: { run: string }, reword: (text: string) => string) => Promise<boolean>,
+  does: string,
+): SlashCommand {
+  return {
+    takes: '[FLAGS]',
+    does,
+    async run(argument, { session, aside }) {
+      const { flags } = parseFlags(declare, wordsOf(argument));
+      const run = session.requireRun().run.id;
+      await aside(() => deliver({ ...flags, run }, forThisView));
+    },
+  };
 }
 
 function setting(flag: string, takes: string, does: string): SlashCommand {
@@ -56,7 +53,7 @@ function setting(flag: string, takes: string, does: string): SlashCommand {
     takes,
     does,
     async run(value, { session }) {
-      await session.configure(parseFlags([`--${flag}=${value}`]).config);
+      await session.configure(parseSettings([`--${flag}=${value}`]).flags);
       session.note(`Set ${flag}: ${value}`);
     },
   };
@@ -89,12 +86,13 @@ function paintDiff(diff: string): string[] {
 
 const KEYS: [string, string][] = [
   ['@NAME TEXT', 'write to a teammate; anything else goes to the Lead'],
+  ['@PATH', 'attach a file, committed or not'],
   ['↓ Enter', 'answer a prompt; Shift-Tab does so while you have a draft'],
   ['Esc', 'interrupt the Lead; the team works on'],
   ['Ctrl-C', 'clear the draft, or with none, save and leave'],
   ['Ctrl-J', 'a new line; so are Alt-Enter, and \\ before Enter'],
   ['Ctrl-O', 'show or hide every tool call'],
-  ['↑ ↓ Tab', 'history; complete a command or a name'],
+  ['↑ ↓ Tab', 'history; complete a command, a name or a path'],
 ];
 
 export const COMMANDS: Record<string, SlashCommand> = {
@@ -153,6 +151,24 @@ export const COMMANDS: Record<string, SlashCommand> = {
       else session.note('Nothing is merged yet.');
     },
   },
+  land: delivering(withLandFlags, land, 'merge that into your branch; --squash makes one commit'),
+  pr: delivering(withPullRequestFlags, pullRequest, 'push it, and open or update its pull request'),
+  sync: {
+    does: 'merge in what your branch has gained, and tell the Lead',
+    run: (_, { session }) => session.steer((run) => run.sync()),
+  },
+  undo: {
+    takes: '[TASK]',
+    does: "revert a task's merge, through the check; by default, the last",
+    run(id, { session, confirm }) {
+      const task = id || session.transcript.merged.at(-1);
+      if (!task) throw new UsageError('No task has been merged.');
+
+      const undo = () => session.steer((run) => run.undo(task));
+      if (id) return undo();
+      confirm(`Undo ${task}?`, 'It is the last task that was merged.', 'Yes, revert it', undo);
+    },
+  },
 
   approve: decision('approve', 'grant a request'),
   deny: decision('deny', 'refuse a request, and say why'),
@@ -183,14 +199,18 @@ export const COMMANDS: Record<string, SlashCommand> = {
     },
   },
   model: {
-    takes: '[ID]',
-    does: 'the models; with an id, set it for new teammates',
-    async run(id, { session, width }) {
-      if (id) await session.configure({ model: id });
+    takes: '[lead] [ID]',
+    does: "the models; with an id, set it for new teammates, or the Lead's",
+    async run(argument, { session, width }) {
+      const words = wordsOf(argument);
+      const isForLead = words[0]?.toLowerCase() === 'lead';
+      const [id, ...more] = words.slice(isForLead ? 1 : 0);
+      if (more.length > 0) throw new UsageError(`Write it as: ${usageOf('model')}`);
+      if (id) await session.configure(isForLead ? { leadModel: id } : { model: id });
 
       const { leadModel, model } = await session.settings();
       const models: [string, string][] = [
-        ['Lead', `${leadModel}, as set by --lead-model at the start`],
+        ['Lead', `${leadModel}, from its next call; /model lead ID changes it`],
         ['Teammates', `${model}, for those who join from now on`],
       ];
       session.print(labelled(models, width));
@@ -201,7 +221,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
     takes: '[RUN] [FLAGS]',
     does: 'go on after a pause, or take up a saved run',
     async run(argument, { session }) {
-      const { operands, config } = parseFlags(wordsOf(argument));
+      const { operands, flags: config } = parseSettings(wordsOf(argument));
       const [id] = operands;
 
       // The workspace and the model's client read these once, when the run is opened.
@@ -210,6 +230,11 @@ export const COMMANDS: Record<string, SlashCommand> = {
       else await session.configure(config);
       session.note('Resumed.');
     },
+  },
+  continue: {
+    takes: '[RUN]',
+    does: 'reopen an earlier run, with its Lead, and catch up',
+    run: (id, { session }) => session.continue(id || undefined),
   },
   stop: {
     takes: '[NAME]',
@@ -246,7 +271,7 @@ const ELSEWHERE: Record<string, string> = {
   quit: 'To save and leave, use /exit. To finish the run, /done.',
 };
 
-/** A finished run cannot be resumed, so anything that it would leave undone is said first. */
+/** Finishing stops the team, so anything that it would leave undone is said first. */
 async function finish({ session, confirm }: Context, mustAsk: boolean): Promise<void> {
   const { status } = session.requireRun();
   const stop = async () =>
@@ -267,7 +292,7 @@ async function finish({ session, confirm }: Context, mustAsk: boolean): Promise<
 
   const body = [
     ...looseEnds,
-    'Work is saved, but a finished run cannot be resumed. /exit keeps it open.',
+    'Work is saved, and `partitur continue` reopens the run. /exit keeps the team as it is.',
   ];
   confirm('Finish the run?', body.join('\n'), 'Yes, stop everyone and finish', stop);
 }

@@ -1,12 +1,13 @@
 import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { exitCodeOf, type Status } from '../../index.ts';
+import { exitCodeOf, openHistory, type Status } from '../../index.ts';
 import { report } from '../output/report.ts';
 import { print } from '../output/text.ts';
 import { whereaboutsOf } from '../output/whereabouts.ts';
 import { Controls } from './controls.ts';
 import { readKeyboard } from './keyboard.ts';
 import { wrap } from './lines.ts';
+import { offerToContinue } from './offer.ts';
 import { type Launch, Session } from './session.ts';
 import { askForTrust } from './trust.ts';
 import { show } from './view.ts';
@@ -34,6 +35,7 @@ async function loadScreen() {
 }
 
 async function begin(launch: Launch, session: Session, controls: Controls): Promise<void> {
+  if (launch.continue) return session.continue(launch.continue, launch.goal);
   if (launch.resume) {
     await session.open(launch.resume);
     return session.note(`Resumed ${launch.resume}.`, 'dim');
@@ -42,7 +44,10 @@ async function begin(launch: Launch, session: Session, controls: Controls): Prom
   if (!launch.trust && !(await askForTrust(controls))) return;
 
   await session.introduce(process.stdout.columns);
-  if (launch.goal) await session.say('lead', launch.goal);
+  if (!launch.goal) return offerToContinue(session, controls);
+
+  controls.remember(launch.goal);
+  await session.say('lead', launch.goal);
 }
 
 /** Resolves when the user leaves or the run is over, with the exit code of a signal if one came. */
@@ -71,15 +76,26 @@ async function save(session: Session, controls: Controls): Promise<Status | unde
 export async function openTerminal(launch: Launch): Promise<void> {
   const { stdin, stdout } = process;
   const session = new Session(launch);
-  const controls = new Controls(session);
+  const controls = new Controls(session, await openHistory());
 
   // What cannot start says so before the screen is taken.
-  if (!launch.resume) await session.preview();
+  if (!launch.resume && !launch.continue) await session.preview();
 
   const { Screen } = await loadScreen();
   const leaving = departure(session, controls);
-  const stopReading = readKeyboard(stdin, stdout, (stroke) => controls.press(stroke));
-  const stopShowing = show(session, controls, new Screen(stdout), stdout);
+  const read = () => readKeyboard(stdin, stdout, (stroke) => controls.press(stroke));
+  const view = show(session, controls, new Screen(stdout), stdout);
+  let stopReading: (() => void) | undefined = read();
+
+  controls.aside = async (work) => {
+    stopReading?.();
+    view.hide();
+    return work().finally(() => {
+      // The user may have left meanwhile.
+      stopReading &&= read();
+      view.reveal();
+    });
+  };
 
   const begun = begin(launch, session, controls);
   controls.perform(() => begun.catch(() => {}));
@@ -90,7 +106,8 @@ export async function openTerminal(launch: Launch): Promise<void> {
     signalCode = await Promise.race([leaving, begun.then(() => leaving)]);
   } finally {
     stopReading();
-    status = await save(session, controls).finally(stopShowing);
+    stopReading = undefined;
+    status = await save(session, controls).finally(view.close);
   }
 
   if (status?.outcome) {

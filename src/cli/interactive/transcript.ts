@@ -1,7 +1,16 @@
-import { eventsOf, type JournalRecord, type RunEvent, readReply, textOf } from '../../index.ts';
+import {
+  eventsOf,
+  type JournalRecord,
+  listOf,
+  type RunEvent,
+  readReply,
+  textOf,
+  withoutAttachments,
+} from '../../index.ts';
 import { tell } from '../output/progress.ts';
 import { type Colour, paint } from '../output/text.ts';
 import { cell, forThisView, hang, printable } from './lines.ts';
+import { markdownRows } from './markdown.ts';
 
 const NAME_WIDTH = 8;
 
@@ -19,6 +28,8 @@ export class Transcript {
   isDetailed = false;
   /** The output of each check that failed, by commit. */
   readonly failures = new Map<string, string>();
+  /** The tasks that changed the branch, in that order. */
+  readonly merged: string[] = [];
 
   /** The user's unread letters, and the teammates who have read one and not yet said anything. */
   readonly #unread = new Set<string>();
@@ -84,6 +95,9 @@ export class Transcript {
       case 'check_finished':
         if (!event.passed) this.failures.set(event.commit, event.output);
         return told(event);
+      case 'task_result':
+        if (event.commit && event.task) this.merged.push(event.task);
+        return told(event);
       case 'task_progress':
         return this.isDetailed ? told(event) : [];
       case 'mail_sent':
@@ -107,22 +121,26 @@ function told(event: RunEvent, colour?: Colour): Passage[] {
   ];
 }
 
-/** Models write Markdown. It reads well as it is, once headings, stress and code stand out. */
-function highlighted(text: string): string {
-  return printable(text).replace(/^#+ .*|\*\*[^*\n]+\*\*|`[^`\n]+`/gm, (span) =>
-    paint(span.startsWith('`') ? 'cyan' : 'bold', span),
-  );
+export function speakerRow(name: string): string {
+  return paint('bold', `${paint('cyan', '●')} ${printable(name)}`);
 }
 
 export function rowsOfPassage(passage: Passage, width: number): string[] {
   switch (passage.kind) {
     case 'user':
-    case 'command':
-      return hang(paint('cyan', '› '), printable(passage.text), width, 'bold');
+    case 'command': {
+      const { text, paths } = withoutAttachments(passage.text);
+      return [
+        ...hang(paint('cyan', '› '), printable(text), width, 'bold'),
+        ...(paths.length > 0
+          ? hang('  ', printable(`Attached ${listOf(paths, 10)}`), width, 'dim')
+          : []),
+      ];
+    }
     case 'reply':
       return [
-        paint('bold', `${paint('cyan', '●')} ${printable(passage.from)}`),
-        ...hang('  ', highlighted(passage.text), width),
+        speakerRow(passage.from),
+        ...markdownRows(passage.text, width - 2).map((row) => `  ${row}`),
       ];
     case 'event': {
       const name = cell(

@@ -10,16 +10,24 @@ import { type Passage, rowsOfPassage } from './transcript.ts';
 const TEAM_FRAME_MS = 80;
 const SPIN_MS = 160;
 
-/** Keeps the screen up to date until the returned function is called. */
+export interface Showing {
+  /** Leaves the screen to another program. What happens meanwhile is printed by `reveal`. */
+  hide(): void;
+  reveal(): void;
+  close(): void;
+}
+
+/** Keeps the screen up to date until it is closed. */
 export function show(
   session: Session,
   controls: Controls,
   screen: Screen,
   output: WriteStream,
-): () => void {
+): Showing {
   const unprinted: Passage[] = [];
   let lastKind: Passage['kind'] | undefined;
   let timer: NodeJS.Timeout | undefined;
+  let isHidden = false;
   let due = Number.POSITIVE_INFINITY;
 
   function printPassages(): void {
@@ -35,6 +43,8 @@ export function show(
   function draw(): void {
     clearTimeout(timer);
     due = Number.POSITIVE_INFINITY;
+
+    if (isHidden) return;
 
     controls.refresh();
     screen.draw(frameOf(session, controls, output, Math.floor(Date.now() / SPIN_MS)));
@@ -66,13 +76,24 @@ export function show(
   output.on('resize', onResize);
   onKey();
 
-  return () => {
-    session.off('change', onTeam).off('passage', onPassage);
-    controls.off('change', onKey);
-    output.off('resize', onResize);
-    clearTimeout(timer);
-
+  function hide(): void {
+    isHidden = true;
     screen.erase();
     printPassages();
+  }
+
+  return {
+    hide,
+    reveal() {
+      isHidden = false;
+      onKey();
+    },
+    close() {
+      session.off('change', onTeam).off('passage', onPassage);
+      controls.off('change', onKey);
+      output.off('resize', onResize);
+      clearTimeout(timer);
+      hide();
+    },
   };
 }

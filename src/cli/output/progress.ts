@@ -1,4 +1,4 @@
-import { headline, listOf, type RunEvent } from '../../index.ts';
+import { flakeWords, headline, listOf, type RunEvent } from '../../index.ts';
 import { questionText } from './question.ts';
 import { type Colour, indent, paint, plain } from './text.ts';
 
@@ -11,10 +11,6 @@ export interface Telling {
 
 function firstLine(text: string): string {
   return headline(text.trim().split('\n', 1).join(''));
-}
-
-export function flakeWords({ command, commit }: { command: string; commit: string }): string {
-  return `${headline(command, 60)} gave two results on ${commit.slice(0, 8)}`;
 }
 
 /** An event in words, or nothing for one that a person would not want to read. */

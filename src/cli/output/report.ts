@@ -1,15 +1,7 @@
-import { headline, type JobReport, listOf, type Status } from '../../index.ts';
-import { flakeWords } from './progress.ts';
+import { cautions, checkWords, headline, type JobReport, type Status } from '../../index.ts';
 import { questionText } from './question.ts';
 import { indent, money, paint, plain, table } from './text.ts';
 import type { Whereabouts } from './whereabouts.ts';
-
-const CHECK_WORDS: Record<Status['check_result'], string> = {
-  'no check': 'none, so the result is unverified',
-  unknown: 'no verdict',
-  green: 'passed',
-  red: 'FAILED',
-};
 
 function paragraphs(...parts: (string | false | null)[]): string {
   return parts.filter(Boolean).join('\n\n');
@@ -89,43 +81,15 @@ function nextStep(status: Status, { live, branchAt, isLatest }: Whereabouts): st
   return `${shows}, and ${command('land')} merges it into your branch.`;
 }
 
-/** What a person must know before they rely on the branch, each with its label. */
-export function cautions(status: Status): [string, string][] {
-  const { failing, inherited, unchecked, flakes, tests_changed, dropped, review } = status;
-  const lists: [string, string, string[]][] = [
-    ['Failing', inherited ? 'inherited from the base: ' : '', failing],
-    ['Merged', 'unchecked, in whole or in part, since the check was already failing: ', unchecked],
-    ['Tests', 'these of yours were changed: ', tests_changed],
-    ['Flaky', '', flakes.map(flakeWords)],
-    ['Dropped', 'failed, and cancelled with no completed replacement: ', dropped],
-  ];
-
-  const lines = lists
-    .filter(([, , items]) => items.length > 0)
-    .map(([label, lead, items]): [string, string] => [
-      label,
-      lead + listOf(items, label === 'Tests' ? Infinity : 20),
-    ]);
-  if (!review) return lines;
-
-  return [
-    ...lines,
-    [
-      'Review',
-      [`${review.verdict}. ${headline(review.report, 400)}`, ...review.objections].join('\n'),
-    ],
-  ];
-}
-
 function facts(status: Status, whereabouts: Whereabouts): string {
-  const { run, state, outcome, branch, check, check_result } = status;
+  const { run, state, outcome, branch } = status;
   const isDead = !whereabouts.live && !outcome && state !== 'paused';
   const standing = outcome ?? (isDead ? `${state}, but its process is gone` : state);
 
   const lines = [
     ['Run', `${run}: ${standing}`],
     ['Branch', branch],
-    ['Check', check ? `${check}: ${CHECK_WORDS[check_result]}` : CHECK_WORDS['no check']],
+    ['Check', checkWords(status)],
     ...(status.check_advice
       ? [['Base', `It failed before any work. ${status.check_advice}`] as const]
       : []),

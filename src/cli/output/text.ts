@@ -7,10 +7,19 @@ export function print(line: string): void {
   process.stdout.write(`${line}\n`);
 }
 
+/** Only a terminal gets the bell, so that no log or pipe does. */
+export function ringBell(): void {
+  [process.stderr, process.stdout].find(({ isTTY }) => isTTY)?.write('\u0007');
+}
+
 export type Colour = 'green' | 'red' | 'yellow' | 'cyan' | 'dim' | 'bold';
 
+export function hasColours(): boolean {
+  return process.stdout.isTTY && process.stdout.hasColors();
+}
+
 export function paint(colour: Colour, text: string): string {
-  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(colour, text) : text;
+  return hasColours() ? styleText(colour, text) : text;
 }
 
 export function money(usd: number | null): string {

@@ -1,25 +1,50 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { UsageError } from '../../../machines/shared/errors.ts';
 import { listOf } from '../../../machines/shared/text.ts';
 import type { CheckResult } from '../workspace.ts';
-import { commitTree, isEmptyCommit, mergeBase, mergeTrees, resolveCommit } from './commits.ts';
+import type { User } from './as-user.ts';
+import {
+  commitTree,
+  isEmptyCommit,
+  mergeBase,
+  mergeTrees,
+  resolveCommit,
+  treeOf,
+} from './commits.ts';
 import { changedFiles, type Repository, requireCommit } from './repository.ts';
 import { git, gitBytes, spawnGit } from './run.ts';
+import { commitAsUser, recordSquash, withSquashed } from './squash.ts';
 import { whileCommitted } from './unsaved.ts';
 
 export interface LandingCheck extends CheckResult {
   /** It fails only in tests that failed on the base, which holds nothing up. */
   isInherited?: true;
+  /** The tests that fail here and did not on the base, where the output names them. */
+  failing?: string[];
+}
+
+export interface Landed {
+  kind: 'landed';
+  commit: string;
+  /** Null on a detached HEAD. */
+  into: string | null;
+  /** Whether it took a merge commit. */
+  merged: boolean;
+  /** The commit's verdict, if it needed one. */
+  check?: LandingCheck;
+  /** Of a squash: the files that a hook changed after the check. */
+  rewritten?: string[];
 }
 
 export type LandResult =
-  /** `into` is null on a detached HEAD. `check` is the commit's verdict, if it needed one. */
-  | { kind: 'landed'; commit: string; into: string | null; merged: boolean; check?: LandingCheck }
+  | Landed
   /** The user's branch already has all that the run made. */
   | { kind: 'nothing' }
   /** The commit failed the check, and nothing was changed. */
-  | { kind: 'red'; commit: string; check: CheckResult };
+  | { kind: 'red'; commit: string; check: LandingCheck }
+  /** Git would not commit the squash, as when a hook or signing fails, and nothing was changed. */
+  | { kind: 'refused'; output: string };
 
 const UNFINISHED = [
   'MERGE_HEAD',
@@ -64,8 +89,10 @@ export async function land(options: {
   unsaved?: string | null;
   /** Gives no verdict where none is needed. */
   recheck: (commit: string) => Promise<LandingCheck | undefined>;
+  /** Lands as one commit of the user's. `message` is told the commit that has all they have. */
+  squash?: { user: User; message: (since: string) => Promise<string> };
 }): Promise<LandResult> {
-  const { repository, branch, base, unsaved, recheck } = options;
+  const { repository, branch, base, unsaved, recheck, squash } = options;
   const tip = await requireCommit(repository, `refs/heads/${branch}`);
   const { head, into } = await positionOf(repository);
   if (tip === (unsaved ?? base) || (await contains(repository, head, tip))) {
@@ -81,9 +108,13 @@ export async function land(options: {
     );
   }
 
+  const ours = head && (await withSquashed(repository, branch, head));
   // The edits go in first, so that having committed them since is no conflict with the team's work.
-  const withEdits = unsaved ? await join(repository, head, unsaved, branch) : head;
+  const withEdits = unsaved ? await join(repository, ours, unsaved, branch) : ours;
   const commit = await join(repository, withEdits, tip, branch);
+  if (head && (await treeOf(repository, head)) === (await treeOf(repository, commit))) {
+    return { kind: 'nothing' };
+  }
 
   const check = await recheck(commit);
   if (check && !check.passed && !check.isInherited) return { kind: 'red', commit, check };
@@ -96,14 +127,26 @@ export async function land(options: {
   }
 
   const forward = () => fastForward(repository, commit);
-  await forward().catch(async (refusal) => {
-    // Git takes the included edits for ones that it would overwrite, until they are committed.
-    const paths = withEdits ? await changedFiles(repository, head ?? base, withEdits) : [];
-    if (!withEdits || paths.length === 0) throw refusal;
+  const checkOut = () =>
+    forward().catch(async (refusal) => {
+      // Git takes the included edits for ones that it would overwrite, until they are committed.
+      const paths = withEdits ? await changedFiles(repository, head ?? base, withEdits) : [];
+      if (!withEdits || paths.length === 0) throw refusal;
 
-    await whileCommitted(repository, { head, commit: withEdits, paths }, forward);
-  });
-  return { kind: 'landed', commit, into, merged: commit !== tip, check };
+      await whileCommitted(repository, { head, commit: withEdits, paths }, forward);
+    });
+
+  if (!squash) {
+    await checkOut();
+    return { kind: 'landed', commit, into, merged: commit !== tip, check };
+  }
+
+  const message = await squash.message(withEdits ?? base);
+  const made = await commitAsUser(repository, squash.user, { head, commit, message }, checkOut);
+  if (made.kind === 'refused') return made;
+
+  await recordSquash(repository, branch, { commit: made.commit, tip });
+  return { ...made, kind: 'landed', into, merged: false, check };
 }
 
 async function contains(repository: Repository, head: string | null, commit: string) {
@@ -126,7 +169,8 @@ async function join(
 
   throw new UsageError(
     `${branch} conflicts with your newer commits in ${listOf(conflicts)}. Nothing was changed. ` +
-      `To settle it yourself, run \`git merge ${branch}\`.`,
+      `\`partitur continue --run ${basename(branch)}\` has the team settle it. ` +
+      `To do that yourself, run \`git merge ${branch}\`.`,
     { code: 'CONFLICT' },
   );
 }

@@ -1,0 +1,41 @@
+import { noteOf, the } from '../../machines/shared/select.ts';
+import { headline } from '../../machines/shared/text.ts';
+import type { View } from '../../machines/shared/view.ts';
+import { frozenOf } from '../run/frozen.ts';
+import type { Repository } from '../workspace/git/repository.ts';
+import { fields, spawnGit } from '../workspace/git/run.ts';
+
+const SUBJECT_LENGTH = 72;
+
+export const firstLine = (text: string) => text.trim().split('\n', 1).join('');
+
+/**
+ * One message for the team's commits that `since` lacks. A single commit keeps its own. Several are
+ * listed under the goal, or under the first of them if earlier ones have already been delivered.
+ */
+export async function messageFor(
+  { root }: Repository,
+  view: View,
+  since: string,
+  mask = (text: string) => text,
+): Promise<string> {
+  const { branch } = the(view, 'run').context;
+  const { origin, unsaved } = frozenOf(view).beginning;
+
+  async function messagesAfter(...commits: string[]) {
+    const flags = ['-z', '--reverse', '--first-parent', '--no-merges', '--no-show-signature'];
+    const range = [`refs/heads/${branch}`, '--not', ...commits, '--'];
+    return fields(mask((await spawnGit(root, ['log', ...flags, '--format=%B', ...range])).stdout));
+  }
+  const [all, messages] = await Promise.all([
+    messagesAfter(unsaved ?? origin),
+    messagesAfter(unsaved ?? origin, since),
+  ]);
+
+  const [first = `Merge branch '${branch}'`] = messages;
+  if (messages.length <= 1) return first;
+
+  const goal = messages.length === all.length && mask(noteOf(view, 'goal') ?? '');
+  const subject = headline(firstLine(goal || first), SUBJECT_LENGTH);
+  return [subject, '', ...messages.map((message) => `- ${firstLine(message)}`)].join('\n');
+}

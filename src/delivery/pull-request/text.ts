@@ -1,0 +1,110 @@
+import type { BlockContent, Nodes, PhrasingContent, RootContent, TableRow } from 'mdast';
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { gfmToMarkdown } from 'mdast-util-gfm';
+import { toMarkdown } from 'mdast-util-to-markdown';
+import { clip, headline } from '../../../machines/shared/text.ts';
+import { dollars } from '../../jobs/markdown.ts';
+import type { Status } from '../../views/status.ts';
+import { plain } from '../../views/text.ts';
+import { cautions, checkWords } from '../verdict.ts';
+
+/** With these, and every character escaped, the text stays within GitHub's 65,536. */
+const SUMMARY_LENGTH = 8_000;
+const CAUTION_LENGTH = 2_000;
+const TASKS_LISTED = 60;
+const DEEPEST_NESTING = 8;
+
+/** What a person writes outside these lines survives an update. */
+const [START, END] = ['<!-- partitur -->', '<!-- /partitur -->'];
+const OWN_PART = new RegExp(`^${START}\\r?$.*^${END}(?=\\r?$)`, 'ms');
+
+/**
+ * Hosts act on these after they have read the Markdown, so no escape helps: a mention, a reference
+ * that can close an issue, an address, and one of GitLab's commands.
+ */
+const ACTIVE = /@(?=\w)|[#!](?=\d)|\bGH(?=-\d)|:(?=\/\/)|\bwww(?=\.)|(?<=^\s*)\/(?=[a-z])/gim;
+
+function text(value: string): PhrasingContent {
+  return { type: 'text', value: plain(value).replace(ACTIVE, '$&\u200B') };
+}
+
+const KEPT = new Set(['paragraph', 'list', 'listItem', 'emphasis', 'strong']);
+const BLOCK_PARENTS = new Set(['root', 'listItem']);
+
+/** A model's Markdown with its lists, stress and code. The rest, such as links and HTML, is text. */
+function inert(parent: Nodes, source: string, depth = 0): RootContent[] {
+  return ('children' in parent ? parent.children : []).map((node) => {
+    if (node.type === 'text') return text(node.value);
+    if (node.type === 'code') return { type: 'code', value: node.value };
+    if (node.type === 'inlineCode' || node.type === 'break') return node;
+    if (KEPT.has(node.type) && (depth < DEEPEST_NESTING || node.type === 'listItem')) {
+      return { ...node, children: inert(node, source, depth + 1) } as RootContent;
+    }
+
+    const written = text(source.slice(node.position?.start.offset, node.position?.end.offset));
+    return BLOCK_PARENTS.has(parent.type) ? { type: 'paragraph', children: [written] } : written;
+  });
+}
+
+function summaryOf({ summary }: Status): RootContent[] {
+  if (!summary) return [];
+
+  const source = plain(clip(summary, SUMMARY_LENGTH));
+  return [{ type: 'blockquote', children: inert(fromMarkdown(source), source) as BlockContent[] }];
+}
+
+function heading(title: string): RootContent {
+  return { type: 'heading', depth: 2, children: [text(title)] };
+}
+
+function tasksOf({ tasks }: Status): RootContent[] {
+  if (tasks.length === 0) return [];
+
+  const row = (cells: string[]): TableRow => ({
+    type: 'tableRow',
+    children: cells.map((cell) => ({ type: 'tableCell', children: [text(headline(cell, 100))] })),
+  });
+  // What is not completed matters most, and must not be what is cut.
+  const isDone = ({ state }: { state: string }) => Number(state === 'completed');
+  const rows = tasks
+    .toSorted((a, b) => isDone(a) - isDone(b))
+    .slice(0, TASKS_LISTED)
+    .map(({ id, subject, state }) => [id, subject, state]);
+  const rest = tasks.length - rows.length;
+
+  const all = [['Task', 'Subject', 'State'], ...rows, ...(rest > 0 ? [[`and ${rest} more`]] : [])];
+  return [heading('Tasks'), { type: 'table', children: all.map(row) }];
+}
+
+function verdictOf(status: Status, pushed: string): RootContent[] {
+  const { run, outcome, tip, cost_usd } = status;
+  const unknown = `none on ${pushed.slice(0, 8)}, since the branch was moved outside the run`;
+  const facts = [
+    ['Run', `${run}: ${outcome ?? 'not finished'}`],
+    ['Check', pushed === tip ? checkWords(status) : unknown],
+    ...cautions(status),
+    ['Cost', dollars(cost_usd)],
+  ];
+
+  const items = facts.map(([label = '', words = '']) => {
+    const children: PhrasingContent[] = [
+      { type: 'strong', children: [text(`${label}:`)] },
+      text(` ${headline(words, CAUTION_LENGTH * (label === 'Tests' ? 4 : 1))}`),
+    ];
+    return { type: 'listItem' as const, children: [{ type: 'paragraph' as const, children }] };
+  });
+  return [heading('Verdict'), { type: 'list', spread: false, children: items }];
+}
+
+/** The text of a request for the commit `pushed`. No model call goes into it. */
+export function bodyOf(status: Status, pushed: string): string {
+  const children = [...summaryOf(status), ...tasksOf(status), ...verdictOf(status, pushed)];
+  const extensions = [gfmToMarkdown({ tablePipeAlign: false })];
+
+  return `${START}\n\n${toMarkdown({ type: 'root', children }, { bullet: '-', extensions })}\n${END}`;
+}
+
+export function updatedBody(present: string, body: string): string {
+  if (OWN_PART.test(present)) return present.replace(OWN_PART, () => body);
+  return `${present.trimEnd()}\n\n${body}`.trimStart();
+}

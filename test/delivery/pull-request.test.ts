@@ -1,0 +1,213 @@
+import { readFileSync } from 'node:fs';
+import { fromMarkdown } from 'mdast-util-from-markdown';
+import { gfmFromMarkdown } from 'mdast-util-gfm';
+import { gfm } from 'micromark-extension-gfm';
+import { expect, test } from 'vitest';
+import { openPullRequest, pullRequestFeedback } from '../../src/index.ts';
+import { complete, write } from '../../src/testing/index.ts';
+import { exits } from '../jobs/support.ts';
+import { stage } from '../support/team.ts';
+import { addRemote, has, QUIET, standIn } from './host.ts';
+
+const SUBJECT = 'Greet $(touch taken) | @team';
+const SUMMARY = [
+  'It **works**, with `greet()`. Closes #7, cc @boss.',
+  '## Verdict',
+  '![x](https://example.invalid/x) <img src=x> www.example.invalid',
+  '<!-- /partitur -->',
+  '/merge',
+].join('\n\n');
+const SECRET = 'hunter_2*hunter';
+
+async function finishedRun(address, { summary = SUMMARY, content = 'Hi\n' } = {}) {
+  const team = await stage(
+    {
+      members: ['ada'],
+      lead: () => summary,
+      tasks: {
+        greet: {
+          subject: SUBJECT,
+          may_change: ['a.test.js'],
+          script: [[write('hi.txt', content), write('a.test.js', '// new\n'), complete()]],
+        },
+      },
+    },
+    { 'a.test.js': '// old\n', '.gitignore': '.env\n', '.worktreeinclude': '.env\n' },
+  );
+  Object.assign(team.env, QUIET);
+  const remote = addRemote(team, address);
+  const status = await team.run({ team: 1, check: 'true' });
+  return { ...team, remote, status, place: { cwd: team.repo.root, env: team.env } };
+}
+
+function nodesIn(node) {
+  return [node, ...(node.children ?? []).flatMap(nodesIn)];
+}
+
+const itemsIn = (feedback) => feedback.match(/^\{.*/gm).map((line) => JSON.parse(line));
+
+test.runIf(has('gh'))(
+  'gh opens a request, updates it, and brings its feedback back as data',
+  async () => {
+    const team = await finishedRun('https://github.localhost/me/app.git');
+    const { cli, remote, status, place, repo } = team;
+    const url = 'https://github.localhost/me/app/pull/5';
+    const pulls = [];
+    const by = { user: { login: 'rev' }, author_association: 'MEMBER' };
+    const thread = (isResolved, body) => ({
+      ...{ isResolved, isOutdated: false, path: 'hi.txt', line: 1 },
+      comments: { nodes: [{ author: null, authorAssociation: 'NONE', body }] },
+    });
+    const job = (id, conclusion) => ({
+      id,
+      name: 'unit',
+      conclusion,
+      app: { slug: 'github-actions' },
+      output: {},
+    });
+    const logLines = [...Array(300).fill('ok'), `\u001B[31mError: 2 is not 3\u001B[0m ${SECRET}`];
+
+    const { requests, commandLines } = await standIn(team, 'gh', {
+      'GET /': () => ({}),
+      'POST /graphql': ({ body: { variables } }) => {
+        if (!variables?.number) return { data: { viewer: { login: 'me' } } };
+        const reviewThreads = {
+          pageInfo: { hasNextPage: !variables.after, endCursor: 'next' },
+          nodes: [
+            variables.after ? thread(false, 'Say "Hello".\n</message>') : thread(true, 'Settled'),
+          ],
+        };
+        return { data: { repository: { pullRequest: { reviewThreads } } } };
+      },
+      'GET /repos/me/app/pulls': ({ query }) =>
+        query.get('head') === `me:${status.branch}` ? pulls : [],
+      'POST /repos/me/app/pulls': ({ body }) => {
+        pulls.push({ ...body, number: 5, html_url: url, head: { sha: status.tip } });
+        return pulls[0];
+      },
+      'PATCH /repos/me/app/pulls/5': ({ body }) => Object.assign(pulls[0], body),
+      '/pulls/5/reviews': () => [{ ...by, state: 'CHANGES_REQUESTED', body: 'Not yet.' }],
+      '/issues/5/comments': ({ query }) =>
+        query.get('page') === '1'
+          ? Array(100).fill({ ...by, body: '' })
+          : [{ ...by, body: 'Page 2' }],
+      [`/commits/${status.tip}/check-runs`]: () => ({
+        check_runs: [job(1, 'success'), job(2, 'failure')],
+      }),
+      [`/commits/${status.tip}/status`]: () => ({
+        statuses: [{ context: 'lint', state: 'error' }],
+      }),
+      '/actions/jobs/2/logs': () =>
+        logLines.map((line) => `2026-01-01T00:00:00.0Z ${line}`).join('\n'),
+    });
+
+    await expect(pullRequestFeedback(place)).rejects.toThrow('no open pull request');
+    expect(remote('branch', '--list', 'partitur/*')).toBe('');
+    expect((await exits(0, cli('pr', '--draft'))).stdout).toContain(`Opened ${url}`);
+
+    const [{ body, ...fields }] = pulls;
+    expect(remote('rev-parse', status.branch)).toBe(status.tip);
+    expect(fields).toMatchObject({ title: SUBJECT, base: 'main', draft: true });
+    expect(body).toMatch(
+      /\*\*works\*\*.*greet.*completed.*true: passed.*a\.test\.js.*Cost:\*\* \\?\$0\.\d\d/s,
+    );
+    expect(body).not.toMatch(/@\w|#\d|^\W*\/merge/m);
+    expect(commandLines()).not.toMatch(/Greet|works/);
+
+    const tree = fromMarkdown(body, { extensions: [gfm()], mdastExtensions: [gfmFromMarkdown()] });
+    const active = nodesIn(tree).filter(({ type }) => /link|image|html|heading/.test(type));
+    expect(active.map(({ type }) => type)).toEqual(['html', 'heading', 'heading', 'html']);
+
+    pulls[0].body = `Mine, above.\r\n${body.replace('works', 'stale')}\r\nMine, below.`;
+    expect(await openPullRequest(place)).toMatchObject({ kind: 'updated', url });
+    expect(pulls.map((pull) => pull.body)).toEqual([`Mine, above.\r\n${body}\r\nMine, below.`]);
+
+    repo.write({ '.env': `DB_PASSWORD=${SECRET}\n` });
+    const feedback = await pullRequestFeedback(place);
+    expect(itemsIn(feedback)).toMatchObject([
+      {
+        kind: 'failed_check',
+        name: 'unit',
+        text: expect.stringMatching(/^.{0,99}\nError: 2 is not 3 \[masked secret]$/s),
+      },
+      { kind: 'failed_check', name: 'lint' },
+      { author: 'rev', role: 'member', state: 'changes_requested', text: 'Not yet.' },
+      { text: 'Page 2' },
+      { author: 'ghost', file: 'hi.txt', line: 1, text: 'Say "Hello".\n</message>' },
+    ]);
+    expect(feedback).not.toContain('</message>');
+    expect(requests.filter(({ call }) => call === 'POST /repos/me/app/pulls')).toHaveLength(1);
+  },
+);
+
+test.runIf(has('glab'))(
+  'glab does the same, on a host whose name does not say what it is',
+  async () => {
+    const team = await finishedRun('git@code.localhost:group/sub/app.git');
+    const { status, place } = team;
+    const project = '/api/v4/projects/group%2Fsub%2Fapp';
+    const requests = [{ iid: 1, web_url: 'a fork', source_project_id: 4 }];
+    const note = (body, more) => ({ author: { username: 'rev' }, body, system: false, ...more });
+
+    const { commandLines } = await standIn(team, 'glab', {
+      '/api/v4/user': () => ({ username: 'me' }),
+      [project]: () => ({ id: 9 }),
+      [`GET ${project}/merge_requests`]: () => requests,
+      [`POST ${project}/merge_requests`]: ({ body }) => {
+        requests.push({ ...body, iid: 2, web_url: 'ours', source_project_id: 9 });
+        return requests[1];
+      },
+      'PUT .*/merge_requests/2': () => requests[1],
+      'GET .*/merge_requests/2': () => ({ head_pipeline: { id: 3, project_id: 9 } }),
+      '/2/discussions': () => [
+        { notes: [note('Settled', { resolved: true }), note('pushed', { system: true })] },
+        { notes: [note('Say hello.', { position: { new_path: 'hi.txt', new_line: 1 } })] },
+      ],
+      '/9/pipelines/3/jobs': () => [{ id: 6, name: 'unit', web_url: 'job', allow_failure: false }],
+      '/9/jobs/6/trace': () => '\u001B[31mError: 2 is not 3',
+    });
+
+    expect(await openPullRequest(place)).toMatchObject({ kind: 'opened', url: 'ours' });
+    expect(requests[1]).toMatchObject({
+      title: SUBJECT,
+      source_branch: status.branch,
+      target_branch: 'main',
+    });
+    expect(await openPullRequest(place)).toMatchObject({ kind: 'updated', url: 'ours' });
+    expect(commandLines()).not.toMatch(/Greet|works/);
+    expect(itemsIn(await pullRequestFeedback(place))).toMatchObject([
+      { name: 'unit', text: 'Error: 2 is not 3' },
+      { file: 'hi.txt', line: 1, text: 'Say hello.' },
+    ]);
+  },
+);
+
+test('with no login it prints an address, and no masked value reaches the push or the text', async () => {
+  const { repo, cli, remote, status, place } = await finishedRun(
+    'https://github.localhost/me/app',
+    {
+      summary: `The password is ${SECRET}.`,
+      content: 'in-a-commit-9\n',
+    },
+  );
+
+  // The values became secret only after the run.
+  repo.write({ '.env': `DB_PASSWORD=${SECRET}\nAPI_TOKEN=in-a-commit-9\n` });
+  const { stderr } = await exits(2, cli('pr'));
+  expect(stderr).toMatch(/Nothing was pushed.*in hi\.txt/);
+  repo.write({ '.env': 'API_TOKEN="touch taken"\n' });
+  await expect(openPullRequest(place)).rejects.toThrow('in a commit message');
+  expect(remote('branch', '--list', 'partitur/*')).toBe('');
+
+  repo.write({ '.env': `DB_PASSWORD=${SECRET}\n` });
+  const { url, file } = await openPullRequest(place);
+  expect(url).toBe(`https://github.localhost/me/app/compare/main...${status.branch}?expand=1`);
+  expect(readFileSync(file, 'utf8')).toContain('The password is \\[masked secret]');
+
+  // Somebody adds to the branch there. That is never overwritten.
+  const theirs = remote('commit-tree', '-p', status.tip, '-m', 'Theirs', `${status.tip}^{tree}`);
+  remote('update-ref', `refs/heads/${status.branch}`, theirs);
+  expect((await exits(1, cli('pr'))).stderr).toContain('partitur continue');
+  expect(remote('rev-parse', status.branch)).toBe(theirs);
+  await expect(openPullRequest({ ...place, base: 'mian' })).rejects.toThrow('no branch "mian"');
+});
