@@ -2,10 +2,13 @@ import { noteOf, the } from '../../machines/shared/select.ts';
 import { headline } from '../../machines/shared/text.ts';
 import type { View } from '../../machines/shared/view.ts';
 import { frozenOf } from '../run/frozen.ts';
+import { resolveCommit } from '../workspace/git/commits.ts';
+import { runRef } from '../workspace/git/refs.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { fields, spawnGit } from '../workspace/git/run.ts';
 
 const SUBJECT_LENGTH = 72;
+const TASK_TRAILER = /^Partitur-Task: .*\n?/m;
 
 export const firstLine = (text: string) => text.trim().split('\n', 1).join('');
 
@@ -14,12 +17,15 @@ export const firstLine = (text: string) => text.trim().split('\n', 1).join('');
  * listed under the goal, or under the first of them if earlier ones have already been delivered.
  */
 export async function messageFor(
-  { root }: Repository,
+  repository: Repository,
   view: View,
   since: string,
   mask = (text: string) => text,
 ): Promise<string> {
-  const { branch } = the(view, 'run').context;
+  const { id, branch } = the(view, 'run').context;
+  const { root } = repository;
+  // The run's own base moves on when it catches up.
+  const firstBase = await resolveCommit(repository, runRef(id, 'base'));
   const { origin, unsaved } = frozenOf(view).beginning;
 
   async function messagesAfter(...commits: string[]) {
@@ -28,12 +34,12 @@ export async function messageFor(
     return fields(mask((await spawnGit(root, ['log', ...flags, '--format=%B', ...range])).stdout));
   }
   const [all, messages] = await Promise.all([
-    messagesAfter(unsaved ?? origin),
+    messagesAfter(firstBase ?? origin),
     messagesAfter(unsaved ?? origin, since),
   ]);
 
   const [first = `Merge branch '${branch}'`] = messages;
-  if (messages.length <= 1) return first;
+  if (messages.length <= 1) return first.replace(TASK_TRAILER, '').trim();
 
   const goal = messages.length === all.length && mask(noteOf(view, 'goal') ?? '');
   const subject = headline(firstLine(goal || first), SUBJECT_LENGTH);

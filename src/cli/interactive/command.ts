@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { type ConfigInput, openRun, UsageError } from '../../index.ts';
 import { type RunFlags, withStartFlags } from '../flags.ts';
-import type { Launch } from './session.ts';
+import type { Continuation, Launch } from './session.ts';
 
 /** The way into the terminal. Nothing here loads it until it is needed. */
 
@@ -64,15 +64,14 @@ export async function resumeInTerminal(
 
 /** The same for `partitur continue`, which also takes a finished run. */
 export async function continueInTerminal(
-  id: string | undefined,
-  text: string | undefined,
+  request: Continuation,
   config: ConfigInput,
 ): Promise<boolean> {
   if (!hasTerminal()) return false;
 
-  const run = await openRun({ run: id });
+  const run = await openRun({ run: request.run });
   if (!(await run.beganAttended())) return false;
 
-  await open({ continue: run.id, goal: text, config });
+  await open({ continue: { ...request, run: run.id }, config });
   return true;
 }

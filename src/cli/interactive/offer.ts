@@ -16,5 +16,5 @@ export async function offerToContinue(session: Session, controls: Controls): Pro
 
   void controls
     .ask('Continue the latest run?', body, Object.values(ANSWERS), 'or type a new goal')
-    .then((answer) => answer === ANSWERS.yes && controls.perform(() => session.continue(run)));
+    .then((answer) => answer === ANSWERS.yes && controls.perform(() => session.continue({ run })));
 }

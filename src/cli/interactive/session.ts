@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import {
   type Command,
   type ConfigInput,
+  type ContinueOptions,
   continueRun,
   type JournalRecord,
   messageOf,
@@ -26,6 +27,8 @@ const PASSAGES_RECALLED = 200;
 /** Pauses that the user's next word or decision is the very answer to. */
 const ENDED_BY_THE_USER = ['stalled', 'approval'];
 
+export type Continuation = Pick<ContinueOptions, 'run' | 'text' | 'from'>;
+
 /** What the command line asked for. */
 export interface Launch {
   config: ConfigInput;
@@ -34,8 +37,8 @@ export interface Launch {
   includeUnsaved?: boolean;
   /** The run to come back to. */
   resume?: string;
-  /** The run to reopen and catch up. `goal` is then the request for its Lead, as it is. */
-  continue?: string;
+  /** The run to reopen, and what to ask of it. */
+  continue?: Continuation;
 }
 
 interface SessionEvents {
@@ -178,9 +181,9 @@ export class Session extends EventEmitter<SessionEvents> {
   }
 
   /** Takes up a stored run, finished or not, and has it catch up with the user's branch. */
-  async continue(id: string | undefined, text?: string): Promise<void> {
+  async continue(request: Continuation): Promise<void> {
     this.#assertNoRun();
-    const run = await continueRun({ ...this.#options(this.#config), run: id, text });
+    const run = await continueRun({ ...this.#options(this.#config), ...request });
     await this.#attach(run, 0);
     this.note(`Continuing ${run.id}.`, 'dim');
   }

@@ -154,14 +154,21 @@ export const COMMANDS: Record<string, SlashCommand> = {
   land: delivering(withLandFlags, land, 'merge that into your branch; --squash makes one commit'),
   pr: delivering(withPullRequestFlags, pullRequest, 'push it, and open or update its pull request'),
   sync: {
+    takes: '[--from REV]',
     does: 'merge in what your branch has gained, and tell the Lead',
-    run: (_, { session }) => session.steer((run) => run.sync()),
+    run(argument, { session }) {
+      const { flags } = parseFlags((parser) => parser.option('--from <rev>'), wordsOf(argument));
+      return session.steer((run) => run.sync(flags.from));
+    },
   },
   undo: {
     takes: '[TASK]',
     does: "revert a task's merge, through the check; by default, the last",
     run(id, { session, confirm }) {
-      const task = id || session.transcript.merged.at(-1);
+      const { tasks } = session.requireRun().status;
+      const stands = (merged: string) =>
+        tasks.some((one) => one.id === merged && one.state === 'completed');
+      const task = id || session.transcript.merged.findLast(stands);
       if (!task) throw new UsageError('No task has been merged.');
 
       const undo = () => session.steer((run) => run.undo(task));
@@ -234,7 +241,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
   continue: {
     takes: '[RUN]',
     does: 'reopen an earlier run, with its Lead, and catch up',
-    run: (id, { session }) => session.continue(id || undefined),
+    run: (id, { session }) => session.continue({ run: id || undefined }),
   },
   stop: {
     takes: '[NAME]',

@@ -35,7 +35,7 @@ async function loadScreen() {
 }
 
 async function begin(launch: Launch, session: Session, controls: Controls): Promise<void> {
-  if (launch.continue) return session.continue(launch.continue, launch.goal);
+  if (launch.continue) return session.continue(launch.continue);
   if (launch.resume) {
     await session.open(launch.resume);
     return session.note(`Resumed ${launch.resume}.`, 'dim');
