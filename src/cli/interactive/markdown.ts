@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { runInNewContext } from 'node:vm';
 import type { List, Nodes, Table } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
@@ -8,7 +9,7 @@ import { hasColours, paint } from '../output/text.ts';
 import { printable, wrap } from './lines.ts';
 
 /** Parsing shares a thread with the team, and some texts take it the square of their length. */
-const LONGEST_PARSED = 20_000;
+const MOST_MS = 1_000;
 const NARROWEST = 12;
 
 const childrenOf = (node: Nodes): Nodes[] => ('children' in node ? node.children : []);
@@ -129,19 +130,18 @@ function blocks(parent: Nodes, width: number, isSpread = true): string[] {
   ]);
 }
 
-/** A model's Markdown in rows of at most `width` columns. What is too long or too deep stays as written. */
+/** A model's Markdown in rows of at most `width` columns. What is too slow or too deep stays as written. */
 export function markdownRows(text: string, width: number): string[] {
   const source = printable(text);
-  if (source.length > LONGEST_PARSED) return wrap(source, width);
+  const options = {
+    extensions: [gfm({ singleTilde: false })],
+    mdastExtensions: [gfmFromMarkdown()],
+  };
+  const parse = () => fromMarkdown(source, options);
 
   try {
-    const extensions = [gfm({ singleTilde: false })];
-    return blocks(
-      fromMarkdown(source, { extensions, mdastExtensions: [gfmFromMarkdown()] }),
-      width,
-    );
-  } catch (error) {
-    if (error instanceof RangeError) return wrap(source, width);
-    throw error;
+    return blocks(runInNewContext('parse()', { parse }, { timeout: MOST_MS }), width);
+  } catch {
+    return wrap(source, width);
   }
 }

@@ -106,24 +106,30 @@ export async function commitAsUser(
 
 /** Keeps these files byte for byte, since a hook may rewrite them. Returns what puts them back. */
 function saveFiles(root: string, paths: string[], copies: string): () => void {
-  const isFolder = (path: string) =>
-    unlessMissing(() => fs.lstatSync(join(root, path)).isDirectory());
+  const statOf = (path: string) => unlessMissing(() => fs.lstatSync(join(root, path)));
+  const isFolder = (path: string) => statOf(path)?.isDirectory();
   const partsOf = (path: string) => withFolders(path).map((part) => part.replace(/\/$/, ''));
   // Below a link, a path means some other file.
   const isFile = (path: string) =>
     isFolder(path) === false && partsOf(path).slice(0, -1).every(isFolder);
-  const copy = (from: string, to: string) =>
-    fs.cpSync(from, to, { verbatimSymlinks: true, mode: fs.constants.COPYFILE_FICLONE });
 
-  const saved = paths.filter(isFile);
   const absent = [...new Set(paths.flatMap(partsOf))].filter((path) => !isFolder(path));
-  for (const path of saved) copy(join(root, path), join(copies, path));
+  const saved = paths.filter(isFile).map((path, number) => {
+    const [file, copy] = [join(root, path), `${copies}-${number}`];
+    const link = statOf(path)?.isSymbolicLink() && fs.readlinkSync(file, 'buffer');
+    if (!link) fs.copyFileSync(file, copy, fs.constants.COPYFILE_FICLONE);
+    return { file, copy, link };
+  });
 
   return () => {
     for (const path of paths.filter(isFile)) fs.unlinkSync(join(root, path));
     for (const path of absent.sort().reverse().filter(isFolder)) {
       if (fs.readdirSync(join(root, path)).length === 0) fs.rmdirSync(join(root, path));
     }
-    for (const path of saved) copy(join(copies, path), join(root, path));
+    for (const { file, copy, link } of saved) {
+      fs.mkdirSync(dirname(file), { recursive: true });
+      if (link) fs.symlinkSync(link, file);
+      else fs.copyFileSync(copy, file, fs.constants.COPYFILE_FICLONE);
+    }
   };
 }
