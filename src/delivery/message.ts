@@ -38,10 +38,13 @@ export async function messageFor(
     messagesAfter(unsaved ?? origin, since),
   ]);
 
-  const [first = `Merge branch '${branch}'`] = messages;
-  if (messages.length <= 1) return first.replace(TASK_TRAILER, '').trim();
+  const goal = mask(noteOf(view, 'goal') ?? '');
+  const [first = goal || branch] = messages;
+  if (messages.length === 1) return first.replace(TASK_TRAILER, '').trim();
 
-  const goal = messages.length === all.length && mask(noteOf(view, 'goal') ?? '');
-  const subject = headline(firstLine(goal || first), SUBJECT_LENGTH);
+  const subject = headline(
+    firstLine((messages.length === all.length && goal) || first),
+    SUBJECT_LENGTH,
+  );
   return [subject, '', ...messages.map((message) => `- ${firstLine(message)}`)].join('\n');
 }

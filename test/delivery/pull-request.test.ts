@@ -204,6 +204,18 @@ test('with no login it prints an address, and no masked value reaches the push o
   expect(url).toBe(`https://github.localhost/me/app/compare/main...${status.branch}?expand=1`);
   expect(readFileSync(file, 'utf8')).toContain('The password is \\[masked secret]');
 
+  repo.git('remote', 'add', 'upstream', 'git@github.localhost:them/app.git');
+  repo.git(
+    'config',
+    '--add',
+    `url.${repo.scratch}/remote.git.insteadOf`,
+    'git@github.localhost:them/app.git',
+  );
+  await openPullRequest({ ...place, base: 'upstream/main' });
+  expect((await openPullRequest(place)).url).toContain(
+    `/them/app/compare/main...me:${status.branch}`,
+  );
+
   // Somebody adds to the branch there. That is never overwritten.
   const theirs = remote('commit-tree', '-p', status.tip, '-m', 'Theirs', `${status.tip}^{tree}`);
   remote('update-ref', `refs/heads/${status.branch}`, theirs);

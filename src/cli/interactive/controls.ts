@@ -9,7 +9,8 @@ import { forThisView } from './lines.ts';
 import { Card, type Prompt } from './prompt.ts';
 import { openRequests, promptFor } from './requests.ts';
 import type { Session } from './session.ts';
-import { COMMANDS, type Context, runCommand } from './slash.ts';
+import { COMMANDS, runCommand } from './slash.ts';
+import type { Context } from './slash-command.ts';
 
 const SLASH_COMMAND = /^\/([a-z-]+)(?:\s+|$)/i;
 const MENTION = /^@([\w-]+)(?:[,:]?\s+|$)/;
@@ -30,7 +31,7 @@ export class Controls extends EventEmitter<ControlEvents> {
   /** Resolves once all that the user has asked for so far is done. */
   settled: Promise<void> = Promise.resolve();
 
-  /** Gives the screen and the keyboard to `work`, since git may ask for a passphrase there. */
+  /** Set by whoever has the screen. */
   aside: Context['aside'] = (work) => work();
 
   readonly #session: Session;

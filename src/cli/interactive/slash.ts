@@ -1,51 +1,18 @@
-import { diffRun, listOf, UsageError } from '../../index.ts';
-import { land, pullRequest, withLandFlags, withPullRequestFlags } from '../delivery.ts';
+import { listOf, UsageError } from '../../index.ts';
 import { withSettingFlags } from '../flags.ts';
 import { costLine } from '../output/report.ts';
-import { money, paint, plain, table } from '../output/text.ts';
+import { money, paint, table } from '../output/text.ts';
 import { firstWord, parseFlags, wordsOf } from './arguments.ts';
 import { cell, forThisView, hang, labelled } from './lines.ts';
 import { isBusy, memberRows, taskRows } from './panel.ts';
-import type { Session } from './session.ts';
+import { BRANCH_COMMANDS } from './slash-branch.ts';
+import type { Context, SlashCommand } from './slash-command.ts';
 
 /** A failing check usually ends with what matters. */
 const CHECK_LINES = 20;
 
-export interface Context {
-  session: Session;
-  width: number;
-  /** Asks first, with no answer chosen. */
-  confirm(title: string, body: string, yes: string, action: () => Promise<void>): void;
-  aside(work: () => Promise<unknown>): Promise<unknown>;
-  exit(): void;
-}
-
-interface SlashCommand {
-  /** What follows the name. A part in brackets may be left out. */
-  takes?: string;
-  does: string;
-  run(argument: string, context: Context): Promise<void> | void;
-}
-
 function parseSettings(words: string[]) {
   return parseFlags((parser) => withSettingFlags(parser).argument('[run]'), words);
-}
-
-/** A command of the shell's, with its flags, on this run. */
-function delivering(
-  declare: Parameters<typeof parseFlags>[0],
-  deliver: (options: { run: string }, reword: (text: string) => string) => Promise<boolean>,
-  does: string,
-): SlashCommand {
-  return {
-    takes: '[FLAGS]',
-    does,
-    async run(argument, { session, aside }) {
-      const { flags } = parseFlags(declare, wordsOf(argument));
-      const run = session.requireRun().run.id;
-      await aside(() => deliver({ ...flags, run }, forThisView));
-    },
-  };
 }
 
 function setting(flag: string, takes: string, does: string): SlashCommand {
@@ -72,16 +39,6 @@ function decision(command: 'approve' | 'deny', does: string): SlashCommand {
 
 function indented(row: string): string {
   return `  ${row}`;
-}
-
-function paintDiff(diff: string): string[] {
-  return plain(diff.trimEnd())
-    .split('\n')
-    .map((line) => {
-      if (/^(diff |\+\+\+ |--- )/.test(line)) return paint('bold', line);
-      if (line.startsWith('@@')) return paint('cyan', line);
-      return /^[+-]/.test(line) ? paint(line.startsWith('+') ? 'green' : 'red', line) : line;
-    });
 }
 
 const KEYS: [string, string][] = [
@@ -143,39 +100,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
       ]);
     },
   },
-  diff: {
-    does: "what is merged on the run's branch so far",
-    async run(_, { session }) {
-      const diff = String(await diffRun({ run: session.requireRun().run.id }));
-      if (diff) session.print(paintDiff(diff));
-      else session.note('Nothing is merged yet.');
-    },
-  },
-  land: delivering(withLandFlags, land, 'merge that into your branch; --squash makes one commit'),
-  pr: delivering(withPullRequestFlags, pullRequest, 'push it, and open or update its pull request'),
-  sync: {
-    takes: '[--from REV]',
-    does: 'merge in what your branch has gained, and tell the Lead',
-    run(argument, { session }) {
-      const { flags } = parseFlags((parser) => parser.option('--from <rev>'), wordsOf(argument));
-      return session.steer((run) => run.sync(flags.from));
-    },
-  },
-  undo: {
-    takes: '[TASK]',
-    does: "revert a task's merge, through the check; by default, the last",
-    run(id, { session, confirm }) {
-      const { tasks } = session.requireRun().status;
-      const stands = (merged: string) =>
-        tasks.some((one) => one.id === merged && one.state === 'completed');
-      const task = id || session.transcript.merged.findLast(stands);
-      if (!task) throw new UsageError('No task has been merged.');
-
-      const undo = () => session.steer((run) => run.undo(task));
-      if (id) return undo();
-      confirm(`Undo ${task}?`, 'It is the last task that was merged.', 'Yes, revert it', undo);
-    },
-  },
+  ...BRANCH_COMMANDS,
 
   approve: decision('approve', 'grant a request'),
   deny: decision('deny', 'refuse a request, and say why'),

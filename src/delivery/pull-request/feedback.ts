@@ -6,6 +6,7 @@ import type { LocateOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
 import { failuresOnly } from '../failures.ts';
 import { runToDeliver } from '../runs.ts';
+import { choiceFor } from './choice.ts';
 import type { Feedback } from './forge.ts';
 import { connect, endsOf } from './forges.ts';
 import { type RouteOptions, routeOf } from './remote.ts';
@@ -35,7 +36,7 @@ export async function pullRequestFeedback(options: FeedbackOptions, parts: Parts
   const { branch } = the(world, 'run').context;
   const user = { root: run.location.repository.root, env, signal };
 
-  const route = await routeOf(user, options);
+  const route = await routeOf(user, choiceFor(run.location.directory, options));
   const ends = endsOf(route, branch);
   const { forge, api } = (ends && (await connect(user, ends))) ?? {};
   if (!ends || !forge || !api) {

@@ -20,5 +20,6 @@ export async function connect(user: User, ends: Ends) {
     const api = new Api(user, forge.program, ends.target.host);
     if (await api.isLoggedIn()) return { forge, api };
   }
+  user.signal?.throwIfAborted();
   return undefined;
 }

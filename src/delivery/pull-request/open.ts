@@ -5,17 +5,18 @@ import { headline } from '../../../machines/shared/text.ts';
 import { frozenOf } from '../../run/frozen.ts';
 import type { LocateOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
-import { makePrivateDirectory, PRIVATE_FILE } from '../../store/disk.ts';
+import { PRIVATE_FILE } from '../../store/disk.ts';
 import { type Status, statusOf } from '../../views/status.ts';
 import { runAsUser, type User } from '../../workspace/git/as-user.ts';
 import { mergeBase, resolveCommit } from '../../workspace/git/commits.ts';
 import { withoutUrlCredentials } from '../../workspace/git/credentials.ts';
-import { branchRef } from '../../workspace/git/refs.ts';
+import { branchRef, runRef } from '../../workspace/git/refs.ts';
 import { type Repository, requireCommit } from '../../workspace/git/repository.ts';
 import { spawnGit } from '../../workspace/git/run.ts';
 import { failuresOnly } from '../failures.ts';
 import { firstLine, messageFor } from '../message.ts';
 import { runToDeliver } from '../runs.ts';
+import { choiceFor, keepChoice } from './choice.ts';
 import type { Draft, Ends } from './forge.ts';
 import { connect, endsOf, forgeByName } from './forges.ts';
 import { baseOn, type RouteOptions, routeOf } from './remote.ts';
@@ -87,7 +88,8 @@ export async function openPullRequest(
   const { run, world, tally } = await runToDeliver(options, parts);
   const { repository, directory, cluster } = run.location;
   const user = { root: repository.root, env, signal };
-  const route = await routeOf(user, options);
+  const choice = choiceFor(directory, options);
+  const route = await routeOf(user, choice);
   await cluster?.fetchBranch(run.id);
 
   const secrets = await secretsOf(run.location, world, env);
@@ -100,10 +102,11 @@ export async function openPullRequest(
   const { origin, unsaved } = frozenOf(world).beginning;
   const [remote, branch] = [route.source.name, status.branch];
   const tip = await requireCommit(repository, branchRef(run.id));
-  const { name: base, commit } = await baseOn(user, route, options.base !== undefined);
+  const { name: base, commit } = await baseOn(user, route, choice.base !== undefined);
   const known = [commit, `refs/remotes/${route.target.name}/${base}`];
   const shared = (await sharedWith(repository, tip, known)) ?? origin;
-  if (tip === shared || tip === (unsaved ?? origin)) return { kind: 'nothing', base, status };
+  const firstBase = await resolveCommit(repository, runRef(run.id, 'base'));
+  if (tip === shared || tip === firstBase) return { kind: 'nothing', base, status };
 
   await assertNoSecrets(repository, secrets, { remote, branch, tip, shared });
   const subject = options.title?.trim() || (await messageFor(repository, world, shared, mask));
@@ -116,6 +119,8 @@ export async function openPullRequest(
   if (code !== 0) {
     return { kind: 'refused', output: failuresOnly(withoutUrlCredentials(mask(output))), status };
   }
+
+  keepChoice(directory, choice);
 
   const [all, teams] = await Promise.all([
     countCommits(repository, tip, `^${shared}`),
@@ -138,7 +143,6 @@ export async function openPullRequest(
   if (request) return { ...pushed, ...request };
 
   const file = join(directory, 'pull-request.md');
-  makePrivateDirectory(directory);
   writeFileSync(file, `${body}\n`, { mode: PRIVATE_FILE });
   return { ...pushed, kind: 'pushed', url: address, title, file };
 }

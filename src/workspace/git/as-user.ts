@@ -19,6 +19,8 @@ export interface UserResult extends GitResult {
 /** These would point git at another repository, as when Partitur is itself started by a hook. */
 const ELSEWHERE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/;
 
+const LAST_OUTPUT_MS = 500;
+
 const COMMIT_HOOKS = [
   'pre-commit',
   'pre-merge-commit',
@@ -52,11 +54,10 @@ export function runAsUser(
   return new Promise((resolve, reject) => {
     const end = () => resolve({ code: child.exitCode ?? -1, ...result });
 
-    // A hook that outlives an interrupted git would hold the streams open.
+    // A job that a hook left in the background would hold the streams open.
+    const stopReading = () => [child.stdout, child.stderr].map((stream) => stream.destroy());
     child.on('close', end).on('exit', () => {
-      if (!signal?.aborted) return;
-      child.stdout.destroy();
-      child.stderr.destroy();
+      setTimeout(() => setImmediate(stopReading), LAST_OUTPUT_MS).unref();
     });
     child.on('error', (error) => {
       if (error.name === 'AbortError') return;
