@@ -43,7 +43,7 @@ export async function runToDeliver(options: LocateOptions, parts: Parts) {
 }
 
 /** The latest run, if it has a Lead to talk to and nobody else is talking to it. */
-export async function runToContinue(
+export async function runToOffer(
   options: Pick<LocateOptions, 'cwd' | 'env'>,
   parts: Parts,
 ): Promise<Status | undefined> {

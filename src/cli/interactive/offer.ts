@@ -1,4 +1,4 @@
-import { headline, runToContinue, withoutAttachments } from '../../index.ts';
+import { headline, runToOffer, withoutAttachments } from '../../index.ts';
 import type { Controls } from './controls.ts';
 import type { Session } from './session.ts';
 
@@ -7,7 +7,7 @@ const ANSWERS = { no: 'No, start a new run', yes: 'Yes, continue it' };
 /** Asks whether to go on with the latest run. It holds nothing up: a goal can be typed instead. */
 export async function offerToContinue(session: Session, controls: Controls): Promise<void> {
   // There may be no run, or one that cannot be read. Neither stands in the way of a new one.
-  const status = await runToContinue().catch(() => undefined);
+  const status = await runToOffer().catch(() => undefined);
   if (!status) return;
 
   const { run, goal, outcome, updated } = status;
