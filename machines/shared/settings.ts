@@ -56,6 +56,8 @@ export interface Settings {
   onAsk: 'deny' | 'wait';
   /** A person watches this owner of the run. A resume never inherits it. */
   attended?: boolean;
+  /** The command that hears when the run needs a person or ends. */
+  notify?: string;
   planReviewer: 'lead' | 'user';
   graceMs: number;
 }

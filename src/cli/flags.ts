@@ -105,6 +105,10 @@ export function withSettingFlags(command: Command): Command {
         'user',
       ]),
     )
+    .option(
+      '--notify <command>',
+      'run this when the run needs a person or ends; it reads the event',
+    )
     .option('--grace <duration>', 'how long a shutdown may stay pending (default: 60s)')
     .option('--max-wait <duration>', 'how long to wait out a failing API (default: 10m)')
     .option('--idle-timeout <duration>', 'how long a model call may be silent (default: 5m)');

@@ -5,12 +5,20 @@ export { messageOf } from '../../machines/shared/errors.ts';
 /** @internal */
 export { headline, listOf } from '../../machines/shared/text.ts';
 /** @internal */
+export { cautions, checkWords, flakeWords } from '../delivery/verdict.ts';
+/** @internal */
 export { changedCharts, drawCharts } from '../diagram/diagrams.ts';
 /** @internal */
 export { readReply, textOf } from '../model/reply.ts';
 /** @internal */
 export { packagePath } from '../package-root.ts';
 /** @internal */
+export { type History, openHistory } from '../run/history.ts';
+/** @internal */
 export { chartsIn } from '../run/protocol/choose.ts';
 /** @internal */
 export { plain } from '../views/text.ts';
+/** @internal */
+export { attachableFiles, withAttachments, withoutAttachments } from '../workspace/attachments.ts';
+/** @internal */
+export { runToOffer } from './terminal.ts';

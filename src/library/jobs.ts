@@ -6,7 +6,9 @@ import { PARTS } from './parts.ts';
 export { SEVERITIES, type Severity } from '../../machines/shared/review.ts';
 export type { CleanOptions } from '../delivery/clean.ts';
 export type { Diagnosis, DoctorOptions } from '../delivery/doctor.ts';
-export type { LandOptions } from '../delivery/land.ts';
+export type { Landing, LandOptions } from '../delivery/land.ts';
+export type { FeedbackOptions } from '../delivery/pull-request/feedback.ts';
+export type { PullRequestOptions, PullRequestResult } from '../delivery/pull-request/open.ts';
 export type { RunSummary } from '../delivery/runs.ts';
 export type { ExportOptions, ImportOptions } from '../delivery/transfer.ts';
 export type { BatchReport } from '../jobs/batch/report.ts';
@@ -68,6 +70,26 @@ export const diffRun = onDemand(async () => (await import('../delivery/land.ts')
  * const { kind } = await landRun({ run: run.id });
  */
 export const landRun = onDemand(async () => (await import('../delivery/land.ts')).landRun);
+
+/**
+ * Pushes a run's branch, and opens or updates its pull request.
+ *
+ * @example
+ * const result = await openPullRequest({ draft: true });
+ */
+export const openPullRequest = onDemand(
+  async () => (await import('../delivery/pull-request/open.ts')).openPullRequest,
+);
+
+/**
+ * The unresolved comments and failed checks of a run's pull request, as a message for its Lead.
+ *
+ * @example
+ * const run = await continueRun({ text: await pullRequestFeedback() });
+ */
+export const pullRequestFeedback = onDemand(
+  async () => (await import('../delivery/pull-request/feedback.ts')).pullRequestFeedback,
+);
 
 /**
  * Removes a run's worktrees.

@@ -70,6 +70,7 @@ export const configSchema = z
     deny: z.array(text).describe('Rules for calls that are refused. Deny wins over allow.'),
     sandbox: z.enum(['auto', 'off']).describe('Whether commands run in the sandbox.'),
     onAsk: z.enum(['deny', 'wait']).describe('What becomes of a request that no rule settles.'),
+    notify: text.describe('A command that gets the event when the run needs a person or ends.'),
     grace: duration.describe('How long a shutdown request may be pending before it is forced.'),
     planReviewer: z.enum(['lead', 'user']).describe("Who reviews teammates' plans."),
     maxWait: duration.describe('How long to wait out a failing API before the run pauses.'),

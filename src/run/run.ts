@@ -11,6 +11,7 @@ import type { Status } from '../views/status.ts';
 import type { Command } from './commands.ts';
 import type { Location } from './location.ts';
 import { MessageBus } from './message-bus.ts';
+import { needsAttention, notify } from './notify.ts';
 import type { ResumeOptions, StartOptions } from './options.ts';
 import { assertCommandsCanRun } from './preflight.ts';
 import { planRequests } from './requests.ts';
@@ -20,6 +21,8 @@ import { TeammateManager } from './teammate-manager.ts';
 
 interface RunEvents {
   event: [RunEvent];
+  /** The event with which the run has ended, or begun to wait for a person. */
+  attention: [RunEvent];
   commit: [JournalRecord];
   /** A piece of an agent's reply as it streams. It is not durable, and a retry sends it again. */
   text: [agent: string, delta: string];
@@ -41,7 +44,7 @@ export class Run extends EventEmitter<RunEvents> {
   readonly #env: NodeJS.ProcessEnv | undefined;
 
   /** @internal */
-  constructor(session: RunSession, { onEvent, env }: ResumeOptions) {
+  constructor(session: RunSession, { onEvent, onWarning, env }: ResumeOptions) {
     super();
     this.#session = session;
     this.#env = env;
@@ -58,7 +61,17 @@ export class Run extends EventEmitter<RunEvents> {
     session.on('close', () => this.emit('close'));
     session.on('commit', (record) => {
       this.emit('commit', record);
-      for (const event of eventsOf(record)) this.emit('event', event);
+      for (const event of eventsOf(record)) {
+        this.emit('event', event);
+        if (needsAttention(event, this.settings, () => this.status()))
+          this.emit('attention', event);
+      }
+    });
+    this.on('attention', async (event) => {
+      const { notify: command } = this.settings;
+      const place = { cwd: this.location.repository.root, env };
+      const warning = command && (await notify(command, { ...event, run: this.id }, place));
+      if (warning) onWarning?.(warning);
     });
   }
 
