@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { type ConfigInput, openRun, UsageError } from '../../index.ts';
 import { type RunFlags, withStartFlags } from '../flags.ts';
-import type { Launch } from './session.ts';
+import type { Continuation, Launch } from './session.ts';
 
 /** The way into the terminal. Nothing here loads it until it is needed. */
 
@@ -59,5 +59,19 @@ export async function resumeInTerminal(
   if (!(await run.beganAttended()) || (await run.glance()).outcome) return false;
 
   await open({ resume: run.id, config });
+  return true;
+}
+
+/** The same for `partitur continue`, which also takes a finished run. */
+export async function continueInTerminal(
+  request: Continuation,
+  config: ConfigInput,
+): Promise<boolean> {
+  if (!hasTerminal()) return false;
+
+  const run = await openRun({ run: request.run });
+  if (!(await run.beganAttended())) return false;
+
+  await open({ continue: { ...request, run: run.id }, config });
   return true;
 }

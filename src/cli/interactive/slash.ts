@@ -1,54 +1,18 @@
-import { Command as FlagParser } from 'commander';
-import { type ConfigInput, diffRun, listOf, UsageError } from '../../index.ts';
+import { listOf, UsageError } from '../../index.ts';
 import { withSettingFlags } from '../flags.ts';
 import { costLine } from '../output/report.ts';
-import { money, paint, plain, table } from '../output/text.ts';
+import { money, paint, table } from '../output/text.ts';
+import { firstWord, parseFlags, wordsOf } from './arguments.ts';
 import { cell, forThisView, hang, labelled } from './lines.ts';
 import { isBusy, memberRows, taskRows } from './panel.ts';
-import type { Session } from './session.ts';
+import { BRANCH_COMMANDS } from './slash-branch.ts';
+import type { Context, SlashCommand } from './slash-command.ts';
 
 /** A failing check usually ends with what matters. */
 const CHECK_LINES = 20;
 
-export interface Context {
-  session: Session;
-  width: number;
-  /** Asks first, with no answer chosen. */
-  confirm(title: string, body: string, yes: string, action: () => Promise<void>): void;
-  exit(): void;
-}
-
-interface SlashCommand {
-  /** What follows the name. A part in brackets may be left out. */
-  takes?: string;
-  does: string;
-  run(argument: string, context: Context): Promise<void> | void;
-}
-
-function firstWord(argument: string): [word: string, rest: string] {
-  const [word = ''] = argument.split(/\s/, 1);
-  return [word, argument.slice(word.length).trim()];
-}
-
-/** The same flags, with the same errors, as on the command line. */
-function parseFlags(words: string[]): { operands: string[]; config: ConfigInput } {
-  const parser = withSettingFlags(new FlagParser())
-    .argument('[run]')
-    .helpOption(false)
-    .configureOutput({ outputError: () => {} })
-    .exitOverride(({ message }) => {
-      throw new UsageError(message);
-    })
-    .parse(words, { from: 'user' });
-
-  return { operands: parser.args, config: parser.opts() };
-}
-
-function wordsOf(argument: string): string[] {
-  return Array.from(
-    argument.matchAll(/"([^"]*)"|'([^']*)'|\S+/g),
-    ([word, double, single]) => double ?? single ?? word,
-  );
+function parseSettings(words: string[]) {
+  return parseFlags((parser) => withSettingFlags(parser).argument('[run]'), words);
 }
 
 function setting(flag: string, takes: string, does: string): SlashCommand {
@@ -56,7 +20,7 @@ function setting(flag: string, takes: string, does: string): SlashCommand {
     takes,
     does,
     async run(value, { session }) {
-      await session.configure(parseFlags([`--${flag}=${value}`]).config);
+      await session.configure(parseSettings([`--${flag}=${value}`]).flags);
       session.note(`Set ${flag}: ${value}`);
     },
   };
@@ -77,24 +41,15 @@ function indented(row: string): string {
   return `  ${row}`;
 }
 
-function paintDiff(diff: string): string[] {
-  return plain(diff.trimEnd())
-    .split('\n')
-    .map((line) => {
-      if (/^(diff |\+\+\+ |--- )/.test(line)) return paint('bold', line);
-      if (line.startsWith('@@')) return paint('cyan', line);
-      return /^[+-]/.test(line) ? paint(line.startsWith('+') ? 'green' : 'red', line) : line;
-    });
-}
-
 const KEYS: [string, string][] = [
   ['@NAME TEXT', 'write to a teammate; anything else goes to the Lead'],
+  ['@PATH', 'attach a file, committed or not'],
   ['↓ Enter', 'answer a prompt; Shift-Tab does so while you have a draft'],
   ['Esc', 'interrupt the Lead; the team works on'],
   ['Ctrl-C', 'clear the draft, or with none, save and leave'],
   ['Ctrl-J', 'a new line; so are Alt-Enter, and \\ before Enter'],
   ['Ctrl-O', 'show or hide every tool call'],
-  ['↑ ↓ Tab', 'history; complete a command or a name'],
+  ['↑ ↓ Tab', 'history; complete a command, a name or a path'],
 ];
 
 export const COMMANDS: Record<string, SlashCommand> = {
@@ -145,14 +100,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
       ]);
     },
   },
-  diff: {
-    does: "what is merged on the run's branch so far",
-    async run(_, { session }) {
-      const diff = String(await diffRun({ run: session.requireRun().run.id }));
-      if (diff) session.print(paintDiff(diff));
-      else session.note('Nothing is merged yet.');
-    },
-  },
+  ...BRANCH_COMMANDS,
 
   approve: decision('approve', 'grant a request'),
   deny: decision('deny', 'refuse a request, and say why'),
@@ -183,14 +131,18 @@ export const COMMANDS: Record<string, SlashCommand> = {
     },
   },
   model: {
-    takes: '[ID]',
-    does: 'the models; with an id, set it for new teammates',
-    async run(id, { session, width }) {
-      if (id) await session.configure({ model: id });
+    takes: '[lead] [ID]',
+    does: "the models; with an id, set it for new teammates, or the Lead's",
+    async run(argument, { session, width }) {
+      const words = wordsOf(argument);
+      const isForLead = words[0]?.toLowerCase() === 'lead';
+      const [id, ...more] = words.slice(isForLead ? 1 : 0);
+      if (more.length > 0) throw new UsageError(`Write it as: ${usageOf('model')}`);
+      if (id) await session.configure(isForLead ? { leadModel: id } : { model: id });
 
       const { leadModel, model } = await session.settings();
       const models: [string, string][] = [
-        ['Lead', `${leadModel}, as set by --lead-model at the start`],
+        ['Lead', `${leadModel}, from its next call; /model lead ID changes it`],
         ['Teammates', `${model}, for those who join from now on`],
       ];
       session.print(labelled(models, width));
@@ -201,7 +153,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
     takes: '[RUN] [FLAGS]',
     does: 'go on after a pause, or take up a saved run',
     async run(argument, { session }) {
-      const { operands, config } = parseFlags(wordsOf(argument));
+      const { operands, flags: config } = parseSettings(wordsOf(argument));
       const [id] = operands;
 
       // The workspace and the model's client read these once, when the run is opened.
@@ -210,6 +162,11 @@ export const COMMANDS: Record<string, SlashCommand> = {
       else await session.configure(config);
       session.note('Resumed.');
     },
+  },
+  continue: {
+    takes: '[RUN]',
+    does: 'reopen an earlier run, with its Lead, and catch up',
+    run: (id, { session }) => session.continue({ run: id || undefined }),
   },
   stop: {
     takes: '[NAME]',
@@ -246,7 +203,7 @@ const ELSEWHERE: Record<string, string> = {
   quit: 'To save and leave, use /exit. To finish the run, /done.',
 };
 
-/** A finished run cannot be resumed, so anything that it would leave undone is said first. */
+/** Finishing stops the team, so anything that it would leave undone is said first. */
 async function finish({ session, confirm }: Context, mustAsk: boolean): Promise<void> {
   const { status } = session.requireRun();
   const stop = async () =>
@@ -267,7 +224,7 @@ async function finish({ session, confirm }: Context, mustAsk: boolean): Promise<
 
   const body = [
     ...looseEnds,
-    'Work is saved, but a finished run cannot be resumed. /exit keeps it open.',
+    'Work is saved, and `partitur continue` reopens the run. /exit keeps the team as it is.',
   ];
   confirm('Finish the run?', body.join('\n'), 'Yes, stop everyone and finish', stop);
 }
