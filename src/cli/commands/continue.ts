@@ -4,12 +4,14 @@ import {
   type ContinueOptions,
   continueRun,
   openRun,
+  pullRequestFeedback,
   type RunEvent,
   type StoredRun,
   type Command as UserCommand,
 } from '../../index.ts';
 import { type RunFlags, withJsonFlag, withProtocolFlag, withSettingFlags } from '../flags.ts';
 import { printEvent } from '../follow.ts';
+import { continueInTerminal } from '../interactive/command.ts';
 import { print } from '../output/text.ts';
 import { followWithPage, type PageFlags, withPageFlags } from './ui.ts';
 
@@ -95,9 +97,18 @@ export function addContinueCommands(program: Command): void {
     ),
   )
     .argument('[text]', 'what the Lead should do next; "-" reads it from standard input')
-    .action(async (argument: string | undefined, flags: Flags) =>
-      reopen(flags, { text: argument === '-' ? await readAll(process.stdin) : argument }),
-    );
+    .option('--from-pr', "also hand the Lead the pull request's comments and failed checks")
+    .action(async (argument: string | undefined, all: Flags & { fromPr?: boolean }) => {
+      const { fromPr, ...flags } = all;
+      const { json, ui, inspect: _, run, from, ...config } = flags;
+      const own = argument === '-' ? await readAll(process.stdin) : argument;
+      const text = fromPr
+        ? [own, await pullRequestFeedback({ run })].filter(Boolean).join('\n\n')
+        : own;
+
+      if (!json && !ui && (await continueInTerminal({ run, text, from }, config))) return;
+      await reopen(flags, { text });
+    });
 
   withProtocolFlag(
     withFrom(command('sync', "merge what your branch has gained into the run's")),
