@@ -65,17 +65,25 @@ function isUndecided(view: View, host: string): boolean {
   return !hostRequestsOf(view, host).some((request) => isIn(request, 'pending', 'denied'));
 }
 
+export function nobodyCanMove(view: View): boolean {
+  const { now, later } = view.inbox(LEAD);
+  const leadWillRead = noteOf(view, 'settings')?.lead === 'model' && now + later > 0;
+
+  return (
+    tagged(view, 'moving').length === 0 && stateOf(the(view, 'lead')) === 'IDLE' && !leadWillRead
+  );
+}
+
 export function runFacts(view: View, _context: unknown, event: RunEvent): RunFacts {
   const settings = noteOf(view, 'settings');
   const lead = the(view, 'lead');
   const { ledger } = the(view, 'limiter').context;
-  const { now, later } = view.inbox(LEAD);
   const count = (state: Parameters<typeof listed.tasksIn>[0]) =>
     view.under(listed.tasksIn(state)).length;
 
   const hasModelLead = settings?.lead === 'model';
   const nothingMoves = tagged(view, 'moving').length === 0;
-  const isStill = nothingMoves && stateOf(lead) === 'IDLE' && !(hasModelLead && now + later > 0);
+  const isStill = nobodyCanMove(view);
   const endsByItself = settings?.ending === 'automatic';
   const completed = count('completed');
   const unanswerable =

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { BlockedError, UsageError } from '../index.ts';
+import { addAcpCommand } from './commands/acp.ts';
 import { addChartCommand } from './commands/chart.ts';
 import { addContinueCommands } from './commands/continue.ts';
 import { addControlCommands } from './commands/control.ts';
@@ -33,6 +34,7 @@ addDeliveryCommands(program);
 addProjectCommands(program);
 addUiCommand(program);
 addTraceCommand(program);
+addAcpCommand(program);
 addChartCommand(program);
 addVerifyCommand(program);
 addWorkerCommand(program);

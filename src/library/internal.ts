@@ -17,6 +17,8 @@ export { type History, openHistory } from '../run/history.ts';
 /** @internal */
 export { chartsIn } from '../run/protocol/choose.ts';
 /** @internal */
+export { newRunId } from '../store/home.ts';
+/** @internal */
 export { plain } from '../views/text.ts';
 /** @internal */
 export { attachableFiles, withAttachments, withoutAttachments } from '../workspace/attachments.ts';

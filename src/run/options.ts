@@ -76,6 +76,8 @@ export interface StartOptions extends Omit<ResumeOptions, 'run'> {
   /** Whether the files that `.worktreeinclude` names are copied into worktrees. By default, yes. */
   copyIncludes?: boolean;
 
+  /** @internal An editor needs the id before the run has begun. */
+  id?: string;
   /** @internal */
   recipe?: Recipe;
 }

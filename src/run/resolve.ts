@@ -58,7 +58,7 @@ export async function resolveOptions(
     throw new UsageError('A run needs a goal. Say what the team should do.');
   }
 
-  const location = await locate(options, parts, newRunId);
+  const location = await locate(options, parts, () => options.id ?? newRunId());
   assertModelIsReachable(options);
 
   const beginning = recipe?.beginning ?? (await chooseBeginning(location.repository, options));

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
+import { nobodyCanMove } from '../../machines/run/facts.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
-import { settingsOf } from '../../machines/shared/select.ts';
+import { runIs, settingsOf } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { JournalRecord } from '../kernel/record.ts';
@@ -86,6 +87,15 @@ export class Run extends EventEmitter<RunEvents> {
   /** The settings in force, with the commands and rules that were approved on the way. */
   get settings(): Settings {
     return settingsOf(this.view);
+  }
+
+  /** @internal Whether nothing happens until the user acts, and all that led to that has been heard. */
+  async isAtRest(): Promise<boolean> {
+    const { view } = this;
+    const isAtRest = runIs(view, 'paused') || (runIs(view, 'running') && nobodyCanMove(view));
+
+    if (isAtRest) await this.#session.synced();
+    return isAtRest;
   }
 
   status(): Status {

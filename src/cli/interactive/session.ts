@@ -33,6 +33,8 @@ export type Continuation = Pick<ContinueOptions, 'run' | 'text' | 'from'>;
 export interface Launch {
   config: ConfigInput;
   goal?: string;
+  /** The id for the run, if that is fixed before it begins. */
+  id?: string;
   trust?: boolean;
   includeUnsaved?: boolean;
   /** The run to come back to. */
@@ -58,18 +60,18 @@ export class Session extends EventEmitter<SessionEvents> {
   /** What the Lead has said so far in the reply that it is writing. */
   streaming = '';
 
-  readonly #start: { trust: boolean; includeUnsaved: boolean };
+  readonly #start: { id?: string; trust: boolean; includeUnsaved: boolean };
   /** The unsaved edits that the user has been told of. */
   #unsaved = new Set<string>();
   #config: ConfigInput;
   #preview: Preview | undefined;
   #status: Status | undefined;
   /** The last commit that the transcript has read. */
-  #seen = 0;
+  #seen = { run: '', seq: 0 };
 
-  constructor({ config, trust = false, includeUnsaved = false }: Launch) {
+  constructor({ config, id, trust = false, includeUnsaved = false }: Launch) {
     super();
-    this.#start = { trust, includeUnsaved };
+    this.#start = { id, trust, includeUnsaved };
     this.#config = config;
   }
 
@@ -125,7 +127,7 @@ export class Session extends EventEmitter<SessionEvents> {
 
     const options = { ...this.#options(this.#config), ...this.#start, goal: text };
     const run = await startRun(options);
-    await this.#attach(run, 0);
+    await this.#attach(run);
 
     const newer = (await this.preview()).unsaved.filter((path) => !this.#unsaved.has(path));
     if (newer.length > 0) {
@@ -175,16 +177,15 @@ export class Session extends EventEmitter<SessionEvents> {
     }
 
     const config = isTheSame ? flags : { ...this.#config, ...flags };
-    const seen = isTheSame ? this.#seen : 0;
     await this.leave();
-    await this.#attach(await resumeRun({ ...this.#options(config), run: stored.id }), seen);
+    await this.#attach(await resumeRun({ ...this.#options(config), run: stored.id }));
   }
 
   /** Takes up a stored run, finished or not, and has it catch up with the user's branch. */
   async continue(request: Continuation): Promise<void> {
     this.#assertNoRun();
     const run = await continueRun({ ...this.#options(this.#config), ...request });
-    await this.#attach(run, 0);
+    await this.#attach(run);
     this.note(`Continuing ${run.id}.`, 'dim');
   }
 
@@ -215,13 +216,13 @@ export class Session extends EventEmitter<SessionEvents> {
     } as const;
   }
 
-  async #attach(run: Run, seen: number): Promise<void> {
+  async #attach(run: Run): Promise<void> {
     const early: JournalRecord[] = [];
     let isCurrent = false;
     const over = () => this.run === run && this.emit('over');
 
     this.run = run;
-    this.#seen = seen;
+    if (this.#seen.run !== run.id) this.#seen = { run: run.id, seq: 0 };
     this.emit('opened');
     run.ended.then(over, over);
     run.on('attention', ringBell);
@@ -238,6 +239,12 @@ export class Session extends EventEmitter<SessionEvents> {
     this.emit('change');
   }
 
+  /** Tells a stored run from its beginning, and leaves it as it is. */
+  recall(id: string): Promise<void> {
+    this.#seen = { run: id, seq: 0 };
+    return this.#recall(id);
+  }
+
   async #recall(id: string): Promise<void> {
     const past: Passage[] = [];
     for await (const records of (await openRun({ run: id })).commits()) {
@@ -249,9 +256,9 @@ export class Session extends EventEmitter<SessionEvents> {
   }
 
   #read(record: JournalRecord): Passage[] {
-    if (record.seq <= this.#seen) return [];
+    if (record.seq <= this.#seen.seq) return [];
 
-    this.#seen = record.seq;
+    this.#seen.seq = record.seq;
     return this.transcript.read(record);
   }
 
