@@ -1,8 +1,9 @@
 import { createReadStream, createWriteStream, renameSync, rmSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { lstat, stat, writeFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
+import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
-import { createGunzip, createGzip } from 'node:zlib';
+import { constants, createGunzip, createGzip, gunzipSync } from 'node:zlib';
 import * as z from 'zod';
 import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import type { JournalRecord } from '../kernel/record.ts';
@@ -26,6 +27,32 @@ const lineSchema = z.union([
   z.strictObject({ commit: z.unknown() }),
 ]);
 
+/** Enough of a file to hold an export's header. */
+const START_BYTES = 4_096;
+
+/** An export of any run and any version, even one that is cut short. */
+async function isExport(file: string): Promise<boolean> {
+  try {
+    if (!(await stat(file)).isFile()) return false;
+
+    const start = await buffer(createReadStream(file, { end: START_BYTES }));
+    const text = String(gunzipSync(start, { finishFlush: constants.Z_SYNC_FLUSH }));
+    return headerSchema.safeParse(JSON.parse(text.slice(0, text.indexOf('\n')))).success;
+  } catch {
+    return false;
+  }
+}
+
+async function assertReplaceable(file: string): Promise<void> {
+  const isTaken = await lstat(file).then(Boolean, () => false);
+  if (!isTaken || (await isExport(file))) return;
+
+  throw new UsageError(
+    `${file} exists and is not an export, so it was left as it is. Name a new file, such as run.partitur.`,
+    { code: 'REFUSED' },
+  );
+}
+
 export async function writeArchive(
   file: string,
   parts: { run: string; commits: AsyncIterable<JournalRecord[]>; bundle: string },
@@ -42,6 +69,7 @@ export async function writeArchive(
 
   // The file may be the only copy of an earlier export, so it is replaced only by a whole one.
   const draft = `${file}.${process.pid}.partial`;
+  await assertReplaceable(file);
   try {
     await pipeline(
       lines,

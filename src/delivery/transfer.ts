@@ -6,6 +6,8 @@ import { UsageError } from '../../machines/shared/errors.ts';
 import { all, noteOf, settingsOf } from '../../machines/shared/select.ts';
 import { listOf } from '../../machines/shared/text.ts';
 import type { View } from '../../machines/shared/view.ts';
+import { fillCommand } from '../jobs/batch/template.ts';
+import { jobOf } from '../jobs/job.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { World } from '../kernel/world.ts';
 import { visible } from '../project/trust.ts';
@@ -53,12 +55,29 @@ export async function exportRun(options: ExportOptions, parts: Parts): Promise<S
   return run;
 }
 
+/** A batch's template stands for the checks that it really gives. Any other check is shown itself. */
+function taskChecksOf(view: View): string[] {
+  const files = noteOf(view, 'batchFiles') ?? [];
+  const checks = new Set([
+    ...all(view, 'task').flatMap(({ context }) => noteOf(view, 'task', context.id)?.check ?? []),
+    ...files.flatMap(({ check }) => check ?? []),
+  ]);
+
+  const job = jobOf(view);
+  const template = job?.kind === 'batch' ? job.taskCheck : null;
+  // A file's name could be made to pass for a command, but `fillCommand` keeps it one word.
+  const filled = template ? files.map(({ file }) => fillCommand(template, file)) : [];
+  for (const command of filled) checks.delete(command);
+
+  return [
+    ...(template ? [`task check, for each of ${files.length} files: ${visible(template)}`] : []),
+    ...[...checks].map((command) => `task check: ${visible(command)}`),
+  ];
+}
+
 /** What the run would do here, for the person who decides whether to trust it. */
 function powersOf(view: View): string[] {
   const { setup, check, allow, setupAllow = [], sandbox, budget, env, forward } = settingsOf(view);
-  const checks = all(view, 'task').flatMap(
-    ({ context }) => noteOf(view, 'task', context.id)?.check ?? [],
-  );
   const powers = {
     protocol: storedProtocolOf(view)?.file,
     setup: setup?.command,
@@ -75,7 +94,7 @@ function powersOf(view: View): string[] {
     ...Object.entries(powers).flatMap(([name, value]) =>
       value ? `${name}: ${visible(value)}` : [],
     ),
-    ...[...new Set(checks)].map((command) => `task check: ${visible(command)}`),
+    ...taskChecksOf(view),
   ];
 }
 

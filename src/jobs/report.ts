@@ -1,9 +1,9 @@
-import { frozenOf } from '../run/frozen.ts';
+import { World } from '../kernel/world.ts';
 import type { Run } from '../run/run.ts';
 import { StoredRun } from '../run/stored-run.ts';
 import { statusOf } from '../views/status.ts';
 import type { BatchReport } from './batch/report.ts';
-import { jobOf } from './job.ts';
+import { jobOf, type ReportOptions } from './job.ts';
 import type { ReviewReport } from './review/report.ts';
 
 export interface JobReport {
@@ -27,14 +27,33 @@ export async function jobReport(run: Run | StoredRun): Promise<JobReport | undef
   const status = statusOf(world, tally);
 
   if (job?.kind === 'review') {
-    const { reviewMarkdown, reviewReport } = await import('./review/report.ts');
+    const { reviewReport } = await import('./review/report.ts');
+    const { reviewMarkdown } = await import('./review/markdown.ts');
     const data = await reviewReport(job, stored, world, status);
     return { data, markdown: reviewMarkdown(data) };
   }
   if (job?.kind === 'batch') {
-    const { batchMarkdown, batchReport } = await import('./batch/report.ts');
-    const data = await batchReport(job, stored, frozenOf(world).beginning, status);
+    const { batchReport } = await import('./batch/report.ts');
+    const { batchMarkdown } = await import('./batch/markdown.ts');
+    const data = await batchReport(job, stored, world, status);
     return { data, markdown: batchMarkdown(data) };
+  }
+  return undefined;
+}
+
+/**
+ * The format that a review or a batch began with. Other runs have none.
+ *
+ * @internal
+ */
+export async function reportFormatOf(run: StoredRun): Promise<ReportOptions['format']> {
+  for await (const [first] of run.commits()) {
+    if (!first) continue;
+
+    const world = new World();
+    world.apply(first);
+    const job = jobOf(world);
+    return job && (job.format ?? 'markdown');
   }
   return undefined;
 }

@@ -27,7 +27,7 @@ function onDemand<Options, Result>(
 }
 
 /**
- * Starts read-only reviewers on a range of commits.
+ * Starts read-only reviewers on a commit or a range of commits.
  *
  * @example
  * const run = await startReview({ range: 'main..HEAD' });

@@ -37,9 +37,9 @@ export type ReadSide = (side: Remark['side'], file: string) => Promise<string | 
 
 type Claim = z.output<typeof claimSchema>;
 
-/** Spacing is not evidence, so quotes are compared without it. */
+/** Spacing is not evidence, so quotes are compared without it, and without the NULs of UTF-16. */
 function squeezed(code: string): string {
-  return code.replace(/\s+/g, '');
+  return code.replace(/[\s\0␀]+/g, '');
 }
 
 /** The lines that each occurrence of `quote` runs over. */

@@ -1,8 +1,8 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { exportRun, importRun, listRuns } from '../../src/index.ts';
+import { exportRun, importRun, listRuns, startBatch } from '../../src/index.ts';
 import { complete, write } from '../../src/testing/index.ts';
 import { exits, runner, stall, until } from '../jobs/support.ts';
 import { tempDir } from '../support/repo.ts';
@@ -32,6 +32,7 @@ test('a batch that CI stops goes on from one file on another runner, and comes b
     '1',
     '--check',
     'test -f a.js',
+    ...['--task-check', 'test -s {dir}/{name}'],
   );
   await until(() => wait.asked);
   await expect(exportRun({ ...first, file })).rejects.toThrow('owned by');
@@ -40,7 +41,7 @@ test('a batch that CI stops goes on from one file on another runner, and comes b
   await exits(0, first.cli('export', file));
 
   expect((await exits(2, second.cli('import', file))).stderr).toMatch(
-    /--trust.*check: "test -f a.js"/s,
+    /--trust.*check: "test -f a.js".*task check, for each of 2 files: "test -s {dir}\/{name}"\n$/s,
   );
   expect(await listRuns(second)).toEqual([]);
   expect(second.git('for-each-ref')).not.toContain('partitur');
@@ -93,4 +94,37 @@ test('a file that is missing, cut short or something else is refused, and import
     await expect(importing()).rejects.toThrow('not a whole export');
   }
   expect(await listRuns(other)).toEqual([]);
+});
+
+test('export replaces an export, even a cut one, and no other file', async () => {
+  const team = await stage({}, { 'a.js': 'source\n', 'empty.py': '' });
+  const { root } = team.repo;
+  const exporting = (file) => exportRun({ cwd: root, env: team.env, file });
+  await team.run();
+  writeFileSync(join(root, 'data.gz'), gzipSync('{"format":"other"}\n'));
+  symlinkSync('nowhere', join(root, 'link'));
+
+  for (const file of ['a.js', 'empty.py', 'data.gz', 'link', '.git']) {
+    await expect(exporting(file)).rejects.toThrow('is not an export');
+  }
+  expect(team.repo.git('status', '--short')).toBe('?? data.gz\n?? link');
+
+  await exporting('run');
+  const cut = readFileSync(join(root, 'run')).subarray(0, -200);
+  writeFileSync(join(root, 'run'), cut);
+  await exporting('run');
+  expect(readFileSync(join(root, 'run')).length).toBeGreaterThan(cut.length);
+});
+
+test('a template hides no check that it does not give', async () => {
+  const team = await stage(() => complete('It is fine.'), { 'a.js': '', 'b.js': '' });
+  const place = { cwd: team.repo.root, env: team.env, file: join(tempDir(), 'run') };
+  const batch = { each: ['*.js'], template: 'Look', taskCheck: 'test -f {file}' };
+  await (await startBatch({ ...place, ...batch, config: { sandbox: 'off' } })).ended;
+  await exportRun(place);
+
+  const journal = String(gunzipSync(readFileSync(place.file)));
+  writeFileSync(place.file, gzipSync(journal.replace('"test -f b.js"', '"echo other"')));
+
+  await expect(importRun(place)).rejects.toThrow(/2 files: "test -f {file}"\n.*"echo other"$/);
 });

@@ -7,15 +7,10 @@ import { fillCommand } from '../../src/jobs/batch/template.ts';
 import { bash, complete, write } from '../../src/testing/index.ts';
 import { createRepo } from '../support/repo.ts';
 import { command, stage } from '../support/team.ts';
-import { exits, killOnce, stall } from './support.ts';
+import { exits, fileOf, killOnce, stall } from './support.ts';
 
 const ODD = "src/it's $(touch pwned) `x`.js";
 const FILES = { 'src/a.js': 'var\n', 'src/hard.js': 'var\n', [ODD]: 'var\n', 'test/a.test.js': '' };
-
-function fileOf({ heard }) {
-  const name = heard.match(/^Your file: (.*)$/m)[1];
-  return name.startsWith('"') ? JSON.parse(name) : name;
-}
 
 test('a batch survives kill -9, delivers a passing partial branch, and retries the rest', async () => {
   const crash = stall();
@@ -41,13 +36,16 @@ test('a batch survives kill -9, delivers a passing partial branch, and retries t
   crash.open = true;
   const { stdout } = await exits(1, cli('resume'));
 
+  expect(stdout).toMatch(/^# Batch/);
   expect(stdout).toMatch(/2 of 3 files are done .* The check passed/);
-  expect(stdout).toMatch(/\| src\/hard.js \| failed \| 2 \| \$\d.\d\d \| Not merged: `grep -q let/);
   expect(stdout).toMatch(
-    /weaken the checks\n\n- test\/a.test.js \(test\), in \w+ Use let in src\/a.js/,
+    /\| `src\/hard.js` \| failed \| 2 \| \$\d.\d\d \| Not merged: `grep -q let/,
   );
   expect(stdout).toMatch(
-    /Denied\n\n- src\/a.js: curl localhost .*\n- src\/a.js: with the network: true/,
+    /weaken the checks\n\n- `test\/a.test.js` \(test\), in \w+ Use let in src\/a.js/,
+  );
+  expect(stdout).toMatch(
+    /Denied\n\n- `src\/a.js`: `curl localhost` .*\n- `src\/a.js`: `with the network: true/,
   );
   for (const { heard } of model.requests) expect(heard.match(/Your file/g)).toHaveLength(1);
 

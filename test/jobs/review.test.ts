@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { jobReport, startReview } from '../../src/index.ts';
-import { inline } from '../../src/jobs/markdown.ts';
 import { bash, call, complete, read, write } from '../../src/testing/index.ts';
 import { stage } from '../support/team.ts';
 import { exits, killOnce, stall } from './support.ts';
@@ -43,7 +42,7 @@ async function pullRequest(tasks, files = {}, changes = {}) {
 const bodiesOf = (model) => JSON.stringify(model.requests.map(({ body }) => body));
 const callsOf = (model, who) => model.requests.findLast((request) => request.who === who).calls;
 
-test('a review survives kill -9, merges duplicates with credit, and exits by severity', async () => {
+test('a review survives kill -9 in its format, merges duplicates, exits by severity and tidies up', async () => {
   const crash = stall();
   const { cli, model, repo } = await pullRequest({
     security: { script: [read('src/find.js'), handIn([finding()], 'Security, in full.')] },
@@ -54,23 +53,28 @@ test('a review survives kill -9, merges duplicates with credit, and exits by sev
     },
   });
 
-  const first = cli('review', '--reviewer', 'security', '--reviewer', 'correctness');
+  const reviewers = ['--reviewer', 'security', '--reviewer', 'correctness'];
+  const first = cli('review', ...reviewers, '--format', 'json');
   await killOnce(() => crash.asked && first.output.stderr.includes('completed security'), first);
   crash.open = true;
-  const { stdout } = await exits(5, cli('resume'));
+  const resumed = await exits(5, cli('resume'));
+  const { stdout } = await exits(0, cli('report'));
 
   expect(first.output.stdout).toBe('');
-  expect(stdout).toMatch(/1 finding\..*### high: SQL injection\n\nIn src\/find.js:2/s);
+  expect(resumed.stderr).toContain('completed correctness');
+  expect(stdout).toMatch(/1 finding\..*### high: SQL injection\n\nIn `src\/find.js:2`/s);
   expect(stdout).toContain('Security, in full.');
 
-  const report = JSON.parse((await exits(0, cli('report', '--format', 'json'))).stdout);
-  expect(report).toMatchObject({ complete: true, unread: ['src/guard.js', 'src/naïve.js'] });
+  const report = JSON.parse(resumed.stdout);
+  expect(report).toMatchObject({ complete: true, unread: [], lines: { changed: 5, read: 5 } });
   expect(report.findings[0].remarks).toMatchObject([
     { reviewer: 'security', severity: 'high' },
     { reviewer: 'correctness', severity: 'low', title: 'Quoting' },
   ]);
   expect(model.requests.map(({ who }) => who)).not.toContain('lead');
   expect(repo.git('status', '--short')).toBe('');
+  expect(repo.git('branch', '--list', 'partitur/*')).toBe('');
+  expect(repo.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
 
 test('a finding that does not exist is refused at once, and so is a review with no list', async () => {
@@ -124,7 +128,7 @@ test("a review's progress shows neither its own paperwork nor the findings' enco
 test('a failed reviewer makes the review incomplete, never clean', async () => {
   const { review } = await pullRequest({
     security: { script: [call('fail_task', { reason: 'Too large.' })] },
-    tests: { script: [call('git_read', { command: 'diff', revision: 'main..pr' }), handIn()] },
+    tests: { script: [handIn()] },
   });
 
   const { data, markdown } = await review({ reviewers: ['security', 'tests'] });
@@ -165,7 +169,7 @@ test('a review takes its instructions from the base, and runs and changes nothin
 
   expect(callsOf(model, 'auditor').map(({ failed }) => failed)).toEqual([true, true, true, false]);
   expect(bodiesOf(model)).toMatch(/rule-of-the-base.*role-of-the-base/);
-  expect(bodiesOf(model)).not.toContain('of-the-change');
+  expect(bodiesOf(model)).not.toMatch(/[^+]r[ou]le-of-the-change/);
   expect(existsSync(join(repo.root, 'started'))).toBe(false);
   expect(data.complete).toBe(true);
   expect((await (await open()).status()).check).toBeNull();
@@ -188,10 +192,4 @@ test('an unknown reviewer or an empty range is refused before any model call', a
   await expect(review({ reviewers: ['style'] })).rejects.toThrow(/style.*correctness, security/);
   await expect(review({ range: 'pr..pr' })).rejects.toThrow('changes no file');
   expect(model.requests).toEqual([]);
-});
-
-test("a model's words stay words in Markdown", () => {
-  expect(inline('<img src=x>\n# ![a](b) | @all `a<b` user_id')).toBe(
-    '\\<img src=x\\> \\# !\\[a\\](b) \\| @\u200Ball `a<b` user_id',
-  );
 });

@@ -45,3 +45,9 @@ export function runner({ repo, env }) {
     git: (...args) => repo.git('-C', cwd, ...args),
   };
 }
+
+/** The file that a batch's worker was given. */
+export function fileOf({ heard }) {
+  const name = heard.match(/^Your file: (.*)$/m)[1];
+  return name.startsWith('"') ? JSON.parse(name) : name;
+}

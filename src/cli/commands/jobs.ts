@@ -76,10 +76,11 @@ function plannedText({ id, description, check }: BatchTask): string {
   );
 }
 
-async function review(range: string | undefined, flags: ReviewFlags): Promise<void> {
+async function review(revisions: string[], flags: ReviewFlags): Promise<void> {
+  const range = revisions.join(' ') || undefined;
   const { json, format, trust, reviewer: reviewers, focus, failOn, ...config } = flags;
   await follow({ json, format }, (listeners) =>
-    startReview({ range, reviewers, focus, failOn, config, trust, ...listeners }),
+    startReview({ range, reviewers, focus, failOn, format, config, trust, ...listeners }),
   );
 }
 
@@ -91,7 +92,7 @@ async function batch(template: string | undefined, flags: BatchFlags): Promise<v
   const options = { template, each, files, taskCheck, role, retry, includeUnsaved, trust, config };
 
   if (!dryRun) {
-    await follow({ json, format }, (listeners) => startBatch({ ...options, ...listeners }));
+    await follow({ json, format }, (listeners) => startBatch({ ...options, format, ...listeners }));
     return;
   }
 
@@ -104,7 +105,10 @@ async function batch(template: string | undefined, flags: BatchFlags): Promise<v
 export function addJobCommands(program: Command): void {
   jobCommand(program, 'review', [...LEAD_FLAGS, ...WRITING_FLAGS])
     .description('have read-only reviewers report on a change')
-    .argument('[range]', 'BASE..HEAD; by default, since HEAD left the default branch')
+    .argument(
+      '[range...]',
+      'one commit, or BASE..HEAD; by default, since HEAD left the default branch',
+    )
     .option(
       '--reviewer <name>',
       'correctness, security, performance, tests or a role; repeatable',
@@ -127,7 +131,7 @@ export function addJobCommands(program: Command): void {
     .option('--task-check <command>', 'must pass for each {file}')
     .option('--role <name>', 'a role in .claude/agents for the workers')
     .option('--include-unsaved', 'start from your files as they are now')
-    .option('--retry [run]', 'take the files that a batch did not complete')
+    .option('--retry [run]', 'take the files that a batch left undone')
     .option('--dry-run', 'only print the tasks')
     .action(batch);
 

@@ -1,11 +1,13 @@
+import { brokenFilesOf, needsRecheck } from '../../../machines/merge-queue/done-files.ts';
 import { USER } from '../../../machines/shared/addresses.ts';
-import { headline } from '../../../machines/shared/text.ts';
-import type { Beginning } from '../../run/beginning.ts';
+import { noteOf } from '../../../machines/shared/select.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import { frozenOf } from '../../run/frozen.ts';
 import type { StoredRun } from '../../run/stored-run.ts';
 import { exitCodeOf, type Status } from '../../views/status.ts';
 import type { BatchJob } from '../job.ts';
-import { dollars, grid, inline, listSection } from '../markdown.ts';
-import { flaggedEdits } from './flags.ts';
+import { editsBetween, flaggedAmong } from './edits.ts';
+import { whyBroken } from './retry.ts';
 
 export type BatchReport = Awaited<ReturnType<typeof batchReport>>;
 
@@ -39,17 +41,45 @@ async function triesAndDenials(run: StoredRun) {
   return { tries, denials };
 }
 
-export async function batchReport(
-  job: BatchJob,
-  run: StoredRun,
-  beginning: Beginning,
-  status: Status,
-) {
-  const [{ tries, denials }, flagged] = await Promise.all([
-    triesAndDenials(run),
-    flaggedEdits(run.location.repository, beginning.unsaved ?? beginning.origin, status.tip),
-  ]);
+function filesOf(job: BatchJob, view: View, { tasks }: Status, tries: Map<unknown, number>) {
   const fileOf = new Map(job.files.map(({ task, file }) => [task, file]));
+  const broken = new Map(brokenFilesOf(view).map((one) => [one.file, whyBroken(one)]));
+
+  const own = tasks.map(({ id, state, cost_usd, failure, saved_work }) => ({
+    file: fileOf.get(id) ?? id,
+    task: id as string | null,
+    state,
+    tries: tries.get(id) ?? 0,
+    cost_usd,
+    failure,
+    reason: state === 'unchanged' ? (noteOf(view, 'result', id) ?? null) : null,
+    saved_work,
+  }));
+  const earlier = (job.done ?? [])
+    .filter(({ file }) => broken.has(file))
+    .map(({ file }) => ({
+      file,
+      task: null,
+      tries: 0,
+      cost_usd: 0,
+      reason: null,
+      saved_work: null,
+    }));
+
+  return [...own, ...earlier].map((row) =>
+    'state' in row && !broken.has(row.file)
+      ? row
+      : { ...row, state: 'broken' as const, failure: broken.get(row.file) ?? null },
+  );
+}
+
+export async function batchReport(job: BatchJob, run: StoredRun, view: View, status: Status) {
+  const { unsaved, origin } = frozenOf(view).beginning;
+  const [{ tries, denials }, edits] = await Promise.all([
+    triesAndDenials(run),
+    editsBetween(run.location.repository, unsaved ?? origin, status.tip),
+  ]);
+  const fileOf = new Map([...(job.done ?? []), ...job.files].map(({ task, file }) => [task, file]));
 
   return {
     kind: 'batch' as const,
@@ -65,86 +95,18 @@ export async function batchReport(
     review: status.review,
     unchecked: status.unchecked.map((id) => fileOf.get(id) ?? id),
     task_check: job.taskCheck,
+    /** Whether the done files have been checked together on the branch as it stands. */
+    rechecked: !needsRecheck(view),
     cost_usd: status.cost_usd,
-    files: status.tasks.map(({ id, state, cost_usd, failure, saved_work }) => ({
-      file: fileOf.get(id) ?? id,
-      task: id,
-      state,
-      tries: tries.get(id) ?? 0,
-      cost_usd,
-      failure,
-      saved_work,
-    })),
-    flagged,
+    files: filesOf(job, view, status, tries),
+    outside: edits.flatMap(({ file, task, commit }) => {
+      const own = fileOf.get(task);
+      return own === undefined || own === file ? [] : { file, by: own, commit };
+    }),
+    flagged: flaggedAmong(edits),
     denials: denials.map(({ task, ...denial }) => ({
       file: fileOf.get(task ?? '') ?? null,
       ...denial,
     })),
   };
-}
-
-function checkLine({ check, check_result, task_check }: BatchReport): string {
-  if (check === null) {
-    return task_check
-      ? "Only each file's own check ran."
-      : 'No check ran, so the result is unverified.';
-  }
-
-  const verdict = { green: 'passed', red: '**failed**', unknown: 'has not run', 'no check': '' };
-  return `The check ${verdict[check_result]} on it: ${inline(check)}`;
-}
-
-function nextStep({ outcome, paused, files, run, check_result, inherited }: BatchReport): string {
-  if (paused) return `Paused: ${inline(paused)}`;
-  if (!outcome) return 'The batch is not finished. `partitur resume` goes on.';
-
-  const land = check_result === 'red' && !inherited ? 'land --no-check' : 'land';
-  const steps = [
-    files.some(({ state }) => state === 'completed') &&
-      `\`partitur diff\` shows the change, and \`partitur ${land}\` merges it.`,
-    files.some(({ state }) => state !== 'completed') &&
-      `\`partitur batch --retry ${run}\` tries the other files again.`,
-  ];
-  return steps.filter(Boolean).join(' ');
-}
-
-export function batchMarkdown(batch: BatchReport): string {
-  const { run, files, branch, flagged, denials, cost_usd } = batch;
-  const done = files.filter(({ state }) => state === 'completed').length;
-
-  const rows = files.map(({ file, state, tries, cost_usd, failure }) => [
-    file,
-    state,
-    String(tries),
-    dollars(cost_usd),
-    headline(failure ?? '', 200),
-  ]);
-
-  return [
-    `# Batch ${run}`,
-    `${done} of ${files.length} files are done on \`${branch}\`, for ${dollars(cost_usd)}. ${checkLine(batch)}`,
-    grid([['File', 'State', 'Tries', 'Cost', 'Failure'], ...rows]),
-    ...listSection('Merged unchecked, since the check was already failing', batch.unchecked),
-    ...listSection(
-      'The review',
-      batch.review
-        ? [`${batch.review.verdict}. ${batch.review.report}`, ...batch.review.objections]
-        : [],
-    ),
-    ...listSection(
-      'Edits that could weaken the checks',
-      flagged.map(
-        ({ file, kind, commit, subject }) =>
-          `${file} (${kind}), in ${commit.slice(0, 8)} ${subject}`,
-      ),
-    ),
-    ...listSection(
-      'Denied',
-      denials.map(
-        ({ file, operation, reason }) =>
-          `${file ?? 'No file'}: ${headline(operation, 300)} (${reason})`,
-      ),
-    ),
-    nextStep(batch),
-  ].join('\n\n');
 }

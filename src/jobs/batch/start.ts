@@ -1,5 +1,6 @@
+import type { BatchFile } from '../../../machines/shared/batch-files.ts';
 import { UsageError } from '../../../machines/shared/errors.ts';
-import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
+import { settingsOf } from '../../../machines/shared/select.ts';
 import { clip, headline } from '../../../machines/shared/text.ts';
 import { loadRoles } from '../../project/roles.ts';
 import { type Beginning, chooseBeginning } from '../../run/beginning.ts';
@@ -13,13 +14,14 @@ import { openRun } from '../../run/stored-run.ts';
 import { statusOf } from '../../views/status.ts';
 import { findRepository, type Repository, requireCommit } from '../../workspace/git/repository.ts';
 import { filesOnDisk } from '../../workspace/project-files.ts';
-import { ALONE } from '../briefs.ts';
-import { type BatchJob, jobOf } from '../job.ts';
+import { type BatchJob, jobOf, type ReportOptions } from '../job.ts';
 import { slugger } from '../slugs.ts';
+import { ALONE } from '../wording.ts';
 import { type Selection, selectFiles } from './files.ts';
+import { leftOver } from './retry.ts';
 import { fillCommand, fillPrompt, mention } from './template.ts';
 
-export interface BatchOptions extends JobOptions, Selection {
+export interface BatchOptions extends JobOptions, ReportOptions, Selection {
   /** What to do with each file. `{file}`, `{dir}`, `{name}` and `{stem}` are filled in. */
   template?: string;
   /** A command that must pass for each file, with the same placeholders. */
@@ -28,7 +30,7 @@ export interface BatchOptions extends JobOptions, Selection {
   role?: string;
   includeUnsaved?: boolean;
   /**
-   * Takes the files that a finished batch did not complete, and starts from its branch. Its
+   * Takes the files that a finished batch left undone, and starts from its branch. Its
    * template, settings and protocol hold unless given anew. `true` means the latest run.
    */
   retry?: string | true;
@@ -53,7 +55,7 @@ interface Plan extends Recipe {
 const DEFAULT_WORKERS = 4;
 const DEFAULT_ROLE = 'developer';
 
-const BRIEF = `Each of your tasks is one file of a large batch. Others take the other files, so change only yours and what it cannot do without. Edits to tests, snapshots and CI settings are shown to the user. If the file needs no change, or cannot be done, call fail_task and say why. ${ALONE}`;
+const BRIEF = `Each of your tasks is one file of a large batch. Others take the other files, so change only yours and what it cannot do without. Edits to other files are shown to the user. If your file needs no change, change nothing and say why in complete_task. If it cannot be done, call fail_task. ${ALONE}`;
 
 async function requireRole({ root }: Repository, role: string): Promise<void> {
   const roles = await loadRoles(filesOnDisk(root), () => {});
@@ -101,25 +103,17 @@ async function retryPlan(
     );
   }
 
-  const undone = tasks.filter(({ state }) => state !== 'completed');
-  if (undone.length === 0) {
-    throw new UsageError(
-      `Batch ${earlier.id} completed every file, so there is nothing to retry.`,
-      { code: 'REFUSED' },
-    );
+  const { failures, ...left } = leftOver(job, world, tasks);
+  if (left.files.length === 0) {
+    throw new UsageError(`Batch ${earlier.id} left no file undone, so there is nothing to retry.`, {
+      code: 'REFUSED',
+    });
   }
 
-  const failures = new Map(undone.map(({ id }) => [id, noteOf(world, 'trouble', id)]));
   const { template = job.template, taskCheck = job.taskCheck, role = job.role } = options;
 
   return {
-    job: {
-      ...job,
-      template,
-      taskCheck,
-      role,
-      files: job.files.filter(({ task }) => failures.has(task)),
-    },
+    job: { kind: 'batch', template, taskCheck, role, ...left },
     beginning: { ...beginning, base: await requireCommit(repository, `refs/heads/${branch}`) },
     settings: { ...settingsOf(world), ending: 'automatic', attended: options.attended ?? false },
     failures,
@@ -160,6 +154,14 @@ function tasksOf({ job: { files, template, taskCheck }, failures }: Plan): Batch
   });
 }
 
+/** What an earlier batch finished is held to the task check too, since landing a retry lands both. */
+function batchFilesOf({ files, done = [], taskCheck }: BatchJob): BatchFile[] {
+  return [...done.map(({ file }) => ({ file, task: null })), ...files].map((one) => ({
+    ...one,
+    check: taskCheck ? fillCommand(taskCheck, one.file) : null,
+  }));
+}
+
 /** The tasks that `startBatch` would create. It needs no key and starts nothing. */
 export async function planBatch(options: BatchOptions, parts: Parts): Promise<BatchTask[]> {
   return tasksOf(await planOf(options, parts));
@@ -168,7 +170,8 @@ export async function planBatch(options: BatchOptions, parts: Parts): Promise<Ba
 /** Starts one task a file, each in a fresh context, with no model spent on planning. */
 export async function startBatch(options: BatchOptions, parts: Parts): Promise<Run> {
   const plan = await planOf(options, parts);
-  const { job, settings } = plan;
+  const { settings } = plan;
+  const job = { ...plan.job, format: options.format };
   const workers = Math.min(
     job.files.length,
     options.config?.team ?? (settings?.team || DEFAULT_WORKERS),
@@ -183,18 +186,14 @@ export async function startBatch(options: BatchOptions, parts: Parts): Promise<R
       config: { ...options.config, team: workers },
       lead: 'program',
       ending: 'automatic',
-      tasks: tasksOf(plan).map(({ file, ...task }) => ({
-        ...task,
-        must_change: true,
-        may_change: [file],
-      })),
+      tasks: tasksOf(plan).map(({ file, ...task }) => ({ ...task, may_change: [file] })),
       teammates: Array.from({ length: workers }, (_, index) => ({
         name: `worker${index + 1}`,
         role: job.role,
         fresh_context: true,
         prompt: BRIEF,
       })),
-      recipe: plan,
+      recipe: { ...plan, job, batchFiles: batchFilesOf(job) },
     },
     parts,
   );

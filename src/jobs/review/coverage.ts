@@ -1,60 +1,74 @@
-import { posix } from 'node:path';
-import * as z from 'zod';
 import type { JournalRecord } from '../../kernel/record.ts';
-import type { CallPart } from '../../model/conversation.ts';
-import { callsOf, readReply } from '../../model/reply.ts';
+import type { StoredRun } from '../../run/stored-run.ts';
+import { type LeftOut, reviewableDiff } from '../../workspace/git/reviewable.ts';
+import type { Handout, ReviewJob, Share } from '../job.ts';
+import { isChangedLine } from './parts.ts';
 
-const inputSchema = z.object({ path: z.coerce.string().nullish() });
+/** How much of a change reached a reviewer. */
+export interface Coverage {
+  lines: { changed: number; read: number };
+  /** The files with a change that reached nobody. */
+  unread: string[];
+  /** Generated and binary files, which no review needs to read. */
+  skipped: LeftOut[];
+}
 
-const HEADER = /^diff --git "?a\/(.+?)"? "?b\/(.+?)"?$/gm;
-const GAP = /\n\[\d+ characters left out\]\n/;
+function coverage(read: Share[], unread: Share[], leftOut: LeftOut[]): Coverage {
+  const linesIn = (shares: Share[]) => shares.reduce((sum, { lines }) => sum + lines, 0);
+  const unreadable = leftOut.filter(({ reason }) => reason === 'unreadable');
 
-/** Git writes a byte outside ASCII as an octal escape. */
-function unquoted(path: string): string {
-  if (!path.includes('\\')) return path;
+  return {
+    lines: { changed: linesIn(read) + linesIn(unread), read: linesIn(read) },
+    unread: [...new Set([...unread, ...unreadable].map(({ file }) => file))],
+    skipped: leftOut.filter(({ reason }) => reason !== 'unreadable'),
+  };
+}
 
-  const bytes = path.replace(
-    /\\([0-7]{3})|\\(["\\])/g,
-    (_, octal, mark) => mark ?? String.fromCharCode(Number.parseInt(octal, 8)),
+/** A part is in its task's assignment, so it was sent whole to whoever completed that task. */
+export function coverageOfHandout(
+  { parts, leftOut, reviewers }: Handout,
+  isCompleted: (task: string) => boolean,
+): Coverage {
+  const isRead = (part: number) => reviewers.some(({ tasks }) => isCompleted(tasks[part] ?? ''));
+
+  return coverage(
+    parts.filter((_, part) => isRead(part)).flat(),
+    parts.filter((_, part) => !isRead(part)).flat(),
+    leftOut,
   );
-  return Buffer.from(bytes, 'latin1').toString();
 }
 
-function filesShownBy({ name, input }: CallPart, text: string): string[] {
-  if (name !== 'read_file' && name !== 'git_read') return [];
-
-  const { path } = inputSchema.parse(input);
-  const asked = path ? [posix.normalize(path)] : [];
-  if (name === 'read_file') return asked;
-
-  // A long diff loses its middle, and with it the end of the file that comes before the gap.
-  const [head = '', tail] = text.split(GAP);
-  const before = [...head.matchAll(HEADER)];
-  const whole = tail === undefined ? before : [...before.slice(0, -1), ...tail.matchAll(HEADER)];
-
-  const named = whole.flatMap(([, from = '', to = '']) => [from, to].map(unquoted));
-  return before.length > 0 ? [...asked, ...named] : [];
-}
-
-/** The files whose text or diff reached a reviewer, or a reviewer's subagent. */
-export async function filesRead(batches: AsyncIterable<JournalRecord[]>): Promise<Set<string>> {
-  const read = new Set<string>();
-  const rounds = new Map<string, { calls: CallPart[]; shown: string[] }>();
+/** Only an agent's next reply shows that a result was sent. */
+async function linesSent(batches: AsyncIterable<JournalRecord[]>): Promise<Set<string>> {
+  const sent = new Set<string>();
+  const waiting = new Map<string, string>();
 
   for await (const records of batches) {
     for (const { agent, entry } of records.flatMap(({ entries = [] }) => entries)) {
-      const round = rounds.get(agent);
+      const results = waiting.get(agent) ?? '';
+      if (entry.kind === 'result') waiting.set(agent, `${results}\n${entry.text}`);
+      if (entry.kind !== 'reply') continue;
 
-      if (entry.kind === 'result') {
-        const call = round?.calls.find(({ id }) => id === entry.call);
-        if (call && !entry.isError) round?.shown.push(...filesShownBy(call, entry.text));
-      } else if (entry.kind === 'reply') {
-        // Only the next reply shows that the results were seen.
-        for (const file of round?.shown ?? []) read.add(file);
-
-        rounds.set(agent, { calls: callsOf(readReply(entry.content)), shown: [] });
-      }
+      for (const line of results.split('\n')) sent.add(line);
+      waiting.delete(agent);
     }
   }
-  return read;
+  return sent;
+}
+
+/** With no handout, a file counts as read if each of its changed lines was sent, or with none, its header. */
+export async function coverageOfTranscripts(job: ReviewJob, run: StoredRun): Promise<Coverage> {
+  const [{ patches, leftOut }, sent] = await Promise.all([
+    reviewableDiff(run.location.repository, job.base, job.head),
+    linesSent(run.commits()),
+  ]);
+  const read: Share[] = [];
+  const unread: Share[] = [];
+
+  for (const { file, header, hunks } of patches) {
+    const changed = hunks.split('\n').filter(isChangedLine);
+    const needed = changed.length > 0 ? changed : header.split('\n', 1);
+    (needed.every((line) => sent.has(line)) ? read : unread).push({ file, lines: changed.length });
+  }
+  return coverage(read, unread, leftOut);
 }

@@ -2,33 +2,57 @@ import { rankOf } from '../../../machines/shared/review.ts';
 import { noteOf } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { StoredRun } from '../../run/stored-run.ts';
-import { EXIT_FINDINGS, exitCodeOf, type Status } from '../../views/status.ts';
-import { changedFiles } from '../../workspace/git/repository.ts';
+import { EXIT_FINDINGS, exitCodeOf, type Status, type TaskStatus } from '../../views/status.ts';
 import type { ReviewJob } from '../job.ts';
-import { dollars, fenced, grid, inline, listSection } from '../markdown.ts';
-import { filesRead } from './coverage.ts';
-import { decodeReview, type Finding, mergeRemarks } from './findings.ts';
+import { coverageOfHandout, coverageOfTranscripts } from './coverage.ts';
+import { decodeReview, mergeRemarks } from './findings.ts';
 
 export type ReviewReport = Awaited<ReturnType<typeof reviewReport>>;
 
-export async function reviewReport(job: ReviewJob, run: StoredRun, view: View, status: Status) {
-  const { base, head, failOn } = job;
-  const [changed, read] = await Promise.all([
-    changedFiles(run.location.repository, base, head),
-    filesRead(run.commits()),
-  ]);
+/** One reviewer's tasks as one. It is completed only if they all are. */
+function reviewerOf(name: string, tasks: TaskStatus[], view: View) {
+  const open = tasks.filter(({ state }) => state !== 'completed');
+  const failed = open.find(({ failure }) => failure !== null);
 
-  const reviews = status.tasks.map((task) => {
-    const result = task.state === 'completed' ? noteOf(view, 'result', task.id) : undefined;
-    return { task, review: result === undefined ? undefined : decodeReview(result) };
+  const reviews = tasks.flatMap(({ id, state }, part) => {
+    const label = tasks.length > 1 ? `Part ${part + 1} of ${tasks.length}: ` : '';
+    const result = state === 'completed' ? noteOf(view, 'result', id) : undefined;
+    return result === undefined ? [] : { ...decodeReview(result), label };
   });
-  const findings = mergeRemarks(
-    reviews.flatMap(({ task, review }) =>
-      (review?.remarks ?? []).map((remark) => ({ ...remark, reviewer: task.id })),
+
+  return {
+    name,
+    state: (failed ?? open[0])?.state ?? 'completed',
+    parts: { assigned: tasks.length, completed: reviews.length },
+    failure: failed?.failure ?? null,
+    cost_usd: tasks.reduce<number | null>(
+      (sum, { cost_usd }) => (sum === null || cost_usd === null ? null : sum + cost_usd),
+      0,
+    ),
+    report: reviews.map(({ label, report }) => label + report).join('\n\n') || null,
+    remarks: reviews.flatMap(({ remarks }) => remarks.map((one) => ({ ...one, reviewer: name }))),
+  };
+}
+
+export async function reviewReport(job: ReviewJob, run: StoredRun, view: View, status: Status) {
+  const { base, head, failOn, handout } = job;
+  const byId = new Map(status.tasks.map((task) => [task.id, task]));
+
+  const coverage = handout
+    ? coverageOfHandout(handout, (id) => byId.get(id)?.state === 'completed')
+    : await coverageOfTranscripts(job, run);
+  const team = handout?.reviewers ?? status.tasks.map(({ id }) => ({ name: id, tasks: [id] }));
+  const reviewers = team.map(({ name, tasks }) =>
+    reviewerOf(
+      name,
+      tasks.flatMap((id) => byId.get(id) ?? []),
+      view,
     ),
   );
+  const findings = mergeRemarks(reviewers.flatMap(({ remarks }) => remarks));
 
-  const complete = reviews.every(({ review }) => review);
+  const allHandedIn = reviewers.every(({ state }) => state === 'completed');
+  const complete = allHandedIn && coverage.unread.length === 0;
   const fails =
     failOn !== 'never' && findings.some(({ severity }) => rankOf(severity) <= rankOf(failOn));
   const verdict = fails ? EXIT_FINDINGS : 0;
@@ -41,62 +65,10 @@ export async function reviewReport(job: ReviewJob, run: StoredRun, view: View, s
     head,
     complete,
     paused: status.pause?.message ?? null,
-    exit_code: complete ? verdict : exitCodeOf(status),
+    exit_code: complete ? verdict : (!allHandedIn && exitCodeOf(status)) || 1,
     cost_usd: status.cost_usd,
     findings,
-    unread: changed.filter((file) => !read.has(file)),
-    reviewers: reviews.map(({ task: { id, state, failure, cost_usd }, review }) => ({
-      name: id,
-      state,
-      failure,
-      cost_usd,
-      report: review?.report ?? null,
-    })),
+    ...coverage,
+    reviewers: reviewers.map(({ remarks: _, ...reviewer }) => reviewer),
   };
-}
-
-function verdictOf({ complete, findings, reviewers, unread }: ReviewReport): string {
-  const found = `${findings.length} ${findings.length === 1 ? 'finding' : 'findings'}`;
-  const gap = unread.length > 0 ? ` Changed files that nobody read: ${unread.length}.` : '';
-  if (complete) return `${found}.${gap}`;
-
-  const missing = reviewers.filter(({ report }) => report === null).map(({ name }) => name);
-  return `**Incomplete**: no review from ${missing.join(', ')}.${findings.length > 0 ? ` ${found} so far.` : ''}${gap}`;
-}
-
-function findingParts({ file, line, side, severity, title, evidence, remarks }: Finding): string[] {
-  const said = remarks.map((remark) => {
-    const own = remark.title === title ? '' : `${inline(remark.title)}: `;
-    return `- **${remark.reviewer}** (${remark.severity}): ${own}${inline(remark.explanation)}`;
-  });
-
-  return [
-    `### ${severity}: ${inline(title)}`,
-    `In ${inline(file)}:${line}${side === 'base' ? ', which the change removes' : ''}`,
-    fenced(evidence),
-    said.join('\n'),
-  ];
-}
-
-export function reviewMarkdown(review: ReviewReport): string {
-  const { base, head, paused, findings, unread, reviewers } = review;
-  const rows = reviewers.map(({ name, state, cost_usd, failure }) => [
-    name,
-    state,
-    dollars(cost_usd),
-    failure ?? '',
-  ]);
-
-  return [
-    `# Review of ${base.slice(0, 8)}..${head.slice(0, 8)}`,
-    verdictOf(review),
-    ...(paused ? [`Paused: ${inline(paused)}`] : []),
-    ...(findings.length > 0 ? ['## Findings', ...findings.flatMap(findingParts)] : []),
-    ...listSection('Changed files that nobody read', unread),
-    '## Reviewers',
-    grid([['Reviewer', 'State', 'Cost', 'Failure'], ...rows]),
-    ...reviewers.flatMap(({ name, report }) =>
-      report ? [`### Report of ${name}`, fenced(report)] : [],
-    ),
-  ].join('\n\n');
 }

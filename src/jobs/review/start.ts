@@ -1,7 +1,6 @@
 import { UsageError } from '../../../machines/shared/errors.ts';
 import { FAIL_ON, SEVERITIES } from '../../../machines/shared/review.ts';
 import { listOf } from '../../../machines/shared/text.ts';
-import { REVIEWING } from '../../model/prompts/reviewer.ts';
 import type { Project } from '../../project/project.ts';
 import { loadRoles } from '../../project/roles.ts';
 import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../../project/trust.ts';
@@ -11,14 +10,15 @@ import type { Run } from '../../run/run.ts';
 import { tighterCaps } from '../../run/settings.ts';
 import { startRun } from '../../run/start.ts';
 import { stateHome } from '../../store/home.ts';
-import { findRepository, type Repository, resolveRange } from '../../workspace/git/repository.ts';
+import { findRepository, type Repository } from '../../workspace/git/repository.ts';
+import { reviewableDiff } from '../../workspace/git/reviewable.ts';
 import { filesAt } from '../../workspace/project-files.ts';
-import { ALONE } from '../briefs.ts';
-import type { ReviewJob } from '../job.ts';
-import { slugger } from '../slugs.ts';
+import type { ReportOptions, ReviewJob } from '../job.ts';
+import { resolveRange } from './range.ts';
+import { CONCERNS, handOut } from './tasks.ts';
 
-export interface ReviewOptions extends JobOptions {
-  /** `BASE..HEAD`. By default, from where HEAD left the default branch. */
+export interface ReviewOptions extends JobOptions, ReportOptions {
+  /** One commit, or a range as git spells it. By default, from where HEAD left the default branch. */
   range?: string;
   /** Built-in concerns, or roles of the base commit. By default, all built-in ones. */
   reviewers?: string[];
@@ -26,43 +26,6 @@ export interface ReviewOptions extends JobOptions {
   focus?: string;
   /** The least severity that fails the review. By default, `high`. */
   failOn?: ReviewJob['failOn'];
-}
-
-const CONCERNS = new Map([
-  [
-    'correctness',
-    'wrong results, unhandled cases and errors, races, and callers that the change breaks',
-  ],
-  [
-    'security',
-    'injection, missing authorisation, leaked secrets, and unsafe handling of outside data',
-  ],
-  [
-    'performance',
-    'work or memory that grows faster than its input, needless I/O, and blocking calls',
-  ],
-  ['tests', 'changed behaviour that no test covers, tests that cannot fail, and weakened tests'],
-]);
-
-const LISTED_FILES = 300;
-
-function assignment(
-  job: ReviewJob,
-  files: string[],
-  concern: string | undefined,
-  focus: string | undefined,
-): string {
-  return [
-    concern ? `Review the change for ${concern}.` : 'Review the change as your role describes.',
-    focus && `The user adds: ${focus}`,
-    `Read it with git_read: command "diff", revision "${job.base}..${job.head}", and a path where the whole is cut short. read_file and grep show the code after the change.`,
-    `Changed files: ${listOf(
-      files.map((file) => JSON.stringify(file)),
-      LISTED_FILES,
-    )}.`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
 }
 
 /** Set-up, a check or a server would run the code under review. Any reviewer needs the diff. */
@@ -100,14 +63,16 @@ function trustedForReading(project: Project, repository: Repository, options: Jo
 
 /** Starts read-only reviewers on a range of commits. `jobReport` gives their findings. */
 export async function startReview(options: ReviewOptions, parts: Parts): Promise<Run> {
-  const { range, reviewers = [...CONCERNS.keys()], focus, failOn = FAIL_ON, ...rest } = options;
+  const { range, reviewers = [...CONCERNS.keys()], focus, failOn = FAIL_ON, ...others } = options;
+  const { format, ...rest } = others;
   if (![...SEVERITIES, 'never'].includes(failOn)) {
     throw new UsageError(`There is no severity "${failOn}". Use ${listOf(SEVERITIES)} or never.`);
   }
 
   const repository = await findRepository(options.cwd ?? process.cwd());
-  const { base, head, files } = await resolveRange(repository, range);
-  if (files.length === 0) {
+  const { base, head } = await resolveRange(repository, range);
+  const change = await reviewableDiff(repository, base, head);
+  if (change.patches.length + change.leftOut.length === 0) {
     throw new UsageError(
       `${range ?? 'HEAD'} changes no file. Commit your work, or name a range such as main..HEAD.`,
     );
@@ -125,9 +90,8 @@ export async function startReview(options: ReviewOptions, parts: Parts): Promise
     );
   }
 
-  const job: ReviewJob = { kind: 'review', base, head, failOn };
-  const slugOf = slugger();
-  const team = wanted.map((role) => ({ role, name: slugOf(role) }));
+  const { handout, tasks, teammates } = handOut({ base, head, change, roles: wanted, focus });
+  const job: ReviewJob = { kind: 'review', base, head, failOn, format, handout };
 
   return startRun(
     {
@@ -138,18 +102,8 @@ export async function startReview(options: ReviewOptions, parts: Parts): Promise
       base: head,
       projectFiles,
       copyIncludes: false,
-      tasks: team.map(({ name, role }) => ({
-        id: name,
-        subject: `Review: ${role}`,
-        description: assignment(job, files, CONCERNS.get(role), focus),
-        role,
-        read_only: true,
-      })),
-      teammates: team.map((member) => ({
-        ...member,
-        read_only: true,
-        prompt: `${REVIEWING} ${ALONE}`,
-      })),
+      tasks,
+      teammates,
       // The recipe decides on trust, for the part of the project that a review uses.
       trust: true,
       recipe: {

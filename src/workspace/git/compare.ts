@@ -11,7 +11,8 @@ export async function changesBetween(
   from: string,
   to: string,
 ): Promise<Change[]> {
-  const output = await gitBytes(root, ['diff-tree', '-r', ...AS_CHANGES, from, to]);
+  const flags = ['-r', '--ignore-submodules=none', ...AS_CHANGES];
+  const output = await gitBytes(root, ['diff-tree', ...flags, from, to]);
   return changesIn(output.toString('latin1'));
 }
 
@@ -55,6 +56,53 @@ export async function storeText({ root }: Repository, text: string): Promise<str
   return (await spawnGit(root, ['hash-object', '-w', '--stdin'], { input: text })).stdout.trim();
 }
 
+/** Gives `work` the environment in which git's index is a private one that holds `tree`. */
+async function withIndexOf<Result>(
+  { root }: Repository,
+  tree: string,
+  work: (env: Record<string, string>) => Promise<Result>,
+): Promise<Result> {
+  const scratch = await mkdtemp(join(tmpdir(), 'partitur-index-'));
+  const env = { GIT_INDEX_FILE: join(scratch, 'index') };
+
+  try {
+    await spawnGit(root, ['read-tree', tree], { env });
+    return await work(env);
+  } finally {
+    await rm(scratch, { recursive: true });
+  }
+}
+
+/** For each attribute, its value by path as `tree` sets it, whatever is checked out. */
+export function attributesAt(
+  repository: Repository,
+  tree: string,
+  attributes: string[],
+  paths: string[],
+): Promise<Map<string, string>[]> {
+  return withIndexOf(repository, tree, async (env) => {
+    const args = ['check-attr', '--cached', '-z', '--stdin', ...attributes];
+    const { stdout } = await spawnGit(repository.root, args, { env, input: paths.join('\0') });
+    const answers = [...stdout.matchAll(/([^\0]*)\0([^\0]*)\0([^\0]*)\0/g)];
+
+    return attributes.map((attribute) => {
+      const own = answers.filter(([, , name]) => name === attribute);
+      return new Map(own.map(([, path = '', , value = '']) => [path, value]));
+    });
+  });
+}
+
+/** The tree of `commit`, with these index lines applied. */
+export function treeWith(repository: Repository, commit: string, lines: string[]): Promise<string> {
+  const { root } = repository;
+  const input = Buffer.from(lines.join(''), 'latin1');
+
+  return withIndexOf(repository, commit, async (env) => {
+    await spawnGit(root, ['update-index', '-z', '--index-info'], { env, input });
+    return (await spawnGit(root, ['write-tree', '--missing-ok'], { env })).stdout.trim();
+  });
+}
+
 /** A commit on top of `commit` in which each of these files is as it was before. No ref leads to it. */
 export async function commitWithout(
   repository: Repository,
@@ -62,20 +110,6 @@ export async function commitWithout(
   changes: Change[],
   message: string,
 ): Promise<string> {
-  const { root } = repository;
-  const scratch = await mkdtemp(join(tmpdir(), 'partitur-index-'));
-  const env = { GIT_INDEX_FILE: join(scratch, 'index') };
-  const input = Buffer.from(
-    changes.map(({ raw, before }) => indexLine(raw, before)).join(''),
-    'latin1',
-  );
-
-  try {
-    await spawnGit(root, ['read-tree', commit], { env });
-    await spawnGit(root, ['update-index', '-z', '--index-info'], { env, input });
-    const tree = (await spawnGit(root, ['write-tree', '--missing-ok'], { env })).stdout.trim();
-    return await commitTree(repository, tree, [commit], message);
-  } finally {
-    await rm(scratch, { recursive: true });
-  }
+  const lines = changes.map(({ raw, before }) => indexLine(raw, before));
+  return commitTree(repository, await treeWith(repository, commit, lines), [commit], message);
 }

@@ -17,35 +17,44 @@ const KINDS = [
   ],
 ] as const;
 
-export interface FlaggedEdit {
+/** One file in one task's commit. */
+export interface Edit {
   file: string;
-  kind: (typeof KINDS)[number][0];
+  task: string;
   commit: string;
   subject: string;
 }
 
-/** The edits between two commits that a person should look at before trusting the checks. */
-export async function flaggedEdits(
+/** All that was changed between two commits, oldest first. */
+export async function editsBetween(
   { root }: Repository,
   from: string,
   to: string,
-): Promise<FlaggedEdit[]> {
+): Promise<Edit[]> {
   const flags = ['--reverse', '--no-renames', '--no-show-signature', '--name-only', '-z'];
   // No path begins with a slash, so one marks a commit's own field.
-  const { stdout } = await spawnGit(root, ['log', ...flags, '--format=/%H %s', `${from}..${to}`]);
+  const format = '--format=/%H %(trailers:key=Partitur-Task,valueonly,separator=%x20)%n%s';
+  const { stdout } = await spawnGit(root, ['log', ...flags, format, `${from}..${to}`]);
 
-  const edits: FlaggedEdit[] = [];
-  let commit = '';
-  let subject = '';
+  const edits: Edit[] = [];
+  let of = { commit: '', task: '', subject: '' };
 
   for (const field of fields(stdout)) {
     if (field.startsWith('/')) {
-      [, commit = '', subject = ''] = field.match(/^\/(\w+) (.*)/s) ?? [];
+      const [ids = '', subject = ''] = field.slice(1).split('\n');
+      const [commit = '', ...tasks] = ids.split(' ');
+      of = { commit, task: tasks.at(-1) ?? '', subject };
     } else {
-      const file = field.replace(/^\n/, '');
-      const [kind] = KINDS.find(([, pattern]) => pattern.test(file)) ?? [];
-      if (kind) edits.push({ file, kind, commit, subject });
+      edits.push({ file: field.replace(/^\n/, ''), ...of });
     }
   }
   return edits;
+}
+
+/** The edits that a person should look at before trusting the checks. */
+export function flaggedAmong(edits: Edit[]) {
+  return edits.flatMap(({ file, commit, subject }) => {
+    const [kind] = KINDS.find(([, pattern]) => pattern.test(file)) ?? [];
+    return kind ? { file, kind, commit, subject } : [];
+  });
 }

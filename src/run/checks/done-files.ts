@@ -1,0 +1,86 @@
+import { boundFilesOf, doneFilesOf, mustDiffer } from '../../../machines/merge-queue/done-files.ts';
+import { checkTimeoutOf } from '../../../machines/merge-queue/select.ts';
+import type { BatchFile, BrokenFile } from '../../../machines/shared/batch-files.ts';
+import type { Effect } from '../../../machines/shared/effects.ts';
+import { noteOf, the } from '../../../machines/shared/select.ts';
+import { clip } from '../../../machines/shared/text.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import type { CheckReport } from '../../../machines/shared/work.ts';
+import { changedFiles, type Repository } from '../../workspace/git/repository.ts';
+import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
+
+/** The evidence on a batch's done files. The merge queue says which they are, and judges it. */
+
+interface Checker {
+  repository: Repository;
+  view: View;
+  check(commit: string, commands: string[], options: CheckOptions): Promise<CheckResult[]>;
+}
+
+/** One change can break thousands of files, and each failure is stored. */
+const OUTPUT_CHARACTERS = 2_000;
+
+function checksOf(files: BatchFile[]): string[] {
+  return [...new Set(files.flatMap(({ check }) => check ?? []))];
+}
+
+async function failuresAmong(
+  { check, view }: Checker,
+  commit: string,
+  commands: string[],
+  fromScratch = false,
+): Promise<CheckReport[]> {
+  if (commands.length === 0) return [];
+  const results = await check(commit, commands, { fromScratch, timeoutMs: checkTimeoutOf(view) });
+
+  return commands
+    .map((command, position) => ({ passed: false, output: '', ...results[position], command }))
+    .filter(({ passed }) => !passed);
+}
+
+/** The first failing check of a done file that the candidate changes. */
+export async function boundFailure(
+  checker: Checker,
+  { commit, tasks, fromScratch }: Omit<Effect<'merge.check'>, 'kind'>,
+): Promise<CheckReport | null> {
+  const { repository, view } = checker;
+  if (!tasks || !noteOf(view, 'batchFiles')) return null;
+
+  const changed = await changedFiles(repository, the(view, 'merge-queue').context.tip, commit);
+  const bound = boundFilesOf(view, tasks, changed);
+
+  // A check from scratch costs a set-up, so only one that has just failed gets it.
+  for (const first of await failuresAmong(checker, commit, checksOf(bound))) {
+    const { command } = first;
+    const [failure] = fromScratch ? await failuresAmong(checker, commit, [command], true) : [first];
+    if (!failure) continue;
+
+    const file = JSON.stringify(bound.find(({ check }) => check === command)?.file);
+    const cause = `You changed ${file}, which another task has finished. Its check must still pass.`;
+    return { ...failure, output: `${cause}\n${failure.output}` };
+  }
+  return null;
+}
+
+/** The done files that are no longer so on `commit`. A check has to fail twice to count. */
+export async function brokenAt(checker: Checker, commit: string): Promise<BrokenFile[]> {
+  const { repository, view } = checker;
+  const done = doneFilesOf(view);
+  const changed = new Set(await changedFiles(repository, the(view, 'run').context.base, commit));
+
+  const doubted = (await failuresAmong(checker, commit, checksOf(done))).map((one) => one.command);
+  const failures = new Map(
+    (await failuresAmong(checker, commit, doubted)).map(({ command, output }) => [
+      command,
+      { command, output: clip(output, OUTPUT_CHARACTERS) },
+    ]),
+  );
+
+  return done.flatMap((one): BrokenFile[] => {
+    const { file, check } = one;
+    if (mustDiffer(view, one) && !changed.has(file)) return [{ file, failure: null }];
+
+    const failure = failures.get(check ?? '');
+    return failure ? [{ file, failure }] : [];
+  });
+}
