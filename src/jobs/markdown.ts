@@ -19,12 +19,6 @@ const NOT_PARSED = [
   ...['labelStartImage', 'labelStartLink', 'labelEnd', 'list', 'setextUnderline', 'thematicBreak'],
 ];
 
-/** A renderer that takes text for an address reads on through escapes and backticks. */
-const ADDRESS = [
-  { character: ':', after: '/', inConstruct: 'phrasing' as const },
-  { character: '.', before: '\\w', after: '\\w+[/?#:]', inConstruct: 'phrasing' as const },
-];
-
 function text(value: string): PhrasingContent {
   // The space of no width keeps a name from notifying anybody.
   return { type: 'text', value: value.replace(/\s+/g, ' ').replace(/@(?=\w)/g, '@\u200B') };
@@ -107,10 +101,7 @@ export function listSection(title: string, items: Phrase[][]): Block[] {
 
 export function markdownOf(children: Block[]): string {
   const extensions = [gfmToMarkdown({ tablePipeAlign: false })];
-  return toMarkdown(
-    { type: 'root', children },
-    { bullet: '-', extensions, unsafe: ADDRESS },
-  ).trim();
+  return toMarkdown({ type: 'root', children }, { bullet: '-', extensions }).trim();
 }
 
 export function dollars(usd: number | null): string {

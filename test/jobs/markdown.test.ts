@@ -35,11 +35,13 @@ describe.for(Object.entries(RENDERERS))('in %s', ([, render]) => {
     const html = render(
       markdownOf([
         ...prose('see http://a.invalid/`<img src=x>`'),
+        ...prose('or HTTP://a.invalid/`<img src=x>`, a.com/`<img src=x>` and a.com/<img src=x>'),
         ...prose(fix),
         table([[['Why']], [words('`a || b` is not `c`')]]),
       ]),
     );
 
+    expect(tagsIn(html)).not.toContain('img');
     expect(html).toContain('see http://a.invalid/<code>&lt;img src=x&gt;</code>');
     expect(html).toContain('<code class="language-js">if (a) {\n  b();\n}\n</code>');
     expect(html).toContain('and *not* &lt;b&gt;this&lt;/b&gt;, @\u200Bann.');
