@@ -37,7 +37,7 @@ describe.for(Object.entries(RENDERERS))('in %s', ([, render]) => {
         ...prose('see http://a.invalid/`<img src=x>`'),
         ...prose('or HTTP://a.invalid/`<img src=x>`, a.com/`<img src=x>` and a.com/<img src=x>'),
         ...prose(fix),
-        table([[['Why']], [words('`a || b` is not `c`')]]),
+        table([[['Why']], [words('`a || b` is not `c`')], [words('`<img src=x> \\| b`')]]),
       ]),
     );
 
