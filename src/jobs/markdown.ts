@@ -75,7 +75,7 @@ export function fenced(value: string, lang?: string): Block {
 
 /** The first row is the heading. */
 export function table(rows: Phrase[][][]): Table {
-  // Renderers disagree on where a cell ends if a code span has a backslash before a bar.
+  // In a cell, a code span would lose a backslash that stands before a bar.
   const safe = (node: PhrasingContent) =>
     node.type === 'inlineCode' && node.value.includes('\\|') ? text(node.value) : node;
 

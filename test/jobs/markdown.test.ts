@@ -46,6 +46,7 @@ describe.for(Object.entries(RENDERERS))('in %s', ([, render]) => {
     expect(html).toContain('<code class="language-js">if (a) {\n  b();\n}\n</code>');
     expect(html).toContain('and *not* &lt;b&gt;this&lt;/b&gt;, @\u200Bann.');
     expect(html).toContain('<td><code>a || b</code> is not <code>c</code></td>');
+    expect(html).toContain('<td>&lt;img src=x&gt; \\| b</td>');
   });
 
   test('no text adds an element other than code, or changes what follows it', () => {
