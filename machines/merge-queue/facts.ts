@@ -11,6 +11,7 @@ import {
   the,
 } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
+import { needsRecheck } from './done-files.ts';
 import { standingAt } from './select.ts';
 import type { MergeQueueContext, MergeQueueFacts } from './types.ts';
 
@@ -44,6 +45,7 @@ export function mergeQueueFacts(
   return {
     runIsActive: runIs(view, 'running', 'verifying', 'closing'),
     verdictIsDue: runIs(view, 'verifying') || (isDeserted && runIs(view, 'closing')),
+    needsRecheck: needsRecheck(view),
     check,
     hasChecks: event.type === 'HURRY' && hasChecks(view),
     graceMs,

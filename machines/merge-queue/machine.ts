@@ -1,5 +1,6 @@
 import { and, not, or, withEvent } from '../shared/with-event.ts';
-import { LARGEST_BATCH, mergeQueueSetup } from './setup.ts';
+import { rechecking, recheckingSetup } from './rechecking.ts';
+import { LARGEST_BATCH } from './setup.ts';
 
 const announce = withEvent('announceChecks');
 
@@ -17,7 +18,7 @@ const accept = [
 ] as const;
 const sendBack = [announce, withEvent('returnToAuthor'), 'restoreBatchLimit', 'dropBatch'] as const;
 
-export const mergeQueueMachine = mergeQueueSetup.createMachine({
+export const mergeQueueMachine = recheckingSetup.createMachine({
   id: 'merge-queue',
   description: "Advances the run's branch, and only ever to a tree that was checked.",
   context: ({ input }) => ({
@@ -73,6 +74,7 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
             target: 'merging',
             actions: 'takeBatch',
           },
+          { guard: and([not('stopIsOverdue'), 'recheckIsDue']), target: 'rechecking' },
         ],
       },
     },
@@ -110,6 +112,8 @@ export const mergeQueueMachine = mergeQueueSetup.createMachine({
         ],
       },
     },
+
+    rechecking,
 
     merging: {
       description: 'Builds a detached candidate. A conflict is never settled here.',

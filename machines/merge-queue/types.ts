@@ -38,6 +38,7 @@ export interface MergeQueueFacts {
   runIsActive: boolean;
   /** Nothing more is coming, and the run waits to hear how the tip stands. */
   verdictIsDue: boolean;
+  needsRecheck: boolean;
   check: string | null;
   /** The run or any task has a check. Selected only at a stop. */
   hasChecks: boolean;
@@ -63,6 +64,7 @@ export type MergeQueueEvent = Delivered<
   | 'MERGED'
   | 'CHECKS_JUDGED'
   | 'CHECKED'
+  | 'RECHECKED'
   | 'LOST'
   | 'REF_MOVED'
   | 'HURRY'

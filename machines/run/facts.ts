@@ -1,3 +1,4 @@
+import { brokenFilesOf, needsRecheck } from '../merge-queue/done-files.ts';
 import { testsChangedOf } from '../merge-queue/select.ts';
 import { LEAD, listed } from '../shared/addresses.ts';
 import { costSoFar } from '../shared/ledger.ts';
@@ -30,7 +31,7 @@ function hasFinalVerdict(view: View): boolean {
   const tip = tipColour(view);
   const isFinal = tip === 'no check' || (tip !== 'unknown' && tipCheck?.isFinal === true);
 
-  return stateOf(queue) === 'idle' && (isFinal || stop === 'overdue');
+  return stateOf(queue) === 'idle' && ((isFinal && !needsRecheck(view)) || stop === 'overdue');
 }
 
 function reviewRoundOf(view: View): number | null {
@@ -76,7 +77,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
   const nothingMoves = tagged(view, 'moving').length === 0;
   const isStill = nothingMoves && stateOf(lead) === 'IDLE' && !(hasModelLead && now + later > 0);
   const endsByItself = settings?.ending === 'automatic';
-  const completed = count('completed');
+  const completed = count('completed') + count('unchanged');
   const unanswerable =
     settings && !waitsForAPerson(settings) ? (questionsOf(view)[0] ?? null) : null;
   const asking = tagged(view, 'asking');
@@ -99,6 +100,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     listeners: tagged(view, 'listening'),
     present: tagged(view, 'present'),
     hasFinalVerdict: hasFinalVerdict(view),
+    doneFilesHold: !needsRecheck(view) && brokenFilesOf(view).length === 0,
     isInherited: the(view, 'merge-queue').context.tipCheck?.isInherited ?? false,
     reviewRound: reviewRoundOf(view),
     testsChanged: nothingMoves ? testsChangedOf(view) : [],

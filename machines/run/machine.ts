@@ -175,6 +175,7 @@ export const runMachine = runSetup.createMachine({
               guard: or([
                 'droppedAFailure',
                 and([or(['wasCutShort', 'hasUnfinishedTasks']), 'hasCompletedTasks']),
+                and([not('doneFilesHold'), 'hasCompletedTasks']),
               ]),
               target: '#run.finished',
               actions: { type: 'judge', params: 'partial' },

@@ -47,6 +47,7 @@ export const runSetup = setup({
     tipHasNewFailures: ({ event: { facts } }) => facts.tip === 'red' && !facts.isInherited,
     leadWasTold: ({ context }) => context.chancesGiven > 0,
     droppedAFailure: ({ event }) => event.facts.tasks.dropped.length > 0,
+    doneFilesHold: ({ event }) => event.facts.doneFilesHold,
     reviewIsDue: ({ event }) => event.facts.reviewRound !== null,
     hasUnfinishedTasks: ({ event }) => event.facts.tasks.unfinished > 0,
     leadHasAChanceLeft: ({ context, event }) =>

@@ -49,6 +49,8 @@ export interface RunFacts {
   tip: 'no check' | 'unknown' | 'green' | 'red';
   /** The tip fails only in tests that failed on the base. */
   isInherited: boolean;
+  /** In a batch, all were checked on the tip, and none is broken. */
+  doneFilesHold: boolean;
   tipCommit: string;
   /** The number that a review would have, if the tip needs one. */
   reviewRound: number | null;

@@ -29,6 +29,7 @@ export interface Effects {
   'merge.judge': { commands: string[] };
   /** `tasks` is null for a check of the tip itself. */
   'merge.check': { commit: string; tasks: string[] | null; fromScratch?: boolean };
+  'merge.recheck': { commit: string };
   'merge.land': { old: string; next: string };
   'review.brief': { commit: string };
 }

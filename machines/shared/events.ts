@@ -80,7 +80,7 @@ export interface Notices {
   task_submitted: Record<never, never>;
   task_rejected: { reason: string };
   task_returned: { saved: string | null };
-  task_result: { result: string; commit: string | null; unchecked?: true };
+  task_result: { result: string; commit: string | null; unchecked?: true; unchanged?: true };
   task_failed: { reason: string };
   task_skipped: Record<never, never>;
   task_cancelled: Record<never, never>;

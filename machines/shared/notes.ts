@@ -1,3 +1,4 @@
+import type { BatchNotes } from './batch-files.ts';
 import type { Question } from './events.ts';
 import type { Letter } from './mail.ts';
 import type { ReviewRound } from './review.ts';
@@ -12,7 +13,7 @@ export interface NewRules {
 }
 
 /** Texts and other bulk that snapshots refer to but do not hold, by the first part of their key. */
-export interface Notes {
+export interface Notes extends BatchNotes {
   settings: Settings;
   /** The size in bytes of the longest frozen system prompt and tool list. */
   prefix: number;

@@ -1,4 +1,5 @@
 import type { Address } from './addresses.ts';
+import type { BrokenFile } from './batch-files.ts';
 import type { ActionCall, CallBase, Caller, Verdict } from './calls.ts';
 import type { PauseReason, Question } from './events.ts';
 import type { Cost, Reservation } from './ledger.ts';
@@ -90,6 +91,7 @@ interface EffectResults {
   };
   /** The first of the commands that the user's rules do not let run. */
   CHECKS_JUDGED: { forbidden: string | null };
+  RECHECKED: { broken: BrokenFile[] };
   REF_MOVED: Bare;
   BRIEFED: { text: string };
 }

@@ -9,7 +9,7 @@ function standingOf(view: View, prerequisites: string[]): TaskFacts['prerequisit
   const tasks = prerequisites.map((id) => find(view, at.task(id)));
 
   if (tasks.some((task) => !task || isIn(task, 'failed', 'skipped', 'cancelled'))) return 'lost';
-  return tasks.every((task) => isIn(task, 'completed')) ? 'completed' : 'unfinished';
+  return tasks.every((task) => isIn(task, 'completed', 'unchanged')) ? 'completed' : 'unfinished';
 }
 
 function isAnOrder({ type, from }: Letter): boolean {
@@ -31,6 +31,7 @@ export function taskFacts(view: View, { id, blockedBy }: TaskContext, event: Tas
     tries: settingsOf(view).taskTries,
     timeoutMs: settingsOf(view).taskTimeoutMs,
     tip: the(view, 'merge-queue').context.tip,
+    ownFile: noteOf(view, 'ownFile', id),
     texts: noteOf(view, 'task', id) as Notes['task'],
     result: noteOf(view, 'result', id) ?? '',
     trouble: noteOf(view, 'trouble', id) ?? '',

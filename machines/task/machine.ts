@@ -1,5 +1,5 @@
 import { and, not, or, withEvent } from '../shared/with-event.ts';
-import { taskSetup } from './setup.ts';
+import { committingItsFile, ownFileSetup, unchanged } from './own-file.ts';
 
 const amend = [
   withEvent('addPrerequisites'),
@@ -8,7 +8,7 @@ const amend = [
   withEvent('confirm'),
 ] as const;
 
-export const taskMachine = taskSetup.createMachine({
+export const taskMachine = ownFileSetup.createMachine({
   id: 'task',
   description: 'One piece of work. Only this chart grants its claim and calls it completed.',
   context: ({ input }) => ({
@@ -189,6 +189,7 @@ export const taskMachine = taskSetup.createMachine({
           entry: 'commitWork',
           on: {
             COMMITTED: [
+              ...committingItsFile,
               {
                 guard: withEvent('isWorthMerging'),
                 target: 'queued',
@@ -228,7 +229,10 @@ export const taskMachine = taskSetup.createMachine({
           description: 'Checked, and the branch is moving. It is too late to cancel.',
           tags: 'restorable',
           on: {
-            LANDED: { target: '#task.completed', actions: withEvent('noteCommit') },
+            LANDED: [
+              { guard: 'changedNothing', target: '#task.unchanged', actions: 'forgetCommit' },
+              { target: '#task.completed', actions: withEvent('noteCommit') },
+            ],
             CANCEL_TASK: { description: 'Refused.' },
           },
         },
@@ -272,6 +276,8 @@ export const taskMachine = taskSetup.createMachine({
       type: 'final',
       entry: ['announceResult', 'closeGate', 'letOwnerGo', 'forgetWaiter', 'tellDependents'],
     },
+
+    unchanged,
 
     failed: {
       description: 'Its dependents are skipped. The Lead may retry it twice.',

@@ -28,7 +28,7 @@ type Refusable = Signal<'CLAIM' | 'COMPLETE' | 'RETRY'>;
 /** Why the task is in `rejected`, which it leaves in the step that brought it there. */
 function verdictOf(event: TaskEvent): string {
   assertEvent(event, ['COMMITTED', 'REJECTED']);
-  return wording.verdict(event);
+  return wording.verdict(event, event.facts.ownFile);
 }
 
 function about({ id, owner }: TaskContext) {
@@ -234,6 +234,7 @@ export const taskSetup = setup({
           result,
           commit,
           ...(caveat?.isUnchecked && { unchecked: true }),
+          ...(context.isEmpty && { unchanged: true }),
         }),
         mail(LEAD, { type: 'result', ...about(context), content: result, priority }),
         send(at.run, { type: 'PROGRESS' }),

@@ -24,6 +24,8 @@ export interface TaskContext extends TaskInput {
   waiter: Caller | null;
   /** What was submitted, and once completed, the commit on the run's branch. */
   commit: string | null;
+  /** What was submitted says that its file needs no change. */
+  isEmpty?: boolean;
   savedRef: string | null;
   /** Where the task goes once its lease has ended. */
   fate: 'return' | 'fail' | 'cancel' | null;
@@ -40,6 +42,7 @@ export interface TaskFacts {
   tries: number;
   timeoutMs: number | null;
   tip: string;
+  ownFile: string | undefined;
   texts: Notes['task'];
   result: string;
   trouble: string;

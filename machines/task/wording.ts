@@ -40,11 +40,13 @@ function unconfirmed({ ignored, large, unstorable }: Extract<Submission, { kind:
   ].join('\n');
 }
 
-export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
+export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>, ownFile?: string): string {
   const cause = event.type === 'COMMITTED' ? event.submission : event.rejection;
 
   switch (cause.kind) {
     case 'committed':
+      if (ownFile)
+        return `Not merged: you changed ${listOf(cause.files, 10)}, but not your file, ${ownFile}. Change it. If it needs no change, undo the rest and say why in complete_task.`;
       return 'Not merged: you changed no file. Make the change, or call fail_task if it cannot be made. If you are sure that none is needed, call complete_task again and say why.';
     case 'unresolved':
       return `Not merged: conflict markers remain in ${listOf(cause.files)}.`;

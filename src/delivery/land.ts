@@ -1,6 +1,7 @@
 import { isInherited } from '../../machines/merge-queue/ratchet.ts';
 import { standingAt } from '../../machines/merge-queue/select.ts';
 import { weakensTests } from '../../machines/merge-queue/verdict.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { settingsOf, the } from '../../machines/shared/select.ts';
 import type { Signal } from '../../machines/shared/signals.ts';
 import { listOf } from '../../machines/shared/text.ts';
@@ -31,14 +32,14 @@ export interface LandOptions extends LocateOptions {
 async function runToDeliver(options: LocateOptions, parts: Parts) {
   const run = await openRun(options, parts);
   const latest = { run, ...(await run.read()) };
-  if (options.run !== undefined || frozenOf(latest.world).job?.kind !== 'review') return latest;
+  if (frozenOf(latest.world).job?.kind !== 'review') return latest;
 
-  for (const location of (await locateAll(options, parts)).reverse()) {
+  for (const location of options.run ? [] : (await locateAll(options, parts)).reverse()) {
     const earlier = new StoredRun(location);
     const { world, tally } = await earlier.read();
     if (frozenOf(world).job?.kind !== 'review') return { run: earlier, world, tally };
   }
-  return latest;
+  throw new UsageError(`Run ${run.id} is a review, and changed nothing. See \`partitur report\`.`);
 }
 
 /** All that the team changed, as a patch. The user's own unsaved edits are not part of it. */

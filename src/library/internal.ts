@@ -7,6 +7,8 @@ export { headline, listOf } from '../../machines/shared/text.ts';
 /** @internal */
 export { changedCharts, drawCharts } from '../diagram/diagrams.ts';
 /** @internal */
+export { reportFormatOf } from '../jobs/report.ts';
+/** @internal */
 export { readReply, textOf } from '../model/reply.ts';
 /** @internal */
 export { packagePath } from '../package-root.ts';

@@ -1,5 +1,6 @@
 import { clusterSettings } from '../cluster/settings.ts';
 import type { Job } from '../jobs/job.ts';
+import { cleanUpReview } from '../jobs/review/clean-up.ts';
 import { handInReview } from '../jobs/review/hand-in.ts';
 import type { Parts } from '../run/parts.ts';
 
@@ -12,5 +13,11 @@ export const PARTS: Parts = {
   toolsOf(stored, repository) {
     const job = stored as Job | undefined;
     return job?.kind === 'review' ? [handInReview(job, repository)] : [];
+  },
+
+  async cleanUp(stored, run) {
+    const job = stored as Job | undefined;
+    // A failure here must not cost the report. `partitur clean` says what is in the way.
+    if (job?.kind === 'review') await cleanUpReview(job, run).catch(() => {});
   },
 };

@@ -1,3 +1,4 @@
+import type { BatchFile } from '../../machines/shared/batch-files.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { JournalRecord } from '../kernel/record.ts';
@@ -86,6 +87,7 @@ export interface Recipe {
   /** It runs none of the code, so it has no use for commands. */
   onlyReads?: boolean;
   beginning?: Beginning;
+  batchFiles?: BatchFile[];
   /** Stand in for the defaults and the repository's settings. */
   settings?: Settings;
   adaptProject?: (project: Project) => Project;

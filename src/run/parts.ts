@@ -8,12 +8,20 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { Handler } from './control-socket.ts';
 import type { Frozen } from './frozen.ts';
 
+export interface RunPlace {
+  id: string;
+  repository: Repository;
+  directory: string;
+}
+
 /** The optional parts that plug into a run from above. The library passes them in. */
 export interface Parts {
   /** Undefined if the environment keeps everything on this machine. */
   openCluster(repository: Repository, env: NodeJS.ProcessEnv): Promise<Cluster | undefined>;
   /** The built-in tools that a job replaces with its own. */
   toolsOf(job: Frozen['job'], repository: Repository): Tool[];
+  /** Removes what a job has no use for once it has finished. Safe to repeat. */
+  cleanUp(job: Frozen['job'], run: RunPlace): Promise<void>;
 }
 
 /** Carries the user's requests to a run's owner on another host. */

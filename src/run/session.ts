@@ -16,7 +16,7 @@ import { causeOf, commandSchema, INTERRUPTION, pauseFor, resumption, upgrade } f
 import { serveControl } from './control-socket.ts';
 import type { RunDependencies } from './dependencies.ts';
 import { performerOf } from './effects/perform.ts';
-import { assertCanReview } from './frozen.ts';
+import { assertCanReview, frozenOf } from './frozen.ts';
 import type { Location } from './location.ts';
 import { noteProtocol, type ProtocolInUse } from './protocol/choose.ts';
 import { answerOf } from './requests.ts';
@@ -288,6 +288,9 @@ export class RunSession extends EventEmitter<SessionEvents> {
       if (!this.#failure && this.world.seq > 0) {
         const snapshots = Object.fromEntries(this.world.actors);
         writeCheckpoint(this.location.directory, { status: this.status(), snapshots });
+
+        const { location, world } = this;
+        if (runIs(world, 'finished')) await location.parts.cleanUp(frozenOf(world).job, location);
       }
     } finally {
       await this.#options.journal.close();

@@ -1,6 +1,7 @@
 import { firstDirectives } from '../../machines/protocol.ts';
 import { keep } from '../../machines/shared/outbox.ts';
 import { byteLength, listOf } from '../../machines/shared/text.ts';
+import { keepBatchFiles } from '../../machines/task/own-file.ts';
 import type { Cause } from '../kernel/record.ts';
 import { leadPrompt } from '../model/prompts/lead.ts';
 import { reviewerPrompt } from '../model/prompts/reviewer.ts';
@@ -39,7 +40,8 @@ export async function startRun(options: StartOptions, parts: Parts): Promise<Run
 
 async function begin(session: RunSession, resolved: ResolvedOptions, options: StartOptions) {
   const plan = planRequests(session.world, options, session.mask);
-  const causes = [...firstCauses(resolved, session), ...plan];
+  const files = keepBatchFiles(options.recipe?.batchFiles);
+  const causes = [...files, ...firstCauses(resolved, session), ...plan];
 
   if (plan.length > 0) session.rehearse(causes);
   noteRepository(resolved.location);

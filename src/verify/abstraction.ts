@@ -50,7 +50,7 @@ const HISTORIES: { [Name in ChartName]?: History<Name> } = {
 
 /** The built-in notes. Apart from the settings, they hold texts or never change. */
 const INERT_NOTE =
-  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|trouble|plan|question|letter)(:|$)/;
+  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|trouble|plan|question|letter|batchFiles|ownFile)(:|$)/;
 
 /** The lists whose order decides who is served first. */
 const LINES = [

@@ -41,6 +41,7 @@ export function startOf(scenario: Scenario): Start {
     type: 'start',
     base: startsRed ? 'base!' : 'base',
     roles,
+    files: scenario.files,
     settings: {
       ...DEFAULT_SETTINGS,
       check: 'test',

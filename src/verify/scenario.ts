@@ -1,3 +1,4 @@
+import type { BatchFile } from '../../machines/shared/batch-files.ts';
 import type { Fault } from '../../machines/shared/model.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { View } from '../../machines/shared/view.ts';
@@ -28,6 +29,8 @@ export interface Scenario {
   startsRed?: boolean;
   /** The tools that a teammate's role is limited to, by role. */
   roles?: Record<string, string[]>;
+  /** Makes the run a batch. */
+  files?: BatchFile[];
   /** What a teammate calls before `complete_task`, in the same response. */
   work?: Use[];
 

@@ -1,3 +1,4 @@
+import { brokenFilesOf } from '../../machines/merge-queue/done-files.ts';
 import { failuresOf } from '../../machines/merge-queue/ratchet.ts';
 import { standingAt, testsChangedOf } from '../../machines/merge-queue/select.ts';
 import { tipColour } from '../../machines/run/facts.ts';
@@ -119,6 +120,7 @@ export function statusOf(view: View, tally: Tally) {
     flakes: [...tally.flakes],
     tests_changed: testsChangedOf(view),
     dropped: droppedFailuresOf(view),
+    broken: brokenFilesOf(view).map(({ file }) => file),
     review: reviewOf(view),
 
     cost_usd: costSoFar(ledger),

@@ -13,7 +13,7 @@ export function compareWithOracle({ steps }: Path): (step: ReplayedStep) => void
   return (step) => {
     const { choice, position, answers } = step;
     if (choice.type === 'start') {
-      oracle = new Oracle(choice.settings, choice.base.endsWith('!'));
+      oracle = new Oracle(choice.settings, choice.base.endsWith('!'), choice.files !== undefined);
       return;
     }
 

@@ -37,7 +37,9 @@ async function land(run: string | undefined, { check }: { check: boolean }): Pro
 
   for (const [label, text] of cautions(status)) print(plain(`${label}: ${text}`));
 
-  const undone = status.tasks.filter(({ state }) => state !== 'completed' && state !== 'cancelled');
+  const undone = status.tasks.filter(
+    ({ state }) => !['completed', 'unchanged', 'cancelled'].includes(state),
+  );
   if (undone.length > 0) {
     print(`${undone.length} of its ${status.tasks.length} tasks are not completed.`);
   }

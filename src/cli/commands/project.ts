@@ -27,7 +27,7 @@ function runRow(summary: RunSummary): string[] {
   }
 
   const { started, outcome, state, tasks, cost_usd, goal } = summary.status;
-  const done = tasks.filter((task) => task.state === 'completed').length;
+  const done = tasks.filter((task) => ['completed', 'unchanged'].includes(task.state)).length;
   const standing = outcome ?? (summary.live || state === 'paused' ? state : 'interrupted');
   const when = started
     ? new Date(started).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' })

@@ -1,6 +1,14 @@
 import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
-import { type LocateOptions, resumeRun, standBy, startDemo, startRun } from '../../index.ts';
+import {
+  type LocateOptions,
+  openRun,
+  reportFormatOf,
+  resumeRun,
+  standBy,
+  startDemo,
+  startRun,
+} from '../../index.ts';
 import { type RunFlags, withJsonFlag, withSettingFlags, withStartFlags } from '../flags.ts';
 import { resumeInTerminal } from '../interactive/command.ts';
 import { print } from '../output/text.ts';
@@ -31,10 +39,12 @@ export function addRunCommands(program: Command): void {
       if (!json && !ui && !standby && (await resumeInTerminal(run, config))) return;
 
       const onWaiting = (id: string) => console.error(`Standing by to take over ${id}.`);
-      const resume = (which: LocateOptions) =>
-        followWithPage({ json, ui, inspect }, (listeners) =>
+      const resume = async (which: LocateOptions) => {
+        const format = await reportFormatOf(await openRun({ run: which.run }));
+        return followWithPage({ json, ui, inspect, format }, (listeners) =>
           resumeRun({ ...which, config, ending: 'automatic', ...listeners }),
         );
+      };
       await (standby ? standBy({ run, config, onWaiting }, resume) : resume({ run }));
     });
 

@@ -75,17 +75,17 @@ export function withPageFlags(command: Command): Command {
 
 /** Follows a run, and with `--ui` serves its page meanwhile. */
 export async function followWithPage(
-  { json, ui, inspect }: PageFlags & { json?: boolean },
+  { ui, inspect, ...output }: PageFlags & Parameters<typeof follow>[0],
   begin: (listeners: Listeners) => Promise<Run>,
 ): Promise<Status> {
-  if (!ui) return follow({ json }, begin);
+  if (!ui) return follow(output, begin);
 
   const { servePage } = await loadWeb();
-  const say = json ? console.error : print;
+  const say = output.json || output.format ? console.error : print;
   let page: PageServer | undefined;
 
   try {
-    const status = await follow({ json }, async (listeners) => {
+    const status = await follow(output, async (listeners) => {
       const run = await begin(listeners);
       page = await servePage({ run: new StoredRun(run.location) }, { inspect });
       say(`The page is at ${page.url}`);

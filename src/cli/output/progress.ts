@@ -77,6 +77,7 @@ export function tell(event: RunEvent): Telling | undefined {
     case 'task_returned':
       return { text: `returned ${task} to the board` };
     case 'task_result':
+      if (event.unchanged) return { text: `${task} needs no change: ${firstLine(event.result)}` };
       return event.unchecked
         ? { text: `completed ${task}, unchecked: ${firstLine(event.result)}`, colour: 'yellow' }
         : { text: `completed ${task}: ${firstLine(event.result)}`, colour: 'green' };

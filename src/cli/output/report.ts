@@ -98,6 +98,7 @@ export function cautions(status: Status): [string, string][] {
     ['Tests', 'these of yours were changed: ', tests_changed],
     ['Flaky', '', flakes.map(flakeWords)],
     ['Dropped', 'failed, and cancelled with no completed replacement: ', dropped],
+    ['Broken', 'done, until a later change: ', status.broken],
   ];
 
   const lines = lists

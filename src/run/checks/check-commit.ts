@@ -13,6 +13,7 @@ import { commitWithout } from '../../workspace/git/compare.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
 import { type ChangedTests, changedByBatch, changedByTeam } from './changed-tests.ts';
+import { boundFailure } from './done-files.ts';
 
 export interface Checker {
   repository: Repository;
@@ -97,7 +98,9 @@ export async function checkCommit(checker: Checker, job: Job): Promise<Signal<'C
   const run = reports.find(({ command }) => command === check) ?? null;
   if (run && !run.passed && tests.hasStepsAfterTests) run.mayHaveSkippedSteps = true;
 
-  const failure = reports.find(({ command, passed }) => !passed && own.includes(command)) ?? null;
+  const failure =
+    reports.find(({ command, passed }) => !passed && own.includes(command)) ??
+    (await boundFailure(checker, job));
   const restored = run && !failure ? await withUsersTests(checker, job, run, tests) : undefined;
 
   const { testChanges, usesAGrant } = tests;

@@ -7,6 +7,7 @@ import {
   HostsRefusedError,
 } from '../../workspace/workspace.ts';
 import { type Checker, checkCommit } from '../checks/check-commit.ts';
+import { brokenAt } from '../checks/done-files.ts';
 import { type EffectContext, type Handlers, judgeNow } from './context.ts';
 import { askingForHosts } from './hosts.ts';
 import { commitMessage } from './lease.ts';
@@ -61,6 +62,13 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
     if (isFirst && run?.cannotRun && !runIs(view, 'closing'))
       throw blockedBy({ ...run, cannotRun: true });
     return checked;
+  },
+
+  async 'merge.recheck'({ commit }, context) {
+    const { view, branch } = context;
+    const check: Checker['check'] = (...request) => checkResults(...request, context);
+    const broken = await brokenAt({ repository: branch.repository, view, check }, commit);
+    return { type: 'RECHECKED', broken };
   },
 
   async 'merge.land'({ old, next }, { branch }) {

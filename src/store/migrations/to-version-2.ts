@@ -1,6 +1,7 @@
 import type { StateValue } from 'xstate';
 import { type ActorSnapshot, pathOf } from '../../../machines/shared/view.ts';
 import type { JournalRecord, Move, PendingEffect } from '../../kernel/record.ts';
+import { withBatchNotes } from './batch-notes.ts';
 import type { Migration } from './migration.ts';
 
 /** Every name here is spelt out, since the charts may change and this must not. */
@@ -106,7 +107,7 @@ function upgrade(old: JournalRecord): JournalRecord {
   });
 
   return {
-    ...old,
+    ...withBatchNotes(old),
     ...(actors && { actors }),
     ...(effects && { effects }),
     ...(moves && { moves }),

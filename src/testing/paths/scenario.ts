@@ -1,3 +1,4 @@
+import type { BatchFile } from '../../../machines/shared/batch-files.ts';
 import type { Settings } from '../../../machines/shared/settings.ts';
 import type { Choice, End } from '../../verify/surroundings/choice.ts';
 
@@ -18,6 +19,8 @@ export interface ScriptedScenario {
   settings?: Partial<Settings>;
   /** The tools that a teammate's role is limited to, by role. */
   roles?: Record<string, string[]>;
+  /** Makes the run a batch. */
+  files?: BatchFile[];
   /** Whether the run's check fails, in one named test, before any work. */
   startsRed?: boolean;
   /** Played first. */

@@ -94,6 +94,7 @@ export class Script {
       base: startsRed ? 'base!' : 'base',
       settings: { ...DEFAULT_SETTINGS, ...settings },
       roles,
+      files: this.#scenario.files,
     };
 
     const played = threadsOf(this.#scenario).map(() => 0);

@@ -1,5 +1,6 @@
 import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
 import { whyUndefined } from '../surroundings/effects.ts';
+import { batchInvariants } from './batch.ts';
 import { capInvariants } from './caps.ts';
 import { controlInvariants } from './control.ts';
 import { anyOf, type Invariant } from './invariant.ts';
@@ -14,6 +15,7 @@ const guarantees: Invariant[] = [
   ...mailInvariants,
   ...taskInvariants,
   ...verdictInvariants,
+  ...batchInvariants,
   ...controlInvariants,
   ...capInvariants,
   ...recoveryInvariants,

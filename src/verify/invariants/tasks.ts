@@ -9,7 +9,7 @@ import { changesSomething, fits, movesOf, noticesOf, TOOLS } from './observe.ts'
 /** Said by exclusion, so that a task is also held in a state that a protocol adds. */
 function isHeld(task: Actor<'task'>): boolean {
   const isLetGo = isIn(task, 'blocked', 'pending', 'completed', 'failed', 'skipped', 'cancelled');
-  return !isLetGo && task.context.owner !== null;
+  return !isLetGo && !isIn(task, 'unchanged') && task.context.owner !== null;
 }
 
 export const taskInvariants: Invariant[] = [
@@ -108,7 +108,7 @@ export const taskInvariants: Invariant[] = [
 
         const times = landed.filter((other) => other === id).length;
 
-        if (isIn(task, 'completed')) {
+        if (isIn(task, 'completed', 'unchanged')) {
           return (
             times !== Number(!readOnly) && `${id} is completed, and ${times} times on the branch.`
           );
@@ -203,7 +203,9 @@ export const taskInvariants: Invariant[] = [
         const needsACheck = verified || (outcome === 'done' && settingsOf(world).check !== null);
         if (needsACheck && !isChecked) return `No check passed on ${ref}.`;
 
-        const open = all(world, 'task').find((task) => !isIn(task, 'completed', 'cancelled'));
+        const open = all(world, 'task').find(
+          (task) => !isIn(task, 'completed', 'unchanged', 'cancelled'),
+        );
         return outcome === 'done' && open && `The run is done, but ${open.context.id} is not.`;
       }),
   },

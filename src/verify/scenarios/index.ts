@@ -1,4 +1,5 @@
 import type { Scenario } from '../scenario.ts';
+import { batch } from './batch.ts';
 import { host, permission, plan, shutdown } from './control.ts';
 import { claim, mail } from './team.ts';
 import { crash, merge, ratchet, reviewed, verdict } from './work.ts';
@@ -14,5 +15,6 @@ export const scenarios: Scenario[] = [
   verdict,
   ratchet,
   reviewed,
+  batch,
   crash,
 ];

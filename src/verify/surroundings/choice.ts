@@ -1,4 +1,5 @@
 import type { Address } from '../../../machines/shared/addresses.ts';
+import type { BatchFile } from '../../../machines/shared/batch-files.ts';
 import type { Fault } from '../../../machines/shared/model.ts';
 import type { Settings } from '../../../machines/shared/settings.ts';
 import type { OwnSignal, Signal } from '../../../machines/shared/signals.ts';
@@ -40,6 +41,7 @@ export interface Start extends Partial<Additions> {
   settings: Settings;
   /** The tools that a teammate's role is limited to, by role. */
   roles?: Record<string, string[]>;
+  files?: BatchFile[];
 }
 
 /** The process dies, if it still runs, and a new one resumes. */
@@ -73,7 +75,10 @@ export interface End {
 export type ModelTrouble =
   Fault['kind'] | 'unfinished' | 'filling the window' | 'broken at its end';
 export type RuleTrouble = 'deny' | 'ask' | 'noSandbox';
+export type BatchTrouble =
+  'needs no change' | 'misses its file' | 'breaks their files' | 'breaks their checks';
 export type CommitTrouble =
+  | BatchTrouble
   | 'red'
   | 'fails its own check'
   | 'empty'

@@ -24,6 +24,7 @@ const SUBJECTS: { [Kind in keyof Effects]: ((effect: Effect<Kind>) => string[]) 
   'merge.build': ({ submissions }) => submissions.map(({ task }) => task),
   'merge.judge': null,
   'merge.check': ({ tasks }) => tasks ?? ['tip'],
+  'merge.recheck': null,
   'merge.land': null,
   'review.brief': null,
 };

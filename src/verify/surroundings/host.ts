@@ -4,6 +4,7 @@ import type { ProtocolDefinition } from '../../../machines/shared/definition.ts'
 import { keep, send } from '../../../machines/shared/outbox.ts';
 import { settingsOf } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
+import { keepBatchFiles } from '../../../machines/task/own-file.ts';
 import type { Cause } from '../../kernel/record.ts';
 import { type Command, causeOf, resumption, upgrade } from '../../run/commands.ts';
 import { planRequests } from '../../run/requests.ts';
@@ -32,6 +33,7 @@ export function start(definition: ProtocolDefinition, view: View, choice: Start)
     causes: () => [
       keep('rules', { version: FORMAT_VERSION, lead: '', teammate: '' }),
       ...Object.entries(roles).map(([name, tools]) => keep('role', { prompt: '', tools }, name)),
+      ...keepBatchFiles(choice.files),
       ...firstDirectives({ id: 'run', branch: 'partitur/run', base }, goal, settings, definition),
       ...requestsFor(view, choice),
     ],

@@ -4,6 +4,7 @@ import { find, noteOf, settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { Submission } from '../../../machines/shared/work.ts';
+import { BATCH_MARKS, boundFailure, filesChangedBy, recheck } from './batch.ts';
 import type { End } from './choice.ts';
 import type { EffectResult } from './state.ts';
 
@@ -23,11 +24,12 @@ const MARKS = {
   'weakens a test': '^',
   'adds a skip': '#',
   'mends the base': '=',
+  ...BATCH_MARKS,
 } as const;
 
 export type Flaw = keyof typeof MARKS;
 
-const ANY_MARK = /[!?~%^#=]/g;
+const ANY_MARK = /[!?~%^#=.@&*]/g;
 
 function partsWith(commit: string, ...flaws: Flaw[]): string[] {
   return commit.split('+').filter((part) => flaws.some((flaw) => part.endsWith(MARKS[flaw])));
@@ -85,7 +87,7 @@ function judgeChecks({ commands }: Effect<'merge.judge'>, { as }: End): EffectRe
   return result(label, { type: 'CHECKS_JUDGED', forbidden });
 }
 
-function submissionOf(task: string, as: End['as']): Submission {
+function submissionOf(view: View, task: string, as: End['as']): Submission {
   if (as === 'lost') return { kind: 'lost', reason: 'The worktree is gone.' };
   if (as === 'unresolved') return { kind: 'unresolved', files: ['file'] };
 
@@ -94,7 +96,7 @@ function submissionOf(task: string, as: End['as']): Submission {
   return {
     kind: 'committed',
     commit: task + (MARKS[as as Flaw] ?? ''),
-    files: as === 'empty' ? [] : ['file'],
+    files: filesChangedBy(view, task, as),
   };
 }
 
@@ -153,7 +155,7 @@ function check(view: View, effect: Effect<'merge.check'>, { as }: End): EffectRe
   return result(`${commit} is checked${fromScratch ? ' from scratch' : ''}${as ? `: ${as}` : ''}`, {
     type: 'CHECKED',
     run: command === null ? null : reportOf(),
-    failure: own ? { command: own, passed: false, output: '' } : null,
+    failure: own ? { command: own, passed: false, output: '' } : boundFailure(view, effect),
     ...(isDue && { restored }),
     ...(tasks &&
       changed.length > 0 && {
@@ -184,7 +186,7 @@ export function workspaceResult(view: View, effect: WorkspaceEffect, end: End): 
     case 'lease.commit':
       return result(`${effect.lease.task} is committed${as ? `: ${as}` : ''}`, {
         type: 'COMMITTED',
-        submission: submissionOf(effect.lease.task, as),
+        submission: submissionOf(view, effect.lease.task, as),
       });
     case 'lease.sync':
       return result(`the worktree of ${address} has the tip`, { type: 'SYNCED', conflicts: [] });
@@ -196,6 +198,8 @@ export function workspaceResult(view: View, effect: WorkspaceEffect, end: End): 
       return judgeChecks(effect, end);
     case 'merge.check':
       return check(view, effect, end);
+    case 'merge.recheck':
+      return recheck(view, effect);
     case 'review.brief':
       return result('the reviewer is briefed', { type: 'BRIEFED', text: 'A diff.' });
     case 'merge.land':

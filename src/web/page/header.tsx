@@ -23,7 +23,7 @@ export function Header() {
   const { state, outcome, branch, cost_usd, budget_usd, tasks } = frame.status;
   const scenario = opening.counterexample?.scenario;
   const goal = scenario ? `A counterexample in the ${scenario} scenario` : frame.status.goal;
-  const completed = tasks.filter((task) => task.state === 'completed').length;
+  const completed = tasks.filter((task) => ['completed', 'unchanged'].includes(task.state)).length;
 
   return (
     <header className="header">

@@ -1,18 +1,19 @@
 import { clip, listOf } from '../../../machines/shared/text.ts';
 import { fields } from '../git/run.ts';
+import { AS_TEXT, readablePatch } from '../git/text-diff.ts';
 import { type FileContext, gitOutput } from './context.ts';
 import { resolveIn } from './paths.ts';
 
 const MAX_CHARACTERS = 30_000;
 
 /** A repository's settings can name programs for diffs and signatures. None of them runs. */
-const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--no-color', '--submodule=short'];
+const PLAIN_DIFF = [...AS_TEXT, '--no-color', '--submodule=short'];
 const PLAIN_LOG = [...PLAIN_DIFF, '--no-show-signature', '--date=short'];
 
 const FLAGS = {
   diff: [...PLAIN_DIFF, '--ignore-submodules=dirty', '--stat', '--patch'],
   log: [...PLAIN_LOG, '--max-count=50', '--format=%h %ad %an: %s'],
-  show: [...PLAIN_LOG, '--format=medium', '--stat', '--patch'],
+  show: [...PLAIN_LOG, '--ignore-submodules=dirty', '--format=medium', '--stat', '--patch'],
   blame: ['--no-textconv', '--date=short'],
 };
 
@@ -41,7 +42,7 @@ export async function gitRead(
   }
 
   const note = command === 'diff' && given.length === 0 ? await newFiles(paths, context) : '';
-  const text = context.mask(stdout + note) || '[Nothing to show]';
+  const text = context.mask(readablePatch(stdout) + note) || '[Nothing to show]';
 
   return text.length > MAX_CHARACTERS
     ? `${clip(text, MAX_CHARACTERS)}\n[Give a path or a narrower revision to see the rest]`

@@ -1,5 +1,5 @@
 import { UsageError } from '../../../machines/shared/errors.ts';
-import { commitTree, emptyTree, mergeBase, resolveCommit } from './commits.ts';
+import { commitTree, emptyTree, resolveCommit } from './commits.ts';
 import { fields, git, spawnGit } from './run.ts';
 
 export interface Repository {
@@ -72,29 +72,6 @@ export async function assertRecentGit({ root }: Repository): Promise<void> {
   }
 }
 
-/**
- * Pins `BASE..HEAD` for a review, measured from the merge base. Either side may be left out: the
- * head is then HEAD, and the base the default branch, or the last commit's parent when on it.
- */
-export async function resolveRange(
-  repository: Repository,
-  range = '',
-): Promise<{ base: string; head: string; files: string[] }> {
-  const [from, to] = range.split(/\.{2,3}/);
-  const head = await requireCommit(repository, to || 'HEAD');
-  const base = from
-    ? await mergeBase(repository, await requireCommit(repository, from), head)
-    : await defaultBase(repository, head);
-
-  if (!base) {
-    throw new UsageError(
-      `Found no commit that ${range || 'HEAD'} starts from: name a range such as main..HEAD, ` +
-        'and in a shallow clone run `git fetch --unshallow` first.',
-    );
-  }
-  return { base, head, files: await changedFiles(repository, base, head) };
-}
-
 export async function changedFiles(
   repository: Repository,
   from: string,
@@ -133,16 +110,4 @@ export async function requireCommit(repository: Repository, revision: string): P
   if (commit) return commit;
 
   throw new UsageError(`This repository has no commit "${revision}": check the name, or fetch it.`);
-}
-
-async function defaultBase(repository: Repository, head: string): Promise<string | null> {
-  for (const name of ['origin/HEAD', 'main', 'master', 'origin/main', 'origin/master']) {
-    const trunk = await resolveCommit(repository, name);
-    if (!trunk) continue;
-
-    const base = await mergeBase(repository, trunk, head);
-    if (base !== head) return base;
-    break;
-  }
-  return resolveCommit(repository, `${head}^`);
 }

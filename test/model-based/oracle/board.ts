@@ -79,7 +79,7 @@ export function revoke(s: State, task: Task, fate: Task['fate']): void {
 
 export function letGo(s: State, task: Task, step: Task['fate'] | 'completed'): void {
   const owner = holderOf(s, task);
-  Object.assign(task, { step, gate: null });
+  Object.assign(task, { step: task.work === 'needs no change' ? 'unchanged' : step, gate: null });
 
   if (step === 'completed') {
     answer(owner, 'complete_task', true);

@@ -1,4 +1,5 @@
 import type { End } from '../../../src/verify/surroundings/choice.ts';
+import { breaksADoneFile, MERGEABLE } from './batch.ts';
 import { holderOf, letGo, revoke, startWork } from './board.ts';
 import { answer, post, type Rule, type State, type Task } from './state.ts';
 
@@ -12,7 +13,8 @@ export function leaseEffectEnds(s: State, task: Task, as: End['as']): void {
   } else if (task.step === 'lease.sync') {
     Object.assign(task, { step: 'worked on', startedAt: s.now });
     answer(holderOf(s, task), 'complete_task', false);
-  } else if (!as || (as === 'empty' && task.failedTries > 0)) {
+  } else if (!as || MERGEABLE.includes(as) || (as === 'empty' && task.failedTries > 0)) {
+    task.work = as;
     task.step = 'submitted';
     s.submitted = [...s.submitted.filter((one) => one !== task), task];
   } else {
@@ -55,6 +57,8 @@ export function mergeEffectEnds(s: State, as: End['as']): void {
     const isNews = check && s.tip?.check !== check;
     if (isNews && s.settings.lead === 'model') post(s.lead, 'base_checked', 'runtime', 'never');
     believe();
+  } else if (step === 'recheck') {
+    s.needsRecheck = false;
   } else if (step === 'build') {
     const [conflicted] = tasks.splice(0, as === 'conflict' ? 1 : 0);
     if (conflicted?.step === 'submitted') sendBack(s, conflicted, as);
@@ -69,7 +73,7 @@ export function mergeEffectEnds(s: State, as: End['as']): void {
     const isRed = step === 'judge' || (as === 'red' ? check !== null && !wasRed : as !== undefined);
     const hungBefore = as === 'timeout' && s.suspects.includes(tasks[0]);
 
-    if (!isRed) {
+    if (!isRed && !breaksADoneFile(s, tasks)) {
       for (const task of tasks) task.step = 'landing';
       s.merge = { step: 'land', tasks };
       believe();
@@ -126,6 +130,7 @@ export function mergeWhatWaits(s: State, verdictIsDue: boolean): boolean {
     s.merge = { step: 'check tip', tasks: [], isFromScratch: verdictIsDue };
   else if (tasks.length > 0 && !s.tasks.some(({ step }) => step === 'lease.commit'))
     s.merge = { step: 'build', tasks };
+  else if (verdictIsDue && s.needsRecheck) s.merge = { step: 'recheck', tasks: [] };
   return s.merge !== null;
 }
 

@@ -46,8 +46,8 @@ type TieBreaks = Pick<Observation, 'effects' | 'tasks'>;
 export class Oracle {
   readonly #s: State;
 
-  constructor(settings: Settings, startsRed: boolean) {
-    this.#s = newState(settings, startsRed);
+  constructor(settings: Settings, startsRed: boolean, isABatch = false) {
+    this.#s = { ...newState(settings, startsRed), needsRecheck: isABatch };
     startClock(this.#s);
     if (settings.lead === 'model') this.#s.lead.turn = 'model.call';
   }

@@ -1,4 +1,5 @@
 import { plansUnderReview, withdrawHostRequests } from './approvals.ts';
+import { hasABrokenFile } from './batch.ts';
 import { claim, mayClaim, revoke, stateOf } from './board.ts';
 import { hasFinalVerdict } from './merging.ts';
 import { endReview, isReviewing, startReview } from './review.ts';
@@ -108,7 +109,7 @@ export function close(s: State, ending: NonNullable<State['ending']>): void {
 const unfinishedOf = (s: State) =>
   s.tasks
     .map((task) => stateOf(s, task))
-    .filter((one) => !['completed', 'cancelled'].includes(one));
+    .filter((one) => !['completed', 'unchanged', 'cancelled'].includes(one));
 const tipIsRed = (s: State) => s.settings.check !== null && !s.tip?.isGreen;
 
 const reviewIsDue = (s: State) => s.settings.review && s.hasUnreviewedWork;
@@ -160,7 +161,7 @@ function outcomeOf(s: State): string {
 
   if (s.ending === 'stalled') return 'stalled';
   if (s.ending === 'over' && unfinished.length > 0 && nobodyTookThem) return 'stalled';
-  if (droppedAFailure(s)) return 'partial';
+  if (droppedAFailure(s) || hasABrokenFile(s)) return 'partial';
 
   const ranToItsEnd = hasFinalVerdict(s) && (s.ending === 'over' || s.settings.ending === 'manual');
   if (unfinished.length === 0 && ranToItsEnd) {

@@ -31,7 +31,7 @@ export interface State {
   /** In the order of their last submission. */
   submitted: Task[];
   merge: {
-    step: 'build' | 'judge' | 'check' | 'land' | 'check tip';
+    step: 'build' | 'judge' | 'check' | 'land' | 'check tip' | 'recheck';
     tasks: Task[];
     isSecondLook?: boolean;
     isFromScratch?: boolean;
@@ -40,6 +40,8 @@ export interface State {
   /** Those that were in a check that timed out. */
   suspects: Task[];
   startsRed: boolean;
+  /** Set in a batch, until its done files have been checked together. */
+  needsRecheck?: boolean;
   tip: { check: string; isGreen: boolean; isFinal: boolean } | null;
   /** The check that failed when it last ran on the tip. */
   knownRed: string | null;
@@ -117,7 +119,9 @@ export interface Task {
     | ('lease.open' | 'worked on' | 'lease.sync')
     | ('lease.commit' | 'submitted' | 'landing')
     | 'lease.close'
-    | ('completed' | 'failed' | 'cancelled');
+    | ('completed' | 'unchanged' | 'failed' | 'cancelled');
+  /** What its last submission did to the files of a batch. */
+  work?: string;
   /** Where it goes once its lease is closed. */
   fate: 'unclaimed' | 'failed' | 'cancelled';
   owner: string;

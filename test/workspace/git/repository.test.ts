@@ -1,13 +1,11 @@
 import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { UsageError } from '../../../machines/shared/errors.ts';
 import {
   findRepository,
   listFiles,
   pinBase,
   readAt,
-  resolveRange,
   unsavedPaths,
 } from '../../../src/workspace/git/repository.ts';
 import { filesAt, fingerprint, isolatedRepo } from './support.ts';
@@ -54,21 +52,6 @@ test('lists unsaved paths without refreshing the index', async () => {
 
   expect(paths.sort()).toEqual(['edited.txt', 'naïve file.txt', 'staged.txt']);
   expect(fingerprint(repo)).toEqual(before);
-});
-
-test('a review range is measured from the merge base', async () => {
-  const repo = isolatedRepo();
-  const base = repo.git('rev-parse', 'HEAD');
-  const trunk = repo.commit({ 'trunk.txt': 'x' });
-  repo.git('switch', '--create', 'feature', base);
-  const head = repo.commit({ 'feature.txt': 'x' });
-  const repository = await findRepository(repo.root);
-
-  for (const range of ['main..feature', 'main...HEAD', 'main', undefined]) {
-    expect(await resolveRange(repository, range)).toEqual({ base, head, files: ['feature.txt'] });
-  }
-  expect(await resolveRange(repository, '..main')).toMatchObject({ base, head: trunk });
-  await expect(resolveRange(repository, '--all..HEAD')).rejects.toThrow(UsageError);
 });
 
 test('reads and lists files at a commit, not in the checkout', async () => {

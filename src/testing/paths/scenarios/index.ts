@@ -1,4 +1,5 @@
 import type { ScriptedScenario } from '../scenario.ts';
+import { batchScenarios } from './batch.ts';
 import { permissionScenarios } from './permissions.ts';
 import { runScenarios } from './run.ts';
 import { taskScenarios } from './tasks.ts';
@@ -11,5 +12,6 @@ export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...teamScenarios,
   ...permissionScenarios,
   ...verdictScenarios,
+  ...batchScenarios,
   ...runScenarios,
 };

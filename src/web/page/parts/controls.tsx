@@ -44,7 +44,7 @@ const TONES = {
     'checking',
   ],
   git: ['integrating', 'releasing', 'merging', 'landing'],
-  good: ['done', 'completed', 'approved', 'granted', 'used', 'passed'],
+  good: ['done', 'completed', 'unchanged', 'approved', 'granted', 'used', 'passed'],
   warn: ['paused', 'partial', 'inherited', 'stalled', 'skipped', 'backing_off', 'closing'],
   bad: ['failed', 'rejected', 'denied', 'forced', 'expired'],
 };
