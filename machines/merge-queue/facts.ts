@@ -11,6 +11,7 @@ import {
   the,
 } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
+import { needsRecheck } from './done-files.ts';
 import { standingAt } from './select.ts';
 import type { MergeQueueContext, MergeQueueFacts } from './types.ts';
 
@@ -69,6 +70,7 @@ export function mergeQueueFacts(
   return {
     runIsActive: runIs(view, 'running', 'verifying', 'closing', 'reopening'),
     verdictIsDue: runIs(view, 'verifying') || (isDeserted && runIs(view, 'closing')),
+    needsRecheck: needsRecheck(view),
     check,
     hasChecks: event.type === 'HURRY' && hasChecks(view),
     graceMs,

@@ -1,4 +1,5 @@
 import type { Address } from './addresses.ts';
+import type { BrokenFile } from './batch-files.ts';
 import type { ActionCall, CallBase, Caller, Verdict } from './calls.ts';
 import type { PauseReason, Question } from './events.ts';
 import type { Cost, Reservation } from './ledger.ts';
@@ -114,6 +115,7 @@ interface EffectResults {
   REVERTED: { result: Revert };
   /** The first of the commands that the user's rules do not let run. */
   CHECKS_JUDGED: { forbidden: string | null };
+  RECHECKED: { broken: BrokenFile[] };
   REF_MOVED: Bare;
   BRIEFED: { text: string };
 }

@@ -60,7 +60,9 @@ function refuse(output: string, reword: Reword, ...lines: string[]): false {
 function sayCautions(status: Status): void {
   for (const [label, text] of cautions(status)) say(`${label}: ${text}`);
 
-  const undone = status.tasks.filter(({ state }) => state !== 'completed' && state !== 'cancelled');
+  const undone = status.tasks.filter(
+    ({ state }) => !['completed', 'unchanged', 'cancelled'].includes(state),
+  );
   if (undone.length > 0) {
     say(`${undone.length} of its ${status.tasks.length} tasks are not completed.`);
   }

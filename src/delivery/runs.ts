@@ -1,4 +1,4 @@
-import { messageOf } from '../../machines/shared/errors.ts';
+import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { settingsOf } from '../../machines/shared/select.ts';
 import { World } from '../kernel/world.ts';
 import { frozenOf } from '../run/frozen.ts';
@@ -32,14 +32,14 @@ export async function listRuns(
 export async function runToDeliver(options: LocateOptions, parts: Parts) {
   const run = await openRun(options, parts);
   const latest = { run, ...(await run.read()) };
-  if (options.run !== undefined || frozenOf(latest.world).job?.kind !== 'review') return latest;
+  if (frozenOf(latest.world).job?.kind !== 'review') return latest;
 
-  for (const location of (await locateAll(options, parts)).reverse()) {
+  for (const location of options.run ? [] : (await locateAll(options, parts)).reverse()) {
     const earlier = new StoredRun(location);
     const { world, tally } = await earlier.read();
     if (frozenOf(world).job?.kind !== 'review') return { run: earlier, world, tally };
   }
-  return latest;
+  throw new UsageError(`Run ${run.id} is a review, and changed nothing. See \`partitur report\`.`);
 }
 
 /** The latest run, if it has a Lead to talk to and nobody else is talking to it. */

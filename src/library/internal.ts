@@ -9,6 +9,8 @@ export { cautions, checkWords, flakeWords } from '../delivery/verdict.ts';
 /** @internal */
 export { changedCharts, drawCharts } from '../diagram/diagrams.ts';
 /** @internal */
+export { reportFormatOf } from '../jobs/report.ts';
+/** @internal */
 export { readReply, textOf } from '../model/reply.ts';
 /** @internal */
 export { packagePath } from '../package-root.ts';

@@ -1,5 +1,6 @@
 import { clusterSettings } from '../cluster/settings.ts';
 import type { Job } from '../jobs/job.ts';
+import { cleanUpReview } from '../jobs/review/clean-up.ts';
 import { handInReview } from '../jobs/review/hand-in.ts';
 import type { Parts } from '../run/parts.ts';
 import { wantsTraces } from '../tracing/wanted.ts';
@@ -18,5 +19,11 @@ export const PARTS: Parts = {
   async observerOf(run, env, warn) {
     if (!wantsTraces(env)) return undefined;
     return (await import('../tracing/observer.ts')).traceRun(run, env, warn);
+  },
+
+  async cleanUp(stored, run) {
+    const job = stored as Job | undefined;
+    // A failure here must not cost the report. `partitur clean` says what is in the way.
+    if (job?.kind === 'review') await cleanUpReview(job, run).catch(() => {});
   },
 };

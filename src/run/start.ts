@@ -1,6 +1,7 @@
 import { firstDirectives } from '../../machines/protocol.ts';
 import { keep } from '../../machines/shared/outbox.ts';
 import { listOf } from '../../machines/shared/text.ts';
+import { keepBatchFiles } from '../../machines/task/own-file.ts';
 import type { Cause } from '../kernel/record.ts';
 import { recentSubjects } from '../workspace/git/commits.ts';
 import { describeCommands } from './default-commands.ts';
@@ -42,7 +43,8 @@ type Outset = ResolvedOptions & { subjects: string[] };
 
 async function begin(session: RunSession, resolved: Outset, options: StartOptions) {
   const plan = planRequests(session.world, options, session.mask);
-  const causes = [...firstCauses(resolved, session), ...plan];
+  const files = keepBatchFiles(options.recipe?.batchFiles);
+  const causes = [...files, ...firstCauses(resolved, session), ...plan];
 
   if (plan.length > 0) session.rehearse(causes);
   noteRepository(resolved.location);

@@ -52,7 +52,7 @@ const HISTORIES: { [Name in ChartName]?: History<Name> } = {
 
 /** The built-in notes. Apart from the settings, they hold texts or never change. */
 const INERT_NOTE =
-  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|commitMessage|trouble|compaction|plan|question|letter)(:|$)/;
+  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|commitMessage|trouble|compaction|plan|question|letter|batchFiles|ownFile)(:|$)/;
 
 /** The lists whose order decides who is served first. */
 const LINES = [

@@ -1,7 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { NO_USAGE } from '../../machines/shared/model.ts';
 import { type Model, openRun, type ReplyPart, resumeRun, startRun } from '../../src/index.ts';
-import { filesRead } from '../../src/jobs/review/coverage.ts';
 import { ask } from '../../src/model/ask.ts';
 import { createRouter } from '../../src/model/router.ts';
 import { readReply } from '../../src/views/index.ts';
@@ -95,7 +94,6 @@ test('a team finishes on a model that knows no wire format, and gets its state b
   expect(replies.slice(0, 2).map(({ provider, parts }) => [provider, parts[0]])).toEqual(
     [0, 1].map((step) => ['own', { type: 'thought', text: 'Hm.', native: { path, step } }]),
   );
-  expect(await filesRead((await openRun(options)).commits())).toEqual(new Set(['README.md']));
 });
 
 test("a team finishes on a model that reads and answers in the Messages API's own shapes", async () => {

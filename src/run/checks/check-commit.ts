@@ -18,6 +18,7 @@ import {
   changedByCatchUp,
   changedByTeam,
 } from './changed-tests.ts';
+import { boundFailure } from './done-files.ts';
 
 export interface Checker {
   repository: Repository;
@@ -122,7 +123,9 @@ export async function checkCommit(checker: Checker, job: Job): Promise<Signal<'C
   const run = reports.find(({ command }) => command === check) ?? null;
   if (run && !run.passed && tests.hasStepsAfterTests) run.mayHaveSkippedSteps = true;
 
-  const failure = reports.find(({ command, passed }) => !passed && own.includes(command)) ?? null;
+  const failure =
+    reports.find(({ command, passed }) => !passed && own.includes(command)) ??
+    (await boundFailure(checker, job));
   const restored = run && !failure ? await withUsersTests(checker, job, run, tests) : undefined;
 
   const { testChanges, usesAGrant } = tests;

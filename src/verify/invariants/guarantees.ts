@@ -1,5 +1,6 @@
 import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
 import { whyUndefined } from '../surroundings/effects.ts';
+import { batchInvariants } from './batch.ts';
 import { capInvariants } from './caps.ts';
 import { controlInvariants } from './control.ts';
 import { followUpInvariants } from './follow-up.ts';
@@ -15,6 +16,7 @@ const guarantees: Invariant[] = [
   ...mailInvariants,
   ...taskInvariants,
   ...verdictInvariants,
+  ...batchInvariants,
   ...controlInvariants,
   ...capInvariants,
   ...recoveryInvariants,

@@ -13,6 +13,7 @@ function isHeld(task: Actor<'task'>): boolean {
     'blocked',
     'pending',
     'completed',
+    'unchanged',
     'undoing',
     'failed',
     'skipped',
@@ -118,7 +119,7 @@ export const taskInvariants: Invariant[] = [
 
         const times = landed.filter((other) => other === id).length;
 
-        if (isIn(task, 'completed')) {
+        if (isIn(task, 'completed', 'unchanged')) {
           return (
             times !== Number(!readOnly) && `${id} is completed, and ${times} times on the branch.`
           );
@@ -217,7 +218,9 @@ export const taskInvariants: Invariant[] = [
         const needsACheck = verified || (outcome === 'done' && settingsOf(world).check !== null);
         if (needsACheck && !isChecked) return `No check passed on ${ref}.`;
 
-        const open = all(world, 'task').find((task) => !isIn(task, 'completed', 'cancelled'));
+        const open = all(world, 'task').find(
+          (task) => !isIn(task, 'completed', 'unchanged', 'cancelled'),
+        );
         return outcome === 'done' && open && `The run is done, but ${open.context.id} is not.`;
       }),
   },

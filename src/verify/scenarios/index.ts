@@ -1,4 +1,5 @@
 import type { Scenario } from '../scenario.ts';
+import { batch } from './batch.ts';
 import { host, permission, plan, shutdown } from './control.ts';
 import { catchUp, undo } from './follow-up.ts';
 import { claim, mail } from './team.ts';
@@ -15,6 +16,7 @@ export const scenarios: Scenario[] = [
   verdict,
   ratchet,
   reviewed,
+  batch,
   crash,
   catchUp,
   undo,

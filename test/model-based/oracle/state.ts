@@ -37,7 +37,7 @@ export interface State {
   /** In the order of their last submission. */
   submitted: Task[];
   merge: {
-    step: 'build' | 'catchUp' | 'revert' | 'judge' | 'check' | 'land' | 'check tip';
+    step: 'build' | 'catchUp' | 'revert' | 'judge' | 'check' | 'land' | 'check tip' | 'recheck';
     /** What the user asked for: a catch-up, or the undoing of this task. */
     request?: 'catch-up' | Task;
     clashes?: boolean;
@@ -49,6 +49,8 @@ export interface State {
   /** Those that were in a check that timed out. */
   suspects: Task[];
   startsRed: boolean;
+  /** Set in a batch, until its done files have been checked together. */
+  needsRecheck?: boolean;
   tip: { check: string; isGreen: boolean; isFinal: boolean } | null;
   /** The check that failed when it last ran on the tip. */
   knownRed: string | null;
@@ -130,7 +132,9 @@ export interface Task {
     | ('lease.open' | 'worked on' | 'lease.sync')
     | ('lease.commit' | 'submitted' | 'landing')
     | 'lease.close'
-    | ('completed' | 'undoing' | 'failed' | 'cancelled');
+    | ('completed' | 'unchanged' | 'undoing' | 'failed' | 'cancelled');
+  /** What its last submission did to the files of a batch. */
+  work?: string;
   /** Where it goes once its lease is closed. */
   fate: 'unclaimed' | 'failed' | 'cancelled';
   owner: string;

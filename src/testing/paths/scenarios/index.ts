@@ -1,4 +1,5 @@
 import type { ScriptedScenario } from '../scenario.ts';
+import { batchScenarios } from './batch.ts';
 import { followUpScenarios } from './follow-up.ts';
 import { modelScenarios } from './models.ts';
 import { permissionScenarios } from './permissions.ts';
@@ -13,6 +14,7 @@ export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...teamScenarios,
   ...permissionScenarios,
   ...verdictScenarios,
+  ...batchScenarios,
   ...runScenarios,
   ...modelScenarios,
   ...followUpScenarios,
