@@ -1,24 +1,23 @@
-import type { Cluster } from '../run/parts.ts';
-import { markAsPooled } from '../run/pool-mark.ts';
-import { makePrivateDirectory } from '../store/disk.ts';
+import type { Notice } from '../../machines/shared/events.ts';
+import type { Cluster, RunRemoval, Sharing } from '../run/parts.ts';
 import type { JournalStore, Numbered } from '../store/journal.ts';
-import type { Branch } from '../workspace/git/branch.ts';
 import { resolveCommit } from '../workspace/git/commits.ts';
+import { runRef } from '../workspace/git/refs.ts';
 import type { Repository } from '../workspace/git/repository.ts';
-import { createLocalWorkspace, type LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
 import { fenceRef } from './git/fence.ts';
+import { OWNER, runsOn } from './git/publisher.ts';
 import { Remote } from './git/remote.ts';
-import { fetchBranch, fetchRun, OWNER, runsOn, SharedBranch } from './git/shared-branch.ts';
+import { fetchBranch } from './git/shared-branch.ts';
 import type { Database } from './journal/database.ts';
 import { postgresJournal } from './journal/postgres-journal.ts';
 import { Relay } from './journal/relay.ts';
 import { Tables } from './journal/tables.ts';
 import { loadPostgres, loadTemporalClient } from './load.ts';
-import { ownPool } from './pool/own-pool.ts';
-import type { Pool } from './pool/pool.ts';
-import { PooledWorkspace } from './pool/pooled-workspace.ts';
-import { nameOfFolder, WorkerHost } from './pool/worker-host.ts';
+import { Notices } from './notices.ts';
+import { openForReading, openForWork } from './open-workspace.ts';
+import type { SharedPool } from './pool/pool.ts';
+import { ClusterRemoval } from './removal.ts';
 import type { ClusterSettings } from './settings.ts';
 
 export async function openCluster(
@@ -36,6 +35,7 @@ class GitCluster implements Cluster {
   readonly #remote: Remote;
   readonly #database: Database | undefined;
   readonly #settings: ClusterSettings;
+  readonly #notices = new Map<string, Notices>();
 
   constructor(remote: Remote, database: Database | undefined, settings: ClusterSettings) {
     this.#remote = remote;
@@ -84,48 +84,48 @@ class GitCluster implements Cluster {
     await this.#remote.fetch(fenceRef(run, OWNER));
   }
 
-  fetchBranch(run: string): Promise<void> {
-    return fetchBranch(this.#remote, run);
+  async fetchBranch(run: string): Promise<void> {
+    if (this.#sharesBranches) await fetchBranch(this.#remote, run);
   }
 
-  fetchRun(run: string): Promise<void> {
-    return fetchRun(this.#remote, run);
+  async fetchRun(run: string): Promise<void> {
+    await this.#remote.fetch(runRef(run, '*'));
+    await this.fetchBranch(run);
   }
 
-  async openWorkspace(
+  openWorkspace(
     options: LocalWorkspaceOptions,
     journalEpoch: number | undefined,
-  ): Promise<{ workspace: Workspace; branch: Branch }> {
-    const { run: id, directory, sandbox, maxHeavy, copyIncludes, base, grants } = options;
-    const remote = this.#remote;
-    makePrivateDirectory(directory);
-    if (!this.#database) markAsPooled(directory);
+    { job, onWarning }: Sharing = {},
+  ) {
+    const onlyReads = job?.kind === 'review';
+    const notices = new Notices();
+    if (this.#sharesBranches || !onlyReads) this.#notices.set(options.run, notices);
 
-    const local = createLocalWorkspace(options);
-    // A worker with no sandbox refuses the run, so this host's own says nothing about a pool.
-    const isSandboxed = this.#settings.pool ? sandbox === 'auto' : await local.isSandboxed();
-    const run = {
-      ...{ id, sandbox, isSandboxed, maxHeavy, copyIncludes, base },
-      // Each job says how the rules stand when it is sent.
-      get grants() {
-        return grants?.();
-      },
-    };
-
-    const pool =
-      (await this.#sharedPool()) ??
-      ownPool(new WorkerHost(nameOfFolder(directory), remote, () => directory, options));
-    const branch = new SharedBranch(remote, id);
-    const epoch = await branch.takeOver(journalEpoch).catch(async (error) => {
-      await pool.close();
-      throw error;
+    return (onlyReads ? openForReading : openForWork)({
+      ...{ options, journalEpoch, onWarning },
+      remote: this.#remote,
+      pool: this.#settings.pool,
+      sharesJournal: this.#sharesBranches,
+      connect: () => this.#sharedPool(),
+      onNotice: (notice) => notices.add(notice),
     });
-
-    const publish = (commit: string) => branch.publish(commit);
-    return { branch, workspace: new PooledWorkspace({ pool, remote, run, epoch, publish, local }) };
   }
 
-  async #sharedPool(): Promise<Pool | undefined> {
+  follow(run: string, listener: (notice: Notice) => void): void {
+    this.#notices.get(run)?.passTo(listener);
+  }
+
+  async openRemoval(): Promise<RunRemoval> {
+    return new ClusterRemoval(this.#remote, this.#database, await this.#sharedPool());
+  }
+
+  /** With a pool alone, no other host can own a run, so none needs its branch. */
+  get #sharesBranches(): boolean {
+    return this.sharesJournals || !this.hasPool;
+  }
+
+  async #sharedPool(): Promise<SharedPool | undefined> {
     const { pool, env } = this.#settings;
     return pool ? (await loadTemporalClient()).connectPool({ pool, env }) : undefined;
   }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BlockedError } from '../../machines/shared/errors.ts';
+import { BlockedError, UsageError } from '../../machines/shared/errors.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
@@ -29,6 +29,7 @@ export async function standBy<Result>(
   checked('the settings', configSchema, options.config ?? {});
   assertModelIsReachable(options);
   const run = await openRun(options, parts);
+  if (options.run === undefined) await assertUnfinished(run);
   await run.location.cluster?.tryPool();
 
   options.onWaiting?.(run.id);
@@ -39,6 +40,16 @@ export async function standBy<Result>(
     await journal.close();
     throw error;
   });
+}
+
+/** Whoever names no run may be early for a new one, whose outcome this one's would pass for. */
+async function assertUnfinished(run: StoredRun): Promise<void> {
+  if (!(await run.glance()).outcome) return;
+
+  throw new UsageError(
+    `This clone's latest run, ${run.id}, has ended, so there is nothing to stand by for. Once the new run has started, name it: \`partitur resume RUN --standby\`.`,
+    { code: 'RUN_ENDED' },
+  );
 }
 
 async function onceVacant(run: StoredRun): Promise<Journal<JournalRecord>> {

@@ -1,13 +1,17 @@
 import { join } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
+import { parseRule } from '../policy/rule.ts';
+import { type ConfigInput, configSchema } from '../project/config.ts';
+import { checked } from '../project/reading.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { downloadsDirectory, repositoryKey, stateHome } from '../store/home.ts';
 import { acquireLock, lockHolder } from '../store/lock.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { Remote } from './git/remote.ts';
-import { runsOn } from './git/shared-branch.ts';
 import { loadTemporalWorker } from './load.ts';
+import { removeDeletedRuns } from './pool/run-folders.ts';
 import { nameOfFolder, WorkerHost } from './pool/worker-host.ts';
+import type { WorkerPolicy } from './pool/worker-policy.ts';
 import { clusterSettings } from './settings.ts';
 
 const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
@@ -19,6 +23,10 @@ export interface WorkerOptions {
   env?: NodeJS.ProcessEnv;
   /** Makes the worker end its commands, save their work and leave the pool. */
   signal: AbortSignal;
+  /** What runs may have beyond the sandbox, if they ask. By default, nothing. */
+  config?: Pick<ConfigInput, 'sandbox' | 'allow' | 'env' | 'forward'>;
+  /** Hears a line for each job, and for each refusal. */
+  onLog?: (line: string) => void;
 }
 
 export interface Worker {
@@ -31,7 +39,8 @@ export interface Worker {
 
 /** Joins the pool that `PARTITUR_POOL` names, to run the tools, set-up and checks of its runs. */
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
-  const { cwd = process.cwd(), env = process.env, signal } = options;
+  const { cwd = process.cwd(), env = process.env, signal, onLog: log = () => {} } = options;
+  const policy = policyOf(options.config ?? {});
 
   const key = MODEL_KEYS.find((name) => env[name]);
   if (key) {
@@ -49,23 +58,21 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const repository = await findRepository(cwd);
   const remote = new Remote(repository, settings.remote);
   const { joinPool } = await loadTemporalWorker();
-  // A worker that cannot reach the remote would pause every run that it served.
-  await runsOn(remote);
 
   const home = stateHome(env, repository.root);
   const directory = join(home, 'workers', repositoryKey(repository.commonDir));
   const release = await occupy(directory);
 
   try {
-    const workerHost = new WorkerHost(
-      nameOfFolder(directory),
-      remote,
-      (run) => join(directory, run),
-      {
-        downloads: downloadsDirectory(home, repository.commonDir),
-        env,
-      },
-    );
+    // This also tries the remote. A worker that cannot reach it would pause every run that it served.
+    await removeDeletedRuns(remote, directory, log);
+
+    const workerHost = new WorkerHost({
+      ...{ remote, policy, log, env },
+      name: nameOfFolder(directory),
+      directoryOf: (run) => join(directory, run),
+      downloads: downloadsDirectory(home, repository.commonDir),
+    });
     const { ended } = await joinPool({ pool, env }, workerHost, signal);
 
     const closed = ended.finally(() => workerHost.close().finally(release));
@@ -74,6 +81,19 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
     release();
     throw error;
   }
+}
+
+function policyOf(config: NonNullable<WorkerOptions['config']>): WorkerPolicy {
+  const settings = checked("the worker's settings", configSchema, config);
+  const { sandbox = 'auto', allow = [], env = [], forward = [] } = settings;
+
+  const idle = allow.find((rule) => !['host', 'network', 'domain'].includes(parseRule(rule).scope));
+  if (idle) {
+    throw new UsageError(
+      `${JSON.stringify(idle)} means nothing to a worker. Give it Host, Network or Domain rules, or \`--sandbox off\`.`,
+    );
+  }
+  return { sandbox, allow, env, forward };
 }
 
 async function occupy(directory: string): Promise<() => void> {

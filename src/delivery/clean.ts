@@ -19,6 +19,8 @@ export async function cleanRun(options: CleanOptions, parts: Parts): Promise<Cle
   const { dryRun = false, discard = false } = options;
   const run = await openRun(options, parts);
   const { repository, directory } = run.location;
+  // Another host's run. Taking its lock would only get in its owner's way.
+  if (!existsSync(directory)) return { removed: [], kept: [] };
 
   return whileOwning(run.location, async () => {
     if (discard && !dryRun) await saveWorkInProgress(run.location, (await run.read()).world);

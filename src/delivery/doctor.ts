@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import manifest from '../../package.json' with { type: 'json' };
+import { clusterSettings } from '../cluster/settings.ts';
 import { Transcript } from '../model/transcript.ts';
 import { loadProject } from '../project/project.ts';
 import { chooseBeginning } from '../run/beginning.ts';
@@ -191,7 +192,20 @@ async function probeModels(options: DoctorOptions, { root }: Repository): Promis
   return Promise.all(ids.map((id) => diagnose('model', () => probeModel(options, settings, id))));
 }
 
-/** Checks all that a run needs. It uses the network only when asked to probe or to check. */
+async function diagnoseCluster(repository: Repository, env: NodeJS.ProcessEnv) {
+  try {
+    const settings = clusterSettings(env);
+    if (!settings) return [];
+
+    const { clusterProbes } = await import('../cluster/probes.ts');
+    const probes = Object.entries(clusterProbes(repository, settings));
+    return await Promise.all(probes.map(([name, probe]) => diagnose(name, probe)));
+  } catch (error) {
+    return { name: 'cluster', verdict: 'failure', detail: messageOf(error) } as const;
+  }
+}
+
+/** Checks all that a run needs. Unless asked to probe or to check, it reaches only a cluster's servers. */
 export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> {
   const { cwd = process.cwd(), env = process.env, probe } = options;
 
@@ -226,6 +240,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> 
       after(git, async () => after(state, () => diagnoseCommands(repository, home(), options))),
     ),
     probe ? after(project, async () => after(key, () => probeModels(options, repository))) : [],
+    diagnoseCluster(repository, env),
   ]);
   return [node, git, key, state, ...rest.flat()];
 }

@@ -1,13 +1,15 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { JournalRecord } from '../kernel/record.ts';
 import { fileJournal } from '../store/file-journal.ts';
-import { findRun, listRuns, pickRun, runsDirectory, stateHome } from '../store/home.ts';
+import { findRun, isRun, listRuns, pickRun, runsDirectory, stateHome } from '../store/home.ts';
 import type { JournalStore } from '../store/journal.ts';
 import { versioned } from '../store/migrations/index.ts';
 import { findRepository, type Repository } from '../workspace/git/repository.ts';
 import { movedRuns } from './moved.ts';
 import type { LocateOptions } from './options.ts';
+import { isOwnRun, noOwnRun } from './own-runs.ts';
 import type { Cluster, Parts } from './parts.ts';
 import { isPooled, refuseWithoutPool } from './pool-mark.ts';
 
@@ -53,16 +55,40 @@ export async function locate(
   return { ...location, store: options.journal ? versioned(options.journal) : location.store };
 }
 
-/** All the repository's runs, oldest first. */
+/** The runs that this clone started or resumed, or all the repository's. The oldest comes first. */
 export async function locateAll(
   options: Pick<LocateOptions, 'cwd' | 'env'>,
   parts: Parts,
+  whose: 'own' | 'everyone' = 'own',
 ): Promise<Location[]> {
   const place = await stateOfRepository(options, parts);
   const [shared, moved] = await Promise.all([place.cluster?.runs(), movedTo(place)]);
   const ids = shared ?? [...listRuns(folderOf(place)), ...moved.keys()].sort();
 
-  return ids.map((id) => existing(place, id, moved.get(id)));
+  const all = ids.map((id) => existing(place, id, moved.get(id)));
+  const wanted = await Promise.all(all.map((one) => whose === 'everyone' || isOwn(one)));
+  return all.filter((_, index) => wanted[index]);
+}
+
+/** As `locate`. By its whole id, it also finds what is left here of a run that a cluster has deleted. */
+export async function locateRemains(
+  options: LocateOptions & { run: string },
+  parts: Parts,
+): Promise<Location> {
+  const place = await stateOfRepository(options, parts);
+  const { run } = options;
+
+  const folder = folderOf(place);
+  const hasRemains = /^[\w-]+$/.test(run) && existsSync(join(folder, run)) && !isRun(folder, run);
+  return place.cluster?.sharesJournals && hasRemains
+    ? locationOn(place, run)
+    : runMeant(place, run);
+}
+
+/** Whether this clone started or resumed the run. One whose journal is here always counts. */
+export async function isOwn({ id, directory, cluster }: Location): Promise<boolean> {
+  const shared = cluster?.journal(id, parseJournalRecord);
+  return !shared || isOwnRun(directory, shared);
 }
 
 async function stateOfRepository(
@@ -81,11 +107,22 @@ function movedTo(place: RepositoryState): Promise<Map<string, string>> {
 
 async function runMeant(place: RepositoryState, idOrPrefix: string | undefined): Promise<Location> {
   const [shared, moved] = await Promise.all([place.cluster?.runs(), movedTo(place)]);
+  if (shared?.length && idOrPrefix === undefined) return latestOwn(place, shared);
+
   const id = shared
     ? pickRun(shared, idOrPrefix)
     : findRun(folderOf(place), idOrPrefix, [...moved.keys()]);
 
   return existing(place, id, moved.get(id));
+}
+
+/** A colleague's run may be newer, and no command must take it for the user's own. */
+async function latestOwn(place: RepositoryState, ids: string[]): Promise<Location> {
+  for (const id of ids.toReversed()) {
+    const location = locationOn(place, id);
+    if (await isOwn(location)) return location;
+  }
+  throw noOwnRun(ids);
 }
 
 function existing(place: RepositoryState, id: string, directory: string | undefined): Location {

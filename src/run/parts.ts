@@ -1,3 +1,4 @@
+import type { Notice } from '../../machines/shared/events.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import type { JournalStore } from '../store/journal.ts';
 import type { Tool } from '../tools/tool.ts';
@@ -20,6 +21,22 @@ export interface Parts {
 export interface RemoteControl {
   ask(request: unknown): Promise<{ reply: unknown } | undefined>;
   serve(epoch: number, handle: Handler): { close(): Promise<unknown> };
+}
+
+/** Takes runs off the other hosts and the servers. Call it as each journal's owner. */
+export interface RunRemoval {
+  /** The workers' worktrees with files that are saved nowhere. */
+  unsavedWorktrees(run: string): Promise<string[]>;
+  /** Whether the remote has a real branch that the run made itself, and that would go with it. */
+  ownsRemoteBranch(run: string): Promise<boolean>;
+  remove(run: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What a cluster must know of a run, to share no more than it needs. */
+export interface Sharing extends Pick<Frozen, 'job'> {
+  /** Hears, before a new run sends anything, what will leave this machine. */
+  onWarning?: (warning: string) => void;
 }
 
 /** What one repository shares with other hosts: commits, and journals or workers or both. */
@@ -48,5 +65,10 @@ export interface Cluster {
   openWorkspace(
     options: LocalWorkspaceOptions,
     journalEpoch: number | undefined,
+    sharing?: Sharing,
   ): Promise<{ workspace: Workspace; branch: Branch }>;
+  /** Passes on what has happened to the hosts of a run that is open here, and what will. */
+  follow(run: string, listener: (notice: Notice) => void): void;
+
+  openRemoval(): Promise<RunRemoval>;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { bash, complete, write } from '../../src/testing/index.ts';
 import { command, stage } from '../support/team.ts';
-import { network } from './support/hosts.ts';
+import { network, sharedRef } from './support/hosts.ts';
 import { createLedger } from './support/ledger.ts';
 import { freePort, PASSWORD, usePostgres, useTemporal } from './support/servers.ts';
 
@@ -76,7 +76,7 @@ test('a worker refuses to start with the model key, with no server, or in a fold
 test('a run whose last worker dies pauses, and goes on once there is another', async () => {
   const ledger = createLedger();
   const script = [[write('a.txt', 'a\n'), bash(ledger.hold('cut'))], complete()];
-  const { model, host, git } = await team(temporal.env, script);
+  const { model, host } = await team(temporal.env, script);
   const [owner, worker] = [host(model.env), await host().work()];
   const run = owner.cli(...RUN);
 
@@ -88,7 +88,7 @@ test('a run whose last worker dies pauses, and goes on once there is another', a
 
   await host().work();
   expect(await owner.cli('resume').ended).toMatchObject({ code: 0 });
-  expect(git('show', `${run.events('run_started')[0].branch}:a.txt`)).toBe('a');
+  expect(owner.git('show', `${run.events('run_started')[0].branch}:a.txt`)).toBe('a');
   expect(ledger.entries()).toHaveLength(1);
 });
 
@@ -100,25 +100,27 @@ test('with only the journal shared, a standby rebuilds the worktrees of a dead h
   const first = host(model.env).cli(...RUN);
   await ledger.started('cut');
 
-  expect(await host(model.env).cli('resume').ended).toMatchObject(
+  const [{ run }] = first.events('run_started');
+  expect(await host(model.env).cli('resume', run).ended).toMatchObject(
     ending(2, `owned by process ${first.child.pid}`),
   );
   const stranger = (await team(settings)).host();
   expect(await stranger.cli('status').ended).toMatchObject(ending(2, 'has no runs'));
 
-  const standby = host(model.env).cli('resume', '--standby');
+  const standby = host(model.env).cli('resume', run, '--standby');
   first.child.kill('SIGKILL');
 
   expect(await standby.ended).toMatchObject({ code: 0 });
-  expect(git('show', `${first.events('run_started')[0].branch}:a.txt`)).toBe('a');
+  expect(git('show', `${sharedRef(run)}:a.txt`)).toBe('a');
   expect(model.requests.findLast(({ task }) => task).heard).toContain('has been rebuilt');
 });
 
 test('a standby leaves alone a run that paused at a cap', async () => {
   const { model, host } = await team({ PARTITUR_JOURNAL: postgres.url });
-  expect(await host(model.env).cli(...RUN, '--budget', '0.01').ended).toMatchObject({ code: 4 });
+  const { cli } = host(model.env);
+  expect(await cli(...RUN, '--budget', '0.01').ended).toMatchObject({ code: 4 });
 
-  const standby = host(model.env).cli('resume', '--standby', '--budget', '20');
+  const standby = cli('resume', '--standby', '--budget', '20');
 
   expect(await standby.ended).toMatchObject(ending(3, 'leaves it alone'));
   expect(model.requests).toEqual([]);
@@ -131,17 +133,16 @@ test('the user writes to a live run and stops it from another host', async () =>
   const run = host(model.env).cli(...RUN, '--grace', '1s');
   const { cli } = host();
   await ledger.started('first');
+  const act = (...args) => cli(...args, '--run', run.events('run_started')[0].run).ended;
 
-  expect(await cli('send', 'nobody', 'Hello.').ended).toMatchObject(ending(2, 'ann'));
-  expect(await cli('send', 'ann', 'Change of plan.', '--interrupt').ended).toMatchObject({
-    code: 0,
-  });
+  expect(await act('send', 'nobody', 'Hello.')).toMatchObject(ending(2, 'ann'));
+  expect(await act('send', 'ann', 'Change of plan.', '--interrupt')).toMatchObject({ code: 0 });
   await ledger.started('second');
   expect(model.requests.findLast(({ task }) => task).mail).toMatchObject([
     { from: 'user', content: 'Change of plan.' },
   ]);
 
-  expect(await cli('stop').ended).toMatchObject({ code: 0 });
+  expect(await act('stop')).toMatchObject({ code: 0 });
   await run.ended;
   expect(run.events('run_finished')).toHaveLength(1);
 });

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { bash, complete, read, send, write } from '../../src/testing/index.ts';
 import { tempDir } from '../support/repo.ts';
 import { stage } from '../support/team.ts';
-import { network } from './support/hosts.ts';
+import { network, sharedRef } from './support/hosts.ts';
 import { createLedger } from './support/ledger.ts';
 import { PASSWORD, usePostgres, useTemporal } from './support/servers.ts';
 
@@ -43,8 +43,8 @@ function script(ledger, stillRunning) {
   };
 }
 
-async function diffOnPage(host, range) {
-  const { output } = host.cli('ui');
+async function diffOnPage(host, run, range) {
+  const { output } = host.cli('ui', run);
   await expect.poll(() => output.stdout).toContain('\n');
 
   const { origin, hash } = new URL(output.stdout);
@@ -64,19 +64,19 @@ test('guarantee 19: a team finishes while its worker, its owners and its databas
   const first = host(model.env).cli('run', 'Build it.', ...FLAGS, '--check', 'test -f README.md');
 
   const doomed = machineOf(await ledger.started('worker-killed'));
-  const watcher = host().cli('log', '--follow', '--json');
+  const [{ run, branch, base }] = first.events('run_started');
+  const watcher = host().cli('log', run, '--follow', '--json');
   workers[doomed].child.kill('SIGKILL');
 
   expect(machineOf(await ledger.started('owner-killed'))).toBe(1 - doomed);
-  const [{ run, branch, base }] = first.events('run_started');
   first.child.kill('SIGKILL');
   await first.ended;
   const secondHost = host(model.env);
-  const second = secondHost.cli('resume', '--json');
+  const second = secondHost.cli('resume', run, '--json');
 
   await ledger.started('owner-frozen');
   const thirdHost = host(model.env);
-  const third = thirdHost.cli('resume', '--standby', '--json');
+  const third = thirdHost.cli('resume', run, '--standby', '--json');
   await expect.poll(() => third.output.stderr).toContain(`Standing by to take over ${run}`);
   expect(third.output.stdout).toBe('');
   second.child.kill('SIGSTOP');
@@ -112,28 +112,32 @@ test('guarantee 19: a team finishes while its worker, its owners and its databas
   expect(lastOf('keep-busy').heard.match(/^(before [\w-]+|all over)$/gm)).toEqual(mail);
 
   // All finished work is on the branch, which the thawed owner left alone.
-  expect(git('show', `${branch}:all.out`)).toBe('kept\nkept\nkept\nkept\ndone');
-  expect(thirdHost.git('rev-parse', branch)).toBe(git('rev-parse', branch));
+  expect(git('show', `${sharedRef(run)}:all.out`)).toBe('kept\nkept\nkept\nkept\ndone');
+  expect(thirdHost.git('rev-parse', branch)).toBe(git('rev-parse', sharedRef(run)));
   expect(secondHost.git('rev-parse', branch)).toBe(base);
 
   // A host that took no part sees the same run, and can land it.
   const onlooker = host();
   const ask = async (...args) => (await onlooker.cli(...args).ended).stdout;
-  const status = JSON.parse(await ask('status', '--json'));
+  const status = JSON.parse(await ask('status', run, '--json'));
   const log = await ask('log', run, '--json');
 
   expect(status).toMatchObject({
     run,
     outcome: 'done',
-    tip: git('rev-parse', branch),
+    tip: git('rev-parse', sharedRef(run)),
     live: false,
   });
   expect((await watcher.ended).stdout).toBe(log);
   expect(await ask('runs')).toContain(run);
-  expect(await diffOnPage(onlooker, `${base}..${status.tip}`)).toContain('+kept');
-  expect(await onlooker.cli('export', join(tempDir(), 'run')).ended).toMatchObject({ code: 0 });
-  await ask('land');
+  expect(await diffOnPage(onlooker, run, `${base}..${status.tip}`)).toContain('+kept');
+  expect(await onlooker.cli('export', join(tempDir(), 'run'), run).ended).toMatchObject({
+    code: 0,
+  });
+  await ask('land', run);
   expect(onlooker.git('rev-parse', 'HEAD')).toBe(status.tip);
+
+  expect(git('for-each-ref', '--format=%(refname)', 'refs/heads')).toBe('refs/heads/main');
 
   const everything = [first, second, third, ...workers].map(({ output }) => output);
   expect(JSON.stringify([everything, log, model.requests])).not.toContain(PASSWORD);

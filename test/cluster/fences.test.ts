@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { findRepository } from '../../src/workspace/git/repository.ts';
 import { sampleRepo, stageWorkspace } from '../workspace/contract.ts';
 import { leaseOf } from '../workspace/git/support.ts';
-import { network } from './support/hosts.ts';
+import { network, sharedRef } from './support/hosts.ts';
 import { ownersWith } from './support/owners.ts';
 
 /** Owners that run their own commands, on two hosts that share only a git remote. */
@@ -27,23 +27,26 @@ async function candidateOf({ workspace, branch, open, write }, base) {
 }
 
 test('guarantee 20: only the latest owner moves the branch, to a commit that the last one made', async () => {
-  const { repo, base, hosts, elsewhere, gitElsewhere, nextOwner } = await twoHosts();
+  const { repo, run, base, hosts, elsewhere, gitElsewhere, nextOwner } = await twoHosts();
   const old = await nextOwner();
   const { name } = old.branch;
   const candidate = await candidateOf(old, base);
   const successor = await nextOwner(elsewhere);
 
   await expect(old.branch.land(base, candidate)).rejects.toThrow('taken over');
-  expect([hosts.git('rev-parse', name), repo.git('rev-parse', name)]).toEqual([base, base]);
+  expect([hosts.git('rev-parse', sharedRef(run)), repo.git('rev-parse', name)]).toEqual([
+    base,
+    base,
+  ]);
 
   await successor.branch.land(base, candidate);
   await successor.branch.land(base, candidate);
-  expect(hosts.git('rev-parse', name)).toBe(candidate);
+  expect(hosts.git('rev-parse', sharedRef(run))).toBe(candidate);
   expect(gitElsewhere('rev-parse', name)).toBe(candidate);
 });
 
 test('guarantee 20: a push that was under way when its owner was replaced moves nothing', async () => {
-  const { base, hosts, elsewhere, nextOwner } = await twoHosts();
+  const { run, base, hosts, elsewhere, nextOwner } = await twoHosts();
   const old = await nextOwner();
   const candidate = await candidateOf(old, base);
 
@@ -60,7 +63,7 @@ test('guarantee 20: a push that was under way when its owner was replaced moves 
   writeFileSync(released, '');
 
   await expect(landing).rejects.toThrow('taken over');
-  expect(hosts.git('rev-parse', old.branch.name)).toBe(base);
+  expect(hosts.git('rev-parse', sharedRef(run))).toBe(base);
 });
 
 test('an owner that wakes between taking the journal and the branch cannot take the branch', async () => {
@@ -72,16 +75,16 @@ test('an owner that wakes between taking the journal and the branch cannot take 
 });
 
 test('a branch that somebody moved on the remote is left as it is', async () => {
-  const { repo, base, hosts, nextOwner } = await twoHosts();
+  const { repo, run, base, hosts, nextOwner } = await twoHosts();
   const owner = await nextOwner();
   const candidate = await candidateOf(owner, base);
   const foreign = repo.commit({ 'other.txt': 'mine\n' });
-  repo.git('push', '--quiet', hosts.remote, `${foreign}:refs/heads/${owner.branch.name}`);
+  repo.git('push', '--quiet', hosts.remote, `${foreign}:${sharedRef(run)}`);
 
   await expect(owner.branch.land(base, candidate)).rejects.toThrow(
     'moved or deleted on the remote',
   );
-  expect(hosts.git('rev-parse', owner.branch.name)).toBe(foreign);
+  expect(hosts.git('rev-parse', sharedRef(run))).toBe(foreign);
 });
 
 test('guarantee 9: a lease that has moved cannot be saved from its old host, nor go back in time there', async () => {

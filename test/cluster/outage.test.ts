@@ -11,7 +11,7 @@ test('a run pauses while Temporal is down, and needs nothing that Temporal forgo
   const ledger = createLedger();
   const script = [[write('a.txt', 'a\n'), bash(ledger.hold('cut'))], complete()];
   const { repo, model } = await stage({ members: ['ann'], tasks: { a: { script } } });
-  const { host, git } = network(repo, temporal.env);
+  const { host } = network(repo, temporal.env);
   await host().work();
 
   const owner = host(model.env);
@@ -22,14 +22,14 @@ test('a run pauses while Temporal is down, and needs nothing that Temporal forgo
 
   expect(await run.ended).toMatchObject({
     code: 3,
-    stderr: expect.stringMatching(/^This run has no check.*\n$/),
+    stderr: expect.stringMatching(/removes the run again\.\n$/),
   });
   expect(run.events('run_paused')[0].message).toContain('Temporal at 127.0.0.1');
 
   await temporal.start();
   expect(await owner.cli('resume').ended).toMatchObject({ code: 0 });
 
-  expect(git('show', `${run.events('run_started')[0].branch}:a.txt`)).toBe('a');
+  expect(owner.git('show', `${run.events('run_started')[0].branch}:a.txt`)).toBe('a');
   expect(model.requests.findLast(({ task }) => task).last[1].text).toContain('outcome is unknown');
   expect([ledger.entries().length, isRunning()]).toEqual([1, false]);
 });

@@ -1,6 +1,9 @@
 import type { Command } from 'commander';
 import {
+  type DeleteOptions,
+  type Deletion,
   type Diagnosis,
+  deleteRuns,
   doctor,
   headline,
   listRuns,
@@ -43,6 +46,34 @@ function runRow(summary: RunSummary): string[] {
   ];
 }
 
+function runTable(runs: RunSummary[]): string {
+  const heading = ['RUN', 'STARTED', 'STATE', 'TASKS', 'COST', 'GOAL'];
+  const owners = runs.map((summary) => {
+    const names = ('status' in summary && summary.status.hosts?.owners) || [];
+    return [...names, ...(summary.own ? [] : ['(another clone)'])].join(' ');
+  });
+  const rows = [heading, ...runs.map(runRow)];
+
+  // Only a cluster's runs have owners to tell apart.
+  if (!owners.some(Boolean)) return table(rows);
+  return table(rows.map((row, index) => row.toSpliced(-1, 0, owners[index - 1] ?? 'OWNERS')));
+}
+
+async function runDelete(run: string | undefined, flags: DeleteOptions): Promise<void> {
+  const onRun = ({ run, deleted, unsaved, error }: Deletion) => {
+    if (deleted) return print(`${flags.dryRun ? 'Would delete' : 'Deleted'} ${run}.`);
+
+    const reason =
+      error ??
+      `It has work that is saved nowhere else. --discard deletes that too.\n${indent(unsaved.join('\n'))}`;
+    console.error(plain(`${flags.dryRun ? 'Would keep' : 'Kept'} ${run}. ${reason}`));
+    if (!flags.dryRun) process.exitCode = 1;
+  };
+
+  const results = await deleteRuns({ ...flags, run, onRun });
+  if (results.length === 0) print(plain(`Nothing is older than ${flags.olderThan}.`));
+}
+
 type DoctorFlags = Omit<RunFlags, 'check'> & { check?: string | true; probe?: boolean };
 
 async function runDoctor({ check, probe, json, trust, includeUnsaved, ...flags }: DoctorFlags) {
@@ -75,9 +106,19 @@ export function addProjectCommands(program: Command): void {
       } else if (runs.length === 0) {
         print('This repository has no runs.');
       } else {
-        print(table([['RUN', 'STARTED', 'STATE', 'TASKS', 'COST', 'GOAL'], ...runs.map(runRow)]));
+        print(runTable(runs));
       }
     });
+
+  program
+    .command('delete')
+    .description("remove a run's journal, worktrees, branch and refs, wherever they are")
+    .argument('[run]', 'needed unless you give --older-than')
+    .option('--older-than <duration>', 'each run in which nothing has happened for this long')
+    .option('--any-owner', "with --older-than, also other clones' runs in a cluster")
+    .option('--discard', 'also delete work that is saved nowhere else')
+    .option('--dry-run', 'only say what would be deleted')
+    .action(runDelete);
 
   const doctorCommand = program
     .command('doctor')

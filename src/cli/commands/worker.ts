@@ -1,6 +1,49 @@
-import type { Command } from 'commander';
-import { startWorker } from '../../index.ts';
-import { plain, print } from '../output/text.ts';
+import { type Command, Option } from 'commander';
+import { listWorkers, startWorker, type WorkerOptions, type WorkerSummary } from '../../index.ts';
+import { collect } from '../flags.ts';
+import { plain, print, table } from '../output/text.ts';
+
+type WorkerFlags = Omit<NonNullable<WorkerOptions['config']>, 'forward'> & { forward?: string[] };
+
+async function work({ forward, ...config }: WorkerFlags): Promise<void> {
+  const stop = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+
+  const { name, pool, directory, ended } = await startWorker({
+    signal: stop.signal,
+    config: { ...config, forward: forward?.map(Number) },
+    onLog: (line) => print(plain(`${new Date().toISOString()} ${line}`)),
+  });
+  print(plain(`Worker ${name} has joined the pool ${pool}. Its worktrees are in ${directory}.`));
+
+  await ended;
+  print(plain(`Worker ${name} has left the pool.`));
+}
+
+function workerRow(worker: WorkerSummary): string[] {
+  if (!worker.answers) return [worker.name, `no answer; last seen ${worker.last_seen}`];
+
+  const { name, jobs, version, runs, allows } = worker;
+  return [
+    name,
+    jobs > 0 ? `busy with ${jobs}` : 'idle',
+    version,
+    runs.join(' '),
+    allows.join(' ') || 'only the sandbox',
+  ];
+}
+
+async function list({ json }: { json?: boolean }): Promise<void> {
+  const workers = await listWorkers();
+
+  if (json) {
+    for (const worker of workers) print(JSON.stringify(worker));
+  } else if (workers.length === 0) {
+    print('The pool has no workers. Start one with `partitur worker`.');
+  } else {
+    print(table([['WORKER', 'STATE', 'VERSION', 'RUNS', 'ALLOWS'], ...workers.map(workerRow)]));
+  }
+}
 
 export function addWorkerCommand(program: Command): void {
   program
@@ -8,16 +51,24 @@ export function addWorkerCommand(program: Command): void {
     .description(
       "join the pool in PARTITUR_POOL, and run its teams' tools and checks in this clone",
     )
-    .action(async () => {
-      const stop = new AbortController();
-      for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+    .addOption(
+      new Option(
+        '--sandbox <mode>',
+        'with off, also serve runs that have no sandbox, and allow all of the below (default: auto)',
+      ).choices(['auto', 'off']),
+    )
+    .option(
+      '--allow <rule>',
+      'let runs have this, such as "Network(npm *)", "Host" or "Domain(localhost)"; repeatable',
+      collect,
+    )
+    .option('--env <name>', 'let runs have this variable of the worker; repeatable', collect)
+    .option('--forward <port>', "let runs reach this port of the worker's; repeatable", collect)
+    .action(work);
 
-      const { name, pool, directory, ended } = await startWorker({ signal: stop.signal });
-      print(
-        plain(`Worker ${name} has joined the pool ${pool}. Its worktrees are in ${directory}.`),
-      );
-
-      await ended;
-      print(plain(`Worker ${name} has left the pool.`));
-    });
+  program
+    .command('workers')
+    .description('list the workers of the pool in PARTITUR_POOL')
+    .option('--json', 'print JSON Lines')
+    .action(list);
 }

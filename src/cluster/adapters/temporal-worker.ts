@@ -3,14 +3,17 @@ import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/wo
 import { messageOf } from '../../../machines/shared/errors.ts';
 import { HostsRefusedError } from '../../workspace/workspace.ts';
 import type { JoinPool, Member } from '../pool/pool.ts';
+import { RunRefusedError } from '../pool/worker-policy.ts';
 import {
   ASSIGN,
   HOSTS_REFUSED,
   LEAVING,
   PERFORM,
   queueOf,
+  REFUSED,
   temporalFault,
   temporalSettings,
+  UPKEEP,
 } from './temporal.ts';
 
 /** A cancellation comes as the answer to a heartbeat, so this is also how soon a command stops. */
@@ -35,13 +38,16 @@ export const joinPool: JoinPool = async ({ pool, env }, member, stop) => {
     Worker.create({
       ...shared,
       taskQueue: pool,
-      activities: { [ASSIGN]: async () => member.name },
+      activities: { [ASSIGN]: (run: unknown) => offer(member, run) },
       maxConcurrentActivityTaskPolls: 1,
     }),
     Worker.create({
       ...shared,
       taskQueue: queueOf(pool, member.name),
-      activities: { [PERFORM]: (job: unknown) => perform(member, job, stop) },
+      activities: {
+        [PERFORM]: (job: unknown) => perform((signal) => member.perform(job, signal), stop),
+        [UPKEEP]: (request: unknown) => perform(() => member.answer(request), stop),
+      },
       maxConcurrentActivityTaskExecutions: MAX_JOBS,
       maxHeartbeatThrottleInterval: HEARTBEAT_MS,
     }),
@@ -71,14 +77,24 @@ async function serve(workers: Worker[], stop: AbortSignal): Promise<void> {
   await Promise.all(running);
 }
 
+async function offer(member: Member, run: unknown): Promise<string> {
+  await member.accept(run).catch((error) => {
+    throw ApplicationFailure.nonRetryable(messageOf(error), REFUSED);
+  });
+  return member.name;
+}
+
 /** Temporal also cancels a job that it has given up on, so a worker that was cut off stops it. */
-async function perform(member: Member, job: unknown, stop: AbortSignal): Promise<unknown> {
+async function perform(work: (signal: AbortSignal) => Promise<unknown>, stop: AbortSignal) {
   const context = Context.current();
   const pulse = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
 
   try {
-    return await member.perform(job, context.cancellationSignal);
+    return await work(context.cancellationSignal);
   } catch (error) {
+    if (error instanceof RunRefusedError) {
+      throw ApplicationFailure.nonRetryable(error.message, REFUSED);
+    }
     if (error instanceof HostsRefusedError && !stop.aborted) {
       throw ApplicationFailure.nonRetryable(error.message, HOSTS_REFUSED, ...error.hosts);
     }

@@ -5,6 +5,10 @@ import { BlockedError, messageOf, UsageError } from '../../../machines/shared/er
 export const ASSIGN = 'partitur.assign';
 /** The activity that one worker does a job in. */
 export const PERFORM = 'partitur.perform';
+/** The activity that one worker answers an operator's command in. */
+export const UPKEEP = 'partitur.upkeep';
+/** The type of failure of a job that the worker's policy did not let begin. */
+export const REFUSED = 'RunRefused';
 /** The type of failure of a job that was cut short because its worker is stopping. */
 export const LEAVING = 'WorkerLeaving';
 
@@ -34,7 +38,7 @@ export function temporalFault(address: string, error: unknown): BlockedError {
   const cause = error instanceof Error && error.cause ? error.cause : error;
 
   return new BlockedError(
-    `Temporal at ${address} cannot be used (${messageOf(cause)}). Start it with standalone activities enabled, or correct the TEMPORAL_* variables.`,
+    `Temporal at ${address} cannot be used (${messageOf(cause)}). A pool needs Temporal Server 1.31 or later, with the dynamic setting activity.enableStandalone on. Start one, or correct the TEMPORAL_* variables.`,
     { code: 'CLUSTER' },
   );
 }

@@ -1,104 +1,77 @@
 import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 import { Branch } from '../../workspace/git/branch.ts';
 import { branchName, branchRef, runRef } from '../../workspace/git/refs.ts';
-import { Fence, fenceRef } from './fence.ts';
+import type { Publisher } from './publisher.ts';
 import type { Remote } from './remote.ts';
 
-/** The fence of the run's owner. It carries every commit that another host may need. */
-export const OWNER = 'owner';
+/** Where the remote keeps a run's branch. A forge shows no branch there, and starts no workflow. */
+const sharedRef = (run: string) => runRef(run, 'branch');
 
-/** The runs that have ever had an owner on this remote. */
-export async function runsOn(remote: Remote): Promise<string[]> {
-  const refs = await remote.list(fenceRef('*', OWNER));
-  return refs.flatMap((ref) => ref.split('/')[2] ?? []);
-}
+/**
+ * Brings a run's branch up to date in this clone, and says whether the remote has its ref. A run
+ * that began in format 1 has a real branch there until its next merge.
+ */
+export async function fetchBranch(remote: Remote, run: string): Promise<boolean> {
+  const fetch = (ref: string) => remote.fetch(ref, { into: branchRef(run), force: false });
 
-/** Brings a run's branch and saved work into this clone. Only its owner may. */
-export async function fetchRun(remote: Remote, run: string): Promise<void> {
-  await remote.fetch(runRef(run, '*'));
-  await fetchBranch(remote, run);
-}
-
-export async function fetchBranch(remote: Remote, run: string): Promise<void> {
-  await remote.fetch(branchRef(run), { force: false }).catch((error) => {
+  try {
+    if (await fetch(sharedRef(run))) return true;
+    await fetch(branchRef(run));
+    return false;
+  } catch (error) {
     throw new BlockedError(
       `${branchName(run)} cannot be brought up to date in this clone. Switch away from it, and move any commits of your own to another branch.\n${messageOf(error)}`,
       { code: 'GIT_STATE' },
     );
-  });
+  }
 }
 
-/** The run's branch, on the remote first and then in this clone. Only the latest owner moves it. */
+/** The branch of a run that another host may take over: on the remote first, then in this clone. */
 export class SharedBranch extends Branch {
   readonly #remote: Remote;
   readonly #run: string;
-  readonly #fence: Fence;
-  readonly #published = new Map<string, Promise<void>>();
-  #epoch = 0;
+  readonly #publisher: Publisher;
+  #isOnRemote = false;
 
-  constructor(remote: Remote, run: string) {
+  constructor(remote: Remote, run: string, publisher: Publisher) {
     super(remote.repository, run);
     this.#remote = remote;
     this.#run = run;
-    this.#fence = new Fence(remote, run, OWNER);
+    this.#publisher = publisher;
   }
 
-  /**
-   * Shuts out earlier owners, then fetches what they left, and returns this owner's epoch. That is
-   * the journal's, if hosts share one. Otherwise a lock on this host has already ordered them.
-   */
-  async takeOver(journalEpoch: number | undefined): Promise<number> {
-    const earlier = await this.#fence.read();
-    this.#epoch = journalEpoch ?? (earlier?.term[0] ?? 0) + 1;
-
-    await this.#fence.push(this.#claim);
-    if (earlier) await fetchRun(this.#remote, this.#run);
-    return this.#epoch;
-  }
-
-  /** Lets other hosts fetch a commit. */
-  publish(commit: string): Promise<void> {
-    const pushed =
-      this.#published.get(commit) ??
-      this.#fence.push(this.#claim, [], [commit]).catch((error) => {
-        this.#published.delete(commit);
-        throw error;
-      });
-
-    this.#published.set(commit, pushed);
-    return pushed;
+  /** Call it once earlier owners are shut out. */
+  async catchUp(): Promise<void> {
+    this.#isOnRemote = await fetchBranch(this.#remote, this.#run);
   }
 
   override async create(base: string): Promise<void> {
-    await this.#fence.push(this.#claim, [
-      { ref: runRef(this.#run, 'base'), to: base },
-      { ref: branchRef(this.#run), to: base, from: '' },
-    ]);
+    await this.#move('', base);
     await super.create(base);
   }
 
   /** The journal is about to name the candidate, so the next owner must be able to get it. */
   override async merge(...work: Parameters<Branch['merge']>) {
     const result = await super.merge(...work);
-    await this.publish(result.candidate);
+    await this.#publisher.publish(result.candidate);
     return result;
   }
 
   override async land(old: string, next: string): Promise<void> {
-    const push = { ref: branchRef(this.#run), to: next, from: old };
-
-    await this.#fence.push(this.#claim, [push]).catch((error) => {
+    await this.#move(this.#isOnRemote ? old : '', next).catch((error) => {
       if (!messageOf(error).includes('(stale info)')) throw error;
 
+      const ref = sharedRef(this.#run);
       throw new BlockedError(
-        `Outside the run, ${this.name} was moved or deleted on the remote. Keep that work on another branch, put it back with \`git push --force REMOTE ${old}:${push.ref}\`, and resume.`,
+        `Outside the run, ${ref} was moved or deleted on the remote. Keep that work on another branch, put it back with \`git push --force REMOTE ${old}:${ref}\`, and resume.`,
         { code: 'GIT_STATE' },
       );
     });
     await super.land(old, next);
   }
 
-  get #claim() {
-    return { term: [this.#epoch, 0] satisfies [number, number], holder: null };
+  async #move(from: string, to: string): Promise<void> {
+    await this.#publisher.move({ ref: sharedRef(this.#run), to, from });
+    this.#isOnRemote = true;
   }
 }

@@ -59,6 +59,15 @@ const PAGE = `
   where id = $1
   order by wanted`;
 
+const SURVEY = `
+  select split_part(current_setting('server_version'), ' ', 1) as version,
+    current_setting('transaction_read_only') = 'off' and coalesce(
+      has_table_privilege(to_regclass('partitur_records'), 'insert'),
+      has_schema_privilege(current_schema(), 'create'),
+      false
+    ) as "mayWrite"`;
+
+const surveySchema = z.object({ version: z.string(), mayWrite: z.boolean() });
 const headSchema = z.object({ epoch: z.int(), last_seq: z.int() });
 
 /** Whose turn it is to write, and after which record. */
@@ -83,6 +92,16 @@ export class Tables {
 
     const insert = 'insert into partitur_runs (id) values ($1) on conflict do nothing';
     await this.#sql.query(insert, [run]);
+  }
+
+  /** The server's version, and whether this user could store a run. */
+  async survey(): Promise<z.infer<typeof surveySchema>> {
+    return surveySchema.parse((await this.#sql.query(SURVEY))[0]);
+  }
+
+  /** Removes the run with its records and requests. */
+  async delete(run: string): Promise<void> {
+    await this.#sql.query('delete from partitur_runs where id = $1', [run]);
   }
 
   /** Those of these runs that have a record. */

@@ -1,21 +1,24 @@
 import { join } from 'node:path';
 import { BlockedError } from '../../../machines/shared/errors.ts';
-import type { CheckoutOptions } from '../../workspace/checkout-context.ts';
 import { resolveCommit } from '../../workspace/git/commits.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
 import { Worktree } from '../../workspace/git/worktree.ts';
 import { layoutOf, siteName } from '../../workspace/layout.ts';
-import { createLocalWorkspace, isRead } from '../../workspace/local-workspace.ts';
+import {
+  createLocalWorkspace,
+  isRead,
+  type LocalWorkspaceOptions,
+} from '../../workspace/local-workspace.ts';
 import { type Lease, NO_GRANTS, type Workspace } from '../../workspace/workspace.ts';
 import { DeposedError } from '../deposed.ts';
 import { compareTerms, Fence } from '../git/fence.ts';
+import { OWNER } from '../git/publisher.ts';
 import type { Remote } from '../git/remote.ts';
-import { OWNER } from '../git/shared-branch.ts';
 import type { Kind, Operation, Results, RunSpec, WorkRequest } from './work-requests.ts';
 import { WorkerLease } from './worker-lease.ts';
 
 /** What the worker's own machine decides. */
-export type LocalOptions = Pick<CheckoutOptions, 'downloads' | 'env'>;
+export type LocalOptions = Pick<LocalWorkspaceOptions, 'downloads' | 'env' | 'encrypted'>;
 
 type SlotOperation = Operation<Exclude<Kind, 'leave'>>;
 
@@ -64,7 +67,7 @@ export class HostedRun {
     this.#run = job.run;
 
     const prepare = async (wasElsewhere: boolean) => {
-      await Promise.all([vacated, this.#assertFit()]);
+      await Promise.all([vacated, this.#assertOnRemote()]);
       if (wasElsewhere) this.#setAside(job.slot);
     };
     return workerLease.run(prepare, (ending) =>
@@ -167,7 +170,7 @@ export class HostedRun {
     signal: AbortSignal,
   ) {
     const output = await this.#workspace.runTool(id, { lease }, call, signal);
-    if (isRead(call)) return { ...output, isSaved: true };
+    if (isRead(call)) return { ...output, isSaved: null };
 
     // The call has run whether or not the remote answers, and the next save catches up.
     const isSaved = await this.#save(lease, workerLease).then(
@@ -197,14 +200,8 @@ export class HostedRun {
     }
   }
 
-  async #assertFit(): Promise<void> {
+  async #assertOnRemote(): Promise<void> {
     if (!(await this.#published.read())) throw this.#wrongRemote();
-    if (!this.#run.isSandboxed || (await this.#workspace.isSandboxed())) return;
-
-    throw new BlockedError(
-      `No sandbox works on the worker ${this.#worker}, so nothing was run there. Install bubblewrap on it or stop it, or resume with \`--sandbox off\`.`,
-      { code: 'CLUSTER' },
-    );
   }
 
   /** The slot has moved on since this worktree was last used, so its files are out of date. */

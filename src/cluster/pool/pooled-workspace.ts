@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import type { Notice } from '../../../machines/shared/events.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
 import { changedFiles, requireCommit } from '../../workspace/git/repository.ts';
 import { CHECK_SLOT } from '../../workspace/layout.ts';
@@ -21,6 +22,7 @@ import { SlotOrder } from './slot-order.ts';
 import { callTool } from './tool-call.ts';
 import { JOB_FORMAT, type RunSpec } from './work-requests.ts';
 import { slotFence } from './worker-lease.ts';
+import { WorkerReport } from './worker-report.ts';
 
 /** A worker that is alive ends its processes well within this. */
 const LEAVE_MS = 3_000;
@@ -34,6 +36,8 @@ export interface PooledWorkspaceOptions {
   publish(commit: string): Promise<void>;
   /** Reads the tip and masks text. Neither runs a command, so neither needs a worker. */
   local: Workspace;
+  /** Hears where leases are, and which workers were lost. */
+  onNotice(notice: Notice): void;
 }
 
 /** A workspace whose slots live on the workers of a pool, and move when a worker is lost. */
@@ -44,11 +48,17 @@ export class PooledWorkspace implements Workspace {
   readonly #closing = new AbortController();
 
   constructor(options: PooledWorkspaceOptions) {
-    const { pool, run, epoch } = options;
+    const { pool, run, epoch, onNotice } = options;
     let count = 0;
 
     this.#options = options;
-    this.#slotOptions = { pool, run, nextTerm: (): Term => [epoch, ++count], workers: new Set() };
+    this.#slotOptions = {
+      pool,
+      run,
+      nextTerm: (): Term => [epoch, ++count],
+      workers: new Set(),
+      report: new WorkerReport(onNotice),
+    };
   }
 
   async isSandboxed(): Promise<boolean> {
@@ -162,6 +172,7 @@ export class PooledWorkspace implements Workspace {
     signal: AbortSignal,
     options?: CheckOptions,
   ) {
+    if (commands.length === 0) return [];
     const stop = AbortSignal.any([signal, this.#closing.signal]);
 
     await this.#options.publish(commit);

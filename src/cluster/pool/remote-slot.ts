@@ -12,6 +12,7 @@ import {
   type Results,
   type RunSpec,
 } from './work-requests.ts';
+import type { WorkerReport } from './worker-report.ts';
 
 /** A job that outlives this many workers is probably what kills them. */
 const MAX_LOSSES = 3;
@@ -22,6 +23,7 @@ export interface RemoteSlotOptions {
   nextTerm(): Term;
   /** Every worker that has had a job, and so may have processes to end. */
   workers: Set<string>;
+  report: WorkerReport;
 }
 
 interface Placement {
@@ -122,11 +124,7 @@ export class RemoteSlot {
     signal.throwIfAborted();
     if (this.#placement) return this.#placement;
 
-    const { pool, nextTerm } = this.#slotOptions;
-    const placement = (await this.#recall()) ?? {
-      worker: await pool.assign(signal),
-      term: nextTerm(),
-    };
+    const placement = (await this.#recall()) ?? (await this.#assign(signal));
 
     if (this.held) {
       const { rebuilt } = await this.#send(placement, { kind: 'restore', ...this.held }, signal);
@@ -136,6 +134,14 @@ export class RemoteSlot {
     this.#placement = placement;
     this.#lost = undefined;
     return placement;
+  }
+
+  async #assign(signal: AbortSignal): Promise<Placement> {
+    const { pool, run, nextTerm, report } = this.#slotOptions;
+    const worker = await pool.assign(run, signal);
+
+    report.answered(worker);
+    return { worker, term: nextTerm() };
   }
 
   /** The worker that last had the slot, under this owner or an earlier one, has its files. */
@@ -152,17 +158,23 @@ export class RemoteSlot {
     signal: AbortSignal,
     id: string = randomUUID(),
   ): Promise<Results[K]> {
-    const { pool, run, workers } = this.#slotOptions;
+    const { pool, run, workers, report } = this.#slotOptions;
     const { worker, term } = placement;
     const job = { format: JOB_FORMAT, run, slot: this.#slot, term, operation } as const;
 
     workers.add(worker);
+    report.sent(worker, this.#slot, operation);
     try {
-      return await pool.run<K>(worker, `${run.id}/${id}`, job, signal);
+      const result = await pool.run<K>(worker, `${run.id}/${id}`, job, signal);
+      report.answered(worker);
+      return result;
     } catch (error) {
       // Nobody knows what still runs there. The next job starts a new term, which ends it.
       if (this.#placement === placement) this.#placement = undefined;
-      if (error instanceof WorkerLostError) this.#lost = worker;
+      if (error instanceof WorkerLostError && error.kind !== 'forgotten') {
+        this.#lost = worker;
+        report.lost(worker, error.reason);
+      }
       throw error;
     }
   }

@@ -35,7 +35,7 @@ export async function callTool(
     const notice = remoteSlot.isRebuilt ? `${rebuiltNotice(remoteSlot)}\n\n` : '';
 
     if (remoteSlot.isRebuilt) remoteSlot.lodge(remoteSlot.held);
-    if (!isRead(operation.call)) remoteSlot.hasUnsavedWork = !isSaved;
+    if (isSaved !== null) remoteSlot.hasUnsavedWork = !isSaved;
     return { text: notice + text, isError };
   } catch (error) {
     if (signal.aborted) return { text: CALL_ERRORS.interrupted, isError: true };

@@ -35,8 +35,10 @@ const operationSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('leave') }),
 ]);
 
-const runSchema = z.object({
-  id: z.string().regex(/^\w[\w-]*$/),
+export const runIdSchema = z.string().regex(/^\w[\w-]*$/);
+
+export const runSchema = z.object({
+  id: runIdSchema,
   sandbox: z.enum(['auto', 'off']),
   /** The policy has let commands through because they are contained, so they must be. */
   isSandboxed: z.boolean(),
@@ -70,8 +72,8 @@ export interface Results {
   open: null;
   restore: { rebuilt: boolean };
   sync: { conflicts: string[] };
-  /** `isSaved` is false if the call may have left changes that only this worker has. */
-  tool: ToolOutput & { isSaved: boolean };
+  /** `isSaved` is false if only this worker may have the call's changes, and null if it has none. */
+  tool: ToolOutput & { isSaved: boolean | null };
   snapshot: null;
   commit: Exclude<Submission, { kind: 'committed' }> | { kind: 'committed' };
   close: null;

@@ -3,13 +3,27 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { BlockedError } from '../../../machines/shared/errors.ts';
+import manifest from '../../../package.json' with { type: 'json' };
 import { makePrivateDirectory } from '../../store/disk.ts';
+import { encryptedFiles, usedFilters } from '../../workspace/git/filters.ts';
 import { RecordFile } from '../../workspace/git/record.ts';
+import { unsavedWorktrees } from '../../workspace/run-removal.ts';
 import { DeposedError } from '../deposed.ts';
 import type { Remote } from '../git/remote.ts';
 import { HostedRun, type LocalOptions } from './hosted-run.ts';
+import { logged } from './job-log.ts';
 import type { Member } from './pool.ts';
-import { type Kind, type Results, requestSchema, type WorkRequest } from './work-requests.ts';
+import { removeRun } from './run-folders.ts';
+import { type UpkeepResults, upkeepSchema } from './upkeep.ts';
+import {
+  type Kind,
+  type Results,
+  type RunSpec,
+  requestSchema,
+  runSchema,
+  type WorkRequest,
+} from './work-requests.ts';
+import { assertAccepts, flagsOf, objectionTo, type WorkerPolicy } from './worker-policy.ts';
 
 /** The background commands of a run whose owner died and was never replaced end after this long. */
 const ABANDONED_MS = 60 * 60_000;
@@ -31,38 +45,82 @@ export function nameOfFolder(directory: string): string {
   return `${hostname()}-${id}`;
 }
 
+export interface WorkerHostOptions extends Omit<LocalOptions, 'encrypted'> {
+  name: string;
+  remote: Remote;
+  directoryOf(run: string): string;
+  policy: WorkerPolicy;
+  log(line: string): void;
+}
+
 /** A worker, whatever brings it its jobs. It serves each run's latest owner, and no earlier one. */
 export class WorkerHost implements Member {
   readonly name: string;
-  readonly #remote: Remote;
-  readonly #directoryOf: (run: string) => string;
-  readonly #local: LocalOptions;
+  readonly #options: WorkerHostOptions;
   readonly #guests = new Map<string, Guest>();
   /** Each run's latest epoch that was seen here, and the end of what ran under those before. */
   readonly #past = new Map<string, { epoch: number; quiet: Promise<unknown> }>();
 
-  constructor(
-    name: string,
-    remote: Remote,
-    directoryOf: (run: string) => string,
-    local: LocalOptions = {},
-  ) {
-    this.#local = { downloads: local.downloads, env: local.env };
-    this.name = name;
-    this.#remote = remote;
-    this.#directoryOf = directoryOf;
+  constructor(options: WorkerHostOptions) {
+    this.name = options.name;
+    this.#options = options;
+  }
+
+  async accept(request: unknown): Promise<void> {
+    const run = this.#parse(runSchema, request);
+
+    await assertAccepts(this.name, this.#options.policy, run).catch((error) => {
+      this.#options.log(`${run.id} refused: ${error.message}`);
+      throw error;
+    });
   }
 
   async perform(request: unknown, signal: AbortSignal): Promise<Results[Kind]> {
-    const { data: job } = requestSchema.safeParse(request);
-    if (!job) {
-      throw new BlockedError(
-        `The worker ${this.name} does not understand its job. Install the same version of Partitur on all hosts.`,
-        { code: 'CLUSTER' },
-      );
+    const job = this.#parse(requestSchema, request);
+    return logged(this.#options.log, job, () => this.#perform(job, signal));
+  }
+
+  async answer(request: unknown): Promise<UpkeepResults[keyof UpkeepResults]> {
+    const { remote, directoryOf, policy, log } = this.#options;
+    const upkeep = this.#parse(upkeepSchema, request);
+
+    if (upkeep.kind === 'describe') {
+      return {
+        version: manifest.version,
+        allows: flagsOf(policy),
+        runs: [...this.#guests.keys()],
+        jobs: [...this.#guests.values()].reduce((sum, { jobs }) => sum + jobs, 0),
+      };
     }
 
+    const id = upkeep.run;
+    const run = { id, repository: remote.repository, directory: directoryOf(id) };
+    if (upkeep.kind === 'unsaved') return unsavedWorktrees(run);
+
+    // A dead owner may have left commands running.
+    await this.#dismiss(id, this.#past.get(id)?.epoch ?? 0);
+    await removeRun(run);
+    log(`${id} deleted`);
+    return null;
+  }
+
+  /** Ends every process. Worktrees stay. */
+  async close(): Promise<void> {
+    for (const [run, { epoch }] of this.#guests) void this.#dismiss(run, epoch);
+    await Promise.all([...this.#past.values()].map(({ quiet }) => quiet));
+  }
+
+  async #perform(job: WorkRequest, signal: AbortSignal): Promise<Results[Kind]> {
+    const { policy, log } = this.#options;
     const { run, term, operation } = job;
+
+    if (operation.kind !== 'leave') await assertAccepts(this.name, policy, run);
+    const objection = operation.kind === 'tool' && (await objectionTo(policy, operation.call));
+    if (objection) {
+      log(`${run.id} refused that command, which asks for more than the sandbox`);
+      return { text: objection, isError: true, isSaved: null };
+    }
+
     if (term[0] < (this.#past.get(run.id)?.epoch ?? 0)) throw new DeposedError();
     if (operation.kind === 'leave') return this.#dismiss(run.id, term[0]).then(() => null);
 
@@ -78,10 +136,14 @@ export class WorkerHost implements Member {
     }
   }
 
-  /** Ends every process. Worktrees stay. */
-  async close(): Promise<void> {
-    for (const [run, { epoch }] of this.#guests) void this.#dismiss(run, epoch);
-    await Promise.all([...this.#past.values()].map(({ quiet }) => quiet));
+  #parse<Request>(schema: z.ZodType<Request>, request: unknown): Request {
+    const { data } = schema.safeParse(request);
+    if (data) return data;
+
+    throw new BlockedError(
+      `The worker ${this.name} does not understand its job. Install the same version of Partitur on all hosts.`,
+      { code: 'CLUSTER' },
+    );
   }
 
   /** A new owner's first job ends all that the last one left running. */
@@ -89,12 +151,19 @@ export class WorkerHost implements Member {
     const present = this.#guests.get(run.id);
     if (present?.epoch === epoch) return present;
 
-    const hosted = this.#dismiss(run.id, epoch).then(
-      () => new HostedRun(this.name, this.#remote, this.#directoryOf(run.id), run, this.#local),
-    );
+    const hosted = this.#dismiss(run.id, epoch).then(() => this.#host(run));
     const guest = { epoch, hosted, jobs: 0 };
     this.#guests.set(run.id, guest);
     return guest;
+  }
+
+  async #host(run: RunSpec): Promise<HostedRun> {
+    const { remote, directoryOf, downloads, env } = this.#options;
+    // What this clone decrypts is masked, and so stays out of every save.
+    const encrypted = encryptedFiles(await usedFilters(remote.repository));
+
+    const local = { downloads, env, encrypted };
+    return new HostedRun(this.name, remote, directoryOf(run.id), run, local);
   }
 
   #dismiss(run: string, epoch: number): Promise<unknown> {

@@ -118,8 +118,8 @@ export function usePostgres() {
   return postgres;
 }
 
-/** A Temporal server on loopback for this test file. It forgets everything when it stops. */
-export function useTemporal() {
+/** A Temporal server on loopback for this test file. Given no file, it forgets all when it stops. */
+export function useTemporal(flags = [], stopSignal = 'KILL') {
   const cwd = lastingFolder();
   const temporal = { port: 0, env: {}, start, stop: async () => {} };
 
@@ -128,11 +128,11 @@ export function useTemporal() {
     temporal.port ||= await freePort();
     const address = `127.0.0.1:${temporal.port}`;
 
-    const listen = ['--ip', '127.0.0.1', '--port', String(temporal.port)];
+    const listen = ['--ip', '127.0.0.1', '--port', String(temporal.port), ...flags];
     temporal.env = { TEMPORAL_ADDRESS: address };
     temporal.stop = await serve([program, 'server', 'start-dev', '--headless', ...listen], {
       cwd,
-      stopSignal: 'KILL',
+      stopSignal,
       probe: [program, 'operator', 'namespace', 'describe', '-n', 'default', '--address', address],
     });
   }

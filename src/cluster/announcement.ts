@@ -1,0 +1,31 @@
+import { listOf } from '../../machines/shared/text.ts';
+import { runRef } from '../workspace/git/refs.ts';
+
+export interface Leaving {
+  run: string;
+  /** With no password in it. */
+  remote: string;
+  /** Undefined for a run that pushes no file. */
+  unpushed?: string[];
+  sharesJournal: boolean;
+  pool?: string;
+}
+
+/** Tells the user what a new run will send to other machines. */
+export function announcement({ run, remote, unpushed, sharesJournal, pool }: Leaving): string {
+  const pushed = unpushed
+    ? "the commit that it starts from, and the team's work, finished or not"
+    : 'one empty commit that names the run';
+
+  return [
+    'This run sends to other machines:',
+    `To the remote ${remote}, under ${runRef(run, '')} and to no branch: ${pushed}.`,
+    unpushed?.length &&
+      `With that, ${unpushed.length} of your commits that no branch there has: ${listOf(unpushed, 5)}.`,
+    sharesJournal && 'To PostgreSQL: its journal, with all that agents read and write.',
+    pool && `To Temporal, for the pool ${pool}: tool calls, checks and their output.`,
+    `\`partitur delete ${run}\` removes the run again.`,
+  ]
+    .filter(Boolean)
+    .join('\n  ');
+}

@@ -1,0 +1,102 @@
+import type { Secrets } from '../../workspace/secrets.ts';
+import { type Claim, Fence, fenceRef } from './fence.ts';
+import { Outgoing } from './outgoing.ts';
+import type { Push, Remote } from './remote.ts';
+
+/** The fence of the run's owner. It carries every commit that another host may need. */
+export const OWNER = 'owner';
+
+/** The runs that have ever had an owner on this remote. */
+export async function runsOn(remote: Remote): Promise<string[]> {
+  const refs = await remote.list(fenceRef('*', OWNER));
+  return refs.flatMap(({ ref }) => ref.split('/')[2] ?? []);
+}
+
+export interface PublisherOptions {
+  remote: Remote;
+  run: string;
+  /** The last commit that no agent had a hand in. */
+  base: string | undefined;
+  secrets: () => Secrets;
+}
+
+/** All that a run's owner pushes goes through here. Only the latest owner can. */
+export class Publisher {
+  readonly #options: PublisherOptions;
+  readonly #fence: Fence;
+  readonly #published = new Map<string, Promise<void>>();
+  #outgoing: { outgoing: Outgoing; unpushed: string[] } | undefined;
+  #earlier: Claim | undefined;
+  #epoch = 0;
+
+  private constructor(options: PublisherOptions) {
+    this.#options = options;
+    this.#fence = new Fence(options.remote, options.run, OWNER);
+  }
+
+  /** Looks at the remote, and changes nothing there yet. */
+  static async open(options: PublisherOptions): Promise<Publisher> {
+    const publisher = new Publisher(options);
+    publisher.#earlier = await publisher.#fence.read();
+    return publisher;
+  }
+
+  get isFirstOwner(): boolean {
+    return this.#earlier === undefined;
+  }
+
+  /** The subjects of the commits up to the base that the remote lacks. Throws if one has a secret. */
+  async unpushed(): Promise<string[]> {
+    return (await this.#clearBase()).unpushed;
+  }
+
+  /**
+   * Shuts out earlier owners, and returns this owner's epoch. That is the journal's, if hosts share
+   * one. Otherwise a lock on this host has already ordered them.
+   */
+  async takeOver(journalEpoch: number | undefined): Promise<number> {
+    this.#epoch = journalEpoch ?? (this.#earlier?.term[0] ?? 0) + 1;
+
+    await this.#fence.push(this.#claim);
+    return this.#epoch;
+  }
+
+  /** Lets other hosts fetch a commit. */
+  publish(commit: string): Promise<void> {
+    const pushed =
+      this.#published.get(commit) ??
+      this.#push(commit, [], [commit]).catch((error) => {
+        this.#published.delete(commit);
+        throw error;
+      });
+
+    this.#published.set(commit, pushed);
+    return pushed;
+  }
+
+  move(push: Push): Promise<void> {
+    return this.#push(push.to, [push], []);
+  }
+
+  async #push(commit: string, pushes: Push[], carrying: string[]): Promise<void> {
+    const { outgoing } = await this.#clearBase();
+    await outgoing.clear(commit);
+    await this.#fence.push(this.#claim, pushes, carrying);
+  }
+
+  async #clearBase() {
+    if (this.#outgoing) return this.#outgoing;
+
+    const { remote, run, base, secrets } = this.#options;
+    const known = await remote.list('refs/heads/*', 'refs/tags/*', fenceRef(run, OWNER));
+    const commits = known.map(({ commit }) => commit);
+    const outgoing = new Outgoing(remote, secrets, commits);
+
+    this.#outgoing = { outgoing, unpushed: base ? await outgoing.clear(base) : [] };
+    return this.#outgoing;
+  }
+
+  get #claim(): Claim {
+    return { term: [this.#epoch, 0], holder: null };
+  }
+}
