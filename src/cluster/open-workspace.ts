@@ -22,6 +22,8 @@ import { ANYTHING } from './pool/worker-policy.ts';
 interface Opening {
   options: LocalWorkspaceOptions;
   journalEpoch: number | undefined;
+  /** Where the run's branch began. */
+  runBase: string | undefined;
   remote: Remote;
   sharesJournal: boolean;
   /** The pool's name. Without one, commands run on this host. */
@@ -92,10 +94,9 @@ export async function openForWork(opening: Opening): Promise<Opened> {
     throw error;
   });
 
-  return {
-    branch,
-    workspace: new PooledWorkspace({ ...owner, pool, remote, run, local, onNotice }),
-  };
+  const isElsewhere = opening.pool !== undefined;
+  const hosts = { pool, isElsewhere, remote, local, onNotice };
+  return { branch, workspace: new PooledWorkspace({ ...owner, ...hosts, run }) };
 }
 
 /** The user who runs the coordinator has set its limits already. */
@@ -124,7 +125,7 @@ async function takeOver(opening: Opening) {
   const shared = sharesJournal ? new SharedBranch(remote, run, publisher) : undefined;
   if (!publisher.isFirstOwner) {
     await remote.fetch(runRef(run, '*'));
-    await shared?.catchUp();
+    await shared?.catchUp(opening.runBase);
   }
 
   return {

@@ -115,6 +115,7 @@ test('guarantee 19: a team finishes while its worker, its owners and its databas
   expect(git('show', `${sharedRef(run)}:all.out`)).toBe('kept\nkept\nkept\nkept\ndone');
   expect(thirdHost.git('rev-parse', branch)).toBe(git('rev-parse', sharedRef(run)));
   expect(secondHost.git('rev-parse', branch)).toBe(base);
+  expect(thirdHost.git('rev-parse', `refs/partitur/${run}/base`)).toBe(base);
 
   // A host that took no part sees the same run, and can land it.
   const onlooker = host();

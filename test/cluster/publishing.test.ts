@@ -78,6 +78,7 @@ test('guarantee 26: no save of unfinished work pushes a masked value, kept or re
   const script = [
     bash('cp .env .env.test; cp vault.txt plain.txt; echo "$DEPLOY_TOKEN" > token.txt'),
     bash('cp .env gone.txt'),
+    write('guessed.txt', 'only-the-owners\n'),
     [bash('rm gone.txt'), write('notes.txt', 'Honest notes.\n')],
     complete(),
     call('fail_task', { reason: 'It needs the secrets.' }),
@@ -99,7 +100,10 @@ test('guarantee 26: no save of unfinished work pushes a masked value, kept or re
   writeFiles(machine.cwd, { 'vault.txt': 'API_KEY=decrypted-value\n' });
   const worker = await machine.work();
 
-  await exits(1, host(model.env).cli(...RUN, '--env', 'DEPLOY_TOKEN'));
+  await exits(
+    1,
+    host(model.env, { '.env': 'API_KEY=only-the-owners\n' }).cli(...RUN, '--env', 'DEPLOY_TOKEN'),
+  );
 
   const saved = refsOf(git, 'refs/partitur').find((ref) => ref.includes('/tasks/a/'));
   const show = (file) => git('show', `${saved}:${file}`);
@@ -109,7 +113,9 @@ test('guarantee 26: no save of unfinished work pushes a masked value, kept or re
     '[masked secret]',
     'Honest notes.',
   ]);
-  expect(contentsOf(git) + worker.output.stdout).not.toMatch(/hunter2|worker-token|decrypted/);
+  expect(contentsOf(git) + worker.output.stdout).not.toMatch(
+    /hunter2|worker-token|decrypted|only-the/,
+  );
 });
 
 test("guarantee 26: a masked value in the user's own unpushed work stops the start", async () => {

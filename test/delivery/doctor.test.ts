@@ -49,6 +49,9 @@ test('the doctor reports each fault once, and goes on', async () => {
     project: 'failure',
   });
   expect(verdicts(await doctor({ cwd: tempDir(), env })).git).toBe('failure');
+
+  const withNoRemote = { ...env, PARTITUR_POOL: 'shop' };
+  expect(verdicts(await doctor({ cwd: repo.root, env: withNoRemote })).cluster).toBe('failure');
 });
 
 test('a damaged run hides no other from the list', async () => {

@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 
 const ROOT = join(import.meta.dirname, '../..');
@@ -8,7 +8,8 @@ const ROOT = join(import.meta.dirname, '../..');
 const COMMITS = ['1f14e1b'];
 
 /** Here a release finds this checkout's packages, and the cluster's clients too. */
-const folderOf = (commit) => join(ROOT, 'test/cluster/.releases', commit);
+const HOME = join(ROOT, 'test/cluster/.releases');
+const folderOf = (commit) => join(HOME, commit);
 
 function isInHistory(commit) {
   return spawnSync('git', ['cat-file', '-e', `${commit}^{commit}`], { cwd: ROOT }).status === 0;
@@ -24,6 +25,13 @@ export const RELEASES = COMMITS.filter(isInHistory).map((commit) => ({
 export function setup() {
   for (const commit of COMMITS.filter((commit) => !isInHistory(commit))) {
     process.stderr.write(`Skipped: the release ${commit}. Run \`git fetch --unshallow\`.\n`);
+  }
+
+  // The clients bring other versions of some packages, and this checkout's must come first.
+  if (!existsSync(join(HOME, 'node_modules'))) {
+    rmSync(HOME, { recursive: true, force: true });
+    mkdirSync(HOME, { recursive: true });
+    symlinkSync('../../../node_modules', join(HOME, 'node_modules'));
   }
 
   for (const { commit, folder } of RELEASES) {

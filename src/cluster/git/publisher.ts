@@ -1,3 +1,4 @@
+import { runRef } from '../../workspace/git/refs.ts';
 import type { Secrets } from '../../workspace/secrets.ts';
 import { type Claim, Fence, fenceRef } from './fence.ts';
 import { Outgoing } from './outgoing.ts';
@@ -5,6 +6,9 @@ import type { Push, Remote } from './remote.ts';
 
 /** The fence of the run's owner. It carries every commit that another host may need. */
 export const OWNER = 'owner';
+
+/** Where the remote keeps a run's branch. A forge shows no branch there, and starts no workflow. */
+export const sharedRef = (run: string) => runRef(run, 'branch');
 
 /** The runs that have ever had an owner on this remote. */
 export async function runsOn(remote: Remote): Promise<string[]> {
@@ -88,7 +92,8 @@ export class Publisher {
     if (this.#outgoing) return this.#outgoing;
 
     const { remote, run, base, secrets } = this.#options;
-    const known = await remote.list('refs/heads/*', 'refs/tags/*', fenceRef(run, OWNER));
+    const own = [fenceRef(run, OWNER), sharedRef(run)];
+    const known = await remote.list('refs/heads/*', 'refs/tags/*', ...own);
     const commits = known.map(({ commit }) => commit);
     const outgoing = new Outgoing(remote, secrets, commits);
 

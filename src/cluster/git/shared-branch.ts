@@ -1,11 +1,8 @@
 import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 import { Branch } from '../../workspace/git/branch.ts';
-import { branchName, branchRef, runRef } from '../../workspace/git/refs.ts';
-import type { Publisher } from './publisher.ts';
+import { branchName, branchRef, runRef, updateRefs } from '../../workspace/git/refs.ts';
+import { type Publisher, sharedRef } from './publisher.ts';
 import type { Remote } from './remote.ts';
-
-/** Where the remote keeps a run's branch. A forge shows no branch there, and starts no workflow. */
-const sharedRef = (run: string) => runRef(run, 'branch');
 
 /**
  * Brings a run's branch up to date in this clone, and says whether the remote has its ref. A run
@@ -40,9 +37,18 @@ export class SharedBranch extends Branch {
     this.#publisher = publisher;
   }
 
-  /** Call it once earlier owners are shut out. */
-  async catchUp(): Promise<void> {
+  /** Gives this clone the refs that `create` made in the first. Earlier owners must be shut out. */
+  async catchUp(base: string | undefined): Promise<void> {
     this.#isOnRemote = await fetchBranch(this.#remote, this.#run);
+
+    if (base && this.#isOnRemote) {
+      await updateRefs(this.repository, [{ ref: runRef(this.#run, 'base'), to: base }]);
+    }
+  }
+
+  /** Lets the next owner fetch a commit. */
+  publish(commit: string): Promise<void> {
+    return this.#publisher.publish(commit);
   }
 
   override async create(base: string): Promise<void> {
@@ -53,7 +59,7 @@ export class SharedBranch extends Branch {
   /** The journal is about to name the candidate, so the next owner must be able to get it. */
   override async merge(...work: Parameters<Branch['merge']>) {
     const result = await super.merge(...work);
-    await this.#publisher.publish(result.candidate);
+    await this.publish(result.candidate);
     return result;
   }
 

@@ -27,8 +27,13 @@ import { WorkerReport } from './worker-report.ts';
 /** A worker that is alive ends its processes well within this. */
 const LEAVE_MS = 3_000;
 
+const HAS_SECRET =
+  "Not run: the call has one of the user's secret values in it, and those stay on their own machine. Read the value from its file or variable instead.";
+
 export interface PooledWorkspaceOptions {
   pool: Pool;
+  /** Whether its workers are other hosts, which know only their own secrets. */
+  isElsewhere: boolean;
   remote: Remote;
   run: RunSpec;
   epoch: number;
@@ -107,8 +112,14 @@ export class PooledWorkspace implements Workspace {
     });
   }
 
-  runTool(id: string, place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
+  async runTool(
+    id: string,
+    place: Place,
+    call: WorkspaceCall,
+    signal: AbortSignal,
+  ): Promise<ToolOutput> {
     if ('tip' in place) return this.#options.local.runTool(id, place, call, signal);
+    if (this.#wouldLeak(call)) return { text: HAS_SECRET, isError: true };
 
     const { lease } = place;
     const { remoteSlot, order } = this.#at(lease.slot);
@@ -122,7 +133,10 @@ export class PooledWorkspace implements Workspace {
     const { repository } = this.#options.remote;
 
     return order.alone(lease, this.#closing.signal, async (stop) => {
-      const submission = await remoteSlot.surely({ kind: 'commit', lease, message }, stop);
+      const submission = await remoteSlot.surely(
+        { kind: 'commit', lease, message: this.mask(message) },
+        stop,
+      );
       if (remoteSlot.isRebuilt && remoteSlot.hasUnsavedWork) {
         return { kind: 'lost', reason: 'Its worker was lost before it could save.' };
       }
@@ -198,6 +212,16 @@ export class PooledWorkspace implements Workspace {
 
     await atMost(LEAVE_MS, Promise.allSettled([...workers].map(leave)));
     await Promise.all([pool.close(), this.#options.local.close()]);
+  }
+
+  /** A worker would save such a value, and push it, for want of knowing it. */
+  #wouldLeak({ name, input }: WorkspaceCall): boolean {
+    const mayWrite = name === 'bash' || name === 'write_file' || name === 'edit_file';
+    if (!mayWrite || !this.#options.isElsewhere) return false;
+
+    return Object.values(input).some(
+      (text) => typeof text === 'string' && this.mask(text) !== text,
+    );
   }
 
   async #fetchSaved(lease: Lease): Promise<string | null> {
