@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   ActivityExecutionAlreadyStartedError,
@@ -90,6 +91,8 @@ export async function connect(env: NodeJS.ProcessEnv, firstTries = FIRST_TRIES) 
     async execute<Result>(type: string, activity: ActivityOptions, signal: AbortSignal) {
       signal.throwIfAborted();
       const wait = new AbortController();
+      // Each try and each long poll adds one.
+      setMaxListeners(0, wait.signal);
       waits.add(wait);
 
       try {
