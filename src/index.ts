@@ -8,6 +8,7 @@ export type { Outcome, PauseReason, Question } from '../machines/shared/events.t
 export type { Letter } from '../machines/shared/mail.ts';
 export type { Settings } from '../machines/shared/settings.ts';
 export type { Worker, WorkerOptions } from './cluster/worker.ts';
+export type { WorkerSummary } from './cluster/workers.ts';
 export { diagrams } from './diagram/diagrams.ts';
 export { activeStates, type Edge, highlight } from './diagram/highlight.ts';
 export type { Diagram, Outline } from './diagram/outline.ts';

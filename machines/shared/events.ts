@@ -53,6 +53,11 @@ export interface Notices {
   };
   waiting: { reason: string; ms: number };
 
+  /** In a cluster, from the host: who has taken the run, and where its leases and checks are. */
+  run_owned: { owner: string };
+  worker_assigned: { worker: string };
+  worker_lost: { worker: string; reason: string };
+
   approval_requested: { approval: string } & Question;
   approval_decided: {
     approval: string;

@@ -5,6 +5,7 @@ import { PARTS } from './parts.ts';
 
 export { SEVERITIES, type Severity } from '../../machines/shared/review.ts';
 export type { CleanOptions } from '../delivery/clean.ts';
+export type { DeleteOptions, Deletion } from '../delivery/delete.ts';
 export type { Diagnosis, DoctorOptions } from '../delivery/doctor.ts';
 export type { LandOptions } from '../delivery/land.ts';
 export type { RunSummary } from '../delivery/runs.ts';
@@ -136,3 +137,21 @@ export const startDemo = onDemand(async () => (await import('../demo/demo.ts')).
  * const worker = await startWorker({ env: { ...process.env, PARTITUR_POOL: 'builders' } });
  */
 export const startWorker = onDemand(async () => (await import('../cluster/worker.ts')).startWorker);
+
+/**
+ * The workers of the pool, and whether each answers.
+ *
+ * @example
+ * const silent = (await listWorkers()).filter(({ answers }) => !answers);
+ */
+export const listWorkers = onDemand(
+  async () => (await import('../cluster/workers.ts')).listWorkers,
+);
+
+/**
+ * Removes runs with their journals, worktrees and refs, wherever they are.
+ *
+ * @example
+ * const kept = (await deleteRuns({ olderThan: '30d' })).filter(({ deleted }) => !deleted);
+ */
+export const deleteRuns = onDemand(async () => (await import('../delivery/delete.ts')).deleteRuns);

@@ -18,7 +18,7 @@ export function parseDuration(text: string): number {
   return Math.round(sumOfParts(text));
 }
 
-function sumOfParts(text: string): number {
+export function sumOfParts(text: string): number {
   let total = 0;
   for (const [, amount, unit = ''] of text.matchAll(/([\d.]+)([a-z]+)/g)) {
     total += Number(amount) * (UNIT_MS[unit] ?? Number.NaN);

@@ -85,7 +85,7 @@ export async function openDependencies(
 
     const local = await workspaceOptions(location, currentSettings, fixed, env);
     const { workspace, branch } = cluster
-      ? await cluster.openWorkspace(local, epoch)
+      ? await cluster.openWorkspace(local, epoch, { ...fixed, onWarning: options.onWarning })
       : { workspace: await createWorkspace(local), branch: new Branch(repository, id) };
     const model = options.model ?? builtInModel(options, settings);
 

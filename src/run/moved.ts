@@ -21,6 +21,11 @@ export function noteRepository({
   );
 }
 
+/** Whether the run with this folder was started or resumed on this host. */
+export function wasRunHere(directory: string): boolean {
+  return existsSync(join(directory, NOTE));
+}
+
 async function runsWithRefs(cwd: string, gitDir: string): Promise<string[]> {
   const listing = [
     `--git-dir=${gitDir}`,

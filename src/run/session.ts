@@ -125,6 +125,11 @@ export class RunSession extends EventEmitter<SessionEvents> {
     this.#socket ??= this.#listen();
     await this.#socket;
     await this.#recorded(this.#host.start(causes));
+
+    // A failure to record reaches `#broken`.
+    this.location.cluster?.follow(this.location.id, (notice) => {
+      if (!this.hasEnded) this.#host.submit([{ type: 'publish', notice }]).catch(() => {});
+    });
   }
 
   resume(settings: Settings, causes: Cause[] = []): Promise<void> {

@@ -130,6 +130,7 @@ export function statusOf(view: View, tally: Tally) {
     tasks: tasksOf(view, tally),
     approvals: requestsOf(view),
     dead_letters: view.inbox(DEAD_LETTERS).letters,
+    hosts: tally.hosts.status,
   };
 }
 

@@ -1,5 +1,6 @@
 import { NO_USAGE, type Usage } from '../../machines/shared/model.ts';
 import type { JournalRecord } from '../kernel/record.ts';
+import { HostTally } from './hosts.ts';
 
 export interface Spend {
   calls: number;
@@ -26,6 +27,7 @@ export class Tally {
   readonly flakes: { commit: string; command: string }[] = [];
   readonly members = new Map<string, MemberTally>();
   readonly tasks = new Map<string, Spend>();
+  readonly hosts = new HostTally();
 
   apply({ time, notices = [] }: JournalRecord): void {
     this.startedAt ||= time;
@@ -35,6 +37,9 @@ export class Tally {
       const member = this.members.get(notice.from) ?? newMember();
       this.members.set(notice.from, member);
       member.lastActive = time;
+
+      this.hosts.apply(notice, time);
+      if (ENDS_A_TASK.has(notice.type)) this.hosts.endLease(notice.task ?? '');
 
       if (notice.type === 'task_result' && notice.unchecked) this.unchecked.push(notice.task ?? '');
 

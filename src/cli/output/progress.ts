@@ -1,4 +1,5 @@
 import { headline, listOf, type RunEvent } from '../../index.ts';
+import { hostWords } from './hosts.ts';
 import { questionText } from './question.ts';
 import { type Colour, indent, paint, plain } from './text.ts';
 
@@ -39,6 +40,11 @@ export function tell(event: RunEvent): Telling | undefined {
       };
     case 'waiting':
       return { text: `waits ${Math.ceil(event.ms / 1000)} s: ${event.reason}`, colour: 'yellow' };
+
+    case 'run_owned':
+    case 'worker_assigned':
+    case 'worker_lost':
+      return { text: hostWords(event), colour: event.type === 'worker_lost' ? 'yellow' : 'dim' };
 
     case 'approval_requested':
       return { text: `asks (${event.approval}) for ${questionText(event)}`, colour: 'yellow' };

@@ -1,4 +1,5 @@
 import { headline, type JobReport, listOf, type Status } from '../../index.ts';
+import { hostsText } from './hosts.ts';
 import { flakeWords } from './progress.ts';
 import { questionText } from './question.ts';
 import { indent, money, paint, plain, table } from './text.ts';
@@ -172,6 +173,7 @@ export function statusText(status: Status, whereabouts: Whereabouts): string {
     plain(headline(status.goal, 200)),
     memberTable(status),
     taskTable(status),
+    hostsText(status),
     requests(status, 'pending', 'Waiting for `partitur approve ID` or `partitur deny ID`:'),
     deadLetters(status),
     status.outcome && status.summary && plain(status.summary),
