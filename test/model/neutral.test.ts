@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { NO_USAGE } from '../../machines/shared/model.ts';
-import { type Model, openRun, type ReplyPart, resumeRun, startRun } from '../../src/index.ts';
+import { type Model, type ReplyPart, resumeRun, startRun } from '../../src/index.ts';
 import { ask } from '../../src/model/ask.ts';
 import { createRouter } from '../../src/model/router.ts';
 import { readReply } from '../../src/views/index.ts';

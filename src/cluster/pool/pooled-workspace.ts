@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
+import type { Notice } from '../../../machines/shared/events.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
 import { changedFiles, requireCommit } from '../../workspace/git/repository.ts';
 import { CHECK_SLOT } from '../../workspace/layout.ts';
@@ -21,12 +22,18 @@ import { SlotOrder } from './slot-order.ts';
 import { callTool } from './tool-call.ts';
 import { JOB_FORMAT, type RunSpec } from './work-requests.ts';
 import { slotFence } from './worker-lease.ts';
+import { WorkerReport } from './worker-report.ts';
 
 /** A worker that is alive ends its processes well within this. */
 const LEAVE_MS = 3_000;
 
+const HAS_SECRET =
+  "Not run: the call has one of the user's secret values in it, and those stay on their own machine. Read the value from its file or variable instead.";
+
 export interface PooledWorkspaceOptions {
   pool: Pool;
+  /** Whether its workers are other hosts, which know only their own secrets. */
+  isElsewhere: boolean;
   remote: Remote;
   run: RunSpec;
   epoch: number;
@@ -34,6 +41,8 @@ export interface PooledWorkspaceOptions {
   publish(commit: string): Promise<void>;
   /** Reads the tip and masks text. Neither runs a command, so neither needs a worker. */
   local: Workspace;
+  /** Hears where leases are, and which workers were lost. */
+  onNotice(notice: Notice): void;
 }
 
 /** A workspace whose slots live on the workers of a pool, and move when a worker is lost. */
@@ -44,11 +53,17 @@ export class PooledWorkspace implements Workspace {
   readonly #closing = new AbortController();
 
   constructor(options: PooledWorkspaceOptions) {
-    const { pool, run, epoch } = options;
+    const { pool, run, epoch, onNotice } = options;
     let count = 0;
 
     this.#options = options;
-    this.#slotOptions = { pool, run, nextTerm: (): Term => [epoch, ++count], workers: new Set() };
+    this.#slotOptions = {
+      pool,
+      run,
+      nextTerm: (): Term => [epoch, ++count],
+      workers: new Set(),
+      report: new WorkerReport(onNotice),
+    };
   }
 
   async isSandboxed(): Promise<boolean> {
@@ -97,8 +112,14 @@ export class PooledWorkspace implements Workspace {
     });
   }
 
-  runTool(id: string, place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
+  async runTool(
+    id: string,
+    place: Place,
+    call: WorkspaceCall,
+    signal: AbortSignal,
+  ): Promise<ToolOutput> {
     if ('tip' in place) return this.#options.local.runTool(id, place, call, signal);
+    if (this.#wouldLeak(call)) return { text: HAS_SECRET, isError: true };
 
     const { lease } = place;
     const { remoteSlot, order } = this.#at(lease.slot);
@@ -112,7 +133,10 @@ export class PooledWorkspace implements Workspace {
     const { repository } = this.#options.remote;
 
     return order.alone(lease, this.#closing.signal, async (stop) => {
-      const submission = await remoteSlot.surely({ kind: 'commit', lease, message }, stop);
+      const submission = await remoteSlot.surely(
+        { kind: 'commit', lease, message: this.mask(message) },
+        stop,
+      );
       if (remoteSlot.isRebuilt && remoteSlot.hasUnsavedWork) {
         return { kind: 'lost', reason: 'Its worker was lost before it could save.' };
       }
@@ -162,6 +186,7 @@ export class PooledWorkspace implements Workspace {
     signal: AbortSignal,
     options?: CheckOptions,
   ) {
+    if (commands.length === 0) return [];
     const stop = AbortSignal.any([signal, this.#closing.signal]);
 
     await this.#options.publish(commit);
@@ -187,6 +212,16 @@ export class PooledWorkspace implements Workspace {
 
     await atMost(LEAVE_MS, Promise.allSettled([...workers].map(leave)));
     await Promise.all([pool.close(), this.#options.local.close()]);
+  }
+
+  /** A worker would save such a value, and push it, for want of knowing it. */
+  #wouldLeak({ name, input }: WorkspaceCall): boolean {
+    const mayWrite = name === 'bash' || name === 'write_file' || name === 'edit_file';
+    if (!mayWrite || !this.#options.isElsewhere) return false;
+
+    return Object.values(input).some(
+      (text) => typeof text === 'string' && this.mask(text) !== text,
+    );
   }
 
   async #fetchSaved(lease: Lease): Promise<string | null> {
