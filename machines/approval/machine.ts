@@ -42,17 +42,17 @@ export const approvalMachine = approvalSetup.createMachine({
           {
             guard: and(['isFromTheUser', 'approves', 'isAProposal']),
             target: 'granted',
-            actions: [withEvent('acknowledge'), 'adoptAllCommands'],
+            actions: [withEvent('acknowledge'), 'adoptAllCommands', withEvent('passOnNote')],
           },
           {
             guard: and(['isFromTheUser', 'approves', 'allowsThePattern']),
             target: 'granted',
-            actions: [withEvent('acknowledge'), 'allowPattern', 'permit'],
+            actions: [withEvent('acknowledge'), 'allowPattern', 'permit', withEvent('passOnNote')],
           },
           {
             guard: and(['isFromTheUser', 'approves']),
             target: 'granted',
-            actions: [withEvent('acknowledge'), 'permit'],
+            actions: [withEvent('acknowledge'), 'permit', withEvent('passOnNote')],
           },
           {
             guard: withEvent('isFromTheUser'),

@@ -138,6 +138,18 @@ export const approvalSetup = setup({
         : [],
     ),
 
+    // No agent asks for a host, so a note on that goes to the Lead.
+    passOnNote: outbox(({ context: { id, caller, scope } }, { feedback }: Signal<'DECIDE'>) =>
+      feedback
+        ? mail(scope.kind === 'host' ? LEAD : caller.agent, {
+            type: 'message',
+            from: USER,
+            request: id,
+            content: wording.approvedWith(scope, feedback),
+          })
+        : [],
+    ),
+
     explainDenial: outbox(({ context, event }) =>
       turnDown(
         context,

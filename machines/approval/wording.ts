@@ -2,6 +2,7 @@ import type { Letter } from '../shared/mail.ts';
 import type { Commands } from '../shared/settings.ts';
 import { headline, listOf } from '../shared/text.ts';
 import type { MemberSpec, Proposal } from '../shared/work.ts';
+import type { Scope } from './types.ts';
 
 export const NOBODY_TO_ASK =
   'Not run: this needs permission that no rule gives, and nobody is here to ask. Do it another way, or call fail_task and say what you need.';
@@ -9,6 +10,11 @@ export const NOBODY_TO_ASK =
 export const CLOSING = 'The run is closing, so nobody can join it. Start a new run.';
 
 export const UNANSWERED = 'The user did not answer in time, so the request has expired.';
+
+export function approvedWith(scope: Scope, note: string): string {
+  const what = scope.kind === 'host' ? `the set-up's connection to ${scope.host}` : 'your request';
+  return `I approved ${what}, with this note:\n${note}`;
+}
 
 export function denied(feedback: string | null): string {
   return feedback

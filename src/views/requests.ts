@@ -1,7 +1,8 @@
 import { planRequestId } from '../../machines/plan-gate/select.ts';
+import { needsDecision } from '../../machines/run/wording.ts';
 import type { Charts, TopState } from '../../machines/shared/charts.ts';
 import type { Question } from '../../machines/shared/events.ts';
-import { all, noteOf } from '../../machines/shared/select.ts';
+import { all, noteOf, questionsOf, the } from '../../machines/shared/select.ts';
 import { stateOf, type View } from '../../machines/shared/view.ts';
 
 export type RequestStatus = Question & {
@@ -35,4 +36,15 @@ export function requestsOf(view: View): RequestStatus[] {
     );
 
   return [...approvals, ...plans];
+}
+
+const ALL_DECIDED = 'No request waits for you any more. Go on with `partitur resume`.';
+
+/** Why the run is paused. A pause for a decision outlasts it, so its words follow the requests. */
+export function pauseOf(view: View) {
+  const { pause } = the(view, 'run').context;
+  if (pause?.reason !== 'approval') return pause;
+
+  const [id] = questionsOf(view);
+  return { ...pause, message: id ? needsDecision(id, noteOf(view, 'question', id)) : ALL_DECIDED };
 }

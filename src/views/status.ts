@@ -10,7 +10,7 @@ import { type Actor, all, noteOf, settingsOf, the } from '../../machines/shared/
 import { stateOf, type View } from '../../machines/shared/view.ts';
 import { droppedFailuresOf } from '../../machines/task/select.ts';
 import { activityOf } from './activity.ts';
-import { requestsOf } from './requests.ts';
+import { pauseOf, requestsOf } from './requests.ts';
 import type { Spend, Tally } from './tally.ts';
 
 export type Status = ReturnType<typeof statusOf>;
@@ -89,7 +89,7 @@ function reviewOf(view: View) {
 /** A run as `status --json` shows it, with the charts' own state names. */
 export function statusOf(view: View, tally: Tally) {
   const run = the(view, 'run');
-  const { id, branch, base, pause, outcome } = run.context;
+  const { id, branch, base, outcome } = run.context;
   const { ledger } = the(view, 'limiter').context;
   const { tip, tipCheck } = the(view, 'merge-queue').context;
   const { setup, check, budget } = settingsOf(view);
@@ -98,7 +98,7 @@ export function statusOf(view: View, tally: Tally) {
     run: id,
     state: stateOf(run),
     outcome,
-    pause,
+    pause: pauseOf(view),
     goal: noteOf(view, 'goal') ?? '',
     summary: noteOf(view, 'summary') ?? null,
     started: iso(tally.startedAt),
