@@ -7,9 +7,12 @@ import { World } from '../views/index.ts';
 import { type ChartOptions, withCharts } from './charts.ts';
 import { buildDocument } from './document.ts';
 import { Merges } from './merges.ts';
-import { encodeLines } from './stream.ts';
+import { encodeLines, openingOf } from './stream.ts';
 import type { Subject } from './subject.ts';
-import { rangeOf } from './wire.ts';
+import { type Diffs, rangeOf } from './wire.ts';
+
+/** In characters, before they are compressed. Files beyond it are listed without their lines. */
+const ROOM_FOR_DIFFS = 32_000_000;
 
 /**
  * Writes the page, with the whole run inside it, as one file that needs no server.
@@ -23,11 +26,11 @@ export async function exportPage(
   options: ChartOptions = {},
 ): Promise<void> {
   const merges = new Merges();
-  const gzipped = await buffer(
-    Readable.from(linesOf(subject, options, merges)).compose(createGzip()),
-  );
+  const stream = await packed(linesOf(subject, options, merges));
   const diffs = 'run' in subject ? await diffsOf(subject.run, merges) : {};
-  const { html } = await buildDocument({ archive: { stream: gzipped.toString('base64'), diffs } });
+  const { html } = await buildDocument({
+    archive: { stream, diffs: await packed([JSON.stringify(diffs)]) },
+  });
 
   // It holds transcripts and code, so it starts as private as the journal. No file is replaced.
   await writeFile(file, html, { flag: 'wx', mode: 0o600 }).catch((error) => {
@@ -45,8 +48,7 @@ async function* linesOf(
   options: ChartOptions,
   merges: Merges,
 ): AsyncGenerator<Buffer> {
-  const counterexample = 'run' in subject ? null : subject.counterexample;
-  yield encodeLines([{ opening: { counterexample, canAct: false, canInspect: false } }]);
+  yield encodeLines([{ opening: await openingOf(subject) }]);
 
   const world = new World();
   for await (const lines of withCharts(subject, options)) {
@@ -60,14 +62,25 @@ async function* linesOf(
   yield encodeLines([{ caughtUp: true }]);
 }
 
-async function diffsOf(run: StoredRun, { list, whole }: Merges): Promise<Record<string, string>> {
-  const diffs: Record<string, string> = {};
+async function diffsOf(run: StoredRun, { list, whole }: Merges): Promise<Diffs> {
+  const diffs: Diffs = {};
+  let room = ROOM_FOR_DIFFS;
 
   for (const range of whole ? [whole, ...list] : []) {
-    // Once the branch is deleted git may drop its commits. The rest of the run is still worth having.
-    diffs[rangeOf(range)] ??= await run
-      .diffBetween(range.from, range.to)
-      .catch((error) => `Git could not show this change: ${messageOf(error)}`);
+    if (rangeOf(range) in diffs) continue;
+
+    try {
+      const files = await run.fileChanges(range.from, range.to, room);
+      room -= files.reduce((sum, { patch }) => sum + patch.length, 0);
+      diffs[rangeOf(range)] = files;
+    } catch (error) {
+      // Once the branch is deleted git may drop its commits. The rest of the run is still worth having.
+      diffs[rangeOf(range)] = `Git could not show this change: ${messageOf(error)}`;
+    }
   }
   return diffs;
+}
+
+async function packed(parts: AsyncIterable<Buffer> | string[]): Promise<string> {
+  return (await buffer(Readable.from(parts).compose(createGzip()))).toString('base64');
 }

@@ -2,5 +2,6 @@
 
 export type { ChartModules } from '../index.ts';
 export { exportPage } from './export.ts';
+export type { Takeover } from './run-routes.ts';
 export { type PageServer, type ServeOptions, servePage } from './server.ts';
 export { readTrace, type Subject } from './subject.ts';

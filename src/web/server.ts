@@ -1,24 +1,18 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { once } from 'node:events';
+import { createHmac, timingSafeEqual } from 'node:crypto';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import { stream } from 'hono/streaming';
-import * as z from 'zod';
-import { commandSchema, messageOf, type StoredRun, UsageError } from '../index.ts';
+import { BlockedError, messageOf, UsageError } from '../index.ts';
+import { LOOPBACK, listenAtKnownAddress } from './address.ts';
 import type { ChartOptions } from './charts.ts';
 import { buildDocument, readAsset } from './document.ts';
+import { runRoutes, type Takeover } from './run-routes.ts';
 import { liveStream } from './stream.ts';
 import type { Subject } from './subject.ts';
 
-const LOOPBACK = '127.0.0.1';
-
 /** Any port will do, so that the page also works through an SSH tunnel. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
-
-const LARGEST_COMMAND_BYTES = 4 * 1024 * 1024;
 
 /** How long open pages get to read the run's last records. */
 const FAREWELL_MS = 1_000;
@@ -30,10 +24,12 @@ export interface PageServer {
 }
 
 export interface ServeOptions extends ChartOptions {
-  /** By default, any free one. */
+  /** By default, one that this run's page has had before, or else any free one. */
   port?: number;
   /** Offers to feed Stately's inspector, which is hosted at stately.ai. */
   inspect?: boolean;
+  /** Lets the page set a stopped run going again, in this process. */
+  takeover?: Takeover;
 }
 
 /**
@@ -44,47 +40,59 @@ export interface ServeOptions extends ChartOptions {
  * console.log(page.url);
  */
 export async function servePage(subject: Subject, options: ServeOptions = {}): Promise<PageServer> {
-  const { port = 0, inspect = false } = options;
-  const secret = randomBytes(24).toString('base64url');
+  const { protocol, inspect = false, takeover } = options;
+  const run = 'run' in subject ? subject.run : undefined;
+  const offers = {
+    canAct: Boolean(run),
+    canInspect: inspect,
+    canResume: Boolean(takeover),
+    canContinue: Boolean(takeover?.continue),
+  };
   const closing = new AbortController();
   const { html, policy } = await buildDocument({ inspect });
+  const inspector = inspect && (await readAsset('inspector.js'));
+
+  const server = createServer();
+  const directory = run?.location.directory;
+  const { port, secret } = await listenAtKnownAddress(server, directory, options.port);
 
   const app = new Hono();
   app.use(withHeaders(policy), fromThisPageOnly);
   app.use('/api/*', withSecret(secret));
-  app.onError((error, c) => c.text(messageOf(error), error instanceof UsageError ? 409 : 500));
+  app.onError((error, c) => {
+    const isRefusal = error instanceof UsageError || error instanceof BlockedError;
+    return c.text(messageOf(error), isRefusal ? 409 : 500);
+  });
 
   app.get('/', (c) => c.html(html));
+  // Anything may hold the port while no server does, so a page that comes back asks this first.
+  app.get('/proof/:challenge', (c) =>
+    c.text(createHmac('sha256', secret).update(c.req.param('challenge')).digest('base64')),
+  );
   app.get('/api/commits', (c) =>
     stream(c, async (page) => {
       const left = new AbortController();
       page.onAbort(() => left.abort());
 
       const follow = AbortSignal.any([left.signal, closing.signal]);
-      for await (const bytes of liveStream(subject, options, follow)) {
+      const after = Number(c.req.query('after')) || 0;
+      for await (const bytes of liveStream(subject, { protocol, offers, after }, follow)) {
         if (page.aborted) return;
         await page.write(bytes);
       }
     }),
   );
 
-  if ('run' in subject) app.route('/api', runRoutes(subject.run));
-  if (inspect) {
-    const script = await readAsset('inspector.js');
-    app.get('/inspector.js', (c) => c.body(script, 200, { 'Content-Type': 'text/javascript' }));
+  if (run) app.route('/api', runRoutes(run, takeover));
+  if (inspector) {
+    app.get('/inspector.js', (c) => c.body(inspector, 200, { 'Content-Type': 'text/javascript' }));
   }
 
   // The run may share this process, and its model client needs the real Request and Response.
-  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
-  await once(server.listen(port, LOOPBACK), 'listening').catch((error) => {
-    throw new UsageError(
-      `The page cannot use port ${port}: ${messageOf(error)}. Name another, or leave --port out.`,
-      { code: 'ENVIRONMENT' },
-    );
-  });
+  server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
 
   return {
-    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/#${secret}`,
+    url: `http://${LOOPBACK}:${port}/#${secret}`,
 
     async close() {
       closing.abort();
@@ -93,34 +101,6 @@ export async function servePage(subject: Subject, options: ServeOptions = {}): P
       clearTimeout(impatience);
     },
   };
-}
-
-function runRoutes(run: StoredRun): Hono {
-  const routes = new Hono();
-
-  routes.get('/owner', async (c) => c.json({ live: (await run.owner()) !== undefined }));
-
-  routes.get('/diff/:range', async (c) => {
-    const [, from, to] = /^([\da-f]{40,64})\.\.([\da-f]{40,64})$/.exec(c.req.param('range')) ?? [];
-    if (!from || !to) return c.text('Name two commits in full, as FROM..TO.', 400);
-
-    return c.text(await run.diffBetween(from, to));
-  });
-
-  const limit = bodyLimit({
-    maxSize: LARGEST_COMMAND_BYTES,
-    onError: (c) => c.text('That is over 4 MB. Put it in a file, and name the file.', 413),
-  });
-
-  routes.post('/act', limit, async (c) => {
-    const command = commandSchema.safeParse(await c.req.json().catch(() => undefined));
-    if (!command.success) return c.text(z.prettifyError(command.error), 400);
-
-    await run.act(command.data);
-    return c.body(null, 204);
-  });
-
-  return routes;
 }
 
 function withHeaders(policy: string): MiddlewareHandler {

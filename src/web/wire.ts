@@ -1,3 +1,4 @@
+import type { FileChange } from '../index.ts';
 import type { JournalRecord, Outline } from '../views/index.ts';
 
 /** What the server, or an exported file, tells the page. */
@@ -16,6 +17,12 @@ export interface Opening {
   counterexample: Counterexample | null;
   canAct: boolean;
   canInspect: boolean;
+  /** Whether the server can take a stopped run over. */
+  canResume?: boolean;
+  /** Whether it can reopen a finished one. */
+  canContinue?: boolean;
+  /** Whether a process owned the run when the page was opened, or exported. */
+  wasLive?: boolean;
 }
 
 export type Charts = Record<string, Outline & { svg: string }>;
@@ -33,8 +40,25 @@ export type Line =
 /** What the document itself holds. Only an exported one holds anything of a run. */
 export interface Embedded {
   charts: Charts;
-  /** The stream, gzipped and in base64, and each diff under its range. */
-  archive?: { stream: string; diffs: Record<string, string> };
+  /** The stream, and the `Diffs`. Each is gzipped and in base64. */
+  archive?: { stream: string; diffs: string };
+}
+
+/** Under each range, its files, or why git could not show them. */
+export type Diffs = Record<string, FileChange[] | string>;
+
+export interface Ownership {
+  live: boolean;
+  /** The owner is the page's own server, so the run stops if that does. */
+  isServer: boolean;
+}
+
+/** New caps for a run that goes on. */
+export interface RaisedCaps {
+  budget?: number;
+  teamBudget?: number;
+  maxTokens?: number;
+  minutes?: number;
 }
 
 export function rangeOf({ from, to }: { from: string; to: string }): string {

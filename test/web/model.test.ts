@@ -4,7 +4,7 @@ import { statusOf, Tally, World } from '../../src/views/index.ts';
 import { linesOf } from '../../src/web/page/model/connection.ts';
 import { Recording } from '../../src/web/page/model/recording.ts';
 import { Axis } from '../../src/web/page/staves/axis.ts';
-import { parseDiff } from '../../src/web/page/views/diff.ts';
+import { readFile } from '../../src/web/page/views/diff.ts';
 import { layOut } from '../../src/web/page/views/task-layout.ts';
 import { stage } from '../support/team.ts';
 import { commitsOf } from './support.ts';
@@ -86,10 +86,11 @@ test("a changed line that looks like a patch's header is still shown as a change
     '',
   ];
 
-  expect(parseDiff(patch.join('\n'))).toEqual([
-    { kind: 'file', text: 'a b.sql' },
-    { kind: 'note', text: '@@ -7 +7 @@' },
-    { kind: 'removed', text: '--- old' },
-    { kind: 'added', text: '+++ new', line: 7 },
-  ]);
+  expect(readFile({ patch: patch.join('\n') })).toMatchObject({
+    path: 'a b.sql',
+    lines: [
+      { kind: 'removed', text: '-- old', before: 7 },
+      { kind: 'added', text: '++ new', after: 7 },
+    ],
+  });
 });

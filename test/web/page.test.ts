@@ -7,7 +7,7 @@ import { servePage } from '../../src/web/index.ts';
 import { tempDir } from '../support/repo.ts';
 import { adds, callsOf, mailOf, never, until } from '../support/script.ts';
 import { command, stage } from '../support/team.ts';
-import { eventually, lit, playhead, urlOf, useChromium } from './support.ts';
+import { button, eventually, lit, playhead, press, shows, urlOf, useChromium } from './support.ts';
 
 const { open, isPresent } = useChromium('the tests of the web page');
 
@@ -39,26 +39,7 @@ async function finishedTeam() {
   return team;
 }
 
-async function press(page, ...keys) {
-  for (const key of keys) await page.keyboard.press(key);
-}
-
-const shows = (page, selector) => eventually(() => page.locator(selector).innerText());
-
 describe.runIf(isPresent)('the page', () => {
-  test('lists the tests that changed', async () => {
-    const script = [[write('test/a.txt', 'b\n'), complete()]];
-    const team = await stage(
-      { members: ['ann'], tasks: { a: { script } } },
-      { 'test/a.txt': 'a\n' },
-    );
-    await team.run({ team: 1 });
-    const page = await openRun(team);
-    await press(page, '3');
-
-    await shows(page, '.changed-tests').toContain('test/a.txt');
-  });
-
   test('follows a live run, and approves, denies, writes and stops as the user', async () => {
     const team = await stage({
       members: ['ann'],
@@ -67,7 +48,6 @@ describe.runIf(isPresent)('the page', () => {
     const run = await team.start({ sandbox: 'off', onAsk: 'wait' });
     const page = await openRun(team);
     const request = (id) => page.getByRole('region', { name: `Request ${id}` });
-    const button = (scope, name) => scope.getByRole('button', { name, exact: true });
 
     await shows(page, '.request').toMatch(/lead proposes a team[\s\S]*ann/);
     expect((await lit(page)).states).toEqual(['WORK']);
@@ -77,7 +57,7 @@ describe.runIf(isPresent)('the page', () => {
       states: ['WORK', 'WORK.working'],
       events: ['LEASED'],
     });
-    expect(await request('req_2').locator('pre').innerText()).toBe('echo \uFFFDyes');
+    expect(await request('req_2').locator('pre').innerText()).toBe('echo \\u{202e}yes');
     await button(request('req_2'), 'Approve').click();
 
     await request('req_3').getByLabel('Feedback').fill('Not that.');
@@ -100,18 +80,20 @@ describe.runIf(isPresent)('the page', () => {
     expect(await page.locator('#message').count()).toBe(0);
   });
 
-  test('says that a dead run is stopped, leaves mail in its journal, and shows a refusal', async () => {
+  test('says that an interrupted run is paused, leaves mail in its journal, and shows a refusal', async () => {
     const team = await stage({ members: ['ann'], tasks: { a: { script: [never] } } });
     const run = await team.start({ team: 1 });
     await until(() => team.model.requests.some(({ who }) => who === 'ann'));
     await run.leave();
 
     const page = await open(await urlOf(team.cli('ui')));
-    await shows(page, '.notice').toMatch(/The run is stopped.*partitur resume/);
+    await shows(page, '.notice').toMatch(/The run is paused.*partitur resume/);
 
     await page.locator('#message').fill('x'.repeat(200_001));
     await press(page, 'Enter');
-    await shows(page, '.refusal').toMatch(/200000/);
+    await shows(page, '.refusal').toMatch(
+      /^The message is longer than 200,000 characters\. Shorten/,
+    );
     expect(await page.locator('#message').inputValue()).toHaveLength(200_001);
 
     await page.locator('#message').fill('For later.');
@@ -173,7 +155,7 @@ describe.runIf(isPresent)('the page', () => {
       await page.getByRole('tab', { name: 'Mail' }).click();
       await shows(page, '.panel').toContain(MARKUP);
 
-      const views = { 2: MARKUP, 3: `+${MARKUP}`, 4: MARKUP, 5: 'second' };
+      const views = { o: MARKUP, 2: MARKUP, 3: `+${MARKUP}`, 4: MARKUP, 5: 'second' };
       for (const [key, text] of Object.entries(views)) {
         await press(page, key);
         await shows(page, '.stage').toContain(text);

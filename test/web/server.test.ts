@@ -81,11 +81,30 @@ test('a bad command, range or port gets its reason', async () => {
     status: 409,
     text: expect.stringContaining('lead'),
   });
-  expect((await ask('/api/act', secret, '{"command":')).status).toBe(400);
+  expect(await ask('/api/act', secret, '{"command":')).toMatchObject({
+    status: 400,
+    text: 'The server did not understand the request. Reload the page.',
+  });
+  expect((await ask('/api/act', secret, SEND.replace('Hello.', ' '))).text).toMatch(
+    /^The message is blank/,
+  );
+  expect((await ask('/api/resume', secret, '{}')).status).toBe(404);
   expect((await ask('/api/diff/--stat..HEAD', secret)).status).toBe(400);
   await expect(servePage({ run: stored }, { port: Number(port) })).rejects.toThrow(
     /cannot use port/,
   );
+});
+
+test("a run's next server has the same address, and one that cannot have it has another secret", async () => {
+  const { server, stored } = await served();
+  const second = await servePage({ run: stored });
+  await Promise.all([server.close(), second.close()]);
+  const third = await servePage({ run: stored });
+  await third.close();
+
+  expect(third.url).toBe(server.url);
+  expect(new URL(second.url).hash).not.toBe(new URL(server.url).hash);
+  expect(statSync(join(stored.location.directory, 'page.json')).mode & 0o777).toBe(0o600);
 });
 
 test("Stately's inspector is neither served nor named without --inspect", async () => {
@@ -161,4 +180,15 @@ test('run --ui --json keeps the URL off standard output, streams to the last com
   expect(command.events().at(-1).type).toBe('run_finished');
   expect(lines.filter((line) => line.seq)).toEqual(await commitsOf(await team.open()));
   expect(lines.filter((line) => line.caughtUp)).toHaveLength(1);
+});
+
+test('with --on-ask deny, a run with a page pauses for a decision, and then asks only for what is open', async () => {
+  const team = await stage({ members: ['ann'], tasks: { a: adds('a.txt') } });
+  const message = async () => (await (await team.open()).status()).pause.message;
+
+  expect((await team.cli('run', 'Build it.', '--ui', '--on-ask', 'deny').ended).code).toBe(3);
+  expect(await message()).toContain('partitur approve req_1');
+
+  await (await team.open()).act({ command: 'approve', id: 'req_1' });
+  expect(await message()).toMatch(/^No request waits.*partitur resume/);
 });

@@ -1,12 +1,44 @@
 import { spawnSync } from 'node:child_process';
-import { chromium } from 'playwright-core';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { chromium, firefox } from 'playwright-core';
+import { afterAll, expect, inject, onTestFinished } from 'vitest';
 import { needs } from '../support/needs.ts';
 import { until } from '../support/script.ts';
 
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
-  .map((name) => spawnSync('which', [name], { encoding: 'utf8' }).stdout?.trim())
-  .find(Boolean);
+/** Firefox resolves no name, and asks no service of its maker's. */
+const OFFLINE = {
+  'network.dns.disabled': true,
+  'network.trr.mode': 5,
+  'network.proxy.type': 0,
+  'network.captive-portal-service.enabled': false,
+  'network.prefetch-next': false,
+  'dom.push.connection.enabled': false,
+  'browser.region.update.enabled': false,
+  'browser.region.network.url': '',
+  'app.normandy.enabled': false,
+  'toolkit.telemetry.enabled': false,
+  'extensions.systemAddon.update.enabled': false,
+  'services.settings.server': 'data:,#remote-settings-dummy/v1',
+};
+
+const BROWSERS = {
+  Chromium: {
+    programs: ['chromium', 'chromium-browser', 'google-chrome'],
+    launch: (executablePath) =>
+      chromium.launch({ executablePath, env: { PATH: process.env.PATH } }),
+    context: { reducedMotion: 'reduce' },
+  },
+  // This channel drives an ordinary Firefox over WebDriver BiDi.
+  Firefox: {
+    programs: ['firefox-esr', 'firefox'],
+    launch: (executablePath) =>
+      firefox.launch({
+        channel: 'moz-firefox',
+        executablePath,
+        firefoxUserPrefs: OFFLINE,
+        env: { PATH: process.env.PATH, MOZ_DISABLE_NONLOCAL_CONNECTIONS: '1' },
+      }),
+  },
+};
 
 /** The URL that a started command prints. */
 export function urlOf({ output }, stream = 'stdout') {
@@ -18,8 +50,17 @@ export function eventually(read) {
   return expect.poll(read, { timeout: 30_000, interval: 25 });
 }
 
-/** One Chromium for a file of tests. */
 export function useChromium(what) {
+  return useBrowser(what, 'Chromium');
+}
+
+/** One browser for a file of tests: Chromium, or the one that the suite's configuration names. */
+export function useBrowser(what, name = inject('browser') ?? 'Chromium') {
+  const browser = BROWSERS[name];
+  const executablePath = browser.programs
+    .map((program) => spawnSync('which', [program], { encoding: 'utf8' }).stdout?.trim())
+    .find(Boolean);
+
   let launching = null;
   afterAll(async () => (await launching)?.close());
 
@@ -28,10 +69,10 @@ export function useChromium(what) {
    * from another origin. Such a request is never sent.
    */
   async function open(url, { init, ...options } = {}) {
-    launching ??= chromium.launch({ executablePath, env: { PATH: process.env.PATH } });
+    launching ??= browser.launch(executablePath);
     const context = await (await launching).newContext({
       viewport: { width: 1440, height: 900 },
-      reducedMotion: 'reduce',
+      ...browser.context,
       ...options,
     });
 
@@ -57,7 +98,34 @@ export function useChromium(what) {
     return page;
   }
 
-  return { open, isPresent: needs(what, Boolean(executablePath), 'Install Chromium on PATH.') };
+  return { open, isPresent: needs(what, Boolean(executablePath), `Install ${name} on PATH.`) };
+}
+
+export async function press(page, ...keys) {
+  for (const key of keys) await page.keyboard.press(key);
+}
+
+/** Waits until the text of an element passes the matcher that follows. */
+export function shows(page, selector) {
+  return eventually(() => page.locator(selector).innerText());
+}
+
+export function button(scope, name) {
+  return scope.getByRole('button', { name, exact: true });
+}
+
+export function tab(page, name) {
+  return page.getByRole('tab', { name, exact: true });
+}
+
+/** Whether all of an element is in the window, with nothing over it. */
+export function isInSight(locator) {
+  return locator.evaluate((element) => {
+    const { left, top, bottom, width } = element.getBoundingClientRect();
+    return [top + 2, bottom - 2].every((y) =>
+      element.contains(document.elementFromPoint(left + width / 2, y)),
+    );
+  });
 }
 
 /** The states and events that are lit on the chart. */

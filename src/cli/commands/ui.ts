@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import {
+  type ConfigInput,
   loadProtocol,
   openRun,
   type Run,
@@ -9,8 +10,9 @@ import {
 } from '../../index.ts';
 import type { PageServer } from '../../web/index.ts';
 import { wholeNumber, withProtocolFlag } from '../flags.ts';
-import { follow, type Listeners } from '../follow.ts';
+import { follow } from '../follow.ts';
 import { plain, print } from '../output/text.ts';
+import { type Attendance, PageOwner } from '../page-owner.ts';
 
 export interface PageFlags {
   ui?: boolean;
@@ -39,7 +41,7 @@ export function addUiCommand(program: Command): void {
   withProtocolFlag(program.command('ui'))
     .description('serve a web page with live statecharts, for a live, dead or finished run')
     .argument('[run]', 'by default, the latest')
-    .option('--port <n>', 'the port on loopback (default: any free one)', portNumber)
+    .option('--port <n>', 'the port on loopback (default: as before, or any free one)', portNumber)
     .option('--inspect', INSPECT)
     .option('--trace <file>', 'play the first counterexample in a report of `verify --json`')
     .addOption(
@@ -60,10 +62,18 @@ export function addUiCommand(program: Command): void {
       if (file !== undefined) {
         await exportPage(subject, file, options);
         print(plain(`Wrote ${file}. It holds the whole run, with its transcripts and diffs.`));
-      } else {
-        print((await servePage(subject, options)).url);
-        console.error('Whoever has this URL can read and steer the run. Ctrl-C ends the page.');
+        return;
       }
+
+      const owner = new PageOwner({ attended: true, protocol: flags.protocol });
+      const takeover = 'run' in subject ? owner.takeoverOf(subject.run.id) : undefined;
+      const page = await servePage(subject, { ...options, takeover });
+      const interrupted = owner.untilInterrupted();
+
+      print(page.url);
+      console.error('Whoever has this URL can read and steer the run. Ctrl-C ends the page.');
+      await interrupted;
+      await page.close();
     });
 }
 
@@ -73,21 +83,30 @@ export function withPageFlags(command: Command): Command {
     .addOption(new Option('--inspect', `--ui, and ${INSPECT}`).implies({ ui: true }));
 }
 
+interface Following extends PageFlags {
+  json?: boolean;
+  onAsk?: ConfigInput['onAsk'];
+  /** The run's model ends with it, so the page cannot set it going again. */
+  isScripted?: boolean;
+}
+
 /** Follows a run, and with `--ui` serves its page meanwhile. */
 export async function followWithPage(
-  { json, ui, inspect }: PageFlags & { json?: boolean },
-  begin: (listeners: Listeners) => Promise<Run>,
+  { json, ui, inspect, onAsk, isScripted }: Following,
+  begin: (options: Attendance) => Promise<Run>,
 ): Promise<Status> {
   if (!ui) return follow({ json }, begin);
 
   const { servePage } = await loadWeb();
   const say = json ? console.error : print;
+  const owner = new PageOwner({ json, attended: !isScripted && onAsk !== 'deny' });
   let page: PageServer | undefined;
 
   try {
-    const status = await follow({ json }, async (listeners) => {
-      const run = await begin(listeners);
-      page = await servePage({ run: new StoredRun(run.location) }, { inspect });
+    const status = await owner.follow(async (options) => {
+      const run = await begin(options);
+      const takeover = isScripted ? undefined : owner.takeoverOf(run.id);
+      page = await servePage({ run: new StoredRun(run.location) }, { inspect, takeover });
       say(`The page is at ${page.url}`);
       return run;
     });
@@ -95,9 +114,7 @@ export async function followWithPage(
     // A person may still be looking. A script must not be kept waiting.
     if (process.stdin.isTTY && process.stdout.isTTY && status.pause?.reason !== 'interrupted') {
       say(`\nThe page stays at ${page?.url} until you press Ctrl-C.`);
-      await new Promise((resolve) => {
-        for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
-      });
+      await owner.untilInterrupted();
     }
     return status;
   } finally {

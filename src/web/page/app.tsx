@@ -1,22 +1,24 @@
-import { useEffect, useState, useSyncExternalStore } from 'react';
-import { runIs } from '../../views/index.ts';
+import { useEffect, useSyncExternalStore } from 'react';
 import type { Embedded } from '../wire.ts';
 import { ChartsView } from './charts/charts-view.tsx';
 import { Dialogs } from './dialogs.tsx';
-import { Header, Logo, Notice } from './header.tsx';
+import { Header, Logo } from './header.tsx';
 import { useKeys } from './keys.ts';
-import { memberOf } from './model/chronicle.ts';
-import { addressOf, memberShown } from './model/focus.ts';
 import type { Playback, Player } from './model/player.ts';
 import type { Frame } from './model/recording.ts';
-import { type Choices, type Page, PageContext } from './page.ts';
+import { Notice } from './notice.tsx';
+import { PageContext, type PageView } from './page.ts';
+import { Message } from './parts/controls.tsx';
 import { count } from './parts/format.ts';
+import { waitingRequests } from './side/requests.tsx';
 import { SidePanel } from './side/side-panel.tsx';
+import { usePageState } from './state.ts';
 import { Staves } from './staves/staves.tsx';
 import { Transport } from './staves/transport.tsx';
 import { ChangesView } from './views/changes.tsx';
 import { ChecksView } from './views/checks.tsx';
 import { SpendView } from './views/spend.tsx';
+import { SummaryView } from './views/summary.tsx';
 import { TasksView } from './views/tasks.tsx';
 
 interface Props {
@@ -24,13 +26,15 @@ interface Props {
   charts: Embedded['charts'];
 }
 
-const STAGES = {
-  Charts: ChartsView,
-  Tasks: TasksView,
-  Changes: ChangesView,
-  Checks: ChecksView,
-  Spend: SpendView,
-};
+/** A run that stands still opens on the first of these, and one that is going on the second. */
+const VIEWS: PageView[] = [
+  { name: 'Summary', key: 'o', Stage: SummaryView },
+  { name: 'Charts', key: '1', Stage: ChartsView },
+  { name: 'Tasks', key: '2', Stage: TasksView },
+  { name: 'Changes', key: '3', Stage: ChangesView },
+  { name: 'Checks', key: '4', Stage: ChecksView },
+  { name: 'Spend', key: '5', Stage: SpendView },
+];
 
 export function App(props: Props) {
   const playback = useSyncExternalStore(props.player.subscribe, () => props.player.playback);
@@ -41,21 +45,22 @@ export function App(props: Props) {
     <main className="splash">
       <Logo />
       <p role={failure ? 'alert' : 'status'}>
-        {failure ?? `Reading the run: ${count(length, 'commit')}`}
+        <Message text={failure ?? `Reading the run: ${count(length, 'commit')}`} />
       </p>
     </main>
   );
 }
 
-function Score({ player, charts, playback, frame }: Props & { playback: Playback; frame: Frame }) {
-  const page = usePageState({ player, charts }, playback, frame);
-  const Stage = STAGES[page.view];
+function Score(props: Props & { playback: Playback; frame: Frame }) {
+  const page = usePageState({ ...props, views: VIEWS });
+  const { Stage } = VIEWS.find(({ name }) => name === page.view) as PageView;
   useKeys(page);
 
-  const { run } = frame.status;
+  const waiting = page.canSteer ? waitingRequests(page).length : 0;
+  const title = `${waiting > 0 ? `(${waiting}) ` : ''}${page.frame.status.run} · Partitur`;
   useEffect(() => {
-    document.title = `${run} · Partitur`;
-  }, [run]);
+    document.title = title;
+  }, [title]);
 
   return (
     <PageContext value={page}>
@@ -74,48 +79,4 @@ function Score({ player, charts, playback, frame }: Props & { playback: Playback
       </div>
     </PageContext>
   );
-}
-
-function usePageState({ player, charts }: Props, playback: Playback, frame: Frame): Page {
-  const { counterexample, canAct } = playback.opening;
-  const { chronicle, present } = player.recording;
-  const [chosen, setChosen] = useState<Partial<Choices>>({});
-  const choose = (changes: Partial<Choices>) => setChosen((before) => ({ ...before, ...changes }));
-
-  const target = chosen.target ?? (counterexample ? 'action' : { role: 'member' });
-  const choices: Choices = {
-    view: 'Charts',
-    panel: counterexample ? 'Steps' : 'Transcript',
-    dialog: null,
-    task: null,
-    showsStaves: true,
-    ...chosen,
-    target,
-    member: memberShown(frame, target, chosen.member),
-  };
-
-  return {
-    ...playback,
-    ...choices,
-    frame,
-    player,
-    chronicle,
-    charts: { ...charts, ...playback.changedCharts },
-    address: addressOf(chronicle, frame, choices.member, target),
-    canSteer: canAct && playback.live !== undefined && !runIs(present, 'finished'),
-    choose,
-
-    showActor(address) {
-      const member = memberOf(frame.world, address) ?? choices.member;
-      choose({ view: 'Charts', target: { address }, member, dialog: null });
-    },
-
-    showMember(member) {
-      choose({
-        member,
-        target: target !== 'action' && 'role' in target ? target : { role: 'member' },
-        ...(choices.panel === 'Task' && { panel: 'Transcript' }),
-      });
-    },
-  };
 }

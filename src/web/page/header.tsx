@@ -1,10 +1,9 @@
 import { useEffect, useState } from 'react';
-import { headline, requestsOf, the } from '../../views/index.ts';
-import { usePage, VIEWS } from './page.ts';
+import { headline } from '../../views/index.ts';
+import { usePage } from './page.ts';
 import { IconButton, State, Tabs } from './parts/controls.tsx';
 import { count, money, readable } from './parts/format.ts';
 import { switchTheme } from './parts/theme.ts';
-import { awaitsTheUser } from './side/requests.tsx';
 
 export function Logo() {
   return (
@@ -19,8 +18,8 @@ export function Logo() {
 }
 
 export function Header() {
-  const { frame, view, choose, canSteer, opening } = usePage();
-  const { state, outcome, branch, cost_usd, budget_usd, tasks } = frame.status;
+  const { frame, view, views, choose, canSteer, isLost, opening } = usePage();
+  const { branch, cost_usd, budget_usd, tasks } = frame.status;
   const scenario = opening.counterexample?.scenario;
   const goal = scenario ? `A counterexample in the ${scenario} scenario` : frame.status.goal;
   const completed = tasks.filter((task) => task.state === 'completed').length;
@@ -28,13 +27,18 @@ export function Header() {
   return (
     <header className="header">
       <Logo />
-      <Tabs label="Views" tabs={VIEWS} current={view} onPick={(view) => choose({ view })} />
+      <Tabs
+        label="Views"
+        tabs={views.map(({ name }) => name)}
+        current={view}
+        onPick={(view) => choose({ view })}
+      />
       <h1 title={`${readable(headline(goal, 1_000))}\n${branch}`}>
         {readable(headline(goal, 300))}
       </h1>
 
-      <State name={outcome ?? state} />
-      <span className="figure">
+      <RunState />
+      <span className="figure wide-only">
         <b>{completed}</b>/{count(tasks.length, 'task')}
       </span>
       <span className="figure">
@@ -44,7 +48,7 @@ export function Header() {
 
       <span className="buttons">
         {opening.canInspect && <InspectorButton />}
-        {canSteer && (
+        {canSteer && !isLost && (
           <button type="button" className="button" onClick={() => choose({ dialog: 'stop' })}>
             Stop…
           </button>
@@ -54,6 +58,17 @@ export function Header() {
       </span>
     </header>
   );
+}
+
+/** A journal ends on "running" whether or not a process still runs it. */
+export function RunState() {
+  const { frame, length, vitality } = usePage();
+  const { state, outcome } = frame.status;
+
+  if (frame.seq < length || vitality === 'going' || vitality === 'over') {
+    return <State name={outcome ?? state} />;
+  }
+  return <State name={vitality} tone="warn" />;
 }
 
 /** A bundle of its own, which only a server with `--inspect` has. */
@@ -80,48 +95,5 @@ function InspectorButton() {
     >
       Stately ↗
     </button>
-  );
-}
-
-/** One line for what the user must know before anything else. */
-export function Notice() {
-  const { failure, opening, length, live, canSteer, player, mode } = usePage();
-  const { counterexample } = opening;
-
-  if (failure) return <Line tone="warn" title="Not connected" text={failure} />;
-  if (counterexample) {
-    const { invariant, message } = counterexample;
-    return <Line tone="bad" title={`Broken at step ${length}`} text={`${invariant}. ${message}`} />;
-  }
-
-  if (!canSteer) return null;
-
-  const { present } = player.recording;
-  const { pause } = the(present, 'run').context;
-  if (pause || !live) {
-    const why = pause?.message ?? 'No process owns it. Go on with `partitur resume`.';
-    return <Line tone="warn" title="The run is stopped" text={why} />;
-  }
-
-  const asks = requestsOf(present).filter(awaitsTheUser);
-  if (asks.length > 0 && mode !== 'following') {
-    return (
-      <Line tone="warn" title={`${count(asks.length, 'request')} for you`} text="Press End." />
-    );
-  }
-  return null;
-}
-
-function Line({ tone, title, text }: { tone: string; title: string; text: string }) {
-  // The runtime's messages put commands in backticks.
-  const parts = readable(text).split(/`([^`]+)`/);
-
-  return (
-    <p className="notice" role="status" data-tone={tone}>
-      <b>{title}</b>{' '}
-      {parts.map((part, position) =>
-        position % 2 === 1 ? <code key={position}>{part}</code> : part,
-      )}
-    </p>
   );
 }

@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent } from 'react';
 import { countBy } from './model/sorted.ts';
-import { type Page, VIEWS } from './page.ts';
+import type { Page } from './page.ts';
 import { switchTheme } from './parts/theme.ts';
 
 interface Binding {
@@ -14,7 +14,7 @@ interface Binding {
 
 const sign = (which: number) => (which === 0 ? -1 : 1);
 
-export const BINDINGS: Binding[] = [
+const BINDINGS: Binding[] = [
   {
     keys: [' '],
     caps: ['Space'],
@@ -55,12 +55,12 @@ export const BINDINGS: Binding[] = [
       showMember(names[names.indexOf(member) + sign(which)] ?? member);
     },
   },
-  {
-    keys: VIEWS.map((_, position) => String(position + 1)),
-    does: VIEWS.join(', '),
-    run: ({ choose }, which) => choose({ view: VIEWS[which] }),
-  },
   { keys: ['/'], does: 'Find any actor', run: ({ choose }) => choose({ dialog: 'find' }) },
+  {
+    keys: ['f'],
+    does: 'Search the changes',
+    run: () => document.getElementById('search')?.focus(),
+  },
   {
     keys: ['m'],
     does: 'Write to the member',
@@ -75,12 +75,30 @@ export const BINDINGS: Binding[] = [
   { keys: ['?'], does: 'This list', run: ({ choose }) => choose({ dialog: 'keys' }) },
 ];
 
+export function bindingsOf({ views }: Page): Binding[] {
+  const ofViews: Binding = {
+    keys: views.map(({ key }) => key),
+    does: views.map(({ name }) => name).join(', '),
+    run: ({ choose }, which) => choose({ view: views[which]?.name }),
+  };
+  return [ofViews, ...BINDINGS];
+}
+
 /** The controls that have their own use for a key. */
 function keepersOf(key: string): string {
   const always = 'input, textarea, dialog';
 
-  if (key === ' ') return `${always}, button, summary`;
-  return key.startsWith('Arrow') ? `${always}, .diff` : always;
+  if (key === ' ') return `${always}, button, summary, [data-scrolls]`;
+  return /^(Arrow|Home|End)/.test(key) ? `${always}, [data-scrolls]` : always;
+}
+
+/** A control that was clicked gives the focus up, or the next Space would press it again. */
+function releaseFocus({ detail, target }: MouseEvent): void {
+  const control = (target as Element).closest<HTMLElement>('button, summary');
+  if (detail === 0 || control !== document.activeElement || control?.closest('dialog')) return;
+
+  control?.blur();
+  control?.closest<HTMLElement>('[data-scrolls]')?.focus({ preventScroll: true });
 }
 
 export function useKeys(page: Page): void {
@@ -92,7 +110,7 @@ export function useKeys(page: Page): void {
 
     if ((target as Element).closest(keepersOf(key))) return;
 
-    const binding = BINDINGS.find(({ keys }) => keys.includes(key));
+    const binding = bindingsOf(page).find(({ keys }) => keys.includes(key));
     if (!binding) return;
 
     event.preventDefault();
@@ -102,6 +120,10 @@ export function useKeys(page: Page): void {
   useEffect(() => {
     const listener = (event: KeyboardEvent) => onKey(event);
     window.addEventListener('keydown', listener);
-    return () => window.removeEventListener('keydown', listener);
+    window.addEventListener('click', releaseFocus, { capture: true });
+    return () => {
+      window.removeEventListener('keydown', listener);
+      window.removeEventListener('click', releaseFocus, { capture: true });
+    };
   }, []);
 }

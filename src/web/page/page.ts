@@ -1,4 +1,4 @@
-import { createContext, use } from 'react';
+import { type ComponentType, createContext, use } from 'react';
 import type { Address } from '../../views/index.ts';
 import type { Embedded } from '../wire.ts';
 import type { Chronicle } from './model/chronicle.ts';
@@ -6,16 +6,27 @@ import type { Target } from './model/focus.ts';
 import type { Playback, Player } from './model/player.ts';
 import type { Frame } from './model/recording.ts';
 
-export const VIEWS = ['Charts', 'Tasks', 'Changes', 'Checks', 'Spend'] as const;
+/** One tab of the page. */
+export interface PageView {
+  name: string;
+  /** The key that shows it. */
+  key: string;
+  Stage: ComponentType;
+}
+
+export const PANELS = ['Transcript', 'Steps', 'Mail', 'Commit', 'Task'] as const;
 
 /** What the user has picked to look at. */
 export interface Choices {
-  view: (typeof VIEWS)[number];
-  panel: 'Transcript' | 'Steps' | 'Mail' | 'Commit' | 'Task';
+  view: string;
+  panel: (typeof PANELS)[number];
   dialog: 'find' | 'keys' | 'stop' | null;
   member: string;
   target: Target;
+  /** While a task is picked, its owner is the member. */
   task: string | null;
+  /** Its place among the run's checks. */
+  check: number | null;
   showsStaves: boolean;
 }
 
@@ -25,14 +36,24 @@ export interface Page extends Choices, Playback {
   player: Player;
   chronicle: Chronicle;
   charts: Embedded['charts'];
+  views: PageView[];
   /** The actor whose chart is shown. */
   address: Address;
+  /** How the run stands now, wherever the playhead is. It is `stopped` if its process died. */
+  vitality: 'going' | 'paused' | 'stopped' | 'over' | 'unknown';
+  /** Whether a process holds the run, as one may while it is paused. */
+  isOwned: boolean;
+  /** Whether the page has lost its server, for now. */
+  isLost: boolean;
   /** Whether the run can take a command, and the page has a server to send it through. */
   canSteer: boolean;
+  /** Whether words can reach the Lead, if need be by reopening the run. */
+  canTellLead: boolean;
   choose(changes: Partial<Choices>): void;
   /** Shows an actor's chart, and its member's transcript. */
   showActor(address: Address): void;
   showMember(name: string): void;
+  showTask(id: string): void;
 }
 
 export const PageContext = createContext<Page | null>(null);

@@ -4,12 +4,14 @@ import {
   chartOf,
   find,
   type JournalRecord,
-  type Letter,
   pathOf,
+  runIs,
   stateOf,
+  the,
   type View,
 } from '../../../views/index.ts';
 import { Merges } from '../../merges.ts';
+import { MailLog } from './mail-log.ts';
 import { Lists } from './sorted.ts';
 
 /** One change of an actor's state. Its first has no event if it was born in that state. */
@@ -29,6 +31,19 @@ export interface Change<Value> {
 export interface Mark {
   seq: number;
   position: number;
+}
+
+export interface CheckMark extends Mark {
+  passed: boolean;
+  commit: string;
+  /** The tasks whose merge was on trial. None for a check of the branch as it stood. */
+  tasks: string[];
+}
+
+/** The run stood still after this record. */
+export interface Halt {
+  seq: number;
+  cause: 'crash' | 'pause';
 }
 
 export const ACTIVITIES = ['model', 'tool', 'git', 'waiting'] as const;
@@ -55,8 +70,12 @@ export class Chronicle {
   readonly clocks: number[] = [];
   readonly steps = new Lists<Step>();
   readonly entries = new Lists<Mark>();
-  readonly mail: (Mark & Pick<Letter, 'from' | 'to' | 'type'>)[] = [];
-  readonly checks: (Mark & { passed: boolean })[] = [];
+  readonly #mailLog = new MailLog();
+  readonly mail = this.#mailLog.letters;
+  readonly checks: CheckMark[] = [];
+  readonly halts: Halt[] = [];
+  /** By task, who took it at each attempt. */
+  readonly attempts = new Lists<{ seq: number; member: string }>();
   readonly merges = new Merges();
 
   /** By member, and for the merge queue. */
@@ -64,6 +83,10 @@ export class Chronicle {
   readonly assignments = new Lists<Change<string>>();
   /** The calls and requests of each member, under `member chart`. */
   readonly offspring = new Lists<Change<Address>>();
+
+  /** As of the record before. */
+  #batch: string[] = [];
+  #wasGoing = false;
 
   /** `view` already has the record. */
   apply(record: JournalRecord, view: View): void {
@@ -76,12 +99,31 @@ export class Chronicle {
     record.entries?.forEach(({ agent }, position) => {
       this.entries.add(agent, { seq, position });
     });
-    record.posted?.forEach(({ letter: { from, to, type } }, position) => {
-      this.mail.push({ seq, position, from, to, type });
-    });
-    record.notices?.forEach((notice, position) => {
-      if (notice.type !== 'check_finished') return;
-      this.checks.push({ seq, position, passed: notice.passed });
+    this.#mailLog.apply(record, view);
+    this.#noteEvents(record);
+
+    if (record.actors?.[at.run]) this.#wasGoing = !runIs(view, 'paused', 'finished');
+    if (record.actors?.[at.mergeQueue]) {
+      this.#batch = the(view, 'merge-queue').context.batch.map(({ task }) => task);
+    }
+  }
+
+  #noteEvents({ seq, live, notices = [] }: JournalRecord): void {
+    // Whoever takes a dead run over finds it going, and resumes it or marks it as paused.
+    const isTakenOver = notices.some(
+      ({ type }) => type === 'run_resumed' || (type === 'run_paused' && !live),
+    );
+    if (isTakenOver && this.#wasGoing) this.halts.push({ seq: seq - 1, cause: 'crash' });
+
+    notices.forEach((notice, position) => {
+      if (notice.type === 'check_finished') {
+        const { passed, commit } = notice;
+        this.checks.push({ seq, position, passed, commit, tasks: this.#batch });
+      } else if (notice.type === 'task_started' && notice.task) {
+        this.attempts.add(notice.task, { seq, member: notice.from });
+      } else if (notice.type === 'run_paused' && live) {
+        this.halts.push({ seq, cause: 'pause' });
+      }
     });
   }
 

@@ -1,42 +1,36 @@
-import type { Command } from '../../../index.ts';
-import type { Embedded } from '../../wire.ts';
+import type { FileChange } from '../../../index.ts';
+import type { Diffs, Embedded } from '../../wire.ts';
+import { Server } from './server.ts';
 
 /** Where the page gets its run: from its server, or from the exported file that it is part of. */
 export interface Connection {
   stream(): Promise<ReadableStream<Uint8Array>>;
-  diff(range: string): Promise<string>;
-  /** An exported file has neither. */
-  server?: { isLive(): Promise<boolean>; act(command: Command): Promise<void> };
+  diff(range: string): Promise<FileChange[]>;
+  /** An exported file has none. */
+  server?: Server;
 }
 
-export function connect({ archive }: Embedded): Connection {
-  if (archive) {
+/** `goesOnAfter` gives the last record that was read, unless no more can come. */
+export function connect({ archive }: Embedded, goesOnAfter: () => number | undefined): Connection {
+  if (!archive) {
+    const server = new Server();
     return {
-      stream: async () => unzip(archive.stream),
-      diff: async (range) => archive.diffs[range] ?? '',
+      server,
+      stream: () => server.stream(goesOnAfter),
+      diff: (range) => server.diff(range),
     };
   }
 
+  let diffs: Promise<Diffs> | undefined;
   return {
-    stream: async () => (await request('commits')).body as ReadableStream<Uint8Array>,
-    diff: async (range) => (await request(`diff/${range}`)).text(),
-    server: {
-      isLive: async () => (await (await request('owner')).json()).live,
-      act: async (command) => {
-        await request('act', { method: 'POST', body: JSON.stringify(command) });
-      },
+    stream: async () => unzip(archive.stream),
+    async diff(range) {
+      diffs ??= new Response(unzip(archive.diffs)).json();
+      const files = (await diffs)[range] ?? [];
+      if (typeof files === 'string') throw new Error(files);
+      return files;
     },
   };
-}
-
-async function request(path: string, init: RequestInit = {}): Promise<Response> {
-  const headers = { Authorization: `Bearer ${location.hash.slice(1)}` };
-  const response = await fetch(`/api/${path}`, { ...init, headers }).catch(() => {
-    throw new Error('The server has stopped. Run `partitur ui` for a new page.');
-  });
-
-  if (!response.ok) throw new Error(await response.text());
-  return response;
 }
 
 function unzip(base64: string): ReadableStream<Uint8Array> {

@@ -42,8 +42,19 @@ export function actorIn(chronicle: Chronicle, seq: number, member: string, role:
   const assignments = chronicle.assignments.of(member);
   const count = countBy(assignments, seq);
   const task = assignments[count - 1]?.value ?? assignments[count - 2]?.value;
-  if (!task) return undefined;
+  // A task that has gone on to another member shows that one's work.
+  if (!task || lastBy(chronicle.attempts.of(task), seq)?.member !== member) return undefined;
   return role === 'task' ? at.task(task) : at.planGate(task);
+}
+
+/** The latest attempt at a task as of a record: whose it is, and its first and last record. */
+export function attemptAt(chronicle: Chronicle, seq: number, task: string) {
+  const attempt = lastBy(chronicle.attempts.of(task), seq);
+  if (!attempt) return undefined;
+
+  const assignments = chronicle.assignments.of(attempt.member);
+  const end = assignments[countBy(assignments, attempt.seq)]?.seq ?? seq;
+  return { member: attempt.member, first: attempt.seq, last: Math.min(end, seq) };
 }
 
 export function addressOf(chronicle: Chronicle, frame: Frame, member: string, target: Target) {

@@ -1,4 +1,5 @@
 import type { KeyboardEvent, ReactNode } from 'react';
+import { readable } from './format.ts';
 
 const ICONS = {
   first: 'M4 3v10M12 3.5v9L6 8z',
@@ -46,7 +47,7 @@ const TONES = {
   git: ['integrating', 'releasing', 'merging', 'landing'],
   good: ['done', 'completed', 'approved', 'granted', 'used', 'passed'],
   warn: ['paused', 'partial', 'inherited', 'stalled', 'skipped', 'backing_off', 'closing'],
-  bad: ['failed', 'rejected', 'denied', 'forced', 'expired'],
+  bad: ['failed', 'rejected', 'denied', 'forced', 'expired', 'dead'],
 };
 
 /** The colour of a state, by the first part of its path. */
@@ -55,9 +56,9 @@ export function toneOf(path: string): string {
   return Object.entries(TONES).find(([, states]) => states.includes(state))?.[0] ?? 'quiet';
 }
 
-export function State({ name }: { name: string }) {
+export function State({ name, tone = toneOf(name) }: { name: string; tone?: string }) {
   return (
-    <span className="badge" data-tone={toneOf(name)}>
+    <span className="badge" data-tone={tone}>
       {name}
     </span>
   );
@@ -66,6 +67,16 @@ export function State({ name }: { name: string }) {
 export function Empty({ children }: { children: ReactNode }) {
   return <p className="empty">{children}</p>;
 }
+
+/** One of the runtime's messages, which put commands in backticks. */
+export function Message({ text }: { text: string }) {
+  return readable(text)
+    .split(/`([^`]+)`/)
+    .map((part, position) => (position % 2 === 1 ? <code key={position}>{part}</code> : part));
+}
+
+/** For a part that is read by scrolling. While it has the focus, the keys that scroll are its own. */
+export const SCROLLS = { tabIndex: 0, 'data-scrolls': true };
 
 interface TabsProps<Name extends string> {
   label: string;

@@ -1,16 +1,11 @@
+import stripAnsi from 'strip-ansi';
 import { plain } from '../../../views/index.ts';
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour codes begin with one
-const COLOUR_CODES = /\u001b\[[\d;]*m/g;
+export { plain as readable };
 
-/** A carriage return hides nothing on a page, so it stays. */
-export function readable(text: string): string {
-  return text.split('\r').map(plain).join('\r');
-}
-
-/** What a command printed, without the colours that it meant for a terminal. */
+/** What a command printed, without the codes that it meant for a terminal. A redrawn line is a new one. */
 export function output(text: string): string {
-  return readable(text.replace(COLOUR_CODES, ''));
+  return plain(stripAnsi(text).replace(/\r+\n?/g, '\n'));
 }
 
 const numbers = new Intl.NumberFormat('en');

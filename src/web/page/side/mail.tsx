@@ -1,9 +1,9 @@
 import { useState } from 'react';
 import { headline } from '../../../views/index.ts';
-import type { Mark } from '../model/chronicle.ts';
+import { fateOf, type LetterMark } from '../model/mail-log.ts';
 import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
-import { Empty } from '../parts/controls.tsx';
+import { Empty, State } from '../parts/controls.tsx';
 import { number, readable } from '../parts/format.ts';
 import { VirtualList } from '../parts/virtual-list.tsx';
 
@@ -16,7 +16,7 @@ export function MailPanel() {
   const letter = chronicle.mail[current];
   if (!letter) return <Empty>No mail yet.</Empty>;
 
-  const contentOf = ({ seq, position }: Mark) =>
+  const contentOf = ({ seq, position }: LetterMark) =>
     player.recording.commit(seq).posted?.[position]?.letter.content ?? '';
 
   return (
@@ -35,11 +35,12 @@ export function MailPanel() {
             aria-current={position === current}
             onClick={() => pick(position)}
           >
-            <span>
+            <span className="buttons">
               <b>
                 {mark.from} → {mark.to}
-              </b>{' '}
-              <span className="muted">{mark.type}</span>
+              </b>
+              <span className="grow muted">{mark.type}</span>
+              <Fate letter={mark} />
             </span>
             <span className="muted">{readable(headline(contentOf(mark)))}</span>
           </button>
@@ -50,8 +51,23 @@ export function MailPanel() {
         <button type="button" className="link" onClick={() => player.seek(letter.seq)}>
           Sent in commit {number(letter.seq)}
         </button>
+        <span className="muted"> · {wordsOn(letter, fateOf(letter, frame))}</span>
         <p className="prose">{readable(contentOf(letter))}</p>
       </div>
     </>
   );
+}
+
+function wordsOn({ to, left }: LetterMark, fate: ReturnType<typeof fateOf>): string {
+  if (fate === 'read') return `read in commit ${number(left?.seq ?? 0)}`;
+  return fate === 'dead' ? `${to} stopped, and never read it` : `${to} has not read it yet`;
+}
+
+function Fate({ letter }: { letter: LetterMark }) {
+  const fate = fateOf(letter, usePage().frame);
+  // A notice that nobody read is no loss.
+  const isWritten = letter.type === 'message' || letter.type === 'broadcast';
+  const tones = { queued: 'warn', read: 'quiet', dead: 'bad' };
+
+  return <State name={fate} tone={isWritten ? tones[fate] : 'quiet'} />;
 }

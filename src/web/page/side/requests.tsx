@@ -1,28 +1,36 @@
 import { useEffect, useState } from 'react';
-import type { RequestStatus } from '../../../views/index.ts';
-import { usePage } from '../page.ts';
-import { money, readable } from '../parts/format.ts';
+import { type RequestStatus, RUNTIME, requestsOf, revealed } from '../../../views/index.ts';
+import { type Page, usePage } from '../page.ts';
+import { SCROLLS } from '../parts/controls.tsx';
+import { count, money } from '../parts/format.ts';
 import { useCommand } from '../parts/use-command.tsx';
 
 const SETTLE_MS = 400;
 
 const ASKS = { team: 'proposes a team', permission: 'asks to run', plan: 'submits a plan' };
 
-export function awaitsTheUser({ state, reviewer }: RequestStatus): boolean {
-  return state === 'pending' && reviewer === 'user';
+/** The requests that wait for the user now, wherever the playhead is. A run that is over has only its past. */
+export function waitingRequests({ canSteer, player, frame }: Page): RequestStatus[] {
+  return (canSteer ? requestsOf(player.recording.present) : frame.status.approvals).filter(
+    ({ state, reviewer }) => state === 'pending' && reviewer === 'user',
+  );
 }
 
-/** The requests that wait for the user at the playhead. They can be decided only in the present. */
 export function Requests() {
-  const pending = usePage().frame.status.approvals.filter(awaitsTheUser);
+  const pending = waitingRequests(usePage());
   if (pending.length === 0) return null;
 
   return (
-    <div className="requests">
-      {pending.map((request, place) => (
-        <Request key={request.id} request={request} place={place} />
-      ))}
-    </div>
+    <>
+      <h2 className="waiting" role="status">
+        {count(pending.length, 'request')} {pending.length === 1 ? 'waits' : 'wait'} for you
+      </h2>
+      <div className="requests" {...SCROLLS}>
+        {pending.map((request, place) => (
+          <Request key={request.id} request={request} place={place} />
+        ))}
+      </div>
+    </>
   );
 }
 
@@ -39,7 +47,7 @@ function useSettled(place: number): boolean {
 }
 
 function Request({ request, place }: { request: RequestStatus; place: number }) {
-  const { canSteer, frame, length } = usePage();
+  const { canSteer } = usePage();
   const { id, from, kind } = request;
   const [feedback, setFeedback] = useState('');
   const { send, busy, refusal } = useCommand();
@@ -63,11 +71,11 @@ function Request({ request, place }: { request: RequestStatus; place: number }) 
       </h2>
       <Question request={request} />
 
-      {canSteer && frame.seq === length && (
-        <>
+      {canSteer && (
+        <div className="decision">
           <input
             aria-label="Feedback"
-            placeholder="Feedback, if any"
+            placeholder={`Feedback for ${from === RUNTIME ? 'the Lead' : from}, if any`}
             value={feedback}
             onChange={({ target }) => setFeedback(target.value)}
           />
@@ -77,9 +85,9 @@ function Request({ request, place }: { request: RequestStatus; place: number }) 
             {button('Deny', 'deny')}
             {kind === 'permission' &&
               request.rule &&
-              button(`Always allow ${readable(request.rule)}`, 'approve', true)}
+              button(`Always allow ${revealed(request.rule)}`, 'approve', true)}
           </div>
-        </>
+        </div>
       )}
     </section>
   );
@@ -87,8 +95,8 @@ function Request({ request, place }: { request: RequestStatus; place: number }) 
 
 /** Exactly what is being asked, in full. */
 function Question({ request }: { request: RequestStatus }) {
-  if (request.kind === 'permission') return <pre>{readable(request.operation)}</pre>;
-  if (request.kind === 'plan') return <p className="prose">{readable(request.plan)}</p>;
+  if (request.kind === 'permission') return <pre>{revealed(request.operation)}</pre>;
+  if (request.kind === 'plan') return <p className="prose">{revealed(request.plan)}</p>;
 
   const { members, rationale, setup, check, budget_usd } = request;
   const terms = [
@@ -105,14 +113,14 @@ function Question({ request }: { request: RequestStatus }) {
 
   return (
     <>
-      <p className="prose">{readable(rationale)}</p>
+      <p className="prose">{revealed(rationale)}</p>
       <dl className="facts">
         {terms.map(
           ([term, value]) =>
             value && (
               <div key={`${term} ${value}`}>
                 <dt>{term}</dt>
-                <dd>{readable(value)}</dd>
+                <dd>{revealed(value)}</dd>
               </div>
             ),
         )}

@@ -17,7 +17,7 @@ const PANELS = {
 };
 
 export function SidePanel() {
-  const { panel, choose, opening, canSteer } = usePage();
+  const { panel, choose, opening } = usePage();
   const Panel = PANELS[panel];
   const tabs: Choices['panel'][] = [
     opening.counterexample ? 'Steps' : 'Transcript',
@@ -33,7 +33,7 @@ export function SidePanel() {
       <div className="panel" role="tabpanel" aria-label={panel}>
         <Panel />
       </div>
-      {canSteer && <Composer />}
+      <Composer />
     </aside>
   );
 }

@@ -3,13 +3,19 @@ import { usePage } from '../page.ts';
 import { Empty, State } from '../parts/controls.tsx';
 import { count, money, output, readable } from '../parts/format.ts';
 
+/** What an author says of its work is a result only once the work is accepted. */
+const RESULT_TITLES: Record<string, string> = {
+  completed: 'Result',
+  integrating: 'Handed in, and not yet accepted',
+};
+
 /** The task that was picked on the graph, or else the member's own. */
 export function TaskPanel() {
-  const { frame, task: picked, member, view, showActor } = usePage();
+  const { frame, task: picked, member, showActor } = usePage();
   const { world, status } = frame;
 
   const own = status.members.find(({ name }) => name === member)?.task;
-  const id = view === 'Tasks' ? (picked ?? own) : (own ?? picked);
+  const id = picked ?? own;
   const task = status.tasks.find((known) => known.id === id);
   if (!task) return <Empty>{member} has no task at this commit. Pick one under Tasks.</Empty>;
 
@@ -24,10 +30,11 @@ export function TaskPanel() {
     'Saved work': task.saved_work,
   };
   const texts = {
+    'Why it failed': task.failure,
     Description: spec?.description,
     Plan: noteOf(world, 'plan', task.id),
-    Result: noteOf(world, 'result', task.id),
-    'Last trouble': noteOf(world, 'trouble', task.id),
+    [RESULT_TITLES[task.state] ?? 'Handed in, and not accepted']: noteOf(world, 'result', task.id),
+    'Last trouble': !task.failure && noteOf(world, 'trouble', task.id),
   };
 
   return (

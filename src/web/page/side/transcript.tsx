@@ -1,141 +1,146 @@
-import { memo, type ReactNode, useState } from 'react';
-import { chartOf, type Entry, headline, type ReplyPart, readReply } from '../../../views/index.ts';
-import type { Mark } from '../model/chronicle.ts';
-import { idOf } from '../model/focus.ts';
-import type { Recording } from '../model/recording.ts';
+import { useLayoutEffect, useRef, useState } from 'react';
+import { chartOf } from '../../../views/index.ts';
+import { attemptAt, idOf } from '../model/focus.ts';
 import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
 import { Empty } from '../parts/controls.tsx';
-import { count, output, readable } from '../parts/format.ts';
+import { count, readable } from '../parts/format.ts';
+import { TranscriptEntry } from './entry.tsx';
 
 /** Entries have no fixed height, so a transcript shows its end and grows on request. */
 const PAGE = 30;
+/** How many entries are added below the one that is being read. */
+const AHEAD = 300;
 
 export function TranscriptPanel() {
-  const { member, address } = usePage();
-  // A subagent has no staff, so its transcript goes with its charts.
-  const agent = ['turn', 'subagent'].includes(chartOf(address)) ? idOf(address) : member;
+  const { chronicle, frame, member, address, task, showMember } = usePage();
 
-  return <Transcript key={agent} agent={agent} />;
-}
+  if (task === null) {
+    // A subagent has no staff, so its transcript goes with its charts.
+    const agent = ['turn', 'subagent'].includes(chartOf(address)) ? idOf(address) : member;
+    return <Transcript key={agent} agent={agent} first={1} last={frame.seq} />;
+  }
 
-function Transcript({ agent }: { agent: string }) {
-  const { chronicle, frame, player } = usePage();
-  const [shown, setShown] = useState(PAGE);
-
-  const marks = chronicle.entries.of(agent);
-  const end = countBy(marks, frame.seq);
-  const start = Math.max(0, end - shown);
-  if (end === 0) return <Empty>{agent} has been told nothing yet.</Empty>;
+  const attempt = attemptAt(chronicle, frame.seq, task);
+  if (!attempt) return <Empty>Nobody has taken {task} at this commit.</Empty>;
 
   return (
-    <div className="transcript">
-      <div>
-        {start > 0 && (
-          <button type="button" className="button" onClick={() => setShown(shown + 4 * PAGE)}>
-            Show earlier ({count(start, 'more item')})
+    <>
+      <p className="scope buttons">
+        <span className="grow">
+          <b>{attempt.member}</b> on <b>{task}</b>
+        </span>
+        <button type="button" className="link" onClick={() => showMember(attempt.member)}>
+          Show all its work
+        </button>
+      </p>
+      <Transcript key={`${task} ${attempt.first}`} agent={attempt.member} {...attempt} />
+    </>
+  );
+}
+
+/** It follows its end, until the reader scrolls, opens or selects something. Then nothing moves. */
+function Transcript({ agent, first, last }: { agent: string; first: number; last: number }) {
+  const { chronicle, frame, mode, member, player, choose } = usePage();
+  const scroller = useRef<HTMLDivElement>(null);
+  const [held, setHeld] = useState<{ start: number; end: number }>();
+
+  const [seen, setSeen] = useState(frame.seq);
+  if (seen !== frame.seq) {
+    setSeen(frame.seq);
+    if (mode === 'paused' || frame.seq < seen) setHeld(undefined);
+  }
+
+  const marks = chronicle.entries.of(agent);
+  const [earliest, latest] = [countBy(marks, first - 1), countBy(marks, last)];
+  const start = held?.start ?? Math.max(earliest, latest - PAGE);
+  const end = Math.min(latest, (held?.end ?? latest) + AHEAD);
+  const unread = last === frame.seq ? frame.world.inbox(agent).letters : [];
+  const queued = unread.filter(({ from }) => from === 'user');
+
+  /** Where the page itself last put the scroll, and how far from the end it must stay. */
+  const place = useRef<{ top: number; fromEnd?: number }>({ top: 0 });
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    const { fromEnd } = place.current;
+    if (!element || (held && fromEnd === undefined)) return;
+
+    // The reader may have scrolled up since the last frame, before its event has come.
+    if (!held && element.scrollTop < Math.min(place.current.top, lowest(element)) - 1)
+      return hold();
+
+    element.scrollTop = element.scrollHeight - (fromEnd ?? 0);
+    place.current = { top: element.scrollTop };
+  }, [held, start, end, queued.length]);
+
+  function hold(from = start) {
+    setHeld({ start: from, end: held?.end ?? end });
+    choose({ member });
+  }
+
+  function follow() {
+    place.current = { top: 0 };
+    setHeld(undefined);
+  }
+
+  function onScroll({ currentTarget: element }: React.UIEvent<HTMLElement>) {
+    if (element.scrollTop === place.current.top) return;
+
+    const isAtEnd = element.scrollTop >= lowest(element) - 2 && end === latest;
+    if (isAtEnd && held && element.scrollTop > place.current.top) follow();
+    else if (!isAtEnd && !held) hold();
+    place.current = { top: element.scrollTop };
+  }
+
+  function showEarlier() {
+    const { scrollHeight = 0, scrollTop = 0 } = scroller.current ?? {};
+    place.current.fromEnd = scrollHeight - scrollTop;
+    hold(Math.max(earliest, start - 4 * PAGE));
+  }
+
+  if (latest === earliest && queued.length === 0) {
+    return <Empty>{agent} has been told nothing yet.</Empty>;
+  }
+
+  return (
+    <>
+      <div
+        ref={scroller}
+        className="transcript"
+        role="log"
+        onScroll={onScroll}
+        onPointerDown={() => hold()}
+        onFocus={() => hold()}
+      >
+        {start > earliest && (
+          <button type="button" className="button" onClick={showEarlier}>
+            Show earlier ({count(start - earliest, 'more item')})
           </button>
         )}
         {marks.slice(start, end).map((mark) => (
-          <Item
+          <TranscriptEntry
             key={`${mark.seq} ${mark.position}`}
             mark={mark}
             agent={agent}
             recording={player.recording}
           />
         ))}
+        {queued.map(({ id, content }) => (
+          <div key={id} className="told" data-kind="queued">
+            <span className="label">your message, not read yet</span>
+            <p className="prose">{readable(content)}</p>
+          </div>
+        ))}
       </div>
-    </div>
+      {held && latest > held.end && (
+        <button type="button" className="button primary newer" onClick={follow}>
+          {count(latest - held.end, 'new item')} ↓
+        </button>
+      )}
+    </>
   );
 }
 
-const Item = memo(
-  ({ mark, agent, recording }: { mark: Mark; agent: string; recording: Recording }) => {
-    const entry = recording.commit(mark.seq).entries?.[mark.position]?.entry as Entry;
-
-    switch (entry.kind) {
-      case 'reply':
-        return readReply(entry.content).parts.map((part, position) => (
-          <Said key={position} part={part} agent={agent} />
-        ));
-      case 'result':
-        return (
-          <Fold
-            kind={entry.isError ? 'error' : 'result'}
-            title={entry.isError ? 'error' : '↳'}
-            summary={output(entry.text.slice(0, 500))}
-          >
-            {() => output(entry.text)}
-          </Fold>
-        );
-      case 'restart':
-        return (
-          <Fold kind="told" title="starts over" summary={entry.text}>
-            {() => readable(entry.text)}
-          </Fold>
-        );
-      default:
-        return <Told text={entry.text} kind={entry.kind} />;
-    }
-  },
-);
-
-/** The runtime's own envelopes become headings. No content can imitate one. */
-function Told({ text, kind }: { text: string; kind: 'text' | 'mail' }) {
-  const [, tag, attributes = '', body = text] =
-    /^<(mail|assignment) (.*)>\n([\s\S]*)\n<\/\1>$/.exec(text) ?? [];
-  const named = (name: string) => new RegExp(`\\b${name}="([^"]*)"`).exec(attributes)?.[1];
-
-  const heading = {
-    mail: `${named('type')} from ${named('from')}`,
-    assignment: `assignment ${named('task')}`,
-  }[tag ?? ''];
-  return (
-    <div className="told" data-kind={kind}>
-      {heading && <span className="label">{heading}</span>}
-      <p className="prose">{readable(body)}</p>
-    </div>
-  );
-}
-
-function Said({ part, agent }: { part: ReplyPart; agent: string }) {
-  if (part.type === 'call') return <Called name={part.name} input={part.input} />;
-  if (!part.text) return null;
-
-  return part.type === 'thought' ? (
-    <Fold kind="result" title="thinks" summary={part.text}>
-      {() => readable(part.text)}
-    </Fold>
-  ) : (
-    <div className="said">
-      <span className="label">{agent}</span>
-      <p className="prose">{readable(part.text)}</p>
-    </div>
-  );
-}
-
-function Called({ name, input }: { name: string; input: object }) {
-  const fields = Object.entries(input).map(([key, value]) => ({
-    key,
-    text: typeof value === 'string' ? value : JSON.stringify(value, null, 2),
-  }));
-  return (
-    <Fold kind="call" title={readable(name)} summary={fields[0]?.text ?? ''}>
-      {() => readable(fields.map(({ key, text }) => `${key}: ${text}`).join('\n'))}
-    </Fold>
-  );
-}
-
-/** One line that opens. What is inside may be long, and is made only then. */
-function Fold(props: { kind: string; title: string; summary: string; children(): ReactNode }) {
-  const [isOpen, setOpen] = useState(false);
-
-  return (
-    <details data-kind={props.kind} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
-      <summary>
-        <b>{props.title}</b> {readable(headline(props.summary))}
-      </summary>
-      {isOpen && <pre>{props.children()}</pre>}
-    </details>
-  );
+function lowest({ scrollHeight, clientHeight }: HTMLElement): number {
+  return scrollHeight - clientHeight;
 }

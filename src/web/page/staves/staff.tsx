@@ -60,21 +60,23 @@ export const Staff = memo((props: Props & { lane: string; position: number }) =>
 
 /** Red checks are thinned apart from green ones, so that a crowd of green cannot hide one. */
 function Verdicts({ axis, chronicle }: Props) {
-  return [true, false].map((passed) => {
+  return [true, false].flatMap((passed) => {
     const checks = chronicle.checks.filter((check) => check.passed === passed);
-    const sign = passed ? 'm-3.5 0l2.5 2.5 4.5-5.5' : 'm-3 -3l6 6m0 -6l-6 6';
+    const sign = passed ? 'M-3.5 0l2.5 2.5 4.5-5.5' : 'M-3 -3l6 6m0 -6l-6 6';
 
-    return (
-      <path
-        key={String(passed)}
+    return axis.marks(checks, 10).map((check) => (
+      <g
+        key={`${check.seq} ${check.position}`}
         className="verdict"
         data-tone={passed ? 'good' : 'bad'}
-        d={axis
-          .marks(checks, 10)
-          .map(({ seq }) => `M${axis.xOf(seq)} 8${sign}`)
-          .join('')}
-      />
-    );
+        data-check={chronicle.checks.indexOf(check)}
+        transform={`translate(${axis.xOf(check.seq)} 8)`}
+      >
+        <title>{`A check ${passed ? 'passed' : 'failed'}: ${check.tasks.join(', ') || 'the branch'}`}</title>
+        <rect x={-6} y={-8} width={12} height={16} />
+        <path d={sign} />
+      </g>
+    ));
   });
 }
 

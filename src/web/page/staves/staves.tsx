@@ -1,5 +1,7 @@
 import { type KeyboardEvent, type PointerEvent, useLayoutEffect, useMemo } from 'react';
 import { all, at, LEAD, stateOf, the } from '../../../views/index.ts';
+import type { Halt } from '../model/chronicle.ts';
+import { isAskedToStop } from '../model/members.ts';
 import { usePage } from '../page.ts';
 import { IconButton, State } from '../parts/controls.tsx';
 import { duration, money, number, readable } from '../parts/format.ts';
@@ -9,11 +11,13 @@ import type { Axis } from './axis.ts';
 import { MailLines, STAFF_HEIGHT, Staff } from './staff.tsx';
 import { STEP_MS, useAxis } from './use-axis.ts';
 
+const HALTS = { crash: 'Its process died after', pause: 'The run paused at' };
+
 const ZOOM_KEYS: Record<string, number> = { '+': 2, '=': 2, '-': 0.5, '0': 0 };
 
 /** The score: a staff for each member and one for the merge queue, with the playhead across them. */
 export function Staves() {
-  const { player, chronicle, frame, length, member } = usePage();
+  const { player, chronicle, frame, length, member, choose } = usePage();
   const [scroller, viewport] = useViewport();
   const [ruler, { width }] = useViewport();
   const { axis, now, zoom, pan } = useAxis(width);
@@ -39,14 +43,26 @@ export function Staves() {
     (event) => event.ctrlKey || Math.abs(event.deltaX) > Math.abs(event.deltaY),
   );
 
-  const scrub = ({ buttons, clientX }: PointerEvent) => {
-    if (buttons === 1) player.seek(axis.seqAt(xOf(clientX)));
+  const scrub = ({ buttons, clientX, currentTarget, pointerId }: PointerEvent) => {
+    if (buttons !== 1 || !currentTarget.hasPointerCapture(pointerId)) return;
+    player.seek(axis.seqAt(xOf(clientX)));
   };
   const scrubbing = {
     onPointerMove: scrub,
     onPointerDown(event: PointerEvent) {
-      event.currentTarget.setPointerCapture(event.pointerId);
-      scrub(event);
+      // Many records share a pixel, so a mark names its own.
+      const mark = (event.target as Element).closest<HTMLElement>('[data-check], [data-seq]');
+      const check = mark?.dataset.check ? Number(mark.dataset.check) : undefined;
+
+      if (!mark) {
+        event.currentTarget.setPointerCapture(event.pointerId);
+        scrub(event);
+      } else if (check === undefined) {
+        player.seek(Number(mark.dataset.seq));
+      } else {
+        player.seek(chronicle.checks[check]?.seq ?? length);
+        choose({ view: 'Checks', check });
+      }
     },
   };
   const onKeyDown = ({ key }: KeyboardEvent) => key in ZOOM_KEYS && zoom(ZOOM_KEYS[key] ?? 1);
@@ -75,6 +91,7 @@ export function Staves() {
           {...scrubbing}
         >
           <Ticks axis={axis} />
+          <Halts axis={axis} isLabelled />
           {future}
         </div>
       </div>
@@ -98,6 +115,7 @@ export function Staves() {
               />
             ))}
           </svg>
+          <Halts axis={axis} />
           {future}
         </div>
       </div>
@@ -119,9 +137,41 @@ function Ticks({ axis }: { axis: Axis }) {
     ));
 }
 
+/** Where the run stood still. That takes no running time, so each is a line. */
+function Halts({ axis, isLabelled }: { axis: Axis; isLabelled?: boolean }) {
+  const { chronicle, length, vitality } = usePage();
+  const halts: Halt[] =
+    vitality === 'stopped'
+      ? [...chronicle.halts, { seq: length, cause: 'crash' }]
+      : chronicle.halts;
+
+  return (['pause', 'crash'] as const).flatMap((cause) =>
+    axis
+      .marks(
+        halts.filter((halt) => halt.cause === cause),
+        4,
+      )
+      .map(({ seq }) => (
+        <span
+          key={`${cause} ${seq}`}
+          className="halt"
+          data-tone={cause === 'crash' ? 'bad' : 'warn'}
+          data-at-start={axis.xOf(seq) < 50}
+          style={{ left: axis.xOf(seq) }}
+        >
+          {isLabelled && (
+            <b data-seq={seq} title={`${HALTS[cause]} commit ${number(seq)}`}>
+              {cause}
+            </b>
+          )}
+        </span>
+      )),
+  );
+}
+
 /** Who plays a staff, and what they are doing at the playhead. */
 function Part({ name }: { name: string }) {
-  const { frame, member, showMember, showActor } = usePage();
+  const { frame, length, vitality, member, showMember, showActor } = usePage();
   const { members, tip } = frame.status;
   const status = members.find((known) => known.name === name);
 
@@ -138,7 +188,10 @@ function Part({ name }: { name: string }) {
     );
   }
 
-  const doing = status && [status.task, status.waiting?.reason ?? status.activity].filter(Boolean);
+  const activity = status?.waiting?.reason ?? status?.activity;
+  const isCutOff = activity && vitality === 'stopped' && frame.seq === length;
+  const doing =
+    status && [status.task, isCutOff ? `cut off: ${activity}` : activity].filter(Boolean);
   const text = readable(doing?.join(' · ') || (status?.role ?? 'has not joined yet'));
 
   return (
@@ -150,7 +203,10 @@ function Part({ name }: { name: string }) {
       onClick={() => showMember(name)}
     >
       <b>{name}</b>
-      {status && <State name={status.state} />}
+      <span className="buttons">
+        {isAskedToStop(frame.world, name) && <State name="asked to stop" tone="warn" />}
+        {status && <State name={status.state} />}
+      </span>
       <span className="doing" title={text}>
         {text}
       </span>

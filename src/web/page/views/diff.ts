@@ -1,36 +1,103 @@
+import { parsePatch, type StructuredPatch } from 'diff';
+import type { FileChange } from '../../../index.ts';
+
 export interface DiffLine {
-  kind: 'file' | 'note' | 'added' | 'removed' | 'same';
+  kind: 'note' | 'added' | 'removed' | 'same';
   text: string;
-  /** Its number in the new file. */
-  line?: number;
+  /** Its numbers in the old and the new file. */
+  before?: number;
+  after?: number;
+  /** Only on a changed line, in a file whose lines do not all end alike. */
+  ending?: 'CRLF' | 'LF';
+}
+
+export interface DiffFile extends Omit<FileChange, 'patch'> {
+  path: string;
+  renamedFrom?: string;
+  /** What its lines do not show. */
+  notes: string[];
+  lines: DiffLine[];
 }
 
 const KINDS: Record<string, DiffLine['kind']> = { '+': 'added', '-': 'removed', ' ': 'same' };
 
-/** Git's patch as rows to show. Headers that only repeat the file's name are left out. */
-export function parseDiff(patch: string): DiffLine[] {
-  const lines: DiffLine[] = [];
-  // Undefined in a file's header, where `+++` and `---` are not changes.
-  let line: number | undefined;
+export function readFile({ patch, ...counts }: FileChange): DiffFile {
+  const file = parsePatch(patch)[0] as StructuredPatch;
+  const [from, to] = [file.oldFileName, file.newFileName].map((name) => name?.slice(2) ?? '');
+  const lines = linesOf(file);
 
-  for (const text of patch.split('\n')) {
-    const kind = KINDS[text.charAt(0)];
+  const notes = [
+    file.isCreate && 'new',
+    file.isDelete && 'deleted',
+    file.isRename && 'renamed',
+    file.isBinary && 'binary',
+    file.oldMode && file.newMode && `mode ${file.oldMode} → ${file.newMode}`,
+    endingsChange(lines),
+  ];
 
-    if (text.startsWith('diff --git ')) {
-      line = undefined;
-      lines.push({
-        kind: 'file',
-        text: /^diff --git a\/(.+) b\/\1$/.exec(text)?.[1] ?? text.slice(11),
-      });
-    } else if (text.startsWith('@@')) {
-      line = Number(/\+(\d+)/.exec(text)?.[1]);
-      lines.push({ kind: 'note', text });
-    } else if (kind && line !== undefined) {
-      lines.push(kind === 'removed' ? { kind, text } : { kind, text, line: line++ });
-    } else if (text && !/^(index|---|\+\+\+) /.test(text)) {
-      lines.push({ kind: 'note', text });
-    }
-  }
+  const isMixed = new Set(lines.map(({ ending }) => ending).filter(Boolean)).size > 1;
+  for (const line of lines) if (!isMixed || line.kind === 'same') line.ending = undefined;
 
-  return lines;
+  return {
+    ...counts,
+    path: (file.isDelete ? from : to) ?? '',
+    renamedFrom: file.isRename ? from : undefined,
+    notes: notes.filter((note): note is string => Boolean(note)),
+    lines,
+  };
+}
+
+function linesOf({ hunks }: StructuredPatch): DiffLine[] {
+  return hunks.flatMap(({ oldStart, newStart, lines }, position) => {
+    let [before, after] = [oldStart, newStart];
+
+    const rows = lines.map((line, place): DiffLine => {
+      const kind = KINDS[line.charAt(0)];
+      if (!kind) return { kind: 'note', text: 'No newline at the end of the file' };
+
+      const isOpen = lines[place + 1]?.startsWith('\\');
+      const isCrlf = !isOpen && line.endsWith('\r');
+      return {
+        kind,
+        text: line.slice(1, isCrlf ? -1 : undefined),
+        before: kind === 'added' ? undefined : before++,
+        after: kind === 'removed' ? undefined : after++,
+        ending: isOpen ? undefined : isCrlf ? 'CRLF' : 'LF',
+      };
+    });
+    return position === 0 ? rows : [{ kind: 'note', text: '⋯' } as const, ...rows];
+  });
+}
+
+/** Such as "line endings LF → CRLF", if the old lines and the new ones do not end alike. */
+function endingsChange(lines: DiffLine[]): string | false {
+  const [before, after] = (['added', 'removed'] as const).map((other) => {
+    const endings = new Set(lines.flatMap(({ kind, ending }) => (kind !== other && ending) || []));
+    return endings.size > 1 ? 'mixed' : [...endings][0];
+  });
+  return Boolean(before && after) && before !== after && `line endings ${before} → ${after}`;
+}
+
+/** A file's header, or one of its lines. */
+export interface Row {
+  file: DiffFile;
+  line?: DiffLine;
+}
+
+export function titleOf({ path, renamedFrom }: DiffFile): string {
+  return renamedFrom ? `${renamedFrom} → ${path}` : path;
+}
+
+/** The headers and lines that hold a text, in any letter case, folded or not. */
+export function search(files: DiffFile[], query: string): Row[] {
+  const wanted = query.toLowerCase();
+  const holds = (text: string) => text.toLowerCase().includes(wanted);
+  if (!wanted) return [];
+
+  return files.flatMap((file) => [
+    ...(holds(titleOf(file)) ? [{ file }] : []),
+    ...file.lines
+      .filter(({ kind, text }) => kind !== 'note' && holds(text))
+      .map((line) => ({ file, line })),
+  ]);
 }

@@ -7,7 +7,7 @@ import { useViewport, type Viewport } from '../parts/use-viewport.ts';
 import { arrange, layOut } from './task-layout.ts';
 
 export function TasksView() {
-  const { frame, choose } = usePage();
+  const { frame, showTask } = usePage();
   const { tasks } = frame.status;
   if (tasks.length === 0) return <Empty>The board has no tasks yet.</Empty>;
 
@@ -18,11 +18,7 @@ export function TasksView() {
         {[...byState]
           .sort(([a], [b]) => a.localeCompare(b))
           .map(([state, group]) => (
-            <NextInState
-              key={state}
-              group={group}
-              onPick={(task) => choose({ task, panel: 'Task' })}
-            />
+            <NextInState key={state} group={group} onPick={showTask} />
           ))}
       </div>
       <Graph tasks={tasks} />
@@ -48,7 +44,7 @@ function NextInState({ group, onPick }: { group: TaskStatus[]; onPick(id: string
 }
 
 function Graph({ tasks }: { tasks: TaskStatus[] }) {
-  const { task: chosen, choose } = usePage();
+  const { task: chosen, showTask } = usePage();
   const [ref, viewport] = useViewport();
 
   // Tasks and prerequisites are only ever added, so their number tells one graph from another.
@@ -91,7 +87,7 @@ function Graph({ tasks }: { tasks: TaskStatus[] }) {
           aria-current={id === chosen}
           data-tone={toneOf(state)}
           style={cardOf(id)}
-          onClick={() => choose({ task: id, panel: 'Task' })}
+          onClick={() => showTask(id)}
         >
           <b>{id}</b>
           <span className="owner">{owner}</span>

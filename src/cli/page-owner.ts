@@ -1,0 +1,54 @@
+import { messageOf, type ResumeOptions, type Run, resumeRun, type Status } from '../index.ts';
+import type { Takeover } from '../web/index.ts';
+import { follow, type Listeners } from './follow.ts';
+import { plain } from './output/text.ts';
+
+export type Attendance = Listeners & { attended?: boolean };
+
+/** The process that serves a page, as the owner of its run: at first, or whenever the page asks. */
+export class PageOwner {
+  readonly #options: { json?: boolean; attended: boolean; protocol?: string };
+  readonly #following = new Set<Promise<Status>>();
+
+  constructor(options: { json?: boolean; attended: boolean; protocol?: string }) {
+    this.#options = options;
+  }
+
+  follow(begin: (options: Attendance) => Promise<Run>): Promise<Status> {
+    const { json, attended } = this.#options;
+    const following = follow({ json }, (listeners) => begin({ ...listeners, attended }));
+
+    this.#following.add(following);
+    return following.finally(() => this.#following.delete(following));
+  }
+
+  takeoverOf(run: string): Takeover {
+    const { protocol } = this.#options;
+
+    /** The page hears once the run is going, or why it is not. The terminal follows the rest. */
+    const goOn = (begin: (options: ResumeOptions) => Promise<Run>) =>
+      new Promise<void>((resolve, reject) => {
+        this.follow(async (options) => {
+          const going = await begin({ ...options, run, protocol, ending: 'automatic' });
+          resolve();
+          return going;
+        }).catch((error) => {
+          console.error(plain(messageOf(error)));
+          reject(error);
+        });
+      });
+
+    return {
+      isOwner: () => this.#following.size > 0,
+      resume: (config) => goOn((options) => resumeRun({ ...options, config })),
+    };
+  }
+
+  /** Resolves after a signal, once a run that was going has been saved. */
+  async untilInterrupted(): Promise<void> {
+    await new Promise((resolve) => {
+      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
+    });
+    await Promise.allSettled(this.#following);
+  }
+}

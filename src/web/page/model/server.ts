@@ -1,0 +1,141 @@
+import type { Command, FileChange } from '../../../index.ts';
+import type { Ownership, RaisedCaps } from '../../wire.ts';
+
+const RETRY_MS = 500;
+const NEWLINE = 0x0a;
+
+export const LOST =
+  'Its server has stopped. This page goes on by itself after `partitur ui` or `partitur resume --ui`.';
+
+export interface Link {
+  isLost: boolean;
+  /** Whether a process owns the run. Undefined until the server has said, and `unknown` once it cannot. */
+  live: boolean | 'unknown' | undefined;
+}
+
+/** The page's server, which may stop and come back at the same address. */
+export class Server {
+  link: Link = { isLost: false, live: undefined };
+
+  readonly #listeners = new Set<() => void>();
+  #isOwner = false;
+
+  subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  };
+
+  async isLive(): Promise<boolean> {
+    try {
+      const { live, isServer }: Ownership = await (await this.#request('owner')).json();
+      this.#isOwner = isServer;
+      this.#update({ isLost: false, live });
+      return live;
+    } catch (error) {
+      if (this.link.isLost) return false;
+      throw error;
+    }
+  }
+
+  async diff(range: string): Promise<FileChange[]> {
+    return (await this.#request(`diff/${range}`)).json();
+  }
+
+  act = (command: Command) => this.#post('act', command);
+  resume = (caps: RaisedCaps) => this.#post('resume', caps);
+  continue = (text: string) => this.#post('continue', { text });
+
+  /** Whole lines, from this server and from each that follows it. */
+  async stream(goesOnAfter: () => number | undefined): Promise<ReadableStream<Uint8Array>> {
+    const chunks = this.#chunks(await this.#request('commits'), goesOnAfter);
+    const pull = async (controller: ReadableStreamDefaultController) => {
+      const { done, value } = await chunks.next();
+      if (done) controller.close();
+      else controller.enqueue(value);
+    };
+
+    // With nothing read ahead, all that was handed out is in `goesOnAfter` by the next pull.
+    return new ReadableStream({ pull }, { highWaterMark: 0 });
+  }
+
+  async *#chunks(first: Response, goesOnAfter: () => number | undefined) {
+    for (let response: Response | undefined = first; ; ) {
+      for await (const chunk of upToLastNewline(response?.body)) {
+        // A record may mean a new owner, and the run must not pass for dead until the next poll.
+        if (this.link.live === false) await this.isLive().catch(() => {});
+        yield chunk;
+      }
+
+      const after = goesOnAfter();
+      if (after === undefined) return;
+
+      this.#lose();
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await this.isLive().catch(() => {});
+      response = await this.#request(`commits?after=${after}`).catch(() => undefined);
+    }
+  }
+
+  async #post(path: string, body: object): Promise<void> {
+    await this.#request(path, { method: 'POST', body: JSON.stringify(body) });
+  }
+
+  async #request(path: string, init: RequestInit = {}): Promise<Response> {
+    if (this.link.isLost && !(await knowsTheSecret().catch(() => false))) throw new Error(LOST);
+
+    const headers = { Authorization: `Bearer ${secret()}` };
+    const response = await fetch(`/api/${path}`, { ...init, headers }).catch(() => {
+      this.#lose();
+      throw new Error(LOST);
+    });
+
+    if (!response.ok) throw new Error(await response.text());
+    return response;
+  }
+
+  #lose(): void {
+    const mayGoOn = this.link.live && !this.#isOwner;
+    this.#update({ isLost: true, live: mayGoOn ? 'unknown' : false });
+  }
+
+  #update(changes: Partial<Link>): void {
+    const link = { ...this.link, ...changes };
+    if (link.isLost === this.link.isLost && link.live === this.link.live) return;
+
+    this.link = link;
+    for (const listener of this.#listeners) listener();
+  }
+}
+
+function secret(): string {
+  return location.hash.slice(1);
+}
+
+/** Whether the program on the page's port is a server of this run, without telling it the secret. */
+async function knowsTheSecret(): Promise<boolean> {
+  const challenge = crypto.randomUUID();
+  const proof = await (await fetch(`/proof/${challenge}`)).text();
+
+  const bytesOf = (text: string) => Uint8Array.from(text, (letter) => letter.charCodeAt(0));
+  const hmac = { name: 'HMAC', hash: 'SHA-256' };
+  const key = await crypto.subtle.importKey('raw', bytesOf(secret()), hmac, false, ['verify']);
+  return crypto.subtle.verify(hmac, key, bytesOf(atob(proof)), bytesOf(challenge));
+}
+
+/** A body until it ends or breaks, without the line that it breaks in. */
+async function* upToLastNewline(body: Response['body'] | undefined): AsyncGenerator<Uint8Array> {
+  const reader = body?.getReader();
+  let unfinished: Uint8Array[] = [];
+
+  for (;;) {
+    const bytes = (await reader?.read().catch(() => undefined))?.value;
+    if (!bytes) return;
+
+    const end = bytes.lastIndexOf(NEWLINE) + 1;
+    if (end > 0) {
+      yield* [...unfinished, bytes.subarray(0, end)];
+      unfinished = [];
+    }
+    unfinished.push(bytes.subarray(end));
+  }
+}

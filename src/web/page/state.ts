@@ -1,0 +1,103 @@
+import { useState, useSyncExternalStore } from 'react';
+import { chartOf, LEAD, runIs, type View } from '../../views/index.ts';
+import { choicesInUrl, useUrl } from './location.ts';
+import { memberOf } from './model/chronicle.ts';
+import { addressOf, attemptAt, idOf, memberShown } from './model/focus.ts';
+import { hasGone } from './model/members.ts';
+import type { Playback } from './model/player.ts';
+import type { Link } from './model/server.ts';
+import type { Choices, Page } from './page.ts';
+
+type Sources = Pick<Page, 'player' | 'charts' | 'frame' | 'views'> & { playback: Playback };
+
+const withoutServer = () => () => {};
+
+function vitalityOf(present: View, live: Link['live']): Page['vitality'] {
+  if (runIs(present, 'finished')) return 'over';
+  if (runIs(present, 'paused')) return 'paused';
+  if (live === 'unknown') return live;
+  return live ? 'going' : 'stopped';
+}
+
+/** The playback and the user's choices, with all that follows from them. */
+export function usePageState({ player, charts, playback, frame, views: all }: Sources): Page {
+  const { counterexample, canAct, canContinue = false, wasLive } = playback.opening;
+  const { chronicle, present } = player.recording;
+
+  const { server } = player.connection;
+  const link = useSyncExternalStore(server?.subscribe ?? withoutServer, () => server?.link);
+  const live = link?.live ?? wasLive;
+  // A counterexample has no process to lose, and nothing to sum up.
+  const vitality = vitalityOf(present, counterexample ? true : live);
+  const views = counterexample ? all.slice(1) : all;
+
+  const [chosen, setChosen] = useState((): Partial<Choices> => {
+    const { view, target, task, ...rest } = choicesInUrl();
+    const usual = counterexample ? 'Charts' : all[vitality === 'going' ? 1 : 0]?.name;
+    const isUnknown =
+      typeof target === 'object' && 'address' in target && !chronicle.steps.has(target.address);
+
+    return {
+      ...rest,
+      view: views.some(({ name }) => name === view) ? view : usual,
+      target: isUnknown ? undefined : target,
+      task,
+    };
+  });
+  const choose = (changes: Partial<Choices>) => setChosen((before) => ({ ...before, ...changes }));
+  useUrl(chosen, player, playback);
+
+  const target = chosen.target ?? (counterexample ? 'action' : { role: 'member' });
+  const task = (target !== 'action' && chosen.task) || null;
+  const owner = task === null ? undefined : attemptAt(chronicle, frame.seq, task)?.member;
+  const choices: Choices = {
+    view: 'Charts',
+    panel: counterexample ? 'Steps' : 'Transcript',
+    dialog: null,
+    check: null,
+    showsStaves: true,
+    ...chosen,
+    target,
+    task,
+    member: memberShown(frame, target, owner ?? chosen.member),
+  };
+
+  const isServed = canAct && playback.failure === undefined;
+  /** A role goes on to the next member. Any other actor is somebody else's. */
+  const roleTarget =
+    target !== 'action' && 'role' in target ? target : ({ role: 'member' } as const);
+
+  return {
+    ...playback,
+    ...choices,
+    frame,
+    player,
+    chronicle,
+    views,
+    charts: { ...charts, ...playback.changedCharts },
+    address: addressOf(chronicle, frame, choices.member, target),
+    vitality,
+    isOwned: live === true,
+    isLost: link?.isLost ?? false,
+    canSteer: isServed && vitality !== 'over',
+    canTellLead: isServed && (vitality === 'over' ? canContinue : !hasGone(present, LEAD)),
+    choose,
+
+    showActor(address) {
+      // The playhead may just have moved to where the actor begins.
+      const { world } = player.playback.frame ?? frame;
+      const member = memberOf(world, address) ?? choices.member;
+      const task = ['task', 'plan-gate'].includes(chartOf(address)) ? idOf(address) : null;
+      choose({ view: 'Charts', target: { address }, member, task, dialog: null });
+    },
+
+    showMember(member) {
+      const panel = choices.panel === 'Task' ? 'Transcript' : choices.panel;
+      choose({ member, target: roleTarget, task: null, panel });
+    },
+
+    showTask(task) {
+      choose({ task, target: roleTarget, panel: 'Task' });
+    },
+  };
+}

@@ -1,0 +1,138 @@
+import type { ReactNode } from 'react';
+import { type Cap, capsOf, headline, listOf, type Status } from '../../../views/index.ts';
+import { RunState } from '../header.tsx';
+import { usePage } from '../page.ts';
+import { State } from '../parts/controls.tsx';
+import { count, duration, money, number, output, readable } from '../parts/format.ts';
+import { cautionsOf, checkWords, nextCommands, standingWords, unfinishedOf } from './outcome.ts';
+
+/** A board can have thousands. The Tasks view has them all. */
+const MOST_TASKS = 30;
+
+/** What a person who was away needs to know first. */
+export function SummaryView() {
+  const { frame, length, vitality, chronicle, choose } = usePage();
+  const { status } = frame;
+  const standing = frame.seq === length ? vitality : 'going';
+  const completed = status.tasks.filter(({ state }) => state === 'completed').length;
+  const crashes = chronicle.halts.filter(({ seq, cause }) => cause === 'crash' && seq < frame.seq);
+  const cautions = cautionsOf(status);
+
+  return (
+    <div className="summary">
+      <header>
+        <h2>
+          <RunState /> {standingWords(status, standing)}
+        </h2>
+        <p className="muted">
+          {number(completed)} of {count(status.tasks.length, 'task')} completed in{' '}
+          {duration(frame.commit.clock)}
+          {crashes.length > 0 && `, with ${crashes.length} of its processes lost on the way`}.{' '}
+          {readable(checkWords(status))}
+        </p>
+      </header>
+
+      <div className="account">
+        {status.summary && (
+          <Part title="The Lead's last words">
+            <blockquote className="prose">{readable(status.summary)}</blockquote>
+          </Part>
+        )}
+        <Unfinished status={status} />
+        {status.tests_changed.length > 0 && (
+          <Part title="Your tests that changed">
+            <button type="button" className="link" onClick={() => choose({ view: 'Changes' })}>
+              {readable(listOf(status.tests_changed, Number.POSITIVE_INFINITY))}
+            </button>
+          </Part>
+        )}
+        {cautions.map(([title, text]) => (
+          <Part key={title} title={title}>
+            <p className="prose">{readable(text)}</p>
+          </Part>
+        ))}
+        <Part title="The goal">
+          <p className="prose muted">{readable(headline(status.goal, 2_000))}</p>
+        </Part>
+      </div>
+
+      <div className="account">
+        <Part title="Next">
+          {nextCommands(status, standing).map(([command, does]) => (
+            <p key={command} className="command">
+              <code>{readable(command)}</code>
+              <span className="muted">{does}</span>
+            </p>
+          ))}
+        </Part>
+        <Part title="Cost and caps">
+          {capsOf(frame.world).map((cap) => (
+            <Gauge key={`${cap.name} ${cap.members}`} cap={cap} />
+          ))}
+        </Part>
+      </div>
+    </div>
+  );
+}
+
+function Part({ title, children }: { title: string; children: ReactNode }) {
+  return (
+    <section aria-label={title}>
+      <h3 className="label">{title}</h3>
+      {children}
+    </section>
+  );
+}
+
+function Unfinished({ status }: { status: Status }) {
+  const { showTask } = usePage();
+  const tasks = unfinishedOf(status);
+  if (tasks.length === 0) return null;
+
+  return (
+    <Part title="Not completed">
+      {tasks.slice(0, MOST_TASKS).map(({ id, subject, state, why }) => (
+        <button key={id} type="button" className="unfinished" onClick={() => showTask(id)}>
+          <span className="buttons">
+            <State name={state} />
+            <b>{id}</b>
+            <span className="grow muted">{readable(subject)}</span>
+          </span>
+          <span className="why">{headline(output(why.slice(0, 2_000)), 300)}</span>
+        </button>
+      ))}
+      {tasks.length > MOST_TASKS && (
+        <p className="muted">And {number(tasks.length - MOST_TASKS)} more, under Tasks.</p>
+      )}
+    </Part>
+  );
+}
+
+const GAUGES: Record<Cap['name'], [string, (value: number) => string]> = {
+  budget: ['Budget', money],
+  team_budget: ['Team', money],
+  tokens: ['Tokens', number],
+  timeout: ['Running time', duration],
+};
+
+function Gauge({ cap: { name, members, used, limit } }: { cap: Cap }) {
+  const [label, format] = GAUGES[name];
+  const isReached = usePage().frame.status.pause?.reason === name;
+
+  return (
+    <div className="gauge" data-tone={isReached ? 'warn' : 'busy'}>
+      <span className="grow">
+        {label} {members && <span className="muted">{listOf(members, 3)}</span>}
+      </span>
+      <span>
+        <b>{used === null ? 'unknown' : format(used)}</b>
+        <span className="muted">{limit === null ? ', no cap' : ` of ${format(limit)}`}</span>
+      </span>
+      {limit !== null && used !== null && (
+        <span className="meter">
+          <span style={{ width: `${Math.min(100, (100 * used) / limit)}%` }} />
+        </span>
+      )}
+    </div>
+  );
+}
