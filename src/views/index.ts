@@ -31,7 +31,7 @@ export { readReply } from '../model/reply.ts';
 export { failuresIn } from '../workspace/shell/shorten.ts';
 export { type Cap, capsOf } from './caps.ts';
 export { eventsOf, type RunEvent } from './events.ts';
-export { pauseOf, type RequestStatus, requestsOf } from './requests.ts';
+export { awaitsTheUser, pauseOf, type RequestStatus, requestsOf } from './requests.ts';
 export { type MemberStatus, type Status, statusOf, type TaskStatus } from './status.ts';
 export { Tally } from './tally.ts';
 export { plain, revealed } from './text.ts';

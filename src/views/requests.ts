@@ -38,6 +38,10 @@ export function requestsOf(view: View): RequestStatus[] {
   return [...approvals, ...plans];
 }
 
+export function awaitsTheUser({ state, reviewer }: RequestStatus): boolean {
+  return state === 'pending' && reviewer === 'user';
+}
+
 const ALL_DECIDED = 'No request waits for you any more. Go on with `partitur resume`.';
 
 /** Why the run is paused. A pause for a decision outlasts it, so its words follow the requests. */

@@ -15,6 +15,7 @@ import {
   press,
   shows,
   tab,
+  type,
   useBrowser,
 } from './support.ts';
 
@@ -49,7 +50,7 @@ async function summary(page, { run }) {
 
   expect(await part("The Lead's last words")).toContain('Two parts are in. The carry is not.');
   expect(await part('Not completed')).toMatch(
-    /failed\s+carry[\s\S]*sh check\.sh[\s\S]*skipped\s+manual[\s\S]*It needs carry \(failed\)/,
+    /failed\s+carry[\s\S]*sh check\.sh.*\nnot ok 1 - carries the one\s+skipped\s+manual[\s\S]*It needs carry \(failed\)/,
   );
   expect(await part('Your tests that changed')).toContain('test/sum.txt');
   expect(await part('Cost and caps')).toMatch(/of \$12\.00[\s\S]*of 900,000[\s\S]*of 2:00:00/);
@@ -137,7 +138,7 @@ async function bearings(page, secondUrl) {
   await press(page, 'Home', '/');
   await page.keyboard.type('nobody');
   await shows(page, 'dialog').toContain('No actor of this run matches “nobody”');
-  await page.getByLabel('Name or state').fill('task:carry');
+  await type(page.getByLabel('Name or state'), 'task:carry');
   await press(page, 'Enter');
   await shows(page, '.caption').toMatch(/^task:carry[\s\S]*blocked/);
 
@@ -212,10 +213,13 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
     expect(letter.content).toBe(`A comment on ${place}\n\nSay more.`);
 
     await run.stop();
-    await page.getByPlaceholder('Ask the Lead for more').fill('Add a licence.');
+    await type(page.getByPlaceholder('Ask the Lead for more'), 'Add a licence.');
     await press(page, 'Enter');
     await until(() => asked.length === 1);
     await comment('Still too short.');
     expect(asked).toEqual(['Add a licence.', `A comment on ${place}\n\nStill too short.`]);
+
+    await button(page, 'See the summary').click();
+    await shows(page, '.summary').toMatch(/^partial/);
   });
 });

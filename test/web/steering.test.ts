@@ -16,6 +16,7 @@ import {
   press,
   shows,
   tab,
+  type,
   urlOf,
   useBrowser,
 } from './support.ts';
@@ -29,7 +30,7 @@ const request = (page, id) => page.getByRole('region', { name: new RegExp(`^Requ
 const row = (page, name) => page.locator('.part', { hasText: new RegExp(`^${name}`) });
 
 async function approve(card, note) {
-  await card.getByLabel('Feedback').fill(note);
+  await type(card.getByLabel('Feedback'), note);
   await button(card, 'Approve').click();
 }
 
@@ -58,7 +59,7 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
 
     const permission = request(page, 'req_2');
     expect(await permission.locator('pre').innerText()).toBe('echo safe\\u{d}rm -f x');
-    await permission.getByLabel('Feedback').fill('Only this once.');
+    await type(permission.getByLabel('Feedback'), 'Only this once.');
     await page.getByRole('button', { name: /^First commit/ }).click();
     expect(await playhead(page)).toBe(1);
     await press(page, 'End');
@@ -72,7 +73,7 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
 
     // Ann's call never ends, so she reads nothing more.
     await row(page, 'ann').click();
-    await page.locator('#message').fill('Never read.');
+    await type(page.locator('#message'), 'Never read.');
     await press(page, 'Enter');
     await shows(page, '.transcript').toMatch(/not read yet\s+Never read\./);
     await tab(page, 'Mail').click();
@@ -109,7 +110,7 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
     await exported.close();
 
     const last = await playhead(page);
-    await page.locator('#message').fill('A draft.');
+    await type(page.locator('#message'), 'A draft.');
     expect(await urlOf(team.cli('resume', '--ui'))).toBe(url);
     await shows(page, '.header .badge').toBe('running');
     expect(await page.locator('#message').inputValue()).toBe('A draft.');
@@ -167,11 +168,11 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
     await button(page, 'Resume').click();
 
     const cap = page.getByLabel('New team budget');
-    await cap.fill('lots');
+    await type(cap, 'lots');
     await shows(page, '.summary').toMatch(/--team-budget USD[\s\S]*Team ann\s+\$0\.00 of \$0\.01/);
     await button(page, 'Resume').click();
     await shows(page, '.refusal').toBe("The team's budget must be a number.");
-    await cap.fill('7');
+    await type(cap, '7');
     await button(page, 'Resume').click();
 
     await shows(page, '.summary').toMatch(/Every task is completed[\s\S]*of \$7\.00/);

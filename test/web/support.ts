@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { chromium, firefox } from 'playwright-core';
+import { chromium } from 'playwright-core';
 import { afterAll, expect, inject, onTestFinished } from 'vitest';
 import { needs } from '../support/needs.ts';
 import { until } from '../support/script.ts';
@@ -27,11 +27,12 @@ const BROWSERS = {
       chromium.launch({ executablePath, env: { PATH: process.env.PATH } }),
     context: { reducedMotion: 'reduce' },
   },
-  // This channel drives an ordinary Firefox over WebDriver BiDi.
+  // This channel drives an ordinary Firefox over WebDriver BiDi. From 1.65 on, Playwright sends
+  // `emulation.setMediaFeaturesOverride`, which Firefox ESR 153 lacks, so this is an older copy.
   Firefox: {
     programs: ['firefox-esr', 'firefox'],
-    launch: (executablePath) =>
-      firefox.launch({
+    launch: async (executablePath) =>
+      (await import('playwright-firefox-esr')).firefox.launch({
         channel: 'moz-firefox',
         executablePath,
         firefoxUserPrefs: OFFLINE,
@@ -103,6 +104,12 @@ export function useBrowser(what, name = inject('browser') ?? 'Chromium') {
 
 export async function press(page, ...keys) {
   for (const key of keys) await page.keyboard.press(key);
+}
+
+/** Replaces a field's text key by key. Over BiDi, React does not hear of a `fill`. */
+export async function type(field, text) {
+  await field.selectText();
+  await field.pressSequentially(text);
 }
 
 /** Waits until the text of an element passes the matcher that follows. */

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { type Cap, capsOf, pauseOf, the } from '../../views/index.ts';
+import { type Cap, capsOf, pauseOf } from '../../views/index.ts';
 import type { RaisedCaps } from '../wire.ts';
 import { LOST } from './model/server.ts';
 import { usePage } from './page.ts';
@@ -15,12 +15,26 @@ export function Notice() {
   const { failure, opening, length, player, vitality, isLost, isOwned, canSteer } = page;
   const { counterexample } = opening;
 
+  // A run that ends before the user's eyes takes nothing away, and offers its summary.
+  const [isNews, setNews] = useState(false);
+  if (!isNews && vitality !== 'over') setNews(true);
+  if (isNews && vitality === 'over' && page.view === 'Summary') setNews(false);
+
   if (failure) return <Line tone="warn" title="Not connected" text={failure} />;
   if (counterexample) {
     const { invariant, message } = counterexample;
     return <Line tone="bad" title={`Broken at step ${length}`} text={`${invariant}. ${message}`} />;
   }
 
+  if (isNews && vitality === 'over') {
+    return (
+      <Line tone="busy" title="The run has finished" text="">
+        <button type="button" className="button" onClick={() => page.choose({ view: 'Summary' })}>
+          See the summary
+        </button>
+      </Line>
+    );
+  }
   if (isLost) {
     const title = vitality === 'stopped' ? 'The run is stopped' : 'Not connected';
     return <Line tone="warn" title={title} text={LOST} />;
@@ -40,9 +54,7 @@ export function Notice() {
 
   return (
     <Line tone="warn" title={title} text={text}>
-      {canSteer && opening.canResume && !isOwned && (
-        <Resume key={`${the(present, 'run').context.pause?.message}`} cap={cap} />
-      )}
+      {canSteer && opening.canResume && !isOwned && <Resume key={pause?.message} cap={cap} />}
     </Line>
   );
 }
@@ -61,7 +73,9 @@ const FIELDS: Record<Cap['name'], { field: keyof RaisedCaps; label: string; unit
 function Resume({ cap }: { cap: Cap | undefined }) {
   const { ask, busy, refusal } = useCommand();
   const { field, label, unit = 1 } = cap ? FIELDS[cap.name] : {};
-  const [raised, setRaised] = useState(String(Math.ceil((2 * (cap?.limit ?? 0)) / unit)));
+  const [raised, setRaised] = useState(
+    String(Math.ceil((2 * Math.max(cap?.limit ?? 0, cap?.used ?? 0)) / unit)),
+  );
 
   const resume = () => ask((server) => server.resume(field ? { [field]: Number(raised) } : {}));
 

@@ -2,6 +2,7 @@ import type { Command, FileChange } from '../../../index.ts';
 import type { Ownership, RaisedCaps } from '../../wire.ts';
 
 const RETRY_MS = 500;
+const SILENCE_MS = 200;
 const NEWLINE = 0x0a;
 
 export const LOST =
@@ -59,11 +60,16 @@ export class Server {
   }
 
   async *#chunks(first: Response, goesOnAfter: () => number | undefined) {
+    let heardAt = performance.now();
+
     for (let response: Response | undefined = first; ; ) {
       for await (const chunk of upToLastNewline(response?.body)) {
-        // A record may mean a new owner, and the run must not pass for dead until the next poll.
-        if (this.link.live === false) await this.isLive().catch(() => {});
+        // A record after a silence may mean a new owner, and the next poll is too long to wait.
+        const isNews = this.link.live === false && performance.now() - heardAt > SILENCE_MS;
+        if (isNews) await this.isLive().catch(() => {});
+
         yield chunk;
+        heardAt = performance.now();
       }
 
       const after = goesOnAfter();

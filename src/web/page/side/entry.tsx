@@ -89,7 +89,7 @@ function Fold(props: { kind: string; title: string; summary: string; children():
   return (
     <details data-kind={props.kind} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
-        <b>{props.title}</b> {readable(headline(props.summary))}
+        <b>{props.title}</b> {headline(readable(props.summary.slice(0, 500)))}
       </summary>
       {isOpen && <pre>{props.children()}</pre>}
     </details>

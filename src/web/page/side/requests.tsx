@@ -1,5 +1,11 @@
 import { useEffect, useState } from 'react';
-import { type RequestStatus, RUNTIME, requestsOf, revealed } from '../../../views/index.ts';
+import {
+  awaitsTheUser,
+  type RequestStatus,
+  RUNTIME,
+  requestsOf,
+  revealed,
+} from '../../../views/index.ts';
 import { type Page, usePage } from '../page.ts';
 import { SCROLLS } from '../parts/controls.tsx';
 import { count, money } from '../parts/format.ts';
@@ -12,7 +18,7 @@ const ASKS = { team: 'proposes a team', permission: 'asks to run', plan: 'submit
 /** The requests that wait for the user now, wherever the playhead is. A run that is over has only its past. */
 export function waitingRequests({ canSteer, player, frame }: Page): RequestStatus[] {
   return (canSteer ? requestsOf(player.recording.present) : frame.status.approvals).filter(
-    ({ state, reviewer }) => state === 'pending' && reviewer === 'user',
+    awaitsTheUser,
   );
 }
 

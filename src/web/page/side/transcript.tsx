@@ -5,6 +5,7 @@ import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
 import { Empty } from '../parts/controls.tsx';
 import { count, readable } from '../parts/format.ts';
+import { useViewport } from '../parts/use-viewport.ts';
 import { TranscriptEntry } from './entry.tsx';
 
 /** Entries have no fixed height, so a transcript shows its end and grows on request. */
@@ -42,13 +43,15 @@ export function TranscriptPanel() {
 /** It follows its end, until the reader scrolls, opens or selects something. Then nothing moves. */
 function Transcript({ agent, first, last }: { agent: string; first: number; last: number }) {
   const { chronicle, frame, mode, member, player, choose } = usePage();
-  const scroller = useRef<HTMLDivElement>(null);
+  const [scroller, { height }] = useViewport();
   const [held, setHeld] = useState<{ start: number; end: number }>();
 
-  const [seen, setSeen] = useState(frame.seq);
-  if (seen !== frame.seq) {
-    setSeen(frame.seq);
-    if (mode === 'paused' || frame.seq < seen) setHeld(undefined);
+  // Moving the playhead by hand lets go.
+  const [seen, setSeen] = useState({ seq: frame.seq, mode });
+  if (seen.seq !== frame.seq || seen.mode !== mode) {
+    setSeen({ seq: frame.seq, mode });
+    const isByHand = [mode, seen.mode].includes('paused') && frame.seq !== seen.seq;
+    if (isByHand || frame.seq < seen.seq) setHeld(undefined);
   }
 
   const marks = chronicle.entries.of(agent);
@@ -71,7 +74,7 @@ function Transcript({ agent, first, last }: { agent: string; first: number; last
 
     element.scrollTop = element.scrollHeight - (fromEnd ?? 0);
     place.current = { top: element.scrollTop };
-  }, [held, start, end, queued.length]);
+  }, [held, start, end, queued.length, height]);
 
   function hold(from = start) {
     setHeld({ start: from, end: held?.end ?? end });
@@ -98,10 +101,6 @@ function Transcript({ agent, first, last }: { agent: string; first: number; last
     hold(Math.max(earliest, start - 4 * PAGE));
   }
 
-  if (latest === earliest && queued.length === 0) {
-    return <Empty>{agent} has been told nothing yet.</Empty>;
-  }
-
   return (
     <>
       <div
@@ -112,6 +111,7 @@ function Transcript({ agent, first, last }: { agent: string; first: number; last
         onPointerDown={() => hold()}
         onFocus={() => hold()}
       >
+        {latest === earliest && <Empty>{agent} has been told nothing yet.</Empty>}
         {start > earliest && (
           <button type="button" className="button" onClick={showEarlier}>
             Show earlier ({count(start - earliest, 'more item')})

@@ -81,7 +81,13 @@ function Verdicts({ axis, chronicle }: Props) {
 }
 
 /** Mail that somebody wrote is drawn apart from what the runtime sends on their behalf. */
-const ROUTINE = ['result', 'idle_notification', 'shutdown_request', 'shutdown_response'];
+const ROUTINE = [
+  'result',
+  'base_checked',
+  'idle_notification',
+  'shutdown_request',
+  'shutdown_response',
+];
 
 export const MailLines = memo(({ axis, chronicle, lanes }: Props & { lanes: string[] }) => {
   const yOf = (name: string) => {

@@ -1,6 +1,6 @@
 import { type KeyboardEvent, type PointerEvent, useLayoutEffect, useMemo } from 'react';
 import { all, at, LEAD, stateOf, the } from '../../../views/index.ts';
-import type { Halt } from '../model/chronicle.ts';
+import type { CheckMark, Halt } from '../model/chronicle.ts';
 import { isAskedToStop } from '../model/members.ts';
 import { usePage } from '../page.ts';
 import { IconButton, State } from '../parts/controls.tsx';
@@ -60,8 +60,9 @@ export function Staves() {
       } else if (check === undefined) {
         player.seek(Number(mark.dataset.seq));
       } else {
-        player.seek(chronicle.checks[check]?.seq ?? length);
-        choose({ view: 'Checks', check });
+        const { seq, tasks } = chronicle.checks[check] as CheckMark;
+        player.seek(seq);
+        choose({ view: 'Checks', check, task: tasks[0] ?? null });
       }
     },
   };

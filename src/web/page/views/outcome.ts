@@ -1,4 +1,10 @@
-import { listOf, type Status, type TaskStatus } from '../../../views/index.ts';
+import {
+  awaitsTheUser,
+  listOf,
+  revealed,
+  type Status,
+  type TaskStatus,
+} from '../../../views/index.ts';
 import type { Page } from '../page.ts';
 
 /** How a run stands, in words. */
@@ -22,9 +28,9 @@ export function standingWords({ outcome, pause, changed }: Status, vitality: Pag
 export function checkWords({ check, check_result, branch }: Status): string {
   return {
     'no check': `There is no check, so ${branch} is unverified.`,
-    unknown: `“${check}” has no verdict on ${branch}.`,
-    green: `“${check}” passes on ${branch}.`,
-    red: `“${check}” fails on ${branch}.`,
+    unknown: `\`${check}\` has no verdict on ${branch}.`,
+    green: `\`${check}\` passes on ${branch}.`,
+    red: `\`${check}\` fails on ${branch}.`,
   }[check_result];
 }
 
@@ -60,7 +66,7 @@ export function cautionsOf(status: Status): [string, string][] {
   const { failing, inherited, check_advice, unchecked, flakes, review } = status;
   const unread = status.dead_letters.map(({ from, to }) => `${from} → ${to}`);
   const denied = status.approvals.flatMap((request) =>
-    request.state === 'denied' && request.kind === 'permission' ? request.operation : [],
+    request.state === 'denied' && request.kind === 'permission' ? revealed(request.operation) : [],
   );
   const some = (items: string[]) => items.length > 0 && listOf([...new Set(items)], 20);
 
@@ -89,9 +95,17 @@ export function nextCommands(status: Status, vitality: Page['vitality']): [strin
 
   if (!outcome) {
     const raise = RAISES[pause?.reason ?? ''] ?? '';
+    const decisions = status.approvals
+      .filter(awaitsTheUser)
+      .slice(0, 1)
+      .map(({ id }): [string, string] => [
+        `partitur approve ${id} --run ${run}`,
+        'grants the request, and deny refuses it',
+      ]);
+
     return pause || vitality === 'stopped'
-      ? [[`partitur resume ${run}${raise}`, 'goes on from here']]
-      : [[`partitur log -f ${run}`, 'follows the run in a terminal']];
+      ? [...decisions, [`partitur resume ${run}${raise}`, 'goes on from here']]
+      : [...decisions, [`partitur log -f ${run}`, 'follows the run in a terminal']];
   }
   if (!changed) return [[`partitur log ${run}`, 'shows what happened']];
 

@@ -1,8 +1,15 @@
 import type { ReactNode } from 'react';
-import { type Cap, capsOf, headline, listOf, type Status } from '../../../views/index.ts';
+import {
+  type Cap,
+  capsOf,
+  failuresIn,
+  headline,
+  listOf,
+  type Status,
+} from '../../../views/index.ts';
 import { RunState } from '../header.tsx';
 import { usePage } from '../page.ts';
-import { State } from '../parts/controls.tsx';
+import { Message, State } from '../parts/controls.tsx';
 import { count, duration, money, number, output, readable } from '../parts/format.ts';
 import { cautionsOf, checkWords, nextCommands, standingWords, unfinishedOf } from './outcome.ts';
 
@@ -27,8 +34,9 @@ export function SummaryView() {
         <p className="muted">
           {number(completed)} of {count(status.tasks.length, 'task')} completed in{' '}
           {duration(frame.commit.clock)}
-          {crashes.length > 0 && `, with ${crashes.length} of its processes lost on the way`}.{' '}
-          {readable(checkWords(status))}
+          {crashes.length > 0 &&
+            `, and taken up again after ${crashes.length === 1 ? 'a crash' : `${crashes.length} crashes`}`}
+          . <Message text={checkWords(status)} />
         </p>
       </header>
 
@@ -98,13 +106,28 @@ function Unfinished({ status }: { status: Status }) {
             <b>{id}</b>
             <span className="grow muted">{readable(subject)}</span>
           </span>
-          <span className="why">{headline(output(why.slice(0, 2_000)), 300)}</span>
+          <Why text={output(why)} />
         </button>
       ))}
       {tasks.length > MOST_TASKS && (
         <p className="muted">And {number(tasks.length - MOST_TASKS)} more, under Tasks.</p>
       )}
     </Part>
+  );
+}
+
+/** A reason may end in a whole check's output, of which only the first failure says much. */
+function Why({ text }: { text: string }) {
+  const [first = '', ...rest] = text.trim().split('\n');
+  const [failure] = failuresIn(rest.join('\n')).split('\n', 1);
+
+  return (
+    <>
+      <span>
+        <Message text={headline(first, 300)} />
+      </span>
+      {failure && <code className="muted">{failure}</code>}
+    </>
   );
 }
 
