@@ -11,10 +11,12 @@ export interface Merge {
 /** The moves of the run's branch, in order. The page lists them, and an export holds their diffs. */
 export class Merges {
   readonly list: Merge[] = [];
+  #base: string | undefined;
   #tip: string | undefined;
 
   /** `view` already has the record. */
   apply(record: JournalRecord, view: View): void {
+    if (record.actors?.[at.run]) this.#base = the(view, 'run').context.base;
     if (!record.actors?.[at.mergeQueue]) return;
 
     const from = this.#tip;
@@ -31,6 +33,6 @@ export class Merges {
   /** From the base to the latest tip. */
   get whole(): { from: string; to: string } | undefined {
     const [first] = this.list;
-    return first && { from: first.from, to: this.#tip ?? first.to };
+    return first && { from: this.#base ?? first.from, to: this.#tip ?? first.to };
   }
 }
