@@ -28,6 +28,7 @@ export type { JournalRecord } from '../kernel/record.ts';
 export { World } from '../kernel/world.ts';
 export type { ReplyPart } from '../model/conversation.ts';
 export { readReply } from '../model/reply.ts';
+export type { FileChange } from '../workspace/git/file-changes.ts';
 export { failuresIn } from '../workspace/shell/shorten.ts';
 export { type Cap, capsOf } from './caps.ts';
 export { eventsOf, type RunEvent } from './events.ts';

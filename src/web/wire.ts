@@ -1,5 +1,4 @@
-import type { FileChange } from '../index.ts';
-import type { JournalRecord, Outline } from '../views/index.ts';
+import type { FileChange, JournalRecord, Outline } from '../views/index.ts';
 
 /** What the server, or an exported file, tells the page. */
 

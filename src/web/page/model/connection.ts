@@ -1,4 +1,4 @@
-import type { FileChange } from '../../../index.ts';
+import type { FileChange } from '../../../views/index.ts';
 import type { Diffs, Embedded } from '../../wire.ts';
 import { Server } from './server.ts';
 

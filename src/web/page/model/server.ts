@@ -1,4 +1,5 @@
-import type { Command, FileChange } from '../../../index.ts';
+import type { Command } from '../../../index.ts';
+import type { FileChange } from '../../../views/index.ts';
 import type { Ownership, RaisedCaps } from '../../wire.ts';
 
 const RETRY_MS = 500;

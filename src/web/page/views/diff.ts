@@ -1,5 +1,5 @@
 import { parsePatch, type StructuredPatch } from 'diff';
-import type { FileChange } from '../../../index.ts';
+import type { FileChange } from '../../../views/index.ts';
 
 export interface DiffLine {
   kind: 'note' | 'added' | 'removed' | 'same';
@@ -31,6 +31,7 @@ export function readFile({ patch, ...counts }: FileChange): DiffFile {
     file.isDelete && 'deleted',
     file.isRename && 'renamed',
     file.isBinary && 'binary',
+    file.newMode === '120000' && 'symbolic link',
     file.oldMode && file.newMode && `mode ${file.oldMode} → ${file.newMode}`,
     endingsChange(lines),
   ];
