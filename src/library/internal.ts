@@ -13,4 +13,4 @@ export { packagePath } from '../package-root.ts';
 /** @internal */
 export { chartsIn } from '../run/protocol/choose.ts';
 /** @internal */
-export { plain } from '../views/text.ts';
+export { plain, revealed } from '../views/text.ts';

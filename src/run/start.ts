@@ -25,8 +25,8 @@ export async function startRun(options: StartOptions, parts: Parts): Promise<Run
   preloadModel(options);
   const resolved = await resolveOptions(options, parts);
 
-  // A person who attends has been shown all this by `previewRun`.
-  const warnings = options.attended ? [] : describeStart(resolved, options);
+  // A person who leads the run has been shown all this by `previewRun`.
+  const warnings = options.attended && options.ending === 'manual' ? [] : describeStart(resolved, options);
   for (const warning of warnings) options.onWarning?.(warning);
 
   const { session } = await openSession(resolved.location, options, () => resolved);

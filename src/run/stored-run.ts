@@ -57,10 +57,11 @@ export class StoredRun {
     for await (const records of this.commits(follow)) yield records.flatMap(eventsOf);
   }
 
-  /** Whether the run was started with a person there to answer. */
+  /** Whether the run was started with a person there to answer, and to end it. */
   async beganAttended(): Promise<boolean> {
     for await (const [first] of this.commits()) {
-      if (first) return (first.notes?.settings as Settings | undefined)?.attended === true;
+      const settings = first?.notes?.settings as Settings | undefined;
+      if (first) return settings?.attended === true && settings.ending === 'manual';
     }
     return false;
   }
@@ -110,11 +111,11 @@ export class StoredRun {
     return resolveCommit(this.location.repository, branchRef(this.id));
   }
 
-  /** The patch between two commits of the run's repository, such as two tips of its branch. */
-  async diffBetween(from: string, to: string): Promise<string> {
-    const { diffBetween } = await import('../workspace/git/land.ts');
+  /** @internal What changed between two tips of the run's branch, in at most `room` characters. */
+  async fileChanges(from: string, to: string, room?: number) {
+    const { fileChanges } = await import('../workspace/git/file-changes.ts');
     await this.location.cluster?.obtain(this.id, to);
-    return diffBetween(this.location.repository, from, to);
+    return fileChanges(this.location.repository, from, to, room);
   }
 
   /** Acts as the user: through the owner if the run is live, or else in its journal. */

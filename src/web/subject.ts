@@ -57,11 +57,13 @@ export async function readTrace(file: string): Promise<Subject> {
   };
 }
 
+const NOT_A_REPORT = 'it is no report of a check, or its trace is cut. The trace must be whole.';
+
 async function readReport(file: string) {
   try {
     return reportSchema.parse(JSON.parse(new TextDecoder().decode(await readFile(file))));
   } catch (error) {
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    const cause = error instanceof z.ZodError ? NOT_A_REPORT : messageOf(error);
     throw new UsageError(
       `${file} cannot be played: ${cause}\nMake a report with \`partitur verify --json > FILE\`.`,
     );

@@ -18,7 +18,7 @@ export function addRunCommands(program: Command): void {
     .action(async (argument: string, flags: Flags) => {
       const { json, ui, inspect, trust, includeUnsaved, ...config } = flags;
       const goal = argument === '-' ? await text(process.stdin) : argument;
-      await followWithPage({ json, ui, inspect }, (listeners) =>
+      await followWithPage({ json, ui, inspect, onAsk: config.onAsk }, (listeners) =>
         startRun({ goal, config, trust, includeUnsaved, ...listeners }),
       );
     });
@@ -32,7 +32,7 @@ export function addRunCommands(program: Command): void {
 
       const onWaiting = (id: string) => console.error(`Standing by to take over ${id}.`);
       const resume = (which: LocateOptions) =>
-        followWithPage({ json, ui, inspect }, (listeners) =>
+        followWithPage({ json, ui, inspect, onAsk: config.onAsk }, (listeners) =>
           resumeRun({ ...which, config, ending: 'automatic', ...listeners }),
         );
       await (standby ? standBy({ run, config, onWaiting }, resume) : resume({ run }));
@@ -46,7 +46,7 @@ export function addRunCommands(program: Command): void {
 
       const pace = process.stdout.isTTY ? DEMO_PACE_MS.terminal : 0;
       let root = '';
-      await followWithPage({ json, ui, inspect }, async (listeners) => {
+      await followWithPage({ json, ui, inspect, isScripted: true }, async (listeners) => {
         const run = await startDemo({
           paceMs: ui ? DEMO_PACE_MS.page : pace,
           ...listeners,

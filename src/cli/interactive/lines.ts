@@ -15,13 +15,6 @@ export function printable(text: string): string {
   return plain(text).replaceAll('\t', '  ');
 }
 
-/** For text that is about to be approved: what would be invisible is spelled out. */
-export function revealed(text: string): string {
-  return text.replace(/[^\P{C}\n]|[\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu, (character) =>
-    character === '\t' ? '\\t' : `\\u{${character.codePointAt(0)?.toString(16)}}`,
-  );
-}
-
 /** Rows of at most `width` columns. Nothing is dropped but the space at which a row breaks. */
 export function wrap(text: string, width: number): string[] {
   return text.split('\n').flatMap((line) =>

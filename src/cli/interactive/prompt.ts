@@ -1,5 +1,6 @@
+import { revealed } from '../../index.ts';
 import { paint } from '../output/text.ts';
-import { revealed, shorten, wrap } from './lines.ts';
+import { shorten, wrap } from './lines.ts';
 
 export interface Choice {
   label: string;

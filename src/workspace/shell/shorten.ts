@@ -22,7 +22,7 @@ export function shorten(text: string, dropped: number): string {
   return `${text.slice(0, end)}\n${middle}\n${text.slice(-end)}`.toWellFormed();
 }
 
-function failuresIn(text: string): string {
+export function failuresIn(text: string): string {
   const lines = text.split('\n').map((line) => line.slice(0, LONGEST_LINE));
   const sign = SIGNS_OF_FAILURE.find((pattern) => lines.some((line) => pattern.test(line)));
   if (!sign) return '';
