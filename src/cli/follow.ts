@@ -13,6 +13,11 @@ const HEARTBEAT_MS = 60_000;
 /** A start can take long, as when it sets a lost worktree up again. Cutting it loses nothing. */
 const START_PATIENCE_MS = 1_000;
 
+export interface Output {
+  json?: boolean;
+  format?: Format;
+}
+
 export interface Listeners {
   onEvent(event: RunEvent): void;
   onWarning(warning: string): void;
@@ -34,7 +39,7 @@ function heartbeat(run: Run): string {
  * goes to standard error, so that the report can be redirected.
  */
 export async function follow(
-  { json, format }: { json?: boolean; format?: Format },
+  { json, format }: Output,
   begin: (listeners: Listeners) => Promise<Run>,
 ): Promise<Status> {
   const say = format && !json ? (line: string) => console.error(line) : print;

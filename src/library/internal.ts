@@ -21,7 +21,7 @@ export { chartsIn } from '../run/protocol/choose.ts';
 /** @internal */
 export { newRunId } from '../store/home.ts';
 /** @internal */
-export { plain } from '../views/text.ts';
+export { plain, revealed } from '../views/text.ts';
 /** @internal */
 export { attachableFiles, withAttachments, withoutAttachments } from '../workspace/attachments.ts';
 /** @internal */

@@ -27,7 +27,7 @@ export function addRunCommands(program: Command): void {
     .action(async (argument: string, flags: Flags & { from?: string }) => {
       const { json, ui, inspect, trust, includeUnsaved, from: base, ...config } = flags;
       const goal = argument === '-' ? await text(process.stdin) : argument;
-      await followWithPage({ json, ui, inspect }, (listeners) =>
+      await followWithPage({ json, ui, inspect, onAsk: config.onAsk }, (listeners) =>
         startRun({ goal, base, config, trust, includeUnsaved, ...listeners }),
       );
     });
@@ -42,7 +42,7 @@ export function addRunCommands(program: Command): void {
       const onWaiting = (id: string) => console.error(`Standing by to take over ${id}.`);
       const resume = async (which: LocateOptions) => {
         const format = await reportFormatOf(await openRun({ run: which.run }));
-        return followWithPage({ json, ui, inspect, format }, (listeners) =>
+        return followWithPage({ json, ui, inspect, format, onAsk: config.onAsk }, (listeners) =>
           resumeRun({ ...which, config, ending: 'automatic', ...listeners }),
         );
       };
@@ -57,7 +57,7 @@ export function addRunCommands(program: Command): void {
 
       const pace = process.stdout.isTTY ? DEMO_PACE_MS.terminal : 0;
       let root = '';
-      await followWithPage({ json, ui, inspect }, async (listeners) => {
+      await followWithPage({ json, ui, inspect, isScripted: true }, async (listeners) => {
         const run = await startDemo({
           paceMs: ui ? DEMO_PACE_MS.page : pace,
           ...listeners,
