@@ -1,4 +1,5 @@
 import { at, LEAD, listed } from '../shared/addresses.ts';
+import { type Hook, hooksFor } from '../shared/hooks.ts';
 import { roleAllows } from '../shared/roles.ts';
 import { find, hasTag, nextRequestId, noteOf, settingsOf, the } from '../shared/select.ts';
 import { waitsForAPerson } from '../shared/settings.ts';
@@ -6,12 +7,15 @@ import type { View } from '../shared/view.ts';
 import { leaseOf } from '../task/select.ts';
 import type { CallContext, CallFacts } from './types.ts';
 
-export function callFacts(view: View, { member, name }: CallContext): CallFacts {
+export function callFacts(view: View, { member, name, effect }: CallContext): CallFacts {
   const owned = find(view, listed.taskOf(member));
   const task = hasTag(owned, 'leased') ? owned?.context : undefined;
   const teammate = member === LEAD ? undefined : find(view, at.teammate(member))?.context;
   const role = teammate && noteOf(view, 'role', teammate.role);
   const tip = { tip: the(view, 'merge-queue').context.tip };
+  const settings = settingsOf(view);
+  const hasHook = (event: Hook['event']) =>
+    effect !== 'query' && hooksFor(settings.hooks, event, name).length > 0;
 
   const leased = task && (task.readOnly ? tip : { lease: leaseOf(task) });
   return {
@@ -19,7 +23,10 @@ export function callFacts(view: View, { member, name }: CallContext): CallFacts 
     place: member === LEAD ? tip : (leased ?? null),
     gateIsOpen: task !== undefined && hasTag(find(view, at.planGate(task.id)), 'open'),
     roleAllowsTool: !role || roleAllows(role, name),
-    someoneWillAnswer: waitsForAPerson(settingsOf(view)),
+    userDeniesTool: settings.deniedTools?.includes(name) ?? false,
+    hasPreHook: hasHook('PreToolUse'),
+    hasPostHook: hasHook('PostToolUse'),
+    someoneWillAnswer: waitsForAPerson(settings),
     nextRequestId: nextRequestId(view),
   };
 }

@@ -1,9 +1,10 @@
-import { and, not, withEvent } from '../shared/with-event.ts';
+import { and, not, or, withEvent } from '../shared/with-event.ts';
 import { callSetup } from './setup.ts';
 
 export const callMachine = callSetup.createMachine({
   id: 'call',
-  description: 'One tool call, on its way through the lease, the plan gate and the rules.',
+  description:
+    'One tool call, on its way through the lease, the plan gate, the hooks and the rules.',
   context: ({ input }) => ({ ...input, approval: null }),
   initial: 'screening',
 
@@ -31,14 +32,49 @@ export const callMachine = callSetup.createMachine({
             actions: { type: 'fail', params: 'noLease' },
           },
           {
-            guard: not('roleAllowsTool'),
+            guard: or([not('roleAllowsTool'), 'userDeniesTool']),
             target: 'answered',
             actions: { type: 'fail', params: 'notInRole' },
           },
+          { guard: and(['hasPreHook', not('hasSideEffects')]), target: 'vetting' },
+          { guard: and(['hasPreHook', 'mayWrite', 'planGateIsOpen']), target: 'vetting' },
           { guard: not('hasSideEffects'), target: 'running' },
           { guard: 'needsARule', target: 'gated.judging' },
           { target: 'gated.cleared' },
         ],
+      },
+    },
+
+    vetting: {
+      description:
+        "The user's PreToolUse hooks may refuse or rewrite the call. They open none of the gates after them.",
+      entry: 'runPreHooks',
+      on: {
+        HOOKED: [
+          {
+            guard: and(['hookAgrees', not('hasSideEffects')]),
+            target: 'running',
+            actions: withEvent('noteVetting'),
+          },
+          {
+            guard: and(['hookAgrees', not('needsARule')]),
+            target: 'gated.cleared',
+            actions: withEvent('noteVetting'),
+          },
+          {
+            description: 'Reads run together, so none of them can wait for the user.',
+            guard: and(['hasSideEffects', or(['hookAgrees', 'hookAsks'])]),
+            target: 'gated.judging',
+            actions: withEvent('noteVetting'),
+          },
+          {
+            guard: withEvent('hookStopsTheRun'),
+            target: 'answered',
+            actions: [withEvent('pauseForHook'), withEvent('refuseForHook')],
+          },
+          { target: 'answered', actions: withEvent('refuseForHook') },
+        ],
+        LOST: { target: 'answered', actions: { type: 'fail', params: 'hookWasLost' } },
       },
     },
 
@@ -102,8 +138,36 @@ export const callMachine = callSetup.createMachine({
       description: 'After a crash a read runs again. A write or a command never does.',
       entry: 'run',
       on: {
-        FINISHED: { target: 'answered', actions: withEvent('passOnResult') },
+        FINISHED: [
+          {
+            guard: and(['hasPostHook', 'toolSucceeded']),
+            target: 'inspecting',
+            actions: withEvent('keepResult'),
+          },
+          { target: 'answered', actions: withEvent('passOnResult') },
+        ],
         LOST: { target: 'answered', actions: { type: 'fail', params: 'outcomeUnknown' } },
+      },
+    },
+
+    inspecting: {
+      description: "The user's PostToolUse hooks see the result. They cannot undo the call.",
+      entry: 'runPostHooks',
+      on: {
+        HOOKED: [
+          {
+            guard: withEvent('hookAgrees'),
+            target: 'answered',
+            actions: withEvent('passOnWithRemarks'),
+          },
+          {
+            guard: withEvent('hookStopsTheRun'),
+            target: 'answered',
+            actions: [withEvent('pauseForHook'), withEvent('passOnWithObjection')],
+          },
+          { target: 'answered', actions: withEvent('passOnWithObjection') },
+        ],
+        LOST: { target: 'answered', actions: 'passOnWithoutHook' },
       },
     },
 

@@ -13,10 +13,33 @@ import {
 } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import type { CallContext, CallEvent, CallInput } from './types.ts';
-import { CALL_ERRORS, deniedByRule, noSandbox } from './wording.ts';
+import {
+  blockedByHook,
+  CALL_ERRORS,
+  deniedByRule,
+  noSandbox,
+  objectionAfter,
+  POST_HOOK_LOST,
+  stoppedByHook,
+  withRemarks,
+} from './wording.ts';
 
-function workOf({ caller, name }: CallContext) {
-  return { agent: caller.agent, call: caller.call, name };
+function workOf({ caller, name, vetted }: CallContext) {
+  return {
+    agent: caller.agent,
+    call: caller.call,
+    name,
+    ...(vetted?.input && { input: vetted.input }),
+  };
+}
+
+function answerWith(
+  { caller, vetted }: CallContext,
+  result: string,
+  isError: boolean,
+  remark?: string,
+) {
+  return reply(caller, withRemarks(result, [vetted?.text, remark]), isError);
 }
 
 export const callSetup = setup({
@@ -34,6 +57,7 @@ export const callSetup = setup({
     needsARule: ({ context }) => context.effect === 'command',
     holdsALease: ({ event }) => event.facts.place !== null,
     roleAllowsTool: ({ event }) => event.facts.roleAllowsTool,
+    userDeniesTool: ({ event }) => event.facts.userDeniesTool,
     // A subagent shares its parent's worktree, but only to read it.
     mayWrite: ({ context: { caller, member }, event: { facts } }) =>
       facts.place !== null && 'lease' in facts.place && caller.agent === member,
@@ -42,6 +66,12 @@ export const callSetup = setup({
     rulesDeny: (_, { verdict }: Signal<'JUDGED'>) => verdict === 'deny',
     sandboxIsMissing: (_, { verdict }: Signal<'JUDGED'>) => verdict === 'noSandbox',
     someoneWillAnswer: ({ event }) => event.facts.someoneWillAnswer,
+    hasPreHook: ({ event }) => event.facts.hasPreHook,
+    hasPostHook: ({ event }) => event.facts.hasPostHook,
+    hookAgrees: (_, { decision }: Signal<'HOOKED'>) => decision === 'go',
+    hookAsks: (_, { decision }: Signal<'HOOKED'>) => decision === 'ask',
+    hookStopsTheRun: (_, { decision }: Signal<'HOOKED'>) => decision === 'stop',
+    toolSucceeded: (_, { isError }: Signal<'FINISHED'>) => !isError,
     grantMatches: ({ context }, { digest }: Signal<'PERMITTED'>) => digest === context.digest,
   },
 
@@ -69,7 +99,10 @@ export const callSetup = setup({
         });
       },
     ),
-    judge: outbox(({ context }) => start({ kind: 'tool.judge', ...workOf(context) })),
+    judge: outbox(({ context }) => {
+      const asks = context.vetted?.decision === 'ask' && { hookAsks: context.vetted.text };
+      return start({ kind: 'tool.judge', ...workOf(context), ...asks });
+    }),
     pauseRun: outbox(({ context, event }) => {
       const message = noSandbox(context, 'problem' in event ? event.problem : undefined);
       return send(at.run, { type: 'PAUSE', reason: 'sandbox', message });
@@ -110,8 +143,52 @@ export const callSetup = setup({
       ];
     }),
     passOnResult: outbox(({ context }, { text, isError }: Signal<'FINISHED'>) =>
-      reply(context.caller, text, isError),
+      answerWith(context, text, isError),
     ),
+
+    runPreHooks: outbox(({ context, event: { facts } }) =>
+      startOnce({ kind: 'tool.preHook', ...workOf(context), place: facts.place }),
+    ),
+    noteVetting: assign({
+      vetted: (_, { decision, text, input }: Signal<'HOOKED'>) => ({
+        decision,
+        text,
+        ...(input && { input }),
+      }),
+    }),
+    refuseForHook: outbox(({ context, event }, { text }: Signal<'HOOKED'>) => {
+      const { caller, member, name, summary } = context;
+      const reason = blockedByHook(text);
+      const about = { from: member, task: event.facts.task ?? undefined };
+
+      return [
+        publish({ type: 'call_denied', ...about, tool: name, summary, reason }),
+        reply(caller, deniedByRule(reason), true),
+      ];
+    }),
+    pauseForHook: outbox((_, { text }: Signal<'HOOKED'>) =>
+      send(at.run, { type: 'PAUSE', reason: 'blocked', message: stoppedByHook(text) }),
+    ),
+    keepResult: assign({ result: (_, { text }: Signal<'FINISHED'>) => text }),
+    runPostHooks: outbox(({ context, event: { facts } }) =>
+      startOnce({
+        kind: 'tool.postHook',
+        ...workOf(context),
+        place: facts.place,
+        result: context.result ?? '',
+      }),
+    ),
+    passOnWithRemarks: outbox(({ context }, { text }: Signal<'HOOKED'>) =>
+      answerWith(context, context.result ?? '', false, text),
+    ),
+    // As a failure, it holds back a hand-in of the same response until the agent has read it.
+    passOnWithObjection: outbox(({ context }, { text }: Signal<'HOOKED'>) =>
+      answerWith(context, context.result ?? '', true, objectionAfter(text)),
+    ),
+    passOnWithoutHook: outbox(({ context }) =>
+      answerWith(context, context.result ?? '', false, POST_HOOK_LOST),
+    ),
+
     abandon: outbox(() => ({ type: 'abandon' })),
   },
 });

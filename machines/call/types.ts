@@ -1,4 +1,5 @@
 import type { ActionCall, Caller } from '../shared/calls.ts';
+import type { HookOutcome } from '../shared/hooks.ts';
 import type { Delivered } from '../shared/signals.ts';
 import type { Place } from '../shared/work.ts';
 
@@ -11,6 +12,10 @@ export interface CallInput extends Omit<ActionCall, 'kind' | 'id'> {
 
 export interface CallContext extends CallInput {
   approval: string | null;
+  /** What the `PreToolUse` hooks said of a call that they let through. */
+  vetted?: HookOutcome;
+  /** What the tool answered, while the `PostToolUse` hooks run. */
+  result?: string;
 }
 
 export interface CallFacts {
@@ -19,11 +24,22 @@ export interface CallFacts {
   place: Place | null;
   gateIsOpen: boolean;
   roleAllowsTool: boolean;
+  userDeniesTool: boolean;
+  hasPreHook: boolean;
+  hasPostHook: boolean;
   someoneWillAnswer: boolean;
   nextRequestId: string;
 }
 
 export type CallEvent = Delivered<
-  'OPEN' | 'JUDGED' | 'PERMITTED' | 'DENIED' | 'RECONSIDER' | 'FINISHED' | 'LOST' | 'CANCEL',
+  | 'OPEN'
+  | 'HOOKED'
+  | 'JUDGED'
+  | 'PERMITTED'
+  | 'DENIED'
+  | 'RECONSIDER'
+  | 'FINISHED'
+  | 'LOST'
+  | 'CANCEL',
   CallFacts
 >;

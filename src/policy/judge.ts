@@ -1,6 +1,6 @@
 import { hazardIn } from './hazards.ts';
 import { invocationsOf } from './invocations.ts';
-import { matches } from './pattern.ts';
+import { matches, tokensOf } from './pattern.ts';
 import { parseRule, type Rule, type Scope } from './rule.ts';
 import { readScript, type Script } from './script.ts';
 
@@ -41,7 +41,7 @@ async function judgeCommand(operation: CommandOperation, policy: Policy): Promis
   const { access } = operation;
   const script = await readScript(operation.command);
 
-  const reason = await objectionTo(script, access, policy);
+  const reason = await objectionTo(operation, script, policy);
   if (reason) return { verdict: 'deny', reason };
 
   // Without a sandbox every command has full reach, so asking for it needs no rule of its own.
@@ -53,16 +53,15 @@ async function judgeCommand(operation: CommandOperation, policy: Policy): Promis
 }
 
 async function objectionTo(
+  operation: CommandOperation,
   script: Script,
-  access: CommandOperation['access'],
   policy: Policy,
 ): Promise<string | undefined> {
+  const { access } = operation;
   const { commands, isComplete } = await invocationsOf(script);
   const rules = rulesOf(policy.deny, DENYING_SCOPES[access ?? 'none']);
 
-  const broken = rules.find(
-    ({ pattern }) => !pattern || commands.some((words) => matches(pattern, words)),
-  );
+  const broken = ruleAgainst(operation, commands, policy.deny);
   if (broken) return forbiddenBy(broken);
 
   if (rules.length > 0 && !isComplete) {
@@ -70,6 +69,33 @@ async function objectionTo(
   }
 
   return hazardIn(commands, policy.containment === 'sandboxed' && access !== 'host');
+}
+
+/** The first of these rules that any part of the operation fits. */
+export async function brokenRule(
+  operation: Operation,
+  texts: readonly string[],
+): Promise<Rule | undefined> {
+  if (texts.length === 0) return undefined;
+  if (!('command' in operation)) return ruleFor(operation.tool, texts);
+
+  const { commands } = await invocationsOf(await readScript(operation.command));
+  return ruleAgainst(operation, commands, texts);
+}
+
+function ruleAgainst(
+  { command, access }: CommandOperation,
+  commands: string[][],
+  texts: readonly string[],
+): Rule | undefined {
+  const isInText = (rule: Rule) =>
+    rule.scope === 'script' && matches(['*', ...rule.tokens, '*'], ['', ...tokensOf(command)]);
+
+  return (
+    rulesOf(texts, DENYING_SCOPES[access ?? 'none']).find(
+      ({ pattern }) => !pattern || commands.some((words) => matches(pattern, words)),
+    ) ?? texts.map(parseRule).find(isInText)
+  );
 }
 
 function covers(rules: CommandRule[], { parts, isPlain }: Script): boolean {
@@ -81,16 +107,20 @@ function covers(rules: CommandRule[], { parts, isPlain }: Script): boolean {
   );
 }
 
-function judgeTool({ tool }: { tool: string }, policy: Policy): Judgement {
+function ruleFor(tool: string, texts: readonly string[]): Rule | undefined {
   const name = tool.toLowerCase();
   const applies = (rule: Rule) =>
-    ('name' in rule && name === rule.name) ||
-    (rule.scope === 'mcp' && name.startsWith(`${rule.name}__`));
+    ('name' in rule && matches([rule.name], [name])) ||
+    (rule.scope === 'mcp' && matches([`${rule.name}__*`], [name]));
 
-  const broken = policy.deny.map(parseRule).find(applies);
+  return texts.map(parseRule).find(applies);
+}
+
+function judgeTool({ tool }: { tool: string }, policy: Policy): Judgement {
+  const broken = ruleFor(tool, policy.deny);
   if (broken) return { verdict: 'deny', reason: forbiddenBy(broken) };
 
-  return { verdict: policy.allow.map(parseRule).some(applies) ? 'allow' : 'ask' };
+  return { verdict: ruleFor(tool, policy.allow) ? 'allow' : 'ask' };
 }
 
 function rulesOf(texts: readonly string[], scopes: Scope[]): CommandRule[] {
@@ -99,6 +129,6 @@ function rulesOf(texts: readonly string[], scopes: Scope[]): CommandRule[] {
     .filter((rule): rule is CommandRule => scopes.some((scope) => scope === rule.scope));
 }
 
-function forbiddenBy(rule: Rule): string {
+export function forbiddenBy(rule: Rule): string {
   return `The user's rule ${rule.text} forbids this. Do without it, or report that you need it.`;
 }

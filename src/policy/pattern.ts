@@ -25,6 +25,11 @@ export function wordsOf(text: string): string[] {
   return words.map((word) => word.replace(QUOTED, '$1$2'));
 }
 
+/** A text's words and operators, however it is spaced. */
+export function tokensOf(text: string): string[] {
+  return text.match(/[;&|<>(){}]|[^\s;&|<>(){}]+/g) ?? [];
+}
+
 /** `*` stands for any text, and as the last word also for no further words. */
 export function matches(pattern: string[], words: string[]): boolean {
   const text = words.join(BREAK);

@@ -1,13 +1,25 @@
+import { posix } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
-import { faultIn, wordsOf } from './pattern.ts';
+import { faultIn, tokensOf, wordsOf } from './pattern.ts';
 
 /** What a command rule is about: running at all, or running with more reach. */
 export type Scope = 'bash' | 'network' | 'host';
 
+export interface PathRule {
+  scope: 'read' | 'edit';
+  text: string;
+  /** Where `glob` starts. */
+  from: 'repository' | 'home' | 'system';
+  glob: string;
+}
+
 export type Rule =
+  | PathRule
+  /** A stretch of a command's text, operators included. It can only deny. */
+  | { scope: 'script'; text: string; tokens: string[] }
   /** Without a pattern, it covers every command. */
   | { scope: Scope; text: string; pattern?: string[] }
-  /** `name` is a server or one of its tools, in lower case. */
+  /** `name` is a server or one of its tools, in lower case. `*` in it is any text. */
   | { scope: 'mcp'; text: string; name: string }
   /** `name` is a tool that a program added, in lower case. */
   | { scope: 'tool'; text: string; name: string }
@@ -15,7 +27,9 @@ export type Rule =
   | { scope: 'domain'; text: string; host: string; port?: number };
 
 const COMMAND_RULE = /^(bash|network|host)\s*(?:\((.*)\))?$/is;
-const MCP_RULE = /^(mcp__[a-z\d][\w.-]*?)(?:__\*)?$/i;
+const MCP_RULE = /^(mcp__[a-z\d*][\w.*-]*?)(?:__\*)?$/i;
+const PATH_RULE = /^(read|edit)\s*(?:\(\s*(.*?)\s*\))?$/is;
+const SCRIPT_RULE = /^script\s*\(\s*(\S.*)\)$/is;
 const TOOL_RULE = /^tool\s*\(\s*([\w-]+)\s*\)$/i;
 const DOMAIN_RULE = /^domain\s*\(\s*(.*?)\s*\)$/is;
 const HOST = /^(\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
@@ -32,11 +46,17 @@ export function parseRule(source: string): Rule {
   const domain = DOMAIN_RULE.exec(text)?.[1];
   if (domain !== undefined) return domainRule(text, domain);
 
+  const [, access, path = '**'] = PATH_RULE.exec(text) ?? [];
+  if (access) return pathRule(text, access.toLowerCase() as PathRule['scope'], path);
+
+  const script = SCRIPT_RULE.exec(text)?.[1];
+  if (script) return { scope: 'script', text, tokens: tokensOf(script.replace(/:\*$/, '*')) };
+
   const [, kind, pattern] = COMMAND_RULE.exec(text) ?? [];
   if (!kind) {
     throw new UsageError(
       `${JSON.stringify(text)} is not a rule. Write Bash, Network or Host, alone or with a ` +
-        'pattern as in "Bash(npm test *)", or Domain(host), mcp__server, mcp__server__tool or Tool(name).',
+        'pattern as in "Bash(npm test *)", or Read(glob), Edit(glob), Domain(host), mcp__server, mcp__server__tool or Tool(name).',
     );
   }
 
@@ -47,6 +67,21 @@ export function parseRule(source: string): Rule {
   if (fault) throw new UsageError(`${JSON.stringify(text)} is not a rule: ${fault}.`);
 
   return { scope, text, pattern: wordsOf(pattern) };
+}
+
+/** Claude Code's spellings. As in .gitignore, a lone name counts at any depth. */
+function pathRule(text: string, scope: PathRule['scope'], path: string): PathRule {
+  const [, start = '', rest = ''] = /^(\/\/|~\/|~$|\.?\/)?(.*)$/s.exec(path) ?? [];
+  const from = start === '//' ? 'system' : start.startsWith('~') ? 'home' : 'repository';
+  const glob = posix.normalize(`./${rest}`).replace(/(\/\*\*)*\/?$/, '');
+
+  if (path === '' || /^(!|\.\.(\/|$))/.test(glob)) {
+    throw new UsageError(
+      `${JSON.stringify(text)} is not a rule. Name the paths to close, with no ! or .., as in "Read(./private/**)", "Read(~/.ssh/**)" or "Edit(//etc/**)".`,
+    );
+  }
+  if (glob === '.') return { scope, text, from, glob: '**' };
+  return { scope, text, from, glob: start || glob.includes('/') ? glob : `**/${glob}` };
 }
 
 function domainRule(text: string, domain: string): Rule {

@@ -18,7 +18,7 @@ export interface CommitFiles extends ProjectFiles {
   grep(folder: string, pattern: string, globs: string[]): Promise<string[]>;
 }
 
-/** The path is a link that must not be followed. */
+/** The path is a link that must not be followed, or one that a rule denies. */
 export class RefusedLinkError extends UsageError {}
 
 const MAX_FILE_BYTES = 1024 * 1024;

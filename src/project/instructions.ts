@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { looksSecret, type ProjectFiles } from './files.ts';
 import { readText, skippingFaults, skippingRefusedLinks, type Warn } from './reading.ts';
-import { loadRules } from './rules.ts';
+import { loadRules, RULES_FOLDER, USER_RULES_FOLDER } from './rules.ts';
 import { isUsers, USER_FOLDER } from './user-files.ts';
 
 const MAX_BYTES = 256 * 1024;
@@ -20,7 +20,7 @@ const CODE = /^ *(```|~~~)[\s\S]*?^ *\1|`[^`\n]*`/gm;
 const IMPORT = /(?<=^|[\s(])@([^\s)]{1,1000})/g;
 const NOT_TEXT = /\.(png|jpe?g|gif|webp|ico|pdf|zip|gz)$/i;
 
-/** What every agent is told: the user's own file, those from the root down to `folder`, and rules. */
+/** What every agent is told: the user's own files, those from the root down to `folder`, and rules. */
 export async function loadInstructions(
   files: ProjectFiles,
   warn: Warn,
@@ -28,12 +28,18 @@ export async function loadInstructions(
 ): Promise<string> {
   const optional = async (roots: string[]) =>
     (await skippingFaults(sectionsOf(files, roots, warn), warn)) ?? [];
-  const general = (await loadRules(files, warn)).filter(({ globs }) => globs.length === 0);
+  const general = async (place: string) =>
+    (await loadRules(files, warn, place)).flatMap(({ path, globs }) =>
+      globs.length > 0 ? [] : path,
+    );
+  const own = files.hasUsers
+    ? [`${USER_FOLDER}/CLAUDE.md`, ...(await general(USER_RULES_FOLDER))]
+    : [];
 
   const sections = [
-    ...(await optional(files.hasUsers ? [`${USER_FOLDER}/CLAUDE.md`] : [])),
+    ...(await optional(own)),
     ...(await sectionsOf(files, await findInstructionFiles(files, warn, folder), warn)),
-    ...(await optional(general.map(({ path }) => path))),
+    ...(await optional(await general(RULES_FOLDER))),
   ];
   return [...new Set(sections)].join('\n\n');
 }

@@ -5,6 +5,7 @@ import { markdownFiles } from './markdown-files.ts';
 import { checked, readText, skippingFaults, type Warn } from './reading.ts';
 
 export const RULES_FOLDER = '.claude/rules';
+export const USER_RULES_FOLDER = `~/${RULES_FOLDER}`;
 
 /** A file of instructions, and the globs of the files that it is for. With none, it is for all. */
 export interface Rule {
@@ -19,10 +20,14 @@ const fieldsSchema = z.object({
   paths: z.union([z.string(), z.array(z.string())], 'must be a list of globs').default([]),
 });
 
-export async function loadRules(files: ProjectFiles, warn: Warn): Promise<Rule[]> {
+export async function loadRules(
+  files: ProjectFiles,
+  warn: Warn,
+  folder = RULES_FOLDER,
+): Promise<Rule[]> {
   const rules: Rule[] = [];
 
-  for (const path of await markdownFiles(files, RULES_FOLDER, warn)) {
+  for (const path of await markdownFiles(files, folder, warn)) {
     const globs = await skippingFaults(globsOf(files, path), warn);
     if (globs) rules.push({ path, globs });
   }

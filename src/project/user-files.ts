@@ -11,24 +11,30 @@ export function isUsers(path: string): boolean {
   return path.startsWith('~/');
 }
 
+function unlessAbsent<T>(path: string, look: () => T): T | undefined {
+  try {
+    return look();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
+    throw new UsageError(`Cannot read ${path}: ${messageOf(error)}`, { code: 'FILE_ACCESS' });
+  }
+}
+
+/** `path` is how messages name the file. */
+export function readFollowingLinks(path: string, absolute: string): string | undefined {
+  return unlessAbsent(path, () => {
+    const stats = statSync(absolute);
+    assertSmall(path, stats.size);
+    return stats.isFile() ? readFileSync(absolute, 'utf8') : undefined;
+  });
+}
+
 /** The same files, with the user's own under `~/`. Those are theirs, so any link is followed. */
 export function withUserFiles(files: ProjectFiles, { HOME } = process.env): ProjectFiles {
-  function inHome<T>(path: string, use: (absolute: string) => T): T | undefined {
-    try {
-      return HOME ? use(join(HOME, path.slice(1))) : undefined;
-    } catch (error) {
-      if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
-      throw new UsageError(`Cannot read ${path}: ${messageOf(error)}`, { code: 'FILE_ACCESS' });
-    }
-  }
-
   const read = (path: string) =>
-    inHome(path, (absolute) => {
-      const stats = statSync(absolute);
-      assertSmall(path, stats.size);
-      return stats.isFile() ? readFileSync(absolute, 'utf8') : undefined;
-    });
-  const list = (path: string) => inHome(path, (absolute) => readdirSync(absolute)) ?? [];
+    HOME ? readFollowingLinks(path, join(HOME, path.slice(1))) : undefined;
+  const list = (path: string) =>
+    (HOME && unlessAbsent(path, () => readdirSync(join(HOME, path.slice(1))))) || [];
 
   return {
     hasUsers: true,

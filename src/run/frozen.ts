@@ -4,6 +4,7 @@ import type { View } from '../../machines/shared/view.ts';
 import type { Cause } from '../kernel/record.ts';
 import type { Profile } from '../model/profile.ts';
 import type { McpServer } from '../project/mcp/servers.ts';
+import type { UserRule } from '../project/nested-instructions.ts';
 import type { Beginning } from './beginning.ts';
 
 /** What the host fixes when a run starts. A resume reads it back, and never the repository again. */
@@ -11,6 +12,7 @@ export interface Frozen {
   /** The API rejects a conversation whose system prompt or tools have changed. */
   profiles: Record<ProfileName, Profile>;
   mcpServers: Record<string, McpServer>;
+  userRules?: UserRule[];
   copyIncludes: boolean;
   beginning: Beginning;
   /** What a ready-made job keeps with its run. Only the job knows the rest of it. */

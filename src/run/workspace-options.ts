@@ -1,4 +1,5 @@
 import type { Settings } from '../../machines/shared/settings.ts';
+import { withRootedPaths } from '../policy/paths.ts';
 import { downloadsDirectory } from '../store/home.ts';
 import { encryptedFiles, usedFilters } from '../workspace/git/filters.ts';
 import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
@@ -14,13 +15,19 @@ export async function workspaceOptions(
   env = process.env,
 ): Promise<LocalWorkspaceOptions> {
   const { sandbox, maxCommands: maxHeavy } = settings();
+  // Resolved here, since a worker's clone and home are elsewhere. A resume opens the workspace anew.
+  const deny = withRootedPaths(settings().deny, repository.root, env.HOME);
+  const grants = () => {
+    const granted = grantsOf(settings());
+    return { ...granted, deny: [...new Set([...deny, ...granted.deny])] };
+  };
 
   return {
     ...{ repository, run: id, directory, sandbox, maxHeavy, copyIncludes, env },
     // The base of a retried batch holds agents' work.
     base: beginning.unsaved ?? beginning.origin,
     downloads: downloadsDirectory(home, repository.commonDir),
-    grants: () => grantsOf(settings()),
+    grants,
     encrypted: encryptedFiles(await usedFilters(repository)),
   };
 }

@@ -93,12 +93,13 @@ function within(
 }
 
 /** Nobody can tell what a server's tool does, so it counts as a command. */
-export function fromMcp({ name, description, input_schema, call }: McpTool): Tool {
+export function fromMcp({ name, description, input_schema, server, call }: McpTool): Tool {
   return tool({
     name,
     description,
     schema: z.looseObject({}),
     jsonSchema: input_schema,
+    server,
     offeredTo: ['teammate'],
     effect: 'command',
     run: (input, { signal }) => call(input, signal),

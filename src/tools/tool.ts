@@ -32,6 +32,8 @@ interface Declaration<Input> {
   schema: z.ZodType<Input>;
   /** Replaces the JSON Schema that `schema` would give. */
   jsonSchema?: Record<string, unknown>;
+  /** The MCP server that it belongs to. */
+  server?: { name: string; instructions: string };
   /** Who is told of the tool. The charts refuse anyone else, whatever a model calls. */
   offeredTo: ProfileName[];
 }

@@ -9,6 +9,13 @@ import { parseRule } from '../policy/rule.ts';
 import { mendArguments } from './arguments.ts';
 import { boardTools } from './board.ts';
 import { mailTools } from './mail.ts';
+import {
+  CALL_TOOL,
+  CALL_TOOL_DECLARATION,
+  findMcpTools,
+  MAX_LISTED_CHARACTERS,
+  unwrapped,
+} from './on-demand.ts';
 import { planTools } from './plan.ts';
 import { teamTools } from './team.ts';
 import type { ActionTool, RequestContext, Tool } from './tool.ts';
@@ -59,9 +66,14 @@ function mended({ schema, jsonSchema }: Tool, input: unknown): unknown {
 export class Toolbox {
   readonly #tools = new Map<string, Tool>();
   readonly #schemas = new Map<Tool, Record<string, unknown>>();
+  /** Any run with MCP tools has it, since a resumed one keeps its prompts whatever the servers list now. */
+  readonly #finder: Tool | undefined;
 
   constructor(added: Tool[] = [], replacements: Tool[] = []) {
-    for (const tool of [...builtInTools, ...added]) {
+    const ofServers = added.filter(({ server }) => server);
+    this.#finder = ofServers.length > 0 ? findMcpTools(ofServers) : undefined;
+
+    for (const tool of [...builtInTools, ...added, ...(this.#finder ? [this.#finder] : [])]) {
       if (this.#tools.has(tool.name) || !/^[\w-]{1,64}$/.test(tool.name)) {
         throw new UsageError(
           `The tool name "${tool.name}" is taken or malformed. Use another, of up to 64 letters, digits, "-" or "_".`,
@@ -87,13 +99,30 @@ export class Toolbox {
   }
 
   offeredTo(profile: ProfileName): StoredTool[] {
-    return this.#for(profile).map((tool) =>
-      storedTool({
-        name: tool.name,
-        description: tool.description,
-        inputSchema: this.#schemaOf(tool),
-      }),
-    );
+    const stored = (tool: Tool, description = tool.description) =>
+      storedTool({ name: tool.name, description, inputSchema: this.#schemaOf(tool) });
+
+    const tools = this.#for(profile).filter((tool) => tool !== this.#finder);
+    const own = tools.filter(({ server }) => !server).map((tool) => stored(tool));
+    const ofServers = tools
+      .filter(({ server }) => server)
+      .map((tool, index, all) => {
+        // With the first tool, they reach exactly those who are offered the server's tools.
+        const { name, instructions } = tool.server ?? {};
+        if (!instructions || all[index - 1]?.server?.name === name) return stored(tool);
+        return stored(
+          tool,
+          `${tool.description}\n\nThe server "${name}" says of all its tools:\n${instructions}`,
+        );
+      });
+
+    return this.#finder && JSON.stringify(ofServers).length > MAX_LISTED_CHARACTERS
+      ? [...own, stored(this.#finder), CALL_TOOL_DECLARATION]
+      : [...own, ...ofServers];
+  }
+
+  has(name: string): boolean {
+    return this.#tools.has(name);
   }
 
   /** A call that the charts have let through, ready to judge or to run. */
@@ -101,18 +130,33 @@ export class Toolbox {
     const tool = this.#tools.get(name);
     if (!tool || !('run' in tool)) throw new Error(`The tool ${name} is no longer available.`);
 
-    return { tool, input: tool.schema.parse(mended(tool, input)) };
+    const inner = tool.server && unwrapped(input);
+    return {
+      tool,
+      input: tool.schema.parse(mended(tool, inner?.name === name ? inner.input : input)),
+    };
   }
 
   /** Turns what a model wrote into data that the charts can decide on. */
-  async parse(use: ToolUse, profile: ProfileName, context: RequestContext): Promise<ToolCall> {
+  async parse(given: ToolUse, profile: ProfileName, context: RequestContext): Promise<ToolCall> {
+    const inner = given.name === CALL_TOOL ? unwrapped(given.input) : undefined;
+    const use = inner && this.#tools.get(inner.name)?.server ? { ...given, ...inner } : given;
     const { id, name } = use;
     const digest = hash('sha256', JSON.stringify([name, use.input]), 'base64url').slice(0, 22);
     const call = { id, name, digest };
 
     const tool = this.#tools.get(name);
+    if (!tool && name === CALL_TOOL) {
+      const error =
+        'Not run. Give `tool`, a full name that find_mcp_tools shows, and put all else in `arguments`.';
+      return {
+        ...call,
+        kind: 'invalid',
+        error: this.#finder ? error : 'No MCP server is running.',
+      };
+    }
     if (!tool) {
-      const names = this.#for(profile).map((offered) => offered.name);
+      const names = this.offeredTo(profile).map((offered) => offered.name);
       return {
         ...call,
         kind: 'invalid',

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Authorship } from './authorship.ts';
 import { digestOf } from './digest.ts';
+import { ListingCache } from './files/listing-cache.ts';
 import { CommandGit } from './git/command-git.ts';
 import { LIST_DEPENDENCY_FILES } from './git/lockfiles.ts';
 import { dependencyFolderOf, everythingAmong, straysAmong, withFolders } from './git/provided.ts';
@@ -41,6 +42,7 @@ export class Checkout {
   readonly worktree: Worktree;
   readonly git: CommandGit;
   readonly authorship: Authorship;
+  readonly listings = new ListingCache();
   readonly #context: CheckoutContext;
 
   constructor(context: CheckoutContext, slot: number) {

@@ -4,6 +4,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 export const CHECK_SLOT = 0;
 /** A checkout that tries set-up on the base, and is removed again. */
 export const TRIAL_SLOT = -1;
+/** Only hooks run there. */
+export const TIP_SLOT = -2;
 export const TIP_NAME = 'tip';
 
 /** The workspace's folders inside a run's private folder. */

@@ -1,7 +1,9 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { deniedPaths } from '../policy/paths.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
+import { deniedAmong, undoChanges } from './denied/changes.ts';
 import { commitTree, resolveCommit, treeOf } from './git/commits.ts';
 import { mergeWork } from './git/generated.ts';
 import { RecordFile } from './git/record.ts';
@@ -54,13 +56,15 @@ interface SavedWork {
 export class LeasedCheckout {
   readonly #repository: Repository;
   readonly #includes: Includes;
+  readonly #grants: CheckoutContext['grants'];
   readonly #run: string;
   readonly #checkout: Checkout;
   readonly #file: RecordFile<LeaseRecord | null>;
 
-  constructor({ repository, includes }: CheckoutContext, run: string, checkout: Checkout) {
+  constructor({ repository, includes, grants }: CheckoutContext, run: string, checkout: Checkout) {
     this.#repository = repository;
     this.#includes = includes;
+    this.#grants = grants;
     this.#run = run;
     this.#checkout = checkout;
     this.#file = new RecordFile(`${checkout.root}.lease.json`, recordSchema.nullable());
@@ -130,6 +134,7 @@ export class LeasedCheckout {
     const { worktree, authorship } = this.#checkout;
     authorship.markTold();
     await worktree.undoChangesInSubmodules();
+    await this.#undoDeniedChanges();
 
     if (this.#record.base !== tip) {
       await this.#finishMerge();
@@ -201,6 +206,14 @@ export class LeasedCheckout {
     this.#file.set({ ...this.#record, incoming: null });
   }
 
+  async #undoDeniedChanges(): Promise<void> {
+    const denied = await deniedPaths(this.#grants().deny);
+    if (denied.rules.length === 0 || this.#record.incoming) return;
+
+    const changes = deniedAmong((await this.#stage()).changes, denied);
+    await undoChanges(this.#checkout.worktree, this.#record.base, changes);
+  }
+
   #stage(): Promise<Staged> {
     const { worktree, authorship } = this.#checkout;
     return worktree.stage(this.#record.base, new Set(authorship.lists.written));
@@ -210,6 +223,9 @@ export class LeasedCheckout {
     const { root, worktree, authorship } = this.#checkout;
     const { secrets } = this.#includes;
     const masked = (paths: string[]) => paths.map((path) => secrets.mask(path));
+
+    const denied = deniedAmong(staged.changes, await deniedPaths(this.#grants().deny));
+    if (denied.length > 0) return { kind: 'denied', files: masked(denied.map(({ path }) => path)) };
 
     const [leaks, { ignored, large, unstorable }] = await Promise.all([
       this.#leaks.among(staged.changes, this.#record.base, root),

@@ -1,10 +1,13 @@
+import { homedir } from 'node:os';
 import type { ToolOutput } from '../../machines/shared/calls.ts';
 import { messageOf } from '../../machines/shared/errors.ts';
+import { deniedPaths } from '../policy/paths.ts';
 import { CheckRunner } from './check-runner.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { type CheckoutOptions, createCheckoutContext } from './checkout-context.ts';
 import { type FileCall, runFileTool } from './files/index.ts';
-import type { Worktree } from './git/worktree.ts';
+import { inUserSkill, userSkillOf } from './files/user-skills.ts';
+import { HookRunner } from './hooks/hook-runner.ts';
 import { CHECK_SLOT } from './layout.ts';
 import { watchNamedFiles } from './named-files.ts';
 import { MASK } from './secrets.ts';
@@ -14,6 +17,7 @@ import { TipCheckout } from './tip-checkout.ts';
 import type {
   CheckOptions,
   CheckResult,
+  HookCall,
   Lease,
   Place,
   Setup,
@@ -40,6 +44,7 @@ export class LocalWorkspace implements Workspace {
   readonly #context: CheckoutContext;
   readonly #tip: TipCheckout;
   readonly #checkRunner: CheckRunner;
+  readonly #hooks: HookRunner;
   readonly #slots = new Map<number, Slot>();
   readonly #closing = new AbortController();
   #reaped: Promise<void> | undefined;
@@ -51,6 +56,7 @@ export class LocalWorkspace implements Workspace {
     this.#context.includes.learnFiles(options.encrypted ?? []);
     this.#tip = new TipCheckout(this.#context);
     this.#checkRunner = new CheckRunner(this.#context);
+    this.#hooks = new HookRunner(this.#context);
   }
 
   isSandboxed(): Promise<boolean> {
@@ -96,7 +102,8 @@ export class LocalWorkspace implements Workspace {
       text: messageOf(error),
       isError: true,
     }));
-    return { text: this.mask(text), isError };
+    // A hook's result is JSON, whose texts are masked already.
+    return { text: call.name === 'hook' && !isError ? text : this.mask(text), isError };
   }
 
   commitLease(lease: Lease, message: string): Promise<Submission> {
@@ -148,21 +155,35 @@ export class LocalWorkspace implements Workspace {
   }
 
   async #runTool(place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
+    const skill = userSkillOf(call);
+    if (skill && call.name === 'read_file') return this.#readUserSkill(call, skill, signal);
+
     if ('tip' in place) {
+      const tip = this.#tip;
+      if (call.name === 'hook') {
+        return tip.read(place.tip, () =>
+          this.#runHook(call.input, tip, signal).finally(() => tip.listings.clear()),
+        );
+      }
       if (!isRead(call)) {
         throw new Error(`${call.name} needs a task's worktree. This one is read-only.`);
       }
-      return this.#tip.read(place.tip, (worktree) => this.#runFileTool(call, worktree, signal));
+      return tip.read(place.tip, () => this.#runFileTool(call, tip, signal));
     }
 
     this.#refuseMaskedText(call);
     return this.#inSlot(place.lease, (slot) =>
-      slot.use(place.lease, signal, (checkout, fenced) => this.#runAt(checkout, call, fenced)),
+      slot.use(place.lease, signal, (checkout, fenced) =>
+        this.#runAt(checkout, call, fenced).finally(
+          () => isRead(call) || checkout.listings.clear(),
+        ),
+      ),
     );
   }
 
   async #runAt(checkout: Checkout, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
     const { shell, repository } = this.#context;
+    if (call.name === 'hook') return this.#runHook(call.input, checkout, signal);
     if (call.name === 'bash_output') return shell.runTool(call, checkout, signal);
     if (call.name === 'bash') {
       const changed = watchNamedFiles(call.input.command, checkout.root, repository.root);
@@ -171,13 +192,44 @@ export class LocalWorkspace implements Workspace {
       return output;
     }
 
-    const output = await this.#runFileTool(call, checkout.worktree, signal);
+    const output = await this.#runFileTool(call, checkout, signal);
     const isWrite = call.name === 'write_file' || call.name === 'edit_file';
     const warning = isWrite && !output.isError && (await checkout.adopt(call.input.path));
     return warning ? { ...output, text: `${output.text}\n${warning}` } : output;
   }
 
-  async #runFileTool(call: FileCall, worktree: Worktree, signal: AbortSignal): Promise<ToolOutput> {
+  async #runHook(call: HookCall, checkout: Checkout | TipCheckout, signal: AbortSignal) {
+    await this.#reap();
+    return { text: JSON.stringify(await this.#hooks.run(call, checkout, signal)), isError: false };
+  }
+
+  async #readUserSkill(
+    given: FileCall & { name: 'read_file' },
+    skill: string,
+    signal: AbortSignal,
+  ) {
+    const { env, grants } = this.#context;
+    const { root, call } = await inUserSkill(given, skill, env.HOME ?? homedir(), grants().deny);
+    const git = () => Promise.reject(new Error('A skill has no history.'));
+
+    return runFileTool(call, {
+      root,
+      userRoot: root,
+      submodules: [],
+      git,
+      mask: (text) => this.mask(text),
+      signal,
+    });
+  }
+
+  async #runFileTool(
+    call: FileCall,
+    place: Checkout | TipCheckout,
+    signal: AbortSignal,
+  ): Promise<ToolOutput> {
+    const { worktree, listings } = place;
+    if (this.#context.shell.hasBackground(place)) listings.clear();
+
     const submodules = (await worktree.submodules()).map((checkout) => ({
       path: checkout.submodule.path,
       git: (args: string[], gitSignal?: AbortSignal) => checkout.git?.read(args, gitSignal),
@@ -187,7 +239,8 @@ export class LocalWorkspace implements Workspace {
       root: worktree.root,
       userRoot: this.#context.repository.root,
       submodules,
-      git: (args, gitSignal) => worktree.read(args, gitSignal),
+      denied: await deniedPaths(this.#context.grants().deny),
+      git: listings.around((args, gitSignal) => worktree.read(args, gitSignal)),
       mask: (text) => this.mask(text),
       signal,
     });

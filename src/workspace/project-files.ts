@@ -115,7 +115,7 @@ export function filesOnDisk(directory: string): ProjectFiles {
 }
 
 /** Exit code 1 means "not ignored". A file that git cannot judge counts as ignored. */
-async function ignores(root: string, path: string): Promise<boolean> {
+export async function ignores(root: string, path: string): Promise<boolean> {
   const { code } = await spawnGit(root, ['check-ignore', '--quiet', '--', path], { accept: 'any' });
   return code !== 1;
 }

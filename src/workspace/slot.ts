@@ -36,7 +36,7 @@ export class Slot {
     this.#warming = new AbortController();
     const stop = AbortSignal.any([signal, this.#warming.signal]);
 
-    await this.#queue.runExclusive(() => this.#checkout.prepare(tip, 'keep', setup, stop));
+    await this.#alone(() => this.#checkout.prepare(tip, 'keep', setup, stop));
   }
 
   open(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
@@ -44,7 +44,7 @@ export class Slot {
     const { holder } = this.#work;
     if (holder && !this.#work.isHeldBy(lease)) this.#fence(holder);
 
-    return this.#queue.runExclusive(async () => {
+    return this.#alone(async () => {
       fenced.throwIfAborted();
       if (!this.#problemFor(lease)) return;
 
@@ -63,7 +63,7 @@ export class Slot {
   restore(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal) {
     const fenced = this.#fenced(lease, signal);
 
-    return this.#queue.runExclusive(async () => {
+    return this.#alone(async () => {
       if (!this.#problemFor(lease)) {
         await this.#quiet();
         await this.#checkout.git.close();
@@ -111,7 +111,7 @@ export class Slot {
   }
 
   commit(lease: Lease, message: string): Promise<Submission> {
-    return this.#queue.runExclusive(async () => {
+    return this.#alone(async () => {
       if (this.#work.isHeldBy(lease)) await this.#quiet();
 
       const reason = this.#problemFor(lease);
@@ -126,7 +126,7 @@ export class Slot {
   sync(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<string[]> {
     const fenced = this.#fenced(lease, signal);
 
-    return this.#queue.runExclusive(async () => {
+    return this.#alone(async () => {
       // There is nothing to merge into. The lease's next tool call or commit says why.
       if (this.#problemFor(lease)) return [];
 
@@ -137,7 +137,7 @@ export class Slot {
   }
 
   snapshot(lease: Lease): Promise<string | null> {
-    return this.#queue.runExclusive(async () => {
+    return this.#alone(async () => {
       if (!this.#problemFor(lease)) await this.#whileSaved(async () => {});
       return this.#savedRef(lease);
     });
@@ -148,7 +148,7 @@ export class Slot {
     // The lease may be waiting to open behind a long install, and must not wait that out to close.
     this.#warming?.abort();
 
-    return this.#queue.runExclusive(async () => {
+    return this.#alone(async () => {
       const hasWork = this.#work.isHeldBy(lease) && (await this.#vacate());
       return hasWork ? leaseRef(this.#run, lease) : this.#savedRef(lease);
     });
@@ -157,7 +157,14 @@ export class Slot {
   /** Stops all that runs here and waits for it. Leases stay open for the next process. */
   async halt(): Promise<void> {
     for (const fence of this.#fences.values()) fence.abort();
-    await this.#queue.runExclusive(() => Promise.allSettled(this.#tools));
+    await this.#alone(() => Promise.allSettled(this.#tools));
+  }
+
+  /** All but a tool may change any file. */
+  #alone<Result>(operation: () => Promise<Result>): Promise<Result> {
+    return this.#queue.runExclusive(() =>
+      operation().finally(() => this.#checkout.listings.clear()),
+    );
   }
 
   /** Ends the present lease, if any, and says whether it had work to save. */

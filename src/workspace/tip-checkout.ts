@@ -1,34 +1,52 @@
 import { join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import type { CheckoutContext } from './checkout.ts';
+import { ListingCache } from './files/listing-cache.ts';
+import { CommandGit } from './git/command-git.ts';
 import { Worktree } from './git/worktree.ts';
-import { TIP_NAME } from './layout.ts';
+import { TIP_NAME, TIP_SLOT } from './layout.ts';
+import type { CheckoutHandle } from './sandbox/checkout-handle.ts';
+import { PrivateHome } from './sandbox/home.ts';
+import type { Shell } from './shell/shell.ts';
 
-/** The checkout that the Lead and read-only tasks share. It moves only when nobody is reading. */
-export class TipCheckout {
-  readonly #worktree: Worktree;
+/**
+ * The checkout that the Lead and read-only tasks share. It moves only when nobody is reading.
+ * The only commands that run in it are hooks.
+ */
+export class TipCheckout implements CheckoutHandle {
+  readonly slot = TIP_SLOT;
+  readonly root: string;
+  readonly tempDir: string;
+  readonly privateDir: string;
+  readonly home: PrivateHome;
+  readonly worktree: Worktree;
+  readonly git: CommandGit;
+  readonly listings = new ListingCache();
+  readonly #shell: Shell;
   readonly #entrance = new Mutex();
   readonly #readers = new Set<Promise<unknown>>();
   #commit: string | null = null;
 
   constructor({ repository, layout, shell }: CheckoutContext) {
-    const place = { root: join(layout.worktrees, TIP_NAME), tempDir: join(layout.temp, TIP_NAME) };
+    this.root = join(layout.worktrees, TIP_NAME);
+    this.tempDir = join(layout.temp, TIP_NAME);
+    this.privateDir = join(layout.private, TIP_NAME);
+    this.home = new PrivateHome(this.privateDir);
+    this.#shell = shell;
 
     // A filter of the user's may run a script from the tree, which others have written.
-    this.#worktree = new Worktree(repository, place.root, (argv, writable) =>
-      shell.contain(argv, place, writable),
+    this.worktree = new Worktree(repository, this.root, (argv, writable) =>
+      shell.contain(argv, this, writable),
     );
+    this.git = new CommandGit(repository, this.worktree, join(this.privateDir, 'git'));
   }
 
-  async read<Result>(
-    commit: string,
-    reader: (worktree: Worktree) => Promise<Result>,
-  ): Promise<Result> {
+  async read<Result>(commit: string, reader: () => Promise<Result>): Promise<Result> {
     // Wrapped, so that the entrance opens for the next reader while this one reads.
     const { reading } = await this.#entrance.runExclusive(async () => {
-      if (commit !== this.#commit || !this.#worktree.isPresent) await this.#moveTo(commit);
+      if (commit !== this.#commit || !this.worktree.isPresent) await this.#moveTo(commit);
 
-      const reading = reader(this.#worktree).finally(() => this.#readers.delete(reading));
+      const reading = reader().finally(() => this.#readers.delete(reading));
       this.#readers.add(reading);
       return { reading };
     });
@@ -42,9 +60,11 @@ export class TipCheckout {
 
   async #moveTo(commit: string): Promise<void> {
     await Promise.allSettled(this.#readers);
+    await this.#shell.killAll(this);
 
     this.#commit = null;
-    await this.#worktree.reset(commit, 'remove');
+    this.listings.clear();
+    await this.worktree.reset(commit, 'remove');
     this.#commit = commit;
   }
 }

@@ -40,7 +40,27 @@ export type WorkspaceCall =
       };
     }
   /** The output so far of a background command, which `stop` also ends. */
-  | { name: 'bash_output'; input: { id: string; stop?: boolean } };
+  | { name: 'bash_output'; input: { id: string; stop?: boolean } }
+  /** No tool makes this call. Its text is a `HookResult` as JSON. */
+  | { name: 'hook'; input: HookCall };
+
+export interface HookCall {
+  command: string;
+  timeoutMs: number;
+  /** The run counts on its commands being contained. */
+  needsSandbox: boolean;
+  /** What the hook reads. The workspace adds `cwd`, and makes `file_path` absolute. */
+  input: { tool_input?: Record<string, unknown>; [field: string]: unknown };
+}
+
+export interface HookResult {
+  /** Null if it ran out of time. */
+  code: number | null;
+  stdout: string;
+  stderr: string;
+  /** Where it saw the worktree. */
+  root: string;
+}
 
 export interface CheckOptions {
   /** Starts from a new checkout and a full set-up. Only the downloads are kept. */

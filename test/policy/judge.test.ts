@@ -185,7 +185,7 @@ test.each([
   expect(await verdict({ tool: 'mcp__docs__search' }, rules)).toBe(expected);
 });
 
-test.each(['', 'npm test', 'Bash(', 'Bash()', 'Bash(a && b)', 'Bash("a)', 'Edit(src)', 'mcp__'])(
+test.each(['', 'npm test', 'Bash(', 'Bash()', 'Bash(a && b)', 'Bash("a)', 'Edit(!src)', 'mcp__'])(
   '%j is refused as a rule',
   (text) => {
     expect(() => parseRule(text)).toThrow(UsageError);

@@ -52,6 +52,34 @@ test("the user's own instructions and roles apply, but a repository imports noth
   );
 });
 
+test("the user's own skills and rules reach an agent, and nothing else of their home does", async () => {
+  const paths = ['a/SKILL.md', 'a/more.md', '../private.md', 'a/../../private.md', 'a/out.md'];
+  const script = [
+    [...paths.map((path) => read(`~/.claude/skills/${path}`)), read('~/.agents/skills/b/SKILL.md')],
+    [write('a.ts', ''), read('a.ts')],
+    complete(),
+  ];
+  const team = await stage({ members: ['ann'], tasks: { a: { script } } });
+  writeFiles(team.env.HOME, {
+    '.claude/skills/a/SKILL.md': headed('description: MARK-a', 'MARK-steps'),
+    '.claude/skills/a/more.md': 'MARK-more',
+    '.agents/skills/b/SKILL.md': headed('description: MARK-denied'),
+    '.claude/rules/all.md': 'MARK-all',
+    '.claude/rules/ts.md': headed('paths: "*.ts"', 'MARK-ts'),
+    '.claude/private.md': 'MARK-private',
+  });
+  symlinkSync('../../private.md', join(team.env.HOME, '.claude/skills/a/out.md'));
+
+  await team.run({ team: 1, deny: ['Read(~/.agents/**)'] });
+
+  const [first, ...later] = requestsOf(team, 'ann').slice(0, 3);
+  expect(marksIn(first.body)).toEqual(['MARK-all', 'MARK-a']);
+  expect(later.map(({ last }) => marksIn(last.map(({ text }) => text)))).toEqual([
+    ['MARK-a', 'MARK-steps', 'MARK-more'],
+    ['MARK-ts'],
+  ]);
+});
+
 test("a folder's instructions and a matching rule come once, as the base has them", async () => {
   const script = [
     read('README.md'),
@@ -94,7 +122,15 @@ test('the doctor says what becomes of each agent file', async () => {
       'GEMINI.md': 'Tabs.',
       'web/AGENTS.md': 'Tokens.',
       '.claude/agents/x/a.md': headed('name: a\ndescription: d'),
-      '.claude/settings.json': '{}',
+      '.claude/settings.json': JSON.stringify({
+        model: 'opus',
+        permissions: { deny: ['Write(a/**)', 'Read(!b)'], allow: ['Bash(ls:*)', 'WebSearch'] },
+        hooks: {
+          PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: 'guard' }] }],
+          PostToolUse: [{ hooks: [{ type: 'prompt', prompt: 'Judge.' }] }],
+          Stop: [],
+        },
+      }),
     },
   );
 
@@ -104,6 +140,12 @@ test('the doctor says what becomes of each agent file', async () => {
   expect(found.detail.split('\n').slice(1)).toEqual([
     'Read at the start: AGENTS.md, GEMINI.md, .claude/agents/',
     'Read when an agent touches their folder: web/AGENTS.md',
-    expect.stringMatching(/^Not supported: .claude\/settings.json/),
+    '.claude/settings.json: honoured, deny: Edit(a/**)',
+    '.claude/settings.json: needs trust, allow: Bash(ls:*)',
+    '.claude/settings.json: no effect here: model, allow WebSearch',
+    'Hook, needs trust: PreToolUse on Bash: guard',
+    'Not supported: .claude/settings.json: these deny rules: Read(!b).',
+    'Not supported: .claude/settings.json: hooks for Stop.',
+    expect.stringMatching(/^Left out: .*PostToolUse: type: only "command"/),
   ]);
 });

@@ -18,6 +18,9 @@ test('the published schema is current (renew it with `npx vitest run test/projec
 test('a repository with none of the files has an empty project', async () => {
   expect(await load({})).toEqual({
     instructions: '',
+    userRules: [],
+    settingsFiles: [],
+    hooks: [],
     roles: [],
     config: {},
     mcpServers: {},

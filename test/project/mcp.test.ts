@@ -8,9 +8,10 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createMcpHandler } from '@modelcontextprotocol/server';
 import { expect, onTestFinished, test } from 'vitest';
-import { UsageError } from '../../machines/shared/errors.ts';
 import { connectMcp } from '../../src/project/mcp/connect.ts';
 import { modernSchema } from '../../src/project/mcp/dialect.ts';
+import { fromMcp } from '../../src/tools/custom.ts';
+import { Toolbox } from '../../src/tools/toolbox.ts';
 import { scratch, startProcess } from '../store/support.ts';
 import { sampleServer } from './mcp-modern.mjs';
 import { load } from './support.ts';
@@ -149,13 +150,15 @@ test.each(
     [{ url: 'not a url' }, /Invalid URL/],
   ].map(([server, cause, options = {}]) => ({ server, cause, options })),
 )(
-  'a server that cannot start is named with the cause: $cause',
+  'a server that cannot start is left out, and named with the cause: $cause',
   async ({ server, cause, options }) => {
-    const error = await connect({ s: server }, options).catch((thrown) => thrown);
+    const warnings = [];
+    const warn = (warning) => warnings.push(warning);
+    const { tools } = await connect({ s: server }, { ...options, warn });
 
-    expect(error).toBeInstanceOf(UsageError);
-    expect(error.message).toContain('The MCP server "s" cannot start');
-    expect(error.message).toMatch(cause);
+    expect(tools).toEqual([]);
+    expect(warnings).toEqual([expect.stringContaining('The MCP server "s" cannot start')]);
+    expect(warnings[0]).toMatch(cause);
   },
 );
 
@@ -209,7 +212,8 @@ test.each([
   async (_, start) => {
     const { tools, call } = await connect({ s: await start() });
 
-    expect(tools.map(({ description }) => description.includes('Count first.'))).toEqual([
+    const offered = new Toolbox(tools.map(fromMcp)).offeredTo('teammate').slice(-2);
+    expect(offered.map(({ description }) => description.includes('Count first.'))).toEqual([
       true,
       false,
     ]);

@@ -13,6 +13,8 @@ const REPOSITORY = '/projects/app/.git';
 const projectOf = (config, mcpServers = {}) => ({
   instructions: '',
   roles: [],
+  settingsFiles: [],
+  hooks: [],
   config,
   mcpServers,
 });

@@ -4,6 +4,7 @@ import { BlockedError } from '../../machines/shared/errors.ts';
 import { Branch } from '../../src/workspace/git/branch.ts';
 import { findRepository } from '../../src/workspace/git/repository.ts';
 import { createLocalWorkspace } from '../../src/workspace/local-workspace.ts';
+import { NO_GRANTS } from '../../src/workspace/workspace.ts';
 import { isolatedRepo, leaseOf, never, offline } from './git/support.ts';
 
 const FILES = { 'a.txt': 'one\n', '.gitignore': 'built\n.env\n', '.worktreeinclude': '.env\n' };
@@ -83,6 +84,27 @@ export function workspaceContract(name, prepare) {
   }
 
   describe(`${name} keeps the workspace contract`, () => {
+    test('path rules bind file tools and hand-ins, and a hook runs in the worktree', async () => {
+      const repo = sampleRepo();
+      const stage = await stageWorkspace(repo, await prepare(repo));
+      const grants = () => ({ ...NO_GRANTS, deny: ['Read(a.txt)'] });
+      const { workspace, open, tool, bash, read } = await stage.nextOwner({ grants });
+      const lease = await open(leaseOf('a'));
+      const hook = { command: 'cat a.txt >&2; exit 2', timeoutMs: 30_000, input: {} };
+
+      expect((await read(lease, 'a.txt')).text).toContain('Read(a.txt) forbids');
+      expect(JSON.parse((await tool({ lease }, 'hook', hook)).text)).toMatchObject({
+        code: 2,
+        stderr: 'one\n',
+      });
+
+      await bash(lease, 'echo two > a.txt');
+      expect(await workspace.commitLease(lease, 'Do a')).toEqual({
+        kind: 'denied',
+        files: ['a.txt'],
+      });
+    });
+
     test('a lease is set up, worked in and committed, and no other lease sees its files', async () => {
       const { repo, base, workspace, open, bash, write, read } = await staged();
       const [lease, other] = await Promise.all([

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
-import { messageOf, UsageError } from '../../../machines/shared/errors.ts';
+import { messageOf } from '../../../machines/shared/errors.ts';
 import { clip, headline, listOf } from '../../../machines/shared/text.ts';
 import type { Warn } from '../reading.ts';
 import { modernSchema } from './dialect.ts';
@@ -12,6 +12,7 @@ export interface McpTool {
   name: string;
   description: string;
   input_schema: ObjectSchema;
+  server: { name: string; instructions: string };
   /** Failures are results, not rejections. */
   call(input: unknown, signal: AbortSignal): Promise<ToolOutput>;
 }
@@ -32,7 +33,7 @@ export interface McpOptions {
 const START_TIMEOUT_MS = 30_000;
 const MAX_DESCRIPTION_CHARACTERS = 4000;
 
-/** Starts all the servers or, with a `UsageError`, none. Pass only servers that the user trusts. */
+/** Starts the servers, and warns of each that cannot start. Pass only servers that the user trusts. */
 export async function connectMcp(
   servers: Record<string, McpServer>,
   options: McpOptions,
@@ -45,16 +46,11 @@ export async function connectMcp(
     .sort(byName);
   const close = async () => void (await Promise.all(members.map(({ session }) => session.close())));
 
-  try {
-    const started = members.map(async (member) => ({
-      ...member,
-      listed: await start(member, options),
-    }));
-    return { tools: toolsOf(await Promise.all(started), options.warn), close };
-  } catch (error) {
-    await close();
-    throw error;
-  }
+  const started = members.map(async (member) => ({
+    ...member,
+    listed: await start(member, options),
+  }));
+  return { tools: toolsOf(await Promise.all(started), options.warn), close };
 }
 
 interface Member {
@@ -65,7 +61,7 @@ interface Member {
 
 async function start(
   { name, server, session }: Member,
-  { startTimeoutMs = START_TIMEOUT_MS, cwd, env }: McpOptions,
+  { startTimeoutMs = START_TIMEOUT_MS, cwd, env, warn }: McpOptions,
 ): Promise<ListedTool[]> {
   const timeout = new Promise<never>((_, reject) => {
     const late = new Error(`it did not answer within ${startTimeoutMs / 1000} s`);
@@ -78,10 +74,10 @@ async function start(
   } catch (error) {
     const detail = error instanceof Error && error.cause ? ` (${messageOf(error.cause)})` : '';
     const cause = headline(messageOf(error) + detail, 300);
-    const advice = `The MCP server "${name}" cannot start: ${cause}. Mend or remove its entry in .mcp.json.`;
-    throw new UsageError(stripVTControlCharacters(`${advice}\n${session.stderr()}`).trim(), {
-      code: 'ENVIRONMENT',
-    });
+    const advice = `The MCP server "${name}" cannot start: ${cause}. The run goes without it. Mend or remove its entry in .mcp.json.`;
+    warn?.(stripVTControlCharacters(`${advice}\n${session.stderr()}`).trim());
+    await session.close();
+    return [];
   }
 }
 
@@ -89,7 +85,9 @@ function toolsOf(members: (Member & { listed: ListedTool[] })[], warn?: Warn): M
   const tools = new Map<string, McpTool>();
 
   for (const { name: server, session, listed } of members) {
-    for (const [index, tool] of listed.toSorted(byName).entries()) {
+    const instructions = clip(session.instructions(), MAX_DESCRIPTION_CHARACTERS);
+
+    for (const tool of listed.toSorted(byName)) {
       const name = apiName(`mcp__${server}__${tool.name}`, tools);
       const dropped = new Set<string>();
       const schema = modernSchema(tool.inputSchema, (keyword) => dropped.add(keyword));
@@ -99,16 +97,10 @@ function toolsOf(members: (Member & { listed: ListedTool[] })[], warn?: Warn): M
         );
       }
 
-      // With the first tool, they reach exactly those who are offered the server's tools.
-      const instructions = index === 0 && session.instructions();
-      const texts = [
-        tool.description || tool.name,
-        ...(instructions ? [`The server "${server}" says of all its tools:\n${instructions}`] : []),
-      ];
-
       tools.set(name, {
         name,
-        description: texts.map((text) => clip(text, MAX_DESCRIPTION_CHARACTERS)).join('\n\n'),
+        description: clip(tool.description || tool.name, MAX_DESCRIPTION_CHARACTERS),
+        server: { name: server, instructions },
         input_schema: apiSchema(schema),
         call: (input, signal) => session.call(tool, input, signal),
       });

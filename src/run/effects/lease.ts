@@ -2,6 +2,7 @@ import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
 import { clip, headline } from '../../../machines/shared/text.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { Handlers } from './context.ts';
+import { objectionToHandIn } from './hooks.ts';
 import { askingForHosts } from './hosts.ts';
 
 export function commitMessage(view: View, task: string): string {
@@ -20,9 +21,18 @@ export const leaseEffects: Handlers<`lease.${string}`> = {
     return { type: 'LEASE_OPENED' };
   },
 
-  async 'lease.commit'({ lease }, { workspace, view }) {
+  async 'lease.commit'({ lease }, context) {
+    const { workspace, view } = context;
+    const objection = await objectionToHandIn(lease, context);
+    const refused = objection && { kind: 'hooked' as const, feedback: objection.text };
+    if (refused && !objection.couldNotRun) return { type: 'COMMITTED', submission: refused };
+
+    // Only the commit can tell whether it was for want of a worktree that the hooks could not run.
     const submission = await workspace.commitLease(lease, commitMessage(view, lease.task));
-    return { type: 'COMMITTED', submission };
+    return {
+      type: 'COMMITTED',
+      submission: refused && submission.kind !== 'lost' ? refused : submission,
+    };
   },
 
   async 'lease.sync'({ lease, tip }, { workspace, view, signal }) {

@@ -3,25 +3,22 @@ import { listed } from '../../../machines/shared/addresses.ts';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
-import { find } from '../../../machines/shared/select.ts';
+import { find, settingsOf, the } from '../../../machines/shared/select.ts';
 import { clip } from '../../../machines/shared/text.ts';
 import { unlessAborted } from '../../model/unless-aborted.ts';
+import { judgeAgentCall } from '../../policy/agent-call.ts';
 import type { Operation } from '../../policy/judge.ts';
 import { suggestRule } from '../../policy/suggest.ts';
+import { userSkillOf } from '../../workspace/files/user-skills.ts';
 import { probeSandbox } from '../../workspace/sandbox/probe.ts';
 import type { WorkspaceCall } from '../../workspace/workspace.ts';
-import { type EffectContext, type Handlers, judgeNow } from './context.ts';
+import { actionOf } from './action.ts';
+import type { EffectContext, Handlers } from './context.ts';
+import { hookEffects } from './hooks.ts';
 import { unseenInstructions } from './unseen-instructions.ts';
 
 /** The built-in tools stay well below this. It bounds what a program's own tool returns. */
 const OUTPUT_CHARACTERS = 250_000;
-
-function actionOf(
-  { agent, call, name }: Effect<'tool.judge' | 'tool.run'>,
-  context: EffectContext,
-) {
-  return context.toolbox.action(name, context.conversations.of(agent).toolInput(call));
-}
 
 /** The exact operation, as the user is asked about it. */
 function describe(operation: Operation, input: unknown): string {
@@ -37,36 +34,59 @@ async function run(effect: Effect<'tool.run'>, context: EffectContext): Promise<
   const { tool, input } = actionOf(effect, context);
 
   const task = find(view, listed.taskOf(agent))?.context.id ?? null;
-  const workspace = async (call: WorkspaceCall) =>
-    place
-      ? context.workspace.runTool(id, place, call, signal)
-      : { text: CALL_ERRORS.noLease, isError: true };
+  const workspace = async (call: WorkspaceCall) => {
+    if (!place) return { text: CALL_ERRORS.noLease, isError: true };
+
+    // The user's own skills are on this machine, as the tip is, and on no worker.
+    const where = userSkillOf(call) ? { tip: the(view, 'merge-queue').context.tip } : place;
+    return context.workspace.runTool(id, where, call, signal);
+  };
 
   const output = await tool.run(input, { agent, task, view, signal, workspace });
   const file = output.isError ? undefined : tool.touches?.(input);
-  if (!file) return output;
+  if (!file || file.startsWith('~/')) return output;
 
   // The tool has done its work, so nothing here may make it look failed.
   const instructions = await unseenInstructions(file, effect, context).catch(() => '');
   return { ...output, text: output.text + instructions };
 }
 
-export const toolEffects: Handlers<'tool.judge' | 'tool.run'> = {
+async function judgeCall(operation: Operation, { view, workspace }: EffectContext) {
+  const { allow, deny, ask = [], sandbox } = settingsOf(view);
+  const missing = sandbox === 'off' ? 'off' : 'unavailable';
+  const containment = sandbox !== 'off' && (await workspace.isSandboxed()) ? 'sandboxed' : missing;
+
+  return judgeAgentCall(operation, { allow, deny, ask, containment });
+}
+
+export const toolEffects: Handlers<`tool.${string}`> = {
+  ...hookEffects,
+
   async 'tool.judge'(effect, context) {
+    if (!context.toolbox.has(effect.name)) {
+      return { type: 'JUDGED', verdict: 'deny', reason: 'This tool is no longer available.' };
+    }
+
     const { tool, input } = actionOf(effect, context);
     const operation = tool.operation?.(input) ?? { tool: tool.name };
 
-    const judgement = await judgeNow(operation, context);
+    const judgement = await judgeCall(operation, context);
     if (judgement.verdict === 'deny') return { type: 'JUDGED', ...judgement };
-    if (judgement.verdict === 'allow') return { type: 'JUDGED', verdict: 'allow' };
 
-    const rule = (await suggestRule(operation)) ?? null;
+    const because =
+      effect.hookAsks === undefined ? judgement.because : `a hook asks. ${effect.hookAsks}`.trim();
+    if (judgement.verdict === 'allow' && !because) return { type: 'JUDGED', verdict: 'allow' };
+
+    const rule = because ? null : ((await suggestRule(operation)) ?? null);
     const probe = judgement.verdict === 'noSandbox' ? await probeSandbox() : undefined;
     return {
       type: 'JUDGED',
-      ...(probe && 'problem' in probe && probe),
-      verdict: judgement.verdict,
-      operation: describe(operation, input),
+      ...(probe &&
+        'problem' in probe && {
+          problem: probe.problem + (because ? ` No rule can allow it: ${because}.` : ''),
+        }),
+      verdict: judgement.verdict === 'noSandbox' ? 'noSandbox' : 'ask',
+      operation: describe(operation, input) + (because ? `\n(Asked because ${because})` : ''),
       rule,
     };
   },

@@ -1,6 +1,10 @@
+import { homedir } from 'node:os';
 import { isAbsolute, posix, relative } from 'node:path';
 import type { Effect } from '../../../machines/shared/effects.ts';
+import { settingsOf } from '../../../machines/shared/select.ts';
 import type { Conversation } from '../../model/conversation.ts';
+import { withRootedPaths } from '../../policy/paths.ts';
+import { withoutDenied } from '../../project/denied-files.ts';
 import { nestedInstructions } from '../../project/nested-instructions.ts';
 import { filesAt, pathsAt } from '../../workspace/project-files.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
@@ -23,13 +27,20 @@ export async function unseenInstructions(
   { agent, call }: Effect<'tool.run'>,
   { root, view, workspace, conversations }: EffectContext,
 ): Promise<string> {
-  const { beginning, job } = frozenOf(view);
+  const { beginning, job, userRules } = frozenOf(view);
   if (job?.kind === 'review') return '';
 
   const lookup =
     lookups.get(workspace) ??
     pathsAt({ root }, beginning.base).then((paths) =>
-      nestedInstructions(filesAt({ root }, beginning.base), paths),
+      nestedInstructions(
+        withoutDenied(
+          filesAt({ root }, beginning.base),
+          withRootedPaths(settingsOf(view).deny, root, homedir()),
+        ),
+        paths,
+        userRules,
+      ),
     );
   lookups.set(workspace, lookup);
 

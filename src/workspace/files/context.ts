@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { DeniedPaths } from '../../policy/paths.ts';
 import type { GitResult } from '../git/run.ts';
 import type { WorkspaceCall } from '../workspace.ts';
 
@@ -13,6 +14,7 @@ export interface FileContext {
     path: string;
     git(args: string[], signal?: AbortSignal): Promise<GitResult> | undefined;
   }[];
+  denied?: DeniedPaths;
   /** Runs git in `root`. A non-zero exit is a result. */
   git(args: string[], signal?: AbortSignal): Promise<GitResult>;
   /** Hides secret values. Applied before any cut, which could leave half of one. */

@@ -2,6 +2,7 @@
 // and nothing else in this process can come between an edit's read and its write.
 import fs from 'node:fs';
 import { join, sep } from 'node:path';
+import { assertOpen, type FileScope } from './denied.ts';
 import { absoluteIn, confine, resolveIn } from './paths.ts';
 
 const { O_RDONLY, O_NONBLOCK, O_NOCTTY, O_DIRECTORY, O_NOFOLLOW } = fs.constants;
@@ -21,14 +22,16 @@ function pinned(descriptor: number, path: string): string {
 const realName = process.platform === 'linux' ? fs.readlinkSync : fs.realpathSync;
 
 /** Opens a regular file that is really inside the root. The caller closes it. */
-export function openFile(root: string, path: string): { descriptor: number; size: number } {
+export function openFile(scope: FileScope, path: string): { descriptor: number; size: number } {
+  const { root } = scope;
   const absolute = absoluteIn(root, path);
 
   // Without O_NONBLOCK, opening a FIFO waits for a writer.
   const descriptor = fs.openSync(absolute, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 
   try {
-    confine(root, realName(pinned(descriptor, absolute), 'utf8'), path);
+    const real = confine(root, realName(pinned(descriptor, absolute), 'utf8'), path);
+    assertOpen(scope, 'read', real, path);
 
     const stats = fs.fstatSync(descriptor);
     requireFile(stats, path);
@@ -39,8 +42,8 @@ export function openFile(root: string, path: string): { descriptor: number; size
   }
 }
 
-export function readBytes(root: string, path: string): Buffer {
-  const { descriptor, size } = openFile(root, path);
+export function readBytes(scope: FileScope, path: string): Buffer {
+  const { descriptor, size } = openFile(scope, path);
 
   try {
     if (size > MAX_FILE_MB * 2 ** 20) {
@@ -58,8 +61,10 @@ export function readBytes(root: string, path: string): Buffer {
 }
 
 /** Creates or replaces a file, and the folders above it. */
-export function writeBytes(root: string, path: string, bytes: Buffer): void {
-  const names = resolveIn(root, path).split(sep);
+export function writeBytes(scope: FileScope, path: string, bytes: Buffer): void {
+  const { root } = scope;
+  const inside = resolveIn(root, path);
+  assertOpen(scope, 'edit', inside, path);
 
   const descend = (folder: string, [name = '', ...below]: string[]): void => {
     const descriptor = fs.openSync(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
@@ -79,7 +84,7 @@ export function writeBytes(root: string, path: string, bytes: Buffer): void {
     }
   };
 
-  descend(fs.realpathSync.native(root), names);
+  descend(fs.realpathSync.native(root), inside.split(sep));
 }
 
 /** By renaming a draft, so that a full disk loses nothing and a hard link's twin stays as it is. */

@@ -28,7 +28,7 @@ export function editFile(edit: Edit, context: FileContext): string {
     throw new Error('old_text is empty. Quote the text to replace, or use write_file.');
   }
 
-  const { text, encoding } = decode(readBytes(context.root, path), path);
+  const { text, encoding } = decode(readBytes(context, path), path);
   if (encoding === 'legacy') requireAscii(edit);
 
   const spans = findSpans(text, oldLines.join('\n'), !edit.replace_all);
@@ -52,7 +52,7 @@ export function editFile(edit: Edit, context: FileContext): string {
   edited += text.slice(kept);
 
   if (edited === text) throw new Error('That edit changes nothing. Give a new_text that differs.');
-  writeBytes(context.root, path, encode({ text: edited, encoding }));
+  writeBytes(context, path, encode({ text: edited, encoding }));
 
   return spans.length === 1
     ? `Edited ${path} at line ${lines}.`

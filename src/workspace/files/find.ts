@@ -1,9 +1,10 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { matcher } from '../../policy/matcher.ts';
 import { fields } from '../git/run.ts';
 import type { FileContext } from './context.ts';
+import { isHidden } from './denied.ts';
 import { isIgnored, listFiles } from './listing.ts';
-import { matcher } from './matcher.ts';
 import { isInGitFolder } from './paths.ts';
 import { ripgrep } from './ripgrep.ts';
 
@@ -34,8 +35,10 @@ export async function findFiles(
 
   const names = results.flatMap(({ output }) => fields(output)).map((name) => name.slice(2));
   return {
-    files: [...new Set(names)].filter((name) => isWanted(name) && !isInGitFolder(name)).sort(),
-    unread: results.flatMap(({ unread }) => unread),
+    files: [...new Set(names)]
+      .filter((name) => isWanted(name) && !isInGitFolder(name) && !isHidden(name, context))
+      .sort(),
+    unread: results.flatMap(({ unread }) => unread).filter((name) => !isHidden(name, context)),
   };
 }
 

@@ -1,6 +1,8 @@
 import { clip, listOf } from '../../../machines/shared/text.ts';
 import { fields } from '../git/run.ts';
 import { type FileContext, gitOutput } from './context.ts';
+import { isHidden } from './denied.ts';
+import { commitsAmong, hiddenAmong } from './hidden-history.ts';
 import { resolveIn } from './paths.ts';
 
 const MAX_CHARACTERS = 30_000;
@@ -34,14 +36,24 @@ export async function gitRead(
   const revisions = command === 'diff' && given.length === 0 ? ['HEAD'] : given;
   const paths = inside ? [command === 'blame' ? inside : `:(literal)${inside}`] : [];
 
-  const args = [command, ...FLAGS[command], ...revisions, '--', ...paths];
+  const hides = context.denied?.hidesSome === true;
+  const commits = hides ? await commitsAmong(revisions, context) : [];
+  const namesOnlyFiles = revisions.length > 0 && commits.length === 0;
+  const mayPrintHidden = hides && !namesOnlyFiles && (command === 'diff' || command === 'show');
+  const hidden = mayPrintHidden
+    ? await hiddenAmong(command, [...commits, '--', ...paths], context)
+    : [];
+  const exclusions = hidden.map((name) => `:(exclude,literal)${name}`);
+
+  const args = [command, ...FLAGS[command], ...revisions, '--', ...paths, ...exclusions];
   const { code, stdout, stderr } = await context.git(args, context.signal);
   if (code !== 0) {
     throw new Error(`${stderr.trim()}\nCheck the revision with log, and the path with glob.`);
   }
 
   const note = command === 'diff' && given.length === 0 ? await newFiles(paths, context) : '';
-  const text = context.mask(stdout + note) || '[Nothing to show]';
+  const hiddenNote = hidden.length > 0 ? `[Hidden by the user's rules: ${listOf(hidden, 10)}]` : '';
+  const text = context.mask(stdout + note + hiddenNote) || '[Nothing to show]';
 
   return text.length > MAX_CHARACTERS
     ? `${clip(text, MAX_CHARACTERS)}\n[Give a path or a narrower revision to see the rest]`
@@ -51,7 +63,9 @@ export async function gitRead(
 /** A diff leaves out untracked files, and an agent's new files stay so until it submits them. */
 async function newFiles(paths: string[], context: FileContext): Promise<string> {
   const listing = ['ls-files', '-z', '--others', '--exclude-standard', '--', ...paths];
-  const names = fields(await gitOutput(context, listing));
+  const names = fields(await gitOutput(context, listing)).filter(
+    (name) => !isHidden(name, context),
+  );
 
   return names.length > 0 ? `[New files, not in the diff: ${listOf(names)}]` : '';
 }

@@ -1,9 +1,10 @@
 import { lstatSync, statSync } from 'node:fs';
 import { isAbsolute, join, posix, relative } from 'node:path';
+import { matcher } from '../../policy/matcher.ts';
 import { isWithin } from '../../store/disk.ts';
 import type { FileContext, InputOf } from './context.ts';
+import { assertOpen, hiddenNote, isHidden } from './denied.ts';
 import { isIgnored, listFiles } from './listing.ts';
-import { matcher } from './matcher.ts';
 import { absoluteIn, confine, isInGitFolder, resolveIn } from './paths.ts';
 
 const MAX_PATHS = 200;
@@ -11,6 +12,7 @@ const MAX_PATHS = 200;
 export async function glob(input: InputOf<'glob'>, context: FileContext): Promise<string> {
   const { root } = context;
   const { folder, rest } = divide(fromRoot(input, context), root);
+  if (folder !== '.') assertOpen(context, 'read', folder);
   const start = folder === '.' ? 0 : folder.length + 1;
 
   const listing = ['--cached', '--others'];
@@ -20,7 +22,9 @@ export async function glob(input: InputOf<'glob'>, context: FileContext): Promis
     listFiles([...listing, '--exclude-standard'], folder, context),
   ]);
   const names = seesIgnored ? await listFiles(listing, folder, context) : unignored;
-  const matching = names.filter((name) => isMatch(name.slice(start)) && !isInGitFolder(name));
+  const matching = names.filter(
+    (name) => isMatch(name.slice(start)) && !isInGitFolder(name) && !isHidden(name, context),
+  );
   const matches = matching.sort().filter((name, index) => name !== matching[index - 1]);
 
   // The index still lists files that were deleted. Only those about to be shown are looked up.
@@ -33,7 +37,7 @@ export async function glob(input: InputOf<'glob'>, context: FileContext): Promis
   }
 
   if (shown.length === 0) {
-    return 'No file matches. Use **/ to look in every folder. Ignored files are listed only under an ignored folder that you name.';
+    return `No file matches. Use **/ to look in every folder. Ignored files are listed only under an ignored folder that you name.${hiddenNote(context)}`;
   }
 
   const more = matches.length - seen;

@@ -2,6 +2,7 @@ import { closeSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { listOf } from '../../../machines/shared/text.ts';
 import type { FileContext, InputOf } from './context.ts';
+import { hiddenNote } from './denied.ts';
 import { openFile, readBytes } from './disk.ts';
 import { encodingOf } from './encoding.ts';
 import { findFiles, groupsOf, isPlainFile } from './find.ts';
@@ -59,9 +60,9 @@ export async function grep(input: InputOf<'grep'>, context: FileContext): Promis
   );
 }
 
-function mayBeLegacy(name: string, { root }: FileContext): boolean {
+function mayBeLegacy(name: string, context: FileContext): boolean {
   try {
-    return encodingOf(readBytes(root, name)) === 'legacy';
+    return encodingOf(readBytes(context, name)) === 'legacy';
   } catch {
     return true;
   }
@@ -80,7 +81,7 @@ async function describeNothing(
   const others = input.glob ? (await findFiles(pattern, { scope }, context)).files : [];
 
   return [
-    'No matches. Binary files are not searched, nor ignored ones unless path names them.',
+    `No matches. Binary files are not searched, nor ignored ones unless path names them.${hiddenNote(context)}`,
     ...(input.pattern.includes('\\|') ? ['[\\| is a plain bar here. Use | for "or"]'] : []),
     ...note('These match, but are outside the glob', others),
   ];
@@ -127,7 +128,7 @@ async function showLines(files: string[], pattern: string[], around: number, con
 async function linesOf(names: string[], flags: string[], context: FileContext) {
   const opened = names.flatMap((name) => {
     try {
-      return { name, descriptor: openFile(context.root, name).descriptor };
+      return { name, descriptor: openFile(context, name).descriptor };
     } catch {
       return [];
     }

@@ -7,16 +7,17 @@ import { inSubmodule } from '../../../machines/task/wording.ts';
 import { isWithin } from '../../store/disk.ts';
 import type { WorkspaceCall } from '../workspace.ts';
 import type { FileContext } from './context.ts';
+import { assertOpen } from './denied.ts';
 import { editFile } from './edit.ts';
 import { gitRead } from './git-read.ts';
 import { glob } from './glob.ts';
 import { grep } from './grep.ts';
-import { codeOf, resolveIn } from './paths.ts';
+import { absoluteIn, codeOf, confine, resolveIn } from './paths.ts';
 import { readFile } from './read.ts';
 import { writeFile } from './write.ts';
 
 export type { FileContext };
-export type FileCall = Exclude<WorkspaceCall, { name: 'bash' | 'bash_output' }>;
+export type FileCall = Exclude<WorkspaceCall, { name: 'bash' | 'bash_output' | 'hook' }>;
 
 const MAX_ERROR = 2_000;
 
@@ -35,10 +36,9 @@ const SYSTEM_ERRORS = new Map<unknown, string>([
 export async function runFileTool(call: FileCall, context: FileContext): Promise<ToolOutput> {
   try {
     context.signal.throwIfAborted();
-    return {
-      text: (await dispatch(located(call, context), context)).toWellFormed(),
-      isError: false,
-    };
+    const inside = located(call, context);
+    assertPathIsOpen(inside, context);
+    return { text: (await dispatch(inside, context)).toWellFormed(), isError: false };
   } catch (error) {
     const text = clip(context.mask(explain(error, call, context)), MAX_ERROR);
     return { text: text.toWellFormed(), isError: true };
@@ -60,6 +60,16 @@ function located(call: FileCall, { root, userRoot, submodules }: FileContext): F
   const owner = submodules.find((submodule) => isWithin(submodule.path, resolveIn(root, path)));
   if (owner) throw new Error(`Nothing was written. ${inSubmodule([path])}`);
   return call;
+}
+
+/** A rule covers a link by its own name, and by that of what it leads to. */
+function assertPathIsOpen({ name, input: { path } }: FileCall, context: FileContext): void {
+  const { root, denied } = context;
+  if (!path || !denied?.rules.length) return;
+
+  const access = name === 'write_file' || name === 'edit_file' ? 'edit' : 'read';
+  assertOpen(context, access, confine(root, absoluteIn(root, path), path), path);
+  assertOpen(context, access, resolveIn(root, path), path);
 }
 
 function dispatch(call: FileCall, context: FileContext): string | Promise<string> {

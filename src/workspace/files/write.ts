@@ -6,12 +6,12 @@ import { codeOf, isAscii } from './paths.ts';
 const MARK = '\uFEFF';
 const ENDING_NAMES: Record<string, string> = { '\n': 'LF', '\r\n': 'CRLF', '\r': 'CR' };
 
-export function writeFile({ path, content }: InputOf<'write_file'>, { root }: FileContext): string {
+export function writeFile({ path, content }: InputOf<'write_file'>, context: FileContext): string {
   if (path.endsWith('/')) throw new Error(`${path} names a folder. Add the name of the file.`);
 
-  const before = bytesIfAny(root, path);
+  const before = bytesIfAny(context, path);
   const { bytes, kept } = inFormOf(before ?? Buffer.alloc(0), content, path);
-  writeBytes(root, path, bytes);
+  writeBytes(context, path, bytes);
 
   const wrote = `Wrote ${bytes.length} bytes to ${path}`;
   if (!before) return `${wrote}.`;
@@ -20,9 +20,9 @@ export function writeFile({ path, content }: InputOf<'write_file'>, { root }: Fi
   return `${wrote}, replacing a file of ${before.length} bytes.${form}`;
 }
 
-function bytesIfAny(root: string, path: string): Buffer | undefined {
+function bytesIfAny(context: FileContext, path: string): Buffer | undefined {
   try {
-    return readBytes(root, path);
+    return readBytes(context, path);
   } catch (error) {
     if (codeOf(error) === 'ENOENT') return undefined;
     throw error;

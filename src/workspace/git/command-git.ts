@@ -14,6 +14,11 @@ export interface GitFolder {
   /** From the worktree's root. */
   path: string;
   copy: string;
+  /** The link to the user's git folder that it borrows from. */
+  store: string;
+  /** The folder on the host that has the same refs and objects. */
+  gitDir: string;
+  head: string;
 }
 
 /**
@@ -40,6 +45,7 @@ export class CommandGit {
     const inner = await Promise.all(
       submodules.map(async ({ submodule: { path, commit, gitDir: source }, gitDir }) => ({
         path: join(path, '.git'),
+        gitDir: source ?? gitDir,
         borrowing: {
           ...(await this.#borrowing(source ?? gitDir)),
           head: commit,
@@ -55,10 +61,11 @@ export class CommandGit {
       writeBorrowingGit(join(worktree.root, path), borrowing);
     }
 
-    return [{ path: '.git', borrowing: own }, ...inner].map(({ path, borrowing }, position) => {
+    const folders = [{ path: '.git', gitDir: worktree.gitDir, borrowing: own }, ...inner];
+    return folders.map(({ path, gitDir, borrowing }, position) => {
       const copy = join(this.#copies, String(position));
       writeBorrowingGit(copy, { ...borrowing, config: withoutCredentials(borrowing.config) });
-      return { path, copy };
+      return { path, copy, gitDir, store: borrowing.store, head: borrowing.head };
     });
   }
 

@@ -1,9 +1,11 @@
 import * as fs from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
-import { isWithin } from '../../store/disk.ts';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 
 /** One of bubblewrap's mount options. Its last word is the path in the sandbox. */
 export type Mount = [flag: string, ...paths: string[]];
+
+/** Alters one command's mounts. `root` is where it sees its worktree. */
+export type MountChange = (mounts: Mount[], root: string) => Mount[];
 
 export const readOnly = (path: string): Mount => ['--ro-bind-try', path, path];
 export const writable = (path: string): Mount => ['--bind', path, path];
@@ -23,11 +25,13 @@ export function spellings(path: string): string[] {
 export function nested(mounts: Mount[]): Mount[] {
   const depthOf = (mount: Mount) => targetOf(mount).split(sep).length;
   const placed: Mount[] = [];
+  const byTarget = new Map<string, Mount>();
+  const around = (path: string): Mount | undefined =>
+    byTarget.get(path) ?? (path === dirname(path) ? undefined : around(dirname(path)));
 
   const place = (mount: Mount): void => {
     const target = targetOf(mount);
-    const [flag, source = '', outer = ''] =
-      placed.findLast((other) => isWithin(targetOf(other), dirname(target))) ?? [];
+    const [flag, source = '', outer = ''] = around(dirname(target)) ?? [];
 
     if (flag === '--bind') {
       const point = join(source, relative(outer, target));
@@ -38,6 +42,7 @@ export function nested(mounts: Mount[]): Mount[] {
       if (!fits(point, mount)) fs.rmSync(point, { recursive: true, force: true });
     }
     placed.push(mount);
+    byTarget.set(resolve(target), mount);
   };
 
   for (const mount of mounts.toSorted((a, b) => depthOf(a) - depthOf(b))) place(mount);

@@ -11,7 +11,15 @@ import type { Repository } from '../git/repository.ts';
 import type { Layout } from '../layout.ts';
 import type { CheckoutHandle, CheckoutPaths } from './checkout-handle.ts';
 import { GitMounts } from './git-mounts.ts';
-import { type Mount, nested, readOnly, spellings, targetOf, writable } from './mounts.ts';
+import {
+  type Mount,
+  type MountChange,
+  nested,
+  readOnly,
+  spellings,
+  targetOf,
+  writable,
+} from './mounts.ts';
 import { probeSandbox } from './probe.ts';
 import { activeEnvironment, environmentMounts, userPackages } from './python.ts';
 import { homeFolders, type ToolSettings } from './tool-settings.ts';
@@ -31,6 +39,7 @@ export interface Command {
   sharesNetwork: boolean;
   /** Whether it is there to download, and so needs the passwords in registries' URLs. */
   downloads: boolean;
+  change?: MountChange | undefined;
 }
 
 /** Builds bubblewrap command lines. A command sees what is mounted here and nothing else. */
@@ -114,7 +123,8 @@ export class Sandbox {
       ...(environment && { VIRTUAL_ENV: environment }),
     };
 
-    return this.#wrap(argv, checkout, root, mounts, variables, sharesNetwork);
+    const changed = command.change?.(mounts, root) ?? mounts;
+    return this.#wrap(argv, checkout, root, changed, variables, sharesNetwork);
   }
 
   /** For the runtime's own git. It finds none of the worktree's programs, and has no network. */

@@ -1,14 +1,16 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { DeniedMounts } from '../denied/denied-mounts.ts';
 import type { Environment } from '../environment.ts';
 import type { GitFolder } from '../git/command-git.ts';
 import { credentialsIn, withoutUrlCredentials } from '../git/credentials.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Includes } from '../includes.ts';
-import type { Layout } from '../layout.ts';
+import { CHECK_SLOT, type Layout } from '../layout.ts';
 import type { Network } from '../network/network.ts';
 import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
+import type { MountChange } from '../sandbox/mounts.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { readToolSettings, type ToolSettings } from '../sandbox/tool-settings.ts';
 import type { Grants } from '../workspace.ts';
@@ -30,8 +32,9 @@ export interface Command {
   /** The network to start in, where `access` does not give the host's. */
   network?: Network | undefined;
   isSetup?: boolean;
-  /** An agent is told of the processes that its command leaves behind. */
+  /** An agent's command is held to the path rules, and it is told of what that leaves running. */
   isAgents?: boolean;
+  mounts?: MountChange | undefined;
 }
 
 /** Under root, Yarn 1 would keep its cache in /usr/local and, failing that, in /tmp. */
@@ -45,11 +48,13 @@ const MAX_COMMAND_BYTES = 120_000;
 /** Turns a command into the process that runs it: contained if it can be, with its environment. */
 export class Launcher {
   readonly #options: LauncherOptions;
+  readonly #denied: DeniedMounts;
   #sandbox: Promise<Sandbox | undefined> | undefined;
   #settings: { granted: string; reading: Promise<ToolSettings> } | undefined;
 
   constructor(options: LauncherOptions) {
     this.#options = options;
+    this.#denied = new DeniedMounts(options.layout, () => options.grants().deny);
   }
 
   sandbox(): Promise<Sandbox | undefined> {
@@ -78,7 +83,10 @@ export class Launcher {
 
     const [sandbox, settings] = await Promise.all([this.sandbox(), this.settings()]);
     if (sandbox) checkout.home.provide(sandbox.homeFiles(settings));
-    return checkout.git.open();
+
+    const gitFolders = await checkout.git.open();
+    if (sandbox && checkout.slot > CHECK_SLOT) await this.#denied.prepare(gitFolders);
+    return gitFolders;
   }
 
   async launch(given: Command, checkout: CheckoutHandle, gitFolders: GitFolder[]): Promise<Launch> {
@@ -116,12 +124,22 @@ export class Launcher {
       };
     }
 
+    if (isSetup) this.#denied.forget(gitFolders);
+    const change = isAgents ? await this.#denied.forCommand(checkout, gitFolders) : given.mounts;
+
     const enter = network?.enter();
     const sharesNetwork = Boolean(access || enter);
     return {
       argv: [
         ...(enter ?? []),
-        ...sandbox.wrapCommand(argv, { checkout, gitFolders, settings, sharesNetwork, downloads }),
+        ...sandbox.wrapCommand(argv, {
+          checkout,
+          gitFolders,
+          settings,
+          sharesNetwork,
+          downloads,
+          change,
+        }),
       ],
       cwd: checkout.root,
       env: {

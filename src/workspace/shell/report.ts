@@ -19,7 +19,10 @@ export const NO_NETWORK =
 /** Failures that the sandbox may have caused, and the way on from each. */
 const SANDBOX_HINTS: [RegExp, string][] = [
   [NO_NETWORK, 'The sandbox has no network unless the call asks for it, with access: "network".'],
-  [/Read-only file system|EROFS/, 'Only the worktree, $HOME and $TMPDIR are writable.'],
+  [
+    /Read-only file system|EROFS/,
+    "Only the worktree, $HOME and $TMPDIR are writable, and no path that the user's rules close.",
+  ],
 ];
 
 /** Who can connect to a port that a background command opens. */

@@ -14,6 +14,7 @@ import {
   type SetupReach,
 } from '../network/network.ts';
 import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
+import type { MountChange } from '../sandbox/mounts.ts';
 import type { WorkspaceCall } from '../workspace.ts';
 import { type Command, Launcher, type LauncherOptions } from './launcher.ts';
 import { type CommandResult, describeBackground, describeResult, describeStart } from './report.ts';
@@ -76,21 +77,22 @@ export class Shell {
     return (await this.#launcher.settings()).variables;
   }
 
-  /** Runs a check, or with `reach`, a set-up. `code` is null if it was stopped or could not start. */
+  /** Runs a check or a hook, or with `reach`, a set-up. `code` is null if it was stopped or could not start. */
   async run(request: {
     command: string;
     checkout: CheckoutHandle;
     timeoutMs: number;
     reach?: SetupReach;
+    mounts?: MountChange;
     signal: AbortSignal;
   }): Promise<CommandResult> {
-    const { command, checkout, timeoutMs, reach, signal } = request;
+    const { command, checkout, timeoutMs, reach, mounts, signal } = request;
     const network =
       reach && (await this.isSandboxed())
         ? await openSetupNetwork(reach, this.#options.grants, await this.#launcher.settings())
         : undefined;
 
-    const given = { command, network, isSetup: reach !== undefined };
+    const given = { command, network, mounts, isSetup: reach !== undefined };
     return this.#foreground(given, checkout, timeoutMs, signal).finally(() => network?.close());
   }
 
@@ -114,6 +116,11 @@ export class Shell {
     } catch (error) {
       return { text: messageOf(error), isError: true };
     }
+  }
+
+  /** Whether a command that no call waits for may be changing the checkout. */
+  hasBackground({ slot }: Pick<CheckoutHandle, 'slot'>): boolean {
+    return (this.#activities.get(slot)?.background.size ?? 0) > 0;
   }
 
   /** The runtime's own `argv` in the sandbox, if there is one, with more paths writable. */
