@@ -113,7 +113,8 @@ describe.runIf(needsBubblewrap('path rules in the shell'))('in the sandbox', () 
           bash('mkdir new; echo x > new/.env'),
         ],
         complete(),
-        [bash('git diff HEAD --name-only; ls -A new'), complete()],
+        bash('git diff HEAD --name-only; ls -A new'),
+        complete(),
       ],
       { ...FILES, 'a/b/.env': 'SECRET-old' },
     );
