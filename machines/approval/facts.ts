@@ -23,8 +23,10 @@ export function approvalFacts(
 
   const name = event.type === 'SPAWN' ? event.name : '';
   const role = membersOf(context).find((member) => member.name === name)?.role ?? '';
+  const question = event.type === 'ASK' ? event.question : noteOf(view, 'question', context.id);
 
   return {
+    operation: question?.kind === 'permission' ? question.operation : '',
     headcountLeft: settings.team - headcount(view),
     commands: {
       setup: settings.setup,

@@ -95,22 +95,18 @@ export const approvalSetup = setup({
   actions: {
     announce: outbox(({ context }, { question }: Signal<'ASK'>) => {
       const { id, caller } = context;
-      const directives = [
+      return [
         keep('question', question, id),
         publish({ type: 'approval_requested', ...about(context), ...question }),
         send(caller.replyTo, { type: 'WAIT', on: at.approval(id) }),
       ];
-      if (question.kind !== 'permission') return directives;
-
-      const copy = { from: caller.agent, request: id, content: wording.copyForLead(question) };
-      return [...directives, mail(LEAD, { type: 'permission_request', ...copy })];
     }),
     announceDecision: outbox(
       ({ context, event }, decision: Notices['approval_decided']['decision']) => {
         const by = event.type === 'DECIDE' || event.type === 'ALLOW' ? USER : RUNTIME;
         const isRead = by === USER || context.caller.agent === USER;
         const note = decision === 'granted' && adoption(context, event.facts, isRead)?.note;
-        return publish({
+        const notice = publish({
           type: 'approval_decided',
           ...about(context),
           kind: context.scope.kind === 'team' ? 'team' : 'permission',
@@ -118,6 +114,12 @@ export const approvalSetup = setup({
           by,
           ...(note && { note }),
         });
+        if (context.scope.kind === 'team') return notice;
+
+        // The Lead can do nothing about a request, so its copy waits for the outcome.
+        const content = wording.copyForLead(event.facts.operation, decision, by === USER);
+        const copy = { from: context.caller.agent, request: context.id, content };
+        return [notice, mail(LEAD, { type: 'permission_request', ...copy })];
       },
     ),
     acknowledge: outbox(({ context }, { caller }: Signal<'DECIDE'>) => [

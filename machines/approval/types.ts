@@ -32,6 +32,8 @@ export interface ApprovalFacts {
   /** How many more teammates `--team` covers. */
   headcountLeft: number;
   someoneWillAnswer: boolean;
+  /** What a request for a permission is about. */
+  operation: string;
   commands: Commands;
   /** What the user wrote to the asker while it waits. */
   fromUser: Letter[];

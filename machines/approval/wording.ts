@@ -4,7 +4,7 @@ import { headline, listOf } from '../shared/text.ts';
 import type { MemberSpec, Proposal } from '../shared/work.ts';
 
 export const NOBODY_TO_ASK =
-  'Not run: this needs permission that no rule gives, and nobody is here to ask. Do it another way, or call fail_task and say what you need.';
+  'Not run: this needs permission that no rule gives, and nobody is here to ask, so nobody can grant one. Do it another way, or call fail_task and say what you need.';
 
 export const CLOSING = 'The run is closing, so nobody can join it. Start a new run.';
 
@@ -23,8 +23,9 @@ export function withdrawn(fromUser: Letter[]): string {
   return `The request was withdrawn, and nothing was granted. The user wrote:\n${words}`;
 }
 
-export function copyForLead({ operation }: { operation: string }): string {
-  return `Asked the user for permission, which only the user can give: ${headline(operation, 300)}`;
+export function copyForLead(operation: string, decision: string, isByUser: boolean): string {
+  const unanswered = decision === 'denied' ? 'denied, as nobody is here to grant it' : decision;
+  return `Asked for a permission that only the user can give. Outcome: ${isByUser ? `${decision} by the user` : unanswered}. ${headline(operation, 300)}`;
 }
 
 /** Says where a granted proposal's commands did not come into force as they were proposed. */

@@ -12,6 +12,8 @@ interface ToolWork {
   agent: string;
   call: string;
   name: string;
+  /** What a hook put in the place of the model's arguments. */
+  input?: Record<string, unknown>;
 }
 
 /** What charts can ask the host to do. The outcome comes back to the actor that asked. */
@@ -19,7 +21,9 @@ export interface Effects {
   'branch.create': { base: string };
   'model.call': ModelWork;
   'model.summarise': ModelWork & { member: string; overflowed: boolean };
-  'tool.judge': ToolWork;
+  'tool.preHook': ToolWork & { place: Place | null };
+  'tool.postHook': ToolWork & { place: Place | null; result: string };
+  'tool.judge': ToolWork & { hookAsks?: string };
   'tool.run': ToolWork & { place: Place | null };
   'lease.open': { lease: Lease; tip: string };
   'lease.commit': { lease: Lease };

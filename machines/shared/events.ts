@@ -77,6 +77,8 @@ export interface Notices {
   task_started: { subject: string; attempt: number };
   task_progress: { tool: string; summary: string };
   call_denied: { tool: string; summary: string; reason: string };
+  /** A hook failed without blocking, or has a message for the user. */
+  hook_reported: { hook: string; command: string; message: string };
   task_submitted: Record<never, never>;
   task_rejected: { reason: string };
   task_returned: { saved: string | null };

@@ -1,3 +1,4 @@
+import type { Hook } from './hooks.ts';
 import type { Price } from './model.ts';
 import type { Setup } from './work.ts';
 
@@ -52,6 +53,11 @@ export interface Settings {
   /** The rules that the user granted when set-up asked. They serve no other command. */
   setupAllow?: string[];
   deny: string[];
+  /** Tools that no agent may use. */
+  deniedTools?: string[];
+  /** Exceptions to the allow rules. */
+  ask?: string[];
+  hooks?: Hook[];
   sandbox: 'auto' | 'off';
   onAsk: 'deny' | 'wait';
   /** A person watches this owner of the run. A resume never inherits it. */

@@ -1,6 +1,7 @@
 import type { Address } from './addresses.ts';
 import type { ActionCall, CallBase, Caller, Verdict } from './calls.ts';
 import type { PauseReason, Question } from './events.ts';
+import type { HookOutcome } from './hooks.ts';
 import type { Cost, Reservation } from './ledger.ts';
 import type { Draft } from './mail.ts';
 import type { Bill, Fault } from './model.ts';
@@ -71,6 +72,7 @@ interface EffectResults {
   REPLIED: { content: Block[]; text: string; calls: ToolCall[]; continues: boolean; bill: Bill };
   FAULTED: { fault: Fault; bill: Bill };
   COMPACTED: { text: string; summarised: boolean; bill: Bill };
+  HOOKED: HookOutcome;
   JUDGED: Verdict;
   FINISHED: { text: string; isError: boolean };
   LEASE_OPENED: Bare;

@@ -75,6 +75,10 @@ export type Submission =
   | { kind: 'unresolved'; files: string[] }
   /** These files belong to a submodule. Nothing was committed. */
   | { kind: 'in_submodule'; files: string[] }
+  /** The user's rules close these files to agents. Nothing was committed. */
+  | { kind: 'denied'; files: string[] }
+  /** A `TaskCompleted` hook refuses the work. */
+  | { kind: 'hooked'; feedback: string }
   /** These files hold a masked value that the base does not. Nothing was committed. */
   | { kind: 'secret'; files: string[] }
   /** The author has not yet been told of these files. Nothing was committed, and the next hand-in goes on. */

@@ -50,6 +50,10 @@ export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>): string {
       return `Not merged: conflict markers remain in ${listOf(cause.files)}.`;
     case 'in_submodule':
       return `Not merged, and the changes there are undone. ${inSubmodule(cause.files)}`;
+    case 'denied':
+      return `Not merged: the user's rules forbid changes to ${listOf(cause.files)}, so those are undone. Do without them, or call fail_task and say what you need.`;
+    case 'hooked':
+      return `Not merged: a hook of the user's refuses the work. ${cause.feedback}`;
     case 'secret':
       return `Not merged: a secret value of the user's, which you see as a mask, is in ${listOf(cause.files)}. Take it out, or delete the file. Use an empty value or read it from the environment.`;
     case 'unconfirmed':

@@ -68,6 +68,7 @@ function powersOf(view: View): string[] {
     forward: forward?.length && forward,
     sandbox,
     budget,
+    hooks: settingsOf(view).hooks,
     servers: frozenOf(view).mcpServers,
   };
 

@@ -6,6 +6,7 @@ import { repositoryKey } from '../store/home.ts';
 import { readJsonFile, writeJsonFile } from '../store/json-file.ts';
 import type { Config } from './config.ts';
 import type { Project } from './project.ts';
+import { limitsOfSettings, powersOfSettings, withoutPowers } from './settings-trust.ts';
 
 /** Settings that run nothing and widen nothing. Any other, one added later included, needs trust. */
 const HARMLESS: (keyof Config)[] = [
@@ -24,7 +25,8 @@ const REMEMBERED_VERSIONS = 20;
 const recordSchema = z.object({ digests: z.array(z.string()) });
 
 /** All that would run a command or widen a permission or a cap, in full, one line each. */
-export function sensitiveParts({ config, protocolDigest, mcpServers }: Project): string[] {
+export function sensitiveParts(project: Project): string[] {
+  const { config, protocolDigest, mcpServers } = project;
   const settings = Object.entries(config)
     .filter((setting) => !isHarmless(setting))
     .map(([name, value]) => `partitur.json ${name}: ${visible(value)}`);
@@ -34,7 +36,9 @@ export function sensitiveParts({ config, protocolDigest, mcpServers }: Project):
 
   const code = protocolDigest ? [`the protocol's code: ${protocolDigest}`] : [];
 
-  return [...settings.sort(), ...code, ...servers.sort()];
+  const powers = powersOfSettings(project).map(([name, value]) => `${name}: ${visible(value)}`);
+
+  return [...settings.sort(), ...code, ...servers.sort(), ...powers];
 }
 
 /** A protocol runs outside the sandbox, so trust is in its code and not in its name. */
@@ -49,7 +53,13 @@ export async function withProtocolDigest(project: Project, root: string): Promis
 /** The project as it may be used without trust. Deny rules stay. */
 export function withoutSensitiveParts(project: Project): Project {
   const config = Object.fromEntries(Object.entries(project.config).filter(isHarmless));
-  return { ...project, config, protocolDigest: undefined, mcpServers: {} };
+  return {
+    ...project,
+    ...withoutPowers(project),
+    config,
+    protocolDigest: undefined,
+    mcpServers: {},
+  };
 }
 
 /** Whether the user has trusted exactly these sensitive parts here. True when there are none. */
@@ -80,7 +90,8 @@ export function visible(value: unknown): string {
 
 /** Deny rules count too: an allow rule that was trusted is wider once one of them goes. */
 function digestOf(project: Project): string {
-  const content = JSON.stringify([sensitiveParts(project), project.config.deny ?? []]);
+  const deny = [...(project.config.deny ?? []), ...limitsOfSettings(project)];
+  const content = JSON.stringify([sensitiveParts(project), deny]);
   return createHash('sha256').update(content).digest('hex');
 }
 

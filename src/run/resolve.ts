@@ -3,8 +3,7 @@ import { UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { configSchema } from '../project/config.ts';
 import type { Detection } from '../project/detect/index.ts';
-import type { ProjectFiles } from '../project/files.ts';
-import { loadProject, type Project } from '../project/project.ts';
+import type { Project } from '../project/project.ts';
 import { checked } from '../project/reading.ts';
 import {
   isTrusted,
@@ -12,11 +11,9 @@ import {
   withoutSensitiveParts,
   withProtocolDigest,
 } from '../project/trust.ts';
-import { withUserFiles } from '../project/user-files.ts';
 import { newRunId } from '../store/home.ts';
 import { text } from '../tools/schemas.ts';
 import { unsavedPaths } from '../workspace/git/repository.ts';
-import { filesOnDisk } from '../workspace/project-files.ts';
 import { chooseBeginning } from './beginning.ts';
 import { detectAt, withDetected } from './default-commands.ts';
 import { assertModelIsReachable } from './dependencies.ts';
@@ -25,6 +22,7 @@ import type { SessionSetup } from './open.ts';
 import type { StartOptions } from './options.ts';
 import type { Parts } from './parts.ts';
 import { assertCommandsCanRun, assertSupported, preflight } from './preflight.ts';
+import { type ProjectSource, readProject, withSettingsFiles } from './project-settings.ts';
 import { chooseProtocol, namedProtocol, type ProtocolInUse } from './protocol/choose.ts';
 import { DEFAULT_SETTINGS, overlay, tighterCaps } from './settings.ts';
 
@@ -67,6 +65,7 @@ export async function resolveOptions(
 
   const fixed = {
     mcpServers: resolved.project.mcpServers,
+    userRules: resolved.project.userRules,
     copyIncludes,
     beginning,
     job: recipe?.job,
@@ -85,10 +84,12 @@ export async function resolveAt(
   const { recipe } = options;
   const config = checked('the settings', configSchema, options.config ?? {});
 
-  const files = options.projectFiles ?? withUserFiles(filesOnDisk(repository.root), options.env);
-  const trusted = await trustedProject(files, location, options);
+  const usersOwn = recipe?.beginning?.unsaved ?? recipe?.beginning?.origin ?? base;
+  const source = { ...options, base: usersOwn, deny: config.deny };
+  const trusted = await trustedProject(source, location, options);
   const project = recipe?.adaptProject?.(trusted) ?? trusted;
-  const named = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
+  const given = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
+  const named = withSettingsFiles(given, project);
   preflight(home, repository, named);
 
   // A review runs none of the code, and a retry keeps the commands that its batch had.
@@ -116,12 +117,12 @@ export async function resolveAt(
 }
 
 async function trustedProject(
-  files: ProjectFiles,
+  source: ProjectSource,
   location: Pick<Location, 'repository' | 'home'>,
   options: StartOptions,
 ) {
-  const { root, folder } = location.repository;
-  const project = await withProtocolDigest(await loadProject(files, folder), root);
+  const { repository } = location;
+  const project = await withProtocolDigest(await readProject(repository, source), repository.root);
   for (const warning of project.warnings) options.onWarning?.(warning);
 
   if (options.trust || isTrusted(location.home, location.repository.commonDir, project)) {

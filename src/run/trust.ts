@@ -1,9 +1,8 @@
 import { UsageError } from '../../machines/shared/errors.ts';
-import { loadProject } from '../project/project.ts';
 import { isTrusted, sensitiveParts, trust, withProtocolDigest } from '../project/trust.ts';
 import { stateHome } from '../store/home.ts';
 import { findRepository } from '../workspace/git/repository.ts';
-import { filesOnDisk } from '../workspace/project-files.ts';
+import { readProject } from './project-settings.ts';
 
 export interface TrustOptions {
   /** A folder in the repository. By default, the working directory. */
@@ -20,8 +19,9 @@ export interface Trust {
 }
 
 async function projectAt({ cwd = process.cwd(), env = process.env }: TrustOptions) {
-  const { root, commonDir } = await findRepository(cwd);
-  const project = await withProtocolDigest(await loadProject(filesOnDisk(root)), root);
+  const repository = await findRepository(cwd);
+  const { root, commonDir, head: base } = repository;
+  const project = await withProtocolDigest(await readProject(repository, { base, env }), root);
   return { home: stateHome(env, root), commonDir, project };
 }
 

@@ -72,6 +72,8 @@ export function tell(event: RunEvent): Telling | undefined {
       return { text: `${event.tool} ${event.summary}`, colour: 'dim' };
     case 'call_denied':
       return { text: `was denied ${event.tool} ${event.summary}`, colour: 'yellow' };
+    case 'hook_reported':
+      return { text: `hook ${headline(event.command, 60)}: ${event.message}`, colour: 'yellow' };
     case 'task_rejected':
       return { text: `${task}: ${event.reason}`, colour: 'yellow' };
     case 'task_returned':

@@ -4,6 +4,7 @@ import { listOf } from '../../../machines/shared/text.ts';
 import { REVIEWING } from '../../model/prompts/reviewer.ts';
 import type { Project } from '../../project/project.ts';
 import { loadRoles } from '../../project/roles.ts';
+import { withoutPowers } from '../../project/settings-trust.ts';
 import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../../project/trust.ts';
 import type { JobOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
@@ -71,6 +72,7 @@ function forReading({ config, roles, ...project }: Project): Project {
 
   return {
     ...project,
+    ...withoutPowers(project),
     config: harmless,
     mcpServers: {},
     roles: roles.map((role) => ({

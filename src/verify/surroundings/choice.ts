@@ -72,7 +72,7 @@ export interface End {
 
 export type ModelTrouble =
   Fault['kind'] | 'unfinished' | 'filling the window' | 'broken at its end';
-export type RuleTrouble = 'deny' | 'ask' | 'noSandbox';
+export type RuleTrouble = 'deny' | 'ask' | 'noSandbox' | 'stop';
 export type CommitTrouble =
   | 'red'
   | 'fails its own check'

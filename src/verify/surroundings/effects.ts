@@ -15,6 +15,8 @@ const SUBJECTS: { [Kind in keyof Effects]: ((effect: Effect<Kind>) => string[]) 
   'branch.create': null,
   'model.call': null,
   'model.summarise': null,
+  'tool.preHook': ({ call }) => [call],
+  'tool.postHook': ({ call }) => [call],
   'tool.judge': ({ call }) => [call],
   'tool.run': ({ call }) => [call],
   'lease.open': null,

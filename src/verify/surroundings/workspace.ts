@@ -171,6 +171,15 @@ export function workspaceResult(view: View, effect: WorkspaceEffect, end: End): 
   switch (effect.kind) {
     case 'branch.create':
       return result('the branch is created', { type: 'PREPARED' });
+    case 'tool.preHook':
+    case 'tool.postHook': {
+      const decision = as === 'ask' || as === 'stop' ? as : as ? 'block' : 'go';
+      return result(`the hooks of ${address} say ${decision}`, {
+        type: 'HOOKED',
+        decision,
+        text: '',
+      });
+    }
     case 'tool.judge':
       return judge(view, end);
     case 'tool.run':

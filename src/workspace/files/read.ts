@@ -9,7 +9,7 @@ export function readFile(
   { path, offset = 1, limit, numbered = false }: InputOf<'read_file'>,
   context: FileContext,
 ): string {
-  const bytes = readBytes(context.root, path);
+  const bytes = readBytes(context, path);
   const file = decode(bytes, path);
   const isLegacy = file.encoding === 'legacy';
 

@@ -40,12 +40,11 @@ export function askForHost(s: State): void {
     return;
 
   ask(s, { id: '', name: 'set-up', input: {}, by: 'runtime', step: 'waits', hasStarted: true });
-  post(s.lead, 'permission_request', 'runtime', 'never');
-  if (s.ending) turnDown(s.approvals.at(-1) as Approval, 'denied');
+  if (s.ending) turnDown(s, s.approvals.at(-1) as Approval, 'denied');
 }
 
 export function withdrawHostRequests(s: State): void {
-  for (const one of pending(s).filter(isForAHost)) turnDown(one, 'expired');
+  for (const one of pending(s).filter(isForAHost)) turnDown(s, one, 'expired');
 }
 
 /** Guarantee 14. It is asked again at every step of a call, up to the start. */
@@ -54,8 +53,13 @@ export function mayChangeThings(s: State, { by }: Call): boolean {
   return Boolean(task && !task.readOnly && isOpen(task.gate));
 }
 
+function tellTheLead(s: State, approval: Approval): void {
+  if (!isProposal(approval)) post(s.lead, 'permission_request', approval.call.by, 'never');
+}
+
 function grant(approval: Approval, s: State): void {
   const { call } = approval;
+  tellTheLead(s, approval);
 
   if (isProposal(approval)) {
     Object.assign(approval, { state: 'granted', deadline: s.now + HOUR_MS });
@@ -64,11 +68,12 @@ function grant(approval: Approval, s: State): void {
     approval.state = 'used';
     call.step = 'tool.run';
   } else {
-    turnDown(approval, 'expired');
+    turnDown(s, approval, 'expired');
   }
 }
 
-function turnDown(approval: Approval, state: 'denied' | 'expired'): void {
+function turnDown(s: State, approval: Approval, state: 'denied' | 'expired'): void {
+  tellTheLead(s, approval);
   approval.state = state;
   if (!isAnswered(approval.call)) approval.call.step = 'error';
 }
@@ -93,14 +98,14 @@ export const approvalRules: Rule[] = [
   whenever(
     pending,
     (one, s) => !isProposal(one) && !isForAHost(one) && s.settings.onAsk === 'deny',
-    (one) => turnDown(one, 'denied'),
+    (one, s) => turnDown(s, one, 'denied'),
   ),
   whenever(
     (s) => s.approvals,
     ({ state, deadline, call }, s) =>
       (['pending', 'granted'].includes(state) && deadline <= s.now) ||
       (state === 'pending' && isAnswered(call)),
-    (one) => turnDown(one, 'expired'),
+    (one, s) => turnDown(s, one, 'expired'),
   ),
 
   // A tool that waits does not make its agent deaf. The user's text becomes the call's result.
@@ -111,7 +116,7 @@ export const approvalRules: Rule[] = [
     (approval, s) => {
       const mail = mailOf(s, approval.call.by) ?? [];
       mail.splice(0, mail.length, ...mail.filter((letter) => !isUsersText(letter)));
-      turnDown(approval, 'expired');
+      turnDown(s, approval, 'expired');
     },
   ),
   (s) =>
@@ -198,7 +203,7 @@ export const approvalTools: Record<string, Tool> = {
     const approval = pending(s).find(({ id }) => id === request_id);
     if (approval && call.by === 'user') {
       if (approve) grant(approval, s);
-      else turnDown(approval, 'denied');
+      else turnDown(s, approval, 'denied');
 
       // In these scenarios every command has the same pattern.
       if (approve && always && !isProposal(approval)) {

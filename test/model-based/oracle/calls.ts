@@ -1,13 +1,13 @@
 import type { End } from '../../../src/verify/surroundings/choice.ts';
 import { approvalTools, ask, mayChangeThings } from './approvals.ts';
 import { boardTools } from './board.ts';
+import { hasHook, hookEnds } from './hooks.ts';
 import { submitReview } from './review.ts';
 import {
   type Call,
   membersOf,
   newAgent,
   pause,
-  post,
   type State,
   type Tool,
   teammateOf,
@@ -50,8 +50,10 @@ function firstStepOf(s: State, call: Call): Call['step'] {
   if (name === 'list_teammates') return by === 'lead' ? 'tool.run' : 'error';
   if (QUERIES.includes(name)) return by === member ? 'tool.run' : 'error';
   if (!hasWorkspace || !roleAllows) return 'error';
-  if (READS.includes(name)) return 'tool.run';
+  const isVetted = hasHook(s, 'PreToolUse', call);
+  if (READS.includes(name)) return isVetted ? 'tool.preHook' : 'tool.run';
   if (isRepeatable(call) || !mayChangeThings(s, call)) return 'error';
+  if (isVetted) return 'tool.preHook';
   return name === 'bash' ? 'tool.judge' : 'tool.run';
 }
 
@@ -64,8 +66,11 @@ export function startCall(s: State, call: Call): void {
 }
 
 export function toolEffectEnds(s: State, call: Call, as: End['as']): void {
-  if (call.step === 'tool.run') {
-    call.step = 'ok';
+  if (call.step.endsWith('Hook')) {
+    hookEnds(s, call, as);
+  } else if (call.step === 'tool.run') {
+    call.step = hasHook(s, 'PostToolUse', call) ? 'tool.postHook' : 'ok';
+    call.hasStarted = false;
   } else if (as === 'deny' || !mayChangeThings(s, call)) {
     call.step = 'error';
   } else if (!as) {
@@ -75,6 +80,5 @@ export function toolEffectEnds(s: State, call: Call, as: End['as']): void {
     pause(s, 'sandbox');
   } else {
     call.step = ask(s, call);
-    post(s.lead, 'permission_request', call.by, 'never');
   }
 }

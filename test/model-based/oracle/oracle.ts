@@ -6,6 +6,7 @@ import { approvalRules, askForHost, withdrawHostRequests } from './approvals.ts'
 import { isHeld, stateOf } from './board.ts';
 import { isRepeatable, startCall, toolEffectEnds } from './calls.ts';
 import { callTheModel, chargeLostCall, startClock, taskLimits } from './caps.ts';
+import { loseHook } from './hooks.ts';
 import {
   giveUpChecks,
   hurry,
@@ -75,7 +76,8 @@ export class Oracle {
     ];
     while (rules.some((rule) => rule(s)));
 
-    for (const call of s.calls) call.hasStarted ||= call.step === 'tool.run' && !wasPaused;
+    for (const call of s.calls)
+      call.hasStarted ||= /^tool.(run|.*Hook)/.test(call.step) && !wasPaused;
   }
 
   expectation(): Observation {
@@ -205,6 +207,7 @@ function recover(s: State): void {
     modelEffectEnds(s, agent, { as: 'aborted' });
   }
   for (const call of s.calls) {
+    loseHook(call);
     if (call.step === 'tool.run' && call.hasStarted && !isRepeatable(call)) call.step = 'error';
   }
 }

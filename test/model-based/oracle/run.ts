@@ -97,8 +97,8 @@ export const wakeTheLead: Rule = (s) => {
 export function close(s: State, ending: NonNullable<State['ending']>): void {
   s.ending ??= ending;
   s.pause = null;
-  withdrawHostRequests(s);
   s.lead.stopped = true;
+  withdrawHostRequests(s);
   stopTurn(s.lead);
   endReview(s);
 

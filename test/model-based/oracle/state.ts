@@ -99,7 +99,7 @@ export interface Call {
   // biome-ignore lint/suspicious/noExplicitAny: a model can write anything here.
   input: Record<string, any>;
   by: string;
-  step: 'queued' | 'waits' | 'tool.judge' | 'needs a sandbox' | 'tool.run' | 'ok' | 'error';
+  step: 'queued' | 'waits' | `tool.${string}` | 'needs a sandbox' | 'ok' | 'error';
   /** Whether a process has had the chance to run it. */
   hasStarted: boolean;
 }

@@ -1,4 +1,5 @@
 import type { ScriptedScenario } from '../scenario.ts';
+import { hookScenarios } from './hooks.ts';
 import { permissionScenarios } from './permissions.ts';
 import { runScenarios } from './run.ts';
 import { taskScenarios } from './tasks.ts';
@@ -10,6 +11,7 @@ export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...taskScenarios,
   ...teamScenarios,
   ...permissionScenarios,
+  ...hookScenarios,
   ...verdictScenarios,
   ...runScenarios,
 };
