@@ -2,6 +2,7 @@ import type { Address } from './addresses.ts';
 import type { BrokenFile } from './batch-files.ts';
 import type { ActionCall, CallBase, Caller, Verdict } from './calls.ts';
 import type { PauseReason, Question } from './events.ts';
+import type { HookOutcome } from './hooks.ts';
 import type { Cost, Reservation } from './ledger.ts';
 import type { Draft } from './mail.ts';
 import type { Bill, Fault } from './model.ts';
@@ -92,6 +93,7 @@ interface EffectResults {
   FAULTED: { fault: Fault; bill: Bill };
   /** `bytes` is the size of the shortened conversation. */
   COMPACTED: Notes['compaction'] & { bytes: number; bill: Bill };
+  HOOKED: HookOutcome;
   JUDGED: Verdict;
   FINISHED: { text: string; isError: boolean };
   LEASE_OPENED: Bare;

@@ -2,7 +2,9 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { listOf } from '../../machines/shared/text.ts';
+import { deniedPaths } from '../policy/paths.ts';
 import { looksSecret } from '../project/files.ts';
+import type { FileScope } from './files/denied.ts';
 import { readBytes } from './files/disk.ts';
 import { decode } from './files/encoding.ts';
 import { resolveIn } from './files/paths.ts';
@@ -38,21 +40,27 @@ function pathMeant({ root, folder }: Repository, written: string): string | unde
 }
 
 /** A file's text, or the names in a folder. */
-function contentOf(root: string, path: string, files: string[]): string {
-  const real = resolveIn(root, path);
+function contentOf(scope: FileScope, path: string, files: string[]): string {
+  const real = resolveIn(scope.root, path);
   if (files.includes(real)) {
-    const bytes = readBytes(root, real);
+    const bytes = readBytes(scope, real);
     const { text, encoding } = decode(bytes, path);
     return (encoding === 'legacy' ? bytes.toString() : text).replace(/^\uFEFF/, '');
   }
 
-  const inside = files.filter((file) => !real || file.startsWith(`${real}/`));
+  const inside = files.filter(
+    (file) => (!real || file.startsWith(`${real}/`)) && !scope.denied.ruleAgainst('read', file),
+  );
   if (inside.length > 0) return inside.join('\n');
   throw new Error('git ignores it, or it looks like a secret. Paste what the team needs of it.');
 }
 
 /** `text` with the files that it mentions. A word such as `@types/node` that names none is left alone. */
-export async function withAttachments(text: string, cwd = process.cwd()): Promise<string> {
+export async function withAttachments(
+  text: string,
+  cwd = process.cwd(),
+  deny: readonly string[] = [],
+): Promise<string> {
   const mentions = Array.from(text.matchAll(MENTION), ([, quoted, bare = '']) => quoted ?? bare);
   if (mentions.length === 0) return text;
 
@@ -61,9 +69,10 @@ export async function withAttachments(text: string, cwd = process.cwd()): Promis
   if (paths.length === 0) return text;
 
   const files = await filesIn(repository);
+  const scope = { root: repository.root, denied: await deniedPaths(deny) };
   const attached = paths.map((path) => {
     try {
-      const content = contentOf(repository.root, path, files);
+      const content = contentOf(scope, path, files);
       return `<file path=${JSON.stringify(path)}>\n${content.trimEnd()}\n</file>`;
     } catch (cause) {
       throw new UsageError(`Not sent. @${path} cannot be attached: ${messageOf(cause)}`, { cause });

@@ -122,7 +122,11 @@ export class Session extends EventEmitter<SessionEvents> {
   }
 
   async say(to: string, typed: string): Promise<void> {
-    const text = await withAttachments(typed);
+    const text = await withAttachments(
+      typed,
+      process.cwd(),
+      (this.run ?? this.#preview)?.settings.deny,
+    );
     if (this.run || to !== 'lead') return this.act({ command: 'send', to, text });
 
     const options = { ...this.#options(this.#config), ...this.#start, goal: text };

@@ -3,6 +3,7 @@ import { FAIL_ON, SEVERITIES } from '../../../machines/shared/review.ts';
 import { listOf } from '../../../machines/shared/text.ts';
 import type { Project } from '../../project/project.ts';
 import { loadRoles } from '../../project/roles.ts';
+import { withoutPowers } from '../../project/settings-trust.ts';
 import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../../project/trust.ts';
 import type { JobOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
@@ -34,6 +35,7 @@ function forReading({ config, roles, ...project }: Project): Project {
 
   return {
     ...project,
+    ...withoutPowers(project),
     config: harmless,
     mcpServers: {},
     roles: roles.map((role) => ({

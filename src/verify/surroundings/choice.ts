@@ -88,7 +88,7 @@ export type ModelTrouble =
   | 'nothing new'
   | 'to a cut prompt'
   | 'past a smaller window';
-export type RuleTrouble = 'deny' | 'ask' | 'noSandbox';
+export type RuleTrouble = 'deny' | 'ask' | 'noSandbox' | 'stop';
 export type BatchTrouble =
   'needs no change' | 'misses its file' | 'breaks their files' | 'breaks their checks';
 export type CommitTrouble =

@@ -102,8 +102,8 @@ export function close(s: State, ending: NonNullable<State['ending']>): void {
   s.lastEnding = null;
   s.isReopening = false;
   s.pause = null;
-  withdrawHostRequests(s);
   s.lead.stopped = true;
+  withdrawHostRequests(s);
   stopTurn(s.lead);
   endReview(s);
 

@@ -1,6 +1,7 @@
 import type { ScriptedScenario } from '../scenario.ts';
 import { batchScenarios } from './batch.ts';
 import { followUpScenarios } from './follow-up.ts';
+import { hookScenarios } from './hooks.ts';
 import { modelScenarios } from './models.ts';
 import { permissionScenarios } from './permissions.ts';
 import { runScenarios } from './run.ts';
@@ -13,6 +14,7 @@ export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...taskScenarios,
   ...teamScenarios,
   ...permissionScenarios,
+  ...hookScenarios,
   ...verdictScenarios,
   ...batchScenarios,
   ...runScenarios,
