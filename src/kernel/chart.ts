@@ -1,9 +1,16 @@
-import type { AnyMachineSnapshot, EventObject, ExecutableActionObject } from 'xstate';
+import type {
+  AnyMachineSnapshot,
+  AnyTransitionDefinition,
+  EventObject,
+  ExecutableActionObject,
+} from 'xstate';
 import { listed } from '../../machines/shared/addresses.ts';
 import type { ChartDefinition } from '../../machines/shared/definition.ts';
 import type { Directive } from '../../machines/shared/outbox.ts';
 import type { ActorSnapshot, View } from '../../machines/shared/view.ts';
 import { initialTransition, transition } from './pure.ts';
+import type { Route } from './record.ts';
+import { idOf } from './transitions.ts';
 import { assertRunnable, assertStorable, HOW_TO_ACT } from './validate.ts';
 
 /** A chart's `after` becomes a stored deadline, so that it outlives the process. */
@@ -17,6 +24,7 @@ export interface Reaction {
   snapshot: ActorSnapshot | null;
   value: ActorSnapshot['value'];
   orders: Order[];
+  route: Route;
 }
 
 /** A statechart as the kernel runs it: pure functions from stored snapshots to stored snapshots. */
@@ -72,8 +80,13 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
 
   return {
     begin(input) {
-      const [live, actions] = initialTransition(machine, input);
-      return { snapshot: storedOf(live), value: live.value, orders: ordersAfter(live, actions) };
+      const [live, actions, taken] = initialTransition(machine, input);
+      return {
+        snapshot: storedOf(live),
+        value: live.value,
+        orders: ordersAfter(live, actions),
+        route: routeOf(taken),
+      };
     },
 
     facts: (view, snapshot, event) => definition.facts?.(view, snapshot.context, event) ?? null,
@@ -83,15 +96,20 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
       // Most SETTLED signals change nothing, and `can` finds that out at a tenth of the cost.
       if (before.status !== 'active' || !before.can(event)) return undefined;
 
-      const [after, actions] = transition(machine, before, event);
+      const [after, actions, taken] = transition(machine, before, event);
       const unchanged = after.context === before.context && before.matches(after.value);
       return {
         snapshot: unchanged ? snapshot : storedOf(after),
         value: after.value,
         orders: ordersAfter(after, actions, before),
+        route: routeOf(taken),
       };
     },
   };
+}
+
+function routeOf(taken: AnyTransitionDefinition[]): Route {
+  return taken.map(idOf).join(' ');
 }
 
 type BuiltIn =

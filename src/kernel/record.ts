@@ -39,8 +39,20 @@ export interface Input {
   live: boolean;
 }
 
-/** One change of state within a record: who, on which event, and the states then active. */
-export type Move = [address: Address, event: string, path: string];
+/** The ids of the transitions that one event set off, in order, with a space between each two. */
+export type Route = string;
+
+/**
+ * One change of state within a record: who, on which event, the states then active, and by which
+ * transitions. A record of format 1 has no route.
+ */
+export type Move = [address: Address, event: string, path: string, route?: Route];
+
+/** Transitions that left an actor in the state that it had, after so many of the record's moves. */
+export type Stay = [address: Address, event: string, movesBefore: number, route: Route];
+
+/** XState's name for the event with which an actor begins. */
+export const BEGINNING = 'xstate.init';
 
 /** All that one input changed. Null removes; a part that is empty is left out. */
 export interface JournalRecord {
@@ -60,4 +72,5 @@ export interface JournalRecord {
   entries?: { agent: string; entry: Entry }[];
   notices?: Notice[];
   moves?: Move[];
+  stays?: Stay[];
 }

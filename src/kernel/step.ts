@@ -5,7 +5,7 @@ import { BlockedError, messageOf } from '../../machines/shared/errors.ts';
 import type { Signal } from '../../machines/shared/signals.ts';
 import { type ActorSnapshot, pathOf } from '../../machines/shared/view.ts';
 import { type Chart, compileChart, type Order, type Reaction } from './chart.ts';
-import type { Cause, Input, JournalRecord } from './record.ts';
+import { BEGINNING, type Cause, type Input, type JournalRecord } from './record.ts';
 import { Transaction } from './transaction.ts';
 import type { World } from './world.ts';
 
@@ -120,12 +120,18 @@ class Drain {
     const reaction = this.#react(address, snapshot, event);
     if (!reaction) return false;
 
-    if (reaction.snapshot !== snapshot) {
-      const path = pathOf(reaction.value);
-      if (path !== pathOf(snapshot.value))
-        this.transaction.append('moves', [address, event.type, path]);
-      this.transaction.setActor(address, reaction.snapshot);
+    const { transaction } = this;
+    const { route } = reaction;
+    const isChanged = reaction.snapshot !== snapshot;
+    const path = isChanged && pathOf(reaction.value);
+
+    if (path !== false && path !== pathOf(snapshot.value)) {
+      transaction.append('moves', [address, event.type, path, route]);
+    } else {
+      const movesBefore = transaction.record.moves?.length ?? 0;
+      transaction.append('stays', [address, event.type, movesBefore, route]);
     }
+    if (isChanged) transaction.setActor(address, reaction.snapshot);
 
     this.#follow(address, reaction);
     return true;
@@ -157,6 +163,8 @@ class Drain {
 
     try {
       const reaction = this.#chart(address).begin(input);
+      const { route, value } = reaction;
+      if (route) this.transaction.append('moves', [address, BEGINNING, pathOf(value), route]);
       this.transaction.setActor(address, reaction.snapshot);
       this.#follow(address, reaction);
     } catch (error) {

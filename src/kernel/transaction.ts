@@ -90,7 +90,7 @@ export class Transaction implements View {
   }
 }
 
-type ListPart = 'posted' | 'taken' | 'aborted' | 'entries' | 'notices' | 'moves';
+type ListPart = 'posted' | 'taken' | 'aborted' | 'entries' | 'notices' | 'moves' | 'stays';
 type Base<Value> = { get(key: string): Value | undefined };
 type Changes<Value> = Record<string, Value | null> | undefined;
 

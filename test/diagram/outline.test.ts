@@ -4,7 +4,8 @@ import { and, assign, createMachine, stateIn } from 'xstate';
 import { protocol } from '../../machines/protocol.ts';
 import { withEvent } from '../../machines/shared/with-event.ts';
 import { mermaidOf } from '../../src/diagram/mermaid.ts';
-import { outlineOf, UNNAMED } from '../../src/diagram/read-machine.ts';
+import { outlineOf } from '../../src/diagram/read-machine.ts';
+import { UNNAMED } from '../../src/kernel/transitions.ts';
 import { sample } from './support.ts';
 
 const outline = outlineOf('sample', sample);
