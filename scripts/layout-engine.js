@@ -6,6 +6,7 @@ const require = createRequire(import.meta.url);
 const { version } = require('elkjs/package.json');
 
 const CACHE = 'node_modules/.cache/partitur-layouts';
+let elk;
 
 /** ELK's layout, remembered by the hash of its input: only a chart that changed shape costs time. */
 export async function layoutEngine(graph) {
@@ -14,8 +15,8 @@ export async function layoutEngine(graph) {
   const cached = await readFile(file, 'utf8').catch(() => undefined);
   if (cached) return JSON.parse(cached);
 
-  const Elk = require('elkjs');
-  const layout = await new Elk().layout(graph);
+  elk ??= new (require('elkjs'))();
+  const layout = await elk.layout(graph);
 
   // Another build may be reading, so the file appears whole.
   await mkdir(CACHE, { recursive: true });

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import type { ChartName } from '../../machines/shared/charts.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { packagePath } from '../package-root.ts';
+import type { drawToDepth } from './draw.ts';
 import type { Diagram, Outline } from './outline.ts';
 
 export type Diagrams = Record<ChartName, Diagram> & Record<string, Diagram>;
@@ -15,7 +16,7 @@ export async function changedCharts(protocol: ProtocolDefinition): Promise<Outli
   const [{ outlinesOf }, known] = await Promise.all([import('./draw.ts'), builtIn()]);
 
   return outlinesOf(protocol).filter((outline) => {
-    const { svg: _svg, mermaid: _mermaid, ...same } = known[outline.name] ?? {};
+    const { svg: _svg, folded: _folded, mermaid: _mermaid, ...same } = known[outline.name] ?? {};
     return JSON.stringify(same) !== JSON.stringify(outline);
   });
 }
@@ -29,6 +30,10 @@ export async function drawCharts(outlines: unknown): Promise<Record<string, Diag
   const drawn = await Promise.all(outlinesSchema.parse(outlines).map((outline) => draw(outline)));
 
   return Object.fromEntries(drawn.map((diagram) => [diagram.name, diagram]));
+}
+
+export async function foldedChart(...request: Parameters<typeof drawToDepth>): Promise<string> {
+  return (await import('./draw.ts')).drawToDepth(...request);
 }
 
 /**

@@ -1,11 +1,42 @@
-import type { Move } from '../kernel/record.ts';
-import { ALWAYS, childrenOf, lineageOf, type Outline, ROOT } from './outline.ts';
+import type { JournalRecord, Move } from '../kernel/record.ts';
+import { ALWAYS } from '../kernel/transitions.ts';
+import { childrenOf, lineageOf, type Outline, ROOT, type TransitionOutline } from './outline.ts';
 
-/** An edge's `data-from`, `data-to` and `data-event`. A transition with no target has no `to`. */
-export interface Edge {
-  from: string;
-  to?: string;
+/**
+ * A transition. An SVG lists its `id` in `data-transitions`, and has the rest as `data-from`,
+ * `data-to` and `data-event`. One with no target has no `to`.
+ */
+export type Edge = Pick<TransitionOutline, 'id' | 'from' | 'to' | 'event'>;
+
+export interface Highlight {
+  states: string[];
+  /** In the order in which they were taken. */
+  edges: Edge[];
+  /** The record does not say which transitions were taken, so `edges` holds all that fit. */
+  isGuess: boolean;
+}
+
+/** One actor's answer to one event: a move, or with no `path`, a stay. */
+export interface Reaction {
+  address: string;
   event: string;
+  path?: string;
+  route?: string;
+}
+
+/** A record's moves and stays, in the order in which they happened. */
+export function reactionsOf({ moves = [], stays = [] }: JournalRecord): Reaction[] {
+  const placed = [
+    ...stays.map(([address, event, place, route]) => ({ place, address, event, route })),
+    ...moves.map(([address, event, path, route], place) => ({
+      place,
+      address,
+      event,
+      path,
+      route,
+    })),
+  ];
+  return placed.sort((a, b) => a.place - b.place).map(({ place: _place, ...reaction }) => reaction);
 }
 
 /**
@@ -19,20 +50,35 @@ export function activeStates(path: string): string[] {
 }
 
 /**
- * What to light after a move: states get the class `active`, and edges `taken`. With no `previous`
- * path, the move is the actor's first. Where several routes of `always` transitions fit the move,
- * all of them are given.
+ * What to light after a move: states get the class `active`, and edges `taken`. A move with no
+ * route, or with one that the chart no longer has, is guessed from the `previous` path. With none,
+ * it is the actor's first.
  *
  * @example
  * const { teammate } = await diagrams();
  * highlight(teammate, ['teammate:ann', 'LEASED', 'WORK.working'], 'WORK.preparing');
  */
-export function highlight(
-  outline: Outline,
-  [, event, path]: Move,
-  previous?: string,
-): { states: string[]; edges: Edge[] } {
-  const before = previous?.split(',') ?? leavesEntered(outline, ROOT);
+export function highlight(outline: Outline, move: Move, previous?: string): Highlight {
+  const [, event, path, route] = move;
+  const known = transitionsOn(outline, route);
+
+  const edges =
+    known ?? guess(outline, event, previous?.split(',') ?? leavesEntered(outline, ROOT), path);
+  return {
+    states: activeStates(path),
+    edges: edges.map(({ id, from, to, event }) => ({ id, from, to, event })),
+    isGuess: !known,
+  };
+}
+
+/** Undefined if there is no route, or the chart has lost one of its transitions since. */
+export function transitionsOn({ transitions }: Outline, route: string | undefined) {
+  const named = route?.split(' ').map((id) => transitions.find((one) => one.id === id));
+  return named?.every((transition) => transition !== undefined) ? named : undefined;
+}
+
+/** Every transition on any route that the event could have taken from `before` to `path`. */
+function guess(outline: Outline, event: string, before: string[], path: string): Edge[] {
   const goals = path.split(',').filter((leaf) => !before.includes(leaf));
 
   function routes(leaf: string, trigger: string, seen: string[]): Edge[][] {
@@ -47,11 +93,7 @@ export function highlight(
     });
   }
 
-  const taken = new Set(before.flatMap((leaf) => routes(leaf, event, []).flat()));
-  const edges = new Map(
-    [...taken].map(({ from, to, event }) => [`${from} ${to} ${event}`, { from, to, event }]),
-  );
-  return { states: activeStates(path), edges: [...edges.values()] };
+  return [...new Set(before.flatMap((leaf) => routes(leaf, event, []).flat()))];
 }
 
 /** The transitions that may take an event. An inner one with no guard hides those further out. */
@@ -64,7 +106,7 @@ function candidates({ transitions }: Outline, leaf: string, event: string): Edge
   return certain < 0 ? all : all.slice(0, certain + 1);
 }
 
-function leavesEntered(outline: Outline, path: string): string[] {
+export function leavesEntered(outline: Outline, path: string): string[] {
   const initial = outline.states.find((state) => state.path === path)?.initial;
   if (initial) return leavesEntered(outline, initial);
 

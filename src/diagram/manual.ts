@@ -21,16 +21,18 @@ is stale. \`partitur chart NAME --format mermaid|svg|json\` prints any of them.
 | A large dot | Points at the state that is entered first. |
 | A double border | A final state. |
 | A shaded box | A state with states inside. An arrow that starts on its border leaves from any of them. |
+| A stack of cards | A folded state. It lists the states inside. |
 | Dashed, shaded boxes | Regions that are active at the same time. |
 | A dotted box | What may happen in any of the states beside it. An inner transition on the same event comes first. |
 | \`EVENT [guard]\` | A transition. Guards are tried in the order of the chart's table, and the first that holds wins. |
+| Several arrows for one event | Branches that do different things. After \`/\` is what one of them alone does. |
 | \`[else]\` | Taken when no other arrow for that event is. |
 | A list in a box | Transitions that leave the state as it is, each with its actions after \`/\`. |
 | \`always\` | Taken at once, with no event. |
 | \`after name\` | A deadline in running time. It is stored, so it outlives a crash. |
 | \`SETTLED\` | Sent once all mail of a commit is delivered, to the charts that watch the whole run. |
 
-A request that no transition takes is refused. Open an SVG file by itself to see descriptions and actions as tooltips.`;
+A request that no transition takes is refused. A chart is first shown folded, to fit a screen; the whole of it is one click away. Open an SVG file by itself to see descriptions and actions as tooltips.`;
 
 /** The generated documentation, by path. */
 export function manualOf(diagrams: Diagram[]): Record<string, string> {
@@ -42,7 +44,12 @@ export function manualOf(diagrams: Diagram[]): Record<string, string> {
 
   return {
     'docs/protocol.md': `${page.join('\n\n')}\n`,
-    ...Object.fromEntries(diagrams.map(({ name, svg }) => [`docs/charts/${name}.svg`, `${svg}\n`])),
+    ...Object.fromEntries(
+      diagrams.flatMap(({ name, svg, folded }) => [
+        [`docs/charts/${name}.svg`, `${svg}\n`],
+        [`docs/charts/${name}-folded.svg`, `${folded[ROOT]}\n`],
+      ]),
+    ),
   };
 }
 
@@ -52,7 +59,8 @@ function sectionOf({ name, description, states, transitions }: Diagram): string[
   return [
     `## ${name}`,
     description,
-    `![The ${name} chart](charts/${name}.svg)`,
+    `![The ${name} chart, folded](charts/${name}-folded.svg)`,
+    `[The whole chart](charts/${name}.svg), with every state and guard.`,
     table(
       ['State', 'Meaning', 'On entry', 'On exit'],
       named.map((state) => stateRow(state, states)),

@@ -1,6 +1,6 @@
+import { arrowsOf } from './arrows.ts';
 import {
   childrenOf,
-  groupBy,
   keyOf,
   lineageOf,
   type Outline,
@@ -16,10 +16,10 @@ export function mermaidOf(outline: Outline): string {
   const moving = outline.transitions.filter(({ to }) => to !== undefined);
 
   // Mermaid files a state under the block that names it first, so the arrows come after them all.
-  const arrows = groupBy(moving, ({ from, to }) => `${from} ${to}`).map((group) => {
+  const arrows = arrowsOf(moving).map((group) => {
     const [{ from, to = ROOT }] = group;
     const source = lineageOf(to).includes(from) && from !== to ? anyIn(from) : idOf(from);
-    return `${source} --> ${idOf(to)} : ${group.map(labelOf).join('<br>')}`;
+    return `${source} --> ${idOf(to)} : ${[...new Set(group.map(labelOf))].join('<br>')}`;
   });
 
   const body = root.flatMap((state) =>
@@ -46,6 +46,11 @@ function inside(outline: Outline, { path, type, initial }: StateOutline): string
 
 function declaration(outline: Outline, state: StateOutline): string[] {
   const { path, type } = state;
+  if (state.folded)
+    return [
+      ...leaf(idOf(path), keyOf(path), []),
+      `${idOf(path)} : ${state.folded.states.join(', ')}`,
+    ];
   if (type === 'compound' || type === 'parallel') return block(outline, state, keyOf(path));
 
   const own = outline.transitions.filter(({ from }) => from === path);

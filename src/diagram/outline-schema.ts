@@ -22,6 +22,7 @@ export const outlinesSchema: z.ZodType<Outline[]> = z.array(
     ),
     transitions: z.array(
       z.object({
+        id: text,
         from: text,
         to: text.optional(),
         event: text,

@@ -18,10 +18,16 @@ export interface StateOutline {
   tags: string[];
   entry: string[];
   exit: string[];
+  /** In a folded outline, what this state hides: its children's names, and transitions' ids. */
+  folded?: { states: string[]; transitions: string[] };
 }
 
 export interface TransitionOutline {
+  /** What a record calls it. */
+  id: string;
   from: string;
+  /** In a folded outline, the hidden state that it really leaves. */
+  source?: string;
   /** Absent if the state stays as it is. */
   to?: string;
   /** The event's type as XState names it, or `always`. */
@@ -34,8 +40,9 @@ export interface TransitionOutline {
   description?: string;
 }
 
+export type Group = [TransitionOutline, ...TransitionOutline[]];
+
 export const ROOT = '';
-export const ALWAYS = 'always';
 
 export function keyOf(path: string): string {
   return path.slice(path.lastIndexOf('.') + 1);
@@ -72,7 +79,9 @@ export function groupBy<Item>(items: Item[], keyFor: (item: Item) => string): [I
 }
 
 export interface Diagram extends Outline {
-  /** Self-contained. docs/library.md lists its attributes, classes and custom properties. */
+  /** Self-contained. docs/diagrams.md lists its attributes, classes and custom properties. */
   svg: string;
+  /** SVGs that fit a laptop's screen, by the path of the state that is open. `ROOT` opens none. */
+  folded: Record<string, string>;
   mermaid: string;
 }

@@ -1,15 +1,15 @@
+import { arrowsOf } from './arrows.ts';
+import { arrowCaptions, type Caption, type Detail, listCaptions } from './captions.ts';
 import {
   childrenOf,
-  groupBy,
   keyOf,
   lineageOf,
   type Outline,
   ROOT,
   type StateOutline,
   type TransitionOutline,
-  triggerOf,
 } from './outline.ts';
-import { type Line, type Span, wrap } from './text.ts';
+import { type Line, wrap } from './text.ts';
 
 /** What a diagram shows, before anything has a place. */
 export interface Sketch {
@@ -20,7 +20,7 @@ export interface Sketch {
 export interface Box {
   id: string;
   /** `start` is the dot before an initial state. `any` holds what a parent does in all its children. */
-  kind: 'leaf' | 'parent' | 'region' | 'start' | 'any';
+  kind: 'leaf' | 'parent' | 'region' | 'outside' | 'start' | 'any';
   /** For `start` and `any`, the parent. */
   state: StateOutline;
   title: Line;
@@ -28,46 +28,50 @@ export interface Box {
   children: Box[];
 }
 
-/** All transitions between two states share one arrow. */
 export interface Arrow {
   id: string;
   source: string;
   target: string;
   captions: Caption[];
+  /** Its captions get no room, and show only while it is lit or pointed at. */
+  isBare?: boolean;
 }
 
-/** The text for the transitions that have one source, target and event. */
-export interface Caption {
-  transitions: Group;
-  lines: Line[];
-}
+const FOLDED_TEXT_WIDTH = 150;
 
-type Group = [TransitionOutline, ...TransitionOutline[]];
+/** With a `top` other than the root, the outline is what `inside` gives for that state. */
+export function sketchOf(outline: Outline, detail: Detail = 'actions', top = ROOT): Sketch {
+  const within = outline.states.filter(({ path }) => lineageOf(path).includes(top));
+  const boxes = [
+    ...within.slice(0, 1).flatMap((state) => boxesIn(outline, state, detail, top)),
+    ...outline.states
+      .filter((state) => !within.includes(state))
+      .map((state) => outsideBox(outline, state, detail, top)),
+  ];
 
-const ARROW_TEXT_WIDTH = 135;
-const LIST_TEXT_WIDTH = 270;
-const INDENT = '\u00a0'.repeat(3);
-
-export function sketchOf(outline: Outline): Sketch {
-  const moving = outline.transitions.filter(({ to }) => to !== undefined);
-
-  const starts = outline.states.flatMap(({ path, initial }) =>
+  const starts = within.flatMap(({ path, initial }) =>
     initial ? [{ source: `${path}:start`, target: initial, captions: [] }] : [],
   );
-  const moves = groupBy(moving, ({ from, to }) => `${from} ${to}`).map((group) => ({
-    source: leadsInward(group[0]) ? `${group[0].from}:any` : group[0].from,
-    target: group[0].to ?? ROOT,
-    captions: byEvent(group).map((same) => arrowCaption(same, outline)),
+
+  // The top state has no border here, so its arrows leave from "anywhere", and enter at its start.
+  const entry = within[0]?.initial ? `${top}:start` : `${top}:any`;
+  const sourceOf = (transition: TransitionOutline) =>
+    within.some(({ path }) => path === transition.from) &&
+    (transition.from === top || leadsInward(transition))
+      ? `${transition.from}:any`
+      : transition.from || ':outside';
+
+  const moving = outline.transitions.filter(({ to }) => to !== undefined);
+  const moves = arrowsOf(moving).map((group) => ({
+    source: sourceOf(group[0]),
+    target: group[0].to === top ? entry : group[0].to || ':outside',
+    captions: arrowCaptions(group, moving, detail),
+    isBare: detail === 'lit',
   }));
 
   return {
-    boxes: outline.states
-      .filter(({ path }) => path === ROOT)
-      .flatMap((root) => boxesIn(outline, root)),
-    arrows: [...starts, ...moves].map((arrow) => ({
-      ...arrow,
-      id: `${arrow.source}>${arrow.target}`,
-    })),
+    boxes,
+    arrows: [...starts, ...moves].map((arrow, position) => ({ ...arrow, id: `>${position}` })),
   };
 }
 
@@ -80,91 +84,76 @@ function leadsInward({ from, to }: TransitionOutline): boolean {
   return to !== undefined && to !== from && lineageOf(to).includes(from);
 }
 
-function boxesIn(outline: Outline, state: StateOutline): Box[] {
+function boxesIn(outline: Outline, state: StateOutline, detail: Detail, top?: string): Box[] {
   const { path, type, initial } = state;
-  const boxes = childrenOf(outline, path).map((child) => boxOf(outline, child, type));
+  const boxes = childrenOf(outline, path).map((child) => boxOf(outline, child, type, detail));
   const bare = { state, title: [], captions: [], children: [] };
 
   if (initial) boxes.unshift({ ...bare, id: `${path}:start`, kind: 'start' });
 
   const own = outline.transitions.filter(({ from }) => from === path);
-  if (own.some((transition) => transition.to === undefined || leadsInward(transition))) {
-    const text = path === ROOT ? 'in any state' : `anywhere in ${keyOf(path)}`;
-    const captions = listOf(outline, path);
+  const isEntered = !initial && outline.transitions.some(({ to }) => to === path);
+  const hasAny =
+    path === top
+      ? own.length > 0 || isEntered
+      : own.some((transition) => transition.to === undefined || leadsInward(transition));
+
+  if (hasAny) {
     boxes.unshift({
       ...bare,
       id: `${path}:any`,
       kind: 'any',
-      title: [{ text, font: 'note' }],
-      captions,
+      title: anywhereIn(path),
+      captions: listOf(outline, path, detail),
     });
   }
   return boxes;
 }
 
-function boxOf(outline: Outline, state: StateOutline, within: StateOutline['type']): Box {
-  const isParent = state.type === 'compound' || state.type === 'parallel';
+function boxOf(
+  outline: Outline,
+  state: StateOutline,
+  within: StateOutline['type'],
+  detail: Detail,
+): Box {
+  const isParent = childrenOf(outline, state.path).length > 0;
+  const names = state.folded?.states.join(', ').split(' ');
+  const inside = names?.map((text) => ({ text, font: 'note' }) as const);
 
   return {
     id: state.path,
     kind: !isParent ? 'leaf' : within === 'parallel' ? 'region' : 'parent',
     state,
     title: [{ text: keyOf(state.path), font: 'name' }],
-    captions: isParent ? [] : listOf(outline, state.path),
-    children: isParent ? boxesIn(outline, state) : [],
+    captions: inside
+      ? [{ transitions: [], lines: wrap(inside, FOLDED_TEXT_WIDTH) }]
+      : isParent
+        ? []
+        : listOf(outline, state.path, detail),
+    children: isParent ? boxesIn(outline, state, detail) : [],
   };
 }
 
-/** The transitions that leave a state as it is. Their actions are all there is to see of them. */
-function listOf({ transitions }: Outline, path: string): Caption[] {
-  const staying = transitions.filter(({ from, to }) => from === path && to === undefined);
-
-  return byEvent(staying).map((group) => {
-    const branches = group.map((one) => [...guardSpans(one), ...actionSpans(one)]);
-    return { transitions: group, lines: linesOf(group, branches, LIST_TEXT_WIDTH, INDENT) };
-  });
-}
-
-function arrowCaption(group: Group, { transitions }: Outline): Caption {
-  const [{ from, event }] = group;
-  const rivals = transitions.filter((one) => one.from === from && one.event === event);
-
-  // An arrow with the last resort is taken whenever no other is, so its other guards add nothing.
-  const lastResort = group.find(({ guard }) => guard === 'else');
-  const guarded = !lastResort ? group : group.length < rivals.length ? [lastResort] : [];
+function outsideBox(outline: Outline, state: StateOutline, detail: Detail, top: string): Box {
+  const { path } = state;
+  const isAround = lineageOf(top).includes(path);
 
   return {
-    transitions: group,
-    lines: linesOf(group, guarded.map(guardSpans), ARROW_TEXT_WIDTH, ''),
+    id: path || ':outside',
+    kind: isAround ? 'any' : 'outside',
+    state,
+    title: isAround ? anywhereIn(path) : [{ text: keyOf(path), font: 'name' }],
+    captions: isAround ? listOf(outline, path, detail) : [],
+    children: [],
   };
 }
 
-/** One short branch follows its event on the same line. Otherwise each starts its own. */
-function linesOf([first]: Group, branches: Span[][], width: number, indent: string): Line[] {
-  const event: Span = { text: triggerOf(first), font: 'event' };
-  const whole = wrap([event, ...branches.flat()], width);
-  if (branches.length === 1 && whole.length === 1) return whole;
-
-  const indented = (line: Line, row: number): Line => [
-    { text: indent.repeat(row === 0 ? 1 : 2), font: 'note' },
-    ...line,
-  ];
-  return [[event], ...branches.flatMap((branch) => wrap(branch, width).map(indented))];
+function anywhereIn(path: string): Line {
+  return [{ text: path === ROOT ? 'in any state' : `anywhere in ${keyOf(path)}`, font: 'note' }];
 }
 
-function guardSpans({ guard }: TransitionOutline): Span[] {
-  if (!guard) return [];
-
-  // A line may break before `and` and `or`, and nowhere else.
-  return `[${guard}]`.split(/ (?=and |or )/).map((text) => ({ text, font: 'guard' }));
-}
-
-function actionSpans({ actions }: TransitionOutline): Span[] {
-  return `/ ${actions.join(', ') || 'nothing'}`
-    .split(/(?<=,) /)
-    .map((text) => ({ text, font: 'note' }));
-}
-
-function byEvent(transitions: TransitionOutline[]): Group[] {
-  return groupBy(transitions, ({ event }) => event);
+/** The transitions that leave a state as it is. */
+function listOf({ transitions }: Outline, path: string, detail: Detail): Caption[] {
+  const staying = transitions.filter(({ from, to }) => from === path && to === undefined);
+  return listCaptions(staying, detail);
 }

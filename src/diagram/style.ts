@@ -40,6 +40,9 @@ ${fonts.join('\n')}
 .statechart .parent > .frame { fill: var(--_group) }
 .statechart .region > .frame { stroke-dasharray: 7 4 }
 .statechart .any > .frame { fill: none; stroke-dasharray: 2 3 }
+.statechart .outside > .frame { fill: var(--_background); stroke-dasharray: 5 3 }
+.statechart .outside > text .font-name { fill: var(--_muted) }
+.statechart .stack { fill: var(--_group); stroke: var(--_border) }
 .statechart .rule { fill: none; stroke: var(--_border) }
 .statechart .start { fill: var(--_line) }
 .statechart .line { fill: none; stroke: var(--_line); stroke-width: 1.25 }
@@ -47,6 +50,12 @@ ${fonts.join('\n')}
 .statechart .active > .frame { stroke: var(--_active); stroke-width: 2.25 }
 .statechart .active:not(.parent) > .frame { fill: var(--_active-fill) }
 .statechart .active > text .font-name { fill: var(--_active) }
+.statechart .bare:not(:hover, :has(.taken, .earlier)) > :is(.plate, .edge) { visibility: hidden }
+.statechart .arrow:has(.earlier) .line { stroke: var(--_active); stroke-width: 1.5 }
+.statechart .arrow:has(.earlier) .head, .statechart .earlier tspan { fill: var(--_active) }
+.statechart .arrow:has(.guess) .line { stroke-dasharray: 5 4 }
+.statechart .guess tspan { font-style: italic }
+.statechart .taken-inside > .stack { fill: var(--_taken); stroke: var(--_taken) }
 .statechart .arrow:has(.taken) .line { stroke: var(--_taken); stroke-width: 2.25 }
 .statechart .arrow:has(.taken) .head, .statechart .taken tspan { fill: var(--_taken) }
 `;

@@ -1,3 +1,4 @@
+import type { Caption } from './captions.ts';
 import {
   arrowheadPath,
   overlap,
@@ -8,7 +9,6 @@ import {
 } from './geometry.ts';
 import { CAPTION_GAP, type Layout, PADDING, TITLE_HEIGHT } from './layout.ts';
 import { type Outline, type StateOutline, type TransitionOutline, triggerOf } from './outline.ts';
-import type { Caption } from './sketch.ts';
 import { STYLE } from './style.ts';
 import { LINE_HEIGHT, type Line, widthOf } from './text.ts';
 
@@ -47,23 +47,34 @@ function boxSvg(box: PlacedBox, layout: Layout): string {
   }
   if (kind === 'any') return tag('g', { class: 'any' }, leafSvg(box));
 
-  const classes = { leaf: 'state', parent: 'state parent', region: 'state parent region' };
-  const content = kind === 'leaf' ? leafSvg(box) : parentSvg(box, layout);
+  const classes = {
+    leaf: state.folded ? 'state folded' : 'state',
+    outside: 'state outside',
+    parent: 'state parent',
+    region: 'state parent region',
+  };
+  const content = box.children.length === 0 ? leafSvg(box) : parentSvg(box, layout);
   return tag(
     'g',
-    { class: classes[kind], 'data-state': state.path },
+    {
+      class: classes[kind],
+      'data-state': state.path,
+      'data-hides': state.folded?.transitions.join(' '),
+    },
     tooltip(stateTip(state)),
     content,
   );
 }
 
-function leafSvg({ state, rect, title, captions }: PlacedBox): string {
+function leafSvg({ kind, state, rect, title, captions }: PlacedBox): string {
   const { x, y, width, height } = rect;
   const ring = { x: x + 3, y: y + 3, width: width - 6, height: height - 6, rx: 5 };
 
   return [
+    // A folded state looks like a stack of cards.
+    state.folded ? tag('rect', { class: 'stack', ...rect, x: x + 3, y: y + 3, rx: 8 }) : '',
     tag('rect', { class: 'frame', ...rect, rx: 8 }),
-    state.type === 'final' ? tag('rect', { class: 'rule', ...ring }) : '',
+    state.type === 'final' && kind !== 'any' ? tag('rect', { class: 'rule', ...ring }) : '',
     captions.length > 0
       ? tag('path', { class: 'rule', d: `M${x} ${y + TITLE_HEIGHT - 1}h${width}` })
       : '',
@@ -88,7 +99,10 @@ function parentSvg({ rect, title }: PlacedBox, { arrows }: Layout): string {
   );
 }
 
-function arrowSvg({ points, label, captions }: Layout['arrows'][number], layout: Layout): string {
+function arrowSvg(
+  { points, label, captions, isBare }: Layout['arrows'][number],
+  layout: Layout,
+): string {
   const line =
     tag('path', { class: 'line', d: roundedPath(points) }) +
     tag('path', { class: 'head', d: arrowheadPath(points) });
@@ -96,7 +110,7 @@ function arrowSvg({ points, label, captions }: Layout['arrows'][number], layout:
 
   return tag(
     'g',
-    { class: 'arrow' },
+    { class: isBare ? 'arrow bare' : 'arrow' },
     line,
     // The dot tells an arrow that leaves a parent from one that only passes through its border.
     tag('circle', { class: 'head', cx: points[0]?.x, cy: points[0]?.y, r: 2.5 }),
@@ -116,13 +130,21 @@ function captionsSvg(captions: Caption[], { x, y }: Point, anchor: Anchor): stri
   let top = y;
 
   for (const { transitions, lines } of captions) {
-    const [{ from, to, event }] = transitions;
-    const attributes = { class: 'edge', 'data-from': from, 'data-to': to, 'data-event': event };
+    const [first] = transitions;
     const texts = lines.map((line, row) =>
       textSvg(line, { x, y: top + (row + 1) * LINE_HEIGHT - 3 }, anchor),
     );
 
-    drawn.push(tag('g', attributes, tooltip(transitions.map(transitionTip)), ...texts));
+    const attributes = first && {
+      class: 'edge',
+      'data-from': first.from,
+      'data-to': first.to,
+      'data-event': first.event,
+      'data-transitions': transitions.map(({ id }) => id).join(' '),
+    };
+
+    const tip = tooltip(transitions.map(transitionTip));
+    drawn.push(attributes ? tag('g', attributes, tip, ...texts) : texts.join(''));
     top += lines.length * LINE_HEIGHT + CAPTION_GAP;
   }
   return drawn.join('');
@@ -141,8 +163,9 @@ function stateTip({ description, entry, exit }: StateOutline): string[] {
 }
 
 function transitionTip(transition: TransitionOutline): string {
-  const { guard, actions, description } = transition;
+  const { source, guard, actions, description } = transition;
   const parts = [
+    source && `${source}:`,
     triggerOf(transition),
     guard && `[${guard}]`,
     actions.length > 0 && `/ ${actions.join(', ')}`,

@@ -6,12 +6,12 @@ const OTHER_SEEDS = [2, 3, 4, 5, 6, 7, 8];
 
 /** ELK's result turns on its seed, so a chart with crossings is tried with several. */
 export async function untangled(sketch: Sketch, engine: Engine): Promise<Layout> {
-  let best = await layOut(sketch, engine, 1);
+  let best = await layOut(sketch, engine, { direction: 'DOWN', seed: 1 });
 
   for (const seed of OTHER_SEEDS) {
     if (crossingsOf(best) === 0) break;
 
-    const next = await layOut(sketch, engine, seed);
+    const next = await layOut(sketch, engine, { direction: 'DOWN', seed });
     if (clutterOf(next) < clutterOf(best)) best = next;
   }
   return best;
@@ -25,7 +25,7 @@ function crossingsOf({ arrows }: Layout): number {
 }
 
 /** In pixels of line. A crossing costs the eye as much as a long detour. */
-function clutterOf(layout: Layout): number {
+export function clutterOf(layout: Layout): number {
   const lines = layout.arrows.flatMap(({ points }) => stretchesOf(points));
   const length = lines.reduce((sum, { width, height }) => sum + width + height, 0);
 

@@ -1,13 +1,19 @@
-import { type Command, Option } from 'commander';
-import { diagrams, listOf, loadProtocol, UsageError } from '../../index.ts';
-import { withProtocolFlag } from '../flags.ts';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { diagrams, foldedChart, listOf, loadProtocol, UsageError } from '../../index.ts';
+import { wholeNumber, withProtocolFlag } from '../flags.ts';
 import { print, table } from '../output/text.ts';
 
 const FORMATS = ['mermaid', 'svg', 'json'] as const;
 
 interface ChartFlags {
   format: (typeof FORMATS)[number];
+  depth?: number;
   protocol?: string;
+}
+
+function depthNumber(text: string): number {
+  if (wholeNumber(text) < 1) throw new InvalidArgumentError('Give 1 or more.');
+  return Number(text);
 }
 
 export function addChartCommand(program: Command): void {
@@ -15,7 +21,8 @@ export function addChartCommand(program: Command): void {
     .description('print one of the statecharts that run, or list them')
     .argument('[name]', 'such as teammate, task or plan-gate')
     .addOption(new Option('--format <format>').choices(FORMATS).default('mermaid'))
-    .action(async (name: string | undefined, { format, protocol }: ChartFlags) => {
+    .option('--depth <n>', 'fold the states below this depth; 1 is the top level', depthNumber)
+    .action(async (name: string | undefined, { format, depth, protocol }: ChartFlags) => {
       const charts = Object.values(
         await diagrams(protocol === undefined ? undefined : await loadProtocol(protocol)),
       );
@@ -32,7 +39,8 @@ export function addChartCommand(program: Command): void {
         throw new UsageError(`No chart is named "${name}". The charts: ${listOf(names)}.`);
       }
 
-      const { svg, mermaid, ...outline } = chart;
+      const { svg, mermaid, folded: _folded, ...outline } = chart;
+      if (depth !== undefined) return print(await foldedChart(outline, depth, format));
       print({ svg, mermaid, json: JSON.stringify(outline, null, 2) }[format]);
     });
 }
