@@ -3,7 +3,13 @@ import type { JournalRecord } from '../kernel/record.ts';
 /** One input, in words, and the record that it led to. */
 export interface TraceStep {
   label: string;
+  /** If the input threw, a record that changes nothing. */
   commit: JournalRecord;
+  threw?: true;
+  /** The forced guard changed what this step did. */
+  wasForced?: true;
+  /** The address of the actor that this step of a counterexample is about. */
+  actor?: string;
 }
 
 export interface Violation {
@@ -11,6 +17,8 @@ export interface Violation {
   /** The name of the invariant that does not hold. */
   invariant: string;
   message: string;
+  /** As `chart.guard`, if one was forced to pass. */
+  forcedGuard?: string;
   /** Whole from the run's first record: folding the records into a `World` replays it. */
   trace: TraceStep[];
 }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import * as z from 'zod';
 import { type JournalRecord, messageOf, type StoredRun, UsageError } from '../index.ts';
-import { eventsOf, statusOf, Tally, World } from '../views/index.ts';
+import { eventsOf, reactionsOf, statusOf, Tally, World } from '../views/index.ts';
 import type { Counterexample } from './wire.ts';
 
 /** What the page shows: a run, or a counterexample. */
@@ -16,7 +16,12 @@ function isWhole(steps: { commit: JournalRecord }[]): boolean {
   try {
     return steps.every(({ commit }, position) => {
       world.apply(commit);
-      return commit.seq === position + 1 && statusOf(world, new Tally()) && eventsOf(commit);
+      return (
+        commit.seq === position + 1 &&
+        statusOf(world, new Tally()) &&
+        eventsOf(commit) &&
+        reactionsOf(commit)
+      );
     });
   } catch {
     return false;
@@ -30,8 +35,17 @@ const reportSchema = z.object({
       scenario: z.string(),
       invariant: z.string(),
       message: z.string(),
+      forcedGuard: z.string().optional(),
       trace: z
-        .array(z.object({ label: z.string(), commit: z.custom<JournalRecord>() }))
+        .array(
+          z.object({
+            label: z.string(),
+            commit: z.custom<JournalRecord>(),
+            actor: z.string().optional(),
+            wasForced: z.boolean().optional(),
+            threw: z.boolean().optional(),
+          }),
+        )
         .min(1)
         .refine(isWhole, 'The trace must be whole, from the first commit of its run'),
     }),
@@ -44,14 +58,18 @@ const reportSchema = z.object({
  * @example
  * await exportPage(await readTrace('report.json'), 'counterexample.html');
  */
-export async function readTrace(file: string): Promise<Subject> {
+export async function readTrace(file: string): Promise<Extract<Subject, { commits: unknown }>> {
   const { violations, charts } = await readReport(file);
   const [violation] = violations;
   if (!violation) throw new UsageError(`${file} reports no violation, so it has nothing to play.`);
 
   const { trace, ...finding } = violation;
   return {
-    counterexample: { ...finding, labels: trace.map(({ label }) => label) },
+    counterexample: {
+      ...finding,
+      labels: trace.map(({ label }) => label),
+      steps: trace.map(({ actor, wasForced, threw }) => ({ actor, wasForced, threw })),
+    },
     commits: trace.map(({ commit }) => commit),
     charts,
   };

@@ -1,6 +1,6 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { openRun } from '../../index.ts';
-import { printEvent } from '../follow.ts';
+import { LOG_FORMATS, printLog } from '../log.ts';
 import { statusText } from '../output/report.ts';
 import { print } from '../output/text.ts';
 import { whereaboutsOf } from '../output/whereabouts.ts';
@@ -30,16 +30,19 @@ export function addInspectCommands(program: Command): void {
     .argument('[run]', 'by default, the latest')
     .option('-f, --follow', 'keep printing until the run finishes')
     .option('--json', 'print events as JSON Lines')
-    .action(async (id: string | undefined, flags: { follow?: boolean; json?: boolean }) => {
-      const run = await openRun({ run: id });
-      const following = new AbortController();
-      process.stdout.once('error', () => following.abort());
-
-      for await (const events of run.events(flags.follow ? following.signal : undefined)) {
-        for (const event of events) printEvent(event, flags.json);
-        if (events.some(({ type }) => type === 'run_finished')) following.abort();
-      }
-    });
+    .addOption(
+      new Option('--format <format>', 'mermaid draws who told whom what')
+        .choices(LOG_FORMATS)
+        .conflicts('json'),
+    )
+    .option('--task <id>', 'only what concerns this task')
+    .addOption(
+      new Option(
+        '--trace <file>',
+        'the first counterexample in a report of `verify --json`',
+      ).conflicts('follow'),
+    )
+    .action(printLog);
 
   program
     .command('inbox')

@@ -18,9 +18,16 @@ function counts({ states, transitions, complete }: Omit<VerifyReport, 'scenarios
   return `${count(states)} states, ${count(transitions)} transitions, ${extent}`;
 }
 
-function violationText({ invariant, message, trace }: Violation): string {
-  const steps = trace.map(({ label }, position) => `${String(position + 1).padStart(3)}. ${label}`);
-  return [paint('red', `Violated: ${invariant}`), ...[message, ...steps].map(plain)].join('\n');
+function violationText({ invariant, message, forcedGuard, trace }: Violation): string {
+  const steps = trace.flatMap(({ label, wasForced, actor, threw }, position) => [
+    `${String(position + 1).padStart(3)}. ${label}`,
+    ...(wasForced ? [`     The forced guard changes what ${actor} does.`] : []),
+    ...(threw ? ['     This input throws.'] : []),
+  ]);
+  const forced = forcedGuard ? [`The guard ${forcedGuard} was forced to pass.`] : [];
+
+  const lines = [message, ...forced, ...steps].map(plain);
+  return [paint('red', `Violated: ${invariant}`), ...lines].join('\n');
 }
 
 function printScenario(report: ScenarioReport): void {

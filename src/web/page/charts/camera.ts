@@ -16,9 +16,10 @@ export interface Camera {
 }
 
 /** Below this a chart's labels are hard to read, so the camera shows a part and follows the state. */
-const READABLE_SCALE = 0.76;
+const READABLE_SCALE = 0.7;
+const SMALLEST_PART = 0.76;
 const LARGEST_PART = 0.9;
-const LARGEST_FIT = 1.25;
+const LARGEST_FIT = 1.15;
 const MARGIN = 28;
 
 export function fitted(chart: Size, window: Size): Camera {
@@ -30,7 +31,7 @@ export function opening(chart: Size, window: Size): Camera {
   const whole = fitted(chart, window);
   if (whole.scale >= READABLE_SCALE) return whole;
 
-  const scale = Math.max(READABLE_SCALE, Math.min(LARGEST_PART, window.width / chart.width));
+  const scale = Math.max(SMALLEST_PART, Math.min(LARGEST_PART, window.width / chart.width));
   return bounded({ x: chart.width / 2, y: 0, scale }, chart, window);
 }
 

@@ -1,9 +1,17 @@
-import type { Edge } from '../../../views/index.ts';
 import type { Rect, Size } from './camera.ts';
 
 export interface StateBox extends Rect {
   path: string;
   isLeaf: boolean;
+}
+
+export interface Lighting {
+  states: string[];
+  /** Their ids. */
+  transitions: string[];
+  /** They were not taken in this record, but are how the actor came to be where it is. */
+  isEarlier: boolean;
+  isGuess: boolean;
 }
 
 /** A chart's SVG as elements, which can be lit. Partitur drew it, with every name escaped. */
@@ -27,7 +35,7 @@ export class Drawing implements Size {
     this.#edges = [...this.element.querySelectorAll<SVGGElement>('[data-event]')];
 
     this.boxes = this.#states.map((state) => {
-      const { x, y, width, height } = state.querySelector('rect') as SVGRectElement;
+      const { x, y, width, height } = state.querySelector('.frame') as SVGRectElement;
       return {
         path: state.dataset.state ?? '',
         isLeaf: !state.classList.contains('parent'),
@@ -40,20 +48,21 @@ export class Drawing implements Size {
   }
 
   /** Returns where the lit things are, the most important first. */
-  light(states: string[], edges: Edge[]): Rect[] {
-    for (const state of this.#states) {
-      state.classList.toggle('active', states.includes(state.dataset.state ?? ''));
+  light({ states, transitions, isEarlier, isGuess }: Lighting): Rect[] {
+    const hasOne = (ids = '') => ids.split(' ').some((id) => transitions.includes(id));
+
+    for (const { classList, dataset } of this.#states) {
+      classList.toggle('active', states.includes(dataset.state ?? ''));
+      classList.toggle('taken-inside', !isEarlier && hasOne(dataset.hides));
     }
 
-    const taken = this.#edges.filter(({ classList, dataset }) =>
-      classList.toggle(
-        'taken',
-        edges.some(
-          ({ from, to, event }) =>
-            from === dataset.from && to === dataset.to && event === dataset.event,
-        ),
-      ),
-    );
+    const taken = this.#edges.filter(({ classList, dataset }) => {
+      const isLit = hasOne(dataset.transitions);
+      classList.toggle('taken', isLit && !isEarlier);
+      classList.toggle('earlier', isLit && isEarlier);
+      classList.toggle('guess', isLit && isGuess);
+      return isLit;
+    });
 
     const active = this.boxes.filter(({ path }) => states.includes(path));
     return [

@@ -78,6 +78,31 @@ export class Player {
     this.seek((this.playback.frame?.seq ?? 0) + commits);
   }
 
+  /** Shows one of the record's moves by itself, and stays there. With none, the whole record. */
+  pick(position?: number): void {
+    const { frame, mode } = this.playback;
+    if (!frame) return;
+
+    const picked = position === undefined ? undefined : frame.reactions[position];
+    this.#update({ frame: { ...frame, picked }, mode: picked ? 'paused' : mode });
+  }
+
+  /** One move back or forward. Past either end of a record it goes on in the next. */
+  stepMove(way: -1 | 1): void {
+    const { frame, length } = this.playback;
+    if (!frame) return;
+
+    const { seq, reactions, picked } = frame;
+    const position = picked ? reactions.indexOf(picked) + way : way > 0 ? 0 : reactions.length - 1;
+
+    if (reactions[position]) {
+      this.pick(position);
+    } else if (seq + way >= 1 && seq + way <= length) {
+      this.step(way);
+      this.pick(way > 0 ? 0 : (this.playback.frame?.reactions.length ?? 0) - 1);
+    }
+  }
+
   togglePlay(): void {
     const { mode, frame } = this.playback;
     if (!frame) return;
@@ -127,7 +152,12 @@ export class Player {
 
     const { length } = this.recording;
     const moves = this.#caughtUp && this.playback.mode === 'following' && length > 0;
-    this.#update(moves ? { length, frame: this.recording.frame(length) } : { length });
+    this.#update(moves ? { length, frame: this.#frame(length) } : { length });
+  }
+
+  #frame(seq: number): Frame {
+    const subject = this.playback.opening.counterexample?.steps[seq - 1]?.actor;
+    return { ...this.recording.frame(seq), subject };
   }
 
   #moveTo(wanted: number, mode: 'paused' | 'playing'): void {
@@ -135,7 +165,7 @@ export class Player {
     if (!this.playback.frame) return;
 
     const seq = Math.max(1, Math.min(length, wanted));
-    const frame = this.recording.frame(seq);
+    const frame = this.#frame(seq);
     this.#update({ frame, length, mode: seq === length ? 'following' : mode });
 
     clearTimeout(this.#beat);

@@ -1,4 +1,15 @@
-import { type JournalRecord, type Status, statusOf, Tally, World } from '../../../views/index.ts';
+import {
+  type Address,
+  type Exchange,
+  type JournalRecord,
+  type Reaction,
+  reactionsOf,
+  Sequence,
+  type Status,
+  statusOf,
+  Tally,
+  World,
+} from '../../../views/index.ts';
 import { Chronicle } from './chronicle.ts';
 
 /** A seek folds at most this many records. */
@@ -12,6 +23,12 @@ export interface Frame {
   commit: JournalRecord;
   world: World;
   status: Status;
+  /** The record's moves and stays, in order. */
+  reactions: Reaction[];
+  /** The one of those that is shown by itself. */
+  picked?: Reaction;
+  /** The actor that this step of a counterexample is about. */
+  subject?: Address;
 }
 
 class Fold {
@@ -33,7 +50,9 @@ class Fold {
 /** Every record so far. They are kept as bytes, which take less room and cost the collector nothing. */
 export class Recording {
   readonly chronicle = new Chronicle();
+  readonly exchanges: Exchange[] = [];
 
+  readonly #sequence = new Sequence();
   readonly #lines: Uint8Array[] = [];
   readonly #keyframes = [new Fold()];
   readonly #head = new Fold();
@@ -52,6 +71,7 @@ export class Recording {
     this.#lines.push(line);
     this.#head.apply(record);
     this.chronicle.apply(record, this.present);
+    for (const exchange of this.#sequence.apply(record)) this.exchanges.push(exchange);
 
     if (this.length % KEYFRAME_EVERY === 0) this.#keyframes.push(this.#head.clone());
   }
@@ -68,6 +88,7 @@ export class Recording {
     const { world, tally } = this.#cursor;
     while (world.seq < seq) this.#cursor.apply(this.commit(world.seq + 1));
 
-    return { seq, commit: this.commit(seq), world, status: statusOf(world, tally) };
+    const commit = this.commit(seq);
+    return { seq, commit, world, status: statusOf(world, tally), reactions: reactionsOf(commit) };
   }
 }

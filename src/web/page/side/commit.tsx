@@ -1,4 +1,13 @@
-import { eventsOf, headline } from '../../../views/index.ts';
+import {
+  chartOf,
+  eventsOf,
+  headline,
+  type Outline,
+  type Reaction,
+  transitionsOn,
+} from '../../../views/index.ts';
+import { Hop } from '../charts/caption.tsx';
+import { showMove } from '../charts/moves.ts';
 import { usePage } from '../page.ts';
 import { count, readable } from '../parts/format.ts';
 
@@ -13,7 +22,7 @@ export function CommitPanel() {
 
   return (
     <div className="details">
-      <Heading noun="transition" total={frame.commit.moves?.length ?? 0} />
+      <Heading noun="move" total={frame.reactions.length} />
       <Moves />
 
       <Heading noun="event" total={events.length} />
@@ -34,30 +43,56 @@ export function CommitPanel() {
   );
 }
 
-/** The record's transitions, in order. Each leads to its actor's chart. */
+/** The record's moves and stays, in order. A click on one shows it on its actor's chart. */
 export function Moves() {
-  const { frame, address, showActor } = usePage();
+  const page = usePage();
+  const { frame, address, charts } = page;
+  const { reactions, picked } = frame;
+
+  // The rows follow the move that is shown, a page at a time.
+  const first = picked ? Math.floor(reactions.indexOf(picked) / MOST_ROWS) * MOST_ROWS : 0;
 
   return (
     <div className="moves">
-      {frame.commit.moves?.slice(0, MOST_ROWS).map(([actor, event, path], position) => (
+      {reactions.slice(first, first + MOST_ROWS).map((reaction, row) => (
         <button
-          key={position}
+          key={row}
           type="button"
-          aria-current={actor === address}
-          onClick={() => showActor(actor)}
+          aria-current={picked ? reaction === picked : reaction.address === address}
+          data-stays={reaction.path === undefined}
+          onClick={() => showMove(page, first + row)}
         >
-          <b>{actor}</b> <span className="event">{event} →</span> {path}
+          <b>{reaction.address}</b>{' '}
+          <Route chart={charts[chartOf(reaction.address)]} reaction={reaction} />
         </button>
       ))}
     </div>
   );
 }
 
+function Route({ chart, reaction }: { chart: Outline | undefined; reaction: Reaction }) {
+  const { event, path, route } = reaction;
+  const transitions = chart && transitionsOn(chart, route);
+
+  if (!transitions) {
+    return (
+      <>
+        <span className="event">{event}</span> {path && `→ ${path}`}
+      </>
+    );
+  }
+  return transitions.map((transition, position) => (
+    <span key={position}>
+      {position > 0 && ', '}
+      <Hop transition={transition} />
+    </span>
+  ));
+}
+
 function Heading({ noun, total }: { noun: string; total: number }) {
   return (
     <h2 className="label">
-      {total > MOST_ROWS && `The first ${MOST_ROWS} of `}
+      {total > MOST_ROWS && `${MOST_ROWS} of `}
       {count(total, noun)}
     </h2>
   );

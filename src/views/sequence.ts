@@ -1,0 +1,123 @@
+import { LEAD, RUNTIME, USER } from '../../machines/shared/addresses.ts';
+import type { Notice, Question } from '../../machines/shared/events.ts';
+import type { MailType } from '../../machines/shared/mail.ts';
+import { headline } from '../../machines/shared/text.ts';
+import type { JournalRecord } from '../kernel/record.ts';
+import { plain } from './text.ts';
+
+/** One arrow of a sequence diagram. With no `to`, it is a note on `from`. */
+export interface Exchange {
+  seq: number;
+  from: string;
+  to?: string;
+  /** The type of a letter, or a word for what else was told. */
+  kind: string;
+  /** One line. */
+  text: string;
+  /** It went through an inbox. The rest are calls, their answers and the runtime's own words. */
+  isMail: boolean;
+  /** The task that it names, or else those that its two ends had in hand. */
+  tasks: string[];
+}
+
+type Told = [from: string, to: string | undefined, kind: string, text: string];
+
+/** These have an event of their own, which tells it better. */
+const TOLD_OTHERWISE: MailType[] = ['plan_approval_response'];
+
+function subjectOf(question: Question): string {
+  if (question.kind === 'team') return question.members.map(({ name }) => name).join(', ');
+  return question.kind === 'plan' ? question.plan : question.operation;
+}
+
+function toldBy(notice: Notice): Told | undefined {
+  const { from, task = '' } = notice;
+
+  switch (notice.type) {
+    case 'run_started':
+      return [USER, LEAD, 'goal', notice.goal];
+    case 'run_paused':
+      return [RUNTIME, USER, 'paused', notice.message];
+    case 'run_finished':
+      return [RUNTIME, USER, 'finished', notice.outcome];
+    case 'lead_replied':
+      return [LEAD, USER, 'reply', notice.text];
+    case 'mail_sent':
+      if (TOLD_OTHERWISE.includes(notice.mail)) return undefined;
+      return [from, notice.to, notice.mail, notice.summary];
+    case 'dead_letter':
+      return [notice.to, undefined, `never read, from ${from}`, notice.summary];
+    case 'approval_requested':
+      return [from, USER, `${notice.kind}?`, subjectOf(notice)];
+    case 'approval_decided':
+      return [notice.by, from, `${notice.kind} ${notice.decision}`, notice.note ?? ''];
+    case 'tasks_created':
+      return [from, RUNTIME, 'new tasks', String(notice.count)];
+    case 'task_started':
+      return [RUNTIME, from, `start ${task}`, notice.subject];
+    case 'task_submitted':
+      return [from, RUNTIME, `hand in ${task}`, ''];
+    case 'task_rejected':
+      return [RUNTIME, from, `rework ${task}`, notice.reason];
+    case 'task_result':
+      return [RUNTIME, from, `completed ${task}`, ''];
+    case 'task_failed':
+      return [from, undefined, `failed ${task}`, notice.reason];
+    case 'task_returned':
+      return [from, RUNTIME, `give back ${task}`, ''];
+    case 'task_skipped':
+    case 'task_cancelled':
+      return [from, undefined, `${notice.type.replace('task_', '')} ${task}`, ''];
+    case 'teammate_shutdown':
+      return [from, undefined, 'shut down', notice.outcome];
+    default:
+      return undefined;
+  }
+}
+
+const ENDS_A_LEASE = ['task_result', 'task_failed', 'task_returned', 'task_cancelled'];
+
+/** Who told whom what: a fold over a run's records, from its first. */
+export class Sequence {
+  readonly #inHand = new Map<string, string>();
+
+  /** What this record adds. */
+  apply({ seq, notices = [], posted = [] }: JournalRecord): Exchange[] {
+    const exchanges: Exchange[] = [];
+
+    // A letter's event does not name its task. Each has one, in the order of the letters.
+    const letters = posted.values();
+
+    for (const notice of notices) {
+      const isMail = notice.type === 'mail_sent' || notice.type === 'dead_letter';
+      const task = isMail ? letters.next().value?.letter.task : notice.task;
+
+      if (task && notice.type === 'task_started') this.#inHand.set(notice.from, task);
+      if (ENDS_A_LEASE.includes(notice.type) && this.#inHand.get(notice.from) === task) {
+        this.#inHand.delete(notice.from);
+      }
+
+      const told = toldBy(notice);
+      if (!told) continue;
+
+      const [from, to, kind, text] = told;
+      exchanges.push({
+        seq,
+        from,
+        to: to === from ? undefined : to,
+        kind,
+        text: plain(headline(text)),
+        isMail,
+        tasks: task ? [task] : [from, to ?? from].flatMap((name) => this.#inHand.get(name) ?? []),
+      });
+    }
+    return exchanges;
+  }
+}
+
+/** The user, the Lead and the runtime stand on the left, and teammates in the order that they come. */
+export const FIRST_PARTICIPANTS: readonly string[] = [USER, LEAD, RUNTIME];
+
+export function labelOf({ kind, text }: Exchange): string {
+  return text ? `${kind}: ${text}` : kind;
+}
