@@ -50,7 +50,8 @@ ${fonts.join('\n')}
 .statechart .active > .frame { stroke: var(--_active); stroke-width: 2.25 }
 .statechart .active:not(.parent) > .frame { fill: var(--_active-fill) }
 .statechart .active > text .font-name { fill: var(--_active) }
-.statechart .bare:not(:hover, :has(.taken, .earlier)) > :is(.plate, .edge) { visibility: hidden }
+.statechart .bare > .plate, .statechart .bare:not(:hover) > .edge:not(.taken, .earlier) { visibility: hidden }
+.statechart .bare text { paint-order: stroke; stroke: var(--_background); stroke-width: 5px; stroke-linejoin: round }
 .statechart .arrow:has(.earlier) .line { stroke: var(--_active); stroke-width: 1.5 }
 .statechart .arrow:has(.earlier) .head, .statechart .earlier tspan { fill: var(--_active) }
 .statechart .arrow:has(.guess) .line { stroke-dasharray: 5 4 }

@@ -63,10 +63,12 @@ export async function readTrace(file: string): Promise<Extract<Subject, { commit
   const [violation] = violations;
   if (!violation) throw new UsageError(`${file} reports no violation, so it has nothing to play.`);
 
-  const { trace, ...finding } = violation;
+  const { trace, forcedGuard, ...finding } = violation;
+  const forced = forcedGuard ? ` The guard \`${forcedGuard}\` was forced to pass.` : '';
   return {
     counterexample: {
       ...finding,
+      message: finding.message + forced,
       labels: trace.map(({ label }) => label),
       steps: trace.map(({ actor, wasForced, threw }) => ({ actor, wasForced, threw })),
     },

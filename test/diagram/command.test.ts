@@ -36,3 +36,22 @@ test('an unknown name is refused with the valid ones', async () => {
   expect([code, stdout]).toEqual([2, '']);
   expect(stderr).toMatch(/No chart is named "constructor".*teammate/);
 });
+
+test('--depth folds what lies below, in every format', async () => {
+  const [mermaid, svg, json, zero] = await Promise.all([
+    chart('teammate', '--depth', '1'),
+    chart('teammate', '--depth', '1', '--format', 'svg'),
+    chart('teammate', '--depth', '2', '--format', 'json'),
+    chart('teammate', '--depth', '0'),
+  ]);
+
+  expect(mermaid.stdout).toMatch(/WORK : talking, .*WORK --> IDLE : /s);
+  expect(mermaid.stdout).not.toMatch(/WORK__|[{}]/);
+  expect(svg.stdout).toContain('class="state folded" data-state="WORK"');
+  expect(svg.stdout).not.toContain('data-state="WORK.');
+
+  const paths = JSON.parse(json.stdout).states.map(({ path }) => path);
+  expect(paths).toContain('WORK.asked_to_stop');
+  expect(paths).not.toContain('WORK.asked_to_stop.working');
+  expect([zero.code, zero.stderr]).toEqual([2, expect.stringContaining('1 or more')]);
+});

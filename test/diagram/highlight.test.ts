@@ -1,12 +1,10 @@
 import { expect, test } from 'vitest';
-import { createActor } from 'xstate';
+import { createActor, createMachine } from 'xstate';
 import { protocol } from '../../machines/protocol.ts';
-import { chartOf } from '../../machines/shared/addresses.ts';
 import { pathOf } from '../../machines/shared/view.ts';
 import { highlight } from '../../src/diagram/highlight.ts';
 import { outlineOf } from '../../src/diagram/read-machine.ts';
-import { complete, write } from '../../src/testing/index.ts';
-import { stage } from '../support/team.ts';
+import { compileChart } from '../../src/kernel/chart.ts';
 import { sample } from './support.ts';
 
 const outline = outlineOf('sample', sample);
@@ -18,7 +16,7 @@ function pathAfter(...events) {
   return pathOf(actor.getSnapshot().value);
 }
 
-test('a move through an always transition lights both edges, and every region that it enters', () => {
+test('with no route, a move through an always transition lights both edges, and every region that it enters', () => {
   const { states, edges } = highlight(outline, ['a', 'GO', pathAfter('GO')]);
 
   expect(states.sort()).toEqual([
@@ -28,7 +26,7 @@ test('a move through an always transition lights both edges, and every region th
     'busy.hands',
     'busy.hands.empty',
   ]);
-  expect(edges).toEqual([
+  expect(edges).toMatchObject([
     { from: 'waiting', to: 'deciding', event: 'GO' },
     { from: 'deciding', to: 'busy', event: 'always' },
   ]);
@@ -36,39 +34,75 @@ test('a move through an always transition lights both edges, and every region th
 
 test('a move in one region lights no edge in the other', () => {
   const { edges } = highlight(outline, ['a', 'WALK', pathAfter('GO', 'WALK')], pathAfter('GO'));
-  expect(edges).toEqual([{ from: 'busy.feet.still', to: 'busy.feet.moving', event: 'WALK' }]);
+  expect(edges).toMatchObject([{ from: 'busy.feet.still', to: 'busy.feet.moving', event: 'WALK' }]);
 });
 
 test('an inner transition is lit, and not the outer one that it hides', () => {
   const { edges } = highlight(outlineFor('turn'), ['a', 'STOP', 'resting'], 'acting.running');
-  expect(edges).toEqual([{ from: 'acting', to: 'resting', event: 'STOP' }]);
+  expect(edges).toMatchObject([{ from: 'acting', to: 'resting', event: 'STOP' }]);
 });
 
-test('every move of a real run lights an edge with its event, and states of its chart', async () => {
-  const script = [[write('a.txt', 'a\n'), complete()]];
-  const team = await stage({
-    members: ['alice'],
-    tasks: { a: { script }, b: { blocked_by: ['a'] } },
-  });
-  await team.run({ team: 1 });
+test('a route names its transitions while the chart keeps them, and is then a guess', () => {
+  const chartWith = (GO) =>
+    createMachine(
+      { initial: 'a', states: { a: { on: { GO } }, b: {} } },
+      { guards: { no: () => false, yes: () => true, other: () => true } },
+    );
+  const [no, yes, other] = ['no', 'yes', 'other'].map((guard) => ({ guard, target: 'b' }));
 
-  const moves = [];
-  for await (const commits of (await team.open()).commits()) {
-    moves.push(...commits.flatMap((commit) => commit.moves ?? []));
+  const chart = compileChart('own', { machine: chartWith([no, yes]) });
+  const { route } = chart.react(chart.begin().snapshot, { type: 'GO' });
+
+  function litUnder(...branches) {
+    const later = outlineOf('own', chartWith(branches));
+    const { edges, isGuess } = highlight(later, ['own', 'GO', 'b', route], 'a');
+    return [
+      isGuess,
+      ...edges.map(({ id }) => later.transitions.find((one) => one.id === id).guard),
+    ];
   }
-  expect(moves.length).toBeGreaterThan(50);
 
-  const paths = new Map();
-  for (const move of moves) {
-    const [address, event, path] = move;
-    const chart = outlineFor(chartOf(address));
-    const { states, edges } = highlight(chart, move, paths.get(address));
-    paths.set(address, path);
+  expect(litUnder(no, yes)).toEqual([false, 'yes']);
+  expect(litUnder(no, other, yes)).toEqual([false, 'yes']);
+  expect(litUnder(no, other)).toEqual([true, 'no', 'other']);
+});
 
-    expect(
-      edges.map((edge) => edge.event),
-      move.join(' '),
-    ).toContain(event);
-    expect(chart.states.map((state) => state.path)).toEqual(expect.arrayContaining(states));
+test('of what two regions chose, a route has only what XState carried out', () => {
+  const region = (on) => ({ initial: 'one', states: { one: { on }, two: {} } });
+  const machine = createMachine({
+    id: 'own',
+    initial: 'both',
+    states: {
+      both: {
+        type: 'parallel',
+        states: {
+          left: region({ STEP: 'two', LEAVE: '#own.out', CLASH: 'two' }),
+          right: region({ STEP: 'two', LEAVE: 'two', CLASH: '#own.out' }),
+        },
+      },
+      out: {},
+    },
+  });
+  const chart = compileChart('own', { machine });
+
+  function takenOn(type) {
+    const { value, route } = chart.react(chart.begin().snapshot, { type });
+    const { edges } = highlight(outlineOf('own', machine), ['own', type, pathOf(value), route]);
+    return [pathOf(value), ...edges.map(({ to }) => to)];
+  }
+
+  expect(takenOn('STEP')).toEqual([
+    'both.left.two,both.right.two',
+    'both.left.two',
+    'both.right.two',
+  ]);
+  expect(takenOn('LEAVE')).toEqual(['out', 'out']);
+  expect(takenOn('CLASH')).toEqual(['both.left.two,both.right.one', 'both.left.two']);
+});
+
+test('no two transitions of a built-in chart share an id', () => {
+  for (const name of Object.keys(protocol.charts)) {
+    const ids = outlineFor(name).transitions.map(({ id }) => id);
+    expect(new Set(ids).size, name).toBe(ids.length);
   }
 });

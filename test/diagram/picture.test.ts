@@ -1,8 +1,11 @@
 import { existsSync } from 'node:fs';
 import { type Browser, chromium, type Page } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { createMachine } from 'xstate';
 import { layoutEngine } from '../../scripts/layout-engine.js';
 import { drawProtocol } from '../../src/diagram/built-in.ts';
+import { draw } from '../../src/diagram/draw.ts';
+import { outlineOf } from '../../src/diagram/read-machine.ts';
 import { needs } from '../support/needs.ts';
 import { drawSample } from './support.ts';
 
@@ -21,7 +24,8 @@ function flaws() {
     { x: x + width, y: y + height },
   ];
 
-  const texts = all('text').map((text) => ({ text, box: text.getBBox() }));
+  // A bare arrow's label is shown only while it is lit, over whatever lies there.
+  const texts = all('text:not(.bare text)').map((text) => ({ text, box: text.getBBox() }));
   const found = [];
 
   for (const { text, box } of texts) {
@@ -69,14 +73,75 @@ describe.runIf(needs('Diagrams in a browser', existsSync(CHROMIUM), 'Install chr
         const states = (await data('[data-state]')).map(({ state }) => state);
         expect(states).toEqual(chart.states.slice(1).map(({ path }) => path));
 
-        const key = ({ from, to, event }) => `${from} ${to} ${event}`;
-        expect((await data('[data-event]')).map(key).sort()).toEqual(
-          [...new Set(chart.transitions.map(key))].sort(),
-        );
+        const key = ({ from, to, event }, id) => `${from} ${to} ${event} ${id}`;
+        expect(
+          (await data('[data-event]')).map((edge) => key(edge, edge.transitions)).sort(),
+        ).toEqual(chart.transitions.map((transition) => key(transition, transition.id)).sort());
 
         expect(await page.evaluate(flaws)).toEqual([]);
+
+        // Folded, it still has every state and transition in one picture or another.
+        const drawn = [];
+        for (const [path, svg] of Object.entries(chart.folded)) {
+          await open({ svg });
+          expect(await page.evaluate(flaws), path).toEqual([]);
+
+          const shown = await data('[data-state], [data-event]');
+          drawn.push(...shown.flatMap(({ state, transitions }) => state ?? transitions.split(' ')));
+        }
+        expect(drawn).toEqual(
+          expect.arrayContaining([...states, ...chart.transitions.map(({ id }) => id)]),
+        );
       },
     );
+
+    test('branches that do different things have their own arrows, folded or not', async () => {
+      const diagramOf = (name) => charts.find((chart) => chart.name === name);
+      const arrowsFor = (selector) =>
+        page.$$eval(`.arrow:has(${selector})`, (arrows) =>
+          arrows.map((arrow) =>
+            [...arrow.querySelectorAll('text')].map((text) => text.textContent).join(' '),
+          ),
+        );
+
+      for (const svg of [diagramOf('task').svg, diagramOf('task').folded.integrating]) {
+        await open({ svg });
+        expect(await arrowsFor('[data-event=REJECTED][data-to="integrating.rejected"]')).toEqual(
+          expect.arrayContaining([
+            expect.stringMatching(/ranIntoAConflict]$/),
+            expect.stringMatching(/countFailedTry$/),
+          ]),
+        );
+      }
+
+      const queue = diagramOf('merge-queue');
+      const outcomes = queue.transitions.filter(
+        ({ from, to, event }) => [from, to, event].join() === 'checking,idle,CHECKED',
+      );
+      expect(outcomes.length).toBeGreaterThan(2);
+
+      for (const svg of [queue.svg, queue.folded['']]) {
+        await open({ svg });
+        const labels = await arrowsFor('[data-from=checking][data-to=idle][data-event=CHECKED]');
+        expect(new Set(labels).size).toBe(outcomes.length);
+      }
+    });
+
+    test('a chart that is too dense for labels fits all the same, and labels what is lit', async () => {
+      const on = (to) =>
+        Object.fromEntries(Array.from({ length: 40 }, (_, n) => [`${to}_${n}`, to]));
+      const dense = createMachine({
+        initial: 'A',
+        states: { A: { on: on('B') }, B: { on: on('A') } },
+      });
+      await open({ svg: (await draw(outlineOf('dense', dense), layoutEngine)).folded[''] });
+
+      expect(Number(await page.getAttribute('svg', 'height'))).toBeLessThan(485);
+      expect(await styleOf('[data-event=B_7]', 'visibility')).toBe('hidden');
+      await page.$eval('[data-event=B_7]', ({ classList }) => classList.add('taken'));
+      expect(await styleOf('[data-event=B_7]', 'visibility')).toBe('visible');
+      expect(await styleOf('[data-event=B_8]', 'visibility')).toBe('hidden');
+    });
 
     test('a description stays text, as the tooltip of its state', async () => {
       await open(sample);

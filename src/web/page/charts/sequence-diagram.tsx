@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo } from 'react';
+import { useLayoutEffect, useMemo, useState } from 'react';
 import { type Exchange, FIRST_PARTICIPANTS, labelOf } from '../../../views/index.ts';
 import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
@@ -13,7 +13,8 @@ const MARGIN = 8;
 
 /** Who told whom what, downwards. What comes after the playhead is faint. */
 export function SequenceDiagram() {
-  const { player, frame, task, choose } = usePage();
+  const { player, frame, task: picked } = usePage();
+  const [task, setTask] = useState(picked);
   const [ref, viewport] = useViewport();
 
   // The list only grows, so its length says whether it has changed.
@@ -69,7 +70,7 @@ export function SequenceDiagram() {
         <select
           aria-label="Task"
           value={task ?? ''}
-          onChange={({ target }) => choose({ task: target.value || null })}
+          onChange={({ target }) => setTask(target.value || null)}
         >
           <option value="">The whole run</option>
           {tasks}

@@ -5,7 +5,7 @@ import { Moves } from './commit.tsx';
 /** A counterexample's inputs, in words. A search finds short ones, so all are drawn. */
 export function StepsPanel() {
   const { opening, frame, player, length } = usePage();
-  const { labels = [], steps: marks = [], forcedGuard } = opening.counterexample ?? {};
+  const { labels = [], steps: marks = [] } = opening.counterexample ?? {};
   const steps = labels.map((label, position) => ({
     ...marks[position],
     label,
@@ -14,11 +14,6 @@ export function StepsPanel() {
 
   return (
     <ol className="steps">
-      {forcedGuard && (
-        <li className="remark">
-          The guard <code>{readable(forcedGuard)}</code> was forced to pass.
-        </li>
-      )}
       {steps.map(({ label, seq, actor, wasForced, threw }) => (
         <li key={seq} ref={seq === frame.seq ? reveal : undefined}>
           <button
