@@ -24,7 +24,6 @@ export function Caption({ chart, lit, path, onShow }: Props) {
 
   return (
     <div className="caption">
-      <MoveStepper />
       <b>{address}</b>
       {isEarlier && (
         <button type="button" className="link" onClick={() => player.seek(lit.seq)}>
@@ -55,6 +54,7 @@ export function Caption({ chart, lit, path, onShow }: Props) {
       <span className="grow muted" title={description}>
         {description}
       </span>
+      <MoveStepper />
     </div>
   );
 }

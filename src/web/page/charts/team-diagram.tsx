@@ -68,10 +68,10 @@ export function TeamDiagram() {
 
       <RecentMail mail={mail.slice(-RECENT_MAIL)} />
       <div className="caption">
-        <MoveStepper />
         <span className="grow muted">
           Blue is now, and orange is what this commit did. Click for the chart.
         </span>
+        <MoveStepper />
       </div>
     </section>
   );
