@@ -85,12 +85,22 @@ export class Sequence {
   apply({ seq, notices = [], posted = [] }: JournalRecord): Exchange[] {
     const exchanges: Exchange[] = [];
 
-    // A letter's event does not name its task. Each has one, in the order of the letters.
-    const letters = posted.values();
+    // A letter's event does not name its task. The events come in the order of the letters.
+    let next = 0;
+    function letterFor({ from, to }: { from: string; to: string }) {
+      for (let at = next; at < posted.length; at++) {
+        const letter = posted[at]?.letter;
+        if (letter?.from !== from || letter.to !== to) continue;
+
+        next = at + 1;
+        return letter;
+      }
+      return undefined;
+    }
 
     for (const notice of notices) {
       const isMail = notice.type === 'mail_sent' || notice.type === 'dead_letter';
-      const task = isMail ? letters.next().value?.letter.task : notice.task;
+      const task = isMail ? letterFor(notice)?.task : notice.task;
 
       if (task && notice.type === 'task_started') this.#inHand.set(notice.from, task);
       if (ENDS_A_LEASE.includes(notice.type) && this.#inHand.get(notice.from) === task) {

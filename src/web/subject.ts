@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import * as z from 'zod';
 import { type JournalRecord, messageOf, type StoredRun, UsageError } from '../index.ts';
-import { eventsOf, reactionsOf, statusOf, Tally, World } from '../views/index.ts';
+import { eventsOf, reactionsOf, Sequence, statusOf, Tally, World } from '../views/index.ts';
 import type { Counterexample } from './wire.ts';
 
 /** What the page shows: a run, or a counterexample. */
@@ -11,11 +11,12 @@ export type Subject =
 
 /** Whether the page could show every step. */
 function isWhole(steps: { commit: JournalRecord }[]): boolean {
-  const world = new World();
+  const [world, sequence] = [new World(), new Sequence()];
 
   try {
     return steps.every(({ commit }, position) => {
       world.apply(commit);
+      sequence.apply(commit);
       return (
         commit.seq === position + 1 &&
         statusOf(world, new Tally()) &&
