@@ -13,6 +13,16 @@ export interface ChartOptions {
   protocol?: ProtocolDefinition;
 }
 
+const drawings = new Map<string, ReturnType<typeof drawCharts>>();
+
+/** A large chart takes seconds to lay out, and a page may be loaded many times. */
+function drawOnce(outlines: unknown): ReturnType<typeof drawCharts> {
+  const key = JSON.stringify(outlines);
+  const drawing = drawings.get(key) ?? drawCharts(outlines);
+  drawings.set(key, drawing);
+  return drawing;
+}
+
 /** The subject's records as the page reads them: each changed chart comes before its first use. */
 export async function* withCharts(
   subject: Subject,
@@ -25,7 +35,7 @@ export async function* withCharts(
   for await (const records of 'run' in subject ? subject.run.commits(follow) : [subject.commits]) {
     if (!protocol) waiting.push(...records.map(chartsIn).filter((charts) => charts !== undefined));
 
-    const drawn = await Promise.all(waiting.map(drawCharts));
+    const drawn = await Promise.all(waiting.map(drawOnce));
     waiting = [];
     yield [...drawn.map((charts) => ({ charts })), ...records];
   }

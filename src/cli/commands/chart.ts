@@ -1,5 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { diagrams, foldedChart, listOf, loadProtocol, UsageError } from '../../index.ts';
+import {
+  changedCharts,
+  type Diagram,
+  diagrams,
+  foldedChart,
+  listOf,
+  loadProtocol,
+  type Outline,
+  UsageError,
+} from '../../index.ts';
 import { wholeNumber, withProtocolFlag } from '../flags.ts';
 import { print, table } from '../output/text.ts';
 
@@ -23,9 +32,11 @@ export function addChartCommand(program: Command): void {
     .addOption(new Option('--format <format>').choices(FORMATS).default('mermaid'))
     .option('--depth <n>', 'fold the states below this depth; 1 is the top level', depthNumber)
     .action(async (name: string | undefined, { format, depth, protocol }: ChartFlags) => {
-      const charts = Object.values(
-        await diagrams(protocol === undefined ? undefined : await loadProtocol(protocol)),
-      );
+      // A chart that a protocol changes is laid out only if its picture is asked for.
+      const changed =
+        protocol === undefined ? [] : await changedCharts(await loadProtocol(protocol));
+      const all: (Diagram | Outline)[] = [...Object.values(await diagrams()), ...changed];
+      const charts = [...new Map(all.map((chart) => [chart.name, chart])).values()];
       const names = charts.map((chart) => chart.name);
 
       if (name === undefined) {
@@ -39,8 +50,7 @@ export function addChartCommand(program: Command): void {
         throw new UsageError(`No chart is named "${name}". The charts: ${listOf(names)}.`);
       }
 
-      const { svg, mermaid, folded: _folded, ...outline } = chart;
-      if (depth !== undefined) return print(await foldedChart(outline, depth, format));
-      print({ svg, mermaid, json: JSON.stringify(outline, null, 2) }[format]);
+      const isDrawn = 'svg' in chart && depth === undefined && format !== 'json';
+      print(isDrawn ? chart[format] : await foldedChart(chart, depth ?? Infinity, format));
     });
 }

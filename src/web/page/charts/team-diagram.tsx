@@ -17,7 +17,7 @@ import { MoveStepper } from './caption.tsx';
 import { Lifecycle, topsPassed } from './lifecycle.tsx';
 import { litOf } from './lit.ts';
 
-const ROW = { least: 58, most: 104 };
+const ROW = { least: 58, most: 112 };
 const GUTTER = 56;
 const RECENT_MAIL = 3;
 /** So far back, at most, is mail looked for at each step. */
