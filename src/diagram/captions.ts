@@ -15,6 +15,8 @@ export interface Caption {
 }
 
 const ARROW_TEXT_WIDTH = 135;
+/** Rivals lie side by side, so a line saved in each is much height. */
+const RIVAL_TEXT_WIDTH = 200;
 const LIST_TEXT_WIDTH = 270;
 const LONGEST_EVENT = 11;
 const INDENT: Span = { text: '\u00a0'.repeat(3), font: 'note' };
@@ -25,20 +27,19 @@ export function arrowCaptions(arrow: Group, all: TransitionOutline[], detail: De
     const own = transition.actions.filter((name) =>
       rivals.every(({ actions }) => !actions.includes(name)),
     );
-    const guard = guardSpans(transition);
-    const outcome = rivals.length > 0 && own.length > 0 ? actionSpans(own) : [];
+    const [event, guard] = [eventSpan(transition), guardSpans(transition)];
+    const hasOutcome = rivals.length > 0 && own.length > 0;
 
     // "Else" says nothing of an outcome, so it is named by what it alone does.
-    const full = transition.guard === 'else' ? [...guard, ...outcome] : guard;
-    const least =
-      rivals.length === 0
-        ? []
-        : guard.length > 1 && outcome.length > 0
-          ? actionSpans(own.slice(0, 1))
-          : full;
-    if (detail === 'actions' || detail === 'guards')
-      return wrap([eventSpan(transition), ...full], ARROW_TEXT_WIDTH);
-    return [...halves(eventSpan(transition)), ...wrap(least, ARROW_TEXT_WIDTH)];
+    const isElse = transition.guard === 'else';
+    if (detail === 'actions' || detail === 'guards') {
+      const outcome = hasOutcome && isElse ? actionSpans(own) : [];
+      return wrap([event, ...guard, ...outcome], ARROW_TEXT_WIDTH);
+    }
+
+    if (rivals.length === 0) return halves(event);
+    const mark = hasOutcome && (isElse || guard.length > 1) ? actionSpans(own.slice(0, 1)) : guard;
+    return wrap([event, ...mark], RIVAL_TEXT_WIDTH);
   });
 }
 
