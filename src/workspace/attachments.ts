@@ -49,7 +49,7 @@ function contentOf(scope: FileScope, path: string, files: string[]): string {
   }
 
   const inside = files.filter(
-    (file) => (!real || file.startsWith(`${real}/`)) && !scope.denied.ruleAgainst('read', file),
+    (file) => (!real || file.startsWith(`${real}/`)) && !isHidden(file, scope),
   );
   if (inside.length > 0) return inside.join('\n');
   throw new Error('git ignores it, or it looks like a secret. Paste what the team needs of it.');

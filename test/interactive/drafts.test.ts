@@ -53,6 +53,10 @@ test('a mention attaches a file or lists a folder, and never a secret or what li
       `@${path} cannot be attached`,
     );
   }
+
+  const deny = ['Read(src/a.js)'];
+  await expect(withAttachments('@src/a.js', repo.root, deny)).rejects.toThrow('Read(src/a.js)');
+  expect(await withAttachments('@src/', repo.root, deny)).not.toContain('a.js');
 });
 
 test('the history lasts, is private, and holds no masked value', async () => {
