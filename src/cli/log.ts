@@ -46,11 +46,15 @@ async function recordsOfRun(id: string | undefined, { follow, task }: LogFlags) 
   const following = new AbortController();
   process.stdout.once('error', () => following.abort());
 
+  // A run that was continued has finished before, and only its next end counts.
+  const since = follow ? await run.lastOpenRecord() : null;
+
   return (async function* () {
-    for await (const records of run.commits(follow ? following.signal : undefined)) {
+    for await (const records of run.commits(since === null ? undefined : following.signal)) {
       yield records;
-      const hasFinished = records.some(({ notices }) =>
-        notices?.some(({ type }) => type === 'run_finished'),
+      const hasFinished = records.some(
+        ({ seq, notices }) =>
+          seq > (since ?? 0) && notices?.some(({ type }) => type === 'run_finished'),
       );
       if (hasFinished) following.abort();
     }

@@ -1,4 +1,11 @@
-import { messageOf, type ResumeOptions, type Run, resumeRun, type Status } from '../index.ts';
+import {
+  continueRun,
+  messageOf,
+  type ResumeOptions,
+  type Run,
+  resumeRun,
+  type Status,
+} from '../index.ts';
 import type { Takeover } from '../web/index.ts';
 import { follow, type Listeners, type Output } from './follow.ts';
 import { plain } from './output/text.ts';
@@ -43,6 +50,7 @@ export class PageOwner {
     return {
       isOwner: () => this.#following.size > 0,
       resume: (config) => goOn((options) => resumeRun({ ...options, config })),
+      continue: (text) => goOn((options) => continueRun({ ...options, text })),
     };
   }
 

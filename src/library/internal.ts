@@ -7,7 +7,7 @@ export { headline, listOf } from '../../machines/shared/text.ts';
 /** @internal */
 export { cautions, checkWords, flakeWords } from '../delivery/verdict.ts';
 /** @internal */
-export { changedCharts, drawCharts } from '../diagram/diagrams.ts';
+export { changedCharts, drawCharts, foldedChart } from '../diagram/diagrams.ts';
 /** @internal */
 export { reportFormatOf } from '../jobs/report.ts';
 /** @internal */
@@ -20,6 +20,8 @@ export { type History, openHistory } from '../run/history.ts';
 export { chartsIn } from '../run/protocol/choose.ts';
 /** @internal */
 export { newRunId } from '../store/home.ts';
+/** @internal */
+export { sequenceLines } from '../views/sequence-mermaid.ts';
 /** @internal */
 export { plain, revealed } from '../views/text.ts';
 /** @internal */

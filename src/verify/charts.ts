@@ -42,7 +42,16 @@ export function withGuardForced(
     const names = (near.length > 0 ? near : guards).join(', ');
     throw new UsageError(`There is no guard "${name}". Use one of: ${names}.`);
   }
-  return withChart(chart, machine.provide({ guards: { [guard]: () => true } }), definition);
+  const forced = withChart(chart, machine.provide({ guards: { [guard]: () => true } }), definition);
+  forcings.set(forced, { guard: name, written: definition });
+  return forced;
+}
+
+const forcings = new WeakMap<ProtocolDefinition, { guard: string; written: ProtocolDefinition }>();
+
+/** What `withGuardForced` made this protocol from, if it did. */
+export function forcingOf(definition: ProtocolDefinition) {
+  return forcings.get(definition);
 }
 
 /** A copy that throws, where XState by default would loop for ever on eventless transitions. */

@@ -1,13 +1,14 @@
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { abstractChart, keyOf, reuseLetterIds } from './abstraction.ts';
 import { compileForChecking } from './charts.ts';
+import { counterexampleOf } from './counterexample.ts';
 import { type Breach, breachOfState, type Invariant } from './invariants/invariant.ts';
 import { disturbances, ordinaryChoices, startOf } from './offers.ts';
 import type { ScenarioReport } from './report.ts';
 import { boundsOf, type Scenario } from './scenario.ts';
 import type { Choice } from './surroundings/choice.ts';
 import { emptyState, type State, type Surroundings } from './surroundings/state.ts';
-import { attempt, CAN_END, exactSurroundings, hasEnded, walk } from './walk.ts';
+import { attempt, CAN_END, hasEnded } from './walk.ts';
 
 export interface Search {
   definition: ProtocolDefinition;
@@ -153,9 +154,8 @@ export async function explore(scenario: Scenario, search: Search): Promise<Scena
 
   const violations = [];
   if (exploration.finding) {
-    const { choices, invariant, message } = exploration.finding;
-    const { trace } = await walk(exactSurroundings(search.definition), [], (_, at) => choices[at]);
-    violations.push({ scenario: scenario.name, invariant, message, trace });
+    const counterexample = await counterexampleOf(search.definition, exploration.finding);
+    violations.push({ scenario: scenario.name, ...counterexample });
   }
 
   return {

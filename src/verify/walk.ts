@@ -37,7 +37,8 @@ export function exactSurroundings(definition: ProtocolDefinition): Surroundings 
 }
 
 type Attempt =
-  { transition: Transition; breach?: undefined } | { transition?: Transition; breach: Breach };
+  | { transition: Transition; breach?: undefined; thrown?: undefined }
+  | { transition?: Transition; breach: Breach; thrown?: TraceStep };
 
 /** Plays a choice, and holds the step to the invariants. */
 export async function attempt(
@@ -53,7 +54,14 @@ export async function attempt(
     transition = playCauses(surroundings, state, stimulus, await stimulus.causes());
   } catch (error) {
     const message = `When ${stimulus.label}: ${messageOf(error)}`;
-    return { breach: { invariant: NEVER_THROWS, message } };
+    const commit = {
+      seq: state.world.seq + 1,
+      time: 0,
+      clock: state.world.clock,
+      live: state.live,
+    };
+    const thrown = { label: stimulus.label, commit, threw: true } as const;
+    return { breach: { invariant: NEVER_THROWS, message }, thrown };
   }
 
   const breach = breachOfStep(invariants, transition);
@@ -61,7 +69,6 @@ export async function attempt(
 }
 
 export interface Walk {
-  /** A step that throws has no record, so the trace ends just before it. */
   trace: TraceStep[];
   state: State;
   breach?: Breach;
@@ -78,7 +85,8 @@ export async function walk(
   let state = from;
 
   for (let choice = choose(state, 0); choice; choice = choose(state, trace.length)) {
-    const { transition, breach } = await attempt(surroundings, invariants, state, choice);
+    const { transition, breach, thrown } = await attempt(surroundings, invariants, state, choice);
+    if (thrown) trace.push(thrown);
     if (transition) trace.push({ label: transition.move.label, commit: transition.commit });
     state = transition?.after ?? state;
 

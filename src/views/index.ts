@@ -22,8 +22,8 @@ export {
   stateOf,
   type View,
 } from '../../machines/shared/view.ts';
-export { type Edge, highlight } from '../diagram/highlight.ts';
-export type { Outline } from '../diagram/outline.ts';
+export * from '../diagram/highlight.ts';
+export * from '../diagram/outline.ts';
 export type { JournalRecord } from '../kernel/record.ts';
 export { World } from '../kernel/world.ts';
 export type { ReplyPart } from '../model/conversation.ts';
@@ -33,6 +33,7 @@ export { failuresIn } from '../workspace/shell/shorten.ts';
 export { type Cap, capsOf } from './caps.ts';
 export { eventsOf, type RunEvent } from './events.ts';
 export { awaitsTheUser, pauseOf, type RequestStatus, requestsOf } from './requests.ts';
+export { type Exchange, FIRST_PARTICIPANTS, labelOf, Sequence } from './sequence.ts';
 export { type MemberStatus, type Status, statusOf, type TaskStatus } from './status.ts';
 export { Tally } from './tally.ts';
 export { plain, revealed } from './text.ts';

@@ -24,9 +24,11 @@ export class Merges {
     this.#tip = to;
     if (from === undefined || from === to) return;
 
-    const tasks = eventsOf(record).flatMap(({ type, task }) =>
-      type === 'task_result' && task ? task : [],
-    );
+    const tasks = eventsOf(record).flatMap(({ type, task }) => {
+      if (type === 'caught_up') return 'your commits';
+      if (type === 'task_undone') return `undoing ${task}`;
+      return type === 'task_result' && task ? task : [];
+    });
     this.list.push({ seq: record.seq, from, to, tasks });
   }
 

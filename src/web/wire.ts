@@ -1,4 +1,4 @@
-import type { FileChange, JournalRecord, Outline } from '../views/index.ts';
+import type { Diagram, FileChange, JournalRecord } from '../views/index.ts';
 
 /** What the server, or an exported file, tells the page. */
 
@@ -9,6 +9,7 @@ export interface Counterexample {
   message: string;
   /** One for each record. */
   labels: string[];
+  steps: { actor?: string; wasForced?: boolean; threw?: boolean }[];
 }
 
 /** The first line of the stream. */
@@ -24,7 +25,7 @@ export interface Opening {
   wasLive?: boolean;
 }
 
-export type Charts = Record<string, Outline & { svg: string }>;
+export type Charts = Record<string, Diagram>;
 
 /** The page reads a run as JSON Lines. */
 export type Line =

@@ -4,7 +4,7 @@ import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { listOf } from '../../machines/shared/text.ts';
 import { deniedPaths } from '../policy/paths.ts';
 import { looksSecret } from '../project/files.ts';
-import type { FileScope } from './files/denied.ts';
+import { type FileScope, isHidden } from './files/denied.ts';
 import { readBytes } from './files/disk.ts';
 import { decode } from './files/encoding.ts';
 import { resolveIn } from './files/paths.ts';

@@ -67,6 +67,7 @@ describe.runIf(isPresent)('the page', () => {
     await page.getByRole('slider').waitFor();
     await page.keyboard.press('End');
     await page.locator('.chip', { hasText: /^task/ }).click();
+    await page.getByRole('button', { name: 'Unfold all' }).click();
 
     await eventually(() => page.locator('[data-state="integrating.scanning"]').count()).toBe(1);
   });

@@ -16,6 +16,7 @@ import {
   shows,
   tab,
   type,
+  urlOf,
   useBrowser,
 } from './support.ts';
 
@@ -221,5 +222,33 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
 
     await button(page, 'See the summary').click();
     await shows(page, '.summary').toMatch(/^partial/);
+  });
+
+  test('continues a finished run in the process that serves it, with the same Lead', async () => {
+    const team = await stage({
+      members: ['ann'],
+      tasks: { a: adds('a.txt') },
+      lead: ({ mail }) => mail.find(({ from }) => from === 'user') && 'I have read your comment.',
+    });
+    await team.run({ team: 1 });
+    team.repo.write({ 'mine.txt': 'Mine.\n' });
+    team.repo.git('add', '.');
+    team.repo.git('commit', '-m', 'Mine');
+    const page = await open(await urlOf(team.cli('ui')));
+
+    await tab(page, 'Changes').click();
+    await button(page, 'Comment on line 1').click();
+    await page.keyboard.type('Say more.');
+    await press(page, 'Enter');
+
+    await button(page, 'See the summary').waitFor();
+    await shows(page, '.merges').toContain('your commits');
+    await eventually(() => page.locator('.diff[aria-busy=false]').innerText()).toMatch(
+      /^a\.txt[^m]*$/,
+    );
+    await button(page, 'See the summary').click();
+    await shows(page, '.summary').toMatch(/^done[\s\S]*I have read your comment/);
+    expect(mailOf(team, 'lead').find(({ from }) => from === 'user').content).toContain('a.txt:1');
+    expect(await page.locator('.halt').count()).toBe(0);
   });
 });

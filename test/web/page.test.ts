@@ -50,13 +50,12 @@ describe.runIf(isPresent)('the page', () => {
     const request = (id) => page.getByRole('region', { name: `Request ${id}` });
 
     await shows(page, '.request').toMatch(/lead proposes a team[\s\S]*ann/);
+    await page.locator('.chip').first().click();
     expect((await lit(page)).states).toEqual(['WORK']);
     await button(request('req_1'), 'Approve').click();
 
-    await eventually(() => lit(page)).toEqual({
-      states: ['WORK', 'WORK.working'],
-      events: ['LEASED'],
-    });
+    await page.getByRole('button', { name: /^ann/ }).first().click();
+    await shows(page, '.caption').toMatch(/teammate:ann[\s\S]*LEASED[\s\S]*WORK\.working/);
     expect(await request('req_2').locator('pre').innerText()).toBe('echo \\u{202e}yes');
     await button(request('req_2'), 'Approve').click();
 
@@ -119,7 +118,7 @@ describe.runIf(isPresent)('the page', () => {
 
     await press(page, 'Home', ...Array(submitted.seq - 1).fill('ArrowRight'));
     expect(await playhead(page)).toBe(submitted.seq);
-    expect((await lit(page)).states).toContain('integrating');
+    expect((await lit(page)).states).toContain('integrating.committing');
     expect(await page.locator('.active:not(.parent)').evaluate(isInChartWindow)).toBe(true);
 
     await press(page, '2');

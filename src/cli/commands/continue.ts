@@ -34,7 +34,7 @@ async function reopen(flags: Flags, request: Pick<ContinueOptions, 'text' | 'und
   const { json, ui, inspect, run, from, ...config } = flags;
   let wasRefused = false;
 
-  await followWithPage({ json, ui, inspect }, ({ onEvent, ...listeners }) =>
+  await followWithPage({ json, ui, inspect, onAsk: config.onAsk }, ({ onEvent, ...listeners }) =>
     continueRun({
       ...{ run, from, config, ...request, ...listeners },
       ending: 'automatic',

@@ -1,4 +1,5 @@
 import { useEffect, useEffectEvent } from 'react';
+import { stepMove } from './charts/moves.ts';
 import { countBy } from './model/sorted.ts';
 import type { Page } from './page.ts';
 import { switchTheme } from './parts/theme.ts';
@@ -41,6 +42,11 @@ const BINDINGS: Binding[] = [
         steps[which === 0 ? countBy(steps, frame.seq - 1) - 1 : countBy(steps, frame.seq)];
       if (step) player.seek(step.seq);
     },
+  },
+  {
+    keys: ['p', 'n'],
+    does: 'The previous or next move within a commit',
+    run: (page, which) => stepMove(page, sign(which)),
   },
   {
     keys: ['Home', 'End'],

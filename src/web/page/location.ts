@@ -1,7 +1,7 @@
 import { useEffect, useEffectEvent, useState } from 'react';
 import { ROLES, type Target } from './model/focus.ts';
 import type { Playback, Player } from './model/player.ts';
-import { type Choices, PANELS } from './page.ts';
+import { type Choices, DIAGRAMS, PANELS } from './page.ts';
 
 /** The choices and the playhead, in the URL's query. Its fragment is the secret. */
 
@@ -26,6 +26,7 @@ function nameOf(target: Target): string {
 export function choicesInUrl(): Partial<Choices> {
   const choices: Partial<Choices> = {
     view: opened.get('view') ?? undefined,
+    diagram: DIAGRAMS.find((diagram) => diagram === opened.get('diagram')),
     panel: PANELS.find((panel) => panel === opened.get('panel')),
     member: opened.get('member') ?? undefined,
     target: targetOf(opened.get('actor')),
@@ -45,8 +46,8 @@ export function useUrl(chosen: Partial<Choices>, player: Player, playback: Playb
     setWanted(undefined);
   }, [wanted, length, player]);
 
-  const { view, panel, member, target, task } = chosen;
-  const fields = { view, panel, member, actor: target && nameOf(target), task };
+  const { view, diagram, panel, member, target, task } = chosen;
+  const fields = { view, diagram, panel, member, actor: target && nameOf(target), task };
   const query = String(
     new URLSearchParams(Object.entries(fields).filter(([, value]) => value) as string[][]),
   );

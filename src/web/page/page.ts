@@ -14,11 +14,14 @@ export interface PageView {
   Stage: ComponentType;
 }
 
+export const DIAGRAMS = ['Team', 'Sequence', 'Chart'] as const;
 export const PANELS = ['Transcript', 'Steps', 'Mail', 'Commit', 'Task'] as const;
 
 /** What the user has picked to look at. */
 export interface Choices {
   view: string;
+  /** What Charts shows. `Chart` is that of the `target`. */
+  diagram: (typeof DIAGRAMS)[number];
   panel: (typeof PANELS)[number];
   dialog: 'find' | 'keys' | 'stop' | null;
   member: string;

@@ -44,7 +44,10 @@ export function usePageState({ player, charts, playback, frame, views: all }: So
       task,
     };
   });
-  const choose = (changes: Partial<Choices>) => setChosen((before) => ({ ...before, ...changes }));
+  const choose = (changes: Partial<Choices>) => {
+    if (changes.target) player.pick();
+    setChosen((before) => ({ ...before, ...changes }));
+  };
   useUrl(chosen, player, playback);
 
   const target = chosen.target ?? (counterexample ? 'action' : { role: 'member' });
@@ -52,6 +55,7 @@ export function usePageState({ player, charts, playback, frame, views: all }: So
   const owner = task === null ? undefined : attemptAt(chronicle, frame.seq, task)?.member;
   const choices: Choices = {
     view: 'Charts',
+    diagram: counterexample ? 'Chart' : 'Team',
     panel: counterexample ? 'Steps' : 'Transcript',
     dialog: null,
     check: null,
@@ -88,7 +92,7 @@ export function usePageState({ player, charts, playback, frame, views: all }: So
       const { world } = player.playback.frame ?? frame;
       const member = memberOf(world, address) ?? choices.member;
       const task = ['task', 'plan-gate'].includes(chartOf(address)) ? idOf(address) : null;
-      choose({ view: 'Charts', target: { address }, member, task, dialog: null });
+      choose({ view: 'Charts', diagram: 'Chart', target: { address }, member, task, dialog: null });
     },
 
     showMember(member) {

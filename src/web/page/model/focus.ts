@@ -58,12 +58,15 @@ export function attemptAt(chronicle: Chronicle, seq: number, task: string) {
 }
 
 export function addressOf(chronicle: Chronicle, frame: Frame, member: string, target: Target) {
+  if (frame.picked) return frame.picked.address;
   if (target === 'action') return busiestIn(frame) ?? at.run;
   if ('address' in target) return target.address;
   return actorIn(chronicle, frame.seq, member, target.role) ?? at.member(member);
 }
 
-function busiestIn({ commit }: Frame): Address | undefined {
+function busiestIn({ commit, picked, subject }: Frame): Address | undefined {
+  if (picked || subject) return picked?.address ?? subject;
+
   const moved = commit.moves?.map(([address]) => address) ?? [];
   const changed = moved.length > 0 ? moved : Object.keys(commit.actors ?? {});
 
@@ -73,7 +76,8 @@ function busiestIn({ commit }: Frame): Address | undefined {
 
 /** The member that is shown. Before the chosen one had joined, another stands in. */
 export function memberShown(frame: Frame, target: Target, chosen: string | undefined): string {
-  const mover = target === 'action' && memberOf(frame.world, busiestIn(frame) ?? at.run);
+  const follows = target === 'action' || frame.picked;
+  const mover = follows && memberOf(frame.world, busiestIn(frame) ?? at.run);
   const wanted = mover || chosen;
   return frame.status.members.find(({ name }) => name === wanted)?.name ?? defaultMember(frame);
 }

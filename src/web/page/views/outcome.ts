@@ -107,12 +107,14 @@ export function nextCommands(status: Status, vitality: Page['vitality']): [strin
       ? [...decisions, [`partitur resume ${run}${raise}`, 'goes on from here']]
       : [...decisions, [`partitur log -f ${run}`, 'follows the run in a terminal']];
   }
-  if (!changed) return [[`partitur log ${run}`, 'shows what happened']];
+  const more: [string, string] = [`partitur continue "…" --run ${run}`, 'asks the Lead for more'];
+  if (!changed) return [[`partitur log ${run}`, 'shows what happened'], more];
 
   return [
     [`partitur diff ${run}`, 'shows the change'],
     check_result === 'red' && !inherited
       ? [`partitur land --no-check ${run}`, 'merges it, although the check fails']
       : [`partitur land ${run}`, 'merges it into your branch'],
+    more,
   ];
 }
