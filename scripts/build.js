@@ -1,6 +1,7 @@
 // Bundles the command and the library into dist/. A bundle starts in a third of the time.
-import { chmod, readFile, rm } from 'node:fs/promises';
+import { chmod, readFile, rm, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
+import { licencesOf } from './licences.js';
 
 const { dependencies, peerDependencies } = JSON.parse(await readFile('package.json', 'utf8'));
 
@@ -15,6 +16,9 @@ const BUNDLED = [
   'zod',
 ];
 
+/** All else is bundled. The providers' SDKs are 113 MB whole, so only the parts in use ship. */
+const INSTALLED = Object.keys({ ...dependencies, ...peerDependencies });
+
 const shared = {
   bundle: true,
   splitting: true,
@@ -23,11 +27,16 @@ const shared = {
   target: 'node20',
   outdir: 'dist',
   logLevel: 'warning',
+  metafile: true,
+  // Bundled CommonJS packages still ask for Node's own modules with `require`.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
 };
 
 await rm('dist', { recursive: true, force: true });
 
-await Promise.all([
+const results = await Promise.all([
   build({
     ...shared,
     entryPoints: { partitur: 'src/cli/main.ts' },
@@ -35,13 +44,7 @@ await Promise.all([
     // Less to parse at launch. Names stay, for stack traces.
     minifyWhitespace: true,
     minifySyntax: true,
-    external: Object.keys({ ...dependencies, ...peerDependencies }).filter(
-      (name) => !BUNDLED.includes(name),
-    ),
-    // Bundled CommonJS packages still ask for Node's own modules with `require`.
-    banner: {
-      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-    },
+    external: INSTALLED.filter((name) => !BUNDLED.includes(name)),
   }),
 
   // The library shares xstate and zod with the program that uses it.
@@ -54,7 +57,7 @@ await Promise.all([
       web: 'src/web/index.ts',
     },
     chunkNames: 'library/[name]-[hash]',
-    packages: 'external',
+    external: INSTALLED,
   }),
 
   // The web page. Only a server with `--inspect` serves the second script.
@@ -68,9 +71,11 @@ await Promise.all([
     minify: true,
     format: 'esm',
     outdir: 'dist/page',
+    metafile: true,
     logLevel: 'warning',
   }),
 ]);
 
+await writeFile('dist/THIRD-PARTY-LICENCES.txt', licencesOf(results));
 await import('./diagrams.js');
 await chmod('dist/partitur.js', 0o755);

@@ -1,25 +1,65 @@
 import { type Address, at, listed } from '../shared/addresses.ts';
 import { NO_USAGE, priceOf, tokensOf } from '../shared/model.ts';
+import { type ProviderName, providerOf } from '../shared/model-ids.ts';
 import { type Actor, all, find, runIs, settingsOf, tagged } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
 import { nextCallOf } from '../turn/next-call.ts';
-import type { TurnContext } from '../turn/types.ts';
-import type { LimiterFacts, NextCall } from './types.ts';
+import type { LimiterContext, LimiterFacts, NextCall, Throttle } from './types.ts';
 
 /** Dollars cannot cap a model with no known price, so this does unless the user set a cap. */
 export const UNPRICED_TOKEN_CAP = 10_000_000;
 
-function nextCall(view: View, address: Address, turn: TurnContext): NextCall {
+type Throttles = LimiterContext['throttles'];
+
+function providerOfTurn(view: View, { context }: Actor<'turn'>): ProviderName {
+  return providerOf(nextCallOf(view, context).model);
+}
+
+/** The providers that take no call now. */
+function closedProviders(view: View, throttles: Throttles): Set<string> {
+  const entries = Object.entries(throttles);
+  if (entries.length === 0) return new Set();
+
+  const calling = all(view, 'turn').flatMap(({ context: { reservation } }) =>
+    reservation ? (reservation.provider ?? 'anthropic') : [],
+  );
+  const isClosed = ([name, { holdMs }]: [string, Throttle]) =>
+    holdMs > 0 || calling.some((provider) => provider === name);
+  return new Set(entries.filter(isClosed).map(([name]) => name));
+}
+
+function nextCall(view: View, throttles: Throttles): NextCall | null {
+  const line = tagged(view, 'queued');
+  if (line.length === 0) return null;
+
+  const closed = closedProviders(view, throttles);
+  const turnAt = (address: Address) => find<'turn'>(view, address) as Actor<'turn'>;
+  const free = line.find(
+    (one) => closed.size === 0 || !closed.has(providerOfTurn(view, turnAt(one))),
+  );
+  const address = free ?? (line[0] as Address);
+  const turn = turnAt(address).context;
+
   const settings = settingsOf(view);
-  const { traits, mostPrompt, maxTokens } = nextCallOf(view, turn);
+  const { model, traits, mostPrompt, maxTokens } = nextCallOf(view, turn);
+  const provider = providerOf(model);
 
   // Writing to the cache is the dearest thing that can happen to an input token.
   const usage = { ...NO_USAGE, cacheWrite: mostPrompt, output: maxTokens };
   const scope = turn.team ? find(view, at.approval(turn.team))?.context.scope : undefined;
+  const hasTeamBudget = scope !== undefined && settings.teamBudget !== null;
 
   return {
     turn: address,
-    worstCase: { usd: priceOf(usage, traits) ?? 0, tokens: tokensOf(usage), team: turn.team },
+    model,
+    worstCase: {
+      usd: priceOf(usage, traits) ?? 0,
+      tokens: tokensOf(usage),
+      team: turn.team,
+      ...(provider !== 'anthropic' && { provider }),
+    },
+    escapesABudget: !traits.price && (settings.budgetIsSet === true || hasTeamBudget),
+    isThrottled: free === undefined,
     caps: {
       budget: settings.budget,
       teamBudget: scope?.kind === 'team' ? (settings.teamBudget ?? scope.budget) : null,
@@ -33,14 +73,17 @@ function paidWorkIsUnderWay(view: View): boolean {
   return view.under(listed.tasksIn('integrating')).length > 0 || all(view, 'call').some(isActing);
 }
 
-export function limiterFacts(view: View, _context: unknown, event: { type: string }): LimiterFacts {
-  const [first] = tagged(view, 'queued');
+export function limiterFacts(
+  view: View,
+  { throttles }: LimiterContext,
+  event: { type: string },
+): LimiterFacts {
   const isAsked = event.type === 'SETTLED' && runIs(view, 'preparing', 'running');
-  const turn = first && isAsked ? find<'turn'>(view, first) : undefined;
+  const next = isAsked ? nextCall(view, throttles) : null;
 
   return {
-    next: first && turn ? nextCall(view, first, turn.context) : null,
+    next,
     concurrency: settingsOf(view).concurrency,
-    paidWorkIsUnderWay: turn !== undefined && paidWorkIsUnderWay(view),
+    paidWorkIsUnderWay: next !== null && paidWorkIsUnderWay(view),
   };
 }

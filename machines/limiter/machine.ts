@@ -5,55 +5,56 @@ import { limiterSetup } from './setup.ts';
 export const limiterMachine = limiterSetup.createMachine({
   id: 'limiter',
   description: 'One gate for all model calls: reserve the worst case first, then call.',
-  context: { ledger: NEW_LEDGER, holdMs: 0, heldMs: 0, landingMs: 0 },
+  context: { ledger: NEW_LEDGER, throttles: {}, landingMs: 0 },
   type: 'parallel',
 
   states: {
     calls: {
-      description: 'Who may call the model now.',
+      description: 'Calls start in the order asked, while they fit every cap.',
       initial: 'open',
       on: {
-        SPENT: { actions: withEvent('settle') },
+        SPENT: [
+          {
+            guard: withEvent('probeWasServed'),
+            actions: [withEvent('settle'), withEvent('liftThrottle')],
+          },
+          { actions: withEvent('settle') },
+        ],
         SET_DEADLINE: { description: 'A resumed run waits anew.', actions: 'forgetHolds' },
         THROTTLED: { target: '.holding', actions: withEvent('holdForTheLongest') },
-        SETTLED: {
-          description: 'A call that does not fit aborts nothing: what is paid for lands first.',
-          guard: and([
-            'someoneIsInLine',
-            'nothingIsInFlight',
-            not('worstCaseFits'),
-            not('paidWorkIsUnderWay'),
-          ]),
-          actions: 'pauseAtCap',
-        },
+        SETTLED: [
+          {
+            guard: and([
+              'hasAFreeSlot',
+              'providerTakesACall',
+              'budgetCanCountIt',
+              'worstCaseFits',
+              not('timeIsHeldBack'),
+            ]),
+            actions: ['reserve', 'grant'],
+          },
+          {
+            description: 'A call that does not fit aborts nothing: what is paid for lands first.',
+            guard: and([
+              'someoneIsInLine',
+              'nothingIsInFlight',
+              not(and(['budgetCanCountIt', 'worstCaseFits'])),
+              not('paidWorkIsUnderWay'),
+            ]),
+            actions: 'pauseAtCap',
+          },
+        ],
       },
       states: {
-        open: {
-          description: 'Calls start in the order asked, while they fit every cap.',
-          on: {
-            SETTLED: {
-              guard: and(['hasAFreeSlot', 'worstCaseFits', not('timeIsHeldBack')]),
-              actions: ['reserve', 'grant'],
-            },
-          },
-        },
+        open: { description: 'No provider is throttled.' },
         holding: {
-          description: 'The provider asked for a pause, so nobody calls.',
-          after: { hold: { target: 'probing', actions: 'countHold' } },
+          description: 'A provider asked for a pause, so nobody calls it. Each has its own timer.',
+          always: { guard: not('aProviderIsOnHold'), target: 'probing' },
+          on: { HOLD_OVER: { actions: withEvent('countHold') } },
         },
         probing: {
-          description: 'One call at a time, until one is served.',
-          on: {
-            SETTLED: {
-              guard: and(['nothingIsInFlight', 'worstCaseFits', not('timeIsHeldBack')]),
-              actions: ['reserve', 'grant'],
-            },
-            SPENT: {
-              guard: withEvent('wasServed'),
-              target: 'open',
-              actions: [withEvent('settle'), 'forgetHolds'],
-            },
-          },
+          description: 'A provider that was held gets one call at a time, until one is served.',
+          always: { guard: not('aProviderIsThrottled'), target: 'open' },
         },
       },
     },

@@ -1,10 +1,11 @@
-import { assertEvent, assign, setup, stateIn } from 'xstate';
+import { assertEvent, assign, enqueueActions, setup, stateIn } from 'xstate';
 import { at } from '../shared/addresses.ts';
 import { overrunOf, reserve, settle } from '../shared/ledger.ts';
+import { providerOf } from '../shared/model-ids.ts';
 import { type Directive, outbox, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import type { LimiterContext, LimiterEvent } from './types.ts';
-import { capReached, OUT_OF_TIME } from './wording.ts';
+import { cannotCount, capReached, OUT_OF_TIME } from './wording.ts';
 
 /** The end of a run's time is kept for merging and checking what was already paid for. */
 const LANDING_SHARE = 0.05;
@@ -12,6 +13,10 @@ const LONGEST_LANDING_MS = 5 * 60_000;
 
 function landingTimeOf({ remainingMs }: Signal<'SET_DEADLINE'>): number {
   return Math.floor(Math.min((remainingMs ?? 0) * LANDING_SHARE, LONGEST_LANDING_MS));
+}
+
+function payee({ reservation }: Signal<'SPENT'>) {
+  return reservation.provider ?? 'anthropic';
 }
 
 export const limiterSetup = setup({
@@ -30,13 +35,18 @@ export const limiterSetup = setup({
     worstCaseFits: ({ context, event: { facts } }) =>
       facts.next !== null &&
       overrunOf(context.ledger, facts.next.worstCase, facts.next.caps) === null,
-    wasServed: (_, { served }: Signal<'SPENT'>) => served,
+    budgetCanCountIt: ({ event }) => !event.facts.next?.escapesABudget,
+    providerTakesACall: ({ event }) => !event.facts.next?.isThrottled,
+    aProviderIsOnHold: ({ context }) =>
+      Object.values(context.throttles).some(({ holdMs }) => holdMs > 0),
+    aProviderIsThrottled: ({ context }) => Object.keys(context.throttles).length > 0,
+    probeWasServed: ({ context }, spent: Signal<'SPENT'>) =>
+      spent.served && context.throttles[payee(spent)]?.holdMs === 0,
     hasNoDeadline: (_, { remainingMs }: Signal<'SET_DEADLINE'>) => remainingMs === null,
     hasTimeLeft: (_, { remainingMs }: Signal<'SET_DEADLINE'>) => (remainingMs ?? 0) > 0,
   },
 
   delays: {
-    hold: ({ context }) => context.holdMs,
     timeToWork: ({ event }) => {
       assertEvent(event, 'SET_DEADLINE');
       return (event.remainingMs ?? 0) - landingTimeOf(event);
@@ -58,11 +68,16 @@ export const limiterSetup = setup({
       ledger: ({ context }, spent: Signal<'SPENT'>) => settle(context.ledger, spent),
     }),
 
-    pauseAtCap: outbox(({ context: { ledger }, event: { facts } }) => {
-      const cap = facts.next && overrunOf(ledger, facts.next.worstCase, facts.next.caps);
-      if (!facts.next || !cap) return [];
+    pauseAtCap: outbox(({ context: { ledger }, event }) => {
+      const { next } = event.facts;
+      if (next?.escapesABudget) {
+        return send(at.run, { type: 'PAUSE', reason: 'budget', message: cannotCount(next) });
+      }
 
-      return send(at.run, { type: 'PAUSE', reason: cap, message: capReached(cap, facts.next) });
+      const cap = next && overrunOf(ledger, next.worstCase, next.caps);
+      return cap
+        ? send(at.run, { type: 'PAUSE', reason: cap, message: capReached(cap, next) })
+        : [];
     }),
     pauseForTime: outbox(() =>
       send(at.run, { type: 'PAUSE', reason: 'timeout', message: OUT_OF_TIME }),
@@ -71,10 +86,36 @@ export const limiterSetup = setup({
     holdBackTime: assign({
       landingMs: (_, deadline: Signal<'SET_DEADLINE'>) => landingTimeOf(deadline),
     }),
-    holdForTheLongest: assign({
-      holdMs: ({ context }, { ms }: Signal<'THROTTLED'>) => Math.max(context.holdMs, ms),
+
+    holdForTheLongest: enqueueActions(
+      ({ context: { throttles }, enqueue }, { ms, model }: Signal<'THROTTLED'>) => {
+        const provider = providerOf(model);
+        const { holdMs: before = 0, heldMs = 0 } = throttles[provider] ?? {};
+        const holdMs = Math.max(before, ms, 1);
+
+        enqueue.assign({ throttles: { ...throttles, [provider]: { holdMs, heldMs } } });
+        // A timer replaces the one with its id. It gets its facts when it fires.
+        const over = { type: 'HOLD_OVER', provider } as LimiterEvent;
+        enqueue.raise(over, { id: `hold.${provider}`, delay: holdMs });
+      },
+    ),
+    countHold: assign({
+      throttles: ({ context: { throttles } }, { provider }: Signal<'HOLD_OVER'>) => {
+        const { holdMs = 0, heldMs = 0 } = throttles[provider] ?? {};
+        return { ...throttles, [provider]: { holdMs: 0, heldMs: heldMs + holdMs } };
+      },
     }),
-    countHold: assign(({ context }) => ({ holdMs: 0, heldMs: context.heldMs + context.holdMs })),
-    forgetHolds: assign({ heldMs: 0 }),
+    liftThrottle: assign({
+      throttles: ({ context }, spent: Signal<'SPENT'>) => {
+        const { [payee(spent)]: _, ...others } = context.throttles;
+        return others;
+      },
+    }),
+    forgetHolds: assign({
+      throttles: ({ context }) =>
+        Object.fromEntries(
+          Object.entries(context.throttles).map(([name, one]) => [name, { ...one, heldMs: 0 }]),
+        ),
+    }),
   },
 });

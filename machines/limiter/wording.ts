@@ -15,3 +15,7 @@ export function capReached(cap: 'budget' | 'team_budget' | 'tokens', next: NextC
   }
   return `The next model call could pass the cap of ${caps.tokens} tokens. Raise it with \`partitur resume --max-tokens N\`.`;
 }
+
+export function cannotCount({ model }: NextCall): string {
+  return `The budget cannot count a call of ${model}, which has no known price. Name one that has with \`partitur resume --model ID\`, or stop its teammate.`;
+}

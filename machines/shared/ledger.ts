@@ -1,8 +1,12 @@
+import type { Prefix } from './model-ids.ts';
+
 /** A model call's worst case, held against the caps until the call settles. */
 export interface Reservation {
   usd: number;
   tokens: number;
   team: string | null;
+  /** Absent for the Messages API. */
+  provider?: Prefix;
 }
 
 /** What a model call came to. `usd` is null for a model with no known price. */

@@ -1,43 +1,43 @@
-import type { ModelTraits, Price } from './model.ts';
+import { type ModelTraits, NO_USAGE, type Price } from './model.ts';
+import { modelId, providerOf } from './model-ids.ts';
+import type { Settings } from './settings.ts';
 
 export const DEFAULT_MODEL = 'claude-sonnet-5-6';
 export const DEFAULT_LEAD_MODEL = 'claude-opus-5-6';
 
-const LIMITS = { window: 1_000_000, maxOutput: 128_000, isClaude: true };
-const UNKNOWN: ModelTraits = { price: null, window: 200_000, maxOutput: 32_000 };
+export const UNKNOWN_MODEL: ModelTraits = { price: null, window: 200_000, maxOutput: 32_000 };
+const LOCAL_MODEL: ModelTraits = { ...UNKNOWN_MODEL, price: NO_USAGE };
 
-/** Cache writes are priced for the five-minute lifetime, the only one that requests ask for. */
-const KNOWN = new Map<string, ModelTraits>([
-  [
-    'claude-fable-5-2',
-    // Its cache-read price is unconfirmed. A tenth of input is the most that any model here charges.
-    { ...LIMITS, price: { input: 8, cacheWrite: 10, cacheRead: 0.8, output: 40 } },
-  ],
-  [
-    'claude-opus-5-6',
-    { ...LIMITS, price: { input: 4, cacheWrite: 5, cacheRead: 0.2, output: 20 } },
-  ],
-  [
-    'claude-sonnet-5-6',
-    { ...LIMITS, price: { input: 2, cacheWrite: 2.5, cacheRead: 0.1, output: 10 } },
-  ],
-  [
-    'claude-haiku-5-5',
-    {
-      ...LIMITS,
-      price: { input: 0.1, cacheWrite: 0.125, cacheRead: 0.01, output: 0.5 },
-      longPrompt: {
-        above: 100_000,
-        price: { input: 0.5, cacheWrite: 0.625, cacheRead: 0.05, output: 2.5 },
-      },
-    },
-  ],
-]);
+type Known = Pick<Settings, 'prices' | 'catalogue'>;
+
+function own<Value>(record: Record<string, Value>, key: string): Value | undefined {
+  return Object.hasOwn(record, key) ? record[key] : undefined;
+}
 
 /** A configured price replaces the listed one, for prompts of any length. */
-export function traitsOf(model: string, configured: Record<string, Price> = {}): ModelTraits {
-  const traits = KNOWN.get(model) ?? UNKNOWN;
-  const price = Object.hasOwn(configured, model) ? configured[model] : undefined;
+export function traitsOf(model: string, { prices, catalogue = {} }: Known): ModelTraits {
+  const listed =
+    own(catalogue, model) ?? (providerOf(model) === 'ollama' ? LOCAL_MODEL : UNKNOWN_MODEL);
+  const entry = own(prices, model);
+  if (!entry) return listed;
 
-  return price ? { ...traits, price, longPrompt: undefined } : traits;
+  const { window = listed.window, maxOutput = listed.maxOutput, ...rates } = entry;
+  if (rates.input === undefined) return { ...listed, window, maxOutput };
+
+  const { longPrompt: _, ...rest } = listed;
+  return { ...rest, window, maxOutput, price: rates as Price };
+}
+
+/** The models that the user chose for this run. A program's run calls no Lead, but may a reviewer. */
+export function namedModels({ model, leadModel, lead, review, otherModels = [] }: Settings) {
+  return [...new Set([...(lead === 'model' || review ? [leadModel] : []), model, ...otherModels])];
+}
+
+/** Why the Lead or a role may not choose a model, if they may not. */
+export function objectionTo(written: string, settings: Settings): 'provider' | 'price' | null {
+  const model = modelId(written);
+  if (model === settings.model) return null;
+
+  if (!namedModels(settings).map(providerOf).includes(providerOf(model))) return 'provider';
+  return traitsOf(model, settings).price ? null : 'price';
 }

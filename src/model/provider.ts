@@ -5,11 +5,13 @@ export interface ModelSettings {
   idleTimeoutMs: number;
 }
 
-/** One wire format. Every launch imports this much of it, so its SDK stays behind `load`. */
+/** Every launch imports this much of a provider, so its SDK stays behind `load`. */
 export interface Provider {
-  /** The variable that a user is told to set when there are no credentials. */
+  /** What a user is told to set when there are no credentials. */
   keyVariable: string;
-  serves(modelId: string): boolean;
+  /** Whether the environment sets it up. Reads no file's secret, and uses no network. */
   hasCredentials(): boolean;
+  /** A local server needs none, and a cloud's may come from the machine that it runs on. */
+  mayNeedNone?: boolean;
   load(): Promise<(settings: ModelSettings) => Model>;
 }

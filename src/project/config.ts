@@ -20,20 +20,32 @@ const duration = z
   .refine(isDuration, `expected ${DURATION_HINT}`)
   .meta({ pattern: DURATION_PATTERN.source });
 
-const price = z
+const modelEntry = z
   .strictObject({
     input: rate.describe('Dollars per million input tokens.'),
     output: rate.describe('Dollars per million output tokens.'),
-    cacheWrite: rate
-      .optional()
-      .describe('Per million written to the cache. 1.25 × input if unset.'),
-    cacheRead: rate.optional().describe('Per million read from the cache. 0.1 × input if unset.'),
+    cacheWrite: rate.describe('Per million written to the cache. 1.25 × input if unset.'),
+    cacheRead: rate.describe('Per million read from the cache. 0.1 × input if unset.'),
+    window: count.describe('Tokens that a prompt and its reply may have together.'),
+    maxOutput: count.describe('Tokens that one reply may have.'),
   })
-  .transform(({ input, output, cacheWrite, cacheRead }) => ({
-    input,
-    output,
-    cacheWrite: cacheWrite ?? input * CACHE_WRITE_FACTOR,
-    cacheRead: cacheRead ?? input * CACHE_READ_FACTOR,
+  .partial()
+  .superRefine(({ window, maxOutput, ...rates }, context) => {
+    const onlyLimits = (window ?? maxOutput) && Object.values(rates).every((r) => r === undefined);
+    if (onlyLimits) return;
+
+    for (const name of ['input', 'output'] as const) {
+      if (rates[name] !== undefined) continue;
+      const message = 'is missing. A price has both input and output';
+      context.addIssue({ code: 'custom', path: [name], message });
+    }
+  })
+  .transform(({ cacheWrite, cacheRead, ...entry }) => ({
+    ...entry,
+    ...(entry.input !== undefined && {
+      cacheWrite: cacheWrite ?? entry.input * CACHE_WRITE_FACTOR,
+      cacheRead: cacheRead ?? entry.input * CACHE_READ_FACTOR,
+    }),
   }));
 
 /**
@@ -76,7 +88,9 @@ export const configSchema = z
     maxWait: duration.describe('How long to wait out a failing API before the run pauses.'),
     idleTimeout: duration.describe('How long a model call may be silent before it is retried.'),
     protocol: text.describe('A module whose default export replaces the built-in charts.'),
-    prices: z.record(text, price).describe('Prices by model id. They override the built-in ones.'),
+    prices: z
+      .record(text, modelEntry)
+      .describe("Prices and limits by model id, in place of the catalogue's."),
   })
   .partial();
 

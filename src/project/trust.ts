@@ -1,40 +1,42 @@
 import { createHash } from 'node:crypto';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
+import { providerOf } from '../../machines/shared/model-ids.ts';
+import { isListedClaude } from '../catalogue.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { repositoryKey } from '../store/home.ts';
 import { readJsonFile, writeJsonFile } from '../store/json-file.ts';
 import type { Config } from './config.ts';
 import type { Project } from './project.ts';
+import type { Role } from './roles.ts';
 
 /** Settings that run nothing and widen nothing. Any other, one added later included, needs trust. */
-const HARMLESS: (keyof Config)[] = [
-  '$schema',
-  'model',
-  'leadModel',
-  'deny',
-  'protect',
-  'onAsk',
-  'planReviewer',
-];
+const HARMLESS: (keyof Config)[] = ['$schema', 'deny', 'protect', 'onAsk', 'planReviewer'];
 
 /** Several versions are remembered, so that switching branches does not ask again. */
 const REMEMBERED_VERSIONS = 20;
 
 const recordSchema = z.object({ digests: z.array(z.string()) });
 
-/** All that would run a command or widen a permission or a cap, in full, one line each. */
-export function sensitiveParts({ config, protocolDigest, mcpServers }: Project): string[] {
+/** Whether a repository may name this model unasked: it has a price, at a provider in use. */
+export type MayName = (model: string) => boolean;
+
+/** All that would run a command, choose a provider or widen a permission or a cap, a line each. */
+export function sensitiveParts(project: Project, mayName: MayName = isListedClaude): string[] {
+  const { config, protocolDigest, mcpServers, roles } = project;
   const settings = Object.entries(config)
-    .filter((setting) => !isHarmless(setting))
+    .filter((setting) => !isHarmless(setting, mayName))
     .map(([name, value]) => `partitur.json ${name}: ${visible(value)}`);
   const servers = Object.entries(mcpServers).map(
     ([name, server]) => `.mcp.json ${visible(name)}: ${visible(server)}`,
   );
+  const models = roles
+    .filter((role) => choosesAProvider(role, mayName))
+    .map(({ name, model }) => `the role ${visible(name)} model: ${visible(model)}`);
 
   const code = protocolDigest ? [`the protocol's code: ${protocolDigest}`] : [];
 
-  return [...settings.sort(), ...code, ...servers.sort()];
+  return [...settings.sort(), ...code, ...servers.sort(), ...models.sort()];
 }
 
 /** A protocol runs outside the sandbox, so trust is in its code and not in its name. */
@@ -47,9 +49,17 @@ export async function withProtocolDigest(project: Project, root: string): Promis
 }
 
 /** The project as it may be used without trust. Deny rules stay. */
-export function withoutSensitiveParts(project: Project): Project {
-  const config = Object.fromEntries(Object.entries(project.config).filter(isHarmless));
-  return { ...project, config, protocolDigest: undefined, mcpServers: {} };
+export function withoutSensitiveParts(
+  project: Project,
+  mayName: MayName = isListedClaude,
+): Project {
+  const config = Object.fromEntries(
+    Object.entries(project.config).filter((setting) => isHarmless(setting, mayName)),
+  );
+  const roles = project.roles.map((role) =>
+    choosesAProvider(role, mayName) ? { ...role, model: undefined } : role,
+  );
+  return { ...project, config, roles, protocolDigest: undefined, mcpServers: {} };
 }
 
 /** Whether the user has trusted exactly these sensitive parts here. True when there are none. */
@@ -66,7 +76,13 @@ export function trust(home: string, repositoryCommonDir: string, project: Projec
   writeJsonFile(path, { digests: digests.slice(0, REMEMBERED_VERSIONS) });
 }
 
-function isHarmless([name, value]: [string, unknown]): boolean {
+/** A role's model at the Messages API is judged when a run starts, with or without trust. */
+function choosesAProvider({ model, isUsers }: Role, mayName: MayName): boolean {
+  return !!model && !isUsers && providerOf(model) !== 'anthropic' && !mayName(model);
+}
+
+function isHarmless([name, value]: [string, unknown], mayName: MayName): boolean {
+  if (name === 'model' || name === 'leadModel') return mayName(String(value));
   return HARMLESS.some((harmless) => harmless === name) || (name === 'sandbox' && value === 'auto');
 }
 

@@ -1,10 +1,13 @@
 import { UsageError } from '../../machines/shared/errors.ts';
+import { providerOf } from '../../machines/shared/model-ids.ts';
+import { namedModels } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import type { Model } from '../model/model.ts';
 import { providersFor } from '../model/providers/index.ts';
 import { createRouter } from '../model/router.ts';
 import { connectMcp } from '../project/mcp/connect.ts';
+import { keyVariablesOf } from '../project/model-keys.ts';
 import type { Journal } from '../store/journal.ts';
 import { fromMcp } from '../tools/custom.ts';
 import { submitReview } from '../tools/review.ts';
@@ -29,24 +32,34 @@ export interface RunDependencies {
   close(): Promise<void>;
 }
 
-export function assertModelIsReachable(options: ResumeOptions): void {
-  const providers = providersFor(options);
-  if (options.model || providers.some((provider) => provider.hasCredentials())) return;
+/** Without `settings`, as for a standby that may get any run, one provider is enough. */
+export function assertModelIsReachable(options: ResumeOptions, settings?: Settings): void {
+  if (options.model) return;
 
-  const variables = providers.map(({ keyVariable }) => keyVariable).join(' or ');
-  throw new UsageError(
-    `No API key was found: set ${variables}, or try \`partitur demo\`, which needs none.`,
-    { code: 'NO_API_KEY' },
-  );
+  const providers = providersFor(options);
+  if (!settings && Object.values(providers).some((one) => one.hasCredentials())) return;
+
+  for (const model of settings ? namedModels(settings) : [DEFAULT_SETTINGS.model]) {
+    const provider = providers[providerOf(model)];
+    if (provider.mayNeedNone || provider.hasCredentials()) continue;
+
+    throw new UsageError(
+      providerOf(model) === 'anthropic'
+        ? `No API key was found: set ${provider.keyVariable}, or try \`partitur demo\`, which needs none. For another provider, pass --model PROVIDER:MODEL.`
+        : `No API key was found for ${model}: set ${provider.keyVariable}.`,
+      { code: 'NO_API_KEY' },
+    );
+  }
 }
 
 /** Loads the likely SDK now, while a start waits for git, and not in the way of the first call. */
 export function preloadModel(options: ResumeOptions): void {
   if (options.model) return;
 
-  const id = options.config?.leadModel ?? DEFAULT_SETTINGS.leadModel;
-  const likely = providersFor(options).find((provider) => provider.serves(id));
-  likely?.load().catch(() => {});
+  const id = String(options.config?.leadModel ?? DEFAULT_SETTINGS.leadModel);
+  providersFor(options)
+    [providerOf(id)].load()
+    .catch(() => {});
 }
 
 /** Loads a provider's SDK with its first call. Acting on a stopped run never needs one. */
@@ -70,7 +83,12 @@ export async function openDependencies(
   const { mcpServers, job } = fixed;
   const settings = currentSettings();
 
-  const mcp = await connectMcp(mcpServers, { cwd: repository.root, env, warn: options.onWarning });
+  const withheld = keyVariablesOf(namedModels(settings)).map((name) => [name, undefined]);
+  const mcp = await connectMcp(mcpServers, {
+    cwd: repository.root,
+    env: { ...env, ...Object.fromEntries(withheld) },
+    warn: options.onWarning,
+  });
   try {
     const sides = { base: fixed.beginning.base, head: branchRef(id) };
     const toolbox = new Toolbox(

@@ -1,9 +1,10 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
-import { traitsOf } from '../../machines/shared/prices.ts';
+import { namedModels } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
+import { keyVariablesOf } from '../project/model-keys.ts';
 import { usedFilters } from '../workspace/git/filters.ts';
 import { assertRecentGit, type Repository } from '../workspace/git/repository.ts';
 import { lackOfRoom } from '../workspace/git/room.ts';
@@ -29,15 +30,9 @@ export function assertWritable({ commonDir }: Repository): void {
 }
 
 /** Refuses, before the first model call, a run that would fail after it. It starts no process. */
-export function preflight(home: string, repository: Repository, settings: Settings): void {
+export function preflight(home: string, repository: Repository): void {
   assertWritable(repository);
   assertRoom(home, repository);
-
-  if (settings.taskBudget !== null && !traitsOf(settings.model, settings.prices).price) {
-    throw new UsageError(
-      `A budget for each task needs the price of ${settings.model}. Add it to "prices" in partitur.json.`,
-    );
-  }
 }
 
 /** Refuses a base that would give agents an incomplete checkout, or fail at the first merge. */
@@ -68,6 +63,13 @@ export async function assertCommandsCanRun(
   env = process.env,
 ): Promise<void> {
   await assertDetectedMayRun(settings, location);
+
+  const keys = keyVariablesOf(namedModels(settings)).filter((name) => settings.env?.includes(name));
+  if (keys.length > 0) {
+    throw new UsageError(
+      `${listOf(keys)} is the key of a model of this run, and goes only to its provider. Give your commands a key of their own, under another name.`,
+    );
+  }
 
   // A worker has values of its own.
   const unset = location.cluster?.hasPool

@@ -23,10 +23,10 @@ export async function previewRun(
   parts: Parts,
 ): Promise<Preview> {
   const location = await locate(options, parts, newRunId);
-  assertModelIsReachable(options);
-
   const { root, head } = location.repository;
   const { settings, unsaved, detection } = await resolveAt(location, head, options);
+  assertModelIsReachable(options, settings);
+
   const detected = { setup: detection.setup?.command, check: detection.check?.command };
 
   return { root, base: head, unsaved, detected, settings };

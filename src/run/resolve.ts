@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
+import { objectionTo } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
+import { isListedClaude } from '../catalogue.ts';
 import { configSchema } from '../project/config.ts';
 import type { Detection } from '../project/detect/index.ts';
 import type { ProjectFiles } from '../project/files.ts';
@@ -21,6 +23,7 @@ import { chooseBeginning } from './beginning.ts';
 import { detectAt, withDetected } from './default-commands.ts';
 import { assertModelIsReachable } from './dependencies.ts';
 import { type Location, locate } from './location.ts';
+import { chooseModels, withCatalogue } from './models.ts';
 import type { SessionSetup } from './open.ts';
 import type { StartOptions } from './options.ts';
 import type { Parts } from './parts.ts';
@@ -59,11 +62,10 @@ export async function resolveOptions(
   }
 
   const location = await locate(options, parts, newRunId);
-  assertModelIsReachable(options);
-
   const beginning = recipe?.beginning ?? (await chooseBeginning(location.repository, options));
   const defaults = { ...DEFAULT_SETTINGS, lead, ending, attended };
   const resolved = await resolveAt(location, beginning.base, options, defaults);
+  assertModelIsReachable(options, resolved.settings);
 
   const fixed = {
     mcpServers: resolved.project.mcpServers,
@@ -83,13 +85,8 @@ export async function resolveAt(
 ): Promise<Resolved> {
   const { repository, home } = location;
   const { recipe } = options;
-  const config = checked('the settings', configSchema, options.config ?? {});
-
-  const files = options.projectFiles ?? withUserFiles(filesOnDisk(repository.root), options.env);
-  const trusted = await trustedProject(files, location, options);
-  const project = recipe?.adaptProject?.(trusted) ?? trusted;
-  const named = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
-  preflight(home, repository, named);
+  const { project, settings: named } = await resolveSettings(location, options, defaults);
+  preflight(home, repository);
 
   // A review runs none of the code, and a retry keeps the commands that its batch had.
   const detects = base !== null && !recipe?.onlyReads && !recipe?.settings;
@@ -115,10 +112,29 @@ export async function resolveAt(
   return { settings, project, protocol, detection, unsaved };
 }
 
+/** The project as far as it is trusted, and the settings that it and the options give. */
+export async function resolveSettings(
+  location: Pick<Location, 'repository' | 'home'>,
+  options: StartOptions,
+  defaults = DEFAULT_SETTINGS,
+): Promise<Pick<Resolved, 'project' | 'settings'>> {
+  const { recipe, env } = options;
+  const config = checked('the settings', configSchema, options.config ?? {});
+
+  const files = options.projectFiles ?? withUserFiles(filesOnDisk(location.repository.root), env);
+  const trusted = await trustedProject(files, location, options, () => overlay(defaults, config));
+  const project = recipe?.adaptProject?.(trusted) ?? trusted;
+
+  const named = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
+  const { settings, roles } = await chooseModels(named, project.roles, options);
+  return { project: { ...project, roles }, settings };
+}
+
 async function trustedProject(
   files: ProjectFiles,
   location: Pick<Location, 'repository' | 'home'>,
   options: StartOptions,
+  usersSettings: () => Settings,
 ) {
   const { root, folder } = location.repository;
   const project = await withProtocolDigest(await loadProject(files, folder), root);
@@ -128,9 +144,15 @@ async function trustedProject(
     return project;
   }
 
-  options.onWarning?.(
-    `This repository asks for what you have not trusted, so the run goes without it, except for caps that are tighter than the defaults. Read it, then run \`partitur trust\` or pass --trust:\n  ${sensitiveParts(project).join('\n  ')}`,
-  );
-  const harmless = withoutSensitiveParts(project);
+  const users = await withCatalogue(usersSettings());
+  const mayName = (model: string) => isListedClaude(model) || !objectionTo(model, users);
+  const parts = sensitiveParts(project, mayName);
+  if (parts.length > 0) {
+    options.onWarning?.(
+      `This repository asks for what you have not trusted, so the run goes without it, except for caps that are tighter than the defaults. Read it, then run \`partitur trust\` or pass --trust:\n  ${parts.join('\n  ')}`,
+    );
+  }
+
+  const harmless = withoutSensitiveParts(project, mayName);
   return { ...harmless, config: { ...harmless.config, ...tighterCaps(project.config) } };
 }

@@ -15,7 +15,7 @@ export interface TrustOptions {
 export interface Trust {
   /** True also when the repository asks for nothing. */
   trusted: boolean;
-  /** All that would run a command or widen a permission or a cap, one printable line each. */
+  /** All that would run a command, choose a provider or widen a cap or a permission, a line each. */
   parts: string[];
 }
 

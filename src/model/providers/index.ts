@@ -1,4 +1,7 @@
+import type { ProviderName } from '../../../machines/shared/model-ids.ts';
 import type { Provider } from '../provider.ts';
+import { bedrock, vertex } from './clouds/index.ts';
+import { hosted } from './hosted.ts';
 import { type MessagesClient, messagesApi } from './messages-api/index.ts';
 
 export type { MessagesClient };
@@ -8,7 +11,14 @@ export interface ProviderOptions {
   client?: MessagesClient;
 }
 
-/** Every provider. The Messages API serves any model id, so it comes last. */
-export function providersFor({ env = process.env, client }: ProviderOptions): Provider[] {
-  return [messagesApi(env, client)];
+export function providersFor({
+  env = process.env,
+  client,
+}: ProviderOptions): Record<ProviderName, Provider> {
+  return {
+    anthropic: messagesApi(env, client),
+    ...hosted(env),
+    bedrock: bedrock(env),
+    vertex: vertex(env),
+  };
 }
