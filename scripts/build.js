@@ -28,6 +28,12 @@ const shared = {
   outdir: 'dist',
   logLevel: 'warning',
   metafile: true,
+  define: {
+    // Google's SDK logs to standard output, which belongs to the event stream.
+    'console.debug': 'Function.prototype',
+    // AWS's SDK warns of its later versions, and a bundle never changes.
+    'process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED': '"true"',
+  },
   // Bundled CommonJS packages still ask for Node's own modules with `require`.
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",

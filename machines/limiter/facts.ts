@@ -3,7 +3,7 @@ import { NO_USAGE, priceOf, tokensOf } from '../shared/model.ts';
 import { type ProviderName, providerOf } from '../shared/model-ids.ts';
 import { type Actor, all, find, runIs, settingsOf, tagged } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
-import { nextCallOf } from '../turn/next-call.ts';
+import { modelOf, nextCallOf } from '../turn/next-call.ts';
 import type { LimiterContext, LimiterFacts, NextCall, Throttle } from './types.ts';
 
 /** Dollars cannot cap a model with no known price, so this does unless the user set a cap. */
@@ -12,7 +12,7 @@ export const UNPRICED_TOKEN_CAP = 10_000_000;
 type Throttles = LimiterContext['throttles'];
 
 function providerOfTurn(view: View, { context }: Actor<'turn'>): ProviderName {
-  return providerOf(nextCallOf(view, context).model);
+  return providerOf(modelOf(view, context));
 }
 
 /** The providers that take no call now. */

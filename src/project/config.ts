@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { modelId } from '../../machines/shared/model-ids.ts';
 import { DURATION_HINT, DURATION_PATTERN, isDuration } from './duration.ts';
 
 /** What the API charges for a five-minute cache write and for a cache read, relative to input. */
@@ -6,6 +7,7 @@ const CACHE_WRITE_FACTOR = 1.25;
 const CACHE_READ_FACTOR = 0.1;
 
 const text = z.string().trim().regex(/\S/, 'must not be blank');
+const model = text.overwrite(modelId);
 const count = z.int().positive();
 const variable = z
   .string()
@@ -76,8 +78,8 @@ export const configSchema = z
     taskTries: count.describe('Rejected submissions after which a task fails.'),
     taskBudget: dollars.describe('Dollars after which a task gets no more model calls, and fails.'),
     taskTimeout: duration.describe('Running time that one try at a task may take.'),
-    model: text.describe("The teammates' model."),
-    leadModel: text.describe("The Lead's model."),
+    model: model.describe("The teammates' model."),
+    leadModel: model.describe("The Lead's model."),
     allow: z.array(text).describe('Rules for calls that need no approval: "Bash(npm test *)".'),
     deny: z.array(text).describe('Rules for calls that are refused. Deny wins over allow.'),
     sandbox: z.enum(['auto', 'off']).describe('Whether commands run in the sandbox.'),
@@ -89,7 +91,7 @@ export const configSchema = z
     idleTimeout: duration.describe('How long a model call may be silent before it is retried.'),
     protocol: text.describe('A module whose default export replaces the built-in charts.'),
     prices: z
-      .record(text, modelEntry)
+      .record(model, modelEntry)
       .describe("Prices and limits by model id, in place of the catalogue's."),
   })
   .partial();

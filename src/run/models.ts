@@ -20,17 +20,11 @@ import type { ResumeOptions, StartOptions } from './options.ts';
 
 type Options = Pick<ResumeOptions, 'env' | 'client' | 'model' | 'onWarning'>;
 
-/** Resolves aliases, and adds the catalogue of each provider that is named. A stored price stays. */
+/** Adds the catalogue of each provider that is named. A stored price stays. */
 export async function withCatalogue(settings: Settings): Promise<Settings> {
-  const { model, leadModel, prices, catalogue: stored = {} } = settings;
-  const named = {
-    ...settings,
-    model: modelId(model),
-    leadModel: modelId(leadModel),
-    prices: Object.fromEntries(Object.entries(prices).map(([id, entry]) => [modelId(id), entry])),
-  };
+  const { catalogue: stored = {} } = settings;
+  const providers = new Set(namedModels(settings).map(providerOf));
 
-  const providers = new Set(namedModels(named).map(providerOf));
   const catalogue = { ...stored };
   for (const listed of await Promise.all([...providers].map(catalogueOf))) {
     for (const [id, traits] of Object.entries(listed)) {
@@ -39,7 +33,7 @@ export async function withCatalogue(settings: Settings): Promise<Settings> {
       catalogue[id] = { ...rest, price, ...(longPrompt && { longPrompt }) };
     }
   }
-  return { ...named, catalogue };
+  return { ...settings, catalogue };
 }
 
 /** Refuses models that a budget could not count, and says what else the user must know of them. */

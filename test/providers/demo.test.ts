@@ -1,0 +1,42 @@
+import { cpSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { DEMO_GOAL, DEMO_SETTINGS } from '../../src/demo/script.ts';
+import { listen, MODELS, variablesFor } from '../model/providers.ts';
+import { startDemoMock } from '../support/aimock.ts';
+import { createRepo } from '../support/repo.ts';
+import { command } from '../support/team.ts';
+
+/** aimock has no route for Claude on Vertex, which is the Messages API with the model in the path. */
+function asVertex(url: string) {
+  return listen(async (request, response) => {
+    const sent = JSON.parse(Buffer.concat(await request.toArray()).toString());
+    const body = JSON.stringify({ ...sent, model: 'claude' });
+    const answer = await fetch(`${url}/v1/messages`, { method: 'POST', body });
+    response.writeHead(answer.status, { 'content-type': 'text/event-stream' });
+    response.end(await answer.text());
+  });
+}
+
+test.for(Object.keys(MODELS).slice(1))(
+  "the demo's job finishes on %s, with no key of Anthropic's",
+  async (model) => {
+    const { url } = await startDemoMock();
+    const variables = await variablesFor(
+      model.startsWith('vertex:claude') ? await asVertex(url) : url,
+    );
+
+    const repo = createRepo(null);
+    cpSync('fixtures/demo/project', repo.root, { recursive: true });
+    repo.commit({ 'partitur.json': JSON.stringify({ ...DEMO_SETTINGS, maxWait: '1s' }) });
+
+    const env = { ...repo.env, ...variables, ANTHROPIC_API_KEY: '' };
+    const args = ['run', DEMO_GOAL, '--model', model, '--trust', '--json'];
+    const run = command(args, { cwd: repo.root, env });
+    const { code, stderr } = await run.ended;
+
+    expect(run.events().at(-1)).toMatchObject({ outcome: 'done', verified: true });
+    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.not.stringMatching(/warning:/i) });
+    expect(run.events('task_completed')).toHaveLength(6);
+    expect(new Set(run.events('model_call').map((call) => call.model))).toEqual(new Set([model]));
+  },
+);
