@@ -1,13 +1,20 @@
 // Installs the package as its users do, outside the checkout, and tries what they would try first.
 // The tarball holds the working tree, and the git URL names the last commit.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
 const checkout = join(import.meta.dirname, '..');
 const scratch = mkdtempSync(join(tmpdir(), 'partitur-install-'));
+
+const server = createServer().listen(0, '127.0.0.1');
+await once(server, 'listening');
+const closedPort = server.address().port;
+server.close();
 
 const INSTALL = ['install', '--no-audit', '--no-fund', '--prefer-offline'];
 const TYPE_CHECK = '--noEmit --strict --module nodenext --target es2023 --types node'.split(' ');
@@ -33,6 +40,18 @@ function tryCommand(bin, home) {
   const events = run(home, bin, ['demo', '--json'], env).split('\n');
   const { outcome, verified } = JSON.parse(events.at(-1));
   if (outcome !== 'done' || !verified) throw new Error(`The demo ended with ${events.at(-1)}`);
+
+  // No package of a provider is installed, so this reaches the closed port only if it is bundled.
+  run(home, 'git', ['init', '--quiet', 'empty']);
+  const local = { ...env, OLLAMA_HOST: `127.0.0.1:${closedPort}` };
+  const models = ['--model', 'ollama:any', '--lead-model', 'ollama:any'];
+  const { stdout } = spawnSync(bin, ['doctor', '--probe', ...models], {
+    cwd: join(home, 'empty'),
+    env: local,
+    encoding: 'utf8',
+  });
+  if (!stdout.includes('could not be reached'))
+    throw new Error(`A provider is missing:\n${stdout}`);
 
   run(home, bin, ['chart', 'teammate', '--format', 'svg'], env);
 }
