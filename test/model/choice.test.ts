@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { doctor, inspectTrust, previewRun, trustProject } from '../../src/index.ts';
+import { doctor, inspectTrust, previewRun, startReview, trustProject } from '../../src/index.ts';
 import { bash, call, complete, write } from '../../src/testing/index.ts';
 import { writeFiles } from '../support/repo.ts';
 import { stage } from '../support/team.ts';
@@ -94,6 +94,15 @@ test("a role of the user's own needs no trust, and none sends a local run's code
   expect((await inspectTrust(place)).parts).toEqual([]);
 });
 
+test("a review's role chooses no provider without trust", async () => {
+  const files = { '.claude/agents/clerk.md': roleFile('openai:gpt-5.4') };
+  const { repo, place, others, model } = await mixedStage(() => 'Nothing.', files);
+  repo.commit({ 'a.txt': 'a\n' });
+
+  await (await startReview({ ...place, range: 'HEAD~1..HEAD', reviewers: ['clerk'] })).ended;
+  expect([others.requests.length, model.requests.length > 0]).toEqual([0, true]);
+});
+
 test('guarantee 29: the Lead chooses no provider, and no model without a price', async () => {
   const propose = (model) => [
     call('propose_team', {
@@ -139,6 +148,19 @@ test('guarantee 29: a teammate that the user adds later cannot escape the budget
 
   expect((await run.ended).pause.message).toContain('cannot count a call of house-model');
   expect(model.requests).toEqual([]);
+});
+
+test('guarantee 29: a server that reports no usage is still held to the budget', async () => {
+  const { run, others } = await mixedStage(
+    oneTask(),
+    undefined,
+    Array(50).fill({ args: '{}', cut: 'late' }),
+  );
+  const prices = { 'openai-chat:house': { input: 100, output: 0 } };
+  const status = await run({ leadModel: 'openai-chat:house', prices, budget: 4 });
+
+  expect(status).toMatchObject({ pause: { reason: 'budget' }, cost_usd: 0 });
+  expect(status.unconfirmed_usd).toBeGreaterThan(others.requests.length * 0.3);
 });
 
 test("a retired id is refused at Anthropic's endpoint, and explained at another", async () => {
