@@ -221,7 +221,7 @@ test("guarantee 18: one provider's throttle holds no call to another", async () 
   await expect.poll(() => events('waiting'), PATIENT).toHaveLength(1);
   await run.teammates.spawn({ name: 'cat', role: 'far', prompt: 'Go.', model: 'openai:gpt-5.5' });
   await run.teammates.spawn({ name: 'alice', role: 'near', prompt: 'Go.' });
-  await expect.poll(() => events('task_completed'), PATIENT).toHaveLength(1);
+  await expect.poll(() => events('task_result'), PATIENT).toHaveLength(1);
 
   expect(others.requests).toHaveLength(1);
 });

@@ -172,10 +172,9 @@ test.each([
   });
 });
 
-test('a call goes to the first provider that serves its model, and no other is loaded', async () => {
+test("a call goes to its model's provider, and no other is loaded", async () => {
   const log = [];
-  const provider = (name, serves) => ({
-    serves,
+  const provider = (name) => ({
     async load() {
       log.push(`load ${name}`);
       return () => ({
@@ -185,11 +184,11 @@ test('a call goes to the first provider that serves its model, and no other is l
     },
   });
   const router = createRouter(
-    ['a', 'b', ''].map((name) => provider(name, (id) => id.startsWith(name))),
+    { openai: provider('a'), google: provider('b'), anthropic: provider('c') },
     { idleTimeoutMs: 1 },
   );
 
-  for (const id of ['b:1', 'b:2']) {
+  for (const id of ['google:1', 'google:2']) {
     expect((await askOf(router, conversationOf(), id)).content).toMatchObject([{ text: 'b' }]);
   }
   router.close();

@@ -155,11 +155,11 @@ function messages(encode) {
   };
 }
 
-const inChunks = (event) =>
+export const inChunks = (event) =>
   frame('chunk', { bytes: Buffer.from(JSON.stringify(event)).toString('base64') });
 
 const SSE = 'text/event-stream';
-const AWS = 'application/vnd.amazon.eventstream';
+export const AWS = 'application/vnd.amazon.eventstream';
 
 const openAiError = (message, code) => ({
   error: { message, type: 'invalid_request_error', code },

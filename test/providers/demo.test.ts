@@ -2,18 +2,26 @@ import { cpSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { DEMO_GOAL, DEMO_SETTINGS } from '../../src/demo/script.ts';
 import { listen, MODELS, variablesFor } from '../model/providers.ts';
+import { AWS, inChunks } from '../model/wires.ts';
 import { startDemoMock } from '../support/aimock.ts';
 import { createRepo } from '../support/repo.ts';
 import { command } from '../support/team.ts';
 
-/** aimock has no route for Claude on Vertex, which is the Messages API with the model in the path. */
-function asVertex(url: string) {
+/**
+ * Claude in a cloud gets aimock's Messages route. It has none for Vertex, and its stream for
+ * Bedrock lacks the wrapping that AWS's SDK reads.
+ */
+function asCloud(url: string) {
   return listen(async (request, response) => {
     const sent = JSON.parse(Buffer.concat(await request.toArray()).toString());
-    const body = JSON.stringify({ ...sent, model: 'claude' });
-    const answer = await fetch(`${url}/v1/messages`, { method: 'POST', body });
-    response.writeHead(answer.status, { 'content-type': 'text/event-stream' });
-    response.end(await answer.text());
+    const body = JSON.stringify({ ...sent, model: 'claude', stream: true });
+    const events = await (await fetch(`${url}/v1/messages`, { method: 'POST', body })).text();
+
+    if (!request.url.startsWith('/model/')) {
+      return response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events);
+    }
+    const chunks = events.match(/(?<=^data: ).*/gm).map((event) => inChunks(JSON.parse(event)));
+    response.writeHead(200, { 'content-type': AWS }).end(Buffer.concat(chunks));
   });
 }
 
@@ -22,7 +30,7 @@ test.for(Object.keys(MODELS).slice(1))(
   async (model) => {
     const { url } = await startDemoMock();
     const variables = await variablesFor(
-      model.startsWith('vertex:claude') ? await asVertex(url) : url,
+      /^(vertex|bedrock):.*claude/.test(model) ? await asCloud(url) : url,
     );
 
     const repo = createRepo(null);
@@ -36,7 +44,7 @@ test.for(Object.keys(MODELS).slice(1))(
 
     expect(run.events().at(-1)).toMatchObject({ outcome: 'done', verified: true });
     expect({ code, stderr }).toEqual({ code: 0, stderr: expect.not.stringMatching(/warning:/i) });
-    expect(run.events('task_completed')).toHaveLength(6);
+    expect(run.events('task_result')).toHaveLength(6);
     expect(new Set(run.events('model_call').map((call) => call.model))).toEqual(new Set([model]));
   },
 );

@@ -12,9 +12,10 @@ function asMessages({ messages, tools }) {
     const speaker = role === 'assistant' ? role : 'user';
     if (turns.at(-1)?.role !== speaker) turns.push({ role: speaker, content: [] });
 
-    // Gemini's format wraps a result in an object.
-    const isWrapped = role === 'tool' && /^\{"(output|error)":"/.test(content);
-    const { output, error } = isWrapped ? JSON.parse(content) : { output: content, error: '' };
+    // Text with a cache marker comes in parts, and Gemini's format wraps a result in an object.
+    const said = Array.isArray(content) ? content.map((part) => part.text).join('\n') : content;
+    const isWrapped = role === 'tool' && /^\{"(output|error)":"/.test(said);
+    const { output, error } = isWrapped ? JSON.parse(said) : { output: said, error: '' };
     const text = { type: 'text', text: output ?? error ?? '' };
 
     // The chat form has no `is_error`. In the demo only a rejected submission fails.

@@ -8,7 +8,7 @@ export const models: Scenario = {
   description: 'two providers that throttle, models with no price or at a provider nobody named',
   disturbances: 2,
   settings: { budget: 9, budgetIsSet: true, maxWaitMs: 500, otherModels: ['ollama:free'] },
-  tasks: [task('a'), task('b')],
+  tasks: [task('a'), task('b'), task('c')],
   teammates: [teammate('ann'), teammate('bob', { model: 'ollama:free' })],
   latecomer: teammate('cat', { model: 'unpriced' }),
 
