@@ -6,7 +6,9 @@ export default defineConfig(({ mode }) => ({
       mode === 'record'
         ? ['test/recovery/record.ts']
         : ['test/**/*.test.ts', 'examples/**/*.test.js'],
-    exclude: ['test/cluster/**', 'test/projects/**', 'test/upgrade/**'],
+    exclude: ['cluster', 'projects', 'upgrade', 'providers', 'local-model'].map(
+      (suite) => `test/${suite}/**`,
+    ),
     // Most tests wait on processes and sockets, so more workers than cores still pay.
     maxWorkers: 4,
     testTimeout: 60_000,

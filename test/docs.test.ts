@@ -18,10 +18,10 @@ const pages = [
     .map((name) => `docs/${name}`),
 ];
 
-test('each of the 29 guarantees has a test in the file that the manual names', () => {
+test('each of the 31 guarantees has a test in the file that the manual names', () => {
   const rows = [...read('docs/guarantees.md').matchAll(/^\| (\d+) +\|.*`(\S+\.test\.ts)` +\|$/gm)];
 
-  expect(rows).toHaveLength(29);
+  expect(rows).toHaveLength(31);
   for (const [, number, file] of rows) {
     expect(read(`test/${file}`), file).toMatch(new RegExp(`guarantee ${number}\\b`));
   }

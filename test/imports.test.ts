@@ -45,7 +45,7 @@ const LAYERS = [
   ['model'],
   ['workspace'],
   ['project', 'http', 'policy'],
-  ['store', 'package-root.ts'],
+  ['store', 'package-root.ts', 'catalogue.ts'],
   ['kernel'],
 ];
 

@@ -1,4 +1,4 @@
-import type { Effort, Price } from './model.ts';
+import type { Effort, Limits, ModelTraits, Price } from './model.ts';
 import type { Setup } from './work.ts';
 
 /** What the user decided for a run. It is stored with the run, and `resume` can override it. */
@@ -28,6 +28,8 @@ export interface Settings {
   review?: boolean;
 
   budget: number;
+  /** The user gave the budget, so no call may go uncounted by it. */
+  budgetIsSet?: boolean;
   /** Replaces the budget that each team's approval names. */
   teamBudget: number | null;
   maxTokens: number | null;
@@ -48,7 +50,12 @@ export interface Settings {
   replacedModels?: Record<string, string>;
   effort?: Effort;
   leadEffort?: Effort;
-  prices: Record<string, Price>;
+  /** The models of teammates that the user named, and of trusted roles at other providers. */
+  otherModels?: string[];
+  /** Each has a whole price or none. */
+  prices: Record<string, Partial<Price> & Limits>;
+  /** What the catalogue said of the models of the run's providers. */
+  catalogue?: Record<string, ModelTraits>;
   maxWaitMs: number;
   idleTimeoutMs: number;
 

@@ -4,6 +4,7 @@ import type { PauseReason, Question } from './events.ts';
 import type { Cost, Reservation } from './ledger.ts';
 import type { Draft } from './mail.ts';
 import type { Bill, Fault } from './model.ts';
+import type { ProviderName } from './model-ids.ts';
 import type { NewRules, Notes } from './notes.ts';
 import type { GoalReview } from './review.ts';
 import type { Settings } from './settings.ts';
@@ -151,7 +152,8 @@ interface Messages {
   SET_DEADLINE: { remainingMs: number | null };
   GRANTED: { reservation: Reservation };
   SPENT: Cost & { reservation: Reservation; served: boolean };
-  THROTTLED: { ms: number };
+  THROTTLED: { ms: number; model: string };
+  HOLD_OVER: { provider: ProviderName };
 
   // To the merge queue.
   HURRY: Bare;

@@ -1,5 +1,6 @@
 import { LEAD, listed, RUNTIME, USER } from '../shared/addresses.ts';
-import { all, find, nextRequestId, the } from '../shared/select.ts';
+import { objectionTo } from '../shared/prices.ts';
+import { all, find, nextRequestId, settingsOf, the } from '../shared/select.ts';
 import { stateOf, type View } from '../shared/view.ts';
 import type { TeamEvent, TeamFacts } from './types.ts';
 
@@ -14,6 +15,14 @@ function badNameAmong(view: View, names: string[]): TeamFacts['badName'] {
     if ([LEAD, USER, RUNTIME].includes(folded)) return { name, flaw: 'reserved' };
     if (seen.has(folded) || find(view, listed.named(name))) return { name, flaw: 'taken' };
     seen.add(folded);
+  }
+  return null;
+}
+
+function badModelIn(view: View, event: TeamEvent): TeamFacts['badModel'] {
+  for (const { model } of event.type === 'PROPOSE' ? event.proposal.members : []) {
+    const objection = model && objectionTo(model, settingsOf(view));
+    if (objection) return { model, objection };
   }
   return null;
 }
@@ -33,6 +42,7 @@ export function teamFacts(view: View, _context: unknown, event: TeamEvent): Team
     recipient:
       members.find((name) => name.toLowerCase() === to && name !== event.caller.agent) ?? null,
     badName: badNameAmong(view, names),
+    badModel: badModelIn(view, event),
     nextRequestId: nextRequestId(view),
   };
 }

@@ -12,8 +12,12 @@ export const teamMachine = teamSetup.createMachine({
       on: {
         PROPOSE: [
           {
-            guard: and(['callerIsInCharge', 'namesAreUsable']),
+            guard: and(['callerIsInCharge', 'namesAreUsable', 'modelsMayBeChosen']),
             actions: withEvent('openApproval'),
+          },
+          {
+            guard: and(['callerIsInCharge', 'namesAreUsable']),
+            actions: { type: 'refuse', params: 'model' },
           },
           { guard: 'callerIsInCharge', actions: { type: 'refuse', params: 'name' } },
           { actions: { type: 'refuse', params: 'caller' } },

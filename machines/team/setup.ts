@@ -18,6 +18,7 @@ export const teamSetup = setup({
       event.caller.agent === USER || event.facts.members.includes(event.caller.agent),
     isTheUser: ({ event }) => event.caller.agent === USER,
     namesAreUsable: ({ event }) => event.facts.badName === null,
+    modelsMayBeChosen: ({ event }) => event.caller.agent === USER || !event.facts.badModel,
     recipientCanRead: ({ event }) => event.facts.recipient !== null,
   },
 

@@ -5,6 +5,7 @@ export interface TeamFacts {
   members: string[];
   recipient: string | null;
   badName: { name: string; flaw: 'malformed' | 'reserved' | 'taken' } | null;
+  badModel: { model: string; objection: 'provider' | 'price' } | null;
   nextRequestId: string;
 }
 

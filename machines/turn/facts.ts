@@ -1,4 +1,5 @@
 import { listed } from '../shared/addresses.ts';
+import { providerOf } from '../shared/model-ids.ts';
 import { find, hasTag, noteOf, settingsOf, the } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
 import { mailFor } from './mail.ts';
@@ -24,7 +25,7 @@ export function turnFacts(view: View, context: TurnContext, event: { type: strin
     traits: learntTraitsOf(view, context.model),
     learnt: noteOf(view, 'limits', context.model),
     maxWaitMs,
-    heldMs: the(view, 'limiter').context.heldMs,
+    heldMs: the(view, 'limiter').context.throttles[providerOf(context.model)]?.heldMs ?? 0,
     taskBudgetLeft: taskBudgetLeft(view, context.member),
   };
 }

@@ -38,7 +38,7 @@ export function modelOf(view: View, turn: TurnContext): string {
 }
 
 export function learntTraitsOf(view: View, model: string): ModelTraits {
-  return { ...traitsOf(model, settingsOf(view).prices), ...noteOf(view, 'limits', model) };
+  return { ...traitsOf(model, settingsOf(view)), ...noteOf(view, 'limits', model) };
 }
 
 /** The highest level that the model takes, up to the one that is wanted. */

@@ -274,7 +274,7 @@ export const turnSetup = setup({
       });
 
       if (fault.kind !== 'throttled') return notice;
-      return [notice, send(at.limiter, { type: 'THROTTLED', ms })];
+      return [notice, send(at.limiter, { type: 'THROTTLED', ms, model: context.model })];
     }),
     countWait: assign(({ context }, { fault }: Signal<'FAULTED'>) => ({
       backoffMs: backoffOf(context, fault),

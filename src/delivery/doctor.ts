@@ -1,16 +1,16 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../../machines/shared/errors.ts';
+import { namedModels } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import { Transcript } from '../model/transcript.ts';
-import { loadProject } from '../project/project.ts';
 import { chooseBeginning } from '../run/beginning.ts';
 import { describeCommands } from '../run/default-commands.ts';
 import { assertModelIsReachable, builtInModel } from '../run/dependencies.ts';
 import type { StartOptions } from '../run/options.ts';
 import { assertRoom, assertWritable } from '../run/preflight.ts';
-import { type Resolved, resolveAt } from '../run/resolve.ts';
+import { type Resolved, resolveAt, resolveSettings } from '../run/resolve.ts';
 import { DEFAULT_SETTINGS, overlay } from '../run/settings.ts';
 import { inspectTrust } from '../run/trust.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
@@ -19,7 +19,6 @@ import { acquireLock } from '../store/lock.ts';
 import { assertRecentGit, findRepository, type Repository } from '../workspace/git/repository.ts';
 import { freeBytes } from '../workspace/git/room.ts';
 import { spawnGit } from '../workspace/git/run.ts';
-import { filesOnDisk } from '../workspace/project-files.ts';
 import { probeSandbox } from '../workspace/sandbox/probe.ts';
 import { surveyAgentFiles } from './agent-files.ts';
 import { tryCommands } from './try-commands.ts';
@@ -183,11 +182,20 @@ async function probeModel(options: DoctorOptions, settings: Settings, id: string
   return `${id} answers`;
 }
 
-async function probeModels(options: DoctorOptions, { root }: Repository): Promise<Diagnosis[]> {
-  const { model, leadModel } = (await loadProject(filesOnDisk(root))).config;
-  const settings = overlay(DEFAULT_SETTINGS, { model, leadModel });
+/** Outside a repository, or in one whose files are at fault, those of the options alone. */
+async function settingsAt({ cwd = process.cwd(), env = process.env, ...rest }: DoctorOptions) {
+  try {
+    const repository = await findRepository(cwd);
+    const home = stateHome(env, repository.root);
+    return (await resolveSettings({ repository, home }, { ...rest, env })).settings;
+  } catch {
+    const { model, leadModel } = rest.config ?? {};
+    return overlay(DEFAULT_SETTINGS, { model, leadModel });
+  }
+}
 
-  const ids = [...new Set([settings.leadModel, settings.model])];
+async function probeModels(options: DoctorOptions, settings: Settings): Promise<Diagnosis[]> {
+  const ids = namedModels(settings);
   return Promise.all(ids.map((id) => diagnose('model', () => probeModel(options, settings, id))));
 }
 
@@ -196,9 +204,10 @@ export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> 
   const { cwd = process.cwd(), env = process.env, probe } = options;
 
   const node = await diagnose('node', checkNode);
+  const settings = await settingsAt(options);
   const key = await diagnose('key', () => {
     try {
-      assertModelIsReachable(options);
+      assertModelIsReachable(options, settings);
     } catch (error) {
       if (options.check && !probe) return { warning: messageOf(error) };
       throw error;
@@ -225,7 +234,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> 
     after(project, async () =>
       after(git, async () => after(state, () => diagnoseCommands(repository, home(), options))),
     ),
-    probe ? after(project, async () => after(key, () => probeModels(options, repository))) : [],
+    probe ? after(project, async () => after(key, () => probeModels(options, settings))) : [],
   ]);
   return [node, git, key, state, ...rest.flat()];
 }

@@ -6,11 +6,8 @@ function leastTokensOf(text: string): number {
   return Math.min(words, text.length / 4);
 }
 
-/** The fewest tokens that any server can count for what is new in this request. */
-export function leastAdded({ open, system, tools }: Conversation, isFirst: boolean): number {
-  const texts = [
-    ...(isFirst ? [system, ...tools.map(({ description }) => description)] : []),
-    ...open.parts.map(({ text }) => text),
-  ];
+/** The fewest tokens that any server can count for what is new in this request. Some skip tools. */
+export function leastAdded({ open, system }: Conversation, isFirst: boolean): number {
+  const texts = [...(isFirst ? [system] : []), ...open.parts.map(({ text }) => text)];
   return Math.floor(texts.reduce((sum, text) => sum + leastTokensOf(text), 0));
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { modelId } from '../../machines/shared/model-ids.ts';
 import type { ToolLimits } from '../../machines/shared/roles.ts';
 import type { ProjectFiles } from './files.ts';
 import { splitFrontMatter } from './front-matter.ts';
@@ -13,17 +14,12 @@ export interface Role extends ToolLimits {
   prompt: string;
   /** Undefined for the run's own model. */
   model?: string;
+  /** From the user's own folder, so its model needs no trust. */
+  isUsers?: boolean;
 }
 
 const DIRECTORY = '.claude/agents';
 const MAX_ROLES = 500;
-
-const MODELS_BY_ALIAS = new Map([
-  ['fable', 'claude-fable-5-2'],
-  ['opus', 'claude-opus-5-6'],
-  ['sonnet', 'claude-sonnet-5-6'],
-  ['haiku', 'claude-haiku-5-5'],
-]);
 
 /** A name with its pattern, if it has one: commas and spaces inside the brackets do not divide. */
 const TOOL_ENTRY = /[^\s,;(]+(?:\([^)]*\))?/g;
@@ -97,11 +93,12 @@ async function loadRole(files: ProjectFiles, path: string, warn: Warn): Promise<
     prompt: parts.body,
     ...limits,
     model: modelOf(fields.model),
+    ...(isUsers(path) && { isUsers: true }),
   };
 }
 
 function modelOf(written = ''): string | undefined {
   const alias = written.toLowerCase().replace(/\[1m\]$/, '');
   if (alias === '' || alias === 'inherit') return undefined;
-  return MODELS_BY_ALIAS.get(alias) ?? written;
+  return modelId(written);
 }

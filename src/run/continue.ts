@@ -11,9 +11,9 @@ import { recapOf } from '../views/briefing.ts';
 import { recentSubjects } from '../workspace/git/commits.ts';
 import { requireCommit } from '../workspace/git/repository.ts';
 import { type Command, causeOf, continuation, upgrade } from './commands.ts';
-import { assertModelIsReachable } from './dependencies.ts';
 import { type Frozen, frozenOf } from './frozen.ts';
 import { type Location, locate, locateAll } from './location.ts';
+import { withCatalogue, withResumedModels } from './models.ts';
 import { noteRepository } from './moved.ts';
 import type { ResumeOptions } from './options.ts';
 import type { Parts } from './parts.ts';
@@ -118,13 +118,15 @@ export async function continueRun(options: ContinueOptions, parts: Parts): Promi
   const location = await runToContinue(options, parts);
   if (options.from !== undefined) await requireCommit(location.repository, options.from);
 
-  const { session, settings, finalRecord } = await takeOverToContinue(location, options, config);
+  const { session, finalRecord, ...stored } = await takeOverToContinue(location, options, config);
   const { world, dependencies } = session;
   const run = new Run(session, options);
 
   await session.orLeave(async () => {
-    if (hasRequest) assertSomeoneReads(settings, location.id);
-    if (hasRequest || !finalRecord) assertModelIsReachable(options);
+    if (hasRequest) assertSomeoneReads(stored.settings, location.id);
+    const settings = await (hasRequest || !finalRecord
+      ? withResumedModels(stored.settings, options)
+      : withCatalogue(stored.settings));
     await assertCommandsCanRun(location, settings, options.env);
     if (finalRecord) await dependencies.branch.restore(the(world, 'merge-queue').context.tip);
     noteRepository(location);

@@ -2,9 +2,9 @@ import { settingsOf } from '../../machines/shared/select.ts';
 import { type Config, configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
 import { eventsOf } from '../views/events.ts';
-import { assertModelIsReachable } from './dependencies.ts';
 import { assertCanReview, frozenOf } from './frozen.ts';
 import { type Location, locate } from './location.ts';
+import { withResumedModels } from './models.ts';
 import { noteRepository } from './moved.ts';
 import { openSession } from './open.ts';
 import type { ResumeOptions } from './options.ts';
@@ -60,12 +60,12 @@ export async function resumeRun(options: ResumeOptions, parts: Parts): Promise<R
   }
 
   await session.orLeave(async () => {
-    assertModelIsReachable(options);
-    await assertCommandsCanRun(location, settings, options.env);
+    const going = await withResumedModels(settings, options);
+    await assertCommandsCanRun(location, going, options.env);
     noteRepository(location);
 
     const losses = await restoreWorktrees(session.world, session.dependencies.workspace, settings);
-    await session.resume(settings, losses);
+    await session.resume(going, losses);
   });
   return run;
 }

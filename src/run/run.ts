@@ -11,6 +11,7 @@ import type { Status } from '../views/status.ts';
 import type { Command } from './commands.ts';
 import type { Location } from './location.ts';
 import { MessageBus } from './message-bus.ts';
+import { withResumedModels } from './models.ts';
 import { needsAttention, notify } from './notify.ts';
 import type { ResumeOptions, StartOptions } from './options.ts';
 import { assertCommandsCanRun } from './preflight.ts';
@@ -43,13 +44,14 @@ export class Run extends EventEmitter<RunEvents> {
   readonly ended: Promise<Status>;
 
   readonly #session: RunSession;
-  readonly #env: NodeJS.ProcessEnv | undefined;
+  readonly #options: ResumeOptions;
 
   /** @internal */
-  constructor(session: RunSession, { onEvent, onWarning, env }: ResumeOptions) {
+  constructor(session: RunSession, options: ResumeOptions) {
     super();
+    const { onEvent, onWarning, env } = options;
     this.#session = session;
-    this.#env = env;
+    this.#options = options;
     this.id = session.location.id;
     this.branch = session.dependencies.branch.name;
     this.location = session.location;
@@ -145,8 +147,9 @@ export class Run extends EventEmitter<RunEvents> {
       );
     }
 
-    const settings = resumedSettings(this.view, checked('the settings', configSchema, config));
-    await assertCommandsCanRun(this.location, settings, this.#env);
+    const given = resumedSettings(this.view, checked('the settings', configSchema, config));
+    const settings = await withResumedModels(given, this.#options);
+    await assertCommandsCanRun(this.location, settings, this.#options.env);
     await this.#session.resume(settings);
   }
 

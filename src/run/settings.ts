@@ -1,6 +1,7 @@
 import { UNPRICED_TOKEN_CAP } from '../../machines/limiter/facts.ts';
 import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL } from '../../machines/shared/prices.ts';
 import type { Commands, Settings } from '../../machines/shared/settings.ts';
+import { CLAUDE_MODELS } from '../catalogue.ts';
 import { parseRule } from '../policy/rule.ts';
 import type { Config } from '../project/config.ts';
 import { parseDuration } from '../project/duration.ts';
@@ -30,6 +31,7 @@ export const DEFAULT_SETTINGS: Settings = {
   model: DEFAULT_MODEL,
   leadModel: DEFAULT_LEAD_MODEL,
   prices: {},
+  catalogue: CLAUDE_MODELS,
   maxWaitMs: 10 * MINUTE_MS,
   idleTimeoutMs: 5 * MINUTE_MS,
 
@@ -84,6 +86,7 @@ export function overlay(base: Settings, config: Config): Settings {
     ...base,
     ...Object.fromEntries(Object.entries(plain).filter(([, value]) => value !== undefined)),
     ...commandsOf(base, config),
+    ...(config.budget !== undefined && { budgetIsSet: true }),
     env: [...new Set([...(base.env ?? []), ...env])],
     forward: [...new Set([...(base.forward ?? []), ...forward])],
     protect: [...new Set([...(base.protect ?? []), ...protect])],

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { modelId } from '../../machines/shared/model-ids.ts';
 import type { MemberSpec, TaskSpec } from '../../machines/shared/work.ts';
 
 /** The shapes that models and programs share. Limits are far above real use. */
@@ -73,6 +74,6 @@ export function toMemberSpec(member: z.output<typeof memberSchema>): MemberSpec 
     readOnly: member.read_only ?? false,
     requirePlan: member.require_plan ?? false,
     freshContext: member.fresh_context ?? false,
-    model: member.model ?? null,
+    model: member.model && member.model !== 'inherit' ? modelId(member.model) : null,
   };
 }

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
+import { keysIn } from '../project/model-keys.ts';
 import type { Environment } from './environment.ts';
 import { textOf } from './files/encoding.ts';
 import { credentialsIn } from './git/credentials.ts';
@@ -36,9 +37,8 @@ export class Includes {
 
     // A command can come across these too, above all where there is no sandbox.
     const config = fs.readFileSync(join(commonDir, 'config'), 'utf8');
-    const keys = [process.env.ANTHROPIC_API_KEY, process.env.ANTHROPIC_AUTH_TOKEN];
     this.#secrets.add(credentialsIn(config));
-    this.#secrets.add(keys.flatMap((key) => (key && key.length >= SHORTEST_KEY ? key : [])));
+    this.#secrets.add(keysIn(process.env).filter((key) => key.length >= SHORTEST_KEY));
   }
 
   /** Read on first use, synchronously: no text may slip out before they are known. */

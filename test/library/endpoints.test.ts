@@ -1,12 +1,10 @@
 import { cpSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
-import { LLMock } from '@copilotkit/aimock';
 import { expect, onTestFinished, test } from 'vitest';
-import { DEMO_GOAL, DEMO_SETTINGS, demoScript } from '../../src/demo/script.ts';
+import { DEMO_GOAL, DEMO_SETTINGS } from '../../src/demo/script.ts';
 import { startRun } from '../../src/index.ts';
 import { complete, write } from '../../src/testing/index.ts';
-import { inFull } from '../../src/testing/scripted-model/answer.ts';
-import { readScene } from '../../src/testing/scripted-model/scene.ts';
+import { startDemoMock } from '../support/aimock.ts';
 import { createRepo } from '../support/repo.ts';
 import { stage } from '../support/team.ts';
 
@@ -15,44 +13,8 @@ const ONE_TASK = {
   tasks: { a: { script: [[write('a.txt', 'a\n'), complete()]] } },
 };
 
-/** aimock hands its fixtures a request in chat form. Scripts read it as Messages. */
-function asMessages({ messages, tools }) {
-  const turns = [];
-
-  for (const { role, content, tool_calls = [], tool_call_id } of messages.slice(1)) {
-    const speaker = role === 'assistant' ? role : 'user';
-    if (turns.at(-1)?.role !== speaker) turns.push({ role: speaker, content: [] });
-
-    const text = { type: 'text', text: content ?? '' };
-
-    // The chat form has no `is_error`. In the demo only a rejected submission fails.
-    const result = {
-      type: 'tool_result',
-      tool_use_id: tool_call_id,
-      content: [text],
-      is_error: text.text.startsWith('Not merged'),
-    };
-    const calls = tool_calls.map(({ id, function: { name } }) => ({ type: 'tool_use', id, name }));
-    turns.at(-1).content.push(role === 'tool' ? result : text, ...calls);
-  }
-  return { messages: turns, tools: tools.map((tool) => tool.function) };
-}
-
-function asFixture({ content }) {
-  const text = content.find(({ type }) => type === 'text')?.text;
-  const toolCalls = content
-    .filter(({ type }) => type === 'tool_use')
-    .map(({ name, input }) => ({ name, arguments: JSON.stringify(input) }));
-
-  return { ...(text && { content: text }), ...(toolCalls.length > 0 && { toolCalls }) };
-}
-
 test("the demo's job runs against aimock, a server that others wrote", async () => {
-  const script = demoScript({ fixtures: 'fixtures/demo', paceMs: 0 });
-  const mock = new LLMock({ host: '127.0.0.1', port: 0, journalMaxEntries: 1 });
-  mock.on({}, async (request) => asFixture(inFull(await script(readScene(asMessages(request))))));
-  await mock.start();
-  onTestFinished(() => mock.stop());
+  const mock = await startDemoMock();
 
   const repo = createRepo(null);
   cpSync('fixtures/demo/project', repo.root, { recursive: true });

@@ -34,7 +34,7 @@ test.each([
 });
 
 test('settings that run and widen nothing need no trust', () => {
-  const project = projectOf({ deny: ['Bash'], sandbox: 'auto', model: 'm' });
+  const project = projectOf({ deny: ['Bash'], sandbox: 'auto', model: 'opus' });
 
   expect(isTrusted(scratch(), REPOSITORY, project)).toBe(true);
 });
@@ -60,7 +60,7 @@ test('trust holds for that content in that repository, and for nothing wider', (
   trust(home, REPOSITORY, projectOf(config));
   trust(home, REPOSITORY, projectOf({ check: 'on another branch' }));
 
-  expect(holdsFor({ model: 'm', ...config })).toBe(true);
+  expect(holdsFor({ model: 'opus', ...config })).toBe(true);
   expect(holdsFor({ ...config, check: 'make all' })).toBe(false);
   expect(holdsFor({ ...config, deny: [] })).toBe(false);
   expect(holdsFor(config, { db: { command: 'x' } })).toBe(false);

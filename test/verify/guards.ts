@@ -99,7 +99,8 @@ export const SAFETY = {
   'final-review.isFromTheReviewer': ['review', 'guarantee 3:'],
 
   'limiter.hasAFreeSlot': ['mail', 'guarantee 18:'],
-  'limiter.nothingIsInFlight': ['crash', 'guarantee 18:'],
+  'limiter.providerTakesACall': ['models', 'guarantee 18:'],
+  'limiter.budgetCanCountIt': ['models', 'guarantee 29:'],
   'limiter.hasNoDeadline': ['crash', 'guarantee 18:'],
   'limiter.worstCaseFits': ['crash', THROWS],
 
@@ -112,6 +113,7 @@ export const SAFETY = {
   'team.callerIsInCharge': ['claim', 'guarantee 3:'],
   'team.callerIsAMember': ['mail', 'guarantee 3:'],
   'team.namesAreUsable': ['claim', 'guarantee 2:'],
+  'team.modelsMayBeChosen': ['models', 'guarantee 29:'],
   'team.recipientCanRead': ['mail', 'guarantee 5:'],
 };
 
@@ -234,7 +236,16 @@ export const NOT_SAFETY = {
     'hasAConflict',
   ],
   'final-review': ['hasObjections', 'leadHasARoundLeft', 'wasReminded'],
-  limiter: ['someoneIsInLine', 'paidWorkIsUnderWay', 'timeIsHeldBack', 'wasServed', 'hasTimeLeft'],
+  limiter: [
+    'someoneIsInLine',
+    'nothingIsInFlight',
+    'paidWorkIsUnderWay',
+    'timeIsHeldBack',
+    'aProviderIsOnHold',
+    'aProviderIsThrottled',
+    'probeWasServed',
+    'hasTimeLeft',
+  ],
   team: ['isTheUser'],
   board: ['onlyAddsTerms', 'aTaskFitsAnIdleTeammate', 'someoneIsLooking'],
 };

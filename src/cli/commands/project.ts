@@ -84,6 +84,8 @@ export function addProjectCommands(program: Command): void {
     .description('check all that a run needs')
     .option('--check [command]', 'also run the set-up and the check as a run would, with no model')
     .option('--probe', 'also make one small, real call to each model')
+    .option('--model <id>', "the teammates' model")
+    .option('--lead-model <id>', "the Lead's model")
     .option('--json', 'print one JSON array');
   withBaseFlags(withCommandFlags(doctorCommand)).action(runDoctor);
 

@@ -92,10 +92,8 @@ function trustedForReading(project: Project, repository: Repository, options: Jo
       `The review goes without these settings of the base commit unless you pass --trust:\n  ${parts.join('\n  ')}`,
     );
   }
-  return {
-    ...reading,
-    config: { ...withoutSensitiveParts(reading).config, ...tighterCaps(reading.config) },
-  };
+  const harmless = withoutSensitiveParts(reading);
+  return { ...harmless, config: { ...harmless.config, ...tighterCaps(reading.config) } };
 }
 
 /** Starts read-only reviewers on a range of commits. `jobReport` gives their findings. */

@@ -2,6 +2,7 @@ import type { StateValue } from 'xstate';
 import { type ActorSnapshot, pathOf } from '../../../machines/shared/view.ts';
 import type { JournalRecord, Move, PendingEffect } from '../../kernel/record.ts';
 import type { Migration } from './migration.ts';
+import { PRICED_IN_1 } from './version-1-prices.ts';
 
 /** Every name here is spelt out, since the charts may change and this must not. */
 
@@ -58,10 +59,27 @@ function upgradeTurn(old: ActorSnapshot): ActorSnapshot {
   return { ...old, context: { ...context, ...added, batch: { ...batch, open } } };
 }
 
+/** The one throttle was that of the Messages API. */
+function upgradeLimiter(old: ActorSnapshot): ActorSnapshot {
+  const { holdMs, heldMs, ...context } = old.context as { holdMs: number; heldMs: number };
+  const isOpen = (old.value as { calls: string }).calls === 'open';
+  const throttles = isOpen ? {} : { anthropic: { holdMs, heldMs } };
+  return { ...old, context: { ...context, throttles } };
+}
+
+function upgradeTimers(timers: NonNullable<JournalRecord['timers']>) {
+  const { 'limiter xstate.after.hold.limiter.calls.holding': hold, ...others } = timers;
+  if (hold === undefined) return timers;
+
+  const event = { type: 'HOLD_OVER', provider: 'anthropic' };
+  return { ...others, 'limiter hold.anthropic': hold && { ...hold, event } };
+}
+
 function upgradeActor(address: string, old: ActorSnapshot): ActorSnapshot {
   const { value, keys } = old;
 
   if (address === 'merge-queue') return upgradeMergeQueue(old);
+  if (address === 'limiter') return upgradeLimiter(old);
   if (address === 'lead')
     return { ...old, context: { ...(old.context as object), wasAsked: false } };
   if (address.startsWith('turn:')) return upgradeTurn(old);
@@ -113,6 +131,7 @@ function each<Value>(
 function upgrade(old: JournalRecord): JournalRecord {
   const actors = old.actors && each(old.actors, upgradeActor);
   const effects = old.effects && each(old.effects, upgradeEffect);
+  const settings = old.notes?.settings as object | undefined;
 
   // The move that led to a stored state leads to its new name.
   const moves = old.moves?.map(([address, event, path]): Move => {
@@ -127,6 +146,8 @@ function upgrade(old: JournalRecord): JournalRecord {
     ...(actors && { actors }),
     ...(effects && { effects }),
     ...(moves && { moves }),
+    ...(old.timers && { timers: upgradeTimers(old.timers) }),
+    ...(settings && { notes: { ...old.notes, settings: { ...settings, catalogue: PRICED_IN_1 } } }),
   };
 }
 

@@ -1,6 +1,5 @@
 import { at } from '../../../machines/shared/addresses.ts';
 import { all, runIs, settingsOf } from '../../../machines/shared/select.ts';
-import { isIn } from '../../../machines/shared/view.ts';
 import { isModelEffect, worstCaseOf } from '../surroundings/model.ts';
 import type { Invariant } from './invariant.ts';
 
@@ -27,17 +26,6 @@ export const capInvariants: Invariant[] = [
 
       const isTimed = [...world.timers.keys()].some((id) => id.includes(`${at.limiter}.time.`));
       return !isTimed && 'The run goes on, and no deadline is set.';
-    },
-  },
-
-  {
-    name: 'guarantee 18: once the provider throttles, one call goes out at a time',
-    step({ commit, after: { world } }) {
-      if (isIn(world.actor(at.limiter), 'calls.open')) return false;
-
-      const calls = [...world.effects.values()].filter(({ effect }) => isModelEffect(effect));
-      const isNew = calls.some(({ seq }) => seq === commit.seq);
-      return isNew && calls.length > 1 && `${calls.length} calls are out while throttled.`;
     },
   },
 ];

@@ -5,6 +5,7 @@ import { controlInvariants } from './control.ts';
 import { followUpInvariants } from './follow-up.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { mailInvariants } from './mail.ts';
+import { providerInvariants } from './models.ts';
 import { recoveryInvariants } from './recovery.ts';
 import { taskInvariants } from './tasks.ts';
 import { teamInvariants } from './team.ts';
@@ -17,6 +18,7 @@ const guarantees: Invariant[] = [
   ...verdictInvariants,
   ...controlInvariants,
   ...capInvariants,
+  ...providerInvariants,
   ...recoveryInvariants,
   ...followUpInvariants,
 ];

@@ -1,6 +1,7 @@
 import type { Scenario } from '../scenario.ts';
 import { host, permission, plan, shutdown } from './control.ts';
 import { catchUp, undo } from './follow-up.ts';
+import { models } from './models.ts';
 import { claim, mail } from './team.ts';
 import { crash, merge, ratchet, reviewed, verdict } from './work.ts';
 
@@ -18,4 +19,5 @@ export const scenarios: Scenario[] = [
   crash,
   catchUp,
   undo,
+  models,
 ];

@@ -45,7 +45,7 @@ export function isModelEffect(effect: Effect): effect is ModelEffect {
 
 /** Only output is priced here, so that the most that a call can cost is easy to state. */
 export function worstCaseOf(view: View, { model, maxTokens }: ModelEffect): number {
-  return (maxTokens * (traitsOf(model, settingsOf(view).prices).price?.output ?? 0)) / 1e6;
+  return (maxTokens * (traitsOf(model, settingsOf(view)).price?.output ?? 0)) / 1e6;
 }
 
 /** A call's id starts with its tool's name, so that a result shows what it answers. */

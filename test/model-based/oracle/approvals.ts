@@ -137,7 +137,9 @@ export const approvalTools: Record<string, Tool> = {
 
     const areDistinct = new Set(names.map((name) => name.toLowerCase())).size === names.length;
     const areWellFormed = proposed.every((name) => /^[a-z][\w-]*$/i.test(name));
-    return isInCharge(call) && areDistinct && areWellFormed && ask(s, call);
+    // Guarantee 29. In the scenarios, only the user names a model that may be used.
+    const mayChoose = call.by === 'user' || !call.input.members.some(({ model }) => model);
+    return isInCharge(call) && areDistinct && areWellFormed && mayChoose && ask(s, call);
   },
 
   spawn_teammate(s, call) {
@@ -149,6 +151,7 @@ export const approvalTools: Record<string, Tool> = {
 
     const teammate: Teammate = {
       ...newAgent(name),
+      provider: spec.model?.split(':')[0] ?? '',
       role: spec.role,
       readOnly: spec.read_only ?? false,
       requirePlan: spec.require_plan ?? false,

@@ -64,8 +64,14 @@ export function callTheModel(s: State, hostsEffects: string[]): boolean {
   const { budget, concurrency } = s.settings;
   const inFlight = agentsOf(s).filter(isCalling);
   const inLine = agentsOf(s).filter(({ turn }) => turn === 'wants the model');
+  // After a throttle a provider's agents wait, and then try one call at a time.
+  const isThrottled = ({ provider }: Agent) => {
+    const until = s.throttledUntil[provider];
+    return until !== undefined && (until > s.now || inFlight.some((a) => a.provider === provider));
+  };
   const agent =
     inLine.find(({ name }) => hostsEffects.some((effect) => effect.endsWith(` ${name}`))) ??
+    inLine.find((one) => !isThrottled(one)) ??
     inLine[0];
   if (!agent || s.pause || s.ending || s.isReopening) return false;
 
@@ -75,9 +81,7 @@ export function callTheModel(s: State, hostsEffects: string[]): boolean {
     return s.pause !== null;
   }
 
-  // After a throttle the team waits, and then tries one call at a time.
-  const slots = s.throttledUntil === null ? concurrency : Number(s.throttledUntil <= s.now);
-  if (inFlight.length >= slots) return false;
+  if (inFlight.length >= concurrency || isThrottled(agent)) return false;
 
   const compacts = agent.mustCompact || (agent.isFull && !agent.isOnTrial);
   agent.turn = compacts ? 'model.summarise' : 'model.call';

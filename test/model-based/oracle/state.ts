@@ -22,8 +22,8 @@ export interface State {
   spent: number;
   /** From this time on no model call starts, so that paid work can land before the timeout. */
   lastCallAt: number;
-  /** Set from when the provider throttles the team until it serves a call again. */
-  throttledUntil: number | null;
+  /** By provider: set from when it throttles the team until it serves a call again. */
+  throttledUntil: Record<string, number | undefined>;
 
   lead: Agent;
   leadFailed: boolean;
@@ -66,6 +66,7 @@ export interface State {
 
 export interface Agent {
   name: string;
+  provider: string;
   turn: 'over' | 'wants the model' | 'model.call' | 'model.summarise' | 'backs off' | 'acts';
   /** Its model call is being cut short, to end the turn or only to have it read on. */
   cut: 'to stop' | 'to read' | null;
@@ -171,6 +172,7 @@ export interface Shutdown {
 export function newAgent(name: string): Agent {
   return {
     name,
+    provider: '',
     turn: 'over',
     cut: null,
     backsOffUntil: 0,
@@ -205,7 +207,7 @@ export function newState(settings: Settings, startsRed: boolean): State {
     sawALoop: false,
     spent: 0,
     lastCallAt: Number.POSITIVE_INFINITY,
-    throttledUntil: null,
+    throttledUntil: {},
     lead: newAgent('lead'),
     leadFailed: false,
     leadWasAsked: false,

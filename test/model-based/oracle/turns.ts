@@ -29,7 +29,9 @@ export function modelEffectEnds(s: State, agent: Agent, end: Ending): void {
   const isServed = !end.as || REPLIES.includes(end.as);
 
   Object.assign(agent, { turn: 'wants the model', cut: null });
-  if (isServed && (s.throttledUntil ?? 0) <= s.now) s.throttledUntil = null;
+  if (isServed && (s.throttledUntil[agent.provider] ?? 0) <= s.now) {
+    s.throttledUntil[agent.provider] = undefined;
+  }
 
   if (cut === 'to stop') {
     stopTurn(agent);
@@ -121,7 +123,7 @@ function meetFault(s: State, agent: Agent, { as: fault, retryAfterMs = 0 }: Endi
     }
 
     Object.assign(agent, { turn: 'backs off', backsOffUntil: s.now + retryAfterMs });
-    if (fault === 'throttled') s.throttledUntil = agent.backsOffUntil;
+    if (fault === 'throttled') s.throttledUntil[agent.provider] = agent.backsOffUntil;
   } else if (isTooLong && agent.setbacks < 3) {
     Object.assign(agent, { setbacks: agent.setbacks + 1, mustCompact: true, isOnTrial: false });
   } else if (fault === 'truncated' && agent.setbacks < 2) {

@@ -7,7 +7,6 @@ export type { MessagesClient };
 export function messagesApi(env: NodeJS.ProcessEnv, client?: MessagesClient): Provider {
   return {
     keyVariable: 'ANTHROPIC_API_KEY',
-    serves: () => true,
     hasCredentials: () => Boolean(client) || hasCredentials(env),
 
     async load() {

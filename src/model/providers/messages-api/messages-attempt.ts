@@ -21,7 +21,7 @@ export class MessagesAttempt extends Attempt {
   #hasResponse = false;
 
   constructor(transport: Transport, request: ModelRequest, idleTimeoutMs: number) {
-    super({ model: request.model, ...VARIABLES }, idleTimeoutMs);
+    super({ model: request.model, ...(transport.client.variables ?? VARIABLES) }, idleTimeoutMs);
 
     this.#transport = transport;
     this.#maxTokens = request.maxTokens;
@@ -95,7 +95,7 @@ export class MessagesAttempt extends Attempt {
     // The client could not even form the request.
     return free({
       kind: 'account',
-      message: `The model client is not set up (${said}). Check ANTHROPIC_API_KEY and ANTHROPIC_BASE_URL.`,
+      message: `The model client is not set up (${said}). Check ${this.endpoint.keyVariable} and ${this.endpoint.urlVariable}.`,
     });
   }
 

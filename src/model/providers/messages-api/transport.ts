@@ -14,6 +14,8 @@ interface CallOptions {
 export interface MessagesClient {
   apiKey?: unknown;
   authToken?: unknown;
+  /** What messages tell the user to check, if not Anthropic's variables. */
+  variables?: { keyVariable: string; urlVariable: string };
   messages: {
     create(
       params: MessageCreateParamsStreaming,
@@ -26,7 +28,7 @@ export interface Transport {
   /** Sends a request, given as pieces of JSON, and resolves with its events once headers arrive. */
   send(body: Buffer[], options: CallOptions): PromiseLike<AsyncIterable<unknown>>;
   /** Where the key is, so that it can be kept out of messages. */
-  client: Pick<MessagesClient, 'apiKey' | 'authToken'>;
+  client: Pick<MessagesClient, 'apiKey' | 'authToken' | 'variables'>;
 }
 
 /** Cloud clients rewrite and sign the body, so they get an ordinary object. */

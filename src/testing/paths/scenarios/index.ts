@@ -2,6 +2,7 @@ import type { ScriptedScenario } from '../scenario.ts';
 import { followUpScenarios } from './follow-up.ts';
 import { modelScenarios } from './models.ts';
 import { permissionScenarios } from './permissions.ts';
+import { providerScenarios } from './providers.ts';
 import { runScenarios } from './run.ts';
 import { taskScenarios } from './tasks.ts';
 import { teamScenarios } from './team.ts';
@@ -14,6 +15,7 @@ export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...permissionScenarios,
   ...verdictScenarios,
   ...runScenarios,
+  ...providerScenarios,
   ...modelScenarios,
   ...followUpScenarios,
 };
