@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { modelId } from '../../machines/shared/model-ids.ts';
 import { DURATION_HINT, DURATION_PATTERN, isDuration } from './duration.ts';
 
 /** What the API charges for a five-minute cache write and for a cache read, relative to input. */
@@ -6,6 +7,7 @@ const CACHE_WRITE_FACTOR = 1.25;
 const CACHE_READ_FACTOR = 0.1;
 
 const text = z.string().trim().regex(/\S/, 'must not be blank');
+const model = text.overwrite(modelId);
 const count = z.int().positive();
 const variable = z
   .string()
@@ -20,20 +22,32 @@ const duration = z
   .refine(isDuration, `expected ${DURATION_HINT}`)
   .meta({ pattern: DURATION_PATTERN.source });
 
-const price = z
+const modelEntry = z
   .strictObject({
     input: rate.describe('Dollars per million input tokens.'),
     output: rate.describe('Dollars per million output tokens.'),
-    cacheWrite: rate
-      .optional()
-      .describe('Per million written to the cache. 1.25 × input if unset.'),
-    cacheRead: rate.optional().describe('Per million read from the cache. 0.1 × input if unset.'),
+    cacheWrite: rate.describe('Per million written to the cache. 1.25 × input if unset.'),
+    cacheRead: rate.describe('Per million read from the cache. 0.1 × input if unset.'),
+    window: count.describe('Tokens that a prompt and its reply may have together.'),
+    maxOutput: count.describe('Tokens that one reply may have.'),
   })
-  .transform(({ input, output, cacheWrite, cacheRead }) => ({
-    input,
-    output,
-    cacheWrite: cacheWrite ?? input * CACHE_WRITE_FACTOR,
-    cacheRead: cacheRead ?? input * CACHE_READ_FACTOR,
+  .partial()
+  .superRefine(({ window, maxOutput, ...rates }, context) => {
+    const onlyLimits = (window ?? maxOutput) && Object.values(rates).every((r) => r === undefined);
+    if (onlyLimits) return;
+
+    for (const name of ['input', 'output'] as const) {
+      if (rates[name] !== undefined) continue;
+      const message = 'is missing. A price has both input and output';
+      context.addIssue({ code: 'custom', path: [name], message });
+    }
+  })
+  .transform(({ cacheWrite, cacheRead, ...entry }) => ({
+    ...entry,
+    ...(entry.input !== undefined && {
+      cacheWrite: cacheWrite ?? entry.input * CACHE_WRITE_FACTOR,
+      cacheRead: cacheRead ?? entry.input * CACHE_READ_FACTOR,
+    }),
   }));
 
 /**
@@ -64,8 +78,8 @@ export const configSchema = z
     taskTries: count.describe('Rejected submissions after which a task fails.'),
     taskBudget: dollars.describe('Dollars after which a task gets no more model calls, and fails.'),
     taskTimeout: duration.describe('Running time that one try at a task may take.'),
-    model: text.describe("The teammates' model."),
-    leadModel: text.describe("The Lead's model."),
+    model: model.describe("The teammates' model."),
+    leadModel: model.describe("The Lead's model."),
     allow: z.array(text).describe('Rules for calls that need no approval: "Bash(npm test *)".'),
     deny: z.array(text).describe('Rules for calls that are refused. Deny wins over allow.'),
     sandbox: z.enum(['auto', 'off']).describe('Whether commands run in the sandbox.'),
@@ -76,7 +90,9 @@ export const configSchema = z
     maxWait: duration.describe('How long to wait out a failing API before the run pauses.'),
     idleTimeout: duration.describe('How long a model call may be silent before it is retried.'),
     protocol: text.describe('A module whose default export replaces the built-in charts.'),
-    prices: z.record(text, price).describe('Prices by model id. They override the built-in ones.'),
+    prices: z
+      .record(model, modelEntry)
+      .describe("Prices and limits by model id, in place of the catalogue's."),
   })
   .partial();
 

@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
+import { objectionTo } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
+import { isListedClaude } from '../catalogue.ts';
 import { configSchema } from '../project/config.ts';
 import type { Detection } from '../project/detect/index.ts';
 import type { Project } from '../project/project.ts';
@@ -18,6 +20,7 @@ import { chooseBeginning } from './beginning.ts';
 import { detectAt, withDetected } from './default-commands.ts';
 import { assertModelIsReachable } from './dependencies.ts';
 import { type Location, locate } from './location.ts';
+import { chooseModels, withCatalogue } from './models.ts';
 import type { SessionSetup } from './open.ts';
 import type { StartOptions } from './options.ts';
 import type { Parts } from './parts.ts';
@@ -57,11 +60,10 @@ export async function resolveOptions(
   }
 
   const location = await locate(options, parts, () => options.id ?? newRunId());
-  assertModelIsReachable(options);
-
   const beginning = recipe?.beginning ?? (await chooseBeginning(location.repository, options));
   const defaults = { ...DEFAULT_SETTINGS, lead, ending, attended };
   const resolved = await resolveAt(location, beginning.base, options, defaults);
+  assertModelIsReachable(options, resolved.settings);
 
   const fixed = {
     mcpServers: resolved.project.mcpServers,
@@ -82,15 +84,8 @@ export async function resolveAt(
 ): Promise<Resolved> {
   const { repository, home } = location;
   const { recipe } = options;
-  const config = checked('the settings', configSchema, options.config ?? {});
-
-  const usersOwn = recipe?.beginning?.unsaved ?? recipe?.beginning?.origin ?? base;
-  const source = { ...options, base: usersOwn, deny: config.deny };
-  const trusted = await trustedProject(source, location, options);
-  const project = recipe?.adaptProject?.(trusted) ?? trusted;
-  const given = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
-  const named = withSettingsFiles(given, project);
-  preflight(home, repository, named);
+  const { project, settings: named } = await resolveSettings(location, base, options, defaults);
+  preflight(home, repository);
 
   // A review runs none of the code, and a retry keeps the commands that its batch had.
   const detects = base !== null && !recipe?.onlyReads && !recipe?.settings;
@@ -116,10 +111,32 @@ export async function resolveAt(
   return { settings, project, protocol, detection, unsaved };
 }
 
+/** The project as far as it is trusted, and the settings that it and the options give. */
+export async function resolveSettings(
+  location: Pick<Location, 'repository' | 'home'>,
+  base: string | null,
+  options: StartOptions,
+  defaults = DEFAULT_SETTINGS,
+): Promise<Pick<Resolved, 'project' | 'settings'>> {
+  const { recipe } = options;
+  const config = checked('the settings', configSchema, options.config ?? {});
+
+  const usersOwn = recipe?.beginning?.unsaved ?? recipe?.beginning?.origin ?? base;
+  const source = { ...options, base: usersOwn, deny: config.deny };
+  const trusted = await trustedProject(source, location, options, () => overlay(defaults, config));
+  const project = recipe?.adaptProject?.(trusted) ?? trusted;
+
+  const given = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
+  const named = withSettingsFiles(given, project);
+  const { settings, roles } = await chooseModels(named, project.roles, options);
+  return { project: { ...project, roles }, settings };
+}
+
 async function trustedProject(
   source: ProjectSource,
   location: Pick<Location, 'repository' | 'home'>,
   options: StartOptions,
+  usersSettings: () => Settings,
 ) {
   const { repository } = location;
   const project = await withProtocolDigest(await readProject(repository, source), repository.root);
@@ -129,9 +146,15 @@ async function trustedProject(
     return project;
   }
 
-  options.onWarning?.(
-    `This repository asks for what you have not trusted, so the run goes without it, except for caps that are tighter than the defaults. Read it, then run \`partitur trust\` or pass --trust:\n  ${sensitiveParts(project).join('\n  ')}`,
-  );
-  const harmless = withoutSensitiveParts(project);
+  const users = await withCatalogue(usersSettings());
+  const mayName = (model: string) => isListedClaude(model) || !objectionTo(model, users);
+  const parts = sensitiveParts(project, mayName);
+  if (parts.length > 0) {
+    options.onWarning?.(
+      `This repository asks for what you have not trusted, so the run goes without it, except for caps that are tighter than the defaults. Read it, then run \`partitur trust\` or pass --trust:\n  ${parts.join('\n  ')}`,
+    );
+  }
+
+  const harmless = withoutSensitiveParts(project, mayName);
   return { ...harmless, config: { ...harmless.config, ...tighterCaps(project.config) } };
 }

@@ -6,6 +6,7 @@ import { controlInvariants } from './control.ts';
 import { followUpInvariants } from './follow-up.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { mailInvariants } from './mail.ts';
+import { providerInvariants } from './models.ts';
 import { recoveryInvariants } from './recovery.ts';
 import { taskInvariants } from './tasks.ts';
 import { teamInvariants } from './team.ts';
@@ -19,6 +20,7 @@ const guarantees: Invariant[] = [
   ...batchInvariants,
   ...controlInvariants,
   ...capInvariants,
+  ...providerInvariants,
   ...recoveryInvariants,
   ...followUpInvariants,
 ];

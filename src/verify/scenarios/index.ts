@@ -2,6 +2,7 @@ import type { Scenario } from '../scenario.ts';
 import { batch } from './batch.ts';
 import { host, permission, plan, shutdown } from './control.ts';
 import { catchUp, undo } from './follow-up.ts';
+import { models } from './models.ts';
 import { claim, mail } from './team.ts';
 import { crash, merge, ratchet, reviewed, verdict } from './work.ts';
 
@@ -20,4 +21,5 @@ export const scenarios: Scenario[] = [
   crash,
   catchUp,
   undo,
+  models,
 ];

@@ -4,6 +4,7 @@ import { followUpScenarios } from './follow-up.ts';
 import { hookScenarios } from './hooks.ts';
 import { modelScenarios } from './models.ts';
 import { permissionScenarios } from './permissions.ts';
+import { providerScenarios } from './providers.ts';
 import { runScenarios } from './run.ts';
 import { taskScenarios } from './tasks.ts';
 import { teamScenarios } from './team.ts';
@@ -18,6 +19,7 @@ export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...verdictScenarios,
   ...batchScenarios,
   ...runScenarios,
+  ...providerScenarios,
   ...modelScenarios,
   ...followUpScenarios,
 };
