@@ -34,12 +34,12 @@ function workOf({ caller, name, vetted }: CallContext) {
 }
 
 function answerWith(
-  { caller, vetted }: CallContext,
+  { caller, vetted, images }: CallContext,
   result: string,
   isError: boolean,
   remark?: string,
 ) {
-  return reply(caller, withRemarks(result, [vetted?.text, remark]), isError);
+  return reply(caller, withRemarks(result, [vetted?.text, remark]), isError, images);
 }
 
 export const callSetup = setup({
@@ -142,8 +142,8 @@ export const callSetup = setup({
         publish({ type: 'task_progress', from: member, task, tool: name, summary }),
       ];
     }),
-    passOnResult: outbox(({ context }, { text, isError }: Signal<'FINISHED'>) =>
-      answerWith(context, text, isError),
+    passOnResult: outbox(({ context }, { text, isError, images }: Signal<'FINISHED'>) =>
+      answerWith({ ...context, images }, text, isError),
     ),
 
     runPreHooks: outbox(({ context, event: { facts } }) =>
@@ -169,7 +169,10 @@ export const callSetup = setup({
     pauseForHook: outbox((_, { text }: Signal<'HOOKED'>) =>
       send(at.run, { type: 'PAUSE', reason: 'blocked', message: stoppedByHook(text) }),
     ),
-    keepResult: assign({ result: (_, { text }: Signal<'FINISHED'>) => text }),
+    keepResult: assign((_, { text, images }: Signal<'FINISHED'>) => ({
+      result: text,
+      ...(images && { images }),
+    })),
     runPostHooks: outbox(({ context, event: { facts } }) =>
       startOnce({
         kind: 'tool.postHook',

@@ -1,6 +1,7 @@
 import type { ActionCall, Caller } from '../shared/calls.ts';
 import type { HookOutcome } from '../shared/hooks.ts';
 import type { Delivered } from '../shared/signals.ts';
+import type { Image } from '../shared/transcript.ts';
 import type { Place } from '../shared/work.ts';
 
 export interface CallInput extends Omit<ActionCall, 'kind' | 'id'> {
@@ -16,6 +17,7 @@ export interface CallContext extends CallInput {
   vetted?: HookOutcome;
   /** What the tool answered, while the `PostToolUse` hooks run. */
   result?: string;
+  images?: Image[];
 }
 
 export interface CallFacts {

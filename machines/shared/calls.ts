@@ -1,4 +1,5 @@
 import type { Address } from './addresses.ts';
+import type { Image } from './transcript.ts';
 
 /** Who made a request. The runtime fills this in; nothing that a model writes can. */
 export interface Caller {
@@ -48,4 +49,5 @@ export type Verdict =
 export interface ToolOutput {
   text: string;
   isError: boolean;
+  images?: Image[];
 }

@@ -72,6 +72,14 @@ export interface ModelTraits {
   sees?: boolean;
 }
 
+/** The highest level that the model takes, up to the one that is wanted. */
+export function nearestEffort(wanted: Effort | undefined, { efforts }: ModelTraits) {
+  if (!wanted || !efforts) return wanted;
+
+  const upTo = EFFORTS.slice(0, EFFORTS.indexOf(wanted) + 1);
+  return upTo.findLast((level) => efforts.includes(level)) ?? efforts[0];
+}
+
 /** Null if the model's price is unknown. */
 export function priceOf(usage: Usage, { price, longPrompt }: ModelTraits): number | null {
   const isLong = longPrompt !== undefined && tokensOf(usage) - usage.output > longPrompt.above;

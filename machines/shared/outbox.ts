@@ -13,7 +13,7 @@ import type { Notice } from './events.ts';
 import type { Draft, Letter } from './mail.ts';
 import { type Notes, noteKey } from './notes.ts';
 import type { Signal } from './signals.ts';
-import type { Entry } from './transcript.ts';
+import type { Entry, Image } from './transcript.ts';
 
 /** All that a chart can ask for. It emits these; the kernel records them and then carries them out. */
 export type Directive =
@@ -118,8 +118,14 @@ export function mail(to: string, draft: Draft): Directive {
   return send(at.member(to), { type: 'MAIL', draft });
 }
 
-export function reply(caller: Caller, text: string, isError: boolean): Directive {
-  return send(caller.replyTo, { type: 'ANSWER', call: caller.call, text, isError });
+export function reply(caller: Caller, text: string, isError: boolean, images?: Image[]): Directive {
+  return send(caller.replyTo, {
+    type: 'ANSWER',
+    call: caller.call,
+    text,
+    isError,
+    ...(images && { images }),
+  });
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { Address } from './addresses.ts';
 import type { BrokenFile } from './batch-files.ts';
-import type { ActionCall, CallBase, Caller, Verdict } from './calls.ts';
+import type { ActionCall, CallBase, Caller, ToolOutput, Verdict } from './calls.ts';
 import type { PauseReason, Question } from './events.ts';
 import type { HookOutcome } from './hooks.ts';
 import type { Cost, Reservation } from './ledger.ts';
@@ -96,7 +96,7 @@ interface EffectResults {
   COMPACTED: Notes['compaction'] & { bytes: number; bill: Bill };
   HOOKED: HookOutcome;
   JUDGED: Verdict;
-  FINISHED: { text: string; isError: boolean };
+  FINISHED: ToolOutput;
   LEASE_OPENED: Bare;
   COMMITTED: { submission: Submission };
   SYNCED: { conflicts: string[] };
@@ -129,7 +129,7 @@ interface Messages {
   SETTLED: Bare;
   /** An actor's first message. */
   OPEN: Bare;
-  ANSWER: { call: string; text: string; isError: boolean };
+  ANSWER: ToolOutput & { call: string };
 
   // To the run.
   START: { goal: string; settings: Settings };

@@ -1,5 +1,5 @@
 import { at, LEAD } from '../shared/addresses.ts';
-import { EFFORTS, type Effort, type ModelTraits } from '../shared/model.ts';
+import { type Effort, type ModelTraits, nearestEffort } from '../shared/model.ts';
 import { traitsOf } from '../shared/prices.ts';
 import { find, noteOf, settingsOf } from '../shared/select.ts';
 import { byteLength } from '../shared/text.ts';
@@ -41,17 +41,12 @@ export function learntTraitsOf(view: View, model: string): ModelTraits {
   return { ...traitsOf(model, settingsOf(view)), ...noteOf(view, 'limits', model) };
 }
 
-/** The highest level that the model takes, up to the one that is wanted. */
-function effortOf(view: View, turn: TurnContext, { efforts }: ModelTraits): Effort | undefined {
+function effortOf(view: View, turn: TurnContext): Effort | undefined {
   const { effort, leadEffort } = settingsOf(view);
-  const role = find(view, at.teammate(turn.member))?.context.role;
-  const wanted = servesTheLead(turn)
-    ? leadEffort
-    : (role && noteOf(view, 'role', role)?.effort) || effort;
-  if (!wanted || !efforts) return wanted;
+  if (servesTheLead(turn)) return leadEffort;
 
-  const upTo = EFFORTS.slice(0, EFFORTS.indexOf(wanted) + 1);
-  return upTo.findLast((level) => efforts.includes(level)) ?? efforts[0];
+  const role = find(view, at.teammate(turn.member))?.context.role;
+  return (role && noteOf(view, 'role', role)?.effort) || effort;
 }
 
 /** What a turn's next call asks of which model. The limiter reserves for exactly this. */
@@ -71,7 +66,7 @@ export function nextCallOf(view: View, turn: TurnContext): NextCall {
   return {
     model,
     traits,
-    effort: effortOf(view, turn, traits),
+    effort: nearestEffort(effortOf(view, turn), traits),
     prompt,
     // Another model may count the same text as more tokens.
     mostPrompt: turn.tokens * (model === turn.model ? 1 : 2) + uncounted + FRAMING_TOKENS,

@@ -27,6 +27,8 @@ const COMPACT_AT = 0.8;
 const SETBACK_LIMIT = 3;
 /** Fewer than for other setbacks, since each costs a whole reply. */
 const CUT_LIMIT = 2;
+/** Providers scale an image down until it has fewer than this. */
+const MOST_IMAGE_TOKENS = 5_000;
 const FIRST_BACKOFF_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
 
@@ -122,8 +124,10 @@ export const turnSetup = setup({
       record(context, { kind: 'text', text }),
     ),
     countBytes: assign({
-      freshBytes: ({ context }, { text }: Signal<'TELL' | 'ANSWER'>) =>
-        context.freshBytes + byteLength(text),
+      freshBytes: ({ context }, told: Signal<'TELL' | 'ANSWER'>) => {
+        const images = told.type === 'ANSWER' ? (told.images?.length ?? 0) : 0;
+        return context.freshBytes + byteLength(told.text) + images * MOST_IMAGE_TOKENS;
+      },
     }),
     restart: outbox(({ context }, { text }: Signal<'RESTART'>) =>
       record(context, { kind: 'restart', text }),
@@ -295,8 +299,8 @@ export const turnSetup = setup({
 
     startCalls: outbox(({ context }) => dispatch(context)),
     markStarted: assign(({ context }) => withStarted(context)),
-    storeResult: outbox(({ context }, { call, text, isError }: Signal<'ANSWER'>) =>
-      record(context, { kind: 'result', call, text, isError }),
+    storeResult: outbox(({ context }, { call, text, isError, images }: Signal<'ANSWER'>) =>
+      record(context, { kind: 'result', call, text, isError, ...(images && { images }) }),
     ),
     markAnswered: assign(({ context }, answer: Signal<'ANSWER'>) => withAnswer(context, answer)),
     noteWait: assign({

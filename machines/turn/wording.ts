@@ -13,7 +13,7 @@ export const TASK_BUDGET_SPENT = 'The task has used up its budget.';
 export type Trouble = 'outage' | 'account' | 'refusal' | 'window';
 
 function largerWindow(model: string): string {
-  return `Give the server a larger context window (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama.cpp, --max-model-len for vLLM), and state its size as "window" under "prices", "${model}" in partitur.json. Then run \`partitur resume\`.`;
+  return `Give the server a larger context window (OLLAMA_CONTEXT_LENGTH for Ollama, --ctx-size for llama.cpp, --max-model-len for vLLM), and state its size as "window" under "prices", "${model}" in partitur.json. Then run \`partitur trust\` and \`partitur resume\`.`;
 }
 
 export function promptWasCut(model: string, counted: number): string {

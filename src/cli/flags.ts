@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { ConfigInput } from '../index.ts';
+import { type ConfigInput, EFFORTS } from '../index.ts';
 
 export type RunFlags = ConfigInput & {
   json?: boolean;
@@ -93,6 +93,8 @@ export function withSettingFlags(command: Command): Command {
     .option('--task-timeout <duration>', 'how long one try at a task may take')
     .option('--model <id>', "the teammates' model (default: claude-sonnet-5-6)")
     .option('--lead-model <id>', "the Lead's model (default: claude-opus-5-6)")
+    .addOption(new Option('--effort <level>', 'how hard teammates think').choices(EFFORTS))
+    .addOption(new Option('--lead-effort <level>', 'how hard the Lead thinks').choices(EFFORTS))
     .addOption(
       new Option('--on-ask <mode>', 'a request that no rule settles (default: deny)').choices([
         'deny',

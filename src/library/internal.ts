@@ -3,6 +3,8 @@
 /** @internal */
 export { messageOf } from '../../machines/shared/errors.ts';
 /** @internal */
+export { EFFORTS } from '../../machines/shared/model.ts';
+/** @internal */
 export { headline, listOf } from '../../machines/shared/text.ts';
 /** @internal */
 export { cautions, checkWords, flakeWords } from '../delivery/verdict.ts';

@@ -138,12 +138,12 @@ export class Transcript implements Conversation {
     this.#calls = new Map(callsOf(reply).map(({ id, input }) => [id, { input }]));
   }
 
-  #addResult({ call: id, text, isError }: Entry & { kind: 'result' }): void {
+  #addResult({ call: id, text, isError, images }: Entry & { kind: 'result' }): void {
     const call = this.#calls.get(id);
 
     // Providers refuse a result that answers no open call, but its content may still matter.
     if (!call || call.result) this.#texts.push(`Result of the earlier call ${id}:\n${text}`);
-    else call.result = resultPart(id, text, isError);
+    else call.result = { ...resultPart(id, text, isError), ...(images && { images }) };
   }
 }
 

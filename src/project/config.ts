@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { EFFORTS } from '../../machines/shared/model.ts';
 import { modelId } from '../../machines/shared/model-ids.ts';
 import { DURATION_HINT, DURATION_PATTERN, isDuration } from './duration.ts';
 
@@ -80,6 +81,8 @@ export const configSchema = z
     taskTimeout: duration.describe('Running time that one try at a task may take.'),
     model: model.describe("The teammates' model."),
     leadModel: model.describe("The Lead's model."),
+    effort: z.enum(EFFORTS).describe('How hard teammates think.'),
+    leadEffort: z.enum(EFFORTS).describe('How hard the Lead thinks.'),
     allow: z.array(text).describe('Rules for calls that need no approval: "Bash(npm test *)".'),
     deny: z.array(text).describe('Rules for calls that are refused. Deny wins over allow.'),
     sandbox: z.enum(['auto', 'off']).describe('Whether commands run in the sandbox.'),

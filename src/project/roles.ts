@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { EFFORTS } from '../../machines/shared/model.ts';
 import { modelId } from '../../machines/shared/model-ids.ts';
 import type { ToolLimits } from '../../machines/shared/roles.ts';
 import type { ProjectFiles } from './files.ts';
@@ -44,6 +45,7 @@ const fieldsSchema = z.object({
   allowedtools: toolList,
   disallowedtools: toolList,
   model: z.string('must be a model id or alias').trim().optional(),
+  effort: z.unknown().optional(),
 });
 
 /** The roles of the repository, then of the user. Of two with one name, the first counts. */
@@ -87,12 +89,17 @@ async function loadRole(files: ProjectFiles, path: string, warn: Warn): Promise<
     (warning) => warn(`${path}: ${warning}`),
   );
 
+  const effort = EFFORTS.find((level) => level === String(fields.effort).trim().toLowerCase());
+  if (fields.effort && !effort)
+    warn(`${path}: effort is left out. Use one of: ${EFFORTS.join(', ')}.`);
+
   return {
     name: fields.name,
     description: fields.description,
     prompt: parts.body,
     ...limits,
     model: modelOf(fields.model),
+    ...(effort && { effort }),
     ...(isUsers(path) && { isUsers: true }),
   };
 }

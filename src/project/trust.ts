@@ -12,7 +12,15 @@ import type { Role } from './roles.ts';
 import { limitsOfSettings, powersOfSettings, withoutPowers } from './settings-trust.ts';
 
 /** Settings that run nothing and widen nothing. Any other, one added later included, needs trust. */
-const HARMLESS: (keyof Config)[] = ['$schema', 'deny', 'protect', 'onAsk', 'planReviewer'];
+const HARMLESS: (keyof Config)[] = [
+  '$schema',
+  'deny',
+  'protect',
+  'effort',
+  'leadEffort',
+  'onAsk',
+  'planReviewer',
+];
 
 /** Several versions are remembered, so that switching branches does not ask again. */
 const REMEMBERED_VERSIONS = 20;

@@ -125,7 +125,7 @@ export async function continueRun(options: ContinueOptions, parts: Parts): Promi
   await session.orLeave(async () => {
     if (hasRequest) assertSomeoneReads(stored.settings, location.id);
     const settings = await (hasRequest || !finalRecord
-      ? withResumedModels(stored.settings, options)
+      ? withResumedModels(stored.settings, location, options)
       : withCatalogue(stored.settings));
     await assertCommandsCanRun(location, settings, options.env);
     if (finalRecord) await dependencies.branch.restore(the(world, 'merge-queue').context.tip);

@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { UNPRICED_TOKEN_CAP } from '../../machines/limiter/facts.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
+import { nearestEffort } from '../../machines/shared/model.ts';
 import { bareId, modelId, providerOf } from '../../machines/shared/model-ids.ts';
 import {
   DEFAULT_LEAD_MODEL,
@@ -12,13 +14,15 @@ import type { Settings } from '../../machines/shared/settings.ts';
 import { catalogueOf, successorOfRetired } from '../catalogue.ts';
 import { providersFor } from '../model/providers/index.ts';
 import type { Role } from '../project/roles.ts';
-import { visible } from '../project/trust.ts';
+import { isTrusted, visible, withProtocolDigest } from '../project/trust.ts';
 import { assertModelIsReachable } from './dependencies.ts';
+import type { Location } from './location.ts';
 import type { ResumeOptions, StartOptions } from './options.ts';
+import { readProject } from './project-settings.ts';
 
 /** Which models a run may call, and what it knows of them. */
 
-type Options = Pick<ResumeOptions, 'env' | 'client' | 'model' | 'onWarning'>;
+type Options = Pick<ResumeOptions, 'config' | 'env' | 'client' | 'model' | 'onWarning'>;
 
 /** Adds the catalogue of each provider that is named. A stored price stays. */
 export async function withCatalogue(settings: Settings): Promise<Settings> {
@@ -38,6 +42,8 @@ export async function withCatalogue(settings: Settings): Promise<Settings> {
 
 /** Refuses models that a budget could not count, and says what else the user must know of them. */
 function vetModels(settings: Settings, options: Options, howToPrice: string): void {
+  vetEfforts(settings, options);
+
   for (const model of namedModels(settings)) {
     if (!bareId(model)) {
       throw new UsageError(`"${model}" names a provider and no model. Write ${model}MODEL.`);
@@ -60,6 +66,22 @@ function vetModels(settings: Settings, options: Options, howToPrice: string): vo
   }
 }
 
+/** A level that was just asked for, and that its model does not take, must not pass in silence. */
+function vetEfforts(settings: Settings, { config = {}, onWarning }: Options): void {
+  const asked = [
+    ['--effort', config.effort, settings.model],
+    ['--lead-effort', config.leadEffort, settings.leadModel],
+  ] as const;
+
+  for (const [flag, wanted, model] of asked) {
+    const nearest = nearestEffort(wanted, traitsOf(model, settings));
+    if (nearest === wanted) continue;
+
+    if (!nearest) throw new UsageError(`${model} has no levels of effort. Leave ${flag} out.`);
+    onWarning?.(`${model} does not take the effort ${wanted}, so it gets ${nearest}.`);
+  }
+}
+
 function explainRetirement(model: string, options: Options): void {
   const successor = successorOfRetired(model);
   if (!successor) return;
@@ -72,10 +94,41 @@ function explainRetirement(model: string, options: Options): void {
   options.onWarning?.(`${advice} The run goes on, in case your endpoint still serves it.`);
 }
 
+/** A paused run may need a window or a price that partitur.json has gained. A stored price stays. */
+async function pricesNow({ prices }: Settings, location: Location, options: Options) {
+  const { repository, home } = location;
+  // Files that have gone wrong since must not keep a run from going on.
+  const project = await readProject(repository, { base: repository.head, env: options.env })
+    .then((found) => withProtocolDigest(found, repository.root))
+    .catch(() => undefined);
+
+  const now = { ...prices };
+  for (const [model, entry] of Object.entries(project?.config.prices ?? {})) {
+    const { window: _window, maxOutput: _maxOutput, ...stored } = prices[model] ?? {};
+    if (!options.config?.prices?.[model]) now[model] = { ...prices[model], ...entry, ...stored };
+  }
+  if (!project || isDeepStrictEqual(now, prices)) return prices;
+  if (isTrusted(home, repository.commonDir, project)) return now;
+
+  options.onWarning?.(
+    'The run goes on without the "prices" of partitur.json. They need `partitur trust`.',
+  );
+  return prices;
+}
+
 /** The settings of a run that goes on, perhaps with other models or caps. */
-export async function withResumedModels(settings: Settings, options: Options): Promise<Settings> {
-  const known = await withCatalogue(settings);
-  vetModels(known, options, 'A run keeps the "prices" that it started with.');
+export async function withResumedModels(
+  settings: Settings,
+  location: Location,
+  options: Options,
+): Promise<Settings> {
+  const prices = await pricesNow(settings, location, options);
+  const known = await withCatalogue({ ...settings, prices });
+  vetModels(
+    known,
+    options,
+    'A price goes under "prices" in partitur.json, which then needs `partitur trust`.',
+  );
   assertModelIsReachable(options, known);
   return known;
 }

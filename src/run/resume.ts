@@ -60,7 +60,7 @@ export async function resumeRun(options: ResumeOptions, parts: Parts): Promise<R
   }
 
   await session.orLeave(async () => {
-    const going = await withResumedModels(settings, options);
+    const going = await withResumedModels(settings, location, options);
     await assertCommandsCanRun(location, going, options.env);
     noteRepository(location);
 

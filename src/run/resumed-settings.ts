@@ -30,9 +30,9 @@ function replacedModels(view: View, model: string): Record<string, string> {
 export function resumedSettings(view: View, config: Config): Settings {
   const settings = overlay(settingsOf(view), config);
 
-  if (settings.lead === 'program' && !settings.review && config.leadModel) {
+  if (settings.lead === 'program' && !settings.review && (config.leadModel ?? config.leadEffort)) {
     throw new UsageError(
-      'A program leads this run, so it has no use for a model of the Lead. Use --model for its teammates.',
+      "A program leads this run, so it has no use for the Lead's model or effort. Use --model and --effort for its teammates.",
     );
   }
   return config.model

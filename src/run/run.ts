@@ -158,7 +158,7 @@ export class Run extends EventEmitter<RunEvents> {
     }
 
     const given = resumedSettings(this.view, checked('the settings', configSchema, config));
-    const settings = await withResumedModels(given, this.#options);
+    const settings = await withResumedModels(given, this.location, { ...this.#options, config });
     await assertCommandsCanRun(this.location, settings, this.#options.env);
     await this.#session.resume(settings);
   }

@@ -9,7 +9,7 @@ export const workspaceTools = [
   tool({
     name: 'read_file',
     description:
-      'Read a text file. Each line follows its number and a tab. A long one comes in parts.',
+      'Read a text file or an image. Each line follows its number and a tab. A long one comes in parts.',
     schema: z.strictObject({
       path,
       offset: count.optional().describe('The first line, from 1.'),

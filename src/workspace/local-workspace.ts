@@ -98,12 +98,14 @@ export class LocalWorkspace implements Workspace {
     call: WorkspaceCall,
     signal: AbortSignal,
   ): Promise<ToolOutput> {
-    const { text, isError } = await this.#runTool(place, call, signal).catch((error) => ({
-      text: messageOf(error),
-      isError: true,
-    }));
+    const { text, isError, ...images } = await this.#runTool(place, call, signal).catch(
+      (error) => ({
+        text: messageOf(error),
+        isError: true,
+      }),
+    );
     // A hook's result is JSON, whose texts are masked already.
-    return { text: call.name === 'hook' && !isError ? text : this.mask(text), isError };
+    return { text: call.name === 'hook' && !isError ? text : this.mask(text), isError, ...images };
   }
 
   commitLease(lease: Lease, message: string): Promise<Submission> {

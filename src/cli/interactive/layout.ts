@@ -40,15 +40,21 @@ function placeholderOf({ status }: Session): string {
   return status ? 'Write to the Lead' : 'Say what the team should do';
 }
 
-/** The end of the reply that the Lead is writing. It is rendered once it is whole. */
-function streamRows({ streaming }: Session, width: number, height: number): string[] {
-  if (!streaming.trim() || height < 3) return [];
+/** The end of the reply that the Lead is writing, or before that of its thinking. It is rendered once it is whole. */
+function streamRows({ streaming, thinking }: Session, width: number, height: number): string[] {
+  const isThought = !streaming.trim();
+  const latest = isThought ? thinking : streaming;
+  if (!latest.trim() || height < 3) return [];
 
-  const text = streaming
+  const text = latest
     .slice(-width * height * 2)
     .toWellFormed()
     .trim();
-  return ['', speakerRow('lead'), ...hang('  ', printable(text), width).slice(2 - height)];
+  return [
+    '',
+    speakerRow('lead'),
+    ...hang('  ', printable(text), width, isThought ? 'dim' : undefined).slice(2 - height),
+  ];
 }
 
 /** Shares out the rows: first the draft, then a prompt, the panel, and the streaming reply. */

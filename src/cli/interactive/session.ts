@@ -59,6 +59,8 @@ export class Session extends EventEmitter<SessionEvents> {
   run: Run | undefined;
   /** What the Lead has said so far in the reply that it is writing. */
   streaming = '';
+  /** What it has shown of its thinking before that. */
+  thinking = '';
 
   readonly #start: { id?: string; trust: boolean; includeUnsaved: boolean };
   /** The unsaved edits that the user has been told of. */
@@ -205,7 +207,7 @@ export class Session extends EventEmitter<SessionEvents> {
     const { run } = this;
     this.run = undefined;
     this.#status = undefined;
-    this.streaming = '';
+    this.streaming = this.thinking = '';
 
     return run?.leave();
   }
@@ -234,6 +236,11 @@ export class Session extends EventEmitter<SessionEvents> {
     run.on('text', (agent, delta) => {
       if (agent !== 'lead') return;
       this.streaming += delta;
+      this.emit('change');
+    });
+    run.on('thought', (agent, delta) => {
+      if (agent !== 'lead') return;
+      this.thinking += delta;
       this.emit('change');
     });
 
@@ -271,7 +278,7 @@ export class Session extends EventEmitter<SessionEvents> {
     const endsACall = record.notices?.some(
       ({ type, from }) => type === 'model_call' && from === 'lead',
     );
-    if (endsACall) this.streaming = '';
+    if (endsACall) this.streaming = this.thinking = '';
 
     this.#status = undefined;
     for (const passage of this.#read(record)) this.emit('passage', passage);

@@ -132,7 +132,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
   },
   model: {
     takes: '[lead] [ID]',
-    does: "the models; with an id, set it for new teammates, or the Lead's",
+    does: "the models; with an id, set the teammates' or the Lead's",
     async run(argument, { session, width }) {
       const words = wordsOf(argument);
       const isForLead = words[0]?.toLowerCase() === 'lead';
@@ -143,7 +143,7 @@ export const COMMANDS: Record<string, SlashCommand> = {
       const { leadModel, model } = await session.settings();
       const models: [string, string][] = [
         ['Lead', `${leadModel}, from its next call; /model lead ID changes it`],
-        ['Teammates', `${model}, for those who join from now on`],
+        ['Teammates', `${model}, unless a role or the Lead gave them another`],
       ];
       session.print(labelled(models, width));
     },

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { BlockedError } from '../../../machines/shared/errors.ts';
+import { SCALE_IT_DOWN } from '../../project/images.ts';
 import { resolveCommit } from '../../workspace/git/commits.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
 import { Worktree } from '../../workspace/git/worktree.ts';
@@ -14,6 +15,7 @@ import { DeposedError } from '../deposed.ts';
 import { compareTerms, Fence } from '../git/fence.ts';
 import { OWNER } from '../git/publisher.ts';
 import type { Remote } from '../git/remote.ts';
+import { MAX_CALL_BYTES } from './tool-call.ts';
 import type { Kind, Operation, Results, RunSpec, WorkRequest } from './work-requests.ts';
 import { WorkerLease } from './worker-lease.ts';
 
@@ -170,6 +172,10 @@ export class HostedRun {
     signal: AbortSignal,
   ) {
     const output = await this.#workspace.runTool(id, { lease }, call, signal);
+    if (output.images?.some(({ data }) => data.length > MAX_CALL_BYTES)) {
+      const text = `${output.text}\nIt is too large to send from this machine. ${SCALE_IT_DOWN}`;
+      return { text, isError: false, isSaved: null };
+    }
     if (isRead(call)) return { ...output, isSaved: null };
 
     // The call has run whether or not the remote answers, and the next save catches up.

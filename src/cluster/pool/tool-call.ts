@@ -7,7 +7,7 @@ import type { RemoteSlot } from './remote-slot.ts';
 import type { Operation, Results } from './work-requests.ts';
 
 /** Temporal refuses 2 MiB. No model writes this much in one reply. */
-const MAX_CALL_BYTES = 1_500_000;
+export const MAX_CALL_BYTES = 1_500_000;
 
 const CUT_OFF =
   'The machine that was running this call stopped answering, so its outcome is unknown. It was not run again. Look before you repeat it.';
@@ -31,12 +31,12 @@ export async function callTool(
   }
 
   try {
-    const { text, isError, isSaved } = await atMostOnce(remoteSlot, operation, signal);
+    const { text, isSaved, ...rest } = await atMostOnce(remoteSlot, operation, signal);
     const notice = remoteSlot.isRebuilt ? `${rebuiltNotice(remoteSlot)}\n\n` : '';
 
     if (remoteSlot.isRebuilt) remoteSlot.lodge(remoteSlot.held);
     if (isSaved !== null) remoteSlot.hasUnsavedWork = !isSaved;
-    return { text: notice + text, isError };
+    return { ...rest, text: notice + text };
   } catch (error) {
     if (signal.aborted) return { text: CALL_ERRORS.interrupted, isError: true };
     throw error;

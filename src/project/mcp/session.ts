@@ -13,9 +13,11 @@ import type { ToolOutput } from '../../../machines/shared/calls.ts';
 import { messageOf } from '../../../machines/shared/errors.ts';
 import { clip } from '../../../machines/shared/text.ts';
 import { proxiedFetch } from '../../http/proxied-fetch.ts';
+import { outputOfImage } from '../images.ts';
 import { type ServerProcess, startServerProcess } from './server-process.ts';
 import type { HttpServer, McpServer } from './servers.ts';
 
+const MAX_IMAGES = 5;
 const MAX_TOOLS = 500;
 const MAX_OUTPUT_CHARACTERS = 30_000;
 const CALL_TIMEOUT_MS = 600_000;
@@ -84,7 +86,7 @@ export class McpSession {
       const toolDefinition = { name, inputSchema: { ...inputSchema, type: 'object' as const } };
       const options = { signal: thisCall.signal, timeout: CALL_TIMEOUT_MS, toolDefinition };
       const result = await this.#inSession((client) => client.callTool(params, options));
-      return outputOf(resultText(result), result.isError ?? false);
+      return await outputOfResult(result);
     } catch (error) {
       return outputOf(`The call failed, and may have had an effect: ${messageOf(error)}`, true);
     } finally {
@@ -177,12 +179,23 @@ function outputOf(text: string, isError: boolean): ToolOutput {
   return { text: clip(text, MAX_OUTPUT_CHARACTERS).toWellFormed(), isError };
 }
 
-function resultText({ content = [], structuredContent }: CallToolResult): string {
-  const texts = content.map(blockText).filter((text) => text.trim());
+async function outputOfResult({
+  content = [],
+  structuredContent,
+  isError = false,
+}: CallToolResult) {
+  const blocks = await Promise.all(content.map(outputOfBlock));
+  const images = blocks.flatMap((block) => block.images ?? []);
+  const texts = blocks.map(({ text }) => text).filter((text) => text.trim());
   if (structuredContent !== undefined && !texts.some((text) => isCopy(text, structuredContent))) {
     texts.push(JSON.stringify(structuredContent));
   }
-  return texts.join('\n') || '(no output)';
+  if (images.length > MAX_IMAGES) texts.push(`[Only the first ${MAX_IMAGES} images are shown]`);
+
+  return {
+    ...outputOf(texts.join('\n') || '(no output)', isError),
+    ...(images.length > 0 && { images: images.slice(0, MAX_IMAGES) }),
+  };
 }
 
 /** Servers are told to repeat their data as text. Some wrap a plain value as `{ result }`. */
@@ -194,6 +207,13 @@ function isCopy(text: string, data: unknown): boolean {
     // It is prose.
   }
   return forms.some((form) => [form, { result: form }].some((it) => isDeepStrictEqual(it, data)));
+}
+
+async function outputOfBlock(block: ContentBlock): Promise<Omit<ToolOutput, 'isError'>> {
+  const blob = block.type === 'resource' && 'blob' in block.resource && block.resource.blob;
+  const data = block.type === 'image' ? block.data : blob;
+
+  return (data && (await outputOfImage(Buffer.from(data, 'base64')))) || { text: blockText(block) };
 }
 
 function blockText(block: ContentBlock): string {

@@ -80,7 +80,7 @@ async function lastStepOf(agent: string, memory: Memory, context: EffectContext)
 
   let [isNew, isWaiting] = [false, false];
   for (const call of calls.filter((one) => !isTalk(one))) {
-    const text = results.get(call.id)?.text ?? '';
+    const { text = '', images = [] } = results.get(call.id) ?? {};
     const input = isCommand(call) ? Object(conversation.toolInput(call.id)) : {};
 
     memory.hasABackgroundCommand ||= Boolean(input.background);
@@ -90,7 +90,12 @@ async function lastStepOf(agent: string, memory: Memory, context: EffectContext)
       (memory.hasABackgroundCommand && /\bsleep\b/.test(input.command));
 
     // Times, ids and costs differ from run to run of the same thing.
-    isNew = memory.isNew(call.digest, text.replace(/\d+(\.\d+)?/g, '0')) || isNew;
+    isNew =
+      memory.isNew(
+        call.digest,
+        text.replace(/\d+(\.\d+)?/g, '0'),
+        ...images.map(({ data }) => data),
+      ) || isNew;
   }
 
   // The same command with the same output may still change files. One repeat is common, so the

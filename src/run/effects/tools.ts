@@ -1,10 +1,11 @@
 import { CALL_ERRORS } from '../../../machines/call/wording.ts';
-import { listed } from '../../../machines/shared/addresses.ts';
+import { at, listed } from '../../../machines/shared/addresses.ts';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 import { find, settingsOf, the } from '../../../machines/shared/select.ts';
 import { clip } from '../../../machines/shared/text.ts';
+import { learntTraitsOf, modelOf } from '../../../machines/turn/next-call.ts';
 import { unlessAborted } from '../../model/unless-aborted.ts';
 import { judgeAgentCall } from '../../policy/agent-call.ts';
 import type { Operation } from '../../policy/judge.ts';
@@ -51,6 +52,14 @@ async function run(effect: Effect<'tool.run'>, context: EffectContext): Promise<
   return { ...output, text: output.text + instructions };
 }
 
+function asSeenBy(agent: string, output: ToolOutput, { view }: EffectContext): ToolOutput {
+  const turn = output.images && find(view, at.turn(agent));
+  if (!turn || learntTraitsOf(view, modelOf(view, turn.context)).sees) return output;
+
+  const text = `${output.text}\n[Not shown: your model is not known to take images]`;
+  return { text, isError: output.isError };
+}
+
 async function judgeCall(operation: Operation, { view, workspace }: EffectContext) {
   const { allow, deny, ask = [], sandbox } = settingsOf(view);
   const missing = sandbox === 'off' ? 'off' : 'unavailable';
@@ -95,12 +104,13 @@ export const toolEffects: Handlers<`tool.${string}`> = {
     const { signal, workspace } = context;
 
     // A tool that ignores its signal must not hold up a shutdown.
-    const { text, isError } = await unlessAborted(run(effect, context), signal).catch((error) => {
+    const output = await unlessAborted(run(effect, context), signal).catch((error): ToolOutput => {
       // No agent can mend this, so the run pauses.
       if (error instanceof BlockedError && !signal.aborted) throw error;
       return { text: signal.aborted ? CALL_ERRORS.interrupted : messageOf(error), isError: true };
     });
 
-    return { type: 'FINISHED', text: clip(workspace.mask(text), OUTPUT_CHARACTERS), isError };
+    const { text, ...rest } = asSeenBy(effect.agent, output, context);
+    return { type: 'FINISHED', ...rest, text: clip(workspace.mask(text), OUTPUT_CHARACTERS) };
   },
 };

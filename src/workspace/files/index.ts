@@ -38,7 +38,12 @@ export async function runFileTool(call: FileCall, context: FileContext): Promise
     context.signal.throwIfAborted();
     const inside = located(call, context);
     assertPathIsOpen(inside, context);
-    return { text: (await dispatch(inside, context)).toWellFormed(), isError: false };
+
+    const output = await dispatch(inside, context);
+    return {
+      ...(typeof output === 'string' ? { text: output.toWellFormed() } : output),
+      isError: false,
+    };
   } catch (error) {
     const text = clip(context.mask(explain(error, call, context)), MAX_ERROR);
     return { text: text.toWellFormed(), isError: true };
@@ -72,7 +77,7 @@ function assertPathIsOpen({ name, input: { path } }: FileCall, context: FileCont
   assertOpen(context, access, resolveIn(root, path), path);
 }
 
-function dispatch(call: FileCall, context: FileContext): string | Promise<string> {
+function dispatch(call: FileCall, context: FileContext) {
   switch (call.name) {
     case 'read_file':
       return readFile(call.input, context);

@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+import { outputOfImage } from '../../project/images.ts';
 import type { FileContext, InputOf } from './context.ts';
 import { readBytes } from './disk.ts';
 import { decode } from './encoding.ts';
@@ -5,11 +7,19 @@ import { decode } from './encoding.ts';
 const MAX_LINES = 2_000;
 const MAX_CHARACTERS = 50_000;
 
-export function readFile(
+/** An agent is shown an image. A program's tool, which takes no numbers, gets text or an error. */
+export async function readFile(input: InputOf<'read_file'>, context: FileContext) {
+  const bytes = readBytes(context, input.path);
+  const image = input.numbered && !isUtf8(bytes) && (await outputOfImage(bytes));
+
+  return image || textOf(bytes, input, context);
+}
+
+function textOf(
+  bytes: Buffer,
   { path, offset = 1, limit, numbered = false }: InputOf<'read_file'>,
   context: FileContext,
 ): string {
-  const bytes = readBytes(context, path);
   const file = decode(bytes, path);
   const isLegacy = file.encoding === 'legacy';
 

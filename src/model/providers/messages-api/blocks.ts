@@ -1,5 +1,5 @@
-import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
-import type { Block } from '../../../../machines/shared/transcript.ts';
+import type { ContentBlockParam, TextBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type { Block, Image } from '../../../../machines/shared/transcript.ts';
 import type { CallPart, ReplyPart, ReplyTurn, Turn, UserPart } from '../../conversation.ts';
 
 export interface Message {
@@ -33,13 +33,26 @@ export function isSendable(block: ContentBlockParam): boolean {
   return block.type !== 'text' || block.text.trim() !== '';
 }
 
+type ImageBlock = ReturnType<typeof imageBlockOf>;
+
+function imageBlockOf({ mediaType: media_type, data }: Image) {
+  return { type: 'image', source: { type: 'base64', media_type, data } } as const;
+}
+
 function userPartOf(block: ContentBlockParam): UserPart | [] {
   switch (block.type) {
     case 'text':
       return { type: 'text', text: block.text };
     case 'tool_result': {
       const { tool_use_id: call, content, is_error: isError = false } = block;
-      return { type: 'result', call, text: String(content), isError };
+      if (!Array.isArray(content)) return { type: 'result', call, text: String(content), isError };
+
+      const [{ text }, ...pictures] = content as [TextBlockParam, ...ImageBlock[]];
+      const images = pictures.map(({ source }) => ({
+        mediaType: source.media_type,
+        data: source.data,
+      }));
+      return { type: 'result', call, text, isError, images };
     }
     default:
       return [];
@@ -71,7 +84,9 @@ function blockOf(part: UserPart | CallPart): ContentBlockParam {
       return {
         type: 'tool_result',
         tool_use_id: part.call,
-        content: part.text,
+        content: part.images
+          ? [{ type: 'text', text: part.text }, ...part.images.map(imageBlockOf)]
+          : part.text,
         ...(part.isError && { is_error: true }),
       };
   }
