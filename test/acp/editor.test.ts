@@ -58,7 +58,7 @@ async function connect(team, choose = () => 'allow_once', ...flags) {
 test('an editor hosts a whole run: a proposal, a permission, the board as its plan, and more after the end', async () => {
   const team = await stage({
     members: ['alice'],
-    tasks: { a: { script: [bash('echo "```\r" > b.txt'), [write('a.txt', 'a'), complete()]] } },
+    tasks: { a: { script: [bash("echo '```\r' > b.txt"), [write('a.txt', 'a'), complete()]] } },
     lead: ({ news }) => (news.includes('One more') ? 'Noted.' : 'All is *well*.'),
   });
   const editor = await connect(team);
@@ -74,7 +74,7 @@ test('an editor hosts a whole run: a proposal, a permission, the board as its pl
   expect(team.model.requests[0].heard).toContain('A sample.');
   expect(editor.asked.map(({ toolCall }) => toolCall.content[0].content.text)).toEqual([
     expect.stringContaining('a team: alice'),
-    expect.stringMatching(/^````\n.*echo "```[^\r"]+" > b.txt/s),
+    expect.stringMatching(/^````\n.*echo '```[^\r']+' > b.txt/s),
   ]);
   expect(editor.of('plan').at(-1).entries).toMatchObject([
     { content: 'Task a', status: 'completed' },
