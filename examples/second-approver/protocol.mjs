@@ -34,6 +34,8 @@ const caller = { agent: LEAD, replyTo: OUTSIDE, call: 'review' };
 
 // 1. A new state. Committed work waits there, and only then joins the merge queue.
 
+const committed = taskMachine.config.states.integrating.states.committing.on.COMMITTED;
+
 const task = extendMachine(
   taskMachine,
   {
@@ -42,15 +44,9 @@ const task = extendMachine(
         states: {
           committing: {
             on: {
-              COMMITTED: [
-                {
-                  guard: withEvent('isWorthMerging'),
-                  target: 'in_review',
-                  actions: withEvent('noteCommit'),
-                },
-                { guard: withEvent('needsConfirming'), target: 'rejected' },
-                { target: 'rejected', actions: 'countFailedTry' },
-              ],
+              COMMITTED: committed.map((one) =>
+                one.target === 'queued' ? { ...one, target: 'in_review' } : one,
+              ),
             },
           },
           in_review: {

@@ -58,7 +58,7 @@ test('log prints the same events as the live stream, and resume repeats a finish
 test.each([
   ['tasks that nobody takes', { tasks: { a: {} } }, [], 1],
   ['a red check', oneTask, ['--team', '1', '--check', 'false'], 1],
-  ['a Lead that refuses', { lead: [{ content: [], stop: 'refusal' }] }, [], 1],
+  ['a Lead that refuses', { lead: [{ content: [], stop: 'refusal' }] }, [], 3],
   ['a team that nobody approved', oneTask, [], 3],
   ['a budget that is too small', oneTask, ['--budget', '0.01'], 4],
 ])("the end of the Lead's turn is no success with %s", async (_, script, flags, code) => {

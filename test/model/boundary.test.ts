@@ -9,6 +9,9 @@ const PROVIDER = 'src/model/providers/messages-api/';
 /** These play the API's part, so they write its blocks. */
 const FAKES = ['src/testing/scripted-model/', 'src/verify/'];
 
+/** A hook's input and another API's stop reasons use some of the same words. */
+const NAMESAKES = ['src/run/effects/hooks.ts', 'src/model/providers/pi/errors.ts'];
+
 const SOURCES = ['src', 'machines'].flatMap((folder) =>
   readdirSync(join(ROOT, folder), { recursive: true })
     .filter((file) => /\.tsx?$/.test(file))
@@ -24,14 +27,15 @@ function breaches(pattern, allowed) {
 }
 
 test("only the Messages API's folder imports its SDK, types included", () => {
-  expect(breaches(/'@anthropic-ai\//, [PROVIDER])).toEqual([]);
+  expect(breaches(/'@anthropic-ai\/sdk/, [PROVIDER])).toEqual([]);
+  expect(breaches(/'@anthropic-ai\/(?!sdk)/, ['src/model/providers/clouds/'])).toEqual([]);
 });
 
 test("only the Messages API's folder and its fakes know the fields of its blocks", () => {
   const fields =
     /\b(tool_use(_id)?|tool_result|is_error|redacted_thinking|cache_control|stop_reason|content_block\w*|\w+_input_tokens)\b|\bblock\.thinking\b/;
 
-  expect(breaches(fields, [PROVIDER, ...FAKES])).toEqual([]);
+  expect(breaches(fields, [PROVIDER, ...FAKES, ...NAMESAKES])).toEqual([]);
 });
 
 test("only src/model/ reaches into a provider's folder", () => {

@@ -6,7 +6,6 @@ import {
   taskMachine,
   withChart,
   withEffect,
-  withEvent,
 } from '../../machines/index.ts';
 
 /** A user's protocol: a hand-in that a scan finds risky waits for a second teammate's review. */
@@ -14,6 +13,8 @@ import {
 const send = (to, event) => ({ type: 'send', to, event });
 const asTheUser = (to, request) =>
   send(to, { ...request, caller: { agent: 'user', replyTo: 'outside', call: 'review' } });
+
+const committed = taskMachine.config.states.integrating.states.committing.on.COMMITTED;
 
 const task = extendMachine(
   taskMachine,
@@ -23,15 +24,9 @@ const task = extendMachine(
         states: {
           committing: {
             on: {
-              COMMITTED: [
-                {
-                  guard: withEvent('isWorthMerging'),
-                  target: 'reviewing',
-                  actions: withEvent('noteCommit'),
-                },
-                { guard: withEvent('needsConfirming'), target: 'rejected' },
-                { target: 'rejected', actions: 'countFailedTry' },
-              ],
+              COMMITTED: committed.map((one) =>
+                one.target === 'queued' ? { ...one, target: 'reviewing' } : one,
+              ),
             },
           },
           reviewing: {
