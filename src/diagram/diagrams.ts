@@ -32,6 +32,7 @@ export async function drawCharts(outlines: unknown): Promise<Record<string, Diag
   return Object.fromEntries(drawn.map((diagram) => [diagram.name, diagram]));
 }
 
+/** @internal Its types would need those of the layout engine. */
 export async function foldedChart(...request: Parameters<typeof drawToDepth>): Promise<string> {
   return (await import('./draw.ts')).drawToDepth(...request);
 }

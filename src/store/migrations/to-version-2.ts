@@ -143,7 +143,7 @@ function upgrade(old: JournalRecord): JournalRecord {
   });
 
   return {
-    ...withBatchNotes(old),
+    ...old,
     ...(actors && { actors }),
     ...(effects && { effects }),
     ...(moves && { moves }),
@@ -153,6 +153,6 @@ function upgrade(old: JournalRecord): JournalRecord {
 }
 
 export const toVersion2: Migration = {
-  upgrade,
+  upgrade: (old) => upgrade(withBatchNotes(old)),
   newRules: { lead: LEAD, teammate: TEAMMATE },
 };
