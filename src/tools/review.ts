@@ -71,7 +71,7 @@ async function verify({ removed, ...claim }: Claim, read: ReadSide): Promise<Rem
 
   const content = await read(side, file);
   if (content === null) {
-    return `the ${side} commit has no such file. Give its path from the root, and set removed only for deleted code.`;
+    return `the ${side} commit has no such file that you may read. Give its path from the root, and set removed only for deleted code.`;
   }
 
   const lines = content.replace(/\n$/, '').split('\n');

@@ -34,7 +34,6 @@ const WRITING_FLAGS = [
   '--env',
   '--forward',
   '--allow',
-  '--deny',
   '--sandbox',
   '--on-ask',
   '--max-commands',

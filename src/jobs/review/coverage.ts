@@ -1,6 +1,6 @@
 import type { JournalRecord } from '../../kernel/record.ts';
 import type { StoredRun } from '../../run/stored-run.ts';
-import { type LeftOut, reviewableDiff } from '../../workspace/git/reviewable.ts';
+import { isMissed, type LeftOut, reviewableDiff } from '../../workspace/git/reviewable.ts';
 import type { Handout, ReviewJob, Share } from '../job.ts';
 import { isChangedLine } from './parts.ts';
 
@@ -9,18 +9,21 @@ export interface Coverage {
   lines: { changed: number; read: number };
   /** The files with a change that reached nobody. */
   unread: string[];
+  /** Those of them that a rule of the user's keeps from agents. */
+  denied: string[];
   /** Generated and binary files, which no review needs to read. */
   skipped: LeftOut[];
 }
 
 function coverage(read: Share[], unread: Share[], leftOut: LeftOut[]): Coverage {
   const linesIn = (shares: Share[]) => shares.reduce((sum, { lines }) => sum + lines, 0);
-  const unreadable = leftOut.filter(({ reason }) => reason === 'unreadable');
+  const missed = leftOut.filter(isMissed);
 
   return {
     lines: { changed: linesIn(read) + linesIn(unread), read: linesIn(read) },
-    unread: [...new Set([...unread, ...unreadable].map(({ file }) => file))],
-    skipped: leftOut.filter(({ reason }) => reason !== 'unreadable'),
+    unread: [...new Set([...unread, ...missed].map(({ file }) => file))],
+    denied: missed.filter(({ reason }) => reason === 'denied').map(({ file }) => file),
+    skipped: leftOut.filter((one) => !isMissed(one)),
   };
 }
 

@@ -55,6 +55,7 @@ function findingOf({ file, line, side, severity, title, evidence, remarks }: Fin
 
 export function reviewMarkdown(review: ReviewReport): string {
   const { base, head, paused, findings, unread, skipped, reviewers } = review;
+  const denied = new Set(review.denied);
   const rows = reviewers.map(({ name, state, parts, cost_usd, failure }) => [
     [name],
     [state],
@@ -70,7 +71,7 @@ export function reviewMarkdown(review: ReviewReport): string {
     ...(findings.length > 0 ? [heading(2, 'Findings'), ...findings.flatMap(findingOf)] : []),
     ...listSection(
       'Files with changes that nobody read',
-      unread.map((file) => [code(file)]),
+      unread.map((file) => [code(file), denied.has(file) ? ' (a deny rule hides it)' : '']),
     ),
     ...listSection(
       'Left out',

@@ -1,14 +1,18 @@
 import { UsageError } from '../../../machines/shared/errors.ts';
+import { modelId } from '../../../machines/shared/model-ids.ts';
+import { traitsOf } from '../../../machines/shared/prices.ts';
 import { FAIL_ON, SEVERITIES } from '../../../machines/shared/review.ts';
 import { listOf } from '../../../machines/shared/text.ts';
+import { withRootedPaths } from '../../policy/paths.ts';
 import type { Project } from '../../project/project.ts';
 import { loadRoles } from '../../project/roles.ts';
 import { withoutPowers } from '../../project/settings-trust.ts';
 import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../../project/trust.ts';
-import type { JobOptions } from '../../run/options.ts';
+import type { JobOptions, StartOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
+import { resolveSettings } from '../../run/resolve.ts';
 import type { Run } from '../../run/run.ts';
-import { tighterCaps } from '../../run/settings.ts';
+import { DEFAULT_SETTINGS, tighterCaps } from '../../run/settings.ts';
 import { startRun } from '../../run/start.ts';
 import { stateHome } from '../../store/home.ts';
 import { findRepository, type Repository } from '../../workspace/git/repository.ts';
@@ -61,6 +65,23 @@ function trustedForReading(project: Project, repository: Repository, options: Jo
   return { ...harmless, config: { ...harmless.config, ...tighterCaps(reading.config) } };
 }
 
+/** What the run's settings say of the diff: which files it may hold, and how long a part may be. */
+async function limitsOf(repository: Repository, options: StartOptions, reviewers: string[]) {
+  const { env = process.env, base = null } = options;
+  const defaults = { ...DEFAULT_SETTINGS, lead: 'program' as const };
+  const place = { repository, home: stateHome(env) };
+  const { settings, project } = await resolveSettings(place, base, options, defaults);
+
+  const windows = reviewers.map((reviewer) => {
+    const role = project.roles.find(({ name }) => name.toLowerCase() === reviewer);
+    return traitsOf(role?.model ? modelId(role.model) : settings.model, settings).window;
+  });
+  return {
+    deny: withRootedPaths(settings.deny, repository.root, env.HOME),
+    window: Math.min(...windows),
+  };
+}
+
 /** Starts read-only reviewers on a range of commits. `jobReport` gives their findings. */
 export async function startReview(options: ReviewOptions, parts: Parts): Promise<Run> {
   const { range, reviewers = [...CONCERNS.keys()], focus, failOn = FAIL_ON, ...others } = options;
@@ -71,12 +92,6 @@ export async function startReview(options: ReviewOptions, parts: Parts): Promise
 
   const repository = await findRepository(options.cwd ?? process.cwd());
   const { base, head } = await resolveRange(repository, range);
-  const change = await reviewableDiff(repository, base, head);
-  if (change.patches.length + change.leftOut.length === 0) {
-    throw new UsageError(
-      `${range ?? 'HEAD'} changes no file. Commit your work, or name a range such as main..HEAD.`,
-    );
-  }
 
   const projectFiles = filesAt(repository, base);
   const roles = (await loadRoles(projectFiles, () => {})).map(({ name }) => name.toLowerCase());
@@ -90,28 +105,33 @@ export async function startReview(options: ReviewOptions, parts: Parts): Promise
     );
   }
 
-  const { handout, tasks, teammates } = handOut({ base, head, change, roles: wanted, focus });
-  const job: ReviewJob = { kind: 'review', base, head, failOn, format, handout };
-
-  return startRun(
-    {
-      ...rest,
-      goal: `Review ${base.slice(0, 8)}..${head.slice(0, 8)}`,
-      lead: 'program',
-      ending: 'automatic',
-      base: head,
-      projectFiles,
-      copyIncludes: false,
-      tasks,
-      teammates,
-      // The recipe decides on trust, for the part of the project that a review uses.
-      trust: true,
-      recipe: {
-        job,
-        onlyReads: true,
-        adaptProject: (project) => trustedForReading(project, repository, options),
-      },
+  const job: ReviewJob = { kind: 'review', base, head, failOn, format };
+  const runOptions = (job: ReviewJob, onWarning?: JobOptions['onWarning']): StartOptions => ({
+    ...rest,
+    onWarning,
+    goal: `Review ${base.slice(0, 8)}..${head.slice(0, 8)}`,
+    lead: 'program',
+    ending: 'automatic',
+    base: head,
+    projectFiles,
+    copyIncludes: false,
+    // The recipe decides on trust, for the part of the project that a review uses.
+    trust: true,
+    recipe: {
+      job,
+      onlyReads: true,
+      adaptProject: (project) => trustedForReading(project, repository, { ...options, onWarning }),
     },
-    parts,
-  );
+  });
+
+  const { deny, window } = await limitsOf(repository, runOptions(job), wanted);
+  const change = await reviewableDiff(repository, base, head, deny);
+  if (change.patches.length + change.leftOut.length === 0) {
+    throw new UsageError(
+      `${range ?? 'HEAD'} changes no file. Commit your work, or name a range such as main..HEAD.`,
+    );
+  }
+
+  const { handout, ...plan } = handOut({ base, head, change, roles: wanted, focus, window });
+  return startRun({ ...runOptions({ ...job, handout }, options.onWarning), ...plan }, parts);
 }

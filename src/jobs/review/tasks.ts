@@ -1,10 +1,10 @@
 import { UsageError } from '../../../machines/shared/errors.ts';
-import { changeOutline, REVIEWING } from '../../model/prompts/reviewer.ts';
+import { changeOutline, REVIEWING, roomForDiff } from '../../model/prompts/reviewer.ts';
 import type { Reviewable } from '../../workspace/git/reviewable.ts';
 import type { Handout } from '../job.ts';
 import { slugger } from '../slugs.ts';
 import { ALONE } from '../wording.ts';
-import { splitDiff } from './parts.ts';
+import { PART_CHARACTERS, splitDiff } from './parts.ts';
 import type { Range } from './range.ts';
 
 export const CONCERNS = new Map([
@@ -33,11 +33,13 @@ interface Request extends Range {
   change: Reviewable;
   roles: string[];
   focus: string | undefined;
+  /** The smallest context window among the reviewers' models, in tokens. */
+  window: number;
 }
 
 /** One task for each role and each part of the diff, and the teammates to do them. */
-export function handOut({ base, head, change, roles, focus }: Request) {
-  const parts = splitDiff(change.patches);
+export function handOut({ base, head, change, roles, focus, window }: Request) {
+  const parts = splitDiff(change.patches, Math.min(PART_CHARACTERS, roomForDiff(window)));
   if (parts.length * roles.length > MOST_TASKS) {
     throw new UsageError(
       `The diff comes to ${parts.length} parts for each reviewer, and a review takes ${MOST_TASKS} in all. Review fewer commits at a time, or name fewer reviewers.`,

@@ -1,10 +1,11 @@
 import { extname } from 'node:path';
 import { UsageError } from '../../../machines/shared/errors.ts';
+import { deniedPaths } from '../../policy/paths.ts';
 import { piecesOf } from './blobs.ts';
 import { type Change, indexLine, isAbsent, isFile } from './changes.ts';
 import { attributesAt, changesBetween, treeWith } from './compare.ts';
 import { isLockfile } from './lockfiles.ts';
-import type { Repository } from './repository.ts';
+import { type Repository, readAt } from './repository.ts';
 import { fields, gitBytes } from './run.ts';
 import {
   AS_TEXT,
@@ -25,13 +26,29 @@ export interface FilePatch {
 
 export interface LeftOut {
   file: string;
-  /** An `unreadable` file has binary content under a name that does not say so. */
-  reason: 'generated' | 'binary' | 'unreadable';
+  /**
+   * An `unreadable` file has binary content under a name that does not say so, or lines in an
+   * unknown encoding, and then also a patch. A rule of the user's keeps a `denied` one from agents.
+   */
+  reason: 'generated' | 'binary' | 'unreadable' | 'denied';
+}
+
+/** Whether a review is incomplete without it. */
+export function isMissed({ reason }: LeftOut): boolean {
+  return reason === 'unreadable' || reason === 'denied';
 }
 
 export interface Reviewable {
   patches: FilePatch[];
   leftOut: LeftOut[];
+}
+
+export type ReadAt = (commit: string, file: string) => Promise<string | null>;
+
+/** Reads the files that a finding may quote. To check a quote would confirm a guess at a denied one. */
+export function quotableIn(repository: Repository, deny: () => readonly string[]): ReadAt {
+  return async (commit, file) =>
+    (await deniedPaths(deny())).ruleAgainst('read', file) ? null : readAt(repository, commit, file);
 }
 
 const DIFF = ['diff-tree', '-r', '--find-renames', '--ignore-submodules=none'];
@@ -59,21 +76,30 @@ async function binaryBlobs(repository: Repository, changes: Change[]): Promise<S
   return binary;
 }
 
-async function reasonsToLeaveOut(repository: Repository, base: string, changes: Change[]) {
+async function reasonsToLeaveOut(
+  repository: Repository,
+  base: string,
+  changes: Change[],
+  deny: readonly string[],
+) {
   const paths = changes.map(({ path }) => path);
-  const [{ default: extensions }, binary, [generated, diff]] = await Promise.all([
+  const [{ default: extensions }, binary, [generated, diff], denied] = await Promise.all([
     import('binary-extensions'),
     binaryBlobs(repository, changes),
     attributesAt(repository, base, ['linguist-generated', 'diff'], paths),
+    deniedPaths(deny),
   ]);
 
   return changes.map((change): LeftOut['reason'] | undefined => {
     const { path, after } = change;
     const marked = generated?.get(path) ?? 'unspecified';
-    if (marked === 'unspecified' ? isLockfile(path) : ['set', 'true'].includes(marked)) {
-      return 'generated';
+    const isMarked = marked === 'unspecified' ? isLockfile(path) : ['set', 'true'].includes(marked);
+    // A link or a submodule under such a name brings in something else.
+    if (isMarked && isFile(contentOf(change))) return 'generated';
+
+    if (!binary.has(contentOf(change).id)) {
+      return denied.ruleAgainst('read', path) ? 'denied' : undefined;
     }
-    if (!binary.has(contentOf(change).id)) return undefined;
 
     const isExpected =
       extensions.includes(extname(path).slice(1).toLowerCase()) || diff?.get(path) === 'unset';
@@ -102,14 +128,29 @@ function pathsOfSections(nameStatus: string): string[] {
   return paths;
 }
 
-/** `base` may be a tree. */
+/** Fewer could be a byte order mark, or a short word with accents. */
+const LEAST_UNDECODED = 4;
+
+/** Whether it adds a line that is mostly not UTF-8, so that a reviewer sees only that it is there. */
+function addsUndecodedLine({ hunks }: FilePatch): boolean {
+  if (!hunks.includes('\uFFFD')) return false;
+
+  return hunks.split('\n').some((line) => {
+    const undecoded = line.match(/\uFFFD/g)?.length ?? 0;
+    const shown = line.replace(/\s/g, '').length;
+    return line.startsWith('+') && undecoded >= LEAST_UNDECODED && undecoded > shown / 2;
+  });
+}
+
+/** `base` may be a tree. `deny` has the user's rules, with paths from the repository's root. */
 export async function reviewableDiff(
   repository: Repository,
   base: string,
   head: string,
+  deny: readonly string[] = [],
 ): Promise<Reviewable> {
   const changes = await changesBetween(repository, base, head);
-  const reasons = await reasonsToLeaveOut(repository, base, changes);
+  const reasons = await reasonsToLeaveOut(repository, base, changes, deny);
   const leftOut = changes.flatMap(({ path: file }, position) => {
     const reason = reasons[position];
     return reason ? { file, reason } : [];
@@ -129,5 +170,8 @@ export async function reviewableDiff(
     const [header, hunks] = headerAndHunks(section);
     return { file: paths[position] ?? '', header, hunks: withoutNuls(hunks) };
   });
+  for (const { file } of patches.filter(addsUndecodedLine)) {
+    leftOut.push({ file, reason: 'unreadable' });
+  }
   return { patches, leftOut };
 }
