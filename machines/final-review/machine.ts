@@ -19,7 +19,7 @@ export const finalReviewMachine = finalReviewSetup.createMachine({
       tags: 'moving',
       entry: 'writeBrief',
       on: {
-        BRIEFED: { target: 'reading', actions: withEvent('startTurn') },
+        BRIEFED: { target: 'reading', actions: [withEvent('noteUnread'), withEvent('startTurn')] },
         CANCEL: { target: 'over', actions: ['abandon', { type: 'giveUp', params: 'stopped' }] },
       },
     },

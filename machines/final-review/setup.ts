@@ -21,8 +21,11 @@ const ROUNDS_FOR_THE_LEAD = 2;
 const agentOf = ({ round }: FinalReviewInput) => `${LEAD}.review-${round}`;
 const turnOf = (context: FinalReviewInput) => at.turn(agentOf(context));
 
-function record({ round, commit }: FinalReviewInput, end: Pick<ReviewRound, 'review' | 'failure'>) {
-  return keep('review', { round, commit, ...end });
+function record(
+  { round, commit, unread }: FinalReviewContext,
+  end: Pick<ReviewRound, 'review' | 'failure'>,
+) {
+  return keep('review', { round, commit, ...(unread && { unread }), ...end });
 }
 
 export const finalReviewSetup = setup({
@@ -57,6 +60,7 @@ export const finalReviewSetup = setup({
       send(turnOf(context), { type: 'TELL', text }),
       send(turnOf(context), { type: 'WAKE' }),
     ]),
+    noteUnread: assign((_, { unread }: Signal<'BRIEFED'>) => (unread ? { unread } : {})),
     remind: outbox(({ context }) => [
       send(turnOf(context), { type: 'TELL', text: REMINDER }),
       send(turnOf(context), { type: 'WAKE' }),

@@ -7,6 +7,7 @@ export interface FinalReviewInput {
 
 export interface FinalReviewContext extends FinalReviewInput {
   wasReminded: boolean;
+  unread?: string[] | undefined;
 }
 
 export interface FinalReviewFacts {

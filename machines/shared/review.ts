@@ -1,3 +1,5 @@
+import { listOf } from './text.ts';
+
 /** Worst first. */
 export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
 
@@ -41,11 +43,26 @@ export interface ReviewRound {
   commit: string;
   review?: GoalReview;
   failure?: string;
+  /** The files whose changes the reviewer was not sent whole. */
+  unread?: string[];
 }
 
-export function fails({ goalIsMet, specialCasesTests, remarks }: GoalReview): boolean {
+function fails({ goalIsMet, specialCasesTests, remarks }: GoalReview): boolean {
   const isGrave = remarks.some(({ severity }) => rankOf(severity) <= rankOf(FAIL_ON));
   return !goalIsMet || specialCasesTests || isGrave;
+}
+
+/** An objection holds whatever was read, but only a review of the whole change can pass. */
+export function verdictOf({ review, unread = [] }: Partial<ReviewRound>) {
+  if (review && fails(review)) return 'failed';
+  return review && unread.length === 0 ? 'passed' : 'incomplete';
+}
+
+export function reportOf({ review, failure, unread }: Partial<ReviewRound>): string {
+  if (!review) return failure ?? 'The latest work has not been reviewed.';
+  if (!unread) return review.report;
+
+  return `The reviewer was not sent all changes to ${listOf(unread, 10)}. \`partitur review\` reads a large change in parts.\n${review.report}`;
 }
 
 /** All that a reviewer objects to, one line each. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { rmSync, symlinkSync } from 'node:fs';
+import { realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { jobReport, startReview } from '../../src/index.ts';
@@ -15,8 +15,8 @@ const NOTHING = call('complete_task', { result: 'Nothing found.', findings: [] }
 const noise = (seed) =>
   createHash('shake256', { outputLength: 4_000 }).update(seed).digest().fill(0, 0, 1);
 
-async function reviewed({ repo, env }, reviewers = ['security']) {
-  const run = await startReview({ cwd: repo.root, env, range: 'HEAD', reviewers });
+async function reviewed({ repo, env }, reviewers = ['security'], config = {}) {
+  const run = await startReview({ cwd: repo.root, env, range: 'HEAD', reviewers, config });
   await run.ended;
   return jobReport(run);
 }
@@ -77,11 +77,69 @@ test('nor from the reviewer of --review, even behind a file that is too long', a
     { '.gitattributes': '*.js -diff\n' },
   );
 
-  await team.run({ team: 1, review: true });
+  const prices = { 'claude-opus-5-6': { window: 100_000 } };
+  const status = await team.run({ team: 1, review: true, leadModel: 'claude-opus-5-6', prices });
 
   const { heard } = team.model.requests.find(({ who }) => who === 'lead.review');
   expect(heard).toContain('+hiddenCall();');
   expect(heard).toContain('Read these yourself: "a.txt".');
+  expect(status.review).toMatchObject({
+    verdict: 'incomplete',
+    report: expect.stringContaining('not sent all changes to a.txt'),
+  });
+});
+
+test("a file that the user's rules hide reaches no reviewer, and is not read", async () => {
+  const guess = { file: 'a.pem', line: 1, severity: 'low', title: 'A', explanation: 'B' };
+  const probe = call('complete_task', { result: 'A', findings: [{ ...guess, evidence: 'mark' }] });
+  const team = await stage(({ step }) => (step === 0 ? probe : NOTHING), {
+    'partitur.json': '{ "deny": ["Read(*.pem)", "Edit(open.js)"] }',
+    '.claude/settings.json': '{ "permissions": { "deny": ["Read(./private/**)"] } }',
+    'private/gone': 'mark-gone\n',
+  });
+  rmSync(join(team.repo.root, 'private/gone'));
+  team.repo.commit({ 'a.pem': 'mark-key\n', flag: 'mark-flag\n', 'open.js': 'mark-open\n' });
+
+  const deny = [`Read(/${realpathSync(team.repo.root)}/flag)`];
+  const { data, markdown } = await reviewed(team, ['security'], { deny });
+
+  const hidden = ['a.pem', 'flag', 'private/gone'];
+  expect(team.model.requests.at(-1).heard.match(/mark-\w+/g)).toEqual(['mark-open']);
+  expect(data).toMatchObject({ exit_code: 1, unread: hidden, denied: hidden, findings: [] });
+  expect(markdown).toContain('`a.pem` (a deny rule hides it)');
+});
+
+test('parts fit a small window, and one reply completes only the part that it has seen', async () => {
+  const model = 'claude-sonnet-5-6';
+  const team = await stage(() => [NOTHING, NOTHING], undefined, { window: 12_000 });
+  const lines = Array.from({ length: 1_200 }, (_, line) => `line-${line}-${'x'.repeat(90)}\n`);
+  team.repo.commit({ 'a.js': lines.join('') });
+
+  const config = { model, prices: { [model]: { window: 12_000 } } };
+  const { data } = await reviewed(team, ['security'], config);
+
+  const sent = team.model.requests.flatMap(({ heard }) => heard.match(/^\+line-\d+-/gm) ?? []);
+  expect(new Set(sent).size).toBe(1_200);
+  expect(data.complete).toBe(true);
+});
+
+test('a link under the name of a lockfile is shown, and a line in EBCDIC is unreadable', async () => {
+  const repo = createRepo({ a: '' });
+  const base = repo.git('rev-parse', 'HEAD');
+  symlinkSync('elsewhere', join(repo.root, 'yarn.lock'));
+
+  const head = repo.commit({
+    'hidden.py': Buffer.from('# coding: cp037\n\x89\x94\x97\x96\x99\xa3@\x96\xa2\n', 'latin1'),
+    'latin.py': Buffer.from('# déjà vu\n', 'latin1'),
+  });
+
+  const { patches, leftOut } = await reviewableDiff(await findRepository(repo.root), base, head);
+
+  expect(patches.at(-1)).toMatchObject({
+    file: 'yarn.lock',
+    hunks: expect.stringContaining('else'),
+  });
+  expect(leftOut).toEqual([{ file: 'hidden.py', reason: 'unreadable' }]);
 });
 
 test('nor does a submodule that is set to be ignored', async () => {
