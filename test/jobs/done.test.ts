@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { protocol } from '../../machines/protocol.ts';
-import { jobReport, startBatch } from '../../src/index.ts';
+import { continueRun, jobReport, landRun, startBatch } from '../../src/index.ts';
 import { call, complete, verify, withChart, write } from '../../src/testing/index.ts';
 import { batch } from '../../src/verify/scenarios/batch.ts';
 import { stage } from '../support/team.ts';
@@ -15,9 +15,9 @@ async function batchOn(files, taskCheck) {
   const team = await stage((request) => scripts[fileOf(request)][request.step] ?? GIVE_UP, files);
   const place = { cwd: team.repo.root, env: team.env, config: { team: 1, sandbox: 'off' } };
 
-  const go = async (options, replies) => {
+  const go = async (options, replies, begin = startBatch) => {
     scripts = replies;
-    const run = await startBatch({ ...place, ...options });
+    const run = await begin({ ...place, ...options });
     await run.ended;
 
     const { data, markdown } = await jobReport(run);
@@ -32,6 +32,11 @@ async function batchOn(files, taskCheck) {
   return {
     start: (replies) => go({ each: ['*.sh'], template: 'Port {file}', taskCheck }, replies),
     retry: (replies) => go({ retry: true }, replies),
+    async landAndContinue(files) {
+      await landRun(place);
+      team.repo.commit(files);
+      return go({}, {}, continueRun);
+    },
     told: (file) =>
       team.model.requests.findLast((request) => fileOf(request) === file).calls.at(-1),
   };
@@ -80,6 +85,24 @@ test('a file that is broken from elsewhere, or put back, is not done, and a retr
 
   expect(second.states).toEqual({ 'a.sh': 'completed', 'b.sh': 'completed' });
   expect(second.exit_code).toBe(0);
+});
+
+test("a retry cannot put back an earlier batch's file, and landing puts back none", async () => {
+  const files = { 'a.sh': 'old\n', 'b.sh': 'old\n', 'c.sh': 'old\n' };
+  const { start, retry, landAndContinue } = await batchOn(files);
+
+  await start({
+    'a.sh': [edit({ 'a.sh': 'new\n' })],
+    'b.sh': [edit({ 'b.sh': 'new\n' })],
+    'c.sh': [],
+  });
+  const second = await retry({ 'c.sh': [edit({ 'c.sh': 'new\n', 'a.sh': 'old\n' })] });
+
+  expect(second.states).toEqual({ 'a.sh': 'broken', 'c.sh': 'completed' });
+  expect(second.exit_code).toBe(1);
+
+  const later = await landAndContinue({ 'a.sh': 'old, with a comment\n' });
+  expect(later.states).toEqual(second.states);
 });
 
 test('"no change needed" takes one call, is no failure and is not retried, if the check agrees', async () => {
