@@ -126,7 +126,7 @@ const review = createMachine({
         description: `Approve this change with complete_task, or send it back with fail_task and say why. git_read shows all of commit ${context.commit}.\n\n${event.facts.asked}\n\n${event.diff}`,
         role: 'reviewer',
         readOnly: true,
-        ...{ blockedBy: [], check: null, wakeLead: false, size: 1, mustChange: false },
+        ...{ blockedBy: [], check: null, wakeLead: false, size: 1 },
       };
       return send(at.board, { type: 'CREATE_TASKS', tasks: [ticket], forbidden: [], caller });
     }),

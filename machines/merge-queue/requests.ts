@@ -82,7 +82,6 @@ function taskFor(id: string, incoming: Incoming, job: string): TaskSpec {
     wakeLead: false,
     // Work that starts after it has nothing to settle again.
     size: 100,
-    mustChange: false,
   };
 }
 

@@ -120,7 +120,7 @@ interface EffectResults {
   CHECKS_JUDGED: { forbidden: string | null };
   RECHECKED: { broken: BrokenFile[] };
   REF_MOVED: Bare;
-  BRIEFED: { text: string };
+  BRIEFED: { text: string; unread?: string[] };
 }
 
 /** What actors tell each other, and what the host tells them. */

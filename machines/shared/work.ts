@@ -9,8 +9,6 @@ export interface TaskSpec {
   wakeLead: boolean;
   /** An estimate of its work, relative to other tasks. It only orders the ready ones. */
   size: number;
-  /** An empty diff never completes this task. */
-  mustChange: boolean;
   /** Globs of protected files whose base version it need not pass. */
   mayChange?: string[];
 }

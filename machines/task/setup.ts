@@ -71,7 +71,7 @@ export const taskSetup = setup({
       if (submission.kind !== 'committed') return false;
 
       // An empty diff goes back once. An author who insists may be right that nothing is needed.
-      return submission.files.length > 0 || (!context.mustChange && context.failedTries > 0);
+      return submission.files.length > 0 || context.failedTries > 0;
     },
     needsConfirming: (_, { submission }: Signal<'COMMITTED'>) => submission.kind === 'unconfirmed',
     worktreeIsLost: ({ event }) => event.type === 'COMMITTED' && event.submission.kind === 'lost',

@@ -11,9 +11,9 @@ export const PARTS: Parts = {
     return settings && (await import('../cluster/cluster.ts')).openCluster(repository, settings);
   },
 
-  toolsOf(stored, repository) {
+  toolsOf(stored, read) {
     const job = stored as Job | undefined;
-    return job?.kind === 'review' ? [handInReview(job, repository)] : [];
+    return job?.kind === 'review' ? [handInReview(job, read)] : [];
   },
 
   async observerOf(run, env, warn) {

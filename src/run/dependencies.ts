@@ -14,7 +14,7 @@ import { submitReview } from '../tools/review.ts';
 import { Toolbox } from '../tools/toolbox.ts';
 import { Branch } from '../workspace/git/branch.ts';
 import { branchRef } from '../workspace/git/refs.ts';
-import { readAt } from '../workspace/git/repository.ts';
+import { quotableIn } from '../workspace/git/reviewable.ts';
 import { createLocalWorkspace } from '../workspace/local-workspace.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Frozen } from './frozen.ts';
@@ -27,6 +27,7 @@ import { workspaceOptions } from './workspace-options.ts';
 export interface RunDependencies {
   model: Model;
   toolbox: Toolbox;
+  denyRules(): string[];
   workspace: Workspace;
   branch: Branch;
   close(): Promise<void>;
@@ -90,18 +91,16 @@ export async function openDependencies(
     warn: options.onWarning,
   });
   try {
+    const local = await workspaceOptions(location, currentSettings, fixed, env);
+    const denyRules = () => local.grants?.().deny ?? [];
+    const read = quotableIn(repository, denyRules);
     const sides = { base: fixed.beginning.base, head: branchRef(id) };
     const toolbox = new Toolbox(
-      [
-        submitReview((side, file) => readAt(repository, sides[side], file)),
-        ...tools,
-        ...mcp.tools.map(fromMcp),
-      ],
-      location.parts.toolsOf(job, repository),
+      [submitReview((side, file) => read(sides[side], file)), ...tools, ...mcp.tools.map(fromMcp)],
+      location.parts.toolsOf(job, read),
     );
     toolbox.assertRulesApply([...settings.allow, ...settings.deny]);
 
-    const local = await workspaceOptions(location, currentSettings, fixed, env);
     const { workspace, branch } = cluster
       ? await cluster.openWorkspace(local, epoch, { ...fixed, onWarning: options.onWarning })
       : { workspace: await createWorkspace(local), branch: new Branch(repository, id) };
@@ -110,6 +109,7 @@ export async function openDependencies(
     return {
       model,
       toolbox,
+      denyRules,
       workspace,
       branch,
       async close() {

@@ -34,6 +34,11 @@ export function assertCanReview(view: View): void {
   );
 }
 
+/** Where the run began, before any catch-up. */
+export function firstBeginningOf(view: View): Beginning {
+  return (view.note(KEY) as Frozen).beginning;
+}
+
 /** Its `beginning` is as of the last catch-up. */
 export function frozenOf(view: View): Frozen {
   const frozen = view.note(KEY) as Frozen;

@@ -63,7 +63,7 @@ export interface StartOptions extends Omit<ResumeOptions, 'run'> {
   /** With `program` there is no Lead model: the caller makes the tasks and reads the Lead's mail. */
   lead?: Settings['lead'];
   /** Tasks and teammates that exist from the first record. Naming them here approves them. */
-  tasks?: (TaskInput & { must_change?: boolean })[];
+  tasks?: TaskInput[];
   teammates?: (MemberInput & { prompt: string; task_id?: string })[];
 
   /** The commit to start from. By default, HEAD. */

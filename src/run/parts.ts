@@ -4,6 +4,7 @@ import type { JournalStore } from '../store/journal.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Branch } from '../workspace/git/branch.ts';
 import type { Repository } from '../workspace/git/repository.ts';
+import type { ReadAt } from '../workspace/git/reviewable.ts';
 import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Handler } from './control-socket.ts';
@@ -20,7 +21,7 @@ export interface Parts {
   /** Undefined if the environment keeps everything on this machine. */
   openCluster(repository: Repository, env: NodeJS.ProcessEnv): Promise<Cluster | undefined>;
   /** The built-in tools that a job replaces with its own. */
-  toolsOf(job: Frozen['job'], repository: Repository): Tool[];
+  toolsOf(job: Frozen['job'], read: ReadAt): Tool[];
   /** Removes what a job has no use for once it has finished. Safe to repeat. */
   cleanUp(job: Frozen['job'], run: RunPlace): Promise<void>;
   /** Whoever follows a run's records while this process owns it. */

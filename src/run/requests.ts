@@ -35,7 +35,7 @@ export function answerOf(answers: Signal<'ANSWER'>[]): unknown {
 }
 
 const planSchema = z.object({
-  tasks: z.array(taskSchema.extend({ must_change: z.boolean().optional() })).default([]),
+  tasks: z.array(taskSchema).default([]),
   teammates: z.array(memberSchema.extend({ prompt: text, task_id: slug.optional() })).default([]),
 });
 
@@ -47,10 +47,7 @@ export function planRequests(
 ): Cause[] {
   const { tasks, teammates } = checked('the plan', planSchema, plan);
   const specs = tasks.map((task) =>
-    toTaskSpec(
-      { ...task, subject: mask(task.subject), description: mask(task.description) },
-      task.must_change,
-    ),
+    toTaskSpec({ ...task, subject: mask(task.subject), description: mask(task.description) }),
   );
   const approval = at.approval(nextRequestId(view));
 

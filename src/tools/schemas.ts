@@ -40,7 +40,7 @@ export const taskSchema = z.strictObject({
 
 export type TaskInput = z.input<typeof taskSchema>;
 
-export function toTaskSpec(task: z.output<typeof taskSchema>, mustChange = false): TaskSpec {
+export function toTaskSpec(task: z.output<typeof taskSchema>): TaskSpec {
   return {
     id: task.id,
     subject: task.subject,
@@ -51,7 +51,6 @@ export function toTaskSpec(task: z.output<typeof taskSchema>, mustChange = false
     check: task.check ?? null,
     wakeLead: task.wake_lead ?? false,
     size: task.size ?? 1,
-    mustChange,
     ...(task.may_change && { mayChange: task.may_change }),
   };
 }

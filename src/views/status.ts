@@ -6,7 +6,7 @@ import { LEAD } from '../../machines/shared/addresses.ts';
 import { CAPS, type Outcome } from '../../machines/shared/events.ts';
 import { costSoFar } from '../../machines/shared/ledger.ts';
 import { DEAD_LETTERS } from '../../machines/shared/mail.ts';
-import { fails, objectionsOf } from '../../machines/shared/review.ts';
+import { objectionsOf, reportOf, verdictOf } from '../../machines/shared/review.ts';
 import { type Actor, all, noteOf, settingsOf, the } from '../../machines/shared/select.ts';
 import { stateOf, type View } from '../../machines/shared/view.ts';
 import { droppedFailuresOf } from '../../machines/task/select.ts';
@@ -78,12 +78,11 @@ function reviewOf(view: View) {
   if (!settingsOf(view).review || tip === the(view, 'run').context.base) return null;
 
   const last = noteOf(view, 'review');
-  const { review, failure = 'The latest work has not been reviewed.' } =
-    last?.commit === tip ? last : {};
+  const round: Partial<NonNullable<typeof last>> = last?.commit === tip ? last : {};
   return {
-    verdict: review ? (fails(review) ? 'failed' : 'passed') : 'incomplete',
-    report: review?.report ?? failure,
-    objections: review ? objectionsOf(review) : [],
+    verdict: verdictOf(round),
+    report: reportOf(round),
+    objections: round.review ? objectionsOf(round.review) : [],
   } as const;
 }
 

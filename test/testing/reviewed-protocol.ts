@@ -110,7 +110,7 @@ const review = setup({
 function specOf(id) {
   return {
     ...{ id, subject: 'Review', description: 'Review it.', role: 'reviewer', readOnly: true },
-    ...{ blockedBy: [], check: null, wakeLead: false, size: 1, mustChange: false },
+    ...{ blockedBy: [], check: null, wakeLead: false, size: 1 },
   };
 }
 

@@ -89,7 +89,8 @@ function facts(status: Status, whereabouts: Whereabouts): string {
 
   const lines = [
     ['Run', `${run}: ${standing}`],
-    ['Branch', branch],
+    // A finished review has removed its own.
+    ...(whereabouts.branchAt === null && !status.changed ? [] : [['Branch', branch] as const]),
     ['Check', checkWords(status)],
     ...(status.check_advice
       ? [['Base', `It failed before any work. ${status.check_advice}`] as const]

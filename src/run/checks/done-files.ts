@@ -1,4 +1,4 @@
-import { boundFilesOf, doneFilesOf, mustDiffer } from '../../../machines/merge-queue/done-files.ts';
+import { boundFilesOf, doneFilesOf } from '../../../machines/merge-queue/done-files.ts';
 import { checkTimeoutOf } from '../../../machines/merge-queue/select.ts';
 import type { BatchFile, BrokenFile } from '../../../machines/shared/batch-files.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
@@ -8,6 +8,7 @@ import type { View } from '../../../machines/shared/view.ts';
 import type { CheckReport } from '../../../machines/shared/work.ts';
 import { changedFiles, type Repository } from '../../workspace/git/repository.ts';
 import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
+import { putBackAt } from './put-back.ts';
 
 /** The evidence on a batch's done files. The merge queue says which they are, and judges it. */
 
@@ -66,7 +67,7 @@ export async function boundFailure(
 export async function brokenAt(checker: Checker, commit: string): Promise<BrokenFile[]> {
   const { repository, view } = checker;
   const done = doneFilesOf(view);
-  const changed = new Set(await changedFiles(repository, the(view, 'run').context.base, commit));
+  const isPutBack = await putBackAt(repository, view, commit);
 
   const doubted = (await failuresAmong(checker, commit, checksOf(done))).map((one) => one.command);
   const failures = new Map(
@@ -78,7 +79,7 @@ export async function brokenAt(checker: Checker, commit: string): Promise<Broken
 
   return done.flatMap((one): BrokenFile[] => {
     const { file, check } = one;
-    if (mustDiffer(view, one) && !changed.has(file)) return [{ file, failure: null }];
+    if (isPutBack(one)) return [{ file, failure: null }];
 
     const failure = failures.get(check ?? '');
     return failure ? [{ file, failure }] : [];

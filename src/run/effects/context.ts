@@ -15,6 +15,8 @@ export interface Services extends Pick<HandlerContext, 'view' | 'root'> {
   conversations: Conversations;
   model: Model;
   toolbox: Toolbox;
+  /** The user's deny rules, with those that reach into the checkout also from its root. */
+  denyRules(): string[];
   workspace: Workspace;
   branch: Branch;
   onText(agent: string, delta: string): void;
