@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { parseRule } from '../policy/rule.ts';
 import { type ConfigInput, configSchema } from '../project/config.ts';
+import { KEY_VARIABLES } from '../project/model-keys.ts';
 import { checked } from '../project/reading.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { downloadsDirectory, repositoryKey, stateHome } from '../store/home.ts';
@@ -13,8 +14,6 @@ import { removeDeletedRuns } from './pool/run-folders.ts';
 import { nameOfFolder, WorkerHost } from './pool/worker-host.ts';
 import type { WorkerPolicy } from './pool/worker-policy.ts';
 import { clusterSettings } from './settings.ts';
-
-const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
 
 export interface WorkerOptions {
   /** A folder in this host's clone. By default, the working directory. */
@@ -41,14 +40,7 @@ export interface Worker {
 export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const { cwd = process.cwd(), env = process.env, signal, onLog: log = () => {} } = options;
   const policy = policyOf(options.config ?? {});
-
-  const key = MODEL_KEYS.find((name) => env[name]);
-  if (key) {
-    throw new UsageError(
-      `A worker runs agents' commands and calls no model, so it must not hold the model's key. Start it with \`env -u ${key} partitur worker\`.`,
-      { code: 'CLUSTER' },
-    );
-  }
+  assertHoldsNoKey(env, policy);
 
   const settings = clusterSettings(env);
   const pool = settings?.pool;
@@ -81,6 +73,22 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
     release();
     throw error;
   }
+}
+
+/** A project's own tests may need a provider's key, but never the one of the default model. */
+function assertHoldsNoKey(env: NodeJS.ProcessEnv, policy: WorkerPolicy): void {
+  const mayBeNamed = (name: string) => !KEY_VARIABLES.anthropic.includes(name);
+  const keys = [...new Set(Object.values(KEY_VARIABLES).flat())].filter(
+    (name) => env[name] && !(mayBeNamed(name) && policy.env.includes(name)),
+  );
+  if (keys.length === 0) return;
+
+  const unset = keys.map((name) => `-u ${name}`).join(' ');
+  const orElse = keys.every(mayBeNamed) ? ' If commands need one, name it with --env.' : '';
+  throw new UsageError(
+    `A worker runs agents' commands and calls no model, so it must not hold a model's key. Start it with \`env ${unset} partitur worker\`.${orElse}`,
+    { code: 'CLUSTER' },
+  );
 }
 
 function policyOf(config: NonNullable<WorkerOptions['config']>): WorkerPolicy {

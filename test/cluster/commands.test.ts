@@ -64,13 +64,17 @@ test('a worker refuses to start with the model key, with no server, or in a fold
   const busy = host();
   await busy.work();
 
-  const refused = [host(model.env), host(nowhere), busy].map(({ cli }) => cli('worker').ended);
+  const keyed = host({ OPENAI_API_KEY: 'for-the-tests' });
+  const hosts = [host(model.env), keyed, host(nowhere), busy];
+  const refused = hosts.map(({ cli }) => cli('worker').ended);
 
   expect(await Promise.all(refused)).toMatchObject([
     ending(2, 'env -u ANTHROPIC_API_KEY'),
+    ending(2, 'env -u OPENAI_API_KEY'),
     ending(3, 'Temporal at 127.0.0.1'),
     ending(2, 'Another worker'),
   ]);
+  await keyed.work(['--env', 'OPENAI_API_KEY']);
 });
 
 test('a run whose last worker dies pauses, and goes on once there is another', async () => {
