@@ -39,7 +39,7 @@ export interface PooledWorkspaceOptions {
   epoch: number;
   /** Lets workers fetch a commit of this clone. */
   publish(commit: string): Promise<void>;
-  /** Reads the tip and masks text. Neither runs a command, so neither needs a worker. */
+  /** Reads the tip, runs the hooks of those reads, and masks text. */
   local: Workspace;
   /** Hears where leases are, and which workers were lost. */
   onNotice(notice: Notice): void;
@@ -124,7 +124,7 @@ export class PooledWorkspace implements Workspace {
     const { lease } = place;
     const { remoteSlot, order } = this.#at(lease.slot);
     return order.beside(lease, signal, call.name === 'bash', (stop) =>
-      callTool(remoteSlot, { kind: 'tool', id, lease, call }, stop),
+      callTool(remoteSlot, { kind: 'tool', id, lease, call: this.#toSend(call) }, stop),
     );
   }
 
@@ -222,6 +222,16 @@ export class PooledWorkspace implements Workspace {
     return Object.values(input).some(
       (text) => typeof text === 'string' && this.mask(text) !== text,
     );
+  }
+
+  /** A hook is told of a call before that can be refused for its values. */
+  #toSend(call: WorkspaceCall): WorkspaceCall {
+    if (call.name !== 'hook' || !this.#options.isElsewhere) return call;
+
+    const input = JSON.parse(JSON.stringify(call.input.input), (_, value) =>
+      typeof value === 'string' ? this.mask(value) : value,
+    );
+    return { ...call, input: { ...call.input, input } };
   }
 
   async #fetchSaved(lease: Lease): Promise<string | null> {
