@@ -4,7 +4,9 @@ import { type Location, locateAll, locateRemains } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts, RunRemoval } from '../run/parts.ts';
 import { StoredRun } from '../run/stored-run.ts';
+import { lockHolder } from '../store/lock.ts';
 import type { Status } from '../views/status.ts';
+import { landingOf } from '../workspace/clean.ts';
 import { branchRef } from '../workspace/git/refs.ts';
 import { removeTree } from '../workspace/remove-tree.ts';
 import {
@@ -103,6 +105,9 @@ async function deleteRun(
   const { id, repository, directory } = location;
 
   return whileOwning(location, async () => {
+    if (await lockHolder(landingOf(directory))) {
+      throw new UsageError('This run is being landed. Wait for that.', { code: 'OWNED' });
+    }
     await assertBranchIsFree(location);
     const unsaved = discard ? [] : await unsavedWork(location, removal);
     if (unsaved.length > 0 || dryRun) return unsaved;

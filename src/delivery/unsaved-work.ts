@@ -1,5 +1,6 @@
 import type { Status } from '../views/status.ts';
-import { mergeTrees, resolveCommit, treeOf } from '../workspace/git/commits.ts';
+import { squashedInto } from '../workspace/git/catch-up.ts';
+import { mergeBase, mergeTrees, resolveCommit, treeOf } from '../workspace/git/commits.ts';
 import { branchName, branchRef, leaseRef, runRef } from '../workspace/git/refs.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { spawnGit } from '../workspace/git/run.ts';
@@ -40,13 +41,18 @@ async function isInHistory(
   return (await spawnGit(repository.root, args)).stdout === '';
 }
 
-/** As after a squash: merging the commit would change none of the user's files. */
-async function addsNothing({ repository }: Question, commit: string): Promise<boolean> {
+/** As after a squash: merging the commit would change none of the user's files, now or earlier. */
+async function addsNothing(question: Question, tip: string): Promise<boolean> {
+  const { repository } = question;
   const { head } = repository;
-  if (!head) return false;
+  // A detached HEAD keeps nothing, and may be at that very commit.
+  if (!head || !(await isInHistory(question, head, []))) return false;
 
-  const { tree, clean } = await mergeTrees(repository, head, commit);
-  return clean && tree === (await treeOf(repository, head));
+  const { tree, clean } = await mergeTrees(repository, head, tip);
+  if (clean && tree === (await treeOf(repository, head))) return true;
+
+  const base = await mergeBase(repository, head, tip);
+  return base !== null && (await squashedInto(repository, head, { tip, base })) === tip;
 }
 
 /** The commits that only this run's refs hold in this clone, each described for a person. */
@@ -57,8 +63,8 @@ export async function unsavedCommits(question: Question): Promise<string[]> {
 
   const unsaved: string[] = [];
   const tip = await resolveCommit(repository, branchRef(id));
-  const base = status?.base ?? runRef(id, 'base');
-  if (tip && !(await isSaved(tip, [base]))) {
+  // The first base: after a catch-up, the present one may hold work that was landed.
+  if (tip && !(await isSaved(tip, [runRef(id, 'base')]))) {
     unsaved.push(`the commits on ${branchName(id)}, which \`partitur land ${id}\` would merge`);
   }
 

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { listOf } from '../../machines/shared/text.ts';
+import { lockHolder } from '../store/lock.ts';
 import { Checkout } from './checkout.ts';
 import { createCheckoutContext } from './checkout-context.ts';
 import type { Repository } from './git/repository.ts';
@@ -14,6 +15,9 @@ export interface CleanResult {
   removed: string[];
   kept: { path: string; reason: string; files: string[] }[];
 }
+
+/** Where a live run is checked before it lands. */
+export const landingOf = (directory: string) => join(directory, 'landing');
 
 /**
  * Removes the worktrees of a run that no process owns. Refs stay, so saved work does too. A
@@ -36,6 +40,12 @@ export async function clean(options: {
   const result: CleanResult = { removed: [], kept: [] };
 
   if (!dryRun) await shell.reap();
+
+  // A landing that was killed leaves its checkout, and the repository's note of that.
+  const landing = landingOf(options.directory);
+  if (existsSync(landing) && !(await lockHolder(landing))) {
+    result.removed.push(...(await clean({ ...options, directory: landing })).removed);
+  }
 
   for (const name of foldersOf(layout.worktrees)) {
     const path = join(layout.worktrees, name);

@@ -163,3 +163,18 @@ test('a deleted run is gone from the remote, the database, the workers and this 
     0, 1,
   ]);
 });
+
+test('a branch that `pr` pushed saves the work, and outlives the run', async () => {
+  const { model, host, git } = await cluster({ a: adds('a.txt') });
+  await host().work();
+  const user = host(model.env);
+  const started = user.cli(...RUN);
+  await exits(0, started);
+  const [{ run, branch }] = started.events('run_started');
+
+  await exits(0, user.cli('pr'));
+  await exits(0, user.cli('delete', run));
+
+  expect(git('for-each-ref', '--format=%(refname:short)')).toBe(`main\n${branch}`);
+  expect(git('show', `${branch}:a.txt`)).toBe('a.txt');
+});

@@ -3,8 +3,10 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { deleteRuns, listRuns } from '../../src/index.ts';
 import { call, write } from '../../src/testing/index.ts';
+import { stageFollowUp } from '../continue/support.ts';
 import { exits } from '../jobs/support.ts';
-import { adds } from '../support/script.ts';
+import { tempDir } from '../support/repo.ts';
+import { adds, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 
 async function staged(tasks) {
@@ -29,11 +31,14 @@ test('a run is deleted once its work is saved elsewhere, and nothing of it stays
 
   repo.git('switch', '--quiet', branch);
   await expect(remove({ run: id, discard: true })).rejects.toThrow('is checked out');
+  repo.git('switch', '--quiet', '--detach');
+  expect(await remove({ run: id })).toMatchObject([{ deleted: false }]);
   repo.git('switch', '--quiet', 'main');
 
   // A squash saves the files, and none of the commits.
   repo.git('merge', '--quiet', '--squash', branch);
   repo.git('commit', '--quiet', '--message=Squashed');
+  repo.commit({ 'a.txt': 'Reworked since.\n' });
   const stray = join(directory, 'worktrees/slot-1/by-hand.txt');
   writeFileSync(stray, 'mine\n');
   expect(await remove({ run: id })).toEqual([
@@ -45,6 +50,36 @@ test('a run is deleted once its work is saved elsewhere, and nothing of it stays
   expect((await exits(0, cli('delete', id))).stdout).toBe(`Deleted ${id}.\n`);
 
   expect([refs(), existsSync(directory)]).toEqual(['refs/heads/main', false]);
+  expect(repo.git('worktree', 'list').split('\n')).toHaveLength(1);
+});
+
+test('work that was landed on a branch which is gone is kept, also after a catch-up', async () => {
+  const { repo, env, cli, first, goOn } = await stageFollowUp({ a: adds('a.txt') });
+  repo.git('switch', '--quiet', '--create', 'feature');
+  const { run } = await first('do:a');
+  await exits(0, cli('land'));
+  repo.commit({ 'mine.txt': 'mine\n' });
+  await goOn();
+  repo.git('switch', '--quiet', 'main');
+  repo.git('branch', '--delete', '--force', 'feature');
+
+  expect(await deleteRuns({ cwd: repo.root, env, run })).toMatchObject([{ deleted: false }]);
+});
+
+test('a run that is being landed stays, and nothing stays of a landing that was killed', async () => {
+  const { repo, start, cli, remove } = await staged({ a: adds('a.txt') });
+  const live = await start({ team: 1, sandbox: 'off' }, { ending: 'manual' });
+  await until(() => live.status().tasks[0]?.state === 'completed');
+
+  const begun = join(tempDir(), 'begun');
+  const landing = cli('land', '--check', `touch ${begun}; sleep 50`);
+  await until(() => existsSync(begun));
+  await live.stop();
+  await expect(remove({ run: live.id, discard: true })).rejects.toThrow('being landed');
+
+  landing.child.kill('SIGKILL');
+  await landing.ended;
+  await remove({ run: live.id, discard: true });
   expect(repo.git('worktree', 'list').split('\n')).toHaveLength(1);
 });
 
