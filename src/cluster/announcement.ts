@@ -11,6 +11,14 @@ export interface Leaving {
   pool?: string;
 }
 
+const yours = (unpushed: string[]) =>
+  `${unpushed.length} of your commits that no branch there has: ${listOf(unpushed, 5)}`;
+
+/** Tells the user what a catch-up adds to what the run sends. */
+export function laterAnnouncement(remote: string, unpushed: string[]): string {
+  return `To catch up, this run also sends to the remote ${remote} ${yours(unpushed)}.`;
+}
+
 /** Tells the user what a new run will send to other machines. */
 export function announcement({ run, remote, unpushed, sharesJournal, pool }: Leaving): string {
   const pushed = unpushed
@@ -20,8 +28,7 @@ export function announcement({ run, remote, unpushed, sharesJournal, pool }: Lea
   return [
     'This run sends to other machines:',
     `To the remote ${remote}, under ${runRef(run, '')} and to no branch: ${pushed}.`,
-    unpushed?.length &&
-      `With that, ${unpushed.length} of your commits that no branch there has: ${listOf(unpushed, 5)}.`,
+    unpushed?.length && `With that, ${yours(unpushed)}.`,
     sharesJournal && 'To PostgreSQL: its journal, with all that agents read and write.',
     pool && `To Temporal, for the pool ${pool}: tool calls, checks and their output.`,
     `\`partitur delete ${run}\` removes the run again.`,

@@ -96,7 +96,7 @@ class GitCluster implements Cluster {
   openWorkspace(
     options: LocalWorkspaceOptions,
     journalEpoch: number | undefined,
-    { job, beginning, onWarning }: Sharing = {},
+    { job, onWarning }: Sharing = {},
   ) {
     const onlyReads = job?.kind === 'review';
     const notices = new Notices();
@@ -104,7 +104,6 @@ class GitCluster implements Cluster {
 
     return (onlyReads ? openForReading : openForWork)({
       ...{ options, journalEpoch, onWarning },
-      runBase: beginning?.base,
       remote: this.#remote,
       pool: this.#settings.pool,
       sharesJournal: this.#sharesBranches,

@@ -9,7 +9,8 @@ import { runRef } from '../workspace/git/refs.ts';
 import { createLocalWorkspace, type LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
 import type { Secrets } from '../workspace/secrets.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { announcement } from './announcement.ts';
+import { announcement, laterAnnouncement } from './announcement.ts';
+import { PooledBranch } from './git/pooled-branch.ts';
 import { Publisher } from './git/publisher.ts';
 import type { Remote } from './git/remote.ts';
 import { SharedBranch } from './git/shared-branch.ts';
@@ -22,8 +23,6 @@ import { ANYTHING } from './pool/worker-policy.ts';
 interface Opening {
   options: LocalWorkspaceOptions;
   journalEpoch: number | undefined;
-  /** Where the run's branch began. */
-  runBase: string | undefined;
   remote: Remote;
   sharesJournal: boolean;
   /** The pool's name. Without one, commands run on this host. */
@@ -44,9 +43,13 @@ function secretsOf(options: LocalWorkspaceOptions): Secrets {
   return includes.secrets;
 }
 
-function openPublisher({ remote, options }: Opening): Promise<Publisher> {
+function openPublisher({ remote, options, onWarning }: Opening): Promise<Publisher> {
   const { run, base } = options;
-  return Publisher.open({ remote, run, base, secrets: () => secretsOf(options) });
+  return Publisher.open({
+    ...{ remote, run, base },
+    secrets: () => secretsOf(options),
+    onUnpushed: (unpushed) => onWarning?.(laterAnnouncement(remote.label, unpushed)),
+  });
 }
 
 /** For a review. Its owner reads the commits itself, and they may be a stranger's, so none is pushed. */
@@ -125,12 +128,12 @@ async function takeOver(opening: Opening) {
   const shared = sharesJournal ? new SharedBranch(remote, run, publisher) : undefined;
   if (!publisher.isFirstOwner) {
     await remote.fetch(runRef(run, '*'));
-    await shared?.catchUp(opening.runBase);
+    await shared?.fetch();
   }
 
   return {
     epoch,
-    branch: shared ?? new Branch(remote.repository, run),
+    branch: shared ?? new PooledBranch(remote.repository, run, publisher),
     publish: (commit: string) => publisher.publish(commit),
   };
 }

@@ -72,6 +72,14 @@ test.for(MODES)("with $mode, a review pushes nothing of a stranger's change", as
     ...(shared.PARTITUR_JOURNAL ? [`refs/partitur/${run}/fences/owner`] : []),
   ]);
   if (shared.PARTITUR_JOURNAL) await exits(0, host().cli('status', run));
+
+  // Nor does it leave a branch or a worktree here, even when it is looked at again.
+  await exits(0, user.cli('resume', run));
+  expect(refsOf(user.git, 'refs/heads')).toEqual(['refs/heads/main']);
+  expect(user.git('worktree', 'list').split('\n')).toHaveLength(1);
+
+  await exits(0, user.cli('delete', run));
+  expect([...refsOf(git), ...refsOf(user.git)].join()).not.toContain(run);
 });
 
 test('guarantee 26: no save of unfinished work pushes a masked value, kept or removed', async () => {

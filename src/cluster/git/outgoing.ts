@@ -1,40 +1,43 @@
 import { UsageError } from '../../../machines/shared/errors.ts';
-import { headline, listOf } from '../../../machines/shared/text.ts';
+import { listOf } from '../../../machines/shared/text.ts';
 import { AS_CHANGES, changesIn } from '../../workspace/git/changes.ts';
 import { emptyTree } from '../../workspace/git/commits.ts';
+import { runRef } from '../../workspace/git/refs.ts';
 import { spawnGit } from '../../workspace/git/run.ts';
 import { Leaks } from '../../workspace/leaks.ts';
+import { refsUnder } from '../../workspace/run-removal.ts';
 import { MASK, type Secrets } from '../../workspace/secrets.ts';
 import type { Remote } from './remote.ts';
 
-interface Commit {
+export interface Commit {
   id: string;
   parents: string[];
   message: string;
 }
 
-/** A task's commit was searched for secrets on the host that made it. */
-const NOT_OF_A_TASK = ['--invert-grep', '--grep=^Partitur-Task: '];
-
 const ABSENT = { mode: '000000', id: '' };
 
-/** The user's own commits that a push takes along. None may bring a masked value to the remote. */
+/**
+ * The commits that a push takes along. None may bring a masked value to the remote, whatever its
+ * message says: a task's commit that the user has amended is still marked as the task's.
+ */
 export class Outgoing {
   readonly #remote: Remote;
+  readonly #run: string;
   readonly #secrets: () => Secrets;
   /** Commits that are on the remote, or may go there, with all their history. */
   readonly #cleared: string[];
   #first: string | undefined;
-  #latest: string | undefined;
 
-  constructor(remote: Remote, secrets: () => Secrets, known: string[]) {
+  constructor(remote: Remote, run: string, secrets: () => Secrets, known: string[]) {
     this.#remote = remote;
+    this.#run = run;
     this.#secrets = secrets;
     this.#cleared = known;
   }
 
-  /** Returns the subjects of those that `commit` would bring, or throws if one has a secret. */
-  async clear(commit: string): Promise<string[]> {
+  /** Returns those that `commit` would bring, or throws if one has a secret. */
+  async clear(commit: string): Promise<Commit[]> {
     const commits = await this.#newUpTo(commit);
     const places = commits.length > 0 ? await this.#secretsIn(commits) : [];
 
@@ -47,22 +50,17 @@ export class Outgoing {
 
     if (commits.length > 0) this.#cleared.push(commit);
     this.#first ??= commit;
-    this.#latest = commit;
-    return commits.map(({ message }) => headline(message.split('\n', 1).join(''), 60));
+    return commits;
   }
 
   async #newUpTo(commit: string): Promise<Commit[]> {
     const { stdout } = await spawnGit(
       this.#remote.repository.root,
       [
-        ...['rev-list', '--no-commit-header', '--format=%x00%H %P%n%B', ...NOT_OF_A_TASK],
+        ...['rev-list', '--no-commit-header', '--format=%x00%H %P%n%B'],
         ...['--ignore-missing', '--stdin', '--not', this.#remote.trackingRefs],
       ],
-      {
-        input: [commit, ...this.#cleared.concat(this.#latest ?? []).map((id) => `^${id}`)].join(
-          '\n',
-        ),
-      },
+      { input: [commit, ...this.#cleared.map((id) => `^${id}`)].join('\n') },
     );
 
     return stdout
@@ -87,10 +85,13 @@ export class Outgoing {
     const { stdout } = await spawnGit(repository.root, diff, { input: input.join('') });
     let changes = changesIn(stdout).map((change) => ({ ...change, before: ABSENT }));
 
-    // A value is no secret from a remote that has it in a commit which these build on.
+    // A value is no secret from a remote that has it in a commit which these build on, or in
+    // a task's work, which a worker that did not know the value has pushed.
     const ids = new Set(commits.map(({ id }) => id));
     const parents = commits.flatMap((commit) => commit.parents).filter((id) => !ids.has(id));
-    const holders = new Set([...parents, this.#first ?? (await emptyTree(repository))]);
+    const tasks = await refsUnder(repository, runRef(this.#run, 'tasks/'));
+    const first = this.#first ?? (await emptyTree(repository));
+    const holders = new Set([...parents, first, ...tasks.map(({ commit }) => commit)]);
 
     for (const holder of holders) {
       const leaks = await new Leaks(repository, secrets).among(changes, holder, repository.root);

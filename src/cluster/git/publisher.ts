@@ -1,7 +1,8 @@
+import { headline } from '../../../machines/shared/text.ts';
 import { runRef } from '../../workspace/git/refs.ts';
 import type { Secrets } from '../../workspace/secrets.ts';
 import { type Claim, Fence, fenceRef } from './fence.ts';
-import { Outgoing } from './outgoing.ts';
+import { type Commit, Outgoing } from './outgoing.ts';
 import type { Push, Remote } from './remote.ts';
 
 /** The fence of the run's owner. It carries every commit that another host may need. */
@@ -9,6 +10,14 @@ export const OWNER = 'owner';
 
 /** Where the remote keeps a run's branch. A forge shows no branch there, and starts no workflow. */
 export const sharedRef = (run: string) => runRef(run, 'branch');
+
+/** Where the branch began. The journal's base moves on with each catch-up. */
+export const startRef = (run: string) => runRef(run, 'start');
+
+const subjectOf = ({ message }: Commit) => headline(message.split('\n', 1).join(''), 60);
+
+const isUsers = ({ parents, message }: Commit) =>
+  parents.length < 2 && !/^Partitur-Task: /m.test(message);
 
 /** The runs that have ever had an owner on this remote. */
 export async function runsOn(remote: Remote): Promise<string[]> {
@@ -22,6 +31,8 @@ export interface PublisherOptions {
   /** The last commit that no agent had a hand in. */
   base: string | undefined;
   secrets: () => Secrets;
+  /** Hears the subjects of the user's commits that a catch-up adds to what is pushed. */
+  onUnpushed(subjects: string[]): void;
 }
 
 /** All that a run's owner pushes goes through here. Only the latest owner can. */
@@ -78,8 +89,20 @@ export class Publisher {
     return pushed;
   }
 
-  move(push: Push): Promise<void> {
-    return this.#push(push.to, [push], []);
+  /** Says which of the user's commits these would bring, or throws if one has a secret. */
+  async admit(commits: string[]): Promise<void> {
+    const { outgoing } = await this.#clearBase();
+    const brought: Commit[] = [];
+    for (const commit of commits) brought.push(...(await outgoing.clear(commit)));
+
+    const subjects = brought.filter(isUsers).map(subjectOf);
+    if (subjects.length > 0) this.#options.onUnpushed(subjects);
+  }
+
+  /** Moves refs to `commit`. */
+  move(commit: string, refs: Omit<Push, 'to'>[]): Promise<void> {
+    const pushes = refs.map((ref) => ({ ...ref, to: commit }));
+    return this.#push(commit, pushes, []);
   }
 
   async #push(commit: string, pushes: Push[], carrying: string[]): Promise<void> {
@@ -95,9 +118,10 @@ export class Publisher {
     const own = [fenceRef(run, OWNER), sharedRef(run)];
     const known = await remote.list('refs/heads/*', 'refs/tags/*', ...own);
     const commits = known.map(({ commit }) => commit);
-    const outgoing = new Outgoing(remote, secrets, commits);
+    const outgoing = new Outgoing(remote, run, secrets, commits);
+    const unpushed = base ? await outgoing.clear(base) : [];
 
-    this.#outgoing = { outgoing, unpushed: base ? await outgoing.clear(base) : [] };
+    this.#outgoing = { outgoing, unpushed: unpushed.map(subjectOf) };
     return this.#outgoing;
   }
 

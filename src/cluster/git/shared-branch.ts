@@ -1,15 +1,22 @@
 import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
-import { Branch } from '../../workspace/git/branch.ts';
-import { branchName, branchRef, runRef, updateRefs } from '../../workspace/git/refs.ts';
-import { type Publisher, sharedRef } from './publisher.ts';
-import type { Remote } from './remote.ts';
+import type { Branch } from '../../workspace/git/branch.ts';
+import { resolveCommit } from '../../workspace/git/commits.ts';
+import { branchName, branchRef, runRef } from '../../workspace/git/refs.ts';
+import { PooledBranch } from './pooled-branch.ts';
+import { type Publisher, sharedRef, startRef } from './publisher.ts';
+import type { Push, Remote } from './remote.ts';
 
 /**
- * Brings a run's branch up to date in this clone, and says whether the remote has its ref. A run
+ * Gives this clone a run's branch and base, and says whether the remote has the branch's ref. A run
  * that began in format 1 has a real branch there until its next merge.
  */
 export async function fetchBranch(remote: Remote, run: string): Promise<boolean> {
   const fetch = (ref: string) => remote.fetch(ref, { into: branchRef(run), force: false });
+
+  const base = runRef(run, 'base');
+  if (!(await resolveCommit(remote.repository, base))) {
+    await remote.fetch(startRef(run), { into: base });
+  }
 
   try {
     if (await fetch(sharedRef(run))) return true;
@@ -24,42 +31,31 @@ export async function fetchBranch(remote: Remote, run: string): Promise<boolean>
 }
 
 /** The branch of a run that another host may take over: on the remote first, then in this clone. */
-export class SharedBranch extends Branch {
+export class SharedBranch extends PooledBranch {
   readonly #remote: Remote;
   readonly #run: string;
-  readonly #publisher: Publisher;
   #isOnRemote = false;
 
   constructor(remote: Remote, run: string, publisher: Publisher) {
-    super(remote.repository, run);
+    super(remote.repository, run, publisher);
     this.#remote = remote;
     this.#run = run;
-    this.#publisher = publisher;
   }
 
   /** Gives this clone the refs that `create` made in the first. Earlier owners must be shut out. */
-  async catchUp(base: string | undefined): Promise<void> {
+  async fetch(): Promise<void> {
     this.#isOnRemote = await fetchBranch(this.#remote, this.#run);
-
-    if (base && this.#isOnRemote) {
-      await updateRefs(this.repository, [{ ref: runRef(this.#run, 'base'), to: base }]);
-    }
-  }
-
-  /** Lets the next owner fetch a commit. */
-  publish(commit: string): Promise<void> {
-    return this.#publisher.publish(commit);
   }
 
   override async create(base: string): Promise<void> {
-    await this.#move('', base);
+    await this.#move('', base, { ref: startRef(this.#run) });
     await super.create(base);
   }
 
   /** The journal is about to name the candidate, so the next owner must be able to get it. */
   override async merge(...work: Parameters<Branch['merge']>) {
     const result = await super.merge(...work);
-    await this.publish(result.candidate);
+    await this.publisher.publish(result.candidate);
     return result;
   }
 
@@ -69,7 +65,7 @@ export class SharedBranch extends Branch {
 
   override async hold(commits: string[]): Promise<void> {
     await super.hold(commits);
-    for (const commit of commits) await this.publish(commit);
+    for (const commit of commits) await this.publisher.publish(commit);
   }
 
   override async land(old: string, next: string): Promise<void> {
@@ -85,8 +81,8 @@ export class SharedBranch extends Branch {
     await super.land(old, next);
   }
 
-  async #move(from: string, to: string): Promise<void> {
-    await this.#publisher.move({ ref: sharedRef(this.#run), to, from });
+  async #move(from: string, to: string, ...others: Omit<Push, 'to'>[]): Promise<void> {
+    await this.publisher.move(to, [{ ref: sharedRef(this.#run), from }, ...others]);
     this.#isOnRemote = true;
   }
 }
