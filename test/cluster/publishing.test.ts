@@ -137,7 +137,7 @@ test("guarantee 26: a masked value in the user's own unpushed work stops the sta
 
   commit(committed, { 'db.js': 'connect("hunter2hunter2");\n' }, 'Try it');
   commit(committed, { 'db.js': 'connect(password);\n' }, 'Take hunter2hunter2 out');
-  writeFiles(unsaved.cwd, { 'draft.js': 'connect("hunter2hunter2");\n' });
+  writeFiles(unsaved.cwd, { 'черновик.js': 'connect("hunter2hunter2");\n' });
   commit(careful, { 'dev.js': 'connect("known-to-all");\n' }, 'Use the public one');
 
   const [first, second] = await Promise.all([
@@ -145,7 +145,7 @@ test("guarantee 26: a masked value in the user's own unpushed work stops the sta
     exits(2, unsaved.cli(...RUN, '--include-unsaved')),
   ]);
   expect(first.stderr).toMatch(/masked value in: db.js, the message of \w{8}\./);
-  expect(second.stderr).toContain('masked value in: draft.js.');
+  expect(second.stderr).toContain('masked value in: черновик.js.');
   expect([refsOf(git), model.requests]).toEqual([['refs/heads/main'], []]);
 
   await exits(0, careful.cli(...RUN));

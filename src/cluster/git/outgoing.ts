@@ -3,7 +3,7 @@ import { listOf } from '../../../machines/shared/text.ts';
 import { AS_CHANGES, changesIn } from '../../workspace/git/changes.ts';
 import { emptyTree } from '../../workspace/git/commits.ts';
 import { runRef } from '../../workspace/git/refs.ts';
-import { spawnGit } from '../../workspace/git/run.ts';
+import { gitArgv, spawnArgv, spawnGit } from '../../workspace/git/run.ts';
 import { Leaks } from '../../workspace/leaks.ts';
 import { refsUnder } from '../../workspace/run-removal.ts';
 import { MASK, type Secrets } from '../../workspace/secrets.ts';
@@ -82,7 +82,8 @@ export class Outgoing {
     const isSecret = (value: string) => value !== MASK;
     const diff = ['diff-tree', '--stdin', '-r', '--root', '--no-commit-id', ...AS_CHANGES];
     const input = commits.map(({ id, parents }) => `${[id, ...parents.slice(0, 1)].join(' ')}\n`);
-    const { stdout } = await spawnGit(repository.root, diff, { input: input.join('') });
+    const asRaw = { input: input.join(''), encoding: 'latin1' } as const;
+    const { stdout } = await spawnArgv(repository.root, gitArgv(diff), asRaw);
     let changes = changesIn(stdout).map((change) => ({ ...change, before: ABSENT }));
 
     // A value is no secret from a remote that has it in a commit which these build on, or in
