@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { settingsOf } from '../../machines/shared/select.ts';
 import type { View } from '../../machines/shared/view.ts';
@@ -8,7 +7,7 @@ import { workspaceOptions } from '../run/workspace-options.ts';
 import { openLeases } from '../run/worktrees.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { acquireLock, OwnedError } from '../store/lock.ts';
-import { clean } from '../workspace/clean.ts';
+import { clean, landingOf } from '../workspace/clean.ts';
 import { createLocalWorkspace, type LocalWorkspace } from '../workspace/local-workspace.ts';
 
 /** Holds the run's lock for the length of `work`, so that nobody resumes it meanwhile. */
@@ -44,7 +43,7 @@ export async function inIdleWorkspace<Result>(
   }
 
   const { repository } = location;
-  const directory = join(location.directory, 'landing');
+  const directory = landingOf(location.directory);
   makePrivateDirectory(directory);
   const release = await acquireLock(directory).catch((error) => {
     if (!(error instanceof OwnedError)) throw error;

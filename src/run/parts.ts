@@ -62,7 +62,7 @@ export interface RunRemoval {
 }
 
 /** What a cluster must know of a run, to share no more than it needs. */
-export interface Sharing extends Partial<Pick<Frozen, 'job' | 'beginning'>> {
+export interface Sharing extends Partial<Pick<Frozen, 'job'>> {
   /** Hears, before a new run sends anything, what will leave this machine. */
   onWarning?: (warning: string) => void;
 }

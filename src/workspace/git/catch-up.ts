@@ -103,7 +103,11 @@ async function treesAndCommits({ root }: Repository, args: string[], input?: str
  * The run's latest commit whose changes the user's branch took in without its history, as a squash
  * or a rebase does. Git alone would merge them again, against all that the user has made of them.
  */
-async function squashedInto(repository: Repository, users: string, { tip, base }: Standpoint) {
+export async function squashedInto(
+  repository: Repository,
+  users: string,
+  { tip, base }: Pick<Standpoint, 'tip' | 'base'>,
+) {
   const files = (await changedFiles(repository, base, tip)).filter((path) => !path.includes('\n'));
   if (files.length === 0) return null;
 
