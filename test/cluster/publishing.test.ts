@@ -72,6 +72,14 @@ test.for(MODES)("with $mode, a review pushes nothing of a stranger's change", as
     ...(shared.PARTITUR_JOURNAL ? [`refs/partitur/${run}/fences/owner`] : []),
   ]);
   if (shared.PARTITUR_JOURNAL) await exits(0, host().cli('status', run));
+
+  // Nor does it leave a branch or a worktree here, even when it is looked at again.
+  await exits(0, user.cli('resume', run));
+  expect(refsOf(user.git, 'refs/heads')).toEqual(['refs/heads/main']);
+  expect(user.git('worktree', 'list').split('\n')).toHaveLength(1);
+
+  await exits(0, user.cli('delete', run));
+  expect([...refsOf(git), ...refsOf(user.git)].join()).not.toContain(run);
 });
 
 test('guarantee 26: no save of unfinished work pushes a masked value, kept or removed', async () => {
@@ -129,7 +137,7 @@ test("guarantee 26: a masked value in the user's own unpushed work stops the sta
 
   commit(committed, { 'db.js': 'connect("hunter2hunter2");\n' }, 'Try it');
   commit(committed, { 'db.js': 'connect(password);\n' }, 'Take hunter2hunter2 out');
-  writeFiles(unsaved.cwd, { 'draft.js': 'connect("hunter2hunter2");\n' });
+  writeFiles(unsaved.cwd, { 'черновик.js': 'connect("hunter2hunter2");\n' });
   commit(careful, { 'dev.js': 'connect("known-to-all");\n' }, 'Use the public one');
 
   const [first, second] = await Promise.all([
@@ -137,7 +145,7 @@ test("guarantee 26: a masked value in the user's own unpushed work stops the sta
     exits(2, unsaved.cli(...RUN, '--include-unsaved')),
   ]);
   expect(first.stderr).toMatch(/masked value in: db.js, the message of \w{8}\./);
-  expect(second.stderr).toContain('masked value in: draft.js.');
+  expect(second.stderr).toContain('masked value in: черновик.js.');
   expect([refsOf(git), model.requests]).toEqual([['refs/heads/main'], []]);
 
   await exits(0, careful.cli(...RUN));
