@@ -1,6 +1,7 @@
 import type { RunRemoval } from '../run/parts.ts';
 import { commitTree, emptyTree } from '../workspace/git/commits.ts';
 import { branchRef, runRef } from '../workspace/git/refs.ts';
+import { spawnGit } from '../workspace/git/run.ts';
 import { type Claim, fenceRef } from './git/fence.ts';
 import { OWNER } from './git/publisher.ts';
 import type { Remote } from './git/remote.ts';
@@ -31,7 +32,16 @@ export class ClusterRemoval implements RunRemoval {
 
   async ownsRemoteBranch(run: string): Promise<boolean> {
     // Format 1 pushed this ref and a real branch. Since then, only the user makes such a branch.
-    return (await this.#remote.list(runRef(run, 'base'))).length > 0;
+    const refs = await this.#remote.list(runRef(run, 'base'), branchRef(run));
+    const branch = refs.find(({ ref }) => ref === branchRef(run));
+    if (!branch || refs.length < 2) return false;
+
+    // Once somebody has added to it, it is theirs. Git fails on a commit that it does not have.
+    const args = ['merge-base', '--is-ancestor', branch.commit, branchRef(run)];
+    return spawnGit(this.#remote.repository.root, args).then(
+      () => true,
+      () => false,
+    );
   }
 
   /** The run is listed until its journal goes, so that after a failure it can be deleted again. */

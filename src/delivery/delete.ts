@@ -114,8 +114,8 @@ async function deleteRun(
 
     // The folder goes last. While it is here, a deletion that failed can be repeated.
     await removeWork(location);
-    await deleteRefs(repository, branchRef(id));
     await removal?.remove(id);
+    await deleteRefs(repository, branchRef(id));
     await removeTree(directory);
     return [];
   });

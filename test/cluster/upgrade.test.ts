@@ -69,9 +69,17 @@ describe.for(RELEASES)('the release $commit', ({ bin }) => {
     expect([ledger.entries().length, git('rev-parse', branch)]).toEqual([1, pushed]);
     if (how.isShared) expect(git('rev-parse', sharedRef(run))).toBe(next.git('rev-parse', branch));
 
-    // The branch that the release made on the remote goes with the run.
+    // The branch that the release made on the remote goes with the run, unless somebody added to it.
+    if (how.isMoved) {
+      const author = ['-c', 'user.name=T', '-c', 'user.email=t@example.com'];
+      const added = git(...author, 'commit-tree', '-p', branch, '-m', 'More', `${branch}^{tree}`);
+      git('update-ref', `refs/heads/${branch}`, added);
+    }
     await exits(0, next.cli('land'));
     await exits(0, next.cli('delete', run));
-    expect(git('for-each-ref', '--format=%(refname)')).toBe('refs/heads/main');
+    expect(git('for-each-ref', '--format=%(refname)').split('\n')).toEqual([
+      'refs/heads/main',
+      ...(how.isMoved ? [`refs/heads/${branch}`] : []),
+    ]);
   });
 });
