@@ -10,8 +10,9 @@ import {
 import { changesBetween, commitWithout } from './compare.ts';
 import { mergeWork } from './generated.ts';
 import { currentBranch, refNamed, shortName } from './refs.ts';
-import { changedFiles, type Repository } from './repository.ts';
+import type { Repository } from './repository.ts';
 import { spawnGit } from './run.ts';
+import { asMerge, squashedInto } from './squashed.ts';
 
 /** Where a run's branch stands to the user's. */
 export interface Standpoint {
@@ -33,9 +34,6 @@ export interface Standpoint {
 }
 
 type Source = Pick<Incoming, 'name' | 'origin' | 'follows'>;
-
-/** Each try is a merge, and a squash comes soon after the run. */
-const MOST_SQUASH_TRIES = 200;
 
 const NAME_ONE = 'Name what to merge with `--from BRANCH`.';
 
@@ -93,39 +91,6 @@ async function withUsersFirst(repository: Repository, users: string, other: stri
   return commitTree(repository, await treeOf(repository, settled), [users, other], message);
 }
 
-async function treesAndCommits({ root }: Repository, args: string[], input?: string) {
-  const list = ['--literal-pathspecs', 'rev-list', '--no-commit-header', '--format=%T %H'];
-  const { stdout } = await spawnGit(root, [...list, ...args], { input });
-  return stdout.match(/^\w+ \w+$/gm)?.map((line) => line.split(' ') as [string, string]) ?? [];
-}
-
-/**
- * The run's latest commit whose changes the user's branch took in without its history, as a squash
- * or a rebase does. Git alone would merge them again, against all that the user has made of them.
- */
-async function squashedInto(repository: Repository, users: string, { tip, base }: Standpoint) {
-  const files = (await changedFiles(repository, base, tip)).filter((path) => !path.includes('\n'));
-  if (files.length === 0) return null;
-
-  const [theirs, ours] = await Promise.all([
-    treesAndCommits(
-      repository,
-      ['--reverse', '--stdin'],
-      `${users}\n^${tip}\n--\n${files.join('\n')}\n`,
-    ),
-    treesAndCommits(repository, ['--first-parent', tip, `^${users}`]),
-  ]);
-
-  for (const [tree, commit] of theirs.slice(0, MOST_SQUASH_TRIES)) {
-    const merged = await mergeTrees(repository, commit, tip);
-    if (merged.clean && merged.tree === tree) return tip;
-  }
-
-  // The team may have gone on since.
-  const trees = new Set(theirs.map(([tree]) => tree));
-  return ours.find(([tree]) => trees.has(tree))?.[1] ?? null;
-}
-
 async function incomingFrom(repository: Repository, source: Source, where: Standpoint) {
   const { tip, unsaved } = where;
   const { origin } = source;
@@ -135,9 +100,7 @@ async function incomingFrom(repository: Repository, source: Source, where: Stand
   const isLanded = await contains(repository, origin, tip);
   const squashed = isLanded ? null : await squashedInto(repository, origin, where);
   const tree = await treeOf(repository, origin);
-  const own = squashed
-    ? await commitTree(repository, tree, [origin, squashed], 'Note a squash')
-    : origin;
+  const own = squashed ? await asMerge(repository, origin, squashed) : origin;
 
   const commit = unsaved ? await withUsersFirst(repository, own, unsaved) : own;
   const editsTree = await treeOf(repository, commit);

@@ -14,7 +14,8 @@ import {
 } from './commits.ts';
 import { changedFiles, type Repository, requireCommit } from './repository.ts';
 import { git, gitBytes, spawnGit } from './run.ts';
-import { commitAsUser, recordSquash, withSquashed } from './squash.ts';
+import { commitAsUser } from './squash.ts';
+import { asMerge, recordSquash, squashedInto } from './squashed.ts';
 import { whileCommitted } from './unsaved.ts';
 
 export interface LandingCheck extends CheckResult {
@@ -108,7 +109,9 @@ export async function land(options: {
     );
   }
 
-  const ours = head && (await withSquashed(repository, branch, head));
+  const work = { branch, tip, base: unsaved ?? base };
+  const squashed = head && (await squashedInto(repository, head, work));
+  const ours = head && squashed ? await asMerge(repository, head, squashed) : head;
   // The edits go in first, so that having committed them since is no conflict with the team's work.
   const withEdits = unsaved ? await join(repository, ours, unsaved, branch) : ours;
   const commit = await join(repository, withEdits, tip, branch);

@@ -3,50 +3,14 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { unlessMissing } from '../../store/disk.ts';
 import { runAsUser, type User } from './as-user.ts';
-import { commitTree, emptyTree, mergeBase, resolveCommit, treeOf } from './commits.ts';
+import { emptyTree, resolveCommit } from './commits.ts';
 import { withFolders } from './provided.ts';
-import { updateRefs } from './refs.ts';
 import { changedFiles, type Repository } from './repository.ts';
 import { git, spawnGit } from './run.ts';
 
 export type Squashed =
   /** `rewritten` names the files that a hook changed in the commit. */
   { kind: 'committed'; commit: string; rewritten: string[] } | { kind: 'refused'; output: string };
-
-/** Its parents are the last squash, and the tip of the run's branch that went into it. */
-const squashRef = (branch: string) => `refs/${branch}/squashed`;
-
-export async function recordSquash(
-  repository: Repository,
-  branch: string,
-  { commit, tip }: { commit: string; tip: string },
-): Promise<void> {
-  const to = await asMerge(repository, commit, tip);
-  await updateRefs(repository, [{ ref: squashRef(branch), to }]);
-}
-
-/**
- * `head`, as a merge with the run's branch must see it. Git does not know that a squash holds the
- * branch's commits, and would take any later change to the same lines for a conflict.
- */
-export async function withSquashed(
-  repository: Repository,
-  branch: string,
-  head: string,
-): Promise<string> {
-  const [commit, tip] = await Promise.all(
-    [1, 2].map((parent) => resolveCommit(repository, `${squashRef(branch)}^${parent}`)),
-  );
-  const has = async (other: string) => (await mergeBase(repository, head, other)) === other;
-  const isHidden = commit && tip && (await has(commit)) && !(await has(tip));
-
-  return isHidden ? asMerge(repository, head, tip) : head;
-}
-
-async function asMerge(repository: Repository, ours: string, tip: string): Promise<string> {
-  const message = 'Merge the work that landed as a squash';
-  return commitTree(repository, await treeOf(repository, ours), [ours, tip], message);
-}
 
 /**
  * Commits the files of `commit` on `head` with the user's own `git commit`. That runs in their
