@@ -83,7 +83,8 @@ async function renewal(session: RunSession, settings: Settings, options: Continu
   const { repository } = location;
   const frozen = frozenOf(world);
 
-  const only = { env: options.env, onWarning: options.onWarning, protocol: BUILT_IN.definition };
+  const { env, onWarning } = options;
+  const only = { env, onWarning, protocol: BUILT_IN.definition, config: { deny: settings.deny } };
   const { project } = await resolveAt(location, null, only, settings);
   const roles = project.roles.filter(({ name }) => noteOf(world, 'role', name.toLowerCase()));
   const subjects = await recentSubjects(repository, frozen.beginning.origin);

@@ -11,6 +11,7 @@ import type { ResumeOptions } from './options.ts';
 import type { Parts } from './parts.ts';
 import { assertCommandsCanRun } from './preflight.ts';
 import { BUILT_IN, namedProtocol, protocolToResume } from './protocol/choose.ts';
+import { withRenewedRules } from './renewed-rules.ts';
 import { resumedSettings } from './resumed-settings.ts';
 import { Run } from './run.ts';
 import { restoreWorktrees } from './worktrees.ts';
@@ -31,10 +32,13 @@ export function takeOver(
     // Whoever kept the run open has gone, and nobody else would stop it.
     const endsByItself = reopens && !attended && stored.lead === 'model';
     const { ending = endsByItself ? 'automatic' : stored.ending } = options;
-    const settings = { ...resumedSettings(world, config ?? {}), ending, attended };
+    const frozen = frozenOf(world);
+    const resumed = { ...resumedSettings(world, config ?? {}), ending, attended };
+    const settings = reopens
+      ? await withRenewedRules(resumed, location, frozen.beginning, options)
+      : resumed;
 
     // Only a run that will go on needs its servers, and a finished one takes no step at all.
-    const frozen = frozenOf(world);
     const isOver = finalRecord && !reopens;
     const fixed = config && !isOver ? frozen : { ...frozen, mcpServers: {} };
     const protocol = isOver
