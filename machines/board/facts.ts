@@ -75,7 +75,7 @@ function flawOfUndo(view: View, id: string): string | null {
   if (the(view, 'run').context.ending !== null) return FLAWS.closing();
 
   const dependents = all(view, 'task')
-    .filter((other) => !isIn(other, 'completed', 'undoing', 'cancelled'))
+    .filter((other) => !isIn(other, 'completed', 'unchanged', 'undoing', 'cancelled'))
     .filter(({ context }) => context.blockedBy.includes(id))
     .map(({ context }) => context.id);
   return dependents.length > 0 ? FLAWS.needed(id, dependents) : null;

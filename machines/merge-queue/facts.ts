@@ -46,8 +46,11 @@ function catchUpTasks(view: View): MergeQueueFacts['catchUpTasks'] {
     open.push({ id, incoming, isInHand, isPending: isIn(task, 'pending') });
   }
 
-  const hasRoom = view.under(listed.chart('task')).length < settingsOf(view).maxTasks;
-  return { open, nextId: hasRoom ? `catch-up-${number}` : null };
+  const { maxTasks, lead, ending } = settingsOf(view);
+  const hasRoom = view.under(listed.chart('task')).length < maxTasks;
+  const hasNobody =
+    lead !== 'model' && ending === 'automatic' && tagged(view, 'present').length === 0;
+  return { open, nextId: hasRoom ? `catch-up-${number}` : null, hasNobody };
 }
 
 function hasChecks(view: View): boolean {

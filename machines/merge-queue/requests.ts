@@ -116,6 +116,10 @@ export function makeCatchUpTask(
   const waiting = facts.catchUpTasks?.open.find(({ isPending }) => isPending);
   const id = waiting?.id ?? facts.catchUpTasks?.nextId;
   const trouble = `With ${counted(incoming)}, ${cause}.`;
+  if (facts.catchUpTasks?.hasNobody) {
+    const next = 'This run has no Lead to settle that. Take its branch in with `git merge`.';
+    return [notCaughtUp(`${trouble} ${next}`)];
+  }
   if (!id) return [notCaughtUp(`${trouble} A task for that needs a higher --max-tasks.`)];
 
   const task = taskFor(id, incoming, job);

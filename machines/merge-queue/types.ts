@@ -73,6 +73,8 @@ export interface MergeQueueFacts {
   catchUpTasks?: {
     open: { id: string; incoming: Incoming; isInHand: boolean; isPending: boolean }[];
     nextId: string | null;
+    /** No teammate is there, and neither a model nor a program would bring one. */
+    hasNobody: boolean;
   };
 }
 

@@ -6,6 +6,8 @@ import { noteOf, the } from '../../../machines/shared/select.ts';
 import { clip } from '../../../machines/shared/text.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { CheckReport } from '../../../machines/shared/work.ts';
+import { resolveCommit } from '../../workspace/git/commits.ts';
+import { runRef } from '../../workspace/git/refs.ts';
 import { changedFiles, type Repository } from '../../workspace/git/repository.ts';
 import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
 
@@ -66,7 +68,10 @@ export async function boundFailure(
 export async function brokenAt(checker: Checker, commit: string): Promise<BrokenFile[]> {
   const { repository, view } = checker;
   const done = doneFilesOf(view);
-  const changed = new Set(await changedFiles(repository, the(view, 'run').context.base, commit));
+  // The run's own base moves on when it catches up, and then has the work that was landed.
+  const { id, base } = the(view, 'run').context;
+  const firstBase = (await resolveCommit(repository, runRef(id, 'base'))) ?? base;
+  const changed = new Set(await changedFiles(repository, firstBase, commit));
 
   const doubted = (await failuresAmong(checker, commit, checksOf(done))).map((one) => one.command);
   const failures = new Map(
