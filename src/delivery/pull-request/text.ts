@@ -1,9 +1,16 @@
-import type { BlockContent, Nodes, PhrasingContent, RootContent, TableRow } from 'mdast';
+import type { Nodes, RootContent } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
-import { gfmToMarkdown } from 'mdast-util-gfm';
-import { toMarkdown } from 'mdast-util-to-markdown';
 import { clip, headline } from '../../../machines/shared/text.ts';
-import { dollars } from '../../jobs/markdown.ts';
+import {
+  type Block,
+  dollars,
+  heading,
+  listSection,
+  markdownOf,
+  paragraph,
+  strong,
+  table,
+} from '../../jobs/markdown.ts';
 import type { Status } from '../../views/status.ts';
 import { plain } from '../../views/text.ts';
 import { cautions, checkWords } from '../verdict.ts';
@@ -19,51 +26,44 @@ const [START, END] = ['<!-- partitur -->', '<!-- /partitur -->'];
 const OWN_PART = new RegExp(`^${START}\\r?$.*^${END}(?=\\r?$)`, 'ms');
 
 /**
- * Hosts act on these after they have read the Markdown, so no escape helps: a mention, a reference
- * that can close an issue, an address, and one of GitLab's commands.
+ * Hosts act on these after they have read the Markdown, so no escape helps: a reference that can
+ * close an issue, an address, and one of GitLab's commands.
  */
-const ACTIVE = /@(?=\w)|[#!](?=\d)|\bGH(?=-\d)|:(?=\/\/)|\bwww(?=\.)|(?<=^\s*)\/(?=[a-z])/gim;
+const ACTIVE = /[#!](?=\d)|\bGH(?=-\d)|:(?=\/\/)|\bwww(?=\.)|(?<=^\s*)\/(?=[a-z])/gim;
 
-function text(value: string): PhrasingContent {
-  return { type: 'text', value: plain(value).replace(ACTIVE, '$&\u200B') };
-}
+const inactive = (value: string) => plain(value).replace(ACTIVE, '$&\u200B');
 
 const KEPT = new Set(['paragraph', 'list', 'listItem', 'emphasis', 'strong']);
 const BLOCK_PARENTS = new Set(['root', 'listItem']);
 
 /** A model's Markdown with its lists, stress and code. The rest, such as links and HTML, is text. */
 function inert(parent: Nodes, source: string, depth = 0): RootContent[] {
-  return ('children' in parent ? parent.children : []).map((node) => {
-    if (node.type === 'text') return text(node.value);
-    if (node.type === 'code') return { type: 'code', value: node.value };
-    if (node.type === 'inlineCode' || node.type === 'break') return node;
-    if (KEPT.has(node.type) && (depth < DEEPEST_NESTING || node.type === 'listItem')) {
-      return { ...node, children: inert(node, source, depth + 1) } as RootContent;
-    }
+  return ('children' in parent ? parent.children : []).flatMap(
+    (node): RootContent | RootContent[] => {
+      if (node.type === 'text') return paragraph(inactive(node.value)).children;
+      if (node.type === 'code') return { type: 'code', value: node.value };
+      if (node.type === 'inlineCode' || node.type === 'break') return node;
+      if (KEPT.has(node.type) && (depth < DEEPEST_NESTING || node.type === 'listItem')) {
+        return { ...node, children: inert(node, source, depth + 1) } as RootContent;
+      }
 
-    const written = text(source.slice(node.position?.start.offset, node.position?.end.offset));
-    return BLOCK_PARENTS.has(parent.type) ? { type: 'paragraph', children: [written] } : written;
-  });
+      const written = source.slice(node.position?.start.offset, node.position?.end.offset);
+      const asText = paragraph(inactive(written));
+      return BLOCK_PARENTS.has(parent.type) ? asText : asText.children;
+    },
+  );
 }
 
-function summaryOf({ summary }: Status): RootContent[] {
+function summaryOf({ summary }: Status): Block[] {
   if (!summary) return [];
 
   const source = plain(clip(summary, SUMMARY_LENGTH));
-  return [{ type: 'blockquote', children: inert(fromMarkdown(source), source) as BlockContent[] }];
+  return [{ type: 'blockquote', children: inert(fromMarkdown(source), source) as Block[] }];
 }
 
-function heading(title: string): RootContent {
-  return { type: 'heading', depth: 2, children: [text(title)] };
-}
-
-function tasksOf({ tasks }: Status): RootContent[] {
+function tasksOf({ tasks }: Status): Block[] {
   if (tasks.length === 0) return [];
 
-  const row = (cells: string[]): TableRow => ({
-    type: 'tableRow',
-    children: cells.map((cell) => ({ type: 'tableCell', children: [text(headline(cell, 100))] })),
-  });
   // What is not completed matters most, and must not be what is cut.
   const isDone = ({ state }: { state: string }) => Number(state === 'completed');
   const rows = tasks
@@ -73,10 +73,13 @@ function tasksOf({ tasks }: Status): RootContent[] {
   const rest = tasks.length - rows.length;
 
   const all = [['Task', 'Subject', 'State'], ...rows, ...(rest > 0 ? [[`and ${rest} more`]] : [])];
-  return [heading('Tasks'), { type: 'table', children: all.map(row) }];
+  return [
+    heading(2, 'Tasks'),
+    table(all.map((row) => row.map((cell) => [inactive(headline(cell, 100))]))),
+  ];
 }
 
-function verdictOf(status: Status, pushed: string): RootContent[] {
+function verdictOf(status: Status, pushed: string): Block[] {
   const { run, outcome, tip, cost_usd } = status;
   const unknown = `none on ${pushed.slice(0, 8)}, since the branch was moved outside the run`;
   const facts = [
@@ -86,22 +89,17 @@ function verdictOf(status: Status, pushed: string): RootContent[] {
     ['Cost', dollars(cost_usd)],
   ];
 
-  const items = facts.map(([label = '', words = '']) => {
-    const children: PhrasingContent[] = [
-      { type: 'strong', children: [text(`${label}:`)] },
-      text(` ${headline(words, CAUTION_LENGTH * (label === 'Tests' ? 4 : 1))}`),
-    ];
-    return { type: 'listItem' as const, children: [{ type: 'paragraph' as const, children }] };
-  });
-  return [heading('Verdict'), { type: 'list', spread: false, children: items }];
+  const items = facts.map(([label = '', words = '']) => [
+    strong(`${label}:`),
+    inactive(` ${headline(words, CAUTION_LENGTH * (label === 'Tests' ? 4 : 1))}`),
+  ]);
+  return listSection('Verdict', items);
 }
 
 /** The text of a request for the commit `pushed`. No model call goes into it. */
 export function bodyOf(status: Status, pushed: string): string {
   const children = [...summaryOf(status), ...tasksOf(status), ...verdictOf(status, pushed)];
-  const extensions = [gfmToMarkdown({ tablePipeAlign: false })];
-
-  return `${START}\n\n${toMarkdown({ type: 'root', children }, { bullet: '-', extensions })}\n${END}`;
+  return `${START}\n\n${markdownOf(children)}\n\n${END}`;
 }
 
 export function updatedBody(present: string, body: string): string {
