@@ -6,6 +6,7 @@ import type { Checkout, CheckoutContext } from './checkout.ts';
 import { deniedAmong, undoChanges } from './denied/changes.ts';
 import { commitTree, contains, resolveCommit, treeOf } from './git/commits.ts';
 import { mergeWork } from './git/generated.ts';
+import { ownWork } from './git/own-work.ts';
 import { RecordFile } from './git/record.ts';
 import { leaseRef, updateRefs } from './git/refs.ts';
 import { changedFiles, type Repository } from './git/repository.ts';
@@ -37,6 +38,8 @@ const recordSchema = z.object({
     .nullable(),
   /** A tree with files that the base lacks and staging must keep, such as ignored ones of the user's. */
   tracked: z.string().optional(),
+  /** The user's commit that a catch-up task merges. What it brings is not the agent's doing. */
+  given: z.string().optional(),
   /** The last save, which is reused while nothing changes. */
   saved: z.object({ tree: z.string(), commit: z.string() }).nullable(),
   /** Whether the worktree was lost and made again since the lease last used it. */
@@ -49,6 +52,7 @@ type LeaseRecord = z.infer<typeof recordSchema>;
 interface SavedWork {
   commit: string;
   base: string;
+  given?: string | undefined;
 }
 
 /**
@@ -156,9 +160,10 @@ export class LeasedCheckout {
       const spare = [...staged.refused, ...staged.toolFolders, ...written, ...named, ...told];
       const incoming = { tree: merged.tree, generated: merged.generated, spare };
       // A lease that began off the branch holds the user's own commits.
-      const isPlain = !this.#record.tracked && (await contains(this.#repository, tip, base));
-      const tracked = isPlain ? undefined : merged.tree;
-      this.#file.set({ ...this.#record, base: tip, conflicts, incoming, tracked, saved: null });
+      const given = (await contains(this.#repository, tip, base)) ? this.#record.given : base;
+      const tracked = given || this.#record.tracked ? merged.tree : undefined;
+      const moved = { base: tip, conflicts, incoming, tracked, given, saved: null };
+      this.#file.set({ ...this.#record, ...moved });
     }
 
     // A failed set-up is not fatal here: the author may be the one to mend it.
@@ -169,13 +174,16 @@ export class LeasedCheckout {
   async findSaved(lease: Lease): Promise<SavedWork | null> {
     const commit = await resolveCommit(this.#repository, leaseRef(this.#run, lease));
     const base = commit && (await resolveCommit(this.#repository, `${commit}^`));
-    return commit && base ? { commit, base } : null;
+    if (!commit || !base) return null;
+
+    const given = (await resolveCommit(this.#repository, `${commit}^2`)) ?? undefined;
+    return { commit, base, given };
   }
 
   /** Puts saved work back in a worktree that holds its base, and hands that to the lease. */
   async restore(
     { task, attempt }: Lease,
-    { commit, base }: SavedWork,
+    { commit, base, given }: SavedWork,
     setUp: () => Promise<unknown>,
   ): Promise<void> {
     const tree = await treeOf(this.#repository, commit);
@@ -189,7 +197,7 @@ export class LeasedCheckout {
     const conflicts = this.#withMarkers(files);
     const saved = { tree, commit };
     const record = { task, attempt, base, conflicts, incoming: null, saved, rebuilt: true };
-    this.#file.set({ ...record, tracked: tree });
+    this.#file.set({ ...record, tracked: tree, given });
   }
 
   /** Writes out a merge that is recorded. After a crash, it starts over from the merged tree. */
@@ -216,8 +224,8 @@ export class LeasedCheckout {
     const denied = await deniedPaths(this.#grants().deny);
     if (denied.rules.length === 0 || this.#record.incoming) return;
 
-    const changes = deniedAmong((await this.#stage()).changes, denied);
-    await undoChanges(this.#checkout.worktree, this.#record.base, changes);
+    const { base, changes } = await ownWork(this.#repository, this.#record, await this.#stage());
+    await undoChanges(this.#checkout.worktree, base, deniedAmong(changes, denied));
   }
 
   #stage(): Promise<Staged> {
@@ -226,7 +234,8 @@ export class LeasedCheckout {
     return worktree.stage(base, new Set(authorship.lists.written), tracked);
   }
 
-  async #objectionTo(staged: Staged): Promise<Submission | null> {
+  async #objectionTo(all: Staged): Promise<Submission | null> {
+    const staged = await ownWork(this.#repository, this.#record, all);
     const { root, worktree, authorship } = this.#checkout;
     const { secrets } = this.#includes;
     const masked = (paths: string[]) => paths.map((path) => secrets.mask(path));
@@ -235,7 +244,7 @@ export class LeasedCheckout {
     if (denied.length > 0) return { kind: 'denied', files: masked(denied.map(({ path }) => path)) };
 
     const [leaks, { ignored, large, unstorable }] = await Promise.all([
-      this.#leaks.among(staged.changes, this.#record.base, root),
+      this.#leaks.among(staged.changes, staged.base, root),
       concernsAbout(worktree, staged, authorship),
     ]);
     if (leaks.length > 0) {
@@ -255,8 +264,9 @@ export class LeasedCheckout {
   }
 
   /** A saved ref may be pushed or exported, so it has no secrets. It is whole if there were none. */
-  async #saveUnfinished({ tree, changes }: Staged): Promise<{ isWhole: boolean }> {
-    const { base, task } = this.#record;
+  async #saveUnfinished(staged: Staged): Promise<{ isWhole: boolean }> {
+    const { task } = this.#record;
+    const { base, tree, changes } = await ownWork(this.#repository, this.#record, staged);
     const leaks = await this.#leaks.among(changes, base, this.#checkout.root);
 
     await this.#save(await this.#leaks.hiddenIn(tree, leaks), `Save unfinished work on ${task}`);
@@ -264,9 +274,10 @@ export class LeasedCheckout {
   }
 
   async #save(tree: string, message: string): Promise<string> {
-    const { base, saved } = this.#record;
+    const { base, given, saved } = this.#record;
+    const parents = given ? [base, given] : [base];
     const known = saved?.tree === tree ? saved.commit : null;
-    const commit = known ?? (await commitTree(this.#repository, tree, [base], message));
+    const commit = known ?? (await commitTree(this.#repository, tree, parents, message));
 
     // Even if nothing has changed: a fetch may have put the ref back to an earlier save.
     await updateRefs(this.#repository, [{ ref: this.#ref, to: commit }]);

@@ -49,6 +49,8 @@ export interface HookCall {
   timeoutMs: number;
   /** The run counts on its commands being contained. */
   needsSandbox: boolean;
+  /** The user's commit that has its scripts, once a catch-up has brought another. */
+  base?: string | undefined;
   /** What the hook reads. The workspace adds `cwd`, and makes `file_path` absolute. */
   input: { tool_input?: Record<string, unknown>; [field: string]: unknown };
 }

@@ -54,10 +54,12 @@ async function runHook(
     permission_mode: 'default',
     hook_event_name: hook.event,
   };
+  const incoming = 'lease' in place ? noteOf(view, 'incoming', place.lease.task) : undefined;
   const call = {
     command: hook.command,
     timeoutMs: hook.timeoutMs,
     needsSandbox: await workspace.isSandboxed(),
+    base: incoming?.commit ?? noteOf(view, 'caughtUp')?.base,
     input: { ...common, ...input },
   };
 

@@ -37,10 +37,16 @@ export class HookRunner {
 
   async #run(call: HookCall, checkout: HookCheckout, signal: AbortSignal): Promise<HookResult> {
     const { shell, includes } = this.#context;
-    const scripts = await this.#scriptsOf(call.command);
+    const { base: first = 'HEAD' } = this.#context;
+    const { base = first } = call;
+    const scripts = await this.#scriptsOf(call.command, base);
     const isSandboxed = await shell.isSandboxed();
     if (call.needsSandbox && !isSandboxed) throw new Error('No sandbox works on this machine.');
-    if (!isSandboxed) await this.#assertUnchanged(scripts, checkout.worktree);
+    if (!isSandboxed) {
+      // A task that began before a catch-up still has the earlier scripts.
+      const isAsIn = (commit: string) => this.#assertUnchanged(scripts, checkout.worktree, commit);
+      await isAsIn(base).catch(() => isAsIn(first));
+    }
 
     const root = await shell.rootFor(checkout);
     fs.mkdirSync(checkout.privateDir, { recursive: true, mode: 0o700 });
@@ -85,19 +91,19 @@ export class HookRunner {
     }
   }
 
-  async #scriptsOf(command: string): Promise<BaseScripts> {
-    const { repository, base = 'HEAD' } = this.#context;
-    const scripts = this.#scripts.get(command) ?? (await baseScriptsOf(command, repository, base));
+  async #scriptsOf(command: string, base: string): Promise<BaseScripts> {
+    const { repository } = this.#context;
+    const key = `${base} ${command}`;
+    const scripts = this.#scripts.get(key) ?? (await baseScriptsOf(command, repository, base));
 
-    this.#scripts.set(command, scripts);
+    this.#scripts.set(key, scripts);
     return scripts;
   }
 
   /** Only the sandbox can put the base's version in a file's place. */
-  async #assertUnchanged({ places }: BaseScripts, worktree: Worktree): Promise<void> {
+  async #assertUnchanged({ places }: BaseScripts, worktree: Worktree, base: string) {
     if (places.length === 0) return;
 
-    const { base = 'HEAD' } = this.#context;
     const diff = ['--literal-pathspecs', 'diff', '--name-only', '-z', base, '--', ...places];
     const { code, stdout, stderr } = await worktree.read(diff);
     if (code !== 0) throw new Error(stderr.trim());
