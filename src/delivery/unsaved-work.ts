@@ -1,9 +1,9 @@
 import type { Status } from '../views/status.ts';
-import { squashedInto } from '../workspace/git/catch-up.ts';
 import { mergeBase, mergeTrees, resolveCommit, treeOf } from '../workspace/git/commits.ts';
 import { branchName, branchRef, leaseRef, runRef } from '../workspace/git/refs.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { spawnGit } from '../workspace/git/run.ts';
+import { squashedInto } from '../workspace/git/squashed.ts';
 import { refsUnder } from '../workspace/run-removal.ts';
 
 interface Question {
@@ -52,7 +52,7 @@ async function addsNothing(question: Question, tip: string): Promise<boolean> {
   if (clean && tree === (await treeOf(repository, head))) return true;
 
   const base = await mergeBase(repository, head, tip);
-  return base !== null && (await squashedInto(repository, head, { tip, base })) === tip;
+  return base !== null && (await squashedInto(repository, head, { tip, base, branch: branchName(question.id) })) === tip;
 }
 
 /** The commits that only this run's refs hold in this clone, each described for a person. */
