@@ -5,6 +5,7 @@ import type { View } from '../shared/view.ts';
 import { mailFor } from './mail.ts';
 import { learntTraitsOf, nextCallOf } from './next-call.ts';
 import type { TurnContext, TurnFacts } from './types.ts';
+import { isOutdated } from './window.ts';
 
 function taskBudgetLeft(view: View, member: string): number | null {
   const { taskBudget } = settingsOf(view);
@@ -18,10 +19,12 @@ export function turnFacts(view: View, context: TurnContext, event: { type: strin
   const { maxWaitMs } = settingsOf(view);
 
   const isAboutACall = event.type === 'GRANTED' || event.type === 'FAULTED';
+  const next = isAboutACall ? nextCallOf(view, context) : null;
 
   return {
     mail: event.type === 'GRANTED' ? mailFor(view, context.agent) : [],
-    next: isAboutACall ? nextCallOf(view, context) : null,
+    next,
+    wasOutdated: next !== null && isOutdated(context, next),
     traits: learntTraitsOf(view, context.model),
     learnt: noteOf(view, 'limits', context.model),
     maxWaitMs,

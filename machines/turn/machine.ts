@@ -103,6 +103,7 @@ export const turnMachine = turnSetup.createMachine({
           {
             guard: and([
               or(['isOverflow', and(['isInvalidRequest', 'hasAHistory'])]),
+              'instructionsFit',
               'hasASetbackLeft',
             ]),
             target: 'queued',

@@ -70,6 +70,7 @@ export function nextCallOf(view: View, turn: TurnContext): NextCall {
     prompt,
     // Another model may count the same text as more tokens.
     mostPrompt: turn.tokens * (model === turn.model ? 1 : 2) + uncounted + FRAMING_TOKENS,
+    fixedPrompt: Math.ceil(prefix / BYTES_PER_TOKEN),
     maxTokens: Math.min(turn.maxTokens, traits.maxOutput, fitting),
     room: Math.max(LEAST_ROOM_BYTES, traits.window * FRESH_SHARE * BYTES_PER_TOKEN - prefix),
   };

@@ -98,9 +98,14 @@ export const turnSetup = setup({
     isCutOff: faultIs('truncated'),
     isRefusal: faultIs('refused'),
     showsLowerLimits: ({ event }, { fault }: Signal<'FAULTED'>) =>
-      Object.keys(lowerLimits(fault, nextOf(event))).length > 0,
+      (fault.kind === 'overflow' && event.facts.wasOutdated) ||
+      Object.keys(lowerLimits(fault, nextOf(event), event.facts.wasOutdated)).length > 0,
     isTheLead: ({ context }) => context.agent === LEAD,
     hasAHistory: ({ context }) => context.tokens > 0,
+    // An earlier reply proves it, whatever the estimate.
+    instructionsFit: ({ context, event }) =>
+      (context.whole ?? context).tokens > 0 ||
+      nextOf(event).fixedPrompt < nextOf(event).traits.window,
     hasASetbackLeft: ({ context }) => context.setbacks < SETBACK_LIMIT,
     mayTryALongerReply: ({ context }) => context.setbacks < CUT_LIMIT,
     canWaitLonger: ({ context, event }, { fault }: Signal<'FAULTED'>) => {
@@ -254,7 +259,7 @@ export const turnSetup = setup({
     learnLimits: outbox(({ context, event }, { fault }: Signal<'FAULTED'>) =>
       keep(
         'limits',
-        { ...event.facts.learnt, ...lowerLimits(fault, nextOf(event)) },
+        { ...event.facts.learnt, ...lowerLimits(fault, nextOf(event), event.facts.wasOutdated) },
         context.model,
       ),
     ),

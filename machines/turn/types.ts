@@ -73,6 +73,8 @@ export interface NextCall {
   /** About how many tokens the prompt has, and the most that it can have. */
   prompt: number;
   mostPrompt: number;
+  /** About how many of them are instructions and tools, which nothing shortens. */
+  fixedPrompt: number;
   maxTokens: number;
   /** How many bytes a shortened conversation may have. */
   room: number;
@@ -82,6 +84,8 @@ export interface TurnFacts {
   mail: IncomingMail[];
   /** Selected when a call is granted, and when one fails. */
   next: NextCall | null;
+  /** Whether the call that failed asked for more than the limits now known allow. */
+  wasOutdated: boolean;
   /** Those of the last call's model. */
   traits: ModelTraits;
   /** What its server has shown of its limits. */

@@ -11,12 +11,19 @@ const TOLERANCE = 0.95;
 /** A server that names no limit is taken to have this much of the request that it refused. */
 const GUESS_SHARE = 0.75;
 
+/** Whether another agent has learnt lower limits since this call left, so that it would ask for less. */
+export function isOutdated({ reservation }: TurnContext, next: NextCall): boolean {
+  return next.mostPrompt + next.maxTokens < (reservation?.tokens ?? 0);
+}
+
 /** The limits that a refused call shows to be lower than was known. */
-export function lowerLimits(fault: Fault, { traits, prompt, maxTokens }: NextCall): Limits {
+export function lowerLimits(fault: Fault, next: NextCall, wasOutdated: boolean): Limits {
   if (fault.kind !== 'overflow') return {};
 
+  const { traits, prompt, maxTokens } = next;
   const guess = Math.max(2 * SMALLEST_WINDOW, Math.floor((prompt + maxTokens) * GUESS_SHARE));
-  const shown = Object.entries(fault.limits ?? (traits.isClaude ? {} : { window: guess }));
+  const guessed = traits.isClaude || wasOutdated ? {} : { window: guess };
+  const shown = Object.entries(fault.limits ?? guessed);
   return Object.fromEntries(shown.filter(([name, limit]) => limit < traits[name as keyof Limits]));
 }
 

@@ -29,6 +29,6 @@ export function pausedFor(trouble: Trouble, { message }: Fault, model: string): 
     case 'refusal':
       return `${message} Explain with \`partitur send lead TEXT\` and then \`partitur resume\`, or use \`partitur resume --lead-model ID\`.`;
     case 'window':
-      return `${message} A shortened conversation did not fit either. ${largerWindow(model)}`;
+      return `${message} Shortening the conversation cannot make it fit. ${largerWindow(model)}`;
   }
 }

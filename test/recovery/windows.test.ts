@@ -50,6 +50,37 @@ describe('a small window', () => {
     expect(refusals).toBeLessThanOrEqual(mostRefusals);
   });
 
+  test.each(['The maximum context length is 32768 tokens.', 'The input exceeds the context.'])(
+    'costs no conversation when several are refused at once with: %s',
+    async (message) => {
+      const members = ['alice', 'bob', 'carol', 'dave'];
+      let refusals = 0;
+      const work = (name) => async (request) => {
+        if (request.bytes / 4 + request.body.max_tokens <= 32_768) {
+          return [write(`${name}.txt`, 'a'), complete()];
+        }
+        refusals++;
+        await until(() => refusals >= members.length);
+        return { status: 400, message };
+      };
+      const tasks = Object.fromEntries(members.map((name) => [name, { script: work(name) }]));
+      const team = await stage({ members, tasks });
+
+      expect(await team.run({ ...LOCAL, team: 4 })).toMatchObject({ outcome: 'done' });
+      expect(team.events('compacted')).toEqual([]);
+      const asked = members.map((name) => requestsOf(team, name).at(-1).body.max_tokens);
+      expect(Math.min(...asked)).toBeGreaterThan(10_000);
+    },
+  );
+
+  test('that cannot hold the instructions pauses the run at once', async () => {
+    const message = 'The maximum context length is 1024 tokens.';
+    const team = await stage(() => ({ status: 400, message }));
+
+    expect((await team.run({ leadModel: 'local' })).pause.reason).toBe('window');
+    expect(team.model.requests.length).toBeLessThanOrEqual(2);
+  });
+
   test.each([
     [
       'cuts the prompt silently is found out',
