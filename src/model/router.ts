@@ -8,19 +8,29 @@ import type { ModelSettings, Provider } from './provider.ts';
 /** On the dear side of any real model. */
 const BYTES_PER_TOKEN = 2;
 
-/** A server that reports no usage still bills, so the caps count what its reply could have cost. */
+/** What a stream opens with. A server that sends no final count leaves it there. */
+const PLACEHOLDER_OUTPUT = 1;
+
+function mostOutputOf(response: ModelResponse, maxTokens: number): number {
+  if ('fault' in response) return maxTokens;
+
+  const written = 'parts' in response ? response.parts : response.content;
+  const bytes = written.reduce((sum, part) => sum + byteLength(JSON.stringify(part)), 0);
+  return Math.min(maxTokens, Math.ceil(bytes / BYTES_PER_TOKEN));
+}
+
+/** A server bills what it leaves out of its usage too, so the caps count what that could have cost. */
 function counted(response: ModelResponse, { conversation, maxTokens }: ModelRequest) {
-  if (response.unconfirmed || tokensOf(response.usage) > 0) return response;
+  if (response.unconfirmed) return response;
   if ('fault' in response && response.fault.kind !== 'truncated') return response;
 
-  const written =
-    'fault' in response ? Infinity : byteLength(JSON.stringify({ ...response, usage: undefined }));
+  const { usage } = response;
   const unconfirmed = {
     ...NO_USAGE,
-    input: Math.ceil(conversation.bytes / BYTES_PER_TOKEN),
-    output: Math.min(maxTokens, Math.ceil(written / BYTES_PER_TOKEN)),
+    input: tokensOf(usage) > usage.output ? 0 : Math.ceil(conversation.bytes / BYTES_PER_TOKEN),
+    output: usage.output > PLACEHOLDER_OUTPUT ? 0 : mostOutputOf(response, maxTokens),
   };
-  return { ...response, unconfirmed };
+  return tokensOf(unconfirmed) > 0 ? { ...response, unconfirmed } : response;
 }
 
 /** Gives each call to its model's provider, and loads that one only then. */
