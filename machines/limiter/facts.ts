@@ -28,7 +28,7 @@ function closedProviders(view: View, throttles: Throttles): Set<string> {
   return new Set(entries.filter(isClosed).map(([name]) => name));
 }
 
-function nextCall(view: View, throttles: Throttles): NextCall | null {
+function nextCall(view: View, { throttles, ledger }: LimiterContext): NextCall | null {
   const line = tagged(view, 'queued');
   if (line.length === 0) return null;
 
@@ -53,7 +53,7 @@ function nextCall(view: View, throttles: Throttles): NextCall | null {
     turn: address,
     model,
     worstCase: {
-      usd: priceOf(usage, traits) ?? 0,
+      usd: (priceOf(usage, traits) ?? 0) * (ledger.premium ?? 1),
       tokens: tokensOf(usage),
       team: turn.team,
       ...(provider !== 'anthropic' && { provider }),
@@ -75,11 +75,11 @@ function paidWorkIsUnderWay(view: View): boolean {
 
 export function limiterFacts(
   view: View,
-  { throttles }: LimiterContext,
+  context: LimiterContext,
   event: { type: string },
 ): LimiterFacts {
   const isAsked = event.type === 'SETTLED' && runIs(view, 'preparing', 'running');
-  const next = isAsked ? nextCall(view, throttles) : null;
+  const next = isAsked ? nextCall(view, context) : null;
 
   return {
     next,

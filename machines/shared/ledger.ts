@@ -13,6 +13,8 @@ export interface Reservation {
 export interface Cost {
   usd: number | null;
   unconfirmedUsd: number;
+  /** How many times the listed price it was billed at, if more than once. */
+  premium?: number;
   tokens: number;
 }
 
@@ -30,6 +32,8 @@ export interface Ledger {
   teams: Record<string, number>;
   /** Whether a model with no known price was called, which makes the cost unknown. */
   unpriced: boolean;
+  /** The last premium that a call was billed at. Later calls reserve for it. */
+  premium?: number;
 }
 
 export interface Caps {
@@ -78,7 +82,7 @@ export function reserve(ledger: Ledger, { usd, tokens, team }: Reservation): Led
 }
 
 export function settle(ledger: Ledger, bill: Cost & { reservation: Reservation }): Ledger {
-  const { reservation, unconfirmedUsd } = bill;
+  const { reservation, unconfirmedUsd, premium = ledger.premium } = bill;
   const usd = bill.usd ?? 0;
 
   return {
@@ -89,6 +93,7 @@ export function settle(ledger: Ledger, bill: Cost & { reservation: Reservation }
     tokens: ledger.tokens - reservation.tokens + bill.tokens,
     teams: charge(ledger.teams, reservation.team, usd + unconfirmedUsd - reservation.usd),
     unpriced: ledger.unpriced || (bill.usd === null && bill.tokens > 0),
+    ...(premium && { premium }),
   };
 }
 

@@ -37,6 +37,8 @@ export type Fault =
 export interface Bill {
   usage: Usage;
   unconfirmed?: Usage;
+  /** What the listed price is multiplied by, where the server says that the call costs more. */
+  premium?: number;
 }
 
 export const NO_USAGE: Usage = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
@@ -86,10 +88,13 @@ export function priceOf(usage: Usage, { price, longPrompt }: ModelTraits): numbe
   return price && costOf(usage, isLong ? longPrompt.price : price);
 }
 
-export function priceBill({ usage, unconfirmed = NO_USAGE }: Bill, traits: ModelTraits) {
+export function priceBill({ usage, unconfirmed = NO_USAGE, premium }: Bill, traits: ModelTraits) {
+  const listed = priceOf(usage, traits);
+
   return {
-    usd: priceOf(usage, traits),
-    unconfirmedUsd: priceOf(unconfirmed, traits) ?? 0,
+    usd: listed && listed * (premium ?? 1),
+    unconfirmedUsd: (priceOf(unconfirmed, traits) ?? 0) * (premium ?? 1),
+    ...(premium && { premium }),
     tokens: tokensOf(usage) + tokensOf(unconfirmed),
   };
 }

@@ -45,7 +45,8 @@ export async function ask(
   signal: AbortSignal,
 ): Promise<{ bill: Bill } & ({ content: Block[]; continues: boolean } | { fault: Fault })> {
   const response = await model.call(request, signal);
-  const bill = { usage: response.usage, unconfirmed: response.unconfirmed };
+  const { usage, unconfirmed, premium } = response;
+  const bill = { usage, unconfirmed, ...(premium && { premium }) };
   if ('fault' in response) return { bill, fault: response.fault };
 
   try {

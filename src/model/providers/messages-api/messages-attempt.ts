@@ -30,6 +30,12 @@ export class MessagesAttempt extends Attempt {
   }
 
   async run(onBegin: () => void): Promise<ModelResponse> {
+    const response = await this.#respond(onBegin);
+    const { premium } = this.#reply;
+    return premium ? { ...response, premium } : response;
+  }
+
+  async #respond(onBegin: () => void): Promise<ModelResponse> {
     if (this.interruption) return { usage: NO_USAGE, fault: this.interruption };
 
     try {

@@ -6,6 +6,9 @@ import type { Phase } from '../../attempt.ts';
 import { parseArguments } from '../../call-arguments.ts';
 import type { ModelRequest } from '../../model.ts';
 
+/** What inference that stays in the United States costs, relative to the listed price. */
+const US_ONLY_PREMIUM = 1.1;
+
 const tokens = z.number().nonnegative().nullish();
 const usageSchema = z
   .object({
@@ -13,6 +16,7 @@ const usageSchema = z
     cache_creation_input_tokens: tokens,
     cache_read_input_tokens: tokens,
     output_tokens: tokens,
+    inference_geo: z.unknown().optional(),
   })
   .nullish();
 
@@ -47,6 +51,7 @@ type Listeners = Pick<ModelRequest, 'onText' | 'onThought'>;
 /** Puts a streamed reply together. Its methods throw on a stream that makes no sense. */
 export class StreamedReply {
   usage: Usage = NO_USAGE;
+  premium: number | undefined;
   hasBegun = false;
   stopReason: string | undefined;
   refusalCategory: string | undefined;
@@ -140,6 +145,7 @@ export class StreamedReply {
 
   /** Counts are cumulative, and an event may leave any of them out. */
   #count(reported: z.infer<typeof usageSchema>): void {
+    if (reported?.inference_geo === 'us') this.premium = US_ONLY_PREMIUM;
     this.usage = {
       input: reported?.input_tokens ?? this.usage.input,
       cacheWrite: reported?.cache_creation_input_tokens ?? this.usage.cacheWrite,
