@@ -33,11 +33,20 @@ export function namedModels({ model, leadModel, lead, review, otherModels = [] }
   return [...new Set([...(lead === 'model' || review ? [leadModel] : []), model, ...otherModels])];
 }
 
+/** A local Ollama passes the calls of such a model on to its maker's servers. */
+function isOllamasCloud(model: string): boolean {
+  return providerOf(model) === 'ollama' && /[:-]cloud$/i.test(model);
+}
+
+function shareAHost(one: string, other: string): boolean {
+  return providerOf(one) === providerOf(other) && (!isOllamasCloud(one) || isOllamasCloud(other));
+}
+
 /** Why the Lead or a role may not choose a model, if they may not. */
 export function objectionTo(written: string, settings: Settings): 'provider' | 'price' | null {
   const model = modelId(written);
   if (model === settings.model) return null;
 
-  if (!namedModels(settings).map(providerOf).includes(providerOf(model))) return 'provider';
+  if (!namedModels(settings).some((named) => shareAHost(model, named))) return 'provider';
   return traitsOf(model, settings).price ? null : 'price';
 }
