@@ -39,3 +39,23 @@ export function resumedSettings(view: View, config: Config): Settings {
     ? { ...settings, replacedModels: replacedModels(view, settings.model) }
     : settings;
 }
+
+const MODEL_FLAGS = [
+  ['model', '--model'],
+  ['leadModel', '--lead-model'],
+  ['effort', '--effort'],
+  ['leadEffort', '--lead-effort'],
+] as const;
+
+/** A resume of a finished run only repeats its outcome, which must not pass for another model's. */
+export function assertSameModels(view: View, config: Config): void {
+  const stored = settingsOf(view);
+  const [, flag] =
+    MODEL_FLAGS.find(([name]) => config[name] && config[name] !== stored[name]) ?? [];
+  if (!flag) return;
+
+  throw new UsageError(
+    `The run has finished, so ${flag} would change nothing. Give it to \`partitur continue "TEXT"\`.`,
+    { code: 'RUN_ENDED' },
+  );
+}

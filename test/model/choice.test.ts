@@ -94,6 +94,25 @@ test("a role of the user's own needs no trust, and none sends a local run's code
   expect((await inspectTrust(place)).parts).toEqual([]);
 });
 
+test.each(['ollama:gpt-oss:120b-cloud', 'ollama:glm-5:cloud'])(
+  "a local run's code goes to %s only with trust",
+  async (model) => {
+    const files = { 'partitur.json': JSON.stringify({ model }) };
+    const { settings } = await mixedStage(oneTask(), files);
+
+    expect((await settings({ leadModel: 'ollama:a' })).model).not.toBe(model);
+    expect((await settings({ leadModel: 'ollama:a' }, { trust: true })).model).toBe(model);
+  },
+);
+
+test('a finished run refuses a resume with another model', async () => {
+  const { run, resume } = await mixedStage(oneTask());
+  await run({ team: 1 });
+
+  await expect(resume({ leadModel: 'haiku' })).rejects.toThrow(/--lead-model.*partitur continue/);
+  expect(await (await resume({ model: SONNET })).ended).toMatchObject({ outcome: 'done' });
+});
+
 test("a review's role chooses no provider without trust", async () => {
   const files = { '.claude/agents/clerk.md': roleFile('openai:gpt-5.4') };
   const { repo, place, others, model } = await mixedStage(() => 'Nothing.', files);
