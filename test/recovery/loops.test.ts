@@ -23,8 +23,33 @@ test.each([
   ],
   ['paused turns', ({ step }) => ({ content: [say(`Part ${step}.`)], stop: 'pause_turn' })],
   ['talk with a token write', ({ step }) => [write('a.txt', 'x'), send('lead', `Note ${step}.`)]],
+  [
+    'talk with a token write that varies',
+    ({ step }) => [write('a.txt', `${'ha'.repeat(step)}\n`), send('lead', `Note ${step}.`)],
+  ],
+  [
+    'talk and a counter in turn',
+    ({ step }) =>
+      step % 2 ? send('lead', 'Busy.') : write('a.txt', `# Status\n\nRound ${step}\n`),
+  ],
+  [
+    'edits that miss in ever new ways',
+    ({ step }) => call('edit_file', { path: 'README.md', old_text: `no${step}`, new_text: 'x' }),
+  ],
+  [
+    'a command whose output differs only in an id',
+    () => bash('echo "job $(date +%N | git hash-object --stdin) failed"'),
+  ],
+  [
+    'sleeping after the background command was stopped',
+    ({ step, calls }) =>
+      [
+        () => call('bash', { command: 'sleep 600', background: true }),
+        () => call('bash_output', { id: /Started (\S+)\./.exec(calls[0].text)[1], stop: true }),
+      ][step]?.() ?? bash('sleep 0'),
+  ],
 ])('a loop of %s gets one warning, and then fails the task within 30 calls', async (_, script) => {
-  const team = await aliceDoes(script);
+  const team = await aliceDoes((request) => (request.step < 30 ? script(request) : FINISH));
   const { tasks } = await team.run(OPEN);
 
   expect(tasks).toMatchObject([{ state: 'failed', failure: expect.stringContaining('in a loop') }]);
@@ -34,6 +59,10 @@ test.each([
 
 test.each([
   ['a command that changes files and says the same', () => bash('echo x >> log.txt')],
+  [
+    'reporting each new draft of one file',
+    (step) => [write('a.txt', `Title\n${'More.\n'.repeat(step)}`), send('lead', 'A draft.')],
+  ],
   [
     'the same test after each edit',
     (step) => (step % 2 ? bash('false') : write('a.txt', `${step}`)),
@@ -97,4 +126,21 @@ test('a Lead may answer any number of questions from a teammate who gets on with
 
   expect(await team.run(OPEN)).toMatchObject({ outcome: 'done' });
   expect(warningsOf(team, 'lead')).toEqual([]);
+});
+
+test('two teammates who talk to each other, each with a counter in a file, are stopped', async () => {
+  const chatter =
+    (me, other) =>
+    ({ step }) => {
+      if (step >= 30) return [write(`${me}.txt`, 'x'), complete()];
+      return step % 2 ? 'Over.' : [write(`${me}.txt`, `${step}\n`), send(other, `Round ${step}.`)];
+    };
+  const team = await stage({
+    members: ['alice', 'bob'],
+    tasks: { a: { script: chatter('alice', 'bob') }, b: { script: chatter('bob', 'alice') } },
+  });
+  const { tasks } = await team.run(OPEN);
+
+  expect(tasks.map(({ failure }) => failure).join()).toContain('in a loop');
+  expect(Math.max(...['alice', 'bob'].map((who) => requestsOf(team, who).length))).toBeLessThan(31);
 });

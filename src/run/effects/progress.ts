@@ -21,7 +21,10 @@ class Memory {
   compactions = 0;
   lastResponse: { calls: ToolCall[]; continues: boolean } = { calls: [], continues: false };
   repeatedACommand = false;
-  hasABackgroundCommand = false;
+  /** Whether it has sent a message, and done no work since. */
+  hasOnlyTalked = false;
+  /** The background commands that it has started, and not seen end. */
+  readonly running = new Set<string>();
 
   /** A compaction makes the agent forget, so it may have each thing once more, but only once. */
   isNew(...what: string[]): boolean {
@@ -58,6 +61,40 @@ function isCommand(call: ToolCall): boolean {
   return call.kind === 'action' && call.effect === 'command';
 }
 
+/** Times, ids and costs differ from run to run of the same thing. */
+function withoutNumbers(text: string): string {
+  return text.replace(/\w+(?:[.-]\w+)*/g, (word) => (/\d/.test(word) ? '0' : word));
+}
+
+type Input = Record<string, unknown>;
+
+/** What makes two calls the same one, beside their results. */
+function identityOf(call: ToolCall, input: Input, hasFailed: boolean, memory: Memory): string {
+  if (call.kind === 'invalid') return call.name;
+  if (!['write_file', 'edit_file'].includes(call.name)) return call.digest;
+
+  const target = `${call.name} ${input.path}`;
+  if (hasFailed) return target;
+  if (call.name !== 'write_file' || !memory.hasOnlyTalked) return call.digest;
+
+  // Between messages, a file of one line or with a counter is written only to seem busy.
+  const content = String(input.content).trim();
+  return content.includes('\n') ? `${target} ${withoutNumbers(content)}` : target;
+}
+
+/** Follows the agent's background commands, and says whether this call waits for one. */
+function waits(call: ToolCall, input: Input, text: string, { running }: Memory): boolean {
+  if (call.name === 'bash_output') {
+    if (text.endsWith(`[${STILL_RUNNING}]`)) return true;
+    running.delete(String(input.id));
+  }
+  if (!isCommand(call)) return false;
+
+  const started = input.background && /^Started (\S+)\. /.exec(text)?.[1];
+  if (typeof started === 'string') running.add(started);
+  return running.size > 0 && /\bsleep\b/.test(String(input.command));
+}
+
 /** The files of the agent's worktree as they are now, as the id of a tree. */
 async function worktreeOf(
   agent: string,
@@ -78,25 +115,21 @@ async function lastStepOf(agent: string, memory: Memory, context: EffectContext)
   const calls = memory.lastResponse.calls.filter(({ id }) => results.has(id));
   if (calls.length === 0) return memory.lastResponse.continues ? 'repeated' : undefined;
 
+  const talks = calls.some(isTalk);
+  memory.hasOnlyTalked ||= talks;
+
   let [isNew, isWaiting] = [false, false];
   for (const call of calls.filter((one) => !isTalk(one))) {
-    const { text = '', images = [] } = results.get(call.id) ?? {};
-    const input = isCommand(call) ? Object(conversation.toolInput(call.id)) : {};
+    const { text = '', isError = false, images = [] } = results.get(call.id) ?? {};
+    const input: Input = Object(conversation.toolInput(call.id));
 
-    memory.hasABackgroundCommand ||= Boolean(input.background);
-    isWaiting ||=
-      text === CALL_ERRORS.outcomeUnknown ||
-      text.endsWith(`[${STILL_RUNNING}]`) ||
-      (memory.hasABackgroundCommand && /\bsleep\b/.test(input.command));
+    if (waits(call, input, text, memory) || text === CALL_ERRORS.outcomeUnknown) isWaiting = true;
 
-    // Times, ids and costs differ from run to run of the same thing.
-    isNew =
-      memory.isNew(
-        call.digest,
-        text.replace(/\d+(\.\d+)?/g, '0'),
-        ...images.map(({ data }) => data),
-      ) || isNew;
+    const identity = identityOf(call, input, isError, memory);
+    if (memory.isNew(identity, withoutNumbers(text), ...images.map(({ data }) => data)))
+      isNew = true;
   }
+  if (calls.some(isCommand) || (isNew && !talks)) memory.hasOnlyTalked = false;
 
   // The same command with the same output may still change files. One repeat is common, so the
   // worktree is looked at only from the second on.
