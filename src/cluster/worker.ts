@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { parseRule } from '../policy/rule.ts';
 import { type ConfigInput, configSchema } from '../project/config.ts';
+import { KEY_VARIABLES } from '../project/model-keys.ts';
 import { checked } from '../project/reading.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { downloadsDirectory, repositoryKey, stateHome } from '../store/home.ts';
@@ -13,8 +14,6 @@ import { removeDeletedRuns } from './pool/run-folders.ts';
 import { nameOfFolder, WorkerHost } from './pool/worker-host.ts';
 import type { WorkerPolicy } from './pool/worker-policy.ts';
 import { clusterSettings } from './settings.ts';
-
-const MODEL_KEYS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN'];
 
 export interface WorkerOptions {
   /** A folder in this host's clone. By default, the working directory. */
@@ -42,12 +41,18 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
   const { cwd = process.cwd(), env = process.env, signal, onLog: log = () => {} } = options;
   const policy = policyOf(options.config ?? {});
 
-  const key = MODEL_KEYS.find((name) => env[name]);
+  const key = KEY_VARIABLES.anthropic.find((name) => env[name]);
   if (key) {
     throw new UsageError(
       `A worker runs agents' commands and calls no model, so it must not hold the model's key. Start it with \`env -u ${key} partitur worker\`.`,
       { code: 'CLUSTER' },
     );
+  }
+
+  // These have other uses on a host, and its tests may need one.
+  for (const name of new Set(Object.values(KEY_VARIABLES).flat())) {
+    if (!env[name] || policy.env.includes(name)) continue;
+    log(`This worker holds ${name}, which it needs for no model. Unset it if you can.`);
   }
 
   const settings = clusterSettings(env);

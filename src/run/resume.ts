@@ -11,7 +11,7 @@ import type { ResumeOptions } from './options.ts';
 import type { Parts } from './parts.ts';
 import { assertCommandsCanRun } from './preflight.ts';
 import { BUILT_IN, namedProtocol, protocolToResume } from './protocol/choose.ts';
-import { resumedSettings } from './resumed-settings.ts';
+import { assertSameModels, resumedSettings } from './resumed-settings.ts';
 import { Run } from './run.ts';
 import { restoreWorktrees } from './worktrees.ts';
 
@@ -36,6 +36,7 @@ export function takeOver(
     // Only a run that will go on needs its servers, and a finished one takes no step at all.
     const frozen = frozenOf(world);
     const isOver = finalRecord && !reopens;
+    if (isOver && config) assertSameModels(world, config);
     const fixed = config && !isOver ? frozen : { ...frozen, mcpServers: {} };
     const protocol = isOver
       ? BUILT_IN

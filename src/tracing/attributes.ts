@@ -1,5 +1,6 @@
 import type { Notices } from '../../machines/shared/events.ts';
 import { tokensOf } from '../../machines/shared/model.ts';
+import { bareId, type ProviderName, providerOf } from '../../machines/shared/model-ids.ts';
 import { clip } from '../../machines/shared/text.ts';
 import type { Entry } from '../../machines/shared/transcript.ts';
 import { readReply } from '../model/reply.ts';
@@ -9,23 +10,21 @@ import type { Attributes } from './span.ts';
 
 const LONGEST_TEXT = 16_000;
 
-const PROVIDER_NAMES = new Map([
-  ['openai', 'openai'],
-  ['openai-chat', 'openai'],
-  ['google', 'gcp.gemini'],
-  ['vertex', 'gcp.vertex_ai'],
-  ['bedrock', 'aws.bedrock'],
-  ['openrouter', 'openrouter'],
-  ['ollama', 'ollama'],
-]);
+const PROVIDER_NAMES: Record<ProviderName, string> = {
+  anthropic: 'anthropic',
+  openai: 'openai',
+  'openai-chat': 'openai',
+  google: 'gcp.gemini',
+  vertex: 'gcp.vertex_ai',
+  bedrock: 'aws.bedrock',
+  openrouter: 'openrouter',
+  ollama: 'ollama',
+};
 
 export function modelAttributes(id: string) {
-  const [prefix = '', ...rest] = id.split(':');
-  const provider = PROVIDER_NAMES.get(prefix);
-
   return {
-    'gen_ai.provider.name': provider ?? 'anthropic',
-    'gen_ai.request.model': provider ? rest.join(':') : id,
+    'gen_ai.provider.name': PROVIDER_NAMES[providerOf(id)],
+    'gen_ai.request.model': bareId(id),
   };
 }
 

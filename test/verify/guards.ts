@@ -186,6 +186,7 @@ export const NOT_SAFETY = {
     'mayTryALongerReply',
     'startsToLoop',
     'keepsLooping',
+    'instructionsFit',
     'hasASetbackLeft',
     'canWaitLonger',
     'canStartACall',
