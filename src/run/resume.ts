@@ -13,6 +13,7 @@ import { assertCommandsCanRun } from './preflight.ts';
 import { BUILT_IN, namedProtocol, protocolToResume } from './protocol/choose.ts';
 import { withRenewedRules } from './renewed-rules.ts';
 import { resumedSettings } from './resumed-settings.ts';
+import { assertSameModels, resumedSettings } from './resumed-settings.ts';
 import { Run } from './run.ts';
 import { restoreWorktrees } from './worktrees.ts';
 
@@ -40,6 +41,7 @@ export function takeOver(
 
     // Only a run that will go on needs its servers, and a finished one takes no step at all.
     const isOver = finalRecord && !reopens;
+    if (isOver && config) assertSameModels(world, config);
     const fixed = config && !isOver ? frozen : { ...frozen, mcpServers: {} };
     const protocol = isOver
       ? BUILT_IN
