@@ -28,6 +28,14 @@ export class HostTally {
     }
   }
 
+  clone(): HostTally {
+    const copy = new HostTally();
+    for (const owner of this.#owners) copy.#owners.add(owner);
+    for (const [task, lease] of this.#leases) copy.#leases.set(task, { ...lease });
+    copy.#losses.push(...this.#losses);
+    return copy;
+  }
+
   endLease(task: string): void {
     this.#leases.delete(task);
   }

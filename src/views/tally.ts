@@ -59,6 +59,11 @@ export class Tally {
     }
   }
 
+  clone(): Tally {
+    const { hosts, ...data } = this;
+    return Object.assign(new Tally(), structuredClone(data), { hosts: hosts.clone() });
+  }
+
   #count(member: MemberTally, usage: Usage, usd: number | null): void {
     this.usage = {
       input: this.usage.input + usage.input,

@@ -43,7 +43,7 @@ class Fold {
   }
 
   clone(): Fold {
-    return new Fold(this.world.clone(), Object.assign(new Tally(), structuredClone(this.tally)));
+    return new Fold(this.world.clone(), this.tally.clone());
   }
 }
 
