@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../index.ts';
 import { type ChartOptions, withCharts } from './charts.ts';
+import { withoutImages } from './images.ts';
 import type { Subject } from './subject.ts';
 import type { Line, Opening } from './wire.ts';
 
@@ -8,7 +9,8 @@ import type { Line, Opening } from './wire.ts';
 const SILENCE_MS = 100;
 
 export function encodeLines(lines: Line[]): Buffer {
-  return Buffer.from(lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+  const light = lines.map((line) => ('seq' in line ? withoutImages(line) : line));
+  return Buffer.from(light.map((line) => `${JSON.stringify(line)}\n`).join(''));
 }
 
 /** The opening of a page that can only look. */
