@@ -16,7 +16,7 @@ export interface Caption {
 
 const ARROW_TEXT_WIDTH = 135;
 /** Rivals lie side by side, so a line saved in each is much height. */
-const RIVAL_TEXT_WIDTH = 200;
+const RIVAL_TEXT_WIDTH = 240;
 const LIST_TEXT_WIDTH = 270;
 const LONGEST_EVENT = 11;
 const INDENT: Span = { text: '\u00a0'.repeat(3), font: 'note' };

@@ -48,7 +48,7 @@ const TIGHT_OPTIONS = {
   ...LEVEL_OPTIONS,
   'elk.spacing.nodeNode': '12',
   'elk.spacing.edgeNode': '9',
-  'elk.spacing.edgeEdge': '4',
+  'elk.spacing.edgeEdge': '3',
   'elk.spacing.edgeLabel': '0',
   'elk.layered.spacing.nodeNodeBetweenLayers': '10',
   'elk.layered.spacing.edgeNodeBetweenLayers': '10',

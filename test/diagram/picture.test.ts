@@ -85,6 +85,7 @@ describe.runIf(needs('Diagrams in a browser', existsSync(CHROMIUM), 'Install chr
         for (const [path, svg] of Object.entries(chart.folded)) {
           await open({ svg });
           expect(await page.evaluate(flaws), path).toEqual([]);
+          expect(await page.locator('.bare').count(), `unlabelled in "${path}"`).toBe(0);
 
           const shown = await data('[data-state], [data-event]');
           drawn.push(...shown.flatMap(({ state, transitions }) => state ?? transitions.split(' ')));
