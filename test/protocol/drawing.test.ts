@@ -7,7 +7,7 @@ import { exits } from '../jobs/support.ts';
 import { tempDir } from '../support/repo.ts';
 import { adds } from '../support/script.ts';
 import { stage } from '../support/team.ts';
-import { eventually, lit, useChromium } from '../web/support.ts';
+import { eventually, lit, tab, useChromium } from '../web/support.ts';
 import { protocolFile, scanning } from './support.ts';
 
 const { open, isPresent } = useChromium('the page of a changed protocol');
@@ -27,7 +27,7 @@ test('chart draws the protocol that it is given', async () => {
 
 async function showTask(url) {
   const page = await open(url);
-  await page.getByRole('slider').waitFor();
+  await tab(page, 'Charts').click();
   await page.locator('.chip', { hasText: /^task/ }).click();
   return page;
 }

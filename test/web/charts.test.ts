@@ -10,7 +10,7 @@ import { litOf } from '../../src/web/page/charts/lit.ts';
 import { Recording } from '../../src/web/page/model/recording.ts';
 import { tempDir } from '../support/repo.ts';
 import { command, stage } from '../support/team.ts';
-import { commitsOf, lit, playhead, useChromium } from './support.ts';
+import { commitsOf, eventually, lit, playhead, useChromium } from './support.ts';
 import { witnessTransitions } from './xstate-witness.ts';
 
 const { open, isPresent } = useChromium('the tests of the charts on the page');
@@ -187,8 +187,9 @@ describe.runIf(isPresent)('the charts on the page', () => {
     // The sequence, on the page and in Mermaid.
     await button(page, 'Sequence').click();
     await page.getByLabel('Task', { exact: true }).last().selectOption('a');
-    const told = await page.$$eval('.exchange', (rows) => rows.map((row) => row.ariaLabel));
-    expect(told).toEqual([
+    // Only rows in sight are drawn, and the list hears a frame later that it has scrolled back.
+    const told = () => page.$$eval('.exchange', (rows) => rows.map((row) => row.ariaLabel));
+    await eventually(told).toEqual([
       expect.stringMatching(/^runtime to ann, start a/),
       expect.stringMatching(/^ann to lead, plan_approval_request: .*One file/),
       'lead to ann, plan granted',
@@ -208,7 +209,7 @@ describe.runIf(isPresent)('the charts on the page', () => {
       ),
     );
     expect(whole.stdout).toMatch(/^sequenceDiagram\n.*goal: Build it.*start b.*finished: done\n$/s);
-    expect(one.stdout.match(/>>/g)).toHaveLength(told.length);
+    expect(one.stdout.match(/>>/g)).toHaveLength((await told()).length);
     expect(one.stdout).toContain(
       'participant p5 as end\n  p4->>p5: message: #60;img src#61;x onerror#61;alert(1)#62;#59; #37;#37;#123;init: #123;#125;#125;#37;#37; #36;#36;x#36;#36; #35;35',
     );
