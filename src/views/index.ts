@@ -12,7 +12,7 @@ export type { ChartName } from '../../machines/shared/charts.ts';
 export { messageOf } from '../../machines/shared/errors.ts';
 export { depthsOf } from '../../machines/shared/graph.ts';
 export { DEAD_LETTERS, type Letter } from '../../machines/shared/mail.ts';
-export { all, find, noteOf, runIs, the } from '../../machines/shared/select.ts';
+export { all, find, noteOf, runIs, settingsOf, the } from '../../machines/shared/select.ts';
 export { headline, listOf, shellQuoted } from '../../machines/shared/text.ts';
 export type { Entry } from '../../machines/shared/transcript.ts';
 export {
@@ -34,6 +34,6 @@ export { type Cap, capsOf } from './caps.ts';
 export { eventsOf, type RunEvent } from './events.ts';
 export { awaitsTheUser, pauseOf, type RequestStatus, requestsOf } from './requests.ts';
 export { type Exchange, FIRST_PARTICIPANTS, labelOf, Sequence } from './sequence.ts';
-export { type MemberStatus, type Status, statusOf, type TaskStatus } from './status.ts';
+export { isDone, type MemberStatus, type Status, statusOf, type TaskStatus } from './status.ts';
 export { Tally } from './tally.ts';
 export { plain, revealed } from './text.ts';

@@ -40,6 +40,16 @@ function toldBy(notice: Notice): Told | undefined {
       return [RUNTIME, USER, 'paused', notice.message];
     case 'run_finished':
       return [RUNTIME, USER, 'finished', notice.outcome];
+    case 'run_resumed':
+      return [USER, RUNTIME, 'go on', ''];
+    case 'caught_up':
+      return [RUNTIME, USER, 'caught up', notice.message];
+    case 'catch_up_failed':
+      return [RUNTIME, USER, 'not caught up', notice.message];
+    case 'task_undone':
+      return [RUNTIME, USER, `undone ${task}`, ''];
+    case 'undo_failed':
+      return [RUNTIME, USER, `not undone ${task}`, notice.message];
     case 'lead_replied':
       return [LEAD, USER, 'reply', notice.text];
     case 'mail_sent':
@@ -60,7 +70,7 @@ function toldBy(notice: Notice): Told | undefined {
     case 'task_rejected':
       return [RUNTIME, from, `rework ${task}`, notice.reason];
     case 'task_result':
-      return [RUNTIME, from, `completed ${task}`, ''];
+      return [RUNTIME, from, `${notice.unchanged ? 'unchanged' : 'completed'} ${task}`, ''];
     case 'task_failed':
       return [from, undefined, `failed ${task}`, notice.reason];
     case 'task_returned':

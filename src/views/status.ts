@@ -18,6 +18,11 @@ export type Status = ReturnType<typeof statusOf>;
 export type MemberStatus = Status['members'][number];
 export type TaskStatus = Status['tasks'][number];
 
+/** It is completed, or it was found to need no change. */
+export function isDone({ state }: TaskStatus): boolean {
+  return state === 'completed' || state === 'unchanged';
+}
+
 type Member = Actor<'lead' | 'teammate'>;
 
 function spendOf({ calls, usd }: Spend = { calls: 0, usd: 0 }) {

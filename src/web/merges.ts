@@ -8,6 +8,10 @@ export interface Merge {
   tasks: string[];
 }
 
+/** What stands for the tasks, in a merge that the user asked for. */
+export const CATCHING_UP = 'your commits';
+export const undoing = (task = '') => `undoing ${task}`;
+
 /** The moves of the run's branch, in order. The page lists them, and an export holds their diffs. */
 export class Merges {
   readonly list: Merge[] = [];
@@ -25,8 +29,8 @@ export class Merges {
     if (from === undefined || from === to) return;
 
     const tasks = eventsOf(record).flatMap(({ type, task }) => {
-      if (type === 'caught_up') return 'your commits';
-      if (type === 'task_undone') return `undoing ${task}`;
+      if (type === 'caught_up') return CATCHING_UP;
+      if (type === 'task_undone') return undoing(task);
       return type === 'task_result' && task ? task : [];
     });
     this.list.push({ seq: record.seq, from, to, tasks });

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { headline } from '../../views/index.ts';
+import { headline, isDone } from '../../views/index.ts';
 import { usePage } from './page.ts';
 import { IconButton, State, Tabs } from './parts/controls.tsx';
 import { count, money, readable } from './parts/format.ts';
@@ -22,7 +22,7 @@ export function Header() {
   const { branch, cost_usd, budget_usd, tasks } = frame.status;
   const scenario = opening.counterexample?.scenario;
   const goal = scenario ? `A counterexample in the ${scenario} scenario` : frame.status.goal;
-  const completed = tasks.filter((task) => ['completed', 'unchanged'].includes(task.state)).length;
+  const completed = tasks.filter(isDone).length;
 
   return (
     <header className="header">

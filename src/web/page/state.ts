@@ -1,5 +1,5 @@
 import { useState, useSyncExternalStore } from 'react';
-import { chartOf, LEAD, runIs, type View } from '../../views/index.ts';
+import { chartOf, LEAD, runIs, settingsOf, type View } from '../../views/index.ts';
 import { choicesInUrl, useUrl } from './location.ts';
 import { memberOf } from './model/chronicle.ts';
 import { addressOf, attemptAt, idOf, memberShown } from './model/focus.ts';
@@ -67,6 +67,13 @@ export function usePageState({ player, charts, playback, frame, views: all }: So
   };
 
   const isServed = canAct && playback.failure === undefined;
+  // Nobody reads for the Lead of a batch or a review, and a program only while it has the run.
+  const { lead, ending } = settingsOf(present);
+  const isLeadThere =
+    vitality === 'over'
+      ? canContinue && lead === 'model'
+      : !hasGone(present, LEAD) && (lead === 'model' || ending === 'manual');
+
   /** A role goes on to the next member. Any other actor is somebody else's. */
   const roleTarget =
     target !== 'action' && 'role' in target ? target : ({ role: 'member' } as const);
@@ -84,7 +91,7 @@ export function usePageState({ player, charts, playback, frame, views: all }: So
     isOwned: live === true,
     isLost: link?.isLost ?? false,
     canSteer: isServed && vitality !== 'over',
-    canTellLead: isServed && (vitality === 'over' ? canContinue : !hasGone(present, LEAD)),
+    canTellLead: isServed && isLeadThere,
     choose,
 
     showActor(address) {

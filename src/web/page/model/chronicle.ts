@@ -3,6 +3,7 @@ import {
   at,
   chartOf,
   find,
+  headline,
   type JournalRecord,
   pathOf,
   runIs,
@@ -10,7 +11,7 @@ import {
   the,
   type View,
 } from '../../../views/index.ts';
-import { Merges } from '../../merges.ts';
+import { CATCHING_UP, Merges, undoing } from '../../merges.ts';
 import { MailLog } from './mail-log.ts';
 import { Lists } from './sorted.ts';
 
@@ -36,8 +37,17 @@ export interface Mark {
 export interface CheckMark extends Mark {
   passed: boolean;
   commit: string;
-  /** The tasks whose merge was on trial. None for a check of the branch as it stood. */
+  /** The tasks, catch-up or undo that was on trial. None for a check of the branch as it stood. */
   tasks: string[];
+  /** Of the base as it was then, since a catch-up moves it. */
+  isOfTheBase: boolean;
+}
+
+/** What one of the user's deny rules or hooks had to say. */
+export interface Remark {
+  seq: number;
+  kind: 'refusal' | 'report';
+  text: string;
 }
 
 /** The run stood still after this record. */
@@ -74,6 +84,8 @@ export class Chronicle {
   readonly mail = this.#mailLog.letters;
   readonly checks: CheckMark[] = [];
   readonly halts: Halt[] = [];
+  readonly remarks: Remark[] = [];
+  readonly undone = new Set<string>();
   /** By task, who took it at each attempt. */
   readonly attempts = new Lists<{ seq: number; member: string }>();
   readonly merges = new Merges();
@@ -85,7 +97,7 @@ export class Chronicle {
   readonly offspring = new Lists<Change<Address>>();
 
   /** As of the record before. */
-  #batch: string[] = [];
+  #onTrial: string[] = [];
   #wasGoing = false;
 
   /** `view` already has the record. */
@@ -100,15 +112,13 @@ export class Chronicle {
       this.entries.add(agent, { seq, position });
     });
     this.#mailLog.apply(record, view);
-    this.#noteEvents(record);
+    this.#noteEvents(record, view);
 
     if (record.actors?.[at.run]) this.#wasGoing = !runIs(view, 'paused', 'finished');
-    if (record.actors?.[at.mergeQueue]) {
-      this.#batch = the(view, 'merge-queue').context.batch.map(({ task }) => task);
-    }
+    if (record.actors?.[at.mergeQueue]) this.#onTrial = onTrialIn(view);
   }
 
-  #noteEvents({ seq, live, notices = [] }: JournalRecord): void {
+  #noteEvents({ seq, live, notices = [] }: JournalRecord, view: View): void {
     // Whoever takes a dead run over finds it going, and resumes it or marks it as paused.
     const isTakenOver = notices.some(
       ({ type }) => type === 'run_resumed' || (type === 'run_paused' && !live),
@@ -118,11 +128,22 @@ export class Chronicle {
     notices.forEach((notice, position) => {
       if (notice.type === 'check_finished') {
         const { passed, commit } = notice;
-        this.checks.push({ seq, position, passed, commit, tasks: this.#batch });
+        const isOfTheBase = commit === the(view, 'run').context.base;
+        this.checks.push({ seq, position, passed, commit, tasks: this.#onTrial, isOfTheBase });
       } else if (notice.type === 'task_started' && notice.task) {
         this.attempts.add(notice.task, { seq, member: notice.from });
       } else if (notice.type === 'run_paused' && live) {
         this.halts.push({ seq, cause: 'pause' });
+      } else if (notice.type === 'task_undone' && notice.task) {
+        this.undone.add(notice.task);
+      } else if (notice.type === 'call_denied') {
+        this.remarks.push({ seq, kind: 'refusal', text: `${notice.tool} ${notice.summary}` });
+      } else if (notice.type === 'hook_reported') {
+        this.remarks.push({
+          seq,
+          kind: 'report',
+          text: `${notice.hook}: ${headline(notice.message, 300)}`,
+        });
       }
     });
   }
@@ -159,6 +180,12 @@ export class Chronicle {
       }
     }
   }
+}
+
+function onTrialIn(view: View): string[] {
+  const { request, batch } = the(view, 'merge-queue').context;
+  if (!request) return batch.map(({ task }) => task);
+  return [request.kind === 'undo' ? undoing(request.task) : CATCHING_UP];
 }
 
 function change<Value>(lists: Lists<Change<Value>>, key: string, seq: number, value: Value | null) {

@@ -6,12 +6,14 @@ import { count, money, output, readable } from '../parts/format.ts';
 /** What an author says of its work is a result only once the work is accepted. */
 const RESULT_TITLES: Record<string, string> = {
   completed: 'Result',
+  unchanged: 'Why it needs no change',
+  undoing: 'Result',
   integrating: 'Handed in, and not yet accepted',
 };
 
 /** The task that was picked on the graph, or else the member's own. */
 export function TaskPanel() {
-  const { frame, task: picked, member, showActor } = usePage();
+  const { frame, chronicle, task: picked, member, showActor } = usePage();
   const { world, status } = frame;
 
   const own = status.members.find(({ name }) => name === member)?.task;
@@ -20,6 +22,7 @@ export function TaskPanel() {
   if (!task) return <Empty>{member} has no task at this commit. Pick one under Tasks.</Empty>;
 
   const spec = noteOf(world, 'task', task.id);
+  const wasUndone = task.state === 'cancelled' && chronicle.undone.has(task.id);
   const facts = {
     Owner: task.owner,
     Attempts: task.attempts > 0 && String(task.attempts),
@@ -33,7 +36,12 @@ export function TaskPanel() {
     'Why it failed': task.failure,
     Description: spec?.description,
     Plan: noteOf(world, 'plan', task.id),
-    [RESULT_TITLES[task.state] ?? 'Handed in, and not accepted']: noteOf(world, 'result', task.id),
+    [RESULT_TITLES[task.state] ??
+      (wasUndone ? 'Result, before you undid it' : 'Handed in, and not accepted')]: noteOf(
+      world,
+      'result',
+      task.id,
+    ),
     'Last trouble': !task.failure && noteOf(world, 'trouble', task.id),
   };
 

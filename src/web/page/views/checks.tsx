@@ -32,9 +32,9 @@ export function ChecksView() {
   }
 
   const merges = new Map(chronicle.merges.list.map((merge) => [merge.to, merge]));
-  const nameOf = ({ tasks, commit }: CheckMark) => {
+  const nameOf = ({ tasks, commit, isOfTheBase }: CheckMark) => {
     if (tasks.length > 0) return tasks.join(', ');
-    if (commit === status.base) return 'The base';
+    if (isOfTheBase) return 'The base';
     return `The branch after ${merges.get(commit)?.tasks.join(', ') || commit.slice(0, 8)}`;
   };
   const placeOf = ({ commit, tasks }: CheckMark, { tip }: Status) => {

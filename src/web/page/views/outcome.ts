@@ -1,10 +1,15 @@
+import type { Frozen } from '../../../run/frozen.ts';
 import {
   awaitsTheUser,
+  isDone,
   listOf,
   revealed,
   type Status,
+  settingsOf,
   type TaskStatus,
 } from '../../../views/index.ts';
+import type { Remark } from '../model/chronicle.ts';
+import type { Frame } from '../model/recording.ts';
 import type { Page } from '../page.ts';
 
 /** How a run stands, in words. */
@@ -37,18 +42,20 @@ export function checkWords({ check, check_result, branch }: Status): string {
 const WORST_FIRST = ['failed', 'skipped', 'cancelled'];
 
 /** The tasks that came to nothing, and once the run is over, those that it did not get to. */
-export function unfinishedOf({ tasks, outcome, dropped }: Status) {
+export function unfinishedOf({ tasks, outcome, dropped }: Status, undone: ReadonlySet<string>) {
   const states = new Map(tasks.map(({ id, state }) => [id, state]));
+  const done = new Set(tasks.filter(isDone).map(({ id }) => id));
   const rank = ({ state }: TaskStatus) => [...WORST_FIRST, state].indexOf(state);
 
   function why({ id, state, failure, blocked_by, saved_work }: TaskStatus): string {
-    const missing = blocked_by.filter((other) => states.get(other) !== 'completed');
+    const missing = blocked_by.filter((other) => !done.has(other));
     const needs = listOf(
       missing.map((other) => `${other} (${states.get(other)})`),
       5,
     );
 
     if (state === 'failed') return failure ?? 'No reason was given.';
+    if (state === 'cancelled' && undone.has(id)) return 'You undid it, and its commit is reverted.';
     if (dropped.includes(id)) return 'It failed, and was cancelled with no completed replacement.';
     if (state === 'cancelled') return 'It was taken off the board.';
     if (missing.length > 0) return `It needs ${needs}.`;
@@ -56,19 +63,22 @@ export function unfinishedOf({ tasks, outcome, dropped }: Status) {
   }
 
   return tasks
-    .filter(({ state }) => (outcome ? state !== 'completed' : WORST_FIRST.includes(state)))
+    .filter(({ id, state }) => (outcome ? !done.has(id) : WORST_FIRST.includes(state)))
     .sort((a, b) => rank(a) - rank(b))
     .map((task) => ({ ...task, why: why(task) }));
 }
 
 /** What else a person must know before they rely on the branch, each under its title. */
-export function cautionsOf(status: Status): [string, string][] {
+export function cautionsOf(status: Status, remarks: Remark[]): [string, string][] {
   const { failing, inherited, check_advice, unchecked, flakes, review } = status;
   const unread = status.dead_letters.map(({ from, to }) => `${from} → ${to}`);
   const denied = status.approvals.flatMap((request) =>
     request.state === 'denied' && request.kind === 'permission' ? revealed(request.operation) : [],
   );
   const some = (items: string[]) => items.length > 0 && listOf([...new Set(items)], 20);
+
+  const remarked = (kind: Remark['kind']) =>
+    some(remarks.filter((remark) => remark.kind === kind).map(({ text }) => text));
 
   const cautions = {
     [inherited ? 'Tests that failed before, and still do' : 'Tests that fail']: some(failing),
@@ -77,6 +87,8 @@ export function cautionsOf(status: Status): [string, string][] {
     'Checks that failed and then did not': some(flakes.map(({ command }) => command)),
     [`Review: ${review?.verdict}`]: review && [review.report, ...review.objections].join('\n'),
     'Commands that were denied': some(denied),
+    'Calls that your rules or hooks refused': remarked('refusal'),
+    'What your hooks reported': remarked('report'),
     'Messages that were never read': some(unread),
   };
   return Object.entries(cautions).filter((entry): entry is [string, string] => Boolean(entry[1]));
@@ -89,32 +101,54 @@ const RAISES: Record<string, string> = {
   timeout: ' --timeout DURATION',
 };
 
-/** Each command, and what it does. They name the run, since a page may outlive its being the latest. */
-export function nextCommands(status: Status, vitality: Page['vitality']): [string, string][] {
-  const { run, outcome, pause, changed, check_result, inherited } = status;
+type NextCommand = [command: string, does: string];
+
+/** They name the run, since a page may outlive its being the latest. */
+export function nextCommands({ status, world }: Frame, vitality: Page['vitality']): NextCommand[] {
+  const { run, branch, outcome, pause, changed, check_result, inherited } = status;
 
   if (!outcome) {
     const raise = RAISES[pause?.reason ?? ''] ?? '';
     const decisions = status.approvals
       .filter(awaitsTheUser)
       .slice(0, 1)
-      .map(({ id }): [string, string] => [
-        `partitur approve ${id} --run ${run}`,
-        'grants the request, and deny refuses it',
-      ]);
+      .map(
+        ({ id }): NextCommand => [
+          `partitur approve ${id} --run ${run}`,
+          'grants the request, and deny refuses it',
+        ],
+      );
+
+    // A resume alone would meet the same trouble again.
+    const remedies: Record<string, NextCommand[]> = {
+      refusal: [[`partitur send lead "…" --run ${run}`, 'explains what the model refused']],
+      window: [['partitur trust', 'accepts the larger window, once partitur.json states it']],
+    };
 
     return pause || vitality === 'stopped'
-      ? [...decisions, [`partitur resume ${run}${raise}`, 'goes on from here']]
+      ? [
+          ...decisions,
+          ...(remedies[pause?.reason ?? ''] ?? []),
+          [`partitur resume ${run}${raise}`, 'goes on from here'],
+        ]
       : [...decisions, [`partitur log -f ${run}`, 'follows the run in a terminal']];
   }
-  const more: [string, string] = [`partitur continue "…" --run ${run}`, 'asks the Lead for more'];
-  if (!changed) return [[`partitur log ${run}`, 'shows what happened'], more];
 
-  return [
-    [`partitur diff ${run}`, 'shows the change'],
-    check_result === 'red' && !inherited
-      ? [`partitur land --no-check ${run}`, 'merges it, although the check fails']
-      : [`partitur land ${run}`, 'merges it into your branch'],
-    more,
+  const isJob = Boolean((world.note('frozen') as Frozen | undefined)?.job);
+  const hasModelLead = settingsOf(world).lead === 'model';
+
+  const commands: (NextCommand | false)[] = [
+    isJob && [`partitur report ${run}`, 'prints the report'],
+    changed
+      ? [`partitur diff ${run}`, 'shows the change']
+      : [`partitur log ${run}`, 'shows what happened'],
+    changed &&
+      (check_result === 'red' && !inherited
+        ? [`partitur land --no-check ${run}`, 'merges it, although the check fails']
+        : [`partitur land ${run}`, 'merges it into your branch']),
+    hasModelLead
+      ? [`partitur continue "…" --run ${run}`, 'asks the Lead for more']
+      : changed && [`partitur run --from ${branch} "…"`, 'starts a new run from this work'],
   ];
+  return commands.filter((command) => command !== false);
 }

@@ -4,10 +4,12 @@ import {
   capsOf,
   failuresIn,
   headline,
+  isDone,
   listOf,
   type Status,
 } from '../../../views/index.ts';
 import { RunState } from '../header.tsx';
+import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
 import { Message, State } from '../parts/controls.tsx';
 import { count, duration, money, number, output, readable } from '../parts/format.ts';
@@ -21,9 +23,12 @@ export function SummaryView() {
   const { frame, length, vitality, chronicle, choose } = usePage();
   const { status } = frame;
   const standing = frame.seq === length ? vitality : 'going';
-  const completed = status.tasks.filter(({ state }) => state === 'completed').length;
+  const completed = status.tasks.filter(isDone).length;
   const crashes = chronicle.halts.filter(({ seq, cause }) => cause === 'crash' && seq < frame.seq);
-  const cautions = cautionsOf(status);
+  const cautions = cautionsOf(
+    status,
+    chronicle.remarks.slice(0, countBy(chronicle.remarks, frame.seq)),
+  );
 
   return (
     <div className="summary">
@@ -66,7 +71,7 @@ export function SummaryView() {
 
       <div className="account">
         <Part title="Next">
-          {nextCommands(status, standing).map(([command, does]) => (
+          {nextCommands(frame, standing).map(([command, does]) => (
             <p key={command} className="command">
               <code>{readable(command)}</code>
               <span className="muted">{does}</span>
@@ -93,8 +98,8 @@ function Part({ title, children }: { title: string; children: ReactNode }) {
 }
 
 function Unfinished({ status }: { status: Status }) {
-  const { showTask } = usePage();
-  const tasks = unfinishedOf(status);
+  const { showTask, chronicle } = usePage();
+  const tasks = unfinishedOf(status, chronicle.undone);
   if (tasks.length === 0) return null;
 
   return (
