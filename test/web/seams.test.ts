@@ -85,8 +85,17 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
 
     await press(page, '1');
     await button(page, 'Sequence').click();
-    await page.getByLabel('Task', { exact: true }).last().selectOption('');
+    await page.locator('.caption select').selectOption('');
     await shows(page, '.stage').toMatch(/not undone a[\s\S]*go on[\s\S]*undone b[\s\S]*finished/);
+  });
+
+  test('says what must come before a resume, once the Lead has refused', async () => {
+    const team = await stage({ lead: [{ content: [], stop: 'refusal' }] });
+    await team.run();
+
+    const page = await serve(team);
+    await shows(page, '.notice').toContain('The model declined to answer');
+    expect(await part(page, 'Next')).toMatch(/partitur send lead[\s\S]*partitur resume/);
   });
 
   test("counts a batch's unchanged file as done, and offers no Lead to write to", async () => {
