@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { complete, read } from '../../src/testing/index.ts';
+import { call, complete } from '../../src/testing/index.ts';
 import { statusOf, Tally, World } from '../../src/views/index.ts';
 import { linesOf } from '../../src/web/page/model/connection.ts';
 import { Recording } from '../../src/web/page/model/recording.ts';
@@ -10,7 +10,10 @@ import { stage } from '../support/team.ts';
 import { commitsOf } from './support.ts';
 
 test('a seek in any direction, across keyframes, gives what a fold from the start gives', async () => {
-  const reads = Array.from({ length: 12 }, () => Array(20).fill(read('README.md')));
+  // No two rounds are alike, so that none can pass for a loop.
+  const reads = Array.from({ length: 14 }, (_, round) =>
+    Array(20).fill(call('read_file', { path: 'README.md', limit: round + 1 })),
+  );
   const task = { read_only: true, script: [...reads, complete()] };
   const team = await stage({ members: ['ann', 'bob'], tasks: { a: task, b: task } });
   await team.run({ team: 2 });
