@@ -4,7 +4,9 @@ import * as z from 'zod';
 import { deniedPaths } from '../policy/paths.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { deniedAmong, undoChanges } from './denied/changes.ts';
+import { type Change, indexLine } from './git/changes.ts';
 import { commitTree, contains, resolveCommit, treeOf } from './git/commits.ts';
+import { changesBetween, treeWith } from './git/compare.ts';
 import { mergeWork } from './git/generated.ts';
 import { RecordFile } from './git/record.ts';
 import { leaseRef, updateRefs } from './git/refs.ts';
@@ -213,11 +215,22 @@ export class LeasedCheckout {
   }
 
   async #undoDeniedChanges(): Promise<void> {
-    const denied = await deniedPaths(this.#grants().deny);
-    if (denied.rules.length === 0 || this.#record.incoming) return;
+    const { rules } = await deniedPaths(this.#grants().deny);
+    if (rules.length === 0 || this.#record.incoming) return;
 
-    const changes = deniedAmong((await this.#stage()).changes, denied);
-    await undoChanges(this.#checkout.worktree, this.#record.base, changes);
+    const { base, tracked = base } = this.#record;
+    const changes = await this.#deniedIn(await this.#stage());
+    if (changes.length > 0) await undoChanges(this.#checkout.worktree, tracked, changes);
+  }
+
+  /** The author's changes to denied paths. Those that a catch-up brought in are the user's own. */
+  async #deniedIn({ tree, changes }: Staged): Promise<Change[]> {
+    const denied = await deniedPaths(this.#grants().deny);
+    if (denied.rules.length === 0) return [];
+
+    const { tracked } = this.#record;
+    const own = tracked ? await changesBetween(this.#repository, tracked, tree) : changes;
+    return deniedAmong(own, denied);
   }
 
   #stage(): Promise<Staged> {
@@ -231,7 +244,7 @@ export class LeasedCheckout {
     const { secrets } = this.#includes;
     const masked = (paths: string[]) => paths.map((path) => secrets.mask(path));
 
-    const denied = deniedAmong(staged.changes, await deniedPaths(this.#grants().deny));
+    const denied = await this.#deniedIn(staged);
     if (denied.length > 0) return { kind: 'denied', files: masked(denied.map(({ path }) => path)) };
 
     const [leaks, { ignored, large, unstorable }] = await Promise.all([
@@ -254,12 +267,18 @@ export class LeasedCheckout {
     };
   }
 
-  /** A saved ref may be pushed or exported, so it has no secrets. It is whole if there were none. */
-  async #saveUnfinished({ tree, changes }: Staged): Promise<{ isWhole: boolean }> {
+  /**
+   * A saved ref may be pushed, exported or restored, so it has no secrets and no denied change. It is
+   * whole if there were no secrets.
+   */
+  async #saveUnfinished(staged: Staged): Promise<{ isWhole: boolean }> {
     const { base, task } = this.#record;
-    const leaks = await this.#leaks.among(changes, base, this.#checkout.root);
+    const leaks = await this.#leaks.among(staged.changes, base, this.#checkout.root);
+    const masked = await this.#leaks.hiddenIn(staged.tree, leaks);
+    const undone = (await this.#deniedIn(staged)).map(({ raw, before }) => indexLine(raw, before));
+    const tree = undone.length > 0 ? await treeWith(this.#repository, masked, undone) : masked;
 
-    await this.#save(await this.#leaks.hiddenIn(tree, leaks), `Save unfinished work on ${task}`);
+    await this.#save(tree, `Save unfinished work on ${task}`);
     return { isWhole: leaks.length === 0 };
   }
 
