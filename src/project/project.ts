@@ -46,16 +46,17 @@ export interface ProjectContext {
 export async function loadProject(
   files: ProjectFiles,
   folder = '.',
-  { settings = files, committed, deny: flagged = [], root, home }: ProjectContext = {},
+  context: ProjectContext = {},
 ): Promise<Project> {
+  const { settings = files, committed } = context;
   const warnings = new Set<string>();
   const warn = (warning: string) => void warnings.add(warning);
 
   const config = (await readJson(files, 'partitur.json', configSchema)) ?? {};
   const settingsFiles = await loadSettingsFiles(settings, warn);
-  const deny = [...(config.deny ?? []), ...flagged, ...settingsFiles.flatMap((file) => file.deny)];
+  const deny = denyRulesOf({ config, settingsFiles }, context);
 
-  const readable = withoutDenied(files, root ? withRootedPaths(deny, root, home) : deny);
+  const readable = withoutDenied(files, deny);
   const texts = [await loadInstructions(readable, warn, folder), await listSkills(readable, warn)];
 
   return {
@@ -69,6 +70,15 @@ export async function loadProject(
       committed && settingsFiles.length > 0 ? await loadHooks(committed, settingsFiles, warn) : [],
     warnings: [...warnings],
   };
+}
+
+/** The deny rules of all its files and of the flags, also as they hold from the root. */
+export function denyRulesOf(
+  { config, settingsFiles }: Pick<Project, 'config' | 'settingsFiles'>,
+  { deny = [], root, home }: ProjectContext,
+): string[] {
+  const all = [...(config.deny ?? []), ...deny, ...settingsFiles.flatMap((file) => file.deny)];
+  return root ? withRootedPaths(all, root, home) : all;
 }
 
 /** A server that no agent could call is not started. */

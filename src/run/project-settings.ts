@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { Settings } from '../../machines/shared/settings.ts';
+import { type DeniedPaths, deniedPaths } from '../policy/paths.ts';
 import { LOCAL_SETTINGS } from '../project/claude-settings.ts';
 import type { ProjectFiles } from '../project/files.ts';
-import { loadProject, type Project } from '../project/project.ts';
+import { denyRulesOf, loadProject, type Project } from '../project/project.ts';
 import { isUsers, readFollowingLinks, withUserFiles } from '../project/user-files.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { filesAt, filesOnDisk, ignores } from '../workspace/project-files.ts';
@@ -42,6 +43,16 @@ export function readProject(
   const committed = projectFiles ?? (base ? filesAt(repository, base) : undefined);
 
   return loadProject(watch(files), folder, { settings, committed, deny, root, home: env.HOME });
+}
+
+/** The paths that a run would deny, for text that is put together before it starts. */
+export async function deniedBy(
+  repository: Repository,
+  source: ProjectSource,
+): Promise<DeniedPaths> {
+  const { deny, env = process.env } = source;
+  const project = await readProject(repository, source);
+  return deniedPaths(denyRulesOf(project, { deny, root: repository.root, home: env.HOME }));
 }
 
 /** Adds the rules and hooks of Claude Code's settings. Pass a project that trust has been applied to. */
