@@ -1,13 +1,15 @@
 import { posix } from 'node:path';
+import { matcher } from '../policy/matcher.ts';
 import type { ProjectFiles } from './files.ts';
 import { isInstructionFile, sectionsOf } from './instructions.ts';
 import { skippingFaults, type Warn } from './reading.ts';
 import { loadRules, RULES_FOLDER, USER_RULES_FOLDER } from './rules.ts';
+import { isUsers } from './user-files.ts';
 
 /** The start has warned of the rules, and `doctor` of the rest. */
 const quiet = () => {};
 
-/** A rule of the user's own for some files. A run keeps its text, since no commit has it. */
+/** A rule for some files that is in the user's home, or ignored. A run keeps its text, since no commit has it. */
 export interface UserRule {
   globs: string[];
   sections: string[];
@@ -16,20 +18,46 @@ export interface UserRule {
 export async function loadUserRules(files: ProjectFiles, warn: Warn): Promise<UserRule[]> {
   const found: UserRule[] = [];
 
-  for (const { path, globs } of files.hasUsers
-    ? await loadRules(files, warn, USER_RULES_FOLDER)
-    : []) {
-    const sections =
-      globs.length > 0 && (await skippingFaults(sectionsOf(files, [path], warn), warn));
-    if (sections) found.push({ globs, sections });
+  for (const folder of files.hasUsers ? [USER_RULES_FOLDER, RULES_FOLDER] : []) {
+    for (const { path, globs } of await loadRules(files, warn, folder)) {
+      const isOwn = globs.length > 0 && (isUsers(path) || (await files.isIgnored?.(path)));
+      const sections = isOwn && (await skippingFaults(sectionsOf(files, [path], warn), warn));
+      if (sections) found.push({ globs, sections });
+    }
   }
   return found;
 }
 
+/** A glob with no slash fits at any depth, and one for a folder covers what is in it. */
 async function coverage(globs: string[]): Promise<(file: string) => boolean> {
-  const { default: picomatch } = await import('picomatch');
-  const tests = globs.map((glob) => picomatch(glob, { dot: true, basename: !glob.includes('/') }));
+  const rooted = globs.map((glob) =>
+    glob.includes('/') ? glob.replace(/^\/|\/$/g, '') : `**/${glob}`,
+  );
+  const tests = await Promise.all(
+    rooted.filter(Boolean).flatMap((glob) => [matcher(glob), matcher(`${glob}/**`)]),
+  );
   return (file) => tests.some((isMatch) => isMatch(file));
+}
+
+/** The ignored instruction files, such as `CLAUDE.local.md`, of the tracked folders above a file. */
+export function ignoredInstructions(checkout: ProjectFiles, paths: string[]) {
+  const tracked = new Set(paths.map(posix.dirname));
+  for (const folder of tracked) tracked.add(posix.dirname(folder));
+
+  async function above(path: string): Promise<string[]> {
+    const folder = posix.dirname(path);
+    if (folder === '.' || folder === path) return [];
+
+    const found = await above(folder);
+    const names = tracked.has(folder) ? await skippingFaults(checkout.list(folder), quiet) : [];
+    for (const name of names?.filter(isInstructionFile).sort() ?? []) {
+      if (await checkout.isIgnored?.(`${folder}/${name}`)) found.push(`${folder}/${name}`);
+    }
+    return found;
+  }
+
+  return async (file: string): Promise<string[]> =>
+    (await skippingFaults(sectionsOf(checkout, await above(file), quiet), quiet)) ?? [];
 }
 
 /** The instruction files among `paths` that are for one folder, and not for the whole tree. */

@@ -4,8 +4,8 @@ import type { ProjectFiles } from './files.ts';
 import { splitFrontMatter } from './front-matter.ts';
 import { checked, readText, skippingFaults, type Warn } from './reading.ts';
 
-const FOLDERS = ['.agents/skills', '.claude/skills'];
-export const USER_SKILL_FOLDERS = FOLDERS.map((folder) => `~/${folder}`);
+export const SKILL_FOLDERS = ['.agents/skills', '.claude/skills'];
+export const USER_SKILL_FOLDERS = SKILL_FOLDERS.map((folder) => `~/${folder}`);
 const MAX_SKILLS = 200;
 const MAX_DESCRIPTION = 1024;
 
@@ -18,7 +18,7 @@ const fieldsSchema = z.object({
 export async function listSkills(files: ProjectFiles, warn: Warn): Promise<string> {
   const lineByName = new Map<string, string>();
 
-  for (const folder of [...FOLDERS, ...(files.hasUsers ? USER_SKILL_FOLDERS : [])]) {
+  for (const folder of [...SKILL_FOLDERS, ...(files.hasUsers ? USER_SKILL_FOLDERS : [])]) {
     for (const name of ((await skippingFaults(files.list(folder), warn)) ?? []).sort()) {
       if (lineByName.has(name)) continue;
 

@@ -6,7 +6,7 @@ import { CheckRunner } from './check-runner.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { type CheckoutOptions, createCheckoutContext } from './checkout-context.ts';
 import { type FileCall, runFileTool } from './files/index.ts';
-import { inUserSkill, userSkillOf } from './files/user-skills.ts';
+import { inIgnoredSkill, inUserSkill, userSkillOf } from './files/user-skills.ts';
 import { HookRunner } from './hooks/hook-runner.ts';
 import { CHECK_SLOT } from './layout.ts';
 import { watchNamedFiles } from './named-files.ts';
@@ -158,7 +158,11 @@ export class LocalWorkspace implements Workspace {
 
   async #runTool(place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
     const skill = userSkillOf(call);
-    if (skill && call.name === 'read_file') return this.#readUserSkill(call, skill, signal);
+    if (skill && call.name === 'read_file') {
+      const { env, grants } = this.#context;
+      const read = await inUserSkill(call, skill, env.HOME ?? homedir(), grants().deny);
+      return this.#readSkill(read, signal);
+    }
 
     if ('tip' in place) {
       const tip = this.#tip;
@@ -205,13 +209,7 @@ export class LocalWorkspace implements Workspace {
     return { text: JSON.stringify(await this.#hooks.run(call, checkout, signal)), isError: false };
   }
 
-  async #readUserSkill(
-    given: FileCall & { name: 'read_file' },
-    skill: string,
-    signal: AbortSignal,
-  ) {
-    const { env, grants } = this.#context;
-    const { root, call } = await inUserSkill(given, skill, env.HOME ?? homedir(), grants().deny);
+  #readSkill({ root, call }: { root: string; call: FileCall }, signal: AbortSignal) {
     const git = () => Promise.reject(new Error('A skill has no history.'));
 
     return runFileTool(call, {
@@ -230,6 +228,11 @@ export class LocalWorkspace implements Workspace {
     signal: AbortSignal,
   ): Promise<ToolOutput> {
     const { worktree, listings } = place;
+    const userRoot = this.#context.repository.root;
+    const denied = await deniedPaths(this.#context.grants().deny);
+    const inSkill = await inIgnoredSkill(call, userRoot, { root: worktree.root, denied });
+    if (inSkill) return this.#readSkill(inSkill, signal);
+
     if (this.#context.shell.hasBackground(place)) listings.clear();
 
     const submodules = (await worktree.submodules()).map((checkout) => ({
@@ -239,9 +242,9 @@ export class LocalWorkspace implements Workspace {
 
     return runFileTool(call, {
       root: worktree.root,
-      userRoot: this.#context.repository.root,
+      userRoot,
       submodules,
-      denied: await deniedPaths(this.#context.grants().deny),
+      denied,
       git: listings.around((args, gitSignal) => worktree.read(args, gitSignal)),
       mask: (text) => this.mask(text),
       signal,

@@ -114,6 +114,32 @@ test("a folder's instructions and a matching rule come once, as the base has the
   ]);
 });
 
+test('skills, rules and local instructions that git ignores reach an agent too', async () => {
+  const skill = ['SKILL.md', 'closed.md', 'out.md'].map((name) => read(`.claude/skills/a/${name}`));
+  const script = [skill, [read('app/(shop)/a.ts'), write('a', '')], complete()];
+  const team = await stage(
+    { members: ['ann'], tasks: { a: { script } } },
+    {
+      '.gitignore': '.claude\nCLAUDE.local.md\nnotes\n',
+      '.claude/skills/a/SKILL.md': headed('description: MARK-a', 'MARK-steps'),
+      '.claude/skills/a/closed.md': 'MARK-closed',
+      '.claude/rules/shop.md': headed('paths: app/(shop)/', 'MARK-shop'),
+      'app/CLAUDE.local.md': 'MARK-local',
+      'app/(shop)/a.ts': '',
+      notes: 'MARK-notes',
+    },
+  );
+  symlinkSync('../../../notes', join(team.repo.root, '.claude/skills/a/out.md'));
+
+  await team.run({ team: 1, deny: ['Read(closed.md)'] });
+
+  const later = requestsOf(team, 'ann').slice(1, 3);
+  expect(later.map(({ last }) => marksIn(last.map(({ text }) => text)))).toEqual([
+    ['MARK-a', 'MARK-steps'],
+    ['MARK-shop', 'MARK-local'],
+  ]);
+});
+
 test('the doctor says what becomes of each agent file', async () => {
   const { repo, env } = await stage(
     {},

@@ -5,8 +5,12 @@ import { settingsOf } from '../../../machines/shared/select.ts';
 import type { Conversation } from '../../model/conversation.ts';
 import { withRootedPaths } from '../../policy/paths.ts';
 import { withoutDenied } from '../../project/denied-files.ts';
-import { nestedInstructions } from '../../project/nested-instructions.ts';
-import { filesAt, pathsAt } from '../../workspace/project-files.ts';
+import {
+  ignoredInstructions,
+  nestedInstructions,
+  type UserRule,
+} from '../../project/nested-instructions.ts';
+import { filesAt, filesOnDisk, pathsAt } from '../../workspace/project-files.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { frozenOf } from '../frozen.ts';
 import type { EffectContext } from './context.ts';
@@ -14,13 +18,26 @@ import type { EffectContext } from './context.ts';
 const HEADING = "[The repository's own instructions for this part of it]";
 
 /** For each run, by its workspace. */
-const lookups = new WeakMap<Workspace, ReturnType<typeof nestedInstructions>>();
+const lookups = new WeakMap<Workspace, ReturnType<typeof lookupIn>>();
 /** The call that last carried each text. Reads run together, before any result is in the conversation. */
 const carriers = new WeakMap<Conversation, Map<string, string>>();
 
+async function lookupIn(root: string, base: string, rules: string[], userRules?: UserRule[]) {
+  const paths = await pathsAt({ root }, base);
+  const deny = withRootedPaths(rules, root, homedir());
+  const committed = await nestedInstructions(
+    withoutDenied(filesAt({ root }, base), deny),
+    paths,
+    userRules,
+  );
+  const ignored = ignoredInstructions(withoutDenied(filesOnDisk(root), deny), paths);
+
+  return async (file: string) => [...(await committed(file)), ...(await ignored(file))];
+}
+
 /**
  * The instructions for `path` that the agent's conversation does not hold yet. They come from the
- * run's base, so no agent writes another's. The base of a review is the change that it judges.
+ * run's base and the user's checkout, so no agent writes another's. The base of a review is the change that it judges.
  */
 export async function unseenInstructions(
   path: string,
@@ -31,17 +48,7 @@ export async function unseenInstructions(
   if (job?.kind === 'review') return '';
 
   const lookup =
-    lookups.get(workspace) ??
-    pathsAt({ root }, beginning.base).then((paths) =>
-      nestedInstructions(
-        withoutDenied(
-          filesAt({ root }, beginning.base),
-          withRootedPaths(settingsOf(view).deny, root, homedir()),
-        ),
-        paths,
-        userRules,
-      ),
-    );
+    lookups.get(workspace) ?? lookupIn(root, beginning.base, settingsOf(view).deny, userRules);
   lookups.set(workspace, lookup);
 
   const file = isAbsolute(path) ? relative(root, path) : posix.normalize(path);
