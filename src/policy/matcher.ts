@@ -13,6 +13,8 @@ export async function matcher(glob: string): Promise<(name: string) => boolean> 
   const written = glob.normalize().replace(/\/$/, '/**');
   const readings = new Set([
     written,
+    // A list of one, as in `*.{ts}`.
+    written.replace(/(?<!\\)\{([\w-]+)\}/g, '$1'),
     written.replace(/(?<!\\)[()]/g, '\\$&'),
     written.replace(/(?<!\\)[()[\]]/g, '\\$&'),
   ]);

@@ -10,6 +10,9 @@ const INHERITED = [/^(HOME|XDG_CONFIG_HOME)$/];
 /** A class, a quotation, an escape, or one letter with its accents. */
 const TOKEN = /\[\^?\]?(?:\\.|[^\]\\])*\]|\\Q.*?\\E|\\.|.\p{M}*/gsu;
 
+/** The other ways to say that a match may cross lines. */
+const CROSSES_LINES = /(?<!\\)(\(\?[a-z]*s[a-z]*[:)]|\[(\\s\\S|\\S\\s)\])/;
+
 /** The arguments that make ripgrep read `pattern` as Perl would, in the text that `read_file` shows. */
 export function patternArguments(pattern: string, ignoreCase = false): string[] {
   const tokens: string[] = pattern.replaceAll('\r\n', '\n').match(TOKEN) ?? [];
@@ -30,7 +33,7 @@ export function patternArguments(pattern: string, ignoreCase = false): string[] 
     '--engine=auto',
     '--encoding=utf-8',
     ...(seeksReturn ? [] : ['--crlf']),
-    ...(tokens.some(isLineEnd) ? ['--multiline'] : []),
+    ...(tokens.some(isLineEnd) || CROSSES_LINES.test(pattern) ? ['--multiline'] : []),
     ...(ignoreCase ? ['--ignore-case'] : []),
     `--regexp=${spelled.join('')}`,
   ];

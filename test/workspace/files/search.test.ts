@@ -209,3 +209,12 @@ describe('git_read', () => {
     expect(fs.existsSync(join(root, 'ran'))).toBe(false);
   });
 });
+
+test('a pattern that says so crosses lines, and a glob may list one choice', async () => {
+  const { text } = createStage({ 'a.ts': 'open(\r\n  close\r\n' });
+
+  for (const pattern of ['(?s)open.*close', 'open[\\s\\S]*?close']) {
+    expect(await text('grep', { pattern })).toBe('a.ts:1:open(\na.ts:2:  close');
+  }
+  expect(await text('glob', { pattern: '**/*.{ts}' })).toBe('a.ts');
+});
