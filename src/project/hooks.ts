@@ -21,7 +21,8 @@ const hookSchema = z.object({
   command: z.string().trim().min(1),
   args: z.array(z.string()).optional(),
   if: z.string().optional(),
-  timeout: z.number().positive().default(DEFAULT_TIMEOUT_S),
+  // A slip here must not cost the user a guard.
+  timeout: z.preprocess((given) => given ?? DEFAULT_TIMEOUT_S, z.coerce.number().positive()),
   async: z.literal(false, 'a hook cannot run in the background').optional(),
 });
 const eventsSchema = z.record(z.string(), z.unknown());

@@ -26,7 +26,7 @@ test("hooks get Claude Code's input, and answer by exit code or in JSON", async 
   const team = await hooked(
     {
       PreToolUse: [
-        on('Read', 'cat >&2; exit 2'),
+        on('Read', 'cat >&2; exit 2', { timeout: '60' }),
         on('Bash', specific({ updatedInput: { command: 'echo rewritten' } }), {
           if: 'Bash(echo old)',
         }),
