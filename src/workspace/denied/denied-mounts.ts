@@ -8,16 +8,20 @@ import { digestOf } from '../digest.ts';
 import type { GitFolder } from '../git/command-git.ts';
 import { fields, spawnGit } from '../git/run.ts';
 import { borrowedBy } from '../git/stores.ts';
+import type { Includes } from '../includes.ts';
 import type { Layout } from '../layout.ts';
 import { unlockTree } from '../remove-tree.ts';
 import type { CheckoutHandle } from '../sandbox/checkout-handle.ts';
 import { type Mount, type MountChange, spellings, targetOf } from '../sandbox/mounts.ts';
 import { isSystem } from '../sandbox/toolchains.ts';
-import { type DeniedEntry, deniedEntries, realPathOf } from './entries.ts';
+import { byWholeFolders, type DeniedEntry, deniedEntries, realPathOf } from './entries.ts';
 import { ReadableObjects } from './objects.ts';
+import { assertReadsNoDependency, sparedIn } from './spared.ts';
 
 /** Bubblewrap takes 9,000 arguments, and its start grows with the square of its mounts. */
 const MAX_ENTRIES = 1_000;
+/** Up to here, mounts add little to a command's time. */
+const FEW_ENTRIES = 100;
 
 /** A comment in most formats, so that a tool that loads the file goes on. An empty one would mislead. */
 const NOTE = "# The user's rules hide this from agents.\n";
@@ -33,13 +37,15 @@ interface Survey {
 export class DeniedMounts {
   readonly #layout: Layout;
   readonly #deny: () => string[];
+  readonly #includes: Includes;
   readonly #objects = new Map<string, ReadableObjects>();
   /** For as long as a checkout has commands. They cannot move what is mounted. */
   readonly #surveys = new WeakMap<GitFolder[], Promise<Survey>>();
 
-  constructor(layout: Layout, deny: () => string[]) {
+  constructor(layout: Layout, deny: () => string[], includes: Includes) {
     this.#layout = layout;
     this.#deny = deny;
+    this.#includes = includes;
   }
 
   /** Tells git that the hidden files have not changed. No command may have used these folders. */
@@ -74,11 +80,13 @@ export class DeniedMounts {
   }
 
   async forCommand(
+    command: string,
     checkout: CheckoutHandle,
     gitFolders: GitFolder[],
   ): Promise<MountChange | undefined> {
     const deny = this.#deny();
     if (pathRules(deny).length === 0) return undefined;
+    await assertReadsNoDependency(command, await deniedPaths(deny));
 
     const survey = this.#surveys.get(gitFolders) ?? this.#survey(checkout, gitFolders);
     this.#surveys.set(gitFolders, survey);
@@ -127,9 +135,9 @@ export class DeniedMounts {
     };
   }
 
-  async #survey({ root }: CheckoutHandle, gitFolders: GitFolder[]): Promise<Survey> {
+  async #survey(checkout: CheckoutHandle, gitFolders: GitFolder[]): Promise<Survey> {
     const denied = await deniedPaths(this.#deny());
-    const entries = await this.#entriesOf(root, denied);
+    const entries = fewer(checkout.root, await this.#entriesOf(checkout, denied));
     if (entries.length > MAX_ENTRIES) {
       const rules = listOf(
         denied.rules.map(({ text }) => text),
@@ -160,9 +168,15 @@ export class DeniedMounts {
     return { entries, stores };
   }
 
-  async #entriesOf(root: string, denied: DeniedPaths): Promise<DeniedEntry[]> {
+  async #entriesOf(
+    { root, worktree }: CheckoutHandle,
+    denied: DeniedPaths,
+  ): Promise<DeniedEntry[]> {
+    const spared = worktree && (await sparedIn(worktree, denied, this.#includes.paths));
     const look = () =>
-      deniedEntries(root, denied).filter(({ path }) => path !== root && isWithin(root, path));
+      deniedEntries(root, denied, { spared }).filter(
+        ({ path }) => path !== root && isWithin(root, path),
+      );
 
     try {
       return look();
@@ -184,6 +198,19 @@ export class DeniedMounts {
   }
 }
 
+/** Nothing hidden is given up. What is only read-only may be, since the hand-in undoes a change to it. */
+function fewer(root: string, entries: DeniedEntry[]): DeniedEntry[] {
+  const joined = entries.length > FEW_ENTRIES ? byWholeFolders(root, entries) : entries;
+  if (joined.length <= FEW_ENTRIES) return joined;
+
+  const isFolder = (path: string) => Number(fs.statSync(path).isDirectory());
+  const hidden = joined.filter(({ isHidden }) => isHidden);
+  const readOnly = joined
+    .filter(({ isHidden }) => !isHidden)
+    .sort((a, b) => isFolder(b.path) - isFolder(a.path) || a.path.length - b.path.length);
+  return [...hidden, ...readOnly.slice(0, Math.max(0, FEW_ENTRIES - hidden.length))];
+}
+
 function hiddenIn({ path }: GitFolder, denied: DeniedPaths): (name: string) => boolean {
   const prefix = path.slice(0, -'.git'.length);
   return (name) => denied.ruleAgainst('read', prefix + name) !== undefined;
@@ -194,7 +221,7 @@ function hiddenOutside(from: string, denied: DeniedPaths, isShown: (path: string
   const rules = denied.rules.filter(
     ({ scope, glob }) => scope === 'read' && isShown(join(from, ...splitGlob(glob)[0])),
   );
-  return deniedEntries(from, denied, rules, 'skip').filter(
+  return deniedEntries(from, denied, { rules, locked: 'skip' }).filter(
     ({ path, isHidden }) => isHidden && isShown(path),
   );
 }

@@ -1,5 +1,5 @@
 import { readdirSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { type DeniedPaths, splitGlob } from '../../policy/paths.ts';
 import type { PathRule } from '../../policy/rule.ts';
 import { hasCode } from '../../store/disk.ts';
@@ -15,12 +15,18 @@ const GONE = ['ENOENT', 'ENOTDIR', 'ELOOP'];
 
 const plain = (name: string) => name.normalize().toLowerCase();
 
+interface Search {
+  rules?: PathRule[];
+  locked?: 'throw' | 'skip';
+  /** Paths from the root that stay open, with all that is in them. */
+  spared?: ReadonlySet<string>;
+}
+
 /** The outermost entries below `root` that these rules cover. It looks only where one could be. */
 export function deniedEntries(
   root: string,
   denied: DeniedPaths,
-  rules: PathRule[] = denied.rules,
-  locked: 'throw' | 'skip' = 'throw',
+  { rules = denied.rules, locked = 'throw', spared }: Search = {},
 ): DeniedEntry[] {
   const reaches = rules.map(({ glob, scope }) => {
     const [literal, rest] = splitGlob(plain(glob));
@@ -42,10 +48,10 @@ export function deniedEntries(
     if (open.length === 0) return;
 
     for (const entry of list(join(root, ...names)) ?? []) {
-      if (entry.name === '.git') continue;
-
       const inner = [...names, entry.name];
       const path = inner.join('/');
+      if (entry.name === '.git' || spared?.has(path)) continue;
+
       const isDenied = denied.ruleAgainst('edit', path) !== undefined;
       const isHidden = isDenied && denied.ruleAgainst('read', path) !== undefined;
 
@@ -60,6 +66,20 @@ export function deniedEntries(
 
   visit([], false);
   return found;
+}
+
+/** The same, with a folder below `root` in the place of its entries where all of them are hidden. */
+export function byWholeFolders(root: string, entries: DeniedEntry[]): DeniedEntry[] {
+  const hidden = new Set(entries.filter(({ isHidden }) => isHidden).map(({ path }) => path));
+  const isWhole = (folder: string) =>
+    folder !== root && readdirSync(folder).every((name) => hidden.has(join(folder, name)));
+  const folders = new Set([...new Set([...hidden].map((path) => dirname(path)))].filter(isWhole));
+  if (folders.size === 0) return entries;
+
+  return byWholeFolders(root, [
+    ...entries.filter(({ path }) => !folders.has(dirname(path))),
+    ...[...folders].map((path) => ({ path, isHidden: true })),
+  ]);
 }
 
 /** Undefined unless it leads to a file or a folder. Nothing can be mounted on anything else. */

@@ -213,6 +213,12 @@ export class Worktree {
     return [...own, ...inner.flat()].map(textOf);
   }
 
+  /** The ignored files and folders that nobody provided and no save holds, so commands made them. */
+  async built(): Promise<string[]> {
+    const flags = ['--ignored', '--exclude-standard', `--with-tree=${this.#known.holds}`];
+    return straysAmong(this.root, await this.untracked(flags), this.provided);
+  }
+
   /** What removing the worktree would lose. */
   async unsaved(): Promise<string[]> {
     const { holds } = this.#known;

@@ -1,4 +1,5 @@
 import type { GitFolder } from '../git/command-git.ts';
+import type { Worktree } from '../git/worktree.ts';
 import type { PrivateHome } from './home.ts';
 
 /** A worktree and its temp folder. */
@@ -13,6 +14,7 @@ export interface CheckoutHandle extends CheckoutPaths {
   /** What its commands keep outside the worktree. */
   privateDir: string;
   home: PrivateHome;
+  worktree?: Pick<Worktree, 'provided' | 'built'>;
   /** Open while it has commands. */
   git: { open(): Promise<GitFolder[]>; close(): Promise<void> };
 }

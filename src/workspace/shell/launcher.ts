@@ -54,7 +54,7 @@ export class Launcher {
 
   constructor(options: LauncherOptions) {
     this.#options = options;
-    this.#denied = new DeniedMounts(options.layout, () => options.grants().deny);
+    this.#denied = new DeniedMounts(options.layout, () => options.grants().deny, options.includes);
   }
 
   sandbox(): Promise<Sandbox | undefined> {
@@ -125,7 +125,9 @@ export class Launcher {
     }
 
     if (isSetup) this.#denied.forget(gitFolders);
-    const change = isAgents ? await this.#denied.forCommand(checkout, gitFolders) : given.mounts;
+    const change = isAgents
+      ? await this.#denied.forCommand(command, checkout, gitFolders)
+      : given.mounts;
 
     const enter = network?.enter();
     const sharesNetwork = Boolean(access || enter);
