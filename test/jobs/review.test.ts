@@ -193,3 +193,19 @@ test('an unknown reviewer or an empty range is refused before any model call', a
   await expect(review({ range: 'pr..pr' })).rejects.toThrow('changes no file');
   expect(model.requests).toEqual([]);
 });
+
+test('a file that a rule hides is named as skipped, and reaches no reviewer', async () => {
+  const settings = JSON.stringify({ permissions: { deny: ['Read(./private/**)'] } });
+  const { review, model } = await pullRequest(
+    { security: { script: [handIn()] } },
+    { '.claude/settings.json': settings, 'private/pay.txt': 'SECRET-old\n' },
+    { '.claude/settings.json': '{}', 'private/pay.txt': 'SECRET-new\n', 'a.pem': 'SECRET-key\n' },
+  );
+
+  const report = await review({ reviewers: ['security'], config: { deny: ['Read(*.pem)'] } });
+
+  expect(bodiesOf(model)).not.toContain('SECRET-');
+  expect(report.data).toMatchObject({
+    skipped: ['a.pem', 'private/pay.txt'].map((file) => ({ file, reason: 'denied' })),
+  });
+});

@@ -18,8 +18,9 @@ import type { ReviewReport } from './report.ts';
 
 function verdictOf({ complete, findings, reviewers, unread, skipped, lines }: ReviewReport): Block {
   const found = counted(findings.length, 'finding');
-  const aside =
-    skipped.length > 0 ? ` Left out: ${counted(skipped.length, 'generated or binary file')}.` : '';
+  const isAnyDenied = skipped.some(({ reason }) => reason === 'denied');
+  const kind = isAnyDenied ? 'file' : 'generated or binary file';
+  const aside = skipped.length > 0 ? ` Left out: ${counted(skipped.length, kind)}.` : '';
   const read = `Changed lines read: ${lines.read} of ${lines.changed}.${aside}`;
   if (complete) return paragraph(`${found}. ${read}`);
 

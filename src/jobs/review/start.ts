@@ -7,6 +7,7 @@ import { withoutPowers } from '../../project/settings-trust.ts';
 import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../../project/trust.ts';
 import type { JobOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
+import { deniedBy } from '../../run/project-settings.ts';
 import type { Run } from '../../run/run.ts';
 import { tighterCaps } from '../../run/settings.ts';
 import { startRun } from '../../run/start.ts';
@@ -71,14 +72,15 @@ export async function startReview(options: ReviewOptions, parts: Parts): Promise
 
   const repository = await findRepository(options.cwd ?? process.cwd());
   const { base, head } = await resolveRange(repository, range);
-  const change = await reviewableDiff(repository, base, head);
+  const projectFiles = filesAt(repository, base);
+  const source = { base: head, env: options.env, projectFiles, deny: options.config?.deny };
+  const change = await reviewableDiff(repository, base, head, await deniedBy(repository, source));
   if (change.patches.length + change.leftOut.length === 0) {
     throw new UsageError(
       `${range ?? 'HEAD'} changes no file. Commit your work, or name a range such as main..HEAD.`,
     );
   }
 
-  const projectFiles = filesAt(repository, base);
   const roles = (await loadRoles(projectFiles, () => {})).map(({ name }) => name.toLowerCase());
   const known = [...new Set([...CONCERNS.keys(), ...roles])];
   const wanted = [...new Set(reviewers.map((name) => name.toLowerCase()))];

@@ -39,7 +39,9 @@ export function changeOutline(range: string, { patches, leftOut }: Change): stri
 
   return sections(
     `Changed files: ${files([...patches, ...leftOut])}.`,
-    usual.length > 0 ? `Left out of the diff, as generated or binary: ${files(usual)}.` : '',
+    usual.length > 0
+      ? `Left out of the diff, as generated, binary or denied: ${files(usual)}.`
+      : '',
     odd.length > 0 ? `Not text, though their names suggest it, and so unseen: ${files(odd)}.` : '',
     `read_file and grep show the code after the change. git_read shows any file's diff: command "diff", revision "${range}", and a path.`,
   );

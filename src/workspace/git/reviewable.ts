@@ -1,5 +1,6 @@
 import { extname } from 'node:path';
 import { UsageError } from '../../../machines/shared/errors.ts';
+import type { DeniedPaths } from '../../policy/paths.ts';
 import { piecesOf } from './blobs.ts';
 import { type Change, indexLine, isAbsent, isFile } from './changes.ts';
 import { attributesAt, changesBetween, treeWith } from './compare.ts';
@@ -26,7 +27,7 @@ export interface FilePatch {
 export interface LeftOut {
   file: string;
   /** An `unreadable` file has binary content under a name that does not say so. */
-  reason: 'generated' | 'binary' | 'unreadable';
+  reason: 'denied' | 'generated' | 'binary' | 'unreadable';
 }
 
 export interface Reviewable {
@@ -107,9 +108,13 @@ export async function reviewableDiff(
   repository: Repository,
   base: string,
   head: string,
+  denied?: DeniedPaths,
 ): Promise<Reviewable> {
   const changes = await changesBetween(repository, base, head);
-  const reasons = await reasonsToLeaveOut(repository, base, changes);
+  const usual = await reasonsToLeaveOut(repository, base, changes);
+  const reasons = changes.map(({ path }, position) =>
+    denied?.ruleAgainst('read', path) ? ('denied' as const) : usual[position],
+  );
   const leftOut = changes.flatMap(({ path: file }, position) => {
     const reason = reasons[position];
     return reason ? { file, reason } : [];
