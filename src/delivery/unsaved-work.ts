@@ -52,7 +52,10 @@ async function addsNothing(question: Question, tip: string): Promise<boolean> {
   if (clean && tree === (await treeOf(repository, head))) return true;
 
   const base = await mergeBase(repository, head, tip);
-  return base !== null && (await squashedInto(repository, head, { tip, base, branch: branchName(question.id) })) === tip;
+  return (
+    base !== null &&
+    (await squashedInto(repository, head, { tip, base, branch: branchName(question.id) })) === tip
+  );
 }
 
 /** The commits that only this run's refs hold in this clone, each described for a person. */

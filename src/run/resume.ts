@@ -12,7 +12,6 @@ import type { Parts } from './parts.ts';
 import { assertCommandsCanRun } from './preflight.ts';
 import { BUILT_IN, namedProtocol, protocolToResume } from './protocol/choose.ts';
 import { withRenewedRules } from './renewed-rules.ts';
-import { resumedSettings } from './resumed-settings.ts';
 import { assertSameModels, resumedSettings } from './resumed-settings.ts';
 import { Run } from './run.ts';
 import { restoreWorktrees } from './worktrees.ts';

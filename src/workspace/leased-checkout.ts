@@ -4,7 +4,9 @@ import * as z from 'zod';
 import { deniedPaths } from '../policy/paths.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { deniedAmong, undoChanges } from './denied/changes.ts';
+import { type Change, indexLine } from './git/changes.ts';
 import { commitTree, contains, resolveCommit, treeOf } from './git/commits.ts';
+import { treeWith } from './git/compare.ts';
 import { mergeWork } from './git/generated.ts';
 import { ownWork } from './git/own-work.ts';
 import { RecordFile } from './git/record.ts';
@@ -221,11 +223,16 @@ export class LeasedCheckout {
   }
 
   async #undoDeniedChanges(): Promise<void> {
-    const denied = await deniedPaths(this.#grants().deny);
-    if (denied.rules.length === 0 || this.#record.incoming) return;
+    const { rules } = await deniedPaths(this.#grants().deny);
+    if (rules.length === 0 || this.#record.incoming) return;
 
     const { base, changes } = await ownWork(this.#repository, this.#record, await this.#stage());
-    await undoChanges(this.#checkout.worktree, base, deniedAmong(changes, denied));
+    const denied = await this.#deniedAmong(changes);
+    if (denied.length > 0) await undoChanges(this.#checkout.worktree, base, denied);
+  }
+
+  async #deniedAmong(changes: Change[]): Promise<Change[]> {
+    return deniedAmong(changes, await deniedPaths(this.#grants().deny));
   }
 
   #stage(): Promise<Staged> {
@@ -240,7 +247,7 @@ export class LeasedCheckout {
     const { secrets } = this.#includes;
     const masked = (paths: string[]) => paths.map((path) => secrets.mask(path));
 
-    const denied = deniedAmong(staged.changes, await deniedPaths(this.#grants().deny));
+    const denied = await this.#deniedAmong(staged.changes);
     if (denied.length > 0) return { kind: 'denied', files: masked(denied.map(({ path }) => path)) };
 
     const [leaks, { ignored, large, unstorable }] = await Promise.all([
@@ -263,13 +270,21 @@ export class LeasedCheckout {
     };
   }
 
-  /** A saved ref may be pushed or exported, so it has no secrets. It is whole if there were none. */
-  async #saveUnfinished(staged: Staged): Promise<{ isWhole: boolean }> {
+  /**
+   * A saved ref may be pushed, exported or restored, so it has no secrets and no denied change. It is
+   * whole if there were no secrets.
+   */
+  async #saveUnfinished(all: Staged): Promise<{ isWhole: boolean }> {
     const { task } = this.#record;
-    const { base, tree, changes } = await ownWork(this.#repository, this.#record, staged);
-    const leaks = await this.#leaks.among(changes, base, this.#checkout.root);
+    const staged = await ownWork(this.#repository, this.#record, all);
+    const leaks = await this.#leaks.among(staged.changes, staged.base, this.#checkout.root);
+    const masked = await this.#leaks.hiddenIn(staged.tree, leaks);
+    const undone = (await this.#deniedAmong(staged.changes)).map(({ raw, before }) =>
+      indexLine(raw, before),
+    );
+    const tree = undone.length > 0 ? await treeWith(this.#repository, masked, undone) : masked;
 
-    await this.#save(await this.#leaks.hiddenIn(tree, leaks), `Save unfinished work on ${task}`);
+    await this.#save(tree, `Save unfinished work on ${task}`);
     return { isWhole: leaks.length === 0 };
   }
 

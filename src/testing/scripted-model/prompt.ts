@@ -20,6 +20,10 @@ export interface Prompt {
   tokens: number;
 }
 
+/** An image costs about 1,600 tokens, however many bytes it has. */
+const IMAGE_DATA = /"media_type":"image\/\w+","data":"[^"]*"/g;
+const AS_LONG_AS_AN_IMAGE = 'four'.repeat(1_600);
+
 export function countTokens(text: string): number {
   return Math.ceil(text.length / 4);
 }
@@ -34,7 +38,7 @@ export function readPrompt(body: RequestBody): Prompt {
     const json = JSON.stringify(rest);
 
     prompt.digest = hash.update(place).update(json).copy().digest('base64url');
-    prompt.tokens += countTokens(json);
+    prompt.tokens += countTokens(json.replace(IMAGE_DATA, AS_LONG_AS_AN_IMAGE));
     prompt.positions.push({
       digest: prompt.digest,
       tokens: prompt.tokens,
