@@ -24,7 +24,7 @@ describe('the built-in scenarios, under a protocol with a state, a chart and an 
   test('replay on the host through each transition that it adds', async () => {
     const added = (name) => /^review\.|reviewing/.test(name);
     const names = new Set(paths.flatMap(({ taken }) => taken.filter(added)));
-    expect(names.size).toBe(10);
+    expect(names.size).toBe(12);
 
     for (const name of names) {
       const path = paths.findLast(({ taken }) => taken.includes(name));

@@ -1,4 +1,3 @@
-import type { Frozen } from '../../../run/frozen.ts';
 import {
   awaitsTheUser,
   isDone,
@@ -134,7 +133,7 @@ export function nextCommands({ status, world }: Frame, vitality: Page['vitality'
       : [...decisions, [`partitur log -f ${run}`, 'follows the run in a terminal']];
   }
 
-  const isJob = Boolean((world.note('frozen') as Frozen | undefined)?.job);
+  const isJob = Boolean((world.note('frozen') as { job?: object } | undefined)?.job);
   const hasModelLead = settingsOf(world).lead === 'model';
 
   const commands: (NextCommand | false)[] = [
