@@ -42,7 +42,7 @@ async function measure(scratch) {
   const times = CASES.map(() => ({ ours: [], theirs: [] }));
   let finish = () => {};
 
-  const steps = CASES.map(([name, input, args], index) => async ({ last }) => {
+  const steps = CASES.map(([name, input, args], index) => async ({ last, step }) => {
     finish(last);
     times[index].theirs.push(await timeRipgrep(args, scratch));
 
@@ -50,7 +50,8 @@ async function measure(scratch) {
     finish = ([result]) => {
       if (!result.failed) times[index].ours.push(performance.now() - start);
     };
-    return call(name, input);
+    // The same calls again and again would be stopped as a loop.
+    return call(name, { ...input, description: `Step ${step}` });
   });
   const end = ({ last }) => {
     finish(last);
