@@ -52,7 +52,9 @@ function handOver(readOnly) {
 /** From the answer that sends a message to the request of its idle recipient. */
 function wakeUp() {
   const ping = () => sleep(20).then(() => send('bob', 'Ping.'));
-  const talk = { read_only: true, script: [...range(SAMPLES).map(() => ping), complete()] };
+  // Talk alone would be stopped as a loop.
+  const steps = range(SAMPLES).flatMap((n) => [read(`${n}.txt`), ping]);
+  const talk = { read_only: true, script: [...steps, complete()] };
   const team = {
     members: [
       { name: 'alice', task_id: 'talk' },
@@ -63,7 +65,9 @@ function wakeUp() {
 
   return withScriptedRun({ team }, ({ requests }) =>
     median(
-      by(requests, 'bob').map((woken, n) => woken.arrivedAt - by(requests, 'alice')[n].answeredAt),
+      by(requests, 'bob').map(
+        (woken, n) => woken.arrivedAt - by(requests, 'alice')[2 * n + 1].answeredAt,
+      ),
     ),
   );
 }
