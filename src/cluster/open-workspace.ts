@@ -2,12 +2,11 @@ import { UsageError } from '../../machines/shared/errors.ts';
 import type { Notice } from '../../machines/shared/events.ts';
 import { markAsPooled } from '../run/pool-mark.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
-import { createCheckoutContext } from '../workspace/checkout-context.ts';
+import { secretsUnder } from '../workspace/checkout-context.ts';
 import { Branch } from '../workspace/git/branch.ts';
 import { resolveCommit } from '../workspace/git/commits.ts';
 import { runRef } from '../workspace/git/refs.ts';
 import { createLocalWorkspace, type LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
-import type { Secrets } from '../workspace/secrets.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { announcement, laterAnnouncement } from './announcement.ts';
 import { PooledBranch } from './git/pooled-branch.ts';
@@ -37,17 +36,11 @@ interface Opened {
   branch: Branch;
 }
 
-function secretsOf(options: LocalWorkspaceOptions): Secrets {
-  const { includes } = createCheckoutContext(options);
-  includes.learnFiles(options.encrypted ?? []);
-  return includes.secrets;
-}
-
 function openPublisher({ remote, options, onWarning }: Opening): Promise<Publisher> {
   const { run, base } = options;
   return Publisher.open({
     ...{ remote, run, base },
-    secrets: () => secretsOf(options),
+    secrets: () => secretsUnder(options),
     onUnpushed: (unpushed) => onWarning?.(laterAnnouncement(remote.label, unpushed)),
   });
 }

@@ -5,6 +5,7 @@ import { digestOf } from './digest.ts';
 import type { Repository } from './git/repository.ts';
 import { Includes } from './includes.ts';
 import { layoutOf, TRIAL_SLOT } from './layout.ts';
+import type { Secrets } from './secrets.ts';
 import { Downloads } from './set-up/downloads.ts';
 import { Installer } from './set-up/installer.ts';
 import { Shell } from './shell/shell.ts';
@@ -71,4 +72,11 @@ export function createCheckoutContext(options: CheckoutOptions): CheckoutContext
     onTrial,
   };
   return context;
+}
+
+/** The values that a workspace with these options would mask. */
+export function secretsUnder(options: CheckoutOptions & { encrypted?: string[] }): Secrets {
+  const { includes } = createCheckoutContext(options);
+  includes.learnFiles(options.encrypted ?? []);
+  return includes.secrets;
 }

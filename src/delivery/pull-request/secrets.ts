@@ -5,7 +5,7 @@ import type { View } from '../../../machines/shared/view.ts';
 import { frozenOf } from '../../run/frozen.ts';
 import type { Location } from '../../run/location.ts';
 import { workspaceOptions } from '../../run/workspace-options.ts';
-import { createCheckoutContext } from '../../workspace/checkout-context.ts';
+import { secretsUnder } from '../../workspace/checkout-context.ts';
 import { AS_CHANGES, changesIn } from '../../workspace/git/changes.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { gitArgv, spawnArgv, spawnGit } from '../../workspace/git/run.ts';
@@ -15,10 +15,7 @@ import { MASK, type Secrets } from '../../workspace/secrets.ts';
 /** The values that the run would mask now, which may be more than it knew of at the time. */
 export async function secretsOf(location: Location, view: View, env: NodeJS.ProcessEnv) {
   const options = await workspaceOptions(location, () => settingsOf(view), frozenOf(view), env);
-  const { includes } = createCheckoutContext(options);
-
-  includes.learnFiles(options.encrypted ?? []);
-  return includes.secrets;
+  return secretsUnder(options);
 }
 
 /**
