@@ -1,3 +1,4 @@
+import type { AgentProgram } from './agents.ts';
 import type { Hook } from './hooks.ts';
 import type { Effort, Limits, ModelTraits, Price } from './model.ts';
 import type { Setup } from './work.ts';
@@ -57,6 +58,10 @@ export interface Settings {
   prices: Record<string, Partial<Price> & Limits>;
   /** What the catalogue said of the models of the run's providers. */
   catalogue?: Record<string, ModelTraits>;
+  /** The agent programs that teammates may be, by name: those that the user named or trusted. */
+  agents?: Record<string, AgentProgram>;
+  /** How many prompts a teammate gets whose program has its own sign-in. */
+  maxTurns?: number;
   maxWaitMs: number;
   idleTimeoutMs: number;
 

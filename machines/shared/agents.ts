@@ -1,0 +1,28 @@
+import type { Settings } from './settings.ts';
+
+/** The providers whose calls the meter can count. */
+export const METERED_PROVIDERS = ['anthropic', 'openai', 'google'] as const;
+export type MeteredProvider = (typeof METERED_PROVIDERS)[number];
+
+/** Another maker's coding agent, which speaks the Agent Client Protocol. */
+export interface AgentProgram {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  /** Whose models it may call. */
+  providers: MeteredProvider[];
+  /** The model that a known program is told to use, by its name at the provider. */
+  model?: string;
+  /** The files of its own sign-in, from the home folder. With these, its calls are not metered. */
+  signIn?: string[];
+}
+
+/** The NAME of `agent:NAME`, or null for a model. */
+export function agentNameOf(model: string): string | null {
+  return /^agent:(.*)$/is.exec(model)?.[1]?.trim().toLowerCase() ?? null;
+}
+
+export function agentProgramOf(model: string, { agents = {} }: Pick<Settings, 'agents'>) {
+  const name = agentNameOf(model);
+  return name !== null && Object.hasOwn(agents, name) ? agents[name] : undefined;
+}
