@@ -1,5 +1,6 @@
 /** Each chart's module adds its types to `Charts`. Published declarations see that only if they name it. */
 export type ChartModules = [
+  typeof import('./agent-turn/index.ts'),
   typeof import('./approval/index.ts'),
   typeof import('./board/index.ts'),
   typeof import('./call/index.ts'),
@@ -7,6 +8,7 @@ export type ChartModules = [
   typeof import('./lead/index.ts'),
   typeof import('./limiter/index.ts'),
   typeof import('./merge-queue/index.ts'),
+  typeof import('./metered-call/index.ts'),
   typeof import('./plan-gate/index.ts'),
   typeof import('./run/index.ts'),
   typeof import('./shutdown/index.ts'),

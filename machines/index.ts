@@ -1,5 +1,6 @@
 /** `partitur/machines`: the charts as plain XState machines. Nothing here imports from Node. */
 
+export { agentTurnMachine } from './agent-turn/machine.ts';
 export { approvalMachine } from './approval/machine.ts';
 export { boardMachine } from './board/machine.ts';
 export { callMachine } from './call/machine.ts';
@@ -9,6 +10,7 @@ export { finalReviewMachine } from './final-review/machine.ts';
 export { leadMachine } from './lead/machine.ts';
 export { limiterMachine } from './limiter/machine.ts';
 export { mergeQueueMachine } from './merge-queue/machine.ts';
+export { meteredCallMachine } from './metered-call/machine.ts';
 export { isIn, send, start, startOnce } from './open-types.ts';
 export { planGateMachine } from './plan-gate/machine.ts';
 export { protocol } from './protocol.ts';

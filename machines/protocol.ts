@@ -1,3 +1,4 @@
+import { agentTurnChart } from './agent-turn/index.ts';
 import { approvalChart } from './approval/index.ts';
 import { boardChart } from './board/index.ts';
 import { callChart } from './call/index.ts';
@@ -5,11 +6,12 @@ import { finalReviewChart } from './final-review/index.ts';
 import { leadChart } from './lead/index.ts';
 import { limiterChart } from './limiter/index.ts';
 import { mergeQueueChart } from './merge-queue/index.ts';
+import { meteredCallChart } from './metered-call/index.ts';
 import { planGateChart } from './plan-gate/index.ts';
 import { refuseUnhandled } from './refusals.ts';
 import { runChart } from './run/index.ts';
 import type { RunInput } from './run/types.ts';
-import { at, LEAD } from './shared/addresses.ts';
+import { at, LEAD, listed } from './shared/addresses.ts';
 import type { ProtocolDefinition } from './shared/definition.ts';
 import { type Directive, send, spawn } from './shared/outbox.ts';
 import type { Settings } from './shared/settings.ts';
@@ -28,6 +30,8 @@ export const protocol = {
     lead: leadChart,
     teammate: teammateChart,
     turn: turnChart,
+    'agent-turn': agentTurnChart,
+    'metered-call': meteredCallChart,
     call: callChart,
     subagent: subagentChart,
     task: taskChart,
@@ -43,7 +47,7 @@ export const protocol = {
 
   // Work is handed out before anyone concludes that there is none, and a call is granted last,
   // so that it carries all the mail of its record.
-  watchers: [at.board, at.mergeQueue, at.lead, at.run, at.limiter],
+  watchers: [at.board, at.mergeQueue, at.lead, at.run, listed.tagged('watching'), at.limiter],
 
   unhandled: refuseUnhandled,
 } satisfies ProtocolDefinition;

@@ -40,7 +40,7 @@ const LAYERS = [
   ['cluster', 'tracing'],
   ['verify', 'testing'],
   ['run'],
-  ['tools', 'views'],
+  ['tools', 'views', 'agents'],
   ['diagram'],
   ['model'],
   ['workspace'],

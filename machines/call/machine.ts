@@ -125,11 +125,18 @@ export const callMachine = callSetup.createMachine({
         },
         cleared: {
           description: 'The rules are satisfied.',
-          always: {
-            guard: and(['mayWrite', 'planGateIsOpen']),
-            target: '#call.running',
-            actions: 'useGrant',
-          },
+          always: [
+            {
+              guard: and(['mayWrite', 'planGateIsOpen', 'agentRunsItItself']),
+              target: '#call.answered',
+              actions: ['useGrant', 'permit'],
+            },
+            {
+              guard: and(['mayWrite', 'planGateIsOpen']),
+              target: '#call.running',
+              actions: 'useGrant',
+            },
+          ],
         },
       },
     },

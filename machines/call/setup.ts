@@ -24,13 +24,9 @@ import {
   withRemarks,
 } from './wording.ts';
 
-function workOf({ caller, name, vetted }: CallContext) {
-  return {
-    agent: caller.agent,
-    call: caller.call,
-    name,
-    ...(vetted?.input && { input: vetted.input }),
-  };
+function workOf({ caller, name, vetted, input: given }: CallContext) {
+  const input = vetted?.input ?? given;
+  return { agent: caller.agent, call: caller.call, name, ...(input && { input }) };
 }
 
 function answerWith(
@@ -52,6 +48,7 @@ export const callSetup = setup({
 
   guards: {
     toolIsOffered: ({ context }) => context.offered,
+    agentRunsItItself: ({ context }) => context.isOnlyAsked === true,
     onlyReadsTheRun: ({ context }) => context.effect === 'query',
     hasSideEffects: ({ context }) => hasSideEffects(context.effect),
     needsARule: ({ context }) => context.effect === 'command',
@@ -101,7 +98,13 @@ export const callSetup = setup({
     ),
     judge: outbox(({ context }) => {
       const asks = context.vetted?.decision === 'ask' && { hookAsks: context.vetted.text };
-      return start({ kind: 'tool.judge', ...workOf(context), ...asks });
+      const { isOnlyAsked } = context;
+      return start({
+        kind: 'tool.judge',
+        ...workOf(context),
+        ...asks,
+        ...(isOnlyAsked && { isOnlyAsked }),
+      });
     }),
     pauseRun: outbox(({ context, event }) => {
       const message = noSandbox(context, 'problem' in event ? event.problem : undefined);
@@ -142,6 +145,7 @@ export const callSetup = setup({
         publish({ type: 'task_progress', from: member, task, tool: name, summary }),
       ];
     }),
+    permit: outbox(({ context }) => reply(context.caller, '', false)),
     passOnResult: outbox(({ context }, { text, isError, images }: Signal<'FINISHED'>) =>
       answerWith({ ...context, images }, text, isError),
     ),

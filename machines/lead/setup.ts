@@ -55,7 +55,7 @@ export const leadSetup = setup({
     ),
 
     putInInbox: outbox((_, { event, choice }: Chosen<Signal<'MAIL'>, Urgency>) =>
-      putInInbox(LEAD, event, choice),
+      putInInbox(LEAD, turn, event, choice),
     ),
     keepUsersWords: outbox(({ event: { facts } }, { draft }: Signal<'MAIL'>) =>
       draft.from === USER

@@ -1,9 +1,10 @@
-import { type Address, at, listed } from '../shared/addresses.ts';
+import { type Address, at, chartOf, listed } from '../shared/addresses.ts';
 import { NO_USAGE, priceOf, tokensOf } from '../shared/model.ts';
-import { type ProviderName, providerOf } from '../shared/model-ids.ts';
+import { providerOf } from '../shared/model-ids.ts';
+import { traitsOf } from '../shared/prices.ts';
 import { type Actor, all, find, runIs, settingsOf, tagged } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
-import { modelOf, nextCallOf } from '../turn/next-call.ts';
+import { nextCallOf } from '../turn/next-call.ts';
 import type { LimiterContext, LimiterFacts, NextCall, Throttle } from './types.ts';
 
 /** Dollars cannot cap a model with no known price, so this does unless the user set a cap. */
@@ -11,8 +12,15 @@ export const UNPRICED_TOKEN_CAP = 10_000_000;
 
 type Throttles = LimiterContext['throttles'];
 
-function providerOfTurn(view: View, { context }: Actor<'turn'>): ProviderName {
-  return providerOf(modelOf(view, context));
+/** The call that an actor in line is waiting to make. */
+function callOf(view: View, address: Address) {
+  if (chartOf(address) === 'metered-call') {
+    const { context } = view.actor(address) as Actor<'metered-call'>;
+    return { ...context, traits: traitsOf(context.model, settingsOf(view)), isAPrograms: true };
+  }
+
+  const { context } = view.actor(address) as Actor<'turn'>;
+  return { ...nextCallOf(view, context), team: context.team, premium: 1, isAPrograms: false };
 }
 
 /** The providers that take no call now. */
@@ -20,8 +28,8 @@ function closedProviders(view: View, throttles: Throttles): Set<string> {
   const entries = Object.entries(throttles);
   if (entries.length === 0) return new Set();
 
-  const calling = all(view, 'turn').flatMap(({ context: { reservation } }) =>
-    reservation ? (reservation.provider ?? 'anthropic') : [],
+  const calling = [...all(view, 'turn'), ...all(view, 'metered-call')].flatMap(
+    ({ context: { reservation } }) => (reservation ? (reservation.provider ?? 'anthropic') : []),
   );
   const isClosed = ([name, { holdMs }]: [string, Throttle]) =>
     holdMs > 0 || calling.some((provider) => provider === name);
@@ -33,32 +41,35 @@ function nextCall(view: View, { throttles, ledger }: LimiterContext): NextCall |
   if (line.length === 0) return null;
 
   const closed = closedProviders(view, throttles);
-  const turnAt = (address: Address) => find<'turn'>(view, address) as Actor<'turn'>;
   const free = line.find(
-    (one) => closed.size === 0 || !closed.has(providerOfTurn(view, turnAt(one))),
+    (one) => closed.size === 0 || !closed.has(providerOf(callOf(view, one).model)),
   );
   const address = free ?? (line[0] as Address);
-  const turn = turnAt(address).context;
 
   const settings = settingsOf(view);
-  const { model, traits, mostPrompt, maxTokens } = nextCallOf(view, turn);
+  const { model, traits, mostPrompt, maxTokens, team, premium, isAPrograms } = callOf(
+    view,
+    address,
+  );
   const provider = providerOf(model);
 
   // Writing to the cache is the dearest thing that can happen to an input token.
   const usage = { ...NO_USAGE, cacheWrite: mostPrompt, output: maxTokens };
-  const scope = turn.team ? find(view, at.approval(turn.team))?.context.scope : undefined;
+  const scope = team ? find(view, at.approval(team))?.context.scope : undefined;
   const hasTeamBudget = scope !== undefined && settings.teamBudget !== null;
+  // Nobody was warned of a model that an agent program chose.
+  const isUnnamed = isAPrograms && settings.maxTokens === null;
 
   return {
     turn: address,
     model,
     worstCase: {
-      usd: (priceOf(usage, traits) ?? 0) * (ledger.premium ?? 1),
+      usd: (priceOf(usage, traits) ?? 0) * (ledger.premium ?? 1) * premium,
       tokens: tokensOf(usage),
-      team: turn.team,
+      team,
       ...(provider !== 'anthropic' && { provider }),
     },
-    escapesABudget: !traits.price && (settings.budgetIsSet === true || hasTeamBudget),
+    escapesABudget: !traits.price && (settings.budgetIsSet === true || hasTeamBudget || isUnnamed),
     isThrottled: free === undefined,
     caps: {
       budget: settings.budget,

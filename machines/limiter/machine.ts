@@ -20,6 +20,10 @@ export const limiterMachine = limiterSetup.createMachine({
           },
           { actions: withEvent('settle') },
         ],
+        UNMETERED: {
+          description: 'An agent program calls its provider itself, so the cost is unknown.',
+          actions: 'markUnpriced',
+        },
         SET_DEADLINE: { description: 'A resumed run waits anew.', actions: 'forgetHolds' },
         THROTTLED: { target: '.holding', actions: withEvent('holdForTheLongest') },
         SETTLED: [

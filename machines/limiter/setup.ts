@@ -67,6 +67,7 @@ export const limiterSetup = setup({
     settle: assign({
       ledger: ({ context }, spent: Signal<'SPENT'>) => settle(context.ledger, spent),
     }),
+    markUnpriced: assign({ ledger: ({ context }) => ({ ...context.ledger, unpriced: true }) }),
 
     pauseAtCap: outbox(({ context: { ledger }, event }) => {
       const { next } = event.facts;

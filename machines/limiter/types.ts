@@ -37,6 +37,6 @@ export interface LimiterFacts {
 }
 
 export type LimiterEvent = Delivered<
-  'SETTLED' | 'SPENT' | 'THROTTLED' | 'HOLD_OVER' | 'SET_DEADLINE',
+  'SETTLED' | 'SPENT' | 'UNMETERED' | 'THROTTLED' | 'HOLD_OVER' | 'SET_DEADLINE',
   LimiterFacts
 >;

@@ -1,3 +1,4 @@
+import { chartOf } from '../shared/addresses.ts';
 import type { NextCall } from './types.ts';
 
 export const OUT_OF_TIME =
@@ -16,6 +17,9 @@ export function capReached(cap: 'budget' | 'team_budget' | 'tokens', next: NextC
   return `The next model call could pass the cap of ${caps.tokens} tokens. Raise it with \`partitur resume --max-tokens N\`.`;
 }
 
-export function cannotCount({ model }: NextCall): string {
+export function cannotCount({ model, turn }: NextCall): string {
+  if (chartOf(turn) === 'metered-call') {
+    return `An agent program wants to call ${model}, which has no known price. Add one to "prices" in partitur.json, then run \`partitur trust\` and \`partitur resume\`.`;
+  }
   return `The budget cannot count a call of ${model}, which has no known price. Name one that has with \`partitur resume --model ID\`, or stop its teammate.`;
 }

@@ -26,6 +26,9 @@ export const at = {
   member: (name: string) => (name === LEAD ? 'lead' : `teammate:${name}`),
   teammate: (name: string): AddressOf<'teammate'> => `teammate:${name}`,
   turn: (agent: string): AddressOf<'turn'> => `turn:${agent}`,
+  agentTurn: (member: string): AddressOf<'agent-turn'> => `agent-turn:${member}`,
+  meteredCall: (member: string, position: number): AddressOf<'metered-call'> =>
+    `metered-call:${member}:${position}`,
   call: (agent: string, position: number): AddressOf<'call'> => `call:${agent}:${position}`,
   subagent: (agent: string): AddressOf<'subagent'> => `subagent:${agent}`,
   task: (id: string): AddressOf<'task'> => `task:${id}`,
@@ -52,6 +55,7 @@ export const listed = {
   dependentsOf: (task: string) => `#after:${task}`,
   taskOf: (member: string): AddressOf<'task'> => `#task-of:${member}`,
   gateOf: (member: string): AddressOf<'plan-gate'> => `#gate-of:${member}`,
+  meteredCallsOf: (member: string) => `#metered-for:${member}`,
   named: (name: string): AddressOf<'teammate'> => `#name:${name.toLowerCase()}`,
   request: (id: string) => `#request:${id}`,
   proposals: '#proposals',
@@ -71,8 +75,10 @@ export type Tag =
   | 'resting'
   /** A teammate that owns a task and waits for an answer. */
   | 'listening'
-  /** A turn in line for a model call. */
+  /** A turn, or an agent program's call, in line for the model. */
   | 'queued'
+  /** Hears SETTLED for as long as it has this tag. */
+  | 'watching'
   /** A task whose work is being committed, and will be in line in a moment. */
   | 'submitting'
   /** A task in line for the merge queue. */

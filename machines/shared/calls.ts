@@ -38,6 +38,10 @@ export interface ActionCall extends CallBase {
   /** Whether the tool is meant for this kind of agent. */
   offered: boolean;
   summary: string;
+  /** The arguments, where no stored reply has them. */
+  input?: Record<string, unknown>;
+  /** An agent program asks for permission, and would then run the call itself. */
+  isOnlyAsked?: true;
 }
 
 /** What the user's rules say about one operation. `problem` says why no sandbox works. */

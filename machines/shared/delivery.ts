@@ -1,11 +1,16 @@
-import { at, RUNTIME } from './addresses.ts';
+import { type Address, at, RUNTIME } from './addresses.ts';
 import { DEAD_LETTERS, type Draft, type Urgency } from './mail.ts';
 import { type Directive, publish, send } from './outbox.ts';
 import type { Signal } from './signals.ts';
 import { headline } from './text.ts';
 
 /** Puts a letter in a member's inbox, and tells the member and its turn of urgent ones. */
-export function putInInbox(to: string, { draft, interrupt }: Signal<'MAIL'>, urgency: Urgency) {
+export function putInInbox(
+  to: string,
+  turn: Address,
+  { draft, interrupt }: Signal<'MAIL'>,
+  urgency: Urgency,
+) {
   const { from, type, content } = draft;
   const directives: Directive[] = [
     { type: 'post', inbox: to, letter: { ...draft, to, urgency } },
@@ -14,7 +19,7 @@ export function putInInbox(to: string, { draft, interrupt }: Signal<'MAIL'>, urg
 
   if (urgency === 'now') {
     directives.push(
-      send(at.turn(to), { type: interrupt ? 'INTERRUPT' : 'MAIL_WAITING' }),
+      send(turn, { type: interrupt ? 'INTERRUPT' : 'MAIL_WAITING' }),
       send(at.member(to), { type: 'MAIL_WAITING' }),
     );
   }

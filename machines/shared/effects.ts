@@ -15,7 +15,7 @@ interface ToolWork {
   agent: string;
   call: string;
   name: string;
-  /** What a hook put in the place of the model's arguments. */
+  /** What a hook put in the place of the model's arguments, or those of an agent program. */
   input?: Record<string, unknown>;
 }
 
@@ -24,9 +24,20 @@ export interface Effects {
   'branch.create': { base: string };
   'model.call': ModelWork & { isShortened?: boolean };
   'model.summarise': ModelWork & { overflowed: boolean; room: number; setbacks: number };
+  /** Starts an agent program, gives it the first `texts` that it has not heard, and ends it. */
+  'agent.prompt': {
+    agent: string;
+    profile: ProfileName;
+    model: string;
+    session: string | null;
+    texts: number;
+    place: Place;
+    mayWrite: boolean;
+  };
+  'agent.forward': { request: string; maxTokens: number };
   'tool.preHook': ToolWork & { place: Place | null };
   'tool.postHook': ToolWork & { place: Place | null; result: string };
-  'tool.judge': ToolWork & { hookAsks?: string };
+  'tool.judge': ToolWork & { hookAsks?: string; isOnlyAsked?: true };
   'tool.run': ToolWork & { place: Place | null };
   'lease.open': { lease: Lease; tip: string };
   'lease.commit': { lease: Lease };

@@ -4,7 +4,7 @@ import type { CheckReport, MemberSpec } from './work.ts';
 
 export type Outcome = 'done' | 'inherited' | 'partial' | 'failed' | 'stalled';
 
-export const CAPS = ['budget', 'team_budget', 'tokens', 'timeout'] as const;
+export const CAPS = ['budget', 'team_budget', 'tokens', 'timeout', 'turns'] as const;
 
 export type PauseReason =
   | (typeof CAPS)[number]

@@ -41,6 +41,18 @@ export interface Bill {
   premium?: number;
 }
 
+/** A call that an agent program wants to make. */
+export interface ModelCall {
+  /** As a user writes it, such as `openai:gpt-5`. */
+  model: string;
+  /** The most tokens that its prompt can have. */
+  mostPrompt: number;
+  /** The output limit that it asks for, if any. */
+  maxTokens: number | null;
+  /** The most that its options can multiply the listed price by. */
+  premium: number;
+}
+
 export const NO_USAGE: Usage = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
 
 export function tokensOf(usage: Usage): number {

@@ -52,6 +52,8 @@ export interface Notes extends BatchNotes {
   compaction: { summary: string; room: number };
   /** By model: the lower limits that its server has shown since the run was last resumed. */
   limits: Limits;
+  /** By teammate: the texts that its agent program has yet to take in. */
+  unheard: string[];
   plan: string;
   question: Question;
   /** A letter that was too long to show whole. */

@@ -5,12 +5,12 @@ import type { PauseReason, Question } from './events.ts';
 import type { HookOutcome } from './hooks.ts';
 import type { Cost, Reservation } from './ledger.ts';
 import type { Draft } from './mail.ts';
-import type { Bill, Fault } from './model.ts';
+import type { Bill, Fault, ModelCall } from './model.ts';
 import type { ProviderName } from './model-ids.ts';
 import type { NewRules, Notes } from './notes.ts';
 import type { GoalReview } from './review.ts';
 import type { Settings } from './settings.ts';
-import type { Block } from './transcript.ts';
+import type { Block, Entry } from './transcript.ts';
 import type {
   CatchUp,
   Caveat,
@@ -64,6 +64,11 @@ interface Requests {
   CATCH_UP: { from: string | null };
   UNDO_TASK: { task: string };
 
+  // These are made by an agent program, while it has a prompt.
+  CALL_MODEL: ModelCall;
+  /** `reply` shows the call in its transcript. A request for permission has none. */
+  CALL_TOOL: { call: Exclude<ToolCall, { kind: 'subagent' }>; reply?: Block[] };
+
   // These are made by one actor of another.
   CLAIM: { claimant: Claimant };
   AMEND: { changes: TaskChanges };
@@ -94,6 +99,9 @@ interface EffectResults {
   FAULTED: { fault: Fault; bill: Bill };
   /** `bytes` is the size of the shortened conversation. */
   COMPACTED: Notes['compaction'] & { bytes: number; bill: Bill };
+  /** The agent program has ended, and every process that it started. */
+  PROMPTED: { text: string; error?: string };
+  FORWARDED: { bill: Bill; fault?: Fault };
   HOOKED: HookOutcome;
   JUDGED: Verdict;
   FINISHED: ToolOutput;
@@ -156,6 +164,7 @@ interface Messages {
   SET_DEADLINE: { remainingMs: number | null };
   GRANTED: { reservation: Reservation };
   SPENT: Cost & { reservation: Reservation; served: boolean };
+  UNMETERED: Bare;
   THROTTLED: { ms: number; model: string };
   HOLD_OVER: { provider: ProviderName };
 
@@ -180,6 +189,18 @@ interface Messages {
   TURN_ENDED: { text: string; justAsked: boolean; hasCalledTools: boolean };
   TURN_FAILED: { reason: string };
   TURN_STOPPED: Bare;
+
+  // To the turn of an agent program.
+  /** The program has taken the prompt into this session. */
+  HEARD: { session: string };
+  /** What it says that it did. `digest` stands for a call together with its result. */
+  REPORTED: {
+    entries: Entry[];
+    began?: { id: string; tool: string; summary: string };
+    ended?: { id: string; digest: string; isError: boolean };
+  };
+  CALL_ENDED: { mostPrompt: number; fault: Fault | null };
+  CALL_REFUSED: Bare;
 
   // To and from a teammate.
   JOIN: { prompt: string; task: string | null; asker: Caller };

@@ -18,6 +18,7 @@ import {
 } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import type { Chosen } from '../shared/with-event.ts';
+import { turnOf } from './select.ts';
 import type { TeammateContext, TeammateEvent, TeammateInput } from './types.ts';
 import { brief, GAVE_UP, reminder } from './wording.ts';
 
@@ -58,7 +59,7 @@ export const teammateSetup = setup({
       keep('brief', brief(context, prompt, event.facts), context.name),
     ),
     join: outbox(({ context: { name, role, model, readOnly, team, task, asker } }) => [
-      spawn(at.turn(name), {
+      spawn<'turn'>(turnOf({ name, model }), {
         agent: name,
         member: name,
         owner: at.member(name),
@@ -73,7 +74,7 @@ export const teammateSetup = setup({
     tellBrief: outbox(({ context, event }) => {
       const text =
         event.type === 'JOIN' ? brief(context, event.prompt, event.facts) : event.facts.brief;
-      return send(at.turn(context.name), {
+      return send(turnOf(context), {
         type: 'TELL',
         text: withNewRules(text, event.facts.newRules),
       });
@@ -97,8 +98,8 @@ export const teammateSetup = setup({
       planNext: false,
     }),
     dropTask: assign({ task: null }),
-    beginTask: outbox(({ context: { name, task, asker, freshContext }, event: { facts } }) => {
-      const turn = at.turn(name);
+    beginTask: outbox(({ context: { task, asker, freshContext, ...member }, event: { facts } }) => {
+      const turn = turnOf(member);
       const tell = send(turn, { type: 'TELL', text: facts.assignment });
       if (asker) return [tell, answer(asker, { claimed: task })];
 
@@ -109,14 +110,14 @@ export const teammateSetup = setup({
       return [freshContext ? restart : tell, send(turn, { type: 'WAKE' })];
     }),
 
-    wake: outbox(({ context }) => send(at.turn(context.name), { type: 'WAKE' })),
-    stopTurn: outbox(({ context }) => send(at.turn(context.name), { type: 'STOP' })),
+    wake: outbox(({ context }) => send(turnOf(context), { type: 'WAKE' })),
+    stopTurn: outbox(({ context }) => send(turnOf(context), { type: 'STOP' })),
     explainRevocation: outbox(({ context }, { reason }: Signal<'LEASE_REVOKED'>) =>
-      send(at.turn(context.name), { type: 'TELL', text: reason }),
+      send(turnOf(context), { type: 'TELL', text: reason }),
     ),
     countReminder: assign({ reminders: ({ context }) => context.reminders + 1 }),
-    remind: outbox(({ context: { name, task } }) =>
-      send(at.turn(name), { type: 'TELL', text: reminder(task ?? '') }),
+    remind: outbox(({ context }) =>
+      send(turnOf(context), { type: 'TELL', text: reminder(context.task ?? '') }),
     ),
     abandonTask: outbox(({ context, event }) =>
       send(listed.taskOf(context.name), {
@@ -125,9 +126,9 @@ export const teammateSetup = setup({
       }),
     ),
     // What broke one turn would break the next, so the conversation starts over.
-    startOver: outbox(({ context: { name }, event }, { reason }: Signal<'TURN_FAILED'>) => [
-      publish({ type: 'teammate_error', from: name, message: reason }),
-      send(at.turn(name), {
+    startOver: outbox(({ context, event }, { reason }: Signal<'TURN_FAILED'>) => [
+      publish({ type: 'teammate_error', from: context.name, message: reason }),
+      send(turnOf(context), {
         type: 'RESTART',
         text: withNewRules(event.facts.brief, event.facts.newRules),
       }),
@@ -144,7 +145,7 @@ export const teammateSetup = setup({
     ]),
 
     putInInbox: outbox(({ context }, { event, choice }: Chosen<Signal<'MAIL'>, Urgency>) =>
-      putInInbox(context.name, event, choice),
+      putInInbox(context.name, turnOf(context), event, choice),
     ),
     keepAsDeadLetter: outbox(({ context }, { draft }: Signal<'MAIL'>) =>
       keepAsDeadLetter(context.name, [draft]),

@@ -7,7 +7,7 @@ import { learntTraitsOf, nextCallOf } from './next-call.ts';
 import type { TurnContext, TurnFacts } from './types.ts';
 import { isOutdated } from './window.ts';
 
-function taskBudgetLeft(view: View, member: string): number | null {
+export function taskBudgetLeft(view: View, member: string): number | null {
   const { taskBudget } = settingsOf(view);
   if (taskBudget === null) return null;
 

@@ -1,6 +1,7 @@
 import { at, RUNTIME, USER } from '../shared/addresses.ts';
 import { envelope } from '../shared/envelope.ts';
 import type { Letter } from '../shared/mail.ts';
+import { type Directive, keep, take } from '../shared/outbox.ts';
 import { find } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
 import type { IncomingMail } from './types.ts';
@@ -25,7 +26,7 @@ function fairShare(letters: readonly Letter[]): number {
 /** Words between agents are news only from one who has got somewhere since it last read any. */
 function isNews(view: View, { from, task, request }: Letter): boolean {
   if (from === USER || from === RUNTIME || task || request) return true;
-  return find(view, at.turn(from))?.context.hasWorked ?? false;
+  return (find(view, at.turn(from)) ?? find(view, at.agentTurn(from)))?.context.hasWorked ?? false;
 }
 
 /** The mail that an agent's next request carries. */
@@ -39,4 +40,18 @@ export function mailFor(view: View, agent: string): IncomingMail[] {
     isCut: letter.content.length > share,
     isNews: isNews(view, letter),
   }));
+}
+
+/** A letter leaves the inbox in the very record that puts it in the history. */
+export function readMail(agent: string, mail: IncomingMail[]): Directive[] {
+  return [
+    ...take(
+      agent,
+      mail.map(({ letter }) => letter),
+    ),
+    ...mail.flatMap(({ letter, text, isCut }): Directive[] => [
+      { type: 'record', agent, entry: { kind: 'mail', id: letter.id, text } },
+      ...(isCut ? [keep('letter', letter, letter.id)] : []),
+    ]),
+  ];
 }

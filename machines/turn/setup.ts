@@ -2,7 +2,7 @@ import { assign, setup } from 'xstate';
 import { CALL_ERRORS } from '../call/wording.ts';
 import { at, LEAD } from '../shared/addresses.ts';
 import { type Fault, tokensOf } from '../shared/model.ts';
-import { type Directive, keep, outbox, publish, send, startOnce, take } from '../shared/outbox.ts';
+import { type Directive, keep, outbox, publish, send, startOnce } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { byteLength } from '../shared/text.ts';
 import type { Entry } from '../shared/transcript.ts';
@@ -17,6 +17,7 @@ import {
   withStarted,
 } from './batch.ts';
 import { chargeTask, pay } from './billing.ts';
+import { readMail } from './mail.ts';
 import { DEFAULT_MAX_TOKENS, LONGEST_REPLY } from './next-call.ts';
 import { NO_LOOP, STOP_AT, WARN_AT, withProgress } from './progress.ts';
 import type { NextCall, TurnContext, TurnEvent, TurnInput } from './types.ts';
@@ -152,17 +153,7 @@ export const turnSetup = setup({
         model === context.model ? context.counted : { least: 0, written: context.tokens };
       return { reservation, model, counted };
     }),
-    // A letter leaves the inbox in the very record that puts it in the history.
-    readMail: outbox(({ context, event: { facts } }) => [
-      ...take(
-        context.agent,
-        facts.mail.map(({ letter }) => letter),
-      ),
-      ...facts.mail.flatMap(({ letter, text, isCut }) => [
-        record(context, { kind: 'mail', id: letter.id, text }),
-        ...(isCut ? [keep('letter', letter, letter.id)] : []),
-      ]),
-    ]),
+    readMail: outbox(({ context, event }) => readMail(context.agent, event.facts.mail)),
     countMail: assign(({ context, event: { facts } }) => ({
       freshBytes: facts.mail.reduce((sum, { text }) => sum + byteLength(text), context.freshBytes),
       hasWorked: context.hasWorked && facts.mail.length === 0,
@@ -188,7 +179,12 @@ export const turnSetup = setup({
     abortCall: outbox(() => ({ type: 'abort' })),
 
     pay: outbox(({ context, event }) => pay(context, event)),
-    chargeTask: outbox(({ context, event }) => chargeTask(context, event)),
+    chargeTask: outbox(({ context, event }) =>
+      chargeTask(context, event).flatMap((charge) => [
+        charge,
+        send(at.turn(context.agent), { type: 'RECONSIDER' }),
+      ]),
+    ),
     release: assign({ reservation: null }),
 
     // A reply shows that the shortened conversation works, so only now does it replace the old one.

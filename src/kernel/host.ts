@@ -17,7 +17,7 @@ export interface HostOptions {
   /** What to tell the charts when an effect rejects. It stays pending, for the next start. */
   blocked(error: unknown): Cause[];
   /** Hears of each record once it is synced, and before its effects start. */
-  recorded(record: JournalRecord): void;
+  recorded(record: JournalRecord, answers: Step['answers']): void;
   /** The journal or a chart failed. The host has stopped, and the run is as last synced. */
   broken(error: unknown): void;
   /** By default, the system's. */
@@ -114,7 +114,7 @@ export class Host {
     this.#deadlines.update(commit.timers);
     await journal.append(commit);
 
-    recorded(commit);
+    recorded(commit, result.answers);
     this.#act(commit);
     return result;
   }

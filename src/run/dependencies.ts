@@ -2,6 +2,7 @@ import { UsageError } from '../../machines/shared/errors.ts';
 import { providerOf } from '../../machines/shared/model-ids.ts';
 import { namedModels } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
+import { AgentCalls } from '../agents/calls.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import type { Model } from '../model/model.ts';
 import { providersFor } from '../model/providers/index.ts';
@@ -26,6 +27,7 @@ import { workspaceOptions } from './workspace-options.ts';
 /** What a run holds open while a process owns it. */
 export interface RunDependencies {
   model: Model;
+  agents: AgentCalls;
   toolbox: Toolbox;
   denyRules(): string[];
   workspace: Workspace;
@@ -108,6 +110,7 @@ export async function openDependencies(
 
     return {
       model,
+      agents: new AgentCalls(env),
       toolbox,
       denyRules,
       workspace,

@@ -85,7 +85,10 @@ export class RunSession extends EventEmitter<SessionEvents> {
       journal,
       perform: (effect, id, signal) => perform(effect, { ...services, id, signal }),
       blocked: (error) => [pauseFor('blocked', this.mask(messageOf(error)))],
-      recorded: (record) => this.#follow(record),
+      recorded: (record, answers) => {
+        this.#follow(record);
+        for (const answer of answers) dependencies.agents.answer(answer);
+      },
       broken: (error) => this.#broken(error),
     });
 

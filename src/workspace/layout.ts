@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 export const CHECK_SLOT = 0;
 /** A checkout that tries set-up on the base, and is removed again. */
 export const TRIAL_SLOT = -1;
-/** Only hooks run there. */
+/** Only hooks run there. The tips of agent programs count down from it. */
 export const TIP_SLOT = -2;
 export const TIP_NAME = 'tip';
 

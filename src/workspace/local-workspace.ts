@@ -2,6 +2,7 @@ import { homedir } from 'node:os';
 import type { ToolOutput } from '../../machines/shared/calls.ts';
 import { messageOf } from '../../machines/shared/errors.ts';
 import { deniedPaths } from '../policy/paths.ts';
+import { runAgentAt } from './agent-runner.ts';
 import { CheckRunner } from './check-runner.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { type CheckoutOptions, createCheckoutContext } from './checkout-context.ts';
@@ -15,6 +16,7 @@ import { troubleBeyondBase } from './set-up-failure.ts';
 import { Slot } from './slot.ts';
 import { TipCheckout } from './tip-checkout.ts';
 import type {
+  AgentRun,
   CheckOptions,
   CheckResult,
   HookCall,
@@ -46,6 +48,7 @@ export class LocalWorkspace implements Workspace {
   readonly #checkRunner: CheckRunner;
   readonly #hooks: HookRunner;
   readonly #slots = new Map<number, Slot>();
+  readonly #agentTips = new Map<number, TipCheckout>();
   readonly #closing = new AbortController();
   #reaped: Promise<void> | undefined;
   #warming: { setup: string; controller: AbortController } | undefined;
@@ -108,6 +111,25 @@ export class LocalWorkspace implements Workspace {
     return { text: call.name === 'hook' && !isError ? text : this.mask(text), isError, ...images };
   }
 
+  async runAgent(run: AgentRun): Promise<void> {
+    const { place, slot: number } = run;
+    const { signal: closing } = this.#closing;
+
+    if ('lease' in place) {
+      return this.#inSlot(place.lease, (slot) =>
+        slot.use(place.lease, closing, (checkout, fenced) =>
+          runAgentAt(this.#context, checkout, run, fenced).finally(() => checkout.listings.clear()),
+        ),
+      );
+    }
+
+    // In the shared one, a long prompt would keep all other readers at an old tip.
+    const tip = this.#agentTips.get(number) ?? new TipCheckout(this.#context, number);
+    this.#agentTips.set(number, tip);
+    await this.#reap();
+    return tip.read(place.tip, () => runAgentAt(this.#context, tip, run, closing));
+  }
+
   commitLease(lease: Lease, message: string): Promise<Submission> {
     return this.#inSlot(lease, (slot) => slot.commit(lease, this.mask(message)));
   }
@@ -152,7 +174,8 @@ export class LocalWorkspace implements Workspace {
     await this.#reaped;
 
     const slots = [...this.#slots.values()].map((slot) => slot.halt());
-    await Promise.all([...slots, this.#checkRunner.settled(), this.#tip.settled()]);
+    const tips = [this.#tip, ...this.#agentTips.values()].map((tip) => tip.settled());
+    await Promise.all([...slots, this.#checkRunner.settled(), ...tips]);
     await this.#context.shell.close();
   }
 

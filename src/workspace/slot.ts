@@ -1,5 +1,4 @@
 import { Mutex } from 'async-mutex';
-import type { ToolOutput } from '../../machines/shared/calls.ts';
 import { Checkout, type CheckoutContext } from './checkout.ts';
 import { resolveCommit } from './git/commits.ts';
 import { isDependencyFile } from './git/lockfiles.ts';
@@ -89,11 +88,11 @@ export class Slot {
   }
 
   /** Tools overlap each other, but wait for the operations that were asked for before them. */
-  async use(
+  async use<Result>(
     lease: Lease,
     signal: AbortSignal,
-    tool: (checkout: Checkout, signal: AbortSignal) => Promise<ToolOutput>,
-  ): Promise<ToolOutput> {
+    tool: (checkout: Checkout, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
     const fenced = this.#fenced(lease, signal);
 
     const { running } = await this.#queue.runExclusive(() => {

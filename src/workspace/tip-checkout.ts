@@ -11,10 +11,10 @@ import type { Shell } from './shell/shell.ts';
 
 /**
  * The checkout that the Lead and read-only tasks share. It moves only when nobody is reading.
- * The only commands that run in it are hooks.
+ * The only commands that run in it are hooks and agent programs.
  */
 export class TipCheckout implements CheckoutHandle {
-  readonly slot = TIP_SLOT;
+  readonly slot: number;
   readonly root: string;
   readonly tempDir: string;
   readonly privateDir: string;
@@ -27,10 +27,14 @@ export class TipCheckout implements CheckoutHandle {
   readonly #readers = new Set<Promise<unknown>>();
   #commit: string | null = null;
 
-  constructor({ repository, layout, shell }: CheckoutContext) {
-    this.root = join(layout.worktrees, TIP_NAME);
-    this.tempDir = join(layout.temp, TIP_NAME);
-    this.privateDir = join(layout.private, TIP_NAME);
+  /** `forSlot` makes it one of its own for the agent program of that slot. */
+  constructor({ repository, layout, shell }: CheckoutContext, forSlot = 0) {
+    const name = forSlot === 0 ? TIP_NAME : `${TIP_NAME}-${forSlot}`;
+
+    this.slot = TIP_SLOT - forSlot;
+    this.root = join(layout.worktrees, name);
+    this.tempDir = join(layout.temp, name);
+    this.privateDir = join(layout.private, name);
     this.home = new PrivateHome(this.privateDir);
     this.#shell = shell;
 

@@ -1,3 +1,4 @@
+import type { Readable, Writable } from 'node:stream';
 import type { ToolOutput } from '../../machines/shared/calls.ts';
 import { BlockedError } from '../../machines/shared/errors.ts';
 import type { CheckReport, Lease, Place, Setup, Submission } from '../../machines/shared/work.ts';
@@ -62,6 +63,38 @@ export interface HookResult {
   stderr: string;
   /** Where it saw the worktree. */
   root: string;
+}
+
+export interface AgentProcess {
+  input: Writable;
+  output: Readable;
+  /** Where it sees the worktree. */
+  root: string;
+  /** Its own, for the whole run. */
+  folder: string;
+}
+
+/** One start of an agent program. */
+export interface AgentRun {
+  /** Its teammate's. */
+  slot: number;
+  place: Place;
+  mayWrite: boolean;
+  /** The port of the host's loopback that it must reach. */
+  port: number;
+  /** Files of the user's home folder that it may use. */
+  signIn: string[];
+  /** The files that it says it has written, by the time that it ends. */
+  edited: ReadonlySet<string>;
+  /** `files` are written to `folder` first. */
+  launchIn(folder: string): {
+    argv: string[];
+    env: Record<string, string>;
+    files: Record<string, string>;
+  };
+  /** The program is ended when this settles, which it must soon after `stop` aborts. */
+  talk(process: AgentProcess, stop: AbortSignal): Promise<void>;
+  signal: AbortSignal;
 }
 
 export interface CheckOptions {
@@ -133,6 +166,9 @@ export interface Workspace {
    * Secret values are masked in the text.
    */
   runTool(id: string, place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput>;
+
+  /** Runs an agent program in the sandbox, and resolves once no process of it is left. */
+  runAgent?(run: AgentRun): Promise<void>;
 
   /** Ends the lease's processes, commits all its work and saves it under `refs/partitur/<run>/`. */
   commitLease(lease: Lease, message: string): Promise<Submission>;

@@ -2,6 +2,7 @@ import type { HandlerContext } from '../../../machines/shared/definition.ts';
 import type { Effect, Effects } from '../../../machines/shared/effects.ts';
 import { settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
+import type { AgentCalls } from '../../agents/calls.ts';
 import type { Cause } from '../../kernel/record.ts';
 import type { Model } from '../../model/model.ts';
 import { type Judgement, judge, type Operation } from '../../policy/judge.ts';
@@ -14,6 +15,7 @@ import type { Conversations } from '../conversations.ts';
 export interface Services extends Pick<HandlerContext, 'view' | 'root'> {
   conversations: Conversations;
   model: Model;
+  agents: AgentCalls;
   toolbox: Toolbox;
   /** The user's deny rules, with those that reach into the checkout also from its root. */
   denyRules(): string[];

@@ -5,6 +5,7 @@ import { messageOf } from '../../../machines/shared/errors.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
 import { unlessAborted } from '../../model/unless-aborted.ts';
 import { checked } from '../../project/reading.ts';
+import { agentEffects } from './agent.ts';
 import { compactionEffects } from './compaction.ts';
 import type { EffectContext, Handlers } from './context.ts';
 import { leaseEffects } from './lease.ts';
@@ -15,6 +16,7 @@ import { toolEffects } from './tools.ts';
 
 export const BUILT_IN_HANDLERS: Handlers<keyof Effects> = {
   ...modelEffects,
+  ...agentEffects,
   ...compactionEffects,
   ...toolEffects,
   ...leaseEffects,

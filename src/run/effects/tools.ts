@@ -60,6 +60,15 @@ function asSeenBy(agent: string, output: ToolOutput, { view }: EffectContext): T
   return { text, isError: output.isError };
 }
 
+function operationOf(effect: Effect<'tool.judge'>, context: EffectContext) {
+  if (effect.isOnlyAsked && effect.name !== 'bash') {
+    return { operation: { tool: effect.name }, input: effect.input };
+  }
+
+  const { tool, input } = actionOf(effect, context);
+  return { operation: tool.operation?.(input) ?? { tool: tool.name }, input };
+}
+
 async function judgeCall(operation: Operation, { view, workspace }: EffectContext) {
   const { allow, deny, ask = [], sandbox } = settingsOf(view);
   const missing = sandbox === 'off' ? 'off' : 'unavailable';
@@ -72,12 +81,11 @@ export const toolEffects: Handlers<`tool.${string}`> = {
   ...hookEffects,
 
   async 'tool.judge'(effect, context) {
-    if (!context.toolbox.has(effect.name)) {
+    if (!effect.isOnlyAsked && !context.toolbox.has(effect.name)) {
       return { type: 'JUDGED', verdict: 'deny', reason: 'This tool is no longer available.' };
     }
 
-    const { tool, input } = actionOf(effect, context);
-    const operation = tool.operation?.(input) ?? { tool: tool.name };
+    const { operation, input } = operationOf(effect, context);
 
     const judgement = await judgeCall(operation, context);
     if (judgement.verdict === 'deny') return { type: 'JUDGED', ...judgement };
@@ -86,7 +94,7 @@ export const toolEffects: Handlers<`tool.${string}`> = {
       effect.hookAsks === undefined ? judgement.because : `a hook asks. ${effect.hookAsks}`.trim();
     if (judgement.verdict === 'allow' && !because) return { type: 'JUDGED', verdict: 'allow' };
 
-    const rule = because ? null : ((await suggestRule(operation)) ?? null);
+    const rule = because || effect.isOnlyAsked ? null : ((await suggestRule(operation)) ?? null);
     const probe = judgement.verdict === 'noSandbox' ? await probeSandbox() : undefined;
     return {
       type: 'JUDGED',

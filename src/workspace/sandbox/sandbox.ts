@@ -40,6 +40,9 @@ export interface Command {
   /** Whether it is there to download, and so needs the passwords in registries' URLs. */
   downloads: boolean;
   change?: MountChange | undefined;
+  isReadOnly?: boolean;
+  shown?: string[];
+  writable?: string[];
 }
 
 /** Builds bubblewrap command lines. A command sees what is mounted here and nothing else. */
@@ -95,7 +98,11 @@ export class Sandbox {
     const isCovered = (mount: Mount) =>
       [root, ...python.map(targetOf)].some((folder) => isWithin(folder, targetOf(mount)));
     const outside = [
-      ...this.#toolchainsWith([...settings.paths, ...this.#userPackages.paths]).map(readOnly),
+      ...this.#toolchainsWith([
+        ...settings.paths,
+        ...this.#userPackages.paths,
+        ...(command.shown ?? []),
+      ]).map(readOnly),
       ...this.#git.forCommands(),
       // With systemd, the resolver's file is a link into /run.
       ...spellings('/etc/resolv.conf')
@@ -109,9 +116,13 @@ export class Sandbox {
         .map((home): Mount => ['--bind', checkout.home.path, home]),
       ...outside.filter((mount) => !isCovered(mount)),
       ...this.#settingsMounts(command),
-      ['--bind', checkout.root, root],
+      ...(command.writable ?? []).map(writable),
+      [command.isReadOnly ? '--ro-bind' : '--bind', checkout.root, root],
       ...gitFolders.map(({ path, copy }): Mount => ['--bind', copy, join(root, path)]),
-      ...python,
+      ...python.map(
+        (mount): Mount =>
+          command.isReadOnly && mount[0] === '--bind' ? ['--ro-bind', ...mount.slice(1)] : mount,
+      ),
     ];
     // Set only inside, since a command's PATH has entries that commands can write.
     const userBase = this.#userPackages.variables.PYTHONUSERBASE ?? join(homedir(), '.local');

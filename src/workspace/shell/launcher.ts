@@ -26,6 +26,16 @@ export interface LauncherOptions {
   grants: () => Grants;
 }
 
+/** An agent program. It is held to the path rules, and talks through its standard input and output. */
+export interface Program {
+  argv: string[];
+  env: Environment;
+  isReadOnly: boolean;
+  /** More paths of the host that it may read, and that it may write. */
+  shown: string[];
+  writable: string[];
+}
+
 export interface Command {
   command: string;
   access?: 'network' | 'host' | undefined;
@@ -35,6 +45,8 @@ export interface Command {
   /** An agent's command is held to the path rules, and it is told of what that leaves running. */
   isAgents?: boolean;
   mounts?: MountChange | undefined;
+  /** Runs in place of `command`. */
+  program?: Program;
 }
 
 /** Under root, Yarn 1 would keep its cache in /usr/local and, failing that, in /tmp. */
@@ -90,7 +102,7 @@ export class Launcher {
   }
 
   async launch(given: Command, checkout: CheckoutHandle, gitFolders: GitFolder[]): Promise<Launch> {
-    const { command, access, network, isSetup, isAgents } = given;
+    const { command, access, network, isSetup, isAgents, program } = given;
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes('\0')) {
       throw new Error('The command is too long or holds a NUL. Write it to a file and run that.');
     }
@@ -98,9 +110,9 @@ export class Launcher {
     mkdirSync(checkout.tempDir, { recursive: true, mode: 0o700 });
 
     const { repository, includes } = this.#options;
-    const { argv, env: own } = isAgents
-      ? tellingOfLeftovers(command)
-      : { argv: ['bash', '-c', command], env: {} };
+    const { argv, env: own } =
+      program ??
+      (isAgents ? tellingOfLeftovers(command) : { argv: ['bash', '-c', command], env: {} });
     const downloads = Boolean(access || isSetup);
     const settings = await this.settings();
     const sandbox = access === 'host' ? undefined : await this.sandbox();
@@ -125,9 +137,10 @@ export class Launcher {
     }
 
     if (isSetup) this.#denied.forget(gitFolders);
-    const change = isAgents
-      ? await this.#denied.forCommand(command, checkout, gitFolders)
-      : given.mounts;
+    const change =
+      isAgents || program
+        ? await this.#denied.forCommand(command, checkout, gitFolders)
+        : given.mounts;
 
     const enter = network?.enter();
     const sharesNetwork = Boolean(access || enter);
@@ -141,6 +154,11 @@ export class Launcher {
           sharesNetwork,
           downloads,
           change,
+          ...(program && {
+            isReadOnly: program.isReadOnly,
+            shown: program.shown,
+            writable: program.writable,
+          }),
         }),
       ],
       cwd: checkout.root,
@@ -149,6 +167,7 @@ export class Launcher {
         ...network?.variables(env),
         ...(downloads && downloading()),
       },
+      hasPipes: program !== undefined,
     };
   }
 

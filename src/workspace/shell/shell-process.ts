@@ -1,6 +1,7 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import type { EventEmitter } from 'node:events';
 import { constants } from 'node:os';
+import type { Readable, Writable } from 'node:stream';
 import { promisify } from 'node:util';
 import { type Environment, searchPath } from '../environment.ts';
 import { OutputLog } from './output-log.ts';
@@ -24,18 +25,20 @@ done`;
  */
 const SUPERVISE = `
 trap '' TERM INT HUP
-{ read -r -u 3; ${SWEEP}; kill -KILL 0; } >/dev/null 2>&1 &
+{ read -r -u 3; ${SWEEP}; kill -KILL 0; } >/dev/null 2>&1 4>&- &
 exec 3<&-
-exec > >(exec cat) 2>&1
+if [ -n "$2" ]; then exec 2> >(exec cat) >&4 4>&-; else exec > >(exec cat) 2>&1; fi
 trap - TERM INT HUP
 export PARTITUR_MARK=$1
-shift
+shift 2
 exec "$@"`;
 
 export interface Launch {
   argv: string[];
   cwd: string;
   env: Environment;
+  /** Its standard input and output are the caller's, and only its errors go to the log. */
+  hasPipes?: boolean;
 }
 
 /** One command and every process that it starts. */
@@ -48,16 +51,23 @@ export class ShellProcess {
   readonly #child: ChildProcess;
 
   /** `mark` is unique to the job, and no other job's mark begins with it. */
-  constructor({ argv, cwd, env }: Launch, mark: string, stop: AbortSignal) {
-    this.#child = spawn('bash', ['-c', SUPERVISE, 'bash', mark, ...argv], {
+  constructor({ argv, cwd, env, hasPipes }: Launch, mark: string, stop: AbortSignal) {
+    this.#child = spawn('bash', ['-c', SUPERVISE, 'bash', mark, hasPipes ? 'pipes' : '', ...argv], {
       cwd,
       env,
       detached: true,
-      stdio: ['ignore', 'pipe', 'ignore', 'pipe'],
+      stdio: hasPipes
+        ? ['pipe', 'pipe', 'ignore', 'pipe', 'pipe']
+        : ['ignore', 'pipe', 'ignore', 'pipe'],
     });
 
     this.#child.stdout?.setEncoding('utf8').on('data', (text: string) => this.log.append(text));
     this.ended = this.#supervise(stop);
+  }
+
+  get pipes(): { input: Writable; output: Readable } {
+    const [input, , , , output] = this.#child.stdio;
+    return { input: (input as Writable).on('error', () => {}), output: output as Readable };
   }
 
   async #supervise(stop: AbortSignal): Promise<number | null> {
@@ -67,6 +77,8 @@ export class ShellProcess {
 
     const code = await this.#exitOr(stop);
 
+    this.#child.stdin?.destroy();
+    this.#child.stdio[4]?.on('error', () => {}).destroy();
     this.#signalGroup('SIGTERM');
     await atMost(GRACE_MS, outputClosed);
 

@@ -16,7 +16,7 @@ import {
 import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
 import type { MountChange } from '../sandbox/mounts.ts';
 import type { WorkspaceCall } from '../workspace.ts';
-import { type Command, Launcher, type LauncherOptions } from './launcher.ts';
+import { type Command, Launcher, type LauncherOptions, type Program } from './launcher.ts';
 import { type CommandResult, describeBackground, describeResult, describeStart } from './report.ts';
 import { atMost, ShellProcess, sweep } from './shell-process.ts';
 
@@ -116,6 +116,34 @@ export class Shell {
     } catch (error) {
       return { text: messageOf(error), isError: true };
     }
+  }
+
+  /** Starts an agent program, with pipes. It reaches `port`, and the user's grants only if `isGranted`. */
+  async startProgram(
+    program: Program,
+    { port, isGranted }: { port: number; isGranted: boolean },
+    checkout: CheckoutHandle,
+    signal: AbortSignal,
+  ): Promise<ShellProcess> {
+    if (!(await this.isSandboxed())) throw new Error('An agent program needs the sandbox.');
+
+    const activity = this.#activityAt(checkout);
+    const grants = () => {
+      const { allow, forward, ...rest } = this.#options.grants();
+      return {
+        ...rest,
+        allow: isGranted ? allow : [],
+        forward: [...(isGranted ? forward : []), port],
+      };
+    };
+    const network = await openCommandNetwork(grants, await this.#launcher.settings());
+    const stop = AbortSignal.any([signal, activity.end.signal]);
+    const starting = this.#start({ command: '', program, network }, activity, stop);
+
+    const over = starting.then((job) => job.ended).catch(() => {});
+    const closed = over.then(() => network?.close()).finally(() => activity.pending.delete(closed));
+    activity.pending.add(closed);
+    return starting;
   }
 
   /** Whether a command that no call waits for may be changing the checkout. */

@@ -1,0 +1,48 @@
+import { at, OUTSIDE } from '../shared/addresses.ts';
+import { type Directive, reply, send, spawn } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
+import type { Entry } from '../shared/transcript.ts';
+import type { AgentTurnContext, Prompt, TeamRequest } from './types.ts';
+
+/** How an agent program's calls reach the charts that decide on them, and how it hears back. */
+
+type Call = Signal<'CALL_TOOL'>['call'];
+
+/** Each of these gives the teammate another worktree, or other rights in the one that it has. */
+const CHANGES_ITS_PLACE = ['CLAIM_TASK', 'SUBMIT_PLAN', 'COMPLETE', 'FAIL'];
+
+export function changesItsPlace(call: Call): call is TeamRequest {
+  return call.kind === 'request' && CHANGES_ITS_PLACE.includes(call.request.type);
+}
+
+export function record({ agent }: AgentTurnContext, entry: Entry): Directive {
+  return { type: 'record', agent, entry };
+}
+
+export function holderOf({ member, calls }: AgentTurnContext, call: Call) {
+  return call.kind === 'request' ? call.to : at.call(member, calls);
+}
+
+/** The turn itself names the caller. */
+export function dispatch(turn: AgentTurnContext, call: Call): Directive[] {
+  const { agent, member } = turn;
+  const caller = { agent, replyTo: at.agentTurn(member), call: call.id };
+  const to = holderOf(turn, call);
+
+  if (call.kind === 'invalid') return [reply(caller, call.error, true)];
+  if (call.kind === 'request') return [send(to, { ...call.request, caller })];
+
+  const { kind: _kind, id: _id, ...action } = call;
+  return [spawn<'call'>(to, { ...action, self: to, caller, member }), send(to, { type: 'OPEN' })];
+}
+
+export function answerTheProgram(
+  turn: AgentTurnContext,
+  { id, isShown }: Omit<Prompt['open'][number], 'to'>,
+  { text, isError }: { text: string; isError: boolean },
+): Directive[] {
+  return [
+    ...(isShown ? [record(turn, { kind: 'result', call: id, text, isError })] : []),
+    send(OUTSIDE, { type: 'ANSWER', call: id, text, isError }),
+  ];
+}

@@ -1,0 +1,207 @@
+import { and, not, or, withEvent } from '../shared/with-event.ts';
+import { agentTurnSetup, NO_PROMPT } from './setup.ts';
+
+const toQueued = {
+  target: '#agent-turn.queued',
+  actions: ['tellWhatIsUnknown', 'forgetRequest'],
+} as const;
+
+const toStopped = {
+  target: '#agent-turn.resting',
+  actions: ['forgetRequest', 'forgetTrouble', 'reportStop'],
+} as const;
+
+const afterALoop = {
+  target: '#agent-turn.resting',
+  actions: ['forgetRequest', 'forgetTrouble', 'reportLoop'],
+} as const;
+
+export const agentTurnMachine = agentTurnSetup.createMachine({
+  id: 'agent-turn',
+  description:
+    "The turn of a teammate that is another maker's agent program. That runs only while it has a prompt.",
+  context: ({ input }) => ({
+    ...input,
+    session: null,
+    prompt: NO_PROMPT,
+    deferred: null,
+    waitingOn: null,
+    prompts: 0,
+    calls: 0,
+    breakdowns: 0,
+    waitedMs: 0,
+    hasWorked: false,
+    hasCalledTools: false,
+  }),
+  initial: 'resting',
+
+  on: {
+    TELL: { actions: withEvent('append') },
+    STOP: { ...toStopped, target: '.resting' },
+  },
+
+  states: {
+    resting: {
+      description: 'No process runs. What it is told goes out with the next prompt.',
+      on: {
+        WAKE: 'queued',
+        RESTART: { actions: [withEvent('restart'), 'forgetSession'] },
+      },
+    },
+
+    queued: {
+      description: 'Waits until the run is going. Mail is read at the last moment.',
+      tags: 'watching',
+      on: {
+        SETTLED: [
+          { guard: 'taskBudgetIsSpent', target: 'resting', actions: 'reportSpentBudget' },
+          { guard: and(['runIsGoing', 'turnsAreUsedUp']), actions: 'pauseAtCap' },
+          { guard: 'runIsGoing', target: 'prompting' },
+        ],
+      },
+    },
+
+    prompting: {
+      description: 'The program runs in the sandbox, which is read-only unless it may write.',
+      initial: 'working',
+      entry: ['startProgram', 'notePrompt'],
+      on: {
+        HEARD: { actions: ['dropHeardTexts', withEvent('noteSession')] },
+        REPORTED: { actions: [withEvent('show'), withEvent('noteReport')] },
+        STOP: { target: '.stopping', actions: 'endProgram' },
+      },
+      states: {
+        working: {
+          description: 'Only now are its model calls, team tools and permission requests served.',
+          tags: 'watching',
+          exit: ['cancelCalls', 'forgetCalls'],
+          on: {
+            CALL_MODEL: [
+              {
+                description: 'No call is spent on saying that it is done.',
+                guard: and(['hasADeferredRequest', 'isItsLongestCall', 'itsToolsEndedWell']),
+                target: 'finishing',
+              },
+              { guard: 'taskBudgetIsSpent', target: 'cutting' },
+              { actions: [withEvent('meter'), 'countCall', 'forgetFailure'] },
+            ],
+            CALL_ENDED: {
+              guard: withEvent('isItsLongestCall'),
+              actions: withEvent('noteLongestCall'),
+            },
+            CALL_REFUSED: 'cutting',
+            CALL_TOOL: [
+              {
+                guard: withEvent('changesItsPlace'),
+                actions: [withEvent('showCall'), withEvent('defer'), 'askToEndTheTurn'],
+              },
+              {
+                actions: [
+                  withEvent('showCall'),
+                  withEvent('dispatch'),
+                  withEvent('markOpen'),
+                  'countCall',
+                ],
+              },
+            ],
+            ANSWER: {
+              guard: withEvent('isForAnOpenCall'),
+              actions: [withEvent('passOnAnswer'), withEvent('markAnswered')],
+            },
+            INTERRUPT: 'cutting',
+            SETTLED: [
+              { guard: 'lostTheRightToWrite', target: 'cutting' },
+              { guard: 'keepsLooping', target: 'looping' },
+            ],
+            LOST: toQueued,
+            PROMPTED: [
+              {
+                guard: and(['hasADeferredRequest', not('aToolWasRunning')]),
+                target: '#agent-turn.requesting',
+              },
+              {
+                description: 'Some programs report a failed call as a normal end of turn.',
+                guard: and(['modelWasUnavailable', 'canWaitLonger']),
+                target: '#agent-turn.backing_off',
+                actions: ['announceWait', 'countWait', ...toQueued.actions],
+              },
+              {
+                guard: 'modelWasUnavailable',
+                target: '#agent-turn.queued',
+                actions: [
+                  { type: 'pauseRun', params: 'outage' },
+                  'forgetTrouble',
+                  ...toQueued.actions,
+                ],
+              },
+              {
+                guard: 'providerTurnedItAway',
+                target: '#agent-turn.queued',
+                actions: [{ type: 'pauseRun', params: 'account' }, ...toQueued.actions],
+              },
+              {
+                guard: and(['brokeDown', or(['modelCannotGoOn', not('mayBreakDownAgain')])]),
+                target: '#agent-turn.resting',
+                actions: ['forgetRequest', 'forgetTrouble', withEvent('reportFailure')],
+              },
+              {
+                guard: and(['brokeDown', 'heardThePrompt']),
+                target: '#agent-turn.queued',
+                actions: ['countBreakdown', ...toQueued.actions],
+              },
+              {
+                description: 'A program that cannot start is not the fault of any task.',
+                guard: withEvent('brokeDown'),
+                target: '#agent-turn.queued',
+                actions: withEvent('pauseForTheProgram'),
+              },
+              { guard: 'hasADeferredRequest', target: '#agent-turn.requesting' },
+              { target: '#agent-turn.resting', actions: ['forgetTrouble', withEvent('reportEnd')] },
+            ],
+          },
+        },
+        finishing: {
+          description: 'All that is left is its request, so the program is ended.',
+          entry: 'endProgram',
+          on: { PROMPTED: '#agent-turn.requesting', LOST: '#agent-turn.requesting' },
+        },
+        cutting: {
+          description: 'The prompt is cancelled, to be taken up again. How it ends says nothing.',
+          entry: 'endProgram',
+          on: { PROMPTED: toQueued, LOST: toQueued },
+        },
+        looping: {
+          description: 'It makes the same call over and over, so it is ended.',
+          entry: 'endProgram',
+          on: { PROMPTED: afterALoop, LOST: afterALoop },
+        },
+        stopping: {
+          description: 'The turn has stopped only once no process of the program is left.',
+          on: { STOP: { description: 'Already stopping.' }, PROMPTED: toStopped, LOST: toStopped },
+        },
+      },
+    },
+
+    requesting: {
+      description:
+        'The program has ended, so its claim, plan or hand-in is made. The answer may take any time.',
+      entry: ['forgetTrouble', 'makeRequest'],
+      on: {
+        ANSWER: {
+          guard: withEvent('isForTheDeferredRequest'),
+          target: 'queued',
+          actions: [withEvent('tellResult'), 'forgetRequest'],
+        },
+        WAIT: { actions: [withEvent('noteWait'), 'passOnMailNotice'] },
+        MAIL_WAITING: { actions: 'passOnMailNotice' },
+        INTERRUPT: { actions: 'cancelRequest' },
+        STOP: { target: 'resting', actions: ['cancelRequest', 'forgetRequest', 'reportStop'] },
+      },
+    },
+
+    backing_off: {
+      description: 'Waits out a fault of the provider, visibly and for a bounded time.',
+      after: { backoff: 'queued' },
+    },
+  },
+});

@@ -1,0 +1,276 @@
+import { assign, setup } from 'xstate';
+import { CALL_ERRORS } from '../call/wording.ts';
+import { at } from '../shared/addresses.ts';
+import type { Fault } from '../shared/model.ts';
+import { type Directive, keep, outbox, publish, send, spawn, startOnce } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
+import { readMail } from '../turn/mail.ts';
+import { DEFAULT_MAX_TOKENS } from '../turn/next-call.ts';
+import { STOP_AT } from '../turn/progress.ts';
+import type { TurnInput } from '../turn/types.ts';
+import { pausedFor, TASK_BUDGET_SPENT } from '../turn/wording.ts';
+import { answerTheProgram, changesItsPlace, dispatch, holderOf, record } from './calls.ts';
+import type { AgentTurnContext, AgentTurnEvent, Prompt } from './types.ts';
+import * as wording from './wording.ts';
+
+const BREAKDOWNS = 2;
+/** The program has already tried again by itself. */
+const BACKOFF_MS = 30_000;
+/** A program that reports calls and no results must not make the snapshot grow. */
+const MOST_RUNNING = 20;
+
+export const NO_PROMPT: Prompt = {
+  texts: 0,
+  mayWrite: false,
+  open: [],
+  running: [],
+  longest: { mostPrompt: 0, fault: null },
+  last: { digest: '', repeats: 0 },
+  hasFailure: false,
+  justAsked: false,
+};
+
+type Step = { context: AgentTurnContext; event: AgentTurnEvent };
+
+function faultIs(...kinds: Fault['kind'][]) {
+  return ({ context: { prompt } }: Step) =>
+    kinds.some((kind) => kind === prompt.longest.fault?.kind);
+}
+
+function withPrompt({ prompt }: AgentTurnContext, changes: Partial<Prompt>) {
+  return { prompt: { ...prompt, ...changes } };
+}
+
+/** Adds to the next prompt. */
+function tell({ context, event }: Step, text: string): Directive[] {
+  return [
+    record(context, { kind: 'text', text }),
+    keep('unheard', [...event.facts.unheard, text], context.member),
+  ];
+}
+
+function textsToSend({ facts: { unheard, mail } }: AgentTurnEvent): string[] {
+  const texts = [...unheard, ...mail.map(({ text }) => text)];
+  return texts.length > 0 ? texts : [wording.GO_ON];
+}
+
+export const agentTurnSetup = setup({
+  types: {
+    input: {} as TurnInput,
+    context: {} as AgentTurnContext,
+    events: {} as AgentTurnEvent,
+    emitted: {} as Directive,
+  },
+
+  guards: {
+    runIsGoing: ({ event }) => event.facts.runIsGoing,
+    taskBudgetIsSpent: ({ event }) => (event.facts.taskBudgetLeft ?? Infinity) <= 0,
+    turnsAreUsedUp: ({ context, event }) => context.prompts >= (event.facts.maxTurns ?? Infinity),
+    lostTheRightToWrite: ({ context, event }) => context.prompt.mayWrite && !event.facts.mayWrite,
+    keepsLooping: ({ context }) => context.prompt.last.repeats + 1 >= STOP_AT,
+
+    changesItsPlace: (_, { call }: Signal<'CALL_TOOL'>) => changesItsPlace(call),
+    isForAnOpenCall: ({ context }, { call }: Signal<'ANSWER'>) =>
+      context.prompt.open.some(({ id }) => id === call),
+    isForTheDeferredRequest: ({ context }, { call }: Signal<'ANSWER'>) =>
+      context.deferred?.id === call,
+    hasADeferredRequest: ({ context }) => context.deferred !== null,
+    aToolWasRunning: ({ context }) => context.prompt.running.length > 0,
+    itsToolsEndedWell: ({ context: { prompt } }) =>
+      prompt.running.length + prompt.open.length === 0 && !prompt.hasFailure,
+
+    isItsLongestCall: ({ context }, { mostPrompt }: Signal<'CALL_MODEL' | 'CALL_ENDED'>) =>
+      mostPrompt >= context.prompt.longest.mostPrompt,
+    modelWasUnavailable: faultIs('throttled', 'transient'),
+    providerTurnedItAway: faultIs('account', 'invalid'),
+    modelCannotGoOn: faultIs('overflow', 'refused'),
+    canWaitLonger: ({ context, event }) => context.waitedMs + BACKOFF_MS <= event.facts.maxWaitMs,
+    brokeDown: (_, { error }: Signal<'PROMPTED'>) => error !== undefined,
+    heardThePrompt: ({ context }) => context.prompt.texts === 0,
+    mayBreakDownAgain: ({ context }) => context.breakdowns < BREAKDOWNS,
+  },
+
+  delays: { backoff: BACKOFF_MS },
+
+  actions: {
+    append: outbox((step, { text }: Signal<'TELL'>) => tell(step, text)),
+    restart: outbox(({ context }, { text }: Signal<'RESTART'>) => [
+      record(context, { kind: 'restart', text }),
+      keep('unheard', [text], context.member),
+    ]),
+    forgetSession: assign({ session: null }),
+
+    startProgram: outbox(({ context: { agent, profile, model, session }, event }) => {
+      const { mail, place, mayWrite, maxTurns } = event.facts;
+      const texts = textsToSend(event);
+      const work = { agent, profile, model, session, texts: texts.length, place, mayWrite };
+
+      return [
+        ...readMail(agent, mail),
+        keep('unheard', texts, agent),
+        ...(maxTurns === null ? [] : [send(at.limiter, { type: 'UNMETERED' })]),
+        startOnce({ kind: 'agent.prompt', ...work }),
+      ];
+    }),
+    notePrompt: assign(({ context, event }) => ({
+      prompt: { ...NO_PROMPT, texts: textsToSend(event).length, mayWrite: event.facts.mayWrite },
+      prompts: context.prompts + 1,
+      hasWorked: context.hasWorked && event.facts.mail.length === 0,
+    })),
+    dropHeardTexts: outbox(({ context, event }) =>
+      keep('unheard', event.facts.unheard.slice(context.prompt.texts), context.member),
+    ),
+    noteSession: assign(({ context }, { session }: Signal<'HEARD'>) => ({
+      session,
+      ...withPrompt(context, { texts: 0 }),
+    })),
+    endProgram: outbox(() => ({ type: 'abort' })),
+
+    show: outbox(({ context, event }, { entries, began }: Signal<'REPORTED'>) => {
+      const about = { from: context.member, task: event.facts.task ?? undefined };
+      const progress = began && { ...about, tool: began.tool, summary: began.summary };
+
+      return [
+        ...entries.map((entry) => record(context, entry)),
+        ...(progress ? [publish({ type: 'task_progress', ...progress })] : []),
+      ];
+    }),
+    noteReport: assign(({ context }, { began, ended }: Signal<'REPORTED'>) => {
+      const { running, last } = context.prompt;
+      const repeats = ended?.digest === last.digest ? last.repeats + 1 : 0;
+
+      return {
+        ...((began ?? ended) && { hasWorked: true, hasCalledTools: true }),
+        ...withPrompt(context, {
+          running: [...running, ...(began ? [began] : [])]
+            .filter(({ id }) => id !== ended?.id)
+            .slice(-MOST_RUNNING),
+          ...(ended && { last: { digest: ended.digest, repeats }, justAsked: false }),
+          ...(ended?.isError && { hasFailure: true }),
+        }),
+      };
+    }),
+
+    meter: outbox(({ context: { member, team, calls }, event }, asked: Signal<'CALL_MODEL'>) => {
+      const { model, mostPrompt, premium, caller } = asked;
+      const most = Math.min(DEFAULT_MAX_TOKENS, event.facts.maxOutput);
+      const maxTokens = Math.min(asked.maxTokens ?? most, most);
+      const call = { request: caller.call, member, team, model, mostPrompt, maxTokens, premium };
+
+      return spawn(at.meteredCall(member, calls), call);
+    }),
+    countCall: assign({ calls: ({ context }) => context.calls + 1 }),
+    forgetFailure: assign(({ context }) => withPrompt(context, { hasFailure: false })),
+    noteLongestCall: assign(({ context }, { mostPrompt, fault }: Signal<'CALL_ENDED'>) =>
+      withPrompt(context, { longest: { mostPrompt, fault } }),
+    ),
+
+    showCall: outbox(({ context }, { reply }: Signal<'CALL_TOOL'>) =>
+      reply ? record(context, { kind: 'reply', content: reply }) : [],
+    ),
+    dispatch: outbox(({ context }, { call }: Signal<'CALL_TOOL'>) => dispatch(context, call)),
+    markOpen: assign(({ context }, { call, reply }: Signal<'CALL_TOOL'>) => {
+      const open = { id: call.id, to: holderOf(context, call), isShown: reply !== undefined };
+      const justAsked = call.kind === 'request' && call.request.type === 'SEND';
+
+      return {
+        hasCalledTools: true,
+        ...withPrompt(context, { open: [...context.prompt.open, open], justAsked }),
+      };
+    }),
+    passOnAnswer: outbox(({ context }, answer: Signal<'ANSWER'>) =>
+      context.prompt.open
+        .filter(({ id }) => id === answer.call)
+        .flatMap((call) => answerTheProgram(context, call, answer)),
+    ),
+    markAnswered: assign(({ context }, { call }: Signal<'ANSWER'>) =>
+      withPrompt(context, { open: context.prompt.open.filter(({ id }) => id !== call) }),
+    ),
+    cancelCalls: outbox(({ context, event }) => [
+      ...[...event.facts.meteredCalls, ...context.prompt.open.map(({ to }) => to)].map((holder) =>
+        send(holder, { type: 'CANCEL' }),
+      ),
+      ...context.prompt.open.flatMap((call) =>
+        answerTheProgram(context, call, { text: CALL_ERRORS.interrupted, isError: true }),
+      ),
+    ]),
+    forgetCalls: assign(({ context }) => withPrompt(context, { open: [] })),
+
+    defer: assign({
+      deferred: (_, { call }: Signal<'CALL_TOOL'>) => (changesItsPlace(call) ? call : null),
+      hasCalledTools: true,
+    }),
+    askToEndTheTurn: outbox(({ context }) => {
+      const { deferred } = context;
+      if (!deferred) return [];
+
+      const output = { text: wording.deferred(deferred), isError: false };
+      return answerTheProgram(context, { id: deferred.id, isShown: true }, output);
+    }),
+    makeRequest: outbox(({ context }) =>
+      context.deferred ? dispatch(context, context.deferred) : [],
+    ),
+    tellResult: outbox((step, { text }: Signal<'ANSWER'>) =>
+      step.context.deferred ? tell(step, wording.resultOf(step.context.deferred, text)) : [],
+    ),
+    noteWait: assign({ waitingOn: (_, { on }: Signal<'WAIT'>) => on }),
+    passOnMailNotice: outbox(({ context: { waitingOn } }) =>
+      waitingOn ? send(waitingOn, { type: 'MAIL_WAITING' }) : [],
+    ),
+    cancelRequest: outbox(({ context: { deferred } }) =>
+      deferred ? send(deferred.to, { type: 'CANCEL' }) : [],
+    ),
+    forgetRequest: assign({ deferred: null, waitingOn: null }),
+
+    tellWhatIsUnknown: outbox((step) => [
+      ...step.context.prompt.running.map(({ id }) =>
+        record(step.context, {
+          kind: 'result',
+          call: id,
+          text: wording.OUTCOME_UNKNOWN,
+          isError: true,
+        }),
+      ),
+      ...tell(step, wording.cutShort(step.context)),
+    ]),
+    countBreakdown: assign({ breakdowns: ({ context }) => context.breakdowns + 1 }),
+    announceWait: outbox(({ context: { member, prompt } }) => {
+      const reason = prompt.longest.fault?.message ?? '';
+      return publish({ type: 'waiting', from: member, reason, ms: BACKOFF_MS });
+    }),
+    countWait: assign({ waitedMs: ({ context }) => context.waitedMs + BACKOFF_MS }),
+    forgetTrouble: assign({ waitedMs: 0, breakdowns: 0 }),
+    pauseRun: outbox(({ context: { prompt, model } }, reason: 'outage' | 'account') => {
+      const { fault } = prompt.longest;
+      return fault
+        ? send(at.run, { type: 'PAUSE', reason, message: pausedFor(reason, fault, model) })
+        : [];
+    }),
+    pauseForTheProgram: outbox(({ context }, { error = '' }: Signal<'PROMPTED'>) =>
+      send(at.run, {
+        type: 'PAUSE',
+        reason: 'blocked',
+        message: wording.cannotStart(context, error),
+      }),
+    ),
+    pauseAtCap: outbox(({ context }) =>
+      send(at.run, { type: 'PAUSE', reason: 'turns', message: wording.outOfTurns(context) }),
+    ),
+
+    reportEnd: outbox(({ context }, { text }: Signal<'PROMPTED'>) => {
+      const { owner, prompt, hasCalledTools } = context;
+      return send(owner, { type: 'TURN_ENDED', text, justAsked: prompt.justAsked, hasCalledTools });
+    }),
+    reportFailure: outbox(({ context: { owner, prompt } }, { error = '' }: Signal<'PROMPTED'>) =>
+      send(owner, { type: 'TURN_FAILED', reason: prompt.longest.fault?.message ?? error }),
+    ),
+    reportLoop: outbox(({ context }) => [
+      send(at.run, { type: 'LOOPED' }),
+      send(context.owner, { type: 'TURN_FAILED', reason: wording.LOOPED }),
+    ]),
+    reportSpentBudget: outbox(({ context }) =>
+      send(context.owner, { type: 'TURN_FAILED', reason: TASK_BUDGET_SPENT }),
+    ),
+    reportStop: outbox(({ context }) => send(context.owner, { type: 'TURN_STOPPED' })),
+  },
+});

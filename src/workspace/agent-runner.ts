@@ -1,0 +1,92 @@
+import * as fs from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join, relative } from 'node:path';
+import { messageOf } from '../../machines/shared/errors.ts';
+import { isWithin } from '../store/disk.ts';
+import type { Checkout, CheckoutContext } from './checkout.ts';
+import { searchPath } from './environment.ts';
+import { makeFolder, spellings } from './sandbox/mounts.ts';
+import type { TipCheckout } from './tip-checkout.ts';
+import type { AgentRun } from './workspace.ts';
+
+const STDERR_CHARACTERS = 2_000;
+
+/** The installed packages that a file belongs with, or else the file alone. */
+function installationOf(file: string): string {
+  return /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? file;
+}
+
+/** What the sandbox must show of the host, beyond the toolchains, for this command line to start. */
+function filesOf([command = '', ...args]: string[]): string[] {
+  const isFile = (path: string) => fs.statSync(path, { throwIfNoEntry: false })?.isFile();
+  const program = searchPath()
+    .map((folder) => join(folder, command))
+    .find(isFile);
+
+  return [program ?? command, ...args]
+    .filter((word) => isAbsolute(word) && isFile(word))
+    .flatMap(spellings)
+    .map(installationOf);
+}
+
+/** The program can write here, so it may have left a link where a file belongs. */
+function provide(folder: string, files: Record<string, string>): void {
+  fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+
+  for (const [name, text] of Object.entries(files)) {
+    const file = join(folder, name);
+    makeFolder(dirname(file), folder);
+    fs.rmSync(file, { recursive: true, force: true });
+    fs.writeFileSync(file, text, { mode: 0o600 });
+  }
+}
+
+/** Runs an agent program at a checkout. `fence` ends it at once, and the run's signal in good order. */
+export async function runAgentAt(
+  { shell, layout, repository }: CheckoutContext,
+  checkout: Checkout | TipCheckout,
+  run: AgentRun,
+  fence: AbortSignal,
+): Promise<void> {
+  const folder = join(layout.private, `agent-${run.slot}`);
+  const { argv, env, files } = run.launchIn(folder);
+  const root = await shell.rootFor(checkout);
+  provide(folder, files);
+
+  const program = {
+    argv,
+    env,
+    isReadOnly: !run.mayWrite,
+    // The worktree has the repository's own files.
+    shown: filesOf(argv).filter((path) => !isWithin(repository.root, path)),
+    writable: [folder, ...run.signIn.map((file) => join(homedir(), file))],
+  };
+  // Under a shut gate, a forwarded port or an allowed host would be a way to change something.
+  const reach = { port: run.port, isGranted: run.mayWrite || run.signIn.length > 0 };
+
+  const end = new AbortController();
+  const job = await shell.startProgram(
+    program,
+    reach,
+    checkout,
+    AbortSignal.any([fence, end.signal]),
+  );
+
+  try {
+    await run.talk({ ...job.pipes, root, folder }, AbortSignal.any([fence, run.signal]));
+  } catch (error) {
+    end.abort();
+    await job.ended;
+
+    const stderr = job.log.take((text) => text).output.trim();
+    throw new Error(
+      [messageOf(error), stderr.slice(-STDERR_CHARACTERS)].filter(Boolean).join('\n'),
+    );
+  } finally {
+    end.abort();
+    await job.ended;
+
+    const edited = [...run.edited].map((path) => (isAbsolute(path) ? relative(root, path) : path));
+    if ('authorship' in checkout) checkout.authorship.note('written', edited);
+  }
+}
