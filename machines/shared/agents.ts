@@ -26,3 +26,7 @@ export function agentProgramOf(model: string, { agents = {} }: Pick<Settings, 'a
   const name = agentNameOf(model);
   return name !== null && Object.hasOwn(agents, name) ? agents[name] : undefined;
 }
+
+export function isAgent(model: string): boolean {
+  return agentNameOf(model) !== null;
+}

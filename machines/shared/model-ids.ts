@@ -1,3 +1,5 @@
+import { agentNameOf } from './agents.ts';
+
 /** What may stand before the colon of a model's id. */
 export const PREFIXES = [
   'openai',
@@ -39,6 +41,9 @@ export function bareId(model: string): string {
 
 /** The id that a run stores for what was written: an alias resolved, a prefix in lower case. */
 export function modelId(written: string): string {
+  const agent = agentNameOf(written);
+  if (agent !== null) return `agent:${agent}`;
+
   const prefix = prefixOf(written);
   if (prefix) return `${prefix}:${bareId(written)}`;
 

@@ -1,5 +1,6 @@
+import { agentProgramOf, isAgent } from './agents.ts';
 import { type ModelTraits, NO_USAGE, type Price } from './model.ts';
-import { modelId, providerOf } from './model-ids.ts';
+import { modelId, type ProviderName, providerOf } from './model-ids.ts';
 import type { Settings } from './settings.ts';
 
 export const DEFAULT_MODEL = 'claude-sonnet-5-6';
@@ -30,7 +31,15 @@ export function traitsOf(model: string, { prices, catalogue = {} }: Known): Mode
 
 /** The models that the user chose for this run. A program's run calls no Lead, but may a reviewer. */
 export function namedModels({ model, leadModel, lead, review, otherModels = [] }: Settings) {
-  return [...new Set([...(lead === 'model' || review ? [leadModel] : []), model, ...otherModels])];
+  const named = [...(lead === 'model' || review ? [leadModel] : []), model, ...otherModels];
+  return [...new Set(named)].filter((one) => !isAgent(one));
+}
+
+/** The providers that the run calls with the user's keys, for itself or for an agent program. */
+export function providersInUse(settings: Settings): ProviderName[] {
+  const metered = Object.values(settings.agents ?? {}).filter(({ signIn }) => !signIn);
+  const ofAgents = metered.flatMap(({ providers }) => providers);
+  return [...new Set([...namedModels(settings).map(providerOf), ...ofAgents])];
 }
 
 /** A local Ollama passes the calls of such a model on to its maker's servers. */
@@ -42,9 +51,12 @@ function shareAHost(one: string, other: string): boolean {
   return providerOf(one) === providerOf(other) && (!isOllamasCloud(one) || isOllamasCloud(other));
 }
 
+export type Objection = 'provider' | 'price' | 'agent';
+
 /** Why the Lead or a role may not choose a model, if they may not. */
-export function objectionTo(written: string, settings: Settings): 'provider' | 'price' | null {
+export function objectionTo(written: string, settings: Settings): Objection | null {
   const model = modelId(written);
+  if (isAgent(model)) return agentProgramOf(model, settings) ? null : 'agent';
   if (model === settings.model) return null;
 
   if (!namedModels(settings).some((named) => shareAHost(model, named))) return 'provider';

@@ -1,3 +1,4 @@
+import type { Objection } from '../shared/prices.ts';
 import type { Delivered } from '../shared/signals.ts';
 
 export interface TeamFacts {
@@ -5,7 +6,7 @@ export interface TeamFacts {
   members: string[];
   recipient: string | null;
   badName: { name: string; flaw: 'malformed' | 'reserved' | 'taken' } | null;
-  badModel: { model: string; objection: 'provider' | 'price' } | null;
+  badModel: { model: string; objection: Objection } | null;
   nextRequestId: string;
 }
 

@@ -26,6 +26,44 @@ function collectPort(text: string, ports: number[] = []): number[] {
   return [...ports, wholeNumber(text)];
 }
 
+/** Takes `a,b` too, and `agent:a` as `--model` does. */
+function collectAgents(names: string, agents: ConfigInput['agents'] = {}) {
+  const entries = names.split(',').map((name) => [agentName(name), {}]);
+  return { ...agents, ...Object.fromEntries(entries) };
+}
+
+function collectSignIn(text: string, files: ConfigInput['ownSignIn'] = {}) {
+  const [, written, path] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+  if (!written || !path) throw new InvalidArgumentError('Give NAME=PATH: a program, and its file.');
+
+  const name = agentName(written);
+  const earlier = Object.hasOwn(files, name) ? (files[name] ?? []) : [];
+  return { ...files, [name]: [...earlier, path] };
+}
+
+function agentName(written: string): string {
+  return written
+    .trim()
+    .toLowerCase()
+    .replace(/^agent:/, '');
+}
+
+/** The flags that say who the teammates may be. */
+export function withTeammateFlags(command: Command): Command {
+  return command
+    .option('--model <id>', "the teammates' model, or agent:NAME (default: claude-sonnet-5-6)")
+    .option(
+      '--agents <names>',
+      'agent programs that the Lead may make teammates, such as claude,codex',
+      collectAgents,
+    )
+    .option(
+      '--own-sign-in <name=path>',
+      'give a program a file of its own sign-in; its dollars are not counted; repeatable',
+      collectSignIn,
+    );
+}
+
 /** Commander would store `--no-check` as `check: false`. The setting has a name of its own. */
 function without(name: 'check' | 'setup', description: string): Option {
   const option = new Option(`--no-${name}`, description).conflicts(name);
@@ -80,7 +118,7 @@ export function withSettingFlags(command: Command): Command {
     .option('--may-change <glob>', 'protected files that any task may change; repeatable', collect)
     .option('--review', 'have a reviewer read the result before the run finishes');
 
-  return withProtocolFlag(withCommandFlags(command))
+  withProtocolFlag(withCommandFlags(command))
     .option('--budget <usd>', 'the cap on spend, resumes included (default: 20)', dollars)
     .option('--team-budget <usd>', 'the cap on the spend of each approved team', dollars)
     .option('--max-tokens <n>', 'the cap on tokens', wholeNumber)
@@ -90,8 +128,14 @@ export function withSettingFlags(command: Command): Command {
     .option('--max-commands <n>', 'commands running at once (default: 4)', wholeNumber)
     .option('--task-tries <n>', 'rejected submissions that fail a task (default: 3)', wholeNumber)
     .option('--task-budget <usd>', 'the spend after which a task fails', dollars)
-    .option('--task-timeout <duration>', 'how long one try at a task may take')
-    .option('--model <id>', "the teammates' model (default: claude-sonnet-5-6)")
+    .option('--task-timeout <duration>', 'how long one try at a task may take');
+
+  return withTeammateFlags(command)
+    .option(
+      '--max-turns <n>',
+      'the prompts of a teammate with its own sign-in (default: 50)',
+      wholeNumber,
+    )
     .option('--lead-model <id>', "the Lead's model (default: claude-opus-5-6)")
     .addOption(new Option('--effort <level>', 'how hard teammates think').choices(EFFORTS))
     .addOption(new Option('--lead-effort <level>', 'how hard the Lead thinks').choices(EFFORTS))

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { isAgent, METERED_PROVIDERS } from '../../machines/shared/agents.ts';
 import { EFFORTS } from '../../machines/shared/model.ts';
 import { modelId } from '../../machines/shared/model-ids.ts';
 import { DURATION_HINT, DURATION_PATTERN, isDuration } from './duration.ts';
@@ -51,6 +52,44 @@ const modelEntry = z
     }),
   }));
 
+const NAME_HINT = 'expected a name of letters, digits, "-" and "_", such as "codex"';
+
+/** Two spellings of one name would silently replace each other. */
+function byAgentName<Value extends z.ZodType>(value: Value) {
+  const folded = (name: string) => name.toLowerCase();
+
+  return z
+    .record(z.string().regex(/^[A-Za-z][\w-]{0,39}$/), value, {
+      error: ({ code }) => (code === 'invalid_key' ? NAME_HINT : undefined),
+    })
+    .refine(
+      (record) => new Set(Object.keys(record).map(folded)).size === Object.keys(record).length,
+      'has a name twice, in different letter case',
+    )
+    .overwrite(
+      (record) =>
+        Object.fromEntries(
+          Object.entries(record).map(([name, entry]) => [folded(name), entry]),
+        ) as typeof record,
+    );
+}
+
+const word = z.string().regex(/^[^\0]*$/, 'must not hold a NUL character');
+
+const agentEntry = z
+  .strictObject({
+    command: text.describe('The program: a name on the PATH, or a path. No shell reads it.'),
+    args: z.array(word).describe('The arguments that make it speak the Agent Client Protocol.'),
+    env: z
+      .record(z.string().regex(/^[A-Za-z_]\w*$/), word)
+      .describe('Variables that it gets. They are stored with the run, so put no key here.'),
+    provider: z.enum(METERED_PROVIDERS).describe('Whose models it may call. By default, any.'),
+    model: text.describe('The model that it uses, by its name at the provider.'),
+  })
+  .partial();
+
+export type AgentEntry = z.output<typeof agentEntry>;
+
 /**
  * The settings of a run, as `partitur.json`, the flags and the library's options give them.
  * It applies no defaults, so that one source can be laid over another.
@@ -79,8 +118,16 @@ export const configSchema = z
     taskTries: count.describe('Rejected submissions after which a task fails.'),
     taskBudget: dollars.describe('Dollars after which a task gets no more model calls, and fails.'),
     taskTimeout: duration.describe('Running time that one try at a task may take.'),
-    model: model.describe("The teammates' model."),
-    leadModel: model.describe("The Lead's model."),
+    model: model.describe("The teammates' model, or agent:NAME for an agent program."),
+    leadModel: model
+      .refine(
+        (id) => !isAgent(id),
+        'an agent program can only be a teammate, and not the Lead or a reviewer. Name a model here, and the program in --model',
+      )
+      .describe("The Lead's model."),
+    agents: byAgentName(agentEntry).describe('Agent programs that teammates may be, by name.'),
+    ownSignIn: byAgentName(z.array(text).min(1)),
+    maxTurns: count.describe('Prompts that a teammate gets whose program has its own sign-in.'),
     effort: z.enum(EFFORTS).describe('How hard teammates think.'),
     leadEffort: z.enum(EFFORTS).describe('How hard the Lead thinks.'),
     allow: z.array(text).describe('Rules for calls that need no approval: "Bash(npm test *)".'),
@@ -98,6 +145,11 @@ export const configSchema = z
       .describe("Prices and limits by model id, in place of the catalogue's."),
   })
   .partial();
+
+/** A repository's file never says which of the user's sign-ins a program gets. */
+export const configFileSchema = configSchema.extend({
+  ownSignIn: z.never('is never taken from a file. Pass --own-sign-in NAME=PATH').optional(),
+});
 
 export type Config = z.output<typeof configSchema>;
 

@@ -1,4 +1,6 @@
-import { type ProviderName, providerOf } from '../../machines/shared/model-ids.ts';
+import type { ProviderName } from '../../machines/shared/model-ids.ts';
+import { providersInUse } from '../../machines/shared/prices.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
 
 /** The variables that hold each provider's secrets, in the order that they are tried. */
 export const KEY_VARIABLES: Record<ProviderName, string[]> = {
@@ -19,7 +21,7 @@ export function keysIn(env: NodeJS.ProcessEnv): string[] {
   );
 }
 
-/** The variables that a run with these models keeps from commands and servers. */
-export function keyVariablesOf(models: string[]): string[] {
-  return models.flatMap((model) => KEY_VARIABLES[providerOf(model)]);
+/** The variables that a run keeps from commands and servers. */
+export function keyVariablesOf(settings: Settings): string[] {
+  return [...new Set(providersInUse(settings).flatMap((provider) => KEY_VARIABLES[provider]))];
 }

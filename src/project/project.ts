@@ -2,7 +2,7 @@ import type { Hook } from '../../machines/shared/hooks.ts';
 import { withRootedPaths } from '../policy/paths.ts';
 import { parseRule } from '../policy/rule.ts';
 import { loadSettingsFiles, type SettingsFile } from './claude-settings.ts';
-import { type Config, configSchema } from './config.ts';
+import { type Config, configFileSchema } from './config.ts';
 import { withoutDenied } from './denied-files.ts';
 import type { ProjectFiles } from './files.ts';
 import { loadHooks } from './hooks.ts';
@@ -51,7 +51,7 @@ export async function loadProject(
   const warnings = new Set<string>();
   const warn = (warning: string) => void warnings.add(warning);
 
-  const config = (await readJson(files, 'partitur.json', configSchema)) ?? {};
+  const config = (await readJson(files, 'partitur.json', configFileSchema)) ?? {};
   const settingsFiles = await loadSettingsFiles(settings, warn);
   const deny = [...(config.deny ?? []), ...flagged, ...settingsFiles.flatMap((file) => file.deny)];
 

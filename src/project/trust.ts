@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { dirname, join, resolve } from 'node:path';
 import * as z from 'zod';
+import { isAgent } from '../../machines/shared/agents.ts';
 import { providerOf } from '../../machines/shared/model-ids.ts';
 import { isListedClaude } from '../catalogue.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
@@ -96,11 +97,13 @@ export function trust(home: string, repositoryCommonDir: string, project: Projec
 
 /** A role's model at the Messages API is judged when a run starts, with or without trust. */
 function choosesAProvider({ model, isUsers }: Role, mayName: MayName): boolean {
-  return !!model && !isUsers && providerOf(model) !== 'anthropic' && !mayName(model);
+  if (!model || isUsers) return false;
+  return isAgent(model) || (providerOf(model) !== 'anthropic' && !mayName(model));
 }
 
 function isHarmless([name, value]: [string, unknown], mayName: MayName): boolean {
-  if (name === 'model' || name === 'leadModel') return mayName(String(value));
+  if (name === 'model' || name === 'leadModel')
+    return !isAgent(String(value)) && mayName(String(value));
   return HARMLESS.some((harmless) => harmless === name) || (name === 'sandbox' && value === 'auto');
 }
 

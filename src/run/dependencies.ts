@@ -1,3 +1,4 @@
+import { isAgent } from '../../machines/shared/agents.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { providerOf } from '../../machines/shared/model-ids.ts';
 import { namedModels } from '../../machines/shared/prices.ts';
@@ -40,13 +41,14 @@ export function assertModelIsReachable(options: ResumeOptions, settings?: Settin
   const providers = providersFor(options);
   if (!settings && Object.values(providers).some((one) => one.hasCredentials())) return;
 
+  const flag = settings && isAgent(settings.model) ? '--lead-model' : '--model';
   for (const model of settings ? namedModels(settings) : [DEFAULT_SETTINGS.model]) {
     const provider = providers[providerOf(model)];
     if (provider.mayNeedNone || provider.hasCredentials()) continue;
 
     throw new UsageError(
       providerOf(model) === 'anthropic'
-        ? `No API key was found: set ${provider.keyVariable}, or try \`partitur demo\`, which needs none. For another provider, pass --model PROVIDER:MODEL.`
+        ? `No API key was found: set ${provider.keyVariable}, or try \`partitur demo\`, which needs none. For another provider, pass ${flag} PROVIDER:MODEL.`
         : `No API key was found for ${model}: set ${provider.keyVariable}.`,
       { code: 'NO_API_KEY' },
     );
@@ -84,7 +86,7 @@ export async function openDependencies(
   const { mcpServers, job } = fixed;
   const settings = currentSettings();
 
-  const withheld = keyVariablesOf(namedModels(settings)).map((name) => [name, undefined]);
+  const withheld = keyVariablesOf(settings).map((name) => [name, undefined]);
   const mcp = await connectMcp(mcpServers, {
     cwd: repository.root,
     env: { ...env, ...Object.fromEntries(withheld) },

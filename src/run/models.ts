@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { UNPRICED_TOKEN_CAP } from '../../machines/limiter/facts.ts';
+import { isAgent } from '../../machines/shared/agents.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { nearestEffort } from '../../machines/shared/model.ts';
 import { bareId, modelId, providerOf } from '../../machines/shared/model-ids.ts';
@@ -7,7 +8,9 @@ import {
   DEFAULT_LEAD_MODEL,
   DEFAULT_MODEL,
   namedModels,
+  type Objection,
   objectionTo,
+  providersInUse,
   traitsOf,
 } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
@@ -27,10 +30,9 @@ type Options = Pick<ResumeOptions, 'config' | 'env' | 'client' | 'model' | 'onWa
 /** Adds the catalogue of each provider that is named. A stored price stays. */
 export async function withCatalogue(settings: Settings): Promise<Settings> {
   const { catalogue: stored = {} } = settings;
-  const providers = new Set(namedModels(settings).map(providerOf));
 
   const catalogue = { ...stored };
-  for (const listed of await Promise.all([...providers].map(catalogueOf))) {
+  for (const listed of await Promise.all(providersInUse(settings).map(catalogueOf))) {
     for (const [id, traits] of Object.entries(listed)) {
       const { longPrompt: _, ...rest } = traits;
       const { price, longPrompt } = stored[id]?.price ? stored[id] : traits;
@@ -139,7 +141,8 @@ function withoutUnreachableDefault(settings: Settings, options: StartOptions): S
   if (options.model || providersFor(options).anthropic.hasCredentials()) return settings;
 
   if (leadModel === DEFAULT_LEAD_MODEL && !options.config?.leadModel) {
-    return providerOf(model) === 'anthropic' ? settings : { ...settings, leadModel: model };
+    const canLead = !isAgent(model) && providerOf(model) !== 'anthropic';
+    return canLead ? { ...settings, leadModel: model } : settings;
   }
   if (model === DEFAULT_MODEL && !options.config?.model && providerOf(leadModel) !== 'anthropic') {
     return { ...settings, model: leadModel };
@@ -155,7 +158,9 @@ export async function chooseModels(given: Settings, roles: Role[], options: Star
   const base = withoutUnreachableDefault(given, options);
   const naming = (models: (string | undefined)[], settings: Settings) => {
     const otherModels = new Set(settings.otherModels);
-    for (const model of models) if (typeof model === 'string') otherModels.add(modelId(model));
+    for (const model of models) {
+      if (typeof model === 'string' && !isAgent(model)) otherModels.add(modelId(model));
+    }
     return { ...settings, ...(otherModels.size > 0 && { otherModels: [...otherModels] }) };
   };
 
@@ -185,7 +190,8 @@ export async function chooseModels(given: Settings, roles: Role[], options: Star
   return { settings, roles: kept };
 }
 
-function reasonFor(model: string, objection: 'provider' | 'price'): string {
+function reasonFor(model: string, objection: Objection): string {
+  if (objection === 'agent') return `it names ${visible(model)}, which this run cannot use.`;
   if (objection === 'provider') return `it names ${visible(model)}, and you named no Claude model.`;
 
   const successor = successorOfRetired(model);

@@ -1,7 +1,6 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../../machines/shared/errors.ts';
-import { namedModels } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
 import { keyVariablesOf } from '../project/model-keys.ts';
@@ -64,7 +63,7 @@ export async function assertCommandsCanRun(
 ): Promise<void> {
   await assertDetectedMayRun(settings, location);
 
-  const keys = keyVariablesOf(namedModels(settings)).filter((name) => settings.env?.includes(name));
+  const keys = keyVariablesOf(settings).filter((name) => settings.env?.includes(name));
   if (keys.length > 0) {
     throw new UsageError(
       `${listOf(keys)} is the key of a model of this run, and goes only to its provider. Give your commands a key of their own, under another name.`,

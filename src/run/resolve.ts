@@ -16,6 +16,7 @@ import {
 import { newRunId } from '../store/home.ts';
 import { text } from '../tools/schemas.ts';
 import { unsavedPaths } from '../workspace/git/repository.ts';
+import { withChosenAgents } from './agent-choice.ts';
 import { chooseBeginning } from './beginning.ts';
 import { detectAt, withDetected } from './default-commands.ts';
 import { assertModelIsReachable } from './dependencies.ts';
@@ -127,7 +128,8 @@ export async function resolveSettings(
   const project = recipe?.adaptProject?.(trusted) ?? trusted;
 
   const given = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
-  const named = withSettingsFiles(given, project);
+  const ruled = withSettingsFiles(given, project);
+  const named = await withChosenAgents(ruled, project, location, { ...options, config });
   const { settings, roles } = await chooseModels(named, project.roles, options);
   return { project: { ...project, roles }, settings };
 }

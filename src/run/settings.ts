@@ -65,7 +65,10 @@ function commandsOf(base: Settings, { setup, check, noSetup, noCheck }: Config):
   };
 }
 
-/** Lays one source of settings over another. Lists and prices add up; all else is replaced. */
+/**
+ * Lays one source of settings over another. Lists and prices add up; all else is replaced.
+ * Agent programs are left to `withAgents`, since a name may be defined in any source.
+ */
 export function overlay(base: Settings, config: Config): Settings {
   const { $schema: _schema, setup: _setup, timeout, grace, maxWait, idleTimeout, ...rest } = config;
   const { protocol: _protocol, allow = [], deny = [], prices, taskTimeout, ...more } = rest;
@@ -78,6 +81,8 @@ export function overlay(base: Settings, config: Config): Settings {
     checkTimeout,
     protect = [],
     mayChange = [],
+    agents: _agents,
+    ownSignIn: _ownSignIn,
     ...plain
   } = more;
   for (const rule of [...allow, ...deny]) parseRule(rule);

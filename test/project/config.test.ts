@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { configSchema } from '../../src/project/config.ts';
+import { configFileSchema, configSchema } from '../../src/project/config.ts';
 import { parseDuration } from '../../src/project/duration.ts';
 import { load } from './support.ts';
 
 test('the published schema is current (renew it with `npx vitest run test/project -u`)', async () => {
-  const schema = z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7' });
+  const schema = z.toJSONSchema(configFileSchema, { io: 'input', target: 'draft-7' });
   const file = execFileSync('npx', ['biome', 'format', '--stdin-file-path=partitur.schema.json'], {
     input: JSON.stringify({ title: 'partitur.json', ...schema }, null, 2),
     encoding: 'utf8',

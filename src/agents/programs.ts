@@ -1,0 +1,33 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type AgentProgram, METERED_PROVIDERS } from '../../machines/shared/agents.ts';
+import type { AgentEntry } from '../project/config.ts';
+import { KNOWN_AGENTS } from './known.ts';
+
+export function knownAgent(name: string) {
+  return Object.entries(KNOWN_AGENTS).find(([known]) => known === name)?.[1];
+}
+
+/** Lays an entry over a program. Undefined if neither has a command. */
+export function withEntry(
+  base: AgentProgram | undefined,
+  { command = base?.command, args, env, provider, model }: AgentEntry = {},
+): AgentProgram | undefined {
+  if (!command) return undefined;
+
+  return {
+    ...base,
+    command,
+    args: args ?? base?.args ?? [],
+    env: { ...base?.env, ...env },
+    providers: provider ? [provider] : (base?.providers ?? [...METERED_PROVIDERS]),
+    ...(model && { model }),
+  };
+}
+
+/** What is known of a program holds only while it is started as it was tried. */
+export function asksBeforeCommands(name: string, program: AgentProgram): boolean {
+  const known = knownAgent(name);
+  const start = ({ command, args, env }: AgentProgram) => [command, args, env];
+
+  return !!known?.asksBeforeCommands && isDeepStrictEqual(start(program), start(known.program));
+}
