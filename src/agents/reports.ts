@@ -110,9 +110,8 @@ export class Reports {
     if (last?.type === type) last.text += text;
     else this.#parts.push({ type, text });
 
-    if (type === 'thought') return this.#listener.onThought(text);
-    this.lastWords += text;
-    this.#listener.onText(text);
+    if (type === 'text') this.lastWords += text;
+    this.#listener[type === 'text' ? 'onText' : 'onThought'](text);
   }
 
   #begin(call: ToolCallUpdate): void {

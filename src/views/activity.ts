@@ -1,7 +1,7 @@
 import { at, chartOf, listed } from '../../machines/shared/addresses.ts';
 import type { ChartName, StateOf } from '../../machines/shared/charts.ts';
 import { find } from '../../machines/shared/select.ts';
-import { pathOf, type View } from '../../machines/shared/view.ts';
+import { isIn, pathOf, type View } from '../../machines/shared/view.ts';
 
 type Words<Chart extends ChartName> = Partial<Record<StateOf<Chart>, string>>;
 
@@ -22,13 +22,28 @@ const TASK_WORDS: Record<string, string> = {
   releasing: 'saving work',
 } satisfies Words<'task'>;
 
+function agentActivityOf(view: View, member: string): string | null {
+  const turn = find(view, at.agentTurn(member));
+  if (!turn || isIn(turn, 'resting')) return null;
+  if (isIn(turn, 'backing_off')) return 'waiting to retry';
+  if (isIn(turn, 'requesting')) return turn.context.waitingOn && 'waiting for review';
+  if (!isIn(turn, 'prompting')) return 'in line for a prompt';
+  if (!isIn(turn, 'prompting.working')) return 'stopping';
+
+  const { open, running } = turn.context.prompt;
+  if (open.some(({ to }) => isIn(view.actor(to), 'gated.asking'))) return 'waiting for approval';
+
+  const call = running.at(-1);
+  return call ? `${call.tool} ${call.summary}`.trim() : 'thinking';
+}
+
 /** What a member is doing at this moment, in a few words. Null if nothing. */
 export function activityOf(view: View, member: string): string | null {
   const task = find(view, listed.taskOf(member));
   const turn = find(view, at.turn(member));
   const words =
     (task && TASK_WORDS[pathOf(task.value)]) ?? (turn && TURN_WORDS[pathOf(turn.value)]);
-  if (words || !turn) return words ?? null;
+  if (words || !turn) return words ?? agentActivityOf(view, member);
 
   const { open, waitingOn } = turn.context.batch;
   if (waitingOn) {

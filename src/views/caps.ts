@@ -1,11 +1,12 @@
 import { UNPRICED_TOKEN_CAP } from '../../machines/limiter/facts.ts';
 import { listed } from '../../machines/shared/addresses.ts';
+import { agentProgramOf } from '../../machines/shared/agents.ts';
 import type { CAPS } from '../../machines/shared/events.ts';
 import { costSoFar } from '../../machines/shared/ledger.ts';
 import { all, settingsOf, the } from '../../machines/shared/select.ts';
 import type { World } from '../kernel/world.ts';
 
-/** In dollars, tokens or milliseconds. Null is an unknown cost, or no limit. */
+/** In dollars, tokens, prompts or milliseconds. Null is an unknown cost, or no limit. */
 export interface Cap {
   /** The reason of a pause at this cap. */
   name: (typeof CAPS)[number];
@@ -17,7 +18,8 @@ export interface Cap {
 
 /** How much of each cap a run has used, as the limiter counts it. */
 export function capsOf(world: World): Cap[] {
-  const { budget, teamBudget, maxTokens, timeoutMs } = settingsOf(world);
+  const settings = settingsOf(world);
+  const { budget, teamBudget, maxTokens, maxTurns, timeoutMs } = settings;
   const { ledger } = the(world, 'limiter').context;
   const cost = costSoFar(ledger);
 
@@ -29,6 +31,12 @@ export function capsOf(world: World): Cap[] {
     return [{ name: 'team_budget', members, used: ledger.teams[id] ?? 0, limit }];
   });
 
+  const prompts = all(world, 'agent-turn').flatMap(({ context }) =>
+    agentProgramOf(context.model, settings)?.signIn ? context.prompts : [],
+  );
+  const turns: Cap[] =
+    prompts.length > 0 ? [{ name: 'turns', used: Math.max(...prompts), limit: maxTurns ?? 0 }] : [];
+
   return [
     { name: 'budget', used: cost === null ? null : cost + ledger.unconfirmed, limit: budget },
     ...teams,
@@ -37,6 +45,7 @@ export function capsOf(world: World): Cap[] {
       used: ledger.tokens,
       limit: maxTokens ?? (ledger.unpriced ? UNPRICED_TOKEN_CAP : null),
     },
+    ...turns,
     { name: 'timeout', used: world.clock, limit: timeoutMs },
   ];
 }

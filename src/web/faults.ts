@@ -6,6 +6,7 @@ const FIELDS: Record<string, string> = {
   feedback: 'The feedback',
   budget: 'The budget',
   teamBudget: "The team's budget",
+  maxTurns: 'The number of prompts',
   maxTokens: 'The number of tokens',
   minutes: 'The number of minutes',
 };

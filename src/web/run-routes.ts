@@ -23,6 +23,7 @@ const capsSchema = z
     budget: z.number().positive(),
     teamBudget: z.number().positive(),
     maxTokens: z.int().positive(),
+    maxTurns: z.int().positive(),
     minutes: z.number().min(0.001).max(MINUTES_IN_24_DAYS),
   })
   .partial() satisfies z.ZodType<RaisedCaps>;

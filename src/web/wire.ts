@@ -58,6 +58,7 @@ export interface RaisedCaps {
   budget?: number;
   teamBudget?: number;
   maxTokens?: number;
+  maxTurns?: number;
   minutes?: number;
 }
 

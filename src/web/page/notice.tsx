@@ -67,6 +67,7 @@ const FIELDS: Record<Cap['name'], { field: keyof RaisedCaps; label: string; unit
   budget: { field: 'budget', label: 'New budget in $', unit: 1 },
   team_budget: { field: 'teamBudget', label: 'New team budget in $', unit: 1 },
   tokens: { field: 'maxTokens', label: 'New cap in tokens', unit: 1 },
+  turns: { field: 'maxTurns', label: 'New cap in prompts', unit: 1 },
   timeout: { field: 'minutes', label: 'New limit in minutes', unit: 60_000 },
 };
 

@@ -175,7 +175,7 @@ export class Chronicle {
       change(this.activities, member, seq, activityOf(view, member, task));
 
       const chart = chartOf(address);
-      if (['call', 'approval', 'shutdown'].includes(chart)) {
+      if (['agent-turn', 'call', 'approval', 'shutdown'].includes(chart)) {
         change(this.offspring, `${member} ${chart}`, seq, address);
       }
     }
@@ -200,7 +200,9 @@ export function memberOf(view: View, address: Address): string | null | undefine
     case 'teammate':
       return find<'teammate'>(view, address)?.context.name;
     case 'turn':
+    case 'agent-turn':
     case 'call':
+    case 'metered-call':
       return find<'turn' | 'call'>(view, address)?.context.member;
     case 'task':
     case 'plan-gate':
@@ -219,7 +221,15 @@ function activityOf(view: View, member: string, taskId: string | null): Activity
   if (task && pathOf(task.value) !== 'in_progress.working') return 'git';
 
   const turn = view.actor(at.turn(member));
-  if (!turn) return null;
+  if (!turn) return agentActivityOf(view, member);
   if (pathOf(turn.value) === 'acting.waiting') return 'waiting';
   return TURN_ACTIVITIES[stateOf(turn)] ?? null;
+}
+
+function agentActivityOf(view: View, member: string): Activity | null {
+  const turn = find(view, at.agentTurn(member));
+  if (!turn || stateOf(turn) === 'resting') return null;
+  if (stateOf(turn) !== 'prompting') return 'waiting';
+
+  return turn.context.prompt.running.length > 0 ? 'tool' : 'model';
 }

@@ -29,12 +29,16 @@ const TELLING: ChartName[] = [
   'merge-queue',
   'call',
   'turn',
+  'agent-turn',
+  'metered-call',
 ];
 
 /** The actor that plays a role for a member as of a record, or last did. */
 export function actorIn(chronicle: Chronicle, seq: number, member: string, role: Role) {
   if (role === 'member') return at.member(member);
-  if (role === 'turn') return at.turn(member);
+  if (role === 'turn') {
+    return lastBy(chronicle.offspring.of(`${member} agent-turn`), seq)?.value ?? at.turn(member);
+  }
   if (role !== 'task' && role !== 'plan-gate') {
     return lastBy(chronicle.offspring.of(`${member} ${role}`), seq)?.value ?? undefined;
   }

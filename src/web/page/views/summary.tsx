@@ -140,6 +140,7 @@ const GAUGES: Record<Cap['name'], [string, (value: number) => string]> = {
   budget: ['Budget', money],
   team_budget: ['Team', money],
   tokens: ['Tokens', number],
+  turns: ['Prompts', number],
   timeout: ['Running time', duration],
 };
 

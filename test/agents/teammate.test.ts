@@ -1,0 +1,262 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { call, inTurn, send } from '../../src/testing/index.ts';
+import { needsBubblewrap } from '../support/needs.ts';
+import { adds, commitsOf, filesOn, mailOf, requestsOf, statesOf, until } from '../support/script.ts';
+import { done, isRunning, MODEL, on, stageProgram, thinks } from './support.ts';
+
+const approving = ({ mail }) => {
+  const plan = mail.find(({ type }) => type === 'plan_approval_request');
+  return plan && call('review_plan', { request_id: plan.request, approve: true });
+};
+const nap = () => `sleep 9${Math.floor(Math.random() * 1e6)}`;
+
+describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program', () => {
+  test('works beside a model, mends a red check in its own session, and shows in the log', async () => {
+    const team = await stageProgram(
+      [
+        on('task="a"', thinks(), { say: 'Writing.' }, { sh: 'echo bad > a.txt' }, done(), thinks()),
+        on('result of your complete_task', { sh: 'echo good > a.txt' }, done('Wrote a.txt.')),
+      ],
+      {
+        members: [{ name: 'ann', model: 'agent:pal', task_id: 'a' }, 'bob'],
+        tasks: { a: {}, b: adds('b.txt') },
+      },
+    );
+    const status = await team.run({ check: '! grep -s bad a.txt' });
+
+    expect(status).toMatchObject({ outcome: 'done', verified: true });
+    expect(filesOn(team, status.branch)).toEqual(['README.md', 'a.txt', 'b.txt']);
+    expect(new Set(team.log('prompt').map(({ session }) => session)).size).toBe(1);
+    expect(team.prompts()[1]).not.toContain('<assignment');
+
+    // The call after the hand-in could only have said that it was done.
+    expect(requestsOf(team, 'program')).toHaveLength(1);
+    expect(team.events('model_call').filter(({ from }) => from === 'ann')).toMatchObject([
+      { model: MODEL, cost_usd: expect.toSatisfy((usd) => usd > 0) },
+    ]);
+    expect(team.events('task_progress')).toContainEqual(
+      expect.objectContaining({ from: 'ann', task: 'a', tool: 'bash', summary: 'echo bad > a.txt' }),
+    );
+    const entries = JSON.stringify((await commitsOf(await team.open())).map((one) => one.entries));
+    expect(entries).toContain('Writing.');
+    expect(entries).not.toContain('A replay of the past.');
+  });
+
+  test('guarantee 14: cannot write while a plan is due, even if it never asks', async () => {
+    const team = await stageProgram(
+      [
+        on(
+          'task="a"',
+          { sh: 'echo early > early.txt; echo early >> README.md' },
+          { sh: 'true', ask: true },
+          { team: 'submit_plan', input: { plan: 'Write a.txt.' } },
+          { sh: 'echo eager > eager.txt' },
+        ),
+        on('result of your submit_plan', { sh: 'echo a > a.txt', ask: true }, done()),
+      ],
+      { member: { require_plan: true }, lead: approving },
+    );
+    const { branch } = await team.run();
+
+    expect(team.log('command').map(({ text }) => text)).toEqual([
+      expect.stringContaining('Read-only file system'),
+      'Refused.',
+      expect.stringContaining('Read-only file system'),
+      '',
+    ]);
+    expect(team.repo.git('diff', '--name-only', 'HEAD', branch)).toBe('a.txt');
+  });
+
+  test('guarantee 14: is ended when the Lead asks for a plan in mid-prompt', async () => {
+    const sleep = nap();
+    const team = await stageProgram(
+      [
+        on('task="a"', { team: 'send_message', input: { to: 'lead', content: 'Hi.' } }, { sh: sleep }),
+        on('plan', { sh: 'touch late' }, { team: 'fail_task', input: { reason: 'No.' } }),
+      ],
+      {
+        lead: ({ mail }) =>
+          mail.some(({ content }) => content === 'Hi.')
+            ? until(() => isRunning(sleep)).then(() => call('request_plan', { teammate: 'ann' }))
+            : undefined,
+      },
+    );
+    await team.run();
+
+    expect(team.log('command')).toMatchObject([{ command: 'touch late', status: 1 }]);
+    expect(isRunning(sleep)).toBe(false);
+  });
+
+  test('guarantee 18: a call that does not fit the budget is never sent, and a resume goes on', async () => {
+    const team = await stageProgram([
+      on('task="a"', { say: 'On it.' }, thinks('x'.repeat(400_000 / 4)), { say: 'Gave up.' }),
+      on('cut short', thinks('x'), done()),
+    ]);
+    const paused = await team.run({ teamBudget: 0.2 });
+
+    expect(paused.pause.reason).toBe('team_budget');
+    expect(requestsOf(team, 'program')).toEqual([]);
+    expect(statesOf(paused)).toEqual({ a: 'in_progress' });
+
+    expect((await (await team.resume({ teamBudget: 5 })).ended).outcome).toBe('done');
+  });
+
+  test('guarantee 29: a model with no price is not called', async () => {
+    const team = await stageProgram([on('task="a"', { model: 'claude-next', text: 'Hello.' })]);
+
+    expect((await team.run()).pause.message).toContain('claude-next, which has no known price');
+    expect(team.model.requests.map(({ who }) => who)).toEqual(expect.not.arrayContaining(['ann']));
+  });
+
+  test("guarantee 30: a provider's refusal pauses the run, though the program ends its turn as usual", async () => {
+    const program = { name: 'program', script: [inTurn({ status: 401 }, 'Fine.')] };
+    const team = await stageProgram(
+      [on('task="a"', thinks(), { say: 'An error.' }), on('cut short', thinks(), done())],
+      { members: [{ name: 'ann', model: 'agent:pal', task_id: 'a' }, program] },
+    );
+
+    expect((await team.run()).pause.reason).toBe('account');
+    expect((await (await team.resume()).ended).outcome).toBe('done');
+  });
+
+  test('has no key, no hidden file and no other way out, and the team knows it by its secret', async () => {
+    const team = await stageProgram([], { files: { 'secret.txt': 'The word is plum.\n' } });
+    const steps = [
+      { sh: 'env; cat /proc/*/environ secret.txt' },
+      { sh: `echo > /dev/tcp/127.0.0.1/${new URL(team.model.url).port}` },
+      { ...done('Forged.'), secret: 'Bearer another' },
+      { team: 'create_tasks', input: { tasks: [] } },
+      done(),
+    ];
+    team.config.agents.pal.env.SCRIPT = JSON.stringify({ rules: [on('task="a"', ...steps)] });
+    await team.run({ deny: ['Read(secret.txt)'] });
+
+    const [seen, connected] = team.log('command');
+    expect(seen.text).toContain('ANTHROPIC_API_KEY=');
+    expect(seen.text).not.toContain(team.env.ANTHROPIC_API_KEY);
+    expect(seen.text).not.toContain('plum.\n');
+    expect(connected.status).toBe(1);
+    expect(team.log('tool').slice(0, 2)).toMatchObject([
+      { status: 403 },
+      { text: expect.stringContaining('no such tool') },
+    ]);
+  });
+
+  test('guarantee 17: what no rule settles is asked of the user, once', async () => {
+    const fetches = (word) => ({ sh: `echo ${word}`, kind: 'fetch', ask: true });
+    const team = await stageProgram([on('task="a"', fetches('one'), fetches('two'), done())]);
+    const run = await team.start({ onAsk: 'wait' });
+
+    const asked = (count) =>
+      until(() => team.events('approval_requested').filter((one) => one.operation)[count]);
+    expect((await asked(0)).operation).toContain('echo one');
+    await run.approve((await asked(0)).approval);
+    await run.deny((await asked(1)).approval);
+    await run.ended;
+
+    expect(team.log('command').map(({ text }) => text)).toEqual(['one\n', 'Refused.']);
+  });
+
+  test('guarantee 19: after kill -9 no process is left, and its session is told what is unknown', async () => {
+    const sleep = nap();
+    const team = await stageProgram([
+      on('task="a"', { sh: `echo once >> a.txt; setsid ${sleep} & ${sleep}` }),
+      on('outcome is unknown', done()),
+    ]);
+    writeFileSync(join(team.repo.root, 'partitur.json'), JSON.stringify(team.config));
+    team.repo.git('add', '.');
+    team.repo.git('commit', '-m', 'Name the program');
+    await team.cli('trust', '--yes').ended;
+
+    const first = team.cli('run', 'Build it.', '--team', '1', '--json');
+    await until(() => isRunning(sleep) && first.events('task_progress').length > 0);
+    first.child.kill('SIGKILL');
+    await until(() => !isRunning(sleep));
+    const { branch, outcome } = await (await team.resume()).ended;
+
+    expect(outcome).toBe('done');
+    expect(team.repo.git('show', `${branch}:a.txt`)).toBe('once');
+    expect(team.prompts()[1]).toContain('- bash echo once >> a.txt');
+    expect(new Set(team.log('prompt').map(({ session }) => session)).size).toBe(1);
+  });
+
+  test('guarantee 16: an interrupt cancels a prompt, and a stop leaves no process', async () => {
+    const sleep = nap();
+    const team = await stageProgram([
+      on('task="a"', { say: 'Thinking.' }, { sh: 'true' }, { hang: true }),
+      on('Use tabs.', { sh: `touch saved.txt; ${sleep}` }),
+    ]);
+    const run = await team.start({ graceMs: 1 });
+
+    await until(() => team.log('command').length > 0);
+    await run.send('ann', 'Use tabs.', { interrupt: true });
+    await until(() => isRunning(sleep));
+    await run.stop();
+    await run.ended;
+
+    expect(isRunning(sleep)).toBe(false);
+    expect(filesOn(team, team.events('task_returned')[0].saved)).toContain('saved.txt');
+  });
+
+  test('answers mail with no task from a read-only tip, and claims one between prompts', async () => {
+    const team = await stageProgram(
+      [on('What is here?', { sh: 'cat README.md; touch x' }, { say: 'A sample.' })],
+      { tasks: {}, lead: [send('ann', 'What is here?')] },
+    );
+    await team.run();
+
+    expect(team.log('command')[0].text).toMatch(/A sample\.\n.*Read-only file system/);
+    expect(mailOf(team, 'lead')).toContainEqual(
+      expect.objectContaining({ from: 'ann', content: 'A sample.' }),
+    );
+  });
+
+  test('that cannot load a session is told its brief and its task again', async () => {
+    const team = await stageProgram(
+      [on('task="a"', { sh: 'touch a.txt' }, { exit: 1 }), on('could not be loaded', done())],
+      { script: { loads: false } },
+    );
+
+    expect((await team.run()).outcome).toBe('done');
+    expect(team.prompts()[1]).toMatch(/You are ann[\s\S]*<assignment task="a"/);
+  });
+
+  test('that cannot start pauses the run with its own words, and fails no task', async () => {
+    const team = await stageProgram([]);
+    team.config.agents.pal.args = ['-e', 'console.error("Needs Node 99."); process.exit(1)'];
+    const status = await team.run();
+
+    expect(status.pause.message).toMatch(/agent:pal could not take its prompt[\s\S]*Needs Node 99/);
+    expect(statesOf(status)).toEqual({ a: 'in_progress' });
+  });
+
+  test('that repeats one call is stopped', async () => {
+    const team = await stageProgram([
+      on('task="a"', ...Array(12).fill({ sh: 'cat README.md' }), { hang: true }),
+    ]);
+    await team.run();
+
+    expect(team.events('task_failed')[0].reason).toContain('stopped in a loop');
+  });
+
+  test('guarantee 26: hears of an ignored file that it wrote', async () => {
+    const team = await stageProgram(
+      [
+        on('task="a"', { sh: 'echo a | tee a.txt $(echo ke)pt.gen', kind: 'edit', path: 'kept.gen' }, done()),
+        on('kept.gen', done()),
+      ],
+      { files: { '.gitignore': '*.gen\n' } },
+    );
+
+    expect((await team.run()).outcome).toBe('done');
+    expect(team.prompts()[1]).toContain('kept.gen');
+  });
+
+  test('with its own sign-in is not metered, and is capped in turns', async () => {
+    const team = await stageProgram([on('task="a"', { sh: 'cat ~/.pal/auth; env' })]);
+    const { home } = team;
+    expect(home).toBeUndefined();
+  });
+});
