@@ -1,36 +1,45 @@
-import { BlockedError, messageOf } from '../../machines/shared/errors.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BlockedError, UsageError } from '../../machines/shared/errors.ts';
 import type { Location } from '../run/location.ts';
-import { sendSpans, traceIdOf } from './otlp.ts';
+import { backoffOf, sendBatch, whyNotSent } from './collector.ts';
+import { batchesOf, traceIdOf } from './otlp.ts';
 import { type TraceSettings, traceSettings } from './settings.ts';
 import { Spans } from './spans.ts';
+import { wantsTraces } from './wanted.ts';
 
-/** Collectors limit the size of a request, and a span with content can have tens of kilobytes. */
-export function batchSizeOf({ sendsContent }: TraceSettings): number {
-  return sendsContent ? 32 : 512;
-}
+/** A large run comes faster than a collector may want it. */
+const TRIES_WHILE_BUSY = 5;
 
-/** It names the cause alone, since an address can hold a password. */
-export function whyNotSent(error: unknown): string {
-  const cause = error instanceof Error && error.cause ? error.cause : error;
-  return `The collector did not take the trace (${messageOf(cause)}).`;
+async function deliver(batch: string[], settings: TraceSettings): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    const failure = await sendBatch(batch, settings);
+    if (!failure) return;
+
+    if (!failure.isBusy || tries === TRIES_WHILE_BUSY) {
+      throw new BlockedError(
+        `${whyNotSent(failure)} Check that OTEL_EXPORTER_OTLP_ENDPOINT takes OTLP's JSON over HTTP, and that OTEL_EXPORTER_OTLP_HEADERS has any key that it needs.`,
+      );
+    }
+    await sleep(backoffOf(failure, tries));
+  }
 }
 
 /** Sends every span that has ended so far. */
 export async function exportTrace({ id, store }: Location, env: NodeJS.ProcessEnv) {
   const settings = traceSettings(env);
-  const size = batchSizeOf(settings);
+  if (!wantsTraces(env)) {
+    throw new UsageError(
+      'Nothing was sent: OTEL_SDK_DISABLED, OTEL_TRACES_EXPORTER or OTEL_TRACES_SAMPLER turns traces off. Unset it.',
+    );
+  }
+
   const fold = new Spans(id, settings.sendsContent);
   let count = 0;
 
   for await (const records of store.read()) {
     const spans = records.flatMap((record) => fold.apply(record));
     count += spans.length;
-
-    while (spans.length > 0) {
-      await sendSpans(spans.splice(0, size), id, settings).catch((error) => {
-        throw new BlockedError(`${whyNotSent(error)} Check OTEL_EXPORTER_OTLP_ENDPOINT.`);
-      });
-    }
+    for (const batch of batchesOf(spans, id)) await deliver(batch, settings);
   }
   return { traceId: traceIdOf(id), spans: count };
 }

@@ -6,10 +6,9 @@ import { messageOf } from '../../machines/shared/errors.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import type { ObservedRun, Observer } from '../run/parts.ts';
 import { readJsonFile, writeJsonFile } from '../store/json-file.ts';
-import { batchSizeOf, whyNotSent } from './export.ts';
-import { sendSpans } from './otlp.ts';
+import { backoffOf, type Failure, sendBatch, whyNotSent } from './collector.ts';
+import { batchesOf } from './otlp.ts';
 import { type TraceSettings, traceSettings } from './settings.ts';
-import type { Span } from './span.ts';
 import { Spans } from './spans.ts';
 
 const INTERVAL_MS = 1_000;
@@ -17,8 +16,13 @@ const INTERVAL_MS = 1_000;
 /** Once the run has let go, a request may be this old before it is given up. */
 const PATIENCE_MS = 1_500;
 
-/** With this many unsent, the collector is left alone. The journal still has them all. */
-const MOST_WAITING = 50_000;
+/** No request begins later than this after the run has let go. */
+const LAST_REQUEST_MS = 3_000;
+
+const FAILURES_BEFORE_A_WARNING = 3;
+
+/** More records than these are not kept for a collector that lags. They are read from the journal. */
+const MOST_KEPT = 5_000;
 
 const markSchema = z.object({ sent: z.int() });
 
@@ -30,88 +34,113 @@ class Tracer implements Observer {
   readonly #run: ObservedRun;
   readonly #settings: TraceSettings;
   readonly #warn: (warning: string) => void;
-  readonly #fold: Spans;
-  readonly #markFile: string;
   readonly #closed = new AbortController();
 
-  #records: JournalRecord[] = [];
-  #waiting: Span[] = [];
-  #seq = 0;
-  #folded = 0;
-  #sent: number;
+  #kept: JournalRecord[] = [];
+  /** Whether the journal has records that are neither folded nor kept. */
+  #isBehind: boolean;
+  #closedAt = Number.POSITIVE_INFINITY;
+  #hasWarned = false;
 
   constructor(run: ObservedRun, settings: TraceSettings, warn: (warning: string) => void) {
     this.#run = run;
     this.#settings = settings;
     this.#warn = warn;
-    this.#fold = new Spans(run.id, settings.sendsContent);
-    this.#markFile = join(run.directory, 'trace.json');
-    this.#sent = readJsonFile(this.#markFile, markSchema)?.sent ?? 0;
+    this.#isBehind = run.hasAPast;
   }
 
   record(record: JournalRecord): void {
-    if (!this.#closed.signal.aborted) this.#records.push(record);
+    if (this.#kept.push(record) <= MOST_KEPT) return;
+    this.#kept = [];
+    this.#isBehind = true;
   }
 
   close(): void {
+    this.#closedAt = performance.now();
     this.#closed.abort();
   }
 
   async follow(): Promise<void> {
-    const { signal } = this.#closed;
-    let failure: unknown;
+    const { id, directory } = this.#run;
+    const fold = new Spans(id, this.#settings.sendsContent);
+    const markFile = join(directory, 'trace.json');
 
-    if (this.#run.hasAPast) for await (const records of this.#run.store.read()) this.#take(records);
+    let sent = readJsonFile(markFile, markSchema)?.sent ?? 0;
+    let folded = 0;
+    let seq = 0;
 
-    for (let isLast = false; !isLast && this.#waiting.length < MOST_WAITING; ) {
-      isLast = signal.aborted;
-      this.#take(this.#records.splice(0));
+    for await (const records of this.#records()) {
+      const unsent = records
+        .filter((record) => record.seq > seq)
+        .flatMap((record) => fold.apply(record))
+        .filter(() => ++folded > sent);
+      seq = Math.max(seq, records.at(-1)?.seq ?? 0);
 
-      const began = performance.now();
-      failure = await this.#flush().catch((error) => error);
-      if (failure && signal.aborted && performance.now() - began >= PATIENCE_MS) break;
-
-      await sleep(INTERVAL_MS, undefined, { signal }).catch(() => {});
-    }
-
-    this.close();
-    if (failure) {
-      const later = `\`partitur trace ${this.#run.id}\` sends it again.`;
-      this.#warn(`${whyNotSent(failure)} ${later}`);
-    }
-  }
-
-  #take(records: JournalRecord[]): void {
-    for (const record of records.filter(({ seq }) => seq > this.#seq)) {
-      this.#seq = record.seq;
-      for (const span of this.#fold.apply(record)) {
-        if (++this.#folded > this.#sent) this.#waiting.push(span);
+      for (const batch of batchesOf(unsent, id)) {
+        if (!(await this.#deliver(batch))) return;
+        sent += batch.length;
+        writeJsonFile(markFile, { sent });
       }
     }
   }
 
-  async #flush(): Promise<void> {
-    while (this.#waiting.length > 0) {
-      const batch = this.#waiting.slice(0, batchSizeOf(this.#settings));
-      await this.#send(batch);
+  /** Every record of the run, without a gap. Some come twice. */
+  async *#records(): AsyncGenerator<JournalRecord[]> {
+    for (let isLast = false; !isLast; ) {
+      isLast = this.#closed.signal.aborted;
 
-      this.#waiting.splice(0, batch.length);
-      this.#sent += batch.length;
-      writeJsonFile(this.#markFile, { sent: this.#sent });
+      if (this.#isBehind) {
+        this.#isBehind = false;
+        yield* this.#run.store.read();
+      } else {
+        yield this.#kept.splice(0);
+        await this.#wait(INTERVAL_MS);
+      }
     }
   }
 
-  async #send(batch: Span[]): Promise<void> {
-    const giveUp = new AbortController();
-    const done = new AbortController();
-    const { signal } = this.#closed;
+  /** Tries until the batch is settled. False if the run has let go first. */
+  async #deliver(batch: string[]): Promise<boolean> {
+    for (let tries = 1; performance.now() - this.#closedAt < LAST_REQUEST_MS; tries++) {
+      const failure = await this.#send(batch);
+      if (!failure) return true;
 
-    sleep(PATIENCE_MS, undefined, { signal: done.signal })
-      .then(() => (signal.aborted ? [] : once(signal, 'abort', { signal: done.signal })))
-      .then(() => giveUp.abort(new Error('it did not answer in time')))
-      .catch(() => {});
+      const isOver = this.#closed.signal.aborted;
+      if (failure.isOfTheBatch || isOver || tries >= FAILURES_BEFORE_A_WARNING) this.#tell(failure);
+      if (failure.isOfTheBatch) return true;
+      if (isOver) return false;
 
-    await sendSpans(batch, this.#run.id, this.#settings, giveUp.signal).finally(() => done.abort());
+      await this.#wait(backoffOf(failure, tries));
+    }
+
+    this.#tell({ cause: 'it was too slow' });
+    return false;
+  }
+
+  #send(batch: string[]): Promise<Failure | undefined> {
+    const request = new AbortController();
+    const closed = this.#closed.signal;
+    const { signal } = request;
+
+    Promise.all([
+      sleep(PATIENCE_MS, undefined, { signal }),
+      closed.aborted || once(closed, 'abort', { signal }),
+    ]).then(
+      () => request.abort(),
+      () => {},
+    );
+    return sendBatch(batch, this.#settings, request).finally(() => request.abort());
+  }
+
+  /** The end of the run cuts it short. */
+  #wait(ms: number): Promise<void> {
+    return sleep(ms, undefined, { signal: this.#closed.signal, ref: false }).catch(() => {});
+  }
+
+  #tell(failure: Failure): void {
+    if (this.#hasWarned) return;
+    this.#hasWarned = true;
+    this.#warn(`${whyNotSent(failure)} \`partitur trace ${this.#run.id}\` sends it again.`);
   }
 }
 
@@ -125,10 +154,7 @@ export function traceRun(
 
   try {
     const tracer = new Tracer(run, traceSettings(env), warn);
-    tracer
-      .follow()
-      .catch(report)
-      .finally(() => tracer.close());
+    tracer.follow().catch(report);
     return tracer;
   } catch (error) {
     report(error);

@@ -1,8 +1,10 @@
 import { hash } from 'node:crypto';
-import { gzipSync } from 'node:zlib';
-import { proxiedFetch } from '../http/proxied-fetch.ts';
-import type { TraceSettings } from './settings.ts';
 import type { Attributes, Span } from './span.ts';
+
+/** OTLP's JSON encoding. */
+
+/** Common proxies in front of a collector refuse a request of more than 1 MiB. */
+const BATCH_BYTES = 900_000;
 
 const KIND = { internal: 1, client: 3 };
 const STATUS_ERROR = 2;
@@ -49,32 +51,28 @@ function encode(span: Span, run: string) {
   };
 }
 
-/** Sends one request of OTLP's JSON encoding. Rejects unless the collector takes it. */
-export async function sendSpans(
-  spans: Span[],
-  run: string,
-  { url, headers, gzip, timeoutMs, resource }: TraceSettings,
-  signal?: AbortSignal,
-): Promise<void> {
-  const scopeSpans = [
-    { scope: { name: 'partitur' }, spans: spans.map((span) => encode(span, run)) },
-  ];
-  const json = JSON.stringify({
-    resourceSpans: [{ resource: { attributes: listOf(resource) }, scopeSpans }],
-  });
+/** The spans in order, encoded, and as many to a request as fit. */
+export function* batchesOf(spans: Span[], run: string): Generator<string[]> {
+  let batch: string[] = [];
+  let bytes = 0;
 
-  const response = await proxiedFetch(url, {
-    method: 'POST',
-    headers: {
-      ...headers,
-      'content-type': 'application/json',
-      ...(gzip && { 'content-encoding': 'gzip' }),
-    },
-    body: gzip ? gzipSync(json) : json,
-    redirect: 'error',
-    signal: AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]),
-  });
+  for (const span of spans) {
+    const json = JSON.stringify(encode(span, run));
+    const size = Buffer.byteLength(json);
 
-  await response.body?.cancel();
-  if (!response.ok) throw new Error(`it answered with status ${response.status}`);
+    if (batch.length > 0 && bytes + size > BATCH_BYTES) {
+      yield batch;
+      batch = [];
+      bytes = 0;
+    }
+    batch.push(json);
+    bytes += size;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+export function requestOf(batch: string[], resource: Attributes): string {
+  const about = JSON.stringify({ attributes: listOf(resource) });
+  const scoped = `{"scope":{"name":"partitur"},"spans":[${batch.join()}]}`;
+  return `{"resourceSpans":[{"resource":${about},"scopeSpans":[${scoped}]}]}`;
 }

@@ -10,6 +10,7 @@ import { contentOf, messagesOf, modelAttributes, usageAttributes } from './attri
 import type { Attributes, OpenSpan, Span } from './span.ts';
 
 const OPERATION = 'gen_ai.operation.name';
+const CHECK = 'check';
 
 interface Agent {
   member: string;
@@ -32,6 +33,9 @@ export class Spans {
   readonly #agents = new Map<string, Agent>();
 
   #record!: JournalRecord;
+  #lastLive: JournalRecord | undefined;
+  /** When the spans that end with this record did. */
+  #endTime = 0;
   #ended: Span[] = [];
 
   constructor(run: string, sendsContent: boolean) {
@@ -44,9 +48,12 @@ export class Spans {
     const { actors = {}, effects = {}, entries = [], notices = [], time, live } = record;
     const turns = Object.entries(actors).filter(([address]) => chartOf(address) === 'turn');
     this.#record = record;
+    this.#endTime = time;
     this.#ended = [];
 
+    if (notices.some(({ type }) => type === 'run_resumed')) this.#skipStandstill();
     if (live) {
+      this.#lastLive = record;
       for (const span of this.#held) span.start = time;
       this.#held.clear();
     }
@@ -63,6 +70,17 @@ export class Spans {
     return this.#ended;
   }
 
+  /** What a crash cut off ended then, and a check did not run while the run stood still. */
+  #skipStandstill(): void {
+    const { time, clock } = this.#record;
+    const last = this.#lastLive ?? this.#record;
+    this.#endTime = Math.min(time, last.time + clock - last.clock);
+
+    for (const span of this.#open.values()) {
+      if (span.name === CHECK) span.start += time - this.#endTime;
+    }
+  }
+
   #begin(subject: string, span: Omit<OpenSpan, 'key' | 'start'>): OpenSpan {
     const { seq, time } = this.#record;
     const open = { ...span, key: `${subject} ${seq}`, start: time };
@@ -77,7 +95,7 @@ export class Spans {
 
     this.#open.delete(subject);
     Object.assign(span.attributes, attributes);
-    this.#ended.push({ ...span, end: Math.max(span.start, this.#record.time) });
+    this.#ended.push({ ...span, end: Math.max(span.start, this.#endTime) });
   }
 
   /** A run that is continued after it has finished gets a new one, in the same trace. */
@@ -199,7 +217,7 @@ export class Spans {
       }
       case 'merge.check':
         return this.#begin(subject, {
-          name: 'check',
+          name: CHECK,
           parent: this.#workflow().key,
           attributes: {
             'vcs.ref.head.revision': effect.commit,

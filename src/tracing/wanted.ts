@@ -6,6 +6,7 @@ export function wantsTraces(env: NodeJS.ProcessEnv): boolean {
   return (
     Boolean(endpoint) &&
     exporters.includes('otlp') &&
-    env.OTEL_SDK_DISABLED?.toLowerCase() !== 'true'
+    env.OTEL_SDK_DISABLED?.toLowerCase() !== 'true' &&
+    !env.OTEL_TRACES_SAMPLER?.toLowerCase().endsWith('always_off')
   );
 }

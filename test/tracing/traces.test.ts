@@ -2,8 +2,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
+import { exportTrace } from '../../src/index.ts';
 import { call, complete, inTurn, read, write } from '../../src/testing/index.ts';
-import { never, requestsOf, until } from '../support/script.ts';
+import { traceRun } from '../../src/tracing/observer.ts';
+import { Spans } from '../../src/tracing/spans.ts';
+import { tempDir } from '../support/repo.ts';
+import { commitsOf, never, requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 
 const WORK = [read('missing.txt'), [write('a.txt', 'private words'), complete()]];
@@ -11,6 +15,9 @@ const RUN = ['run', 'A private goal.', '--team', '1', '--check', 'true', '--sand
 
 const aliceDoes = (script, more = {}) =>
   stage({ members: ['alice'], tasks: { work: { script } }, ...more });
+
+const exportFrom = ({ repo, env }, more) =>
+  exportTrace({ cwd: repo.root, env: { ...env, ...more } });
 
 /** A collector that keeps what it is sent, and answers as `answer` does. */
 async function collect(team, answer = (response) => response.end('{}')) {
@@ -25,7 +32,7 @@ async function collect(team, answer = (response) => response.end('{}')) {
       text,
       ...JSON.parse(text).resourceSpans[0],
     });
-    answer(response);
+    answer(response, requests.length);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
@@ -106,6 +113,20 @@ test('one trace spans a crash, with the lost call marked and no span missing', a
   expect(whole.spans().map(({ attributes }) => attributes['error.type'])).toContain(
     'lost_in_a_crash',
   );
+
+  // Had the resume come a day later, no call would have lasted longer for it.
+  const records = await commitsOf(await team.open());
+  const { seq } = records.find(({ notices }) =>
+    notices?.some(({ type }) => type === 'run_resumed'),
+  );
+  const lengthsAfter = (delay) => {
+    const fold = new Spans('run', false);
+    return records
+      .flatMap((one) => fold.apply({ ...one, time: one.time + (one.seq < seq ? 0 : delay) }))
+      .filter(({ name }) => /^(chat|check)/.test(name))
+      .map(({ start, end }) => end - start);
+  };
+  expect(lengthsAfter(86_400_000)).toEqual(lengthsAfter(0));
 });
 
 test('the standard variables set the address, headers, resource, compression and content', async () => {
@@ -132,7 +153,7 @@ test('the standard variables set the address, headers, resource, compression and
 test.each([
   ['never answers', {}, () => {}, 'partitur trace'],
   ['refuses', {}, (response) => response.writeHead(503).end(), 'status 503'],
-  ['speaks gRPC', { OTEL_EXPORTER_OTLP_PROTOCOL: 'grpc' }, undefined, 'OTLP over HTTP'],
+  ['speaks gRPC', { OTEL_EXPORTER_OTLP_PROTOCOL: 'GRPC' }, undefined, 'OTLP over HTTP'],
 ])('a collector that %s costs the run one warning', async (_, env, answer, warning) => {
   const team = await aliceDoes(WORK);
   await collect(team, answer);
@@ -142,14 +163,74 @@ test.each([
   expect([code, stderr.split(warning).length]).toEqual([0, 2]);
 });
 
-test.each([{ OTEL_SDK_DISABLED: 'TRUE' }, { OTEL_TRACES_EXPORTER: 'none' }])(
-  '%j sends nothing',
-  async (env) => {
-    const team = await stage({});
-    const collector = await collect(team);
-    Object.assign(team.env, env);
+test.each([
+  { OTEL_SDK_DISABLED: 'TRUE' },
+  { OTEL_TRACES_EXPORTER: 'none' },
+  { OTEL_TRACES_SAMPLER: 'always_off' },
+])('%j sends nothing', async (env) => {
+  const team = await stage({});
+  const collector = await collect(team);
+  Object.assign(team.env, env);
 
-    expect((await team.cli(...RUN).ended).code).toBe(0);
-    expect(collector.requests).toEqual([]);
-  },
-);
+  expect((await team.cli(...RUN).ended).code).toBe(0);
+  await expect(exportFrom(team)).rejects.toThrow('turns traces off');
+  expect(collector.requests).toEqual([]);
+});
+
+test('an export says when it was not taken, waits while the collector is busy, and shows no key', async () => {
+  const team = await stage({});
+  await team.run({ sandbox: 'off' });
+
+  await collect(team, (response) => response.end('{"partialSuccess":{"rejectedSpans":"2"}}'));
+  await expect(exportFrom(team)).rejects.toThrow('rejected 2');
+  await collect(team, (response) => response.setHeader('content-type', 'text/html').end('<html>'));
+  await expect(exportFrom(team)).rejects.toThrow('a web page');
+  await collect(team, () => {});
+  await expect(exportFrom(team, { OTEL_EXPORTER_OTLP_TIMEOUT: '20' })).rejects.toThrow('in time');
+  await expect(
+    exportFrom(team, { OTEL_EXPORTER_OTLP_HEADERS: 'Authorization: Bearer hunter2' }),
+  ).rejects.toThrow(/^(?!.*hunter2).*name=value/);
+
+  const busy = await collect(team, (response, count) =>
+    response.writeHead(count === 1 ? 429 : 200, { 'retry-after': '0.01' }).end(),
+  );
+  const address = team.env.OTEL_EXPORTER_OTLP_ENDPOINT.replace('//', '//me:p%40ss@');
+  await exportFrom(team, { OTEL_EXPORTER_OTLP_ENDPOINT: `${address}otlp?team=blue` });
+  expect(busy.requests).toMatchObject([
+    {},
+    { url: '/otlp/v1/traces?team=blue', headers: { authorization: `Basic ${btoa('me:p@ss')}` } },
+  ]);
+});
+
+test('a large run outlasts a collector that lags, in small requests, and a refused one holds up no other', async () => {
+  const place = { env: {} };
+  const held = [];
+  const collector = await collect(place, (response, count) =>
+    count === 1 ? held.push(response) : response.end(),
+  );
+
+  const records = Array.from({ length: 12_000 }, (_, at) => ({
+    ...{ seq: at + 1, time: at, clock: at, live: true },
+    effects: { queue: { effect: { kind: 'merge.check', commit: `${at}`, tasks: null } } },
+  }));
+  const store = {
+    async *read() {
+      yield records;
+    },
+  };
+  const warnings = [];
+  const run = { id: 'large', directory: tempDir(), store, hasAPast: false };
+  const tracer = traceRun(run, place.env, (warning) => warnings.push(warning));
+  onTestFinished(() => tracer.close());
+
+  for (const record of records.slice(0, 2)) tracer.record(record);
+  await until(() => held.length === 1);
+  for (const record of records.slice(2)) tracer.record(record);
+  held[0].writeHead(400).end();
+
+  await until(() => collector.text().includes('"11998"'));
+  const commits = collector.spans().map(({ attributes }) => attributes['vcs.ref.head.revision']);
+  expect(commits).toEqual(records.slice(0, -1).map(({ time }) => `${time}`));
+  expect(Math.max(...collector.requests.map(({ text }) => text.length))).toBeLessThan(2 ** 20);
+  expect(warnings).toEqual([expect.stringContaining('status 400')]);
+});
