@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { LEAD } from '../../machines/shared/addresses.ts';
 import { BlockedError, UsageError } from '../../machines/shared/errors.ts';
 import type { Letter } from '../../machines/shared/mail.ts';
-import { all, runIs } from '../../machines/shared/select.ts';
+import { all, runIs, settingsOf } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
 import type { JournalRecord } from '../kernel/record.ts';
@@ -88,6 +88,11 @@ export class StoredRun {
   async status(): Promise<Status> {
     const { world, tally } = await this.read();
     return statusOf(world, tally);
+  }
+
+  /** @internal The settings in force at its last record. */
+  async settings(): Promise<Settings> {
+    return settingsOf((await this.read()).world);
   }
 
   /** The number of its last record, or null if it has finished. */

@@ -1,30 +1,30 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { AgentContext, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
-import { listOf, messageOf, openRun, type Status } from '../../index.ts';
+import type {
+  AgentContext,
+  ContentBlock,
+  PromptResponse,
+  SessionUpdate,
+} from '@agentclientprotocol/sdk';
+import {
+  listOf,
+  messageOf,
+  openRun,
+  type RequestStatus,
+  type Run,
+  type Status,
+  withAttachments,
+} from '../../index.ts';
 import { openRequests } from '../interactive/requests.ts';
 import { type Launch, Session } from '../interactive/session.ts';
-import { COMMANDS, runCommand } from '../interactive/slash.ts';
 import type { Passage } from '../interactive/transcript.ts';
 import { report } from '../output/report.ts';
 import { whereaboutsOf } from '../output/whereabouts.ts';
-import { type Ask, askerOf, askForTrust, questionOf } from './questions.ts';
-import { chunk, planOf, updateOf } from './updates.ts';
-
-const WIDTH = 100;
+import { commandOf, OFFERED, runInEditor, WIDTH } from './commands.ts';
+import { type Ask, askerOf, askForTrust, DECIDED, questionOf } from './questions.ts';
+import { chunk, planOf, textOfPrompt, updateOf } from './updates.ts';
 
 /** The status is looked at no more often than this, however many records come. */
 const LOOK_MS = 50;
-
-/** The editor has its own way to do these, or git may need a terminal for them. */
-const NOT_HERE = ['land', 'pr', 'exit', 'help', 'continue'];
-
-const OFFERED = Object.entries(COMMANDS)
-  .filter(([name]) => !NOT_HERE.includes(name))
-  .map(([name, { does, takes }]) => ({
-    name,
-    description: does,
-    input: takes ? { hint: takes } : null,
-  }));
 
 /** The terminal's session, shown in an editor. A prompt lasts until the team is at rest. */
 export class EditorSession {
@@ -35,16 +35,20 @@ export class EditorSession {
   readonly #client: AgentContext;
   readonly #ask: Ask;
   readonly #unusedServers: string[];
-  readonly #asked = new Set<string>();
+  /** The requests that the editor has been asked about, each with the way to withdraw that. */
+  readonly #asked = new Map<string, AbortController>();
 
-  #turn = new AbortController();
-  /** Prompts, loads and the saving of a cancelled run take turns. */
+  /** Ends every prompt that has come so far. */
+  #prompts = new AbortController();
+  /** Prompts, loads and letting go of the run take turns. */
   #queue: Promise<unknown> = Promise.resolve();
   #hasBegun = false;
+  /** The run has finished or broken, and the editor has yet to hear of it. */
+  #isOver = false;
   #isLoading = false;
+  #isClosing = false;
   #isLookDue = false;
   #streamed = 0;
-  #passages = 0;
   #plan = '[]';
 
   constructor(launch: Launch & { id: string }, client: AgentContext, unusedServers: string[]) {
@@ -54,9 +58,15 @@ export class EditorSession {
     this.#ask = askerOf(client, launch.id);
     this.#unusedServers = unusedServers;
 
-    this.#session = new Session(launch)
+    // The editor gives the same flags every time, and they must not undo a `/budget` or a `/model`.
+    const { deny, onAsk } = launch.config;
+    this.#session = new Session({ ...launch, resumeConfig: { deny, onAsk } })
       .on('passage', (passage) => this.#show(passage))
       .on('change', () => this.#changed())
+      .on('over', () => {
+        this.#isOver = true;
+        this.#later(() => this.#reportEnd());
+      })
       .on('opened', () => {
         this.#hasBegun = true;
         this.#session.run?.on('thought', (agent, delta) => {
@@ -71,49 +81,54 @@ export class EditorSession {
   }
 
   /** Tells the conversation again, and resumes the run unless it has finished. */
-  load(): Promise<Record<string, never>> {
+  load(): Promise<void> {
     return this.#inTurn(async () => {
-      const { outcome } = await (await openRun({ run: this.id })).glance();
+      await this.#leave();
+      const status = await (await openRun({ run: this.id })).glance();
 
-      await this.#session.leave();
       this.#hasBegun = true;
       this.#isLoading = true;
       await this.#session.recall(this.id).finally(() => {
         this.#isLoading = false;
       });
-      if (!outcome) await this.#session.open(this.id);
-      return {};
+
+      this.#plan = '[]';
+      this.#showPlan(status);
+      await (status.outcome ? this.#report(status) : this.#session.open(this.id));
     });
   }
 
-  prompt(text: string): Promise<PromptResponse> {
-    const turn = new AbortController();
-    this.#turn = turn;
+  prompt(blocks: ContentBlock[]): Promise<PromptResponse> {
+    const cancelled = this.#prompts.signal;
 
     return this.#inTurn(async () => {
-      this.#asked.clear();
-      const [, name, argument = ''] = /^\/([a-z]+)(?:\s+(.*))?$/s.exec(text) ?? [];
+      const wasOpen = Boolean(this.#session.run);
+      try {
+        if (!cancelled.aborted) await this.#take(blocks, cancelled);
+        await this.#rest(cancelled);
+      } catch (error) {
+        // The editor shows the prompt as over, so a team that it set going must not work on.
+        if (!wasOpen) await this.#leave().catch(() => {});
+        if (!cancelled.aborted) throw error;
+      }
+      if (!cancelled.aborted) return { stopReason: 'end_turn' };
 
-      await (name ? this.#command(name, argument) : this.#say(text, turn.signal));
-      await this.#rest(turn.signal);
-      if (!turn.signal.aborted) return { stopReason: 'end_turn' };
-
-      // Nothing may be spent once the editor shows that it has stopped. The next prompt resumes.
-      await this.#session.run?.act({ command: 'hush' }).catch(() => {});
-      await this.#session.leave();
+      await this.#stop();
       return { stopReason: 'cancelled' };
     });
   }
 
+  /** A team also works between prompts, as after a load. */
   cancel(): void {
-    this.#turn.abort();
+    this.#prompts.abort();
+    this.#prompts = new AbortController();
+    this.#later(() => this.#stop());
   }
 
   async close(): Promise<void> {
-    await this.#session.leave();
+    this.#isClosing = true;
     this.cancel();
-    // A run that was still starting has to be saved too.
-    await this.#inTurn(() => this.#session.leave());
+    await this.#queue;
   }
 
   #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -122,62 +137,67 @@ export class EditorSession {
     return result;
   }
 
-  /** Takes up this session's run if it was left, and gives its status if it has begun. */
-  async #takeUp(): Promise<Status | undefined> {
-    const { run, status } = this.#session;
-    if (run || !this.#hasBegun) return status;
-
-    const stored = await (await openRun({ run: this.id })).glance();
-    if (!stored.outcome) await this.#session.open(this.id);
-    return stored;
+  /** For work that no request waits for. */
+  #later(work: () => Promise<void>): void {
+    this.#inTurn(work).catch((error) => this.#session.note(messageOf(error)));
   }
 
-  async #say(text: string, cancelled: AbortSignal): Promise<void> {
-    const status = await this.#takeUp();
-    if (status?.outcome) return this.#session.continue({ run: this.id, text });
-
-    if (!status) {
-      if (!this.#launch.trust) await askForTrust(this.#ask);
-      if (cancelled.aborted) return;
-
-      await this.#session.introduce(WIDTH);
-      if (this.#unusedServers.length > 0) {
-        const names = listOf(this.#unusedServers);
-        this.#session.note(
-          `The editor's MCP servers (${names}) are not used. A team gets those of .mcp.json.`,
-        );
-      }
-    }
-    await this.#session.say('lead', text);
+  /** Nothing may be spent once the editor shows that it has stopped. */
+  async #stop(): Promise<void> {
+    // After a cancel the Lead waits for the user's next word. After a close it goes on where it was.
+    if (!this.#isClosing) await this.#session.run?.act({ command: 'hush' }).catch(() => {});
+    await this.#leave();
   }
 
-  async #command(name: string, argument: string): Promise<void> {
-    if (NOT_HERE.includes(name)) {
-      const isOfTheShell = name === 'land' || name === 'pr';
-      const way = isOfTheShell
-        ? `Run \`partitur ${name} ${this.id}\` in a terminal.`
-        : 'Use the editor for that.';
-      throw new Error(`There is no /${name} here. ${way}`);
-    }
+  #leave(): Promise<Status | undefined> {
+    for (const question of this.#asked.values()) question.abort();
+    this.#asked.clear();
+    this.#isOver = false;
+    this.#streamed = 0;
+    return this.#session.leave();
+  }
 
-    await this.#takeUp();
-    let confirming: Promise<unknown> | undefined;
-    await runCommand(name, argument, {
-      session: this.#session,
-      width: WIDTH,
-      confirm: (title, body, yes, action) => {
-        confirming = this.#ask({
-          ...{ id: `confirm-${++this.#passages}`, title, body },
-          choices: [
-            { name: 'No', kind: 'reject_once', answer: undefined },
-            { name: yes, kind: 'allow_once', answer: action },
-          ],
-        }).then((chosen) => chosen?.());
-      },
-      aside: (work) => work(),
-      exit() {},
+  async #take(blocks: ContentBlock[], cancelled: AbortSignal): Promise<void> {
+    const session = this.#session;
+    const command = commandOf(blocks);
+    if (!command) return this.#hasBegun ? this.#say(blocks) : this.#begin(blocks, cancelled);
+
+    await runInEditor(command.name, command.argument, {
+      ...{ id: this.id, session, isStored: this.#hasBegun && !session.run },
+      ask: (question) => this.#ask(question, cancelled),
     });
-    await confirming;
+  }
+
+  async #begin(blocks: ContentBlock[], cancelled: AbortSignal): Promise<void> {
+    const session = this.#session;
+    if (!this.#launch.trust) await askForTrust(this.#ask, cancelled);
+    if (cancelled.aborted) return;
+
+    await session.introduce(WIDTH);
+    if (this.#unusedServers.length > 0) {
+      const names = listOf(this.#unusedServers);
+      session.note(
+        `The editor's MCP servers (${names}) are not used. A team gets those of .mcp.json.`,
+      );
+    }
+    await session.say('lead', textOfPrompt(blocks, session.root));
+  }
+
+  /** The message is made first, so that one which cannot be sent resumes nothing. */
+  async #say(blocks: ContentBlock[]): Promise<void> {
+    const session = this.#session;
+    const stored = await openRun({ run: this.id });
+    const { deny } = session.run?.settings ?? (await stored.settings());
+
+    const typed = textOfPrompt(blocks, stored.location.repository.root);
+    const rules = [...deny, ...(this.#launch.config.deny ?? [])];
+    const text = await withAttachments(typed, process.cwd(), rules);
+
+    if (!session.run) {
+      if ((await stored.glance()).outcome) return session.continue({ run: this.id, text });
+      await session.open(this.id);
+    }
+    await session.act({ command: 'send', to: 'lead', text });
   }
 
   async #rest(cancelled: AbortSignal): Promise<void> {
@@ -188,26 +208,39 @@ export class EditorSession {
       const { status } = session;
       this.#look();
 
-      if (status?.outcome) {
-        await session.leave();
-        return session.print([report(status, await whereaboutsOf(status))]);
-      }
+      if (this.#isOver) return this.#reportEnd();
       if (!status || (isAtRest && openRequests(status).length === 0)) return;
-
-      // `ended` rejects if a step could not be recorded.
-      await Promise.race([sleep(LOOK_MS), session.run?.ended]);
+      await sleep(LOOK_MS);
     }
   }
 
-  #changed(): void {
-    const { streaming } = this.#session;
-    if (streaming.length > this.#streamed)
-      this.#send(chunk('agent_message', streaming.slice(this.#streamed)));
-    this.#streamed = streaming.length;
+  /** Rejects if the run ended because a step could not be recorded. */
+  async #reportEnd(): Promise<void> {
+    const status = this.#isOver && (await this.#leave());
+    if (!status) return;
 
+    this.#showPlan(status);
+    await this.#report(status);
+  }
+
+  async #report(status: Status): Promise<void> {
+    this.#session.print([report(status, await whereaboutsOf(status))]);
+  }
+
+  #changed(): void {
+    this.#stream();
     if (this.#isLookDue) return;
     this.#isLookDue = true;
     setTimeout(() => this.#look(), LOOK_MS);
+  }
+
+  /** A reply ends its paragraph, also one that broke off and will be made again. */
+  #stream(): void {
+    const { streaming } = this.#session;
+    const news = streaming.length < this.#streamed ? '\n\n' : streaming.slice(this.#streamed);
+
+    if (news) this.#send(chunk('agent_message', news));
+    this.#streamed = streaming.length;
   }
 
   #look(): void {
@@ -215,27 +248,37 @@ export class EditorSession {
     this.#isLookDue = false;
     if (!run || !status) return;
 
+    this.#showPlan(status);
+    const open = new Map(openRequests(status).map((request) => [request.id, request]));
+    for (const [id, request] of open) if (!this.#asked.has(id)) void this.#put(request, run);
+
+    // A terminal, the page or the rule that another answer added may have decided it.
+    for (const [id, question] of this.#asked) {
+      if (!open.has(id) && this.#asked.delete(id)) question.abort(DECIDED);
+    }
+  }
+
+  /** A request that gets no decision stops the team, or the prompt would never end. */
+  async #put(request: RequestStatus, run: Run): Promise<void> {
+    const question = new AbortController();
+    this.#asked.set(request.id, question);
+
+    try {
+      const commands = await this.#ask(questionOf(request, run), question.signal);
+      for (const command of commands ?? []) await this.#session.act(command);
+      if (commands) return;
+    } catch (error) {
+      this.#session.note(messageOf(error));
+    }
+
+    this.#look();
+    if (!question.signal.aborted) this.cancel();
+  }
+
+  #showPlan(status: Status): void {
     const entries = planOf(status);
     if (JSON.stringify(entries) !== this.#plan) this.#send({ sessionUpdate: 'plan', entries });
     this.#plan = JSON.stringify(entries);
-
-    for (const request of openRequests(status).filter(({ id }) => !this.#asked.has(id))) {
-      this.#asked.add(request.id);
-      this.#ask(questionOf(request, run))
-        .then(async (commands) => {
-          if (!commands) return this.cancel();
-          for (const command of commands) await this.#session.act(command);
-        })
-        .catch((error) => {
-          this.#session.note(messageOf(error));
-          if (
-            this.#session.status?.approvals.some(
-              ({ id, state }) => id === request.id && state === 'pending',
-            )
-          )
-            this.cancel();
-        });
-    }
   }
 
   #show(passage: Passage): void {
@@ -243,9 +286,8 @@ export class EditorSession {
     if (passage.kind === 'user' && !this.#isLoading) return;
     const wasStreamed = passage.kind === 'reply' && passage.from === 'lead' && this.#streamed > 0;
 
-    this.#send(
-      wasStreamed ? chunk('agent_message', '\n\n') : updateOf(passage, `event-${++this.#passages}`),
-    );
+    if (wasStreamed) this.#stream();
+    else this.#send(updateOf(passage));
   }
 
   #send(update: SessionUpdate): void {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type {
   AgentContext,
   PermissionOptionKind,
@@ -5,6 +6,7 @@ import type {
 } from '@agentclientprotocol/sdk';
 import {
   type Command,
+  headline,
   inspectTrust,
   type RequestStatus,
   type Run,
@@ -18,20 +20,27 @@ import { verbatim } from './updates.ts';
 /** All that a person decides reaches the editor as a permission request. */
 
 export interface Question<Answer> {
-  id: string;
   title: string;
   /** All that a yes would agree to. */
   body: string;
   choices: { name: string; kind: PermissionOptionKind; answer: Answer }[];
 }
 
-/** Undefined if the editor withdrew the question. */
-export type Ask = <Answer>(question: Question<Answer>) => Promise<Answer | undefined>;
+/** The reason with which to withdraw a question that was answered elsewhere. */
+export const DECIDED = 'decided';
+
+/** Undefined if the editor withdrew the question, or `withdrawn` did. */
+export type Ask = <Answer>(
+  question: Question<Answer>,
+  withdrawn: AbortSignal,
+) => Promise<Answer | undefined>;
 
 export function askerOf(client: AgentContext, sessionId: string): Ask {
-  return async ({ id: toolCallId, title, body, choices }) => {
+  return async ({ title, body, choices }, withdrawn) => {
+    const toolCallId = randomUUID();
     const content = [{ type: 'content', content: { type: 'text', text: verbatim(body) } } as const];
-    const toolCall = { toolCallId, title: printable(title), content };
+    // With no kind, a client guesses one from the title, and may grant what looks like a read.
+    const toolCall = { toolCallId, kind: 'other', title: printable(title), content } as const;
     const options = choices.map(({ name, kind }, at) => ({
       optionId: `${at}`,
       name: printable(name),
@@ -42,19 +51,19 @@ export function askerOf(client: AgentContext, sessionId: string): Ask {
       sessionId,
       update: { sessionUpdate: 'tool_call', ...toolCall },
     });
-    const { outcome } = await client.request<RequestPermissionResponse>(
-      'session/request_permission',
-      {
-        sessionId,
-        toolCall,
-        options,
-      },
-    );
-    const chosen = choices.find(
-      (_, at) => outcome.outcome === 'selected' && outcome.optionId === `${at}`,
-    );
+    const chosen = await client
+      .request<RequestPermissionResponse>(
+        'session/request_permission',
+        { sessionId, toolCall, options },
+        { cancellationSignal: withdrawn, stopWaitingOnCancel: true },
+      )
+      .then(({ outcome }) =>
+        choices.find((_, at) => outcome.outcome === 'selected' && outcome.optionId === `${at}`),
+      )
+      .catch((error) => (withdrawn.aborted ? undefined : Promise.reject(error)));
 
-    const status = chosen?.kind.startsWith('allow') ? 'completed' : 'failed';
+    const isSettled = chosen?.kind.startsWith('allow') || withdrawn.reason === DECIDED;
+    const status = isSettled ? 'completed' : 'failed';
     await client.notify('session/update', {
       sessionId,
       update: { sessionUpdate: 'tool_call_update', toolCallId, status },
@@ -79,20 +88,20 @@ export function questionOf(request: RequestStatus, run: Run): Question<Command[]
     const answer = chosen.splice(0);
     return answer.length > 0 ? { name: label, kind: kindOf(answer.at(-1)), answer } : [];
   });
-  return { ...prompt, choices };
+  // Some clients show only the title while they ask.
+  return { title: `${prompt.title}: ${headline(prompt.body)}`, body: prompt.body, choices };
 }
 
-export async function askForTrust(ask: Ask): Promise<void> {
+export async function askForTrust(ask: Ask, withdrawn: AbortSignal): Promise<void> {
   const { trusted, parts } = await inspectTrust();
   if (trusted) return;
 
-  const isTrusted = await ask({
-    id: 'trust',
+  const question: Question<boolean> = {
     ...trustQuestion(parts),
     choices: [
       { name: TRUST_ANSWERS.without, kind: 'reject_once', answer: false },
       { name: TRUST_ANSWERS.always, kind: 'allow_always', answer: true },
     ],
-  });
-  if (isTrusted) await trustProject({ parts });
+  };
+  if (await ask(question, withdrawn)) await trustProject({ parts });
 }

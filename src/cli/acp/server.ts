@@ -1,15 +1,17 @@
+import { Console } from 'node:console';
 import { once } from 'node:events';
-import { realpathSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import manifest from '../../../package.json' with { type: 'json' };
-import { messageOf, newRunId } from '../../index.ts';
+import { messageOf, newRunId, openRun, UsageError } from '../../index.ts';
 import type { Launch } from '../interactive/session.ts';
 import { EditorSession } from './editor-session.ts';
-import { textOfPrompt } from './updates.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 const INTERNAL_ERROR = -32603;
+const NOT_FOUND = -32002;
 
 const ABOUT: acp.InitializeResponse = {
   protocolVersion: acp.PROTOCOL_VERSION,
@@ -23,7 +25,9 @@ async function plainly<Result>(work: () => Promise<Result> | Result): Promise<Re
   try {
     return await work();
   } catch (error) {
-    throw new acp.RequestError(INTERNAL_ERROR, messageOf(error));
+    // A client that is told this begins a new session, as it must for one that never had a prompt.
+    const isUnknown = error instanceof UsageError && error.code === 'NO_SUCH_RUN';
+    throw new acp.RequestError(isUnknown ? NOT_FOUND : INTERNAL_ERROR, messageOf(error));
   }
 }
 
@@ -31,17 +35,37 @@ async function plainly<Result>(work: () => Promise<Result> | Result): Promise<Re
 export async function serve(launch: Launch): Promise<void> {
   const sessions = new Map<string, EditorSession>();
 
-  function open(id: string, { cwd, mcpServers }: acp.NewSessionRequest, client: acp.AgentContext) {
-    // As in the terminal, everything is relative to the working directory.
+  // Standard output is the protocol's, and a user's own charts may log.
+  globalThis.console = new Console(process.stderr);
+
+  /** As in the terminal, everything is relative to the working directory. */
+  function enter(cwd: string): void {
+    if (!isAbsolute(cwd) || !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new Error(`${cwd} is not the absolute path of a folder. Open a git repository.`);
+    }
     if (sessions.size === 0) process.chdir(cwd);
     if (realpathSync(cwd) !== process.cwd()) {
       throw new Error(`This \`partitur acp\` serves ${process.cwd()}. Start another for ${cwd}.`);
     }
+  }
 
+  function open(id: string, { cwd, mcpServers }: acp.NewSessionRequest, client: acp.AgentContext) {
+    enter(cwd);
     const servers = mcpServers.map(({ name }) => name);
     const session = sessions.get(id) ?? new EditorSession({ ...launch, id }, client, servers);
     sessions.set(id, session);
     return session;
+  }
+
+  async function load(params: acp.LoadSessionRequest, client: acp.AgentContext) {
+    const { sessionId: run, cwd } = params;
+    enter(cwd);
+    if ((await openRun({ run })).id !== run) {
+      throw new UsageError(`There is no run ${run}. Give its whole id.`, { code: 'NO_SUCH_RUN' });
+    }
+
+    await open(run, params, client).load();
+    return {};
   }
 
   function known(id: string): EditorSession {
@@ -56,11 +80,9 @@ export async function serve(launch: Launch): Promise<void> {
     .onRequest('session/new', ({ params, client }) =>
       plainly(() => ({ sessionId: open(newRunId(), params, client).id })),
     )
-    .onRequest('session/load', ({ params, client }) =>
-      plainly(() => open(params.sessionId, params, client).load()),
-    )
+    .onRequest('session/load', ({ params, client }) => plainly(() => load(params, client)))
     .onRequest('session/prompt', ({ params }) =>
-      plainly(() => known(params.sessionId).prompt(textOfPrompt(params.prompt))),
+      plainly(() => known(params.sessionId).prompt(params.prompt)),
     )
     .onNotification('session/cancel', ({ params }) => sessions.get(params.sessionId)?.cancel())
     .connect(

@@ -1,8 +1,10 @@
-import { relative } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock, PlanEntry, SessionUpdate } from '@agentclientprotocol/sdk';
 import { toMarkdown } from 'mdast-util-to-markdown';
-import { headline, type Status, type TaskStatus } from '../../index.ts';
+import { headline, type Status, type TaskStatus, withoutAttachments } from '../../index.ts';
 import { printable } from '../interactive/lines.ts';
 import type { Passage } from '../interactive/transcript.ts';
 
@@ -18,11 +20,11 @@ export function verbatim(text: string): string {
   return toMarkdown({ type: 'code', value: printable(text) });
 }
 
-export function updateOf(passage: Passage, id: string): SessionUpdate {
+export function updateOf(passage: Passage): SessionUpdate {
   switch (passage.kind) {
     case 'user':
     case 'command':
-      return chunk('user_message', passage.text);
+      return chunk('user_message', withoutAttachments(passage.text).text);
     case 'reply':
       return chunk(
         'agent_message',
@@ -31,7 +33,7 @@ export function updateOf(passage: Passage, id: string): SessionUpdate {
     case 'event':
       return {
         sessionUpdate: 'tool_call',
-        toolCallId: id,
+        toolCallId: randomUUID(),
         title: printable(headline(`${passage.from} ${passage.text}`)),
         status: passage.colour === 'red' ? 'failed' : 'completed',
         content: [{ type: 'content', content: { type: 'text', text: verbatim(passage.text) } }],
@@ -57,14 +59,23 @@ export function planOf({ tasks }: Status): PlanEntry[] {
   return tasks.filter(({ state }) => state !== 'cancelled').map(entryOf);
 }
 
+/** A mention counts from the repository's root. The editor may know that by a symbolic link. */
+function mentionOf(url: URL, root: string): string {
+  const path = fileURLToPath(url);
+  const real = existsSync(path) ? join(realpathSync(dirname(path)), basename(path)) : path;
+  const selection = url.hash && ` (${url.hash.slice(1)})`;
+
+  return `@"${relative(root, real) || '.'}"${selection}`;
+}
+
 /** A linked file becomes the mention that attaches it. */
-export function textOfPrompt(blocks: ContentBlock[]): string {
+export function textOfPrompt(blocks: ContentBlock[], root: string): string {
   const pieces = blocks.map((block) => {
     if (block.type === 'text') return block.text;
-    if (block.type !== 'resource_link') throw new Error('Only text and links to files are taken.');
-
-    const isAFile = block.uri.startsWith('file:');
-    return ` ${isAFile ? `@"${relative('.', fileURLToPath(block.uri))}"` : block.uri} `;
+    if (block.type !== 'resource_link') {
+      throw new Error(`Not sent. A prompt takes text and links to files, and no ${block.type}.`);
+    }
+    return ` ${block.uri.startsWith('file:') ? mentionOf(new URL(block.uri), root) : block.uri} `;
   });
   return pieces.join('').trim();
 }

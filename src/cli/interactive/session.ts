@@ -37,6 +37,8 @@ export interface Launch {
   id?: string;
   trust?: boolean;
   includeUnsaved?: boolean;
+  /** What a stored run takes of `config`, if not all of it. */
+  resumeConfig?: ConfigInput;
   /** The run to come back to. */
   resume?: string;
   /** The run to reopen, and what to ask of it. */
@@ -66,15 +68,17 @@ export class Session extends EventEmitter<SessionEvents> {
   /** The unsaved edits that the user has been told of. */
   #unsaved = new Set<string>();
   #config: ConfigInput;
+  readonly #resumeConfig: ConfigInput | undefined;
   #preview: Preview | undefined;
   #status: Status | undefined;
   /** The last commit that the transcript has read. */
   #seen = { run: '', seq: 0 };
 
-  constructor({ config, id, trust = false, includeUnsaved = false }: Launch) {
+  constructor({ config, resumeConfig, id, trust = false, includeUnsaved = false }: Launch) {
     super();
     this.#start = { id, trust, includeUnsaved };
     this.#config = config;
+    this.#resumeConfig = resumeConfig;
   }
 
   /** Computed at most once for each commit, and only when somebody looks. */
@@ -182,7 +186,7 @@ export class Session extends EventEmitter<SessionEvents> {
       });
     }
 
-    const config = isTheSame ? flags : { ...this.#config, ...flags };
+    const config = isTheSame ? flags : { ...(this.#resumeConfig ?? this.#config), ...flags };
     await this.leave();
     await this.#attach(await resumeRun({ ...this.#options(config), run: stored.id }));
   }
@@ -190,7 +194,8 @@ export class Session extends EventEmitter<SessionEvents> {
   /** Takes up a stored run, finished or not, and has it catch up with the user's branch. */
   async continue(request: Continuation): Promise<void> {
     this.#assertNoRun();
-    const run = await continueRun({ ...this.#options(this.#config), ...request });
+    const options = this.#options(this.#resumeConfig ?? this.#config);
+    const run = await continueRun({ ...options, ...request });
     await this.#attach(run);
     this.note(`Continuing ${run.id}.`, 'dim');
   }
