@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, complete, inTurn, say, write } from '../../src/testing/index.ts';
+import { bash, call, complete, inTurn, say, write } from '../../src/testing/index.ts';
 import { adds, filesOn, never, requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 import { connect, linkTo } from './support.ts';
@@ -121,6 +121,8 @@ test("the repository's own commands need trust, and errors name their cause", as
   expect(editor.asked).toMatchObject([{ toolCall: { title: 'Trust this repository?' } }]);
   expect((await (await team.open()).status()).check).toBeNull();
 
+  await editor.prompt(id, '/help');
+  expect(editor.said()).toMatch(/^\/resume \[FLAGS\] +go on/m);
   await expect(editor.prompt(id, '/land')).rejects.toThrow(`partitur land ${id}`);
   await expect(editor.prompt('other', 'Hello.')).rejects.toThrow('no session other');
   await expect(editor.begin({ cwd: team.env.HOME })).rejects.toThrow('Start another');
@@ -201,4 +203,16 @@ test('a signal ends the process though a question is open, and only the protocol
     stdout: expect.not.stringContaining('Stray'),
     stderr: 'Stray words.\n',
   });
+});
+
+test('a plan can be refused', async () => {
+  const team = await stage({
+    members: [{ name: 'alice', require_plan: true }],
+    tasks: { a: { script: [call('submit_plan', { plan: 'Rewrite it all.' }), never] } },
+  });
+  const editor = await connect(team, () => 'reject_once', '--team', '1', '--plan-reviewer', 'user');
+  editor.prompt(await editor.begin(), 'Build it.').catch(() => {});
+
+  await until(() => requestsOf(team, 'alice').length === 2);
+  expect(requestsOf(team, 'alice')[1].last[0].text).toMatch(/"rejected"/);
 });

@@ -202,14 +202,9 @@ test('an export says when it was not taken, waits while the collector is busy, a
   ]);
 });
 
-test('a large run outlasts a collector that lags, in small requests, and a refused one holds up no other', async () => {
-  const place = { env: {} };
-  const held = [];
-  const collector = await collect(place, (response, count) =>
-    count === 1 ? held.push(response) : response.end(),
-  );
-
-  const records = Array.from({ length: 12_000 }, (_, at) => ({
+/** A tracer on a journal in which each record ends one check and begins the next. */
+function traceChecks(length, { env }, hasAPast = false) {
+  const records = Array.from({ length }, (_, at) => ({
     ...{ seq: at + 1, time: at, clock: at, live: true },
     effects: { queue: { effect: { kind: 'merge.check', commit: `${at}`, tasks: null } } },
   }));
@@ -219,9 +214,20 @@ test('a large run outlasts a collector that lags, in small requests, and a refus
     },
   };
   const warnings = [];
-  const run = { id: 'large', directory: tempDir(), store, hasAPast: false };
-  const tracer = traceRun(run, place.env, (warning) => warnings.push(warning));
+  const run = { id: 'large', directory: tempDir(), store, hasAPast };
+  const tracer = traceRun(run, env, (warning) => warnings.push(warning));
   onTestFinished(() => tracer.close());
+  return { records, tracer, warnings };
+}
+
+test('a large run outlasts a collector that lags, in small requests, and a refused one holds up no other', async () => {
+  const place = { env: {} };
+  const held = [];
+  const collector = await collect(place, (response, count) =>
+    count === 1 ? held.push(response) : response.end(),
+  );
+
+  const { records, tracer, warnings } = traceChecks(12_000, place);
 
   for (const record of records.slice(0, 2)) tracer.record(record);
   await until(() => held.length === 1);
@@ -233,4 +239,15 @@ test('a large run outlasts a collector that lags, in small requests, and a refus
   expect(commits).toEqual(records.slice(0, -1).map(({ time }) => `${time}`));
   expect(Math.max(...collector.requests.map(({ text }) => text.length))).toBeLessThan(2 ** 20);
   expect(warnings).toEqual([expect.stringContaining('status 400')]);
+});
+
+test('a slow collector is given up once the run has ended, however much is unsent', async () => {
+  const place = { env: {} };
+  const collector = await collect(place, (response) => setTimeout(() => response.end(), 1_000));
+  const { tracer, warnings } = traceChecks(20_000, place, true);
+  tracer.close();
+
+  await until(() => warnings.length > 0);
+  expect(warnings).toEqual([expect.stringContaining('partitur trace large')]);
+  expect(collector.spans().length).toBeLessThan(19_999);
 });

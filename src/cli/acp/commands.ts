@@ -1,9 +1,9 @@
 import type { AvailableCommand, ContentBlock } from '@agentclientprotocol/sdk';
 import { openRun, type Run, type Settings, type Status } from '../../index.ts';
-import { labelled } from '../interactive/lines.ts';
 import { Session } from '../interactive/session.ts';
 import { COMMANDS, runCommand } from '../interactive/slash.ts';
 import type { Context } from '../interactive/slash-command.ts';
+import { table } from '../output/text.ts';
 import type { Question } from './questions.ts';
 
 /** The terminal's slash commands, in an editor. */
@@ -90,8 +90,8 @@ export async function runInEditor(name: string, argument: string, editor: Editor
   }
 
   if (name === 'help') {
-    const rows = OFFERED.map((one): [string, string] => [`/${one.name}`, one.description]);
-    return session.print(labelled(rows, WIDTH));
+    const rows = OFFERED.map((one) => [`/${one.name} ${one.input?.hint ?? ''}`, one.description]);
+    return session.print([table(rows)]);
   }
   if (!isStored || !Object.hasOwn(COMMANDS, name)) {
     if (name === 'resume') session.requireRun();

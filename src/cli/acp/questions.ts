@@ -88,6 +88,15 @@ export function questionOf(request: RequestStatus, run: Run): Question<Command[]
     const answer = chosen.splice(0);
     return answer.length > 0 ? { name: label, kind: kindOf(answer.at(-1)), answer } : [];
   });
+  // The terminal's only no to a plan goes on to ask why.
+  if (!choices.some(({ kind }) => kind === 'reject_once')) {
+    choices.push({
+      name: 'No',
+      kind: 'reject_once',
+      answer: [{ command: 'deny', id: request.id }],
+    });
+  }
+
   // Some clients show only the title while they ask.
   return { title: `${prompt.title}: ${headline(prompt.body)}`, body: prompt.body, choices };
 }
