@@ -4,6 +4,8 @@ export interface Surroundings {
   meter: { url: string; key: string } | null;
   /** A folder that the program keeps for the whole run, whichever worktree it is in. */
   folder: string;
+  /** The real path of the worktree that it starts in. */
+  cwd: string;
 }
 
 export interface AgentLaunch {
