@@ -4,6 +4,12 @@ import type { Settings } from './settings.ts';
 export const METERED_PROVIDERS = ['anthropic', 'openai', 'google'] as const;
 export type MeteredProvider = (typeof METERED_PROVIDERS)[number];
 
+/** The built-in tools that a read-only teammate lacks. */
+export const WRITING_TOOLS = ['write_file', 'edit_file', 'bash'];
+
+/** The built-in tools whose work an agent program does with tools of its own. */
+export const OWN_TOOLS = ['read_file', 'glob', 'grep', ...WRITING_TOOLS];
+
 /** Another maker's coding agent, which speaks the Agent Client Protocol. */
 export interface AgentProgram {
   command: string;

@@ -2,6 +2,7 @@ import { LEAD, listed, RUNTIME, USER } from '../shared/addresses.ts';
 import { objectionTo } from '../shared/prices.ts';
 import { all, find, nextRequestId, settingsOf, the } from '../shared/select.ts';
 import { stateOf, type View } from '../shared/view.ts';
+import { misfitOf } from './programs.ts';
 import type { TeamEvent, TeamFacts } from './types.ts';
 
 const NAME = /^[A-Za-z][\w-]{0,39}$/;
@@ -27,6 +28,14 @@ function badModelIn(view: View, event: TeamEvent): TeamFacts['badModel'] {
   return null;
 }
 
+function misfitIn(view: View, event: TeamEvent): TeamFacts['misfit'] {
+  if (event.type !== 'PROPOSE') return null;
+
+  const { members, budget } = event.proposal;
+  const misfits = members.map((member) => misfitOf(view, member, budget, settingsOf(view)));
+  return misfits.find(Boolean) ?? null;
+}
+
 export function teamFacts(view: View, _context: unknown, event: TeamEvent): TeamFacts {
   const teammates = all(view, 'teammate').filter((actor) => stateOf(actor) !== 'SHUTDOWN');
   const members = [
@@ -43,6 +52,7 @@ export function teamFacts(view: View, _context: unknown, event: TeamEvent): Team
       members.find((name) => name.toLowerCase() === to && name !== event.caller.agent) ?? null,
     badName: badNameAmong(view, names),
     badModel: badModelIn(view, event),
+    misfit: misfitIn(view, event),
     nextRequestId: nextRequestId(view),
   };
 }

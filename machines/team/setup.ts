@@ -18,7 +18,8 @@ export const teamSetup = setup({
       event.caller.agent === USER || event.facts.members.includes(event.caller.agent),
     isTheUser: ({ event }) => event.caller.agent === USER,
     namesAreUsable: ({ event }) => event.facts.badName === null,
-    modelsMayBeChosen: ({ event }) => event.caller.agent === USER || !event.facts.badModel,
+    modelsMayBeChosen: ({ event: { caller, facts } }) =>
+      !facts.misfit && (caller.agent === USER || !facts.badModel),
     recipientCanRead: ({ event }) => event.facts.recipient !== null,
   },
 

@@ -22,7 +22,11 @@ import { freeBytes } from '../workspace/git/room.ts';
 import { spawnGit } from '../workspace/git/run.ts';
 import { probeSandbox } from '../workspace/sandbox/probe.ts';
 import { surveyAgentFiles } from './agent-files.ts';
+import { diagnoseAgents } from './diagnose-agents.ts';
+import type { Diagnosis } from './diagnosis.ts';
 import { tryCommands } from './try-commands.ts';
+
+export type { Diagnosis };
 
 export interface DoctorOptions
   extends Pick<StartOptions, 'cwd' | 'env' | 'client' | 'config' | 'trust' | 'includeUnsaved'> {
@@ -33,13 +37,6 @@ export interface DoctorOptions
   signal?: AbortSignal;
   /** Also makes one small, real call to each model. It costs a few tokens. */
   probe?: boolean;
-}
-
-export interface Diagnosis {
-  name: string;
-  /** A run works despite a warning, and does not start or finish with a failure. */
-  verdict: 'ok' | 'warning' | 'failure';
-  detail: string;
 }
 
 /** A check says what it found, warns, or throws. */
@@ -188,11 +185,10 @@ async function settingsAt({ cwd = process.cwd(), env = process.env, ...rest }: D
   try {
     const repository = await findRepository(cwd);
     const home = stateHome(env, repository.root);
-    return (await resolveSettings({ repository, home }, repository.head, { ...rest, env }))
-      .settings;
+    return await resolveSettings({ repository, home }, repository.head, { ...rest, cwd, env });
   } catch {
     const { model, leadModel } = rest.config ?? {};
-    return overlay(DEFAULT_SETTINGS, { model, leadModel });
+    return { settings: overlay(DEFAULT_SETTINGS, { model, leadModel }), namedAgents: [] };
   }
 }
 
@@ -219,10 +215,11 @@ export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> 
   const { cwd = process.cwd(), env = process.env, probe } = options;
 
   const node = await diagnose('node', checkNode);
-  const settings = await settingsAt(options);
+  const chosen = await settingsAt(options);
+  const { settings } = chosen;
   const key = await diagnose('key', () => {
     try {
-      assertModelIsReachable(options, settings);
+      assertModelIsReachable(options, { ...settings, agents: {} });
     } catch (error) {
       if (options.check && !probe) return { warning: messageOf(error) };
       throw error;
@@ -238,6 +235,12 @@ export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> 
   const state = await diagnose('state', () => checkLocks(home()));
   const project = await diagnose('project', () => checkProject(repository, options));
 
+  const agents = await diagnoseAgents(chosen, repository, {
+    env,
+    needsKeys: !options.check || !!probe,
+  });
+  const team = agents.find(({ verdict }) => verdict === 'failure') ?? project;
+
   // What rests on a failed check would only fail again for the same cause.
   const after = (needed: Diagnosis, more: () => Promise<Diagnosis | Diagnosis[]>) =>
     needed.verdict === 'failure' ? [] : more();
@@ -246,7 +249,8 @@ export async function doctor(options: DoctorOptions = {}): Promise<Diagnosis[]> 
     diagnose('sandbox', checkSandbox),
     project,
     after(project, async () => after(state, () => diagnose('trust', () => checkTrust(options)))),
-    after(project, async () =>
+    agents,
+    after(team, async () =>
       after(git, async () => after(state, () => diagnoseCommands(repository, home(), options))),
     ),
     probe ? after(project, async () => after(key, () => probeModels(options, settings))) : [],

@@ -7,21 +7,34 @@ import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
 import { KNOWN_AGENTS } from '../agents/known.ts';
 import { knownAgent, withEntry } from '../agents/programs.ts';
-import type { Config } from '../project/config.ts';
-import type { Project } from '../project/project.ts';
+import type { AgentEntry, Config } from '../project/config.ts';
 import { visible } from '../project/trust.ts';
-import type { Location } from './location.ts';
-import type { StartOptions } from './options.ts';
+import type { LocateOptions } from './options.ts';
 
 /** Which agent programs a run's teammates may be. */
 
 const SIGN_IN_TIMEOUT_MS = 2 * 60 * 60_000;
 const SIGN_IN_TURNS = 50;
 
-type Options = Omit<StartOptions, 'config'> & { config: Config };
+export interface AgentChoice extends Pick<LocateOptions, 'cwd' | 'env'> {
+  /** The programs that the user asked for. */
+  named: string[];
+  /** Those that trusted files only offer. A run can do without them. */
+  offered: string[];
+  /** The entries of a trusted partitur.json. */
+  entries: Config['agents'];
+  config: Config;
+  root: string;
+  isAReview: boolean;
+}
 
-function agentNames(models: unknown[]): string[] {
-  return models.flatMap((model) => (typeof model === 'string' && agentNameOf(model)) || []);
+export function agentNames(models: unknown[]): string[] {
+  return models.flatMap((model) => (typeof model === 'string' ? (agentNameOf(model) ?? []) : []));
+}
+
+export function namedAgents(models: unknown[], config: Config): string[] {
+  const listed = Object.keys({ ...config.agents, ...config.ownSignIn });
+  return [...new Set([...agentNames(models), ...listed])];
 }
 
 function own<Value>(record: Record<string, Value> | undefined, name: string): Value | undefined {
@@ -29,12 +42,10 @@ function own<Value>(record: Record<string, Value> | undefined, name: string): Va
 }
 
 /** The file's path from the home folder. */
-function signInFile(name: string, path: string, { cwd = '.', env = process.env }: Options) {
+function signInFile(name: string, path: string, { cwd = '.', env = process.env }: AgentChoice) {
   const home = env.HOME || homedir();
-  const file = resolve(
-    cwd,
-    path.replace(/^~(?=\/)/, () => home),
-  );
+  // A shell leaves the tilde of NAME=~/file as it is.
+  const file = resolve(cwd, path.startsWith('~/') ? home + path.slice(1) : path);
   const fromHome = relative(home, file);
 
   if (fromHome.startsWith('../') || !statSync(file, { throwIfNoEntry: false })?.isFile()) {
@@ -45,45 +56,47 @@ function signInFile(name: string, path: string, { cwd = '.', env = process.env }
   return fromHome;
 }
 
-export async function withChosenAgents(
-  settings: Settings,
-  project: Pick<Project, 'config' | 'roles'>,
-  { repository }: Pick<Location, 'repository'>,
-  options: Options,
-): Promise<Settings> {
-  const { config } = options;
-  const teammates = Array.isArray(options.teammates) ? options.teammates : [];
-  const named = [
-    ...agentNames([settings.model, ...teammates.map((teammate) => teammate?.model)]),
-    ...Object.keys({ ...config.agents, ...config.ownSignIn }),
-  ];
-  const offered = [
-    ...Object.keys(project.config.agents ?? {}),
-    ...agentNames(project.roles.map(({ model }) => model)),
-  ];
+/** A program that the run has stored stays as it is, whatever partitur.json has come to say. */
+function programNamed(name: string, { agents }: Settings, choice: AgentChoice) {
+  const { entries, config, root } = choice;
+  const base = own(agents, name) ?? withEntry(knownAgent(name)?.program, own(entries, name));
+  const program = withEntry(base, own<AgentEntry>(config.agents, name));
+  if (!program) return undefined;
+
+  const { command } = program;
+  const signIn = own(config.ownSignIn, name)?.map((path) => signInFile(name, path, choice));
+  return {
+    ...program,
+    command: command.includes('/') ? resolve(root, command) : command,
+    ...(signIn && { signIn: [...new Set(signIn)] }),
+  };
+}
+
+export function withAgents(settings: Settings, choice: AgentChoice): Settings {
+  const { named, offered, entries, isAReview } = choice;
+  if (isAReview && named.length > 0) {
+    throw new UsageError(
+      `A reviewer cannot be an agent program, such as agent:${named[0]}. Name a model with --model.`,
+    );
+  }
 
   const agents: Record<string, AgentProgram> = { ...settings.agents };
-  for (const name of new Set([...named, ...offered])) {
-    const entries = [project.config, config].flatMap((source) => own(source.agents, name) ?? []);
-    const program = entries.reduce(withEntry, own(agents, name) ?? knownAgent(name)?.program);
-    if (!program && named.includes(name)) {
-      throw new UsageError(
-        `There is no agent program ${visible(name)}. Name one of ${listOf(Object.keys(KNOWN_AGENTS))}, or give its "command" under "agents" in partitur.json, which needs \`partitur trust\`.`,
-      );
-    }
-    if (!program) continue;
+  for (const name of isAReview ? [] : new Set([...named, ...offered])) {
+    const program = programNamed(name, settings, choice);
+    if (program) agents[name] = program;
+    if (program || !(named.includes(name) || own(entries, name))) continue;
 
-    const { command } = program;
-    const signIn = own(config.ownSignIn, name)?.map((path) => signInFile(name, path, options));
-    agents[name] = {
-      ...program,
-      command: command.includes('/') ? resolve(repository.root, command) : command,
-      ...(signIn && { signIn }),
-    };
+    const defined = Object.keys(entries ?? {}).filter((one) => own(entries, one)?.command);
+    const names = new Set([...Object.keys(KNOWN_AGENTS), ...defined]);
+    throw new UsageError(
+      `There is no agent program ${visible(name)}. Name one of: ${listOf([...names])}. Any other needs a "command" under "agents" in partitur.json, and then \`partitur trust\`.`,
+    );
   }
 
   if (Object.keys(agents).length === 0) return settings;
   if (!Object.values(agents).some(({ signIn }) => signIn)) return { ...settings, agents };
+
+  // Nothing counts what such a program spends, so time and prompts are always capped.
   const { timeoutMs, maxTurns = SIGN_IN_TURNS } = settings;
   return { ...settings, agents, timeoutMs: timeoutMs ?? SIGN_IN_TIMEOUT_MS, maxTurns };
 }

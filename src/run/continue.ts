@@ -12,12 +12,11 @@ import { recentSubjects } from '../workspace/git/commits.ts';
 import { requireCommit } from '../workspace/git/repository.ts';
 import { type Command, causeOf, continuation, upgrade } from './commands.ts';
 import { type Frozen, frozenOf } from './frozen.ts';
+import { settingsToGoOn } from './going-on.ts';
 import { type Location, locate, locateAll } from './location.ts';
-import { withCatalogue, withResumedModels } from './models.ts';
 import { noteRepository } from './moved.ts';
 import type { ResumeOptions } from './options.ts';
 import type { Parts } from './parts.ts';
-import { assertCommandsCanRun } from './preflight.ts';
 import { fixPrompts, hasOlderPrompts } from './prompts.ts';
 import { BUILT_IN } from './protocol/choose.ts';
 import { resolveAt } from './resolve.ts';
@@ -125,10 +124,8 @@ export async function continueRun(options: ContinueOptions, parts: Parts): Promi
 
   await session.orLeave(async () => {
     if (hasRequest) assertSomeoneReads(stored.settings, location.id);
-    const settings = await (hasRequest || !finalRecord
-      ? withResumedModels(stored.settings, location, options)
-      : withCatalogue(stored.settings));
-    await assertCommandsCanRun(location, settings, options.env);
+    const callsModels = hasRequest || !finalRecord;
+    const settings = await settingsToGoOn(stored.settings, session, options, { callsModels });
     if (finalRecord) await dependencies.branch.restore(the(world, 'merge-queue').context.tip);
     noteRepository(location);
 

@@ -3,6 +3,7 @@ import { UsageError } from '../../machines/shared/errors.ts';
 import { providerOf } from '../../machines/shared/model-ids.ts';
 import { namedModels } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
+import { lackOfKey } from '../agents/obstacles.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import type { Model } from '../model/model.ts';
 import { providersFor } from '../model/providers/index.ts';
@@ -36,6 +37,10 @@ export interface RunDependencies {
 
 /** Without `settings`, as for a standby that may get any run, one provider is enough. */
 export function assertModelIsReachable(options: ResumeOptions, settings?: Settings): void {
+  for (const [name, program] of Object.entries(settings?.agents ?? {})) {
+    const lack = lackOfKey(program, options.env ?? process.env);
+    if (lack) throw new UsageError(`agent:${name} cannot be a teammate here. ${lack.text}`, lack);
+  }
   if (options.model) return;
 
   const providers = providersFor(options);

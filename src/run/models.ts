@@ -17,11 +17,11 @@ import type { Settings } from '../../machines/shared/settings.ts';
 import { catalogueOf, successorOfRetired } from '../catalogue.ts';
 import { providersFor } from '../model/providers/index.ts';
 import type { Role } from '../project/roles.ts';
-import { isTrusted, visible, withProtocolDigest } from '../project/trust.ts';
+import { isTrusted, visible } from '../project/trust.ts';
 import { assertModelIsReachable } from './dependencies.ts';
 import type { Location } from './location.ts';
 import type { ResumeOptions, StartOptions } from './options.ts';
-import { readProject } from './project-settings.ts';
+import { projectNow } from './project-settings.ts';
 
 /** Which models a run may call, and what it knows of them. */
 
@@ -77,7 +77,7 @@ function vetEfforts(settings: Settings, { config = {}, onWarning }: Options): vo
 
   for (const [flag, wanted, model] of asked) {
     const nearest = nearestEffort(wanted, traitsOf(model, settings));
-    if (nearest === wanted) continue;
+    if (nearest === wanted || isAgent(model)) continue;
 
     if (!nearest) throw new UsageError(`${model} has no levels of effort. Leave ${flag} out.`);
     onWarning?.(`${model} does not take the effort ${wanted}, so it gets ${nearest}.`);
@@ -97,42 +97,33 @@ function explainRetirement(model: string, options: Options): void {
 }
 
 /** A paused run may need a window or a price that partitur.json has gained. A stored price stays. */
-async function pricesNow({ prices }: Settings, location: Location, options: Options) {
+export async function withPricesNow(settings: Settings, location: Location, options: Options) {
+  const { prices } = settings;
   const { repository, home } = location;
-  // Files that have gone wrong since must not keep a run from going on.
-  const project = await readProject(repository, { base: repository.head, env: options.env })
-    .then((found) => withProtocolDigest(found, repository.root))
-    .catch(() => undefined);
+  const project = await projectNow(repository, options.env);
 
   const now = { ...prices };
   for (const [model, entry] of Object.entries(project?.config.prices ?? {})) {
     const { window: _window, maxOutput: _maxOutput, ...stored } = prices[model] ?? {};
     if (!options.config?.prices?.[model]) now[model] = { ...prices[model], ...entry, ...stored };
   }
-  if (!project || isDeepStrictEqual(now, prices)) return prices;
-  if (isTrusted(home, repository.commonDir, project)) return now;
+  if (!project || isDeepStrictEqual(now, prices)) return settings;
+  if (isTrusted(home, repository.commonDir, project)) return { ...settings, prices: now };
 
   options.onWarning?.(
     'The run goes on without the "prices" of partitur.json. They need `partitur trust`.',
   );
-  return prices;
+  return settings;
 }
 
-/** The settings of a run that goes on, perhaps with other models or caps. */
-export async function withResumedModels(
-  settings: Settings,
-  location: Location,
-  options: Options,
-): Promise<Settings> {
-  const prices = await pricesNow(settings, location, options);
-  const known = await withCatalogue({ ...settings, prices });
+/** A run that goes on may have other models or caps. */
+export function vetResumedModels(settings: Settings, options: Options): void {
   vetModels(
-    known,
+    settings,
     options,
     'A price goes under "prices" in partitur.json, which then needs `partitur trust`.',
   );
-  assertModelIsReachable(options, known);
-  return known;
+  assertModelIsReachable(options, settings);
 }
 
 /** Without Anthropic's key, a model that was named for one part plays the other too. */
@@ -191,7 +182,7 @@ export async function chooseModels(given: Settings, roles: Role[], options: Star
 }
 
 function reasonFor(model: string, objection: Objection): string {
-  if (objection === 'agent') return `it names ${visible(model)}, which this run cannot use.`;
+  if (objection === 'agent') return `${visible(model)} is no agent program of this run.`;
   if (objection === 'provider') return `it names ${visible(model)}, and you named no Claude model.`;
 
   const successor = successorOfRetired(model);

@@ -3,6 +3,7 @@ import type { Settings } from '../../machines/shared/settings.ts';
 import { LOCAL_SETTINGS } from '../project/claude-settings.ts';
 import type { ProjectFiles } from '../project/files.ts';
 import { loadProject, type Project } from '../project/project.ts';
+import { withProtocolDigest } from '../project/trust.ts';
 import { isUsers, readFollowingLinks, withUserFiles } from '../project/user-files.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { filesAt, filesOnDisk, ignores } from '../workspace/project-files.ts';
@@ -42,6 +43,13 @@ export function readProject(
   const committed = projectFiles ?? (base ? filesAt(repository, base) : undefined);
 
   return loadProject(watch(files), folder, { settings, committed, deny, root, home: env.HOME });
+}
+
+/** The project for a run that goes on. Files that have gone wrong since must not prevent that. */
+export function projectNow(repository: Repository, env: NodeJS.ProcessEnv | undefined) {
+  return readProject(repository, { base: repository.head, env })
+    .then((found) => withProtocolDigest(found, repository.root))
+    .catch(() => undefined);
 }
 
 /** Adds the rules and hooks of Claude Code's settings. Pass a project that trust has been applied to. */

@@ -16,7 +16,8 @@ import {
 import { newRunId } from '../store/home.ts';
 import { text } from '../tools/schemas.ts';
 import { unsavedPaths } from '../workspace/git/repository.ts';
-import { withChosenAgents } from './agent-choice.ts';
+import { agentNames, namedAgents, withAgents } from './agent-choice.ts';
+import { withVettedAgents } from './agent-vetting.ts';
 import { chooseBeginning } from './beginning.ts';
 import { detectAt, withDetected } from './default-commands.ts';
 import { assertModelIsReachable } from './dependencies.ts';
@@ -39,6 +40,12 @@ export interface Resolved {
   detection: Detection;
   /** The paths whose edits the run leaves out. */
   unsaved: string[];
+}
+
+/** The settings before anything on this machine is looked at. */
+export interface Chosen extends Pick<Resolved, 'project' | 'settings'> {
+  /** The agent programs that the user asked for. The others are only offered. */
+  namedAgents: string[];
 }
 
 /** What a new run will be. */
@@ -85,7 +92,11 @@ export async function resolveAt(
 ): Promise<Resolved> {
   const { repository, home } = location;
   const { recipe } = options;
-  const { project, settings: named } = await resolveSettings(location, base, options, defaults);
+  const { project, settings: named } = await withAgentsThatMayRun(
+    await resolveSettings(location, base, options, defaults),
+    location,
+    options,
+  );
   preflight(home, repository);
 
   // A review runs none of the code, and a retry keeps the commands that its batch had.
@@ -118,8 +129,8 @@ export async function resolveSettings(
   base: string | null,
   options: StartOptions,
   defaults = DEFAULT_SETTINGS,
-): Promise<Pick<Resolved, 'project' | 'settings'>> {
-  const { recipe } = options;
+): Promise<Chosen> {
+  const { recipe, teammates, cwd, env } = options;
   const config = checked('the settings', configSchema, options.config ?? {});
 
   const usersOwn = recipe?.beginning?.unsaved ?? recipe?.beginning?.origin ?? base;
@@ -128,9 +139,38 @@ export async function resolveSettings(
   const project = recipe?.adaptProject?.(trusted) ?? trusted;
 
   const given = overlay(recipe?.settings ?? overlay(defaults, project.config), config);
-  const ruled = withSettingsFiles(given, project);
-  const named = await withChosenAgents(ruled, project, location, { ...options, config });
-  const { settings, roles } = await chooseModels(named, project.roles, options);
+  const ofTeammates = Array.isArray(teammates) ? teammates.map((one) => one?.model) : [];
+  const named = namedAgents([given.model, ...ofTeammates], config);
+  const { agents: entries } = project.config;
+  const offered = [
+    ...Object.keys(entries ?? {}),
+    ...agentNames(project.roles.map(({ model }) => model)),
+  ];
+
+  const staffed = withAgents(withSettingsFiles(given, project), {
+    ...{ named, offered, entries, config, cwd, env },
+    root: location.repository.root,
+    isAReview: recipe?.job.kind === 'review',
+  });
+  const { settings, roles } = await chooseModels(staffed, project.roles, options);
+  return { project: { ...project, roles }, settings, namedAgents: named };
+}
+
+/** A role whose agent program is left out keeps the run's model. */
+async function withAgentsThatMayRun(
+  { project, namedAgents, ...chosen }: Chosen,
+  { repository, cluster }: Pick<Location, 'repository' | 'cluster'>,
+  options: StartOptions,
+): Promise<Pick<Resolved, 'project' | 'settings'>> {
+  const { env = process.env } = options;
+  const circumstances = { ...chosen, project, repository, env, hasPool: cluster?.hasPool ?? false };
+  const settings = await withVettedAgents(circumstances, namedAgents, options);
+
+  const roles = project.roles.map((role) =>
+    role.model && objectionTo(role.model, settings) === 'agent'
+      ? { ...role, model: undefined }
+      : role,
+  );
   return { project: { ...project, roles }, settings };
 }
 

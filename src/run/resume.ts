@@ -3,13 +3,12 @@ import { type Config, configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
 import { eventsOf } from '../views/events.ts';
 import { assertCanReview, frozenOf } from './frozen.ts';
+import { settingsToGoOn } from './going-on.ts';
 import { type Location, locate } from './location.ts';
-import { withResumedModels } from './models.ts';
 import { noteRepository } from './moved.ts';
 import { openSession } from './open.ts';
 import type { ResumeOptions } from './options.ts';
 import type { Parts } from './parts.ts';
-import { assertCommandsCanRun } from './preflight.ts';
 import { BUILT_IN, namedProtocol, protocolToResume } from './protocol/choose.ts';
 import { withRenewedRules } from './renewed-rules.ts';
 import { assertSameModels, resumedSettings } from './resumed-settings.ts';
@@ -65,8 +64,7 @@ export async function resumeRun(options: ResumeOptions, parts: Parts): Promise<R
   }
 
   await session.orLeave(async () => {
-    const going = await withResumedModels(settings, location, options);
-    await assertCommandsCanRun(location, going, options.env);
+    const going = await settingsToGoOn(settings, session, options);
     noteRepository(location);
 
     const losses = await restoreWorktrees(session.world, session.dependencies.workspace, settings);

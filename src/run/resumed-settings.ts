@@ -1,10 +1,32 @@
 import { LEAD } from '../../machines/shared/addresses.ts';
+import { isAgent } from '../../machines/shared/agents.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { all, settingsOf } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
-import type { View } from '../../machines/shared/view.ts';
+import { listOf } from '../../machines/shared/text.ts';
+import { stateOf, type View } from '../../machines/shared/view.ts';
 import type { Config } from '../project/config.ts';
 import { overlay } from './settings.ts';
+
+/** A conversation cannot pass between a model and an agent program, nor between two programs. */
+function assertNobodyChangesKind(view: View, old: string[], model: string): void {
+  const { replacedModels = {} } = settingsOf(view);
+  const replaced = new Map(Object.entries(replacedModels));
+
+  const moved = all(view, 'teammate')
+    .filter((teammate) => stateOf(teammate) !== 'SHUTDOWN')
+    .map(({ context }) => ({ ...context, model: replaced.get(context.model) ?? context.model }))
+    .filter(({ model: from }) => old.includes(from) && from !== model)
+    .filter(({ model: from }) => isAgent(from) || isAgent(model));
+  if (!moved[0]) return;
+
+  throw new UsageError(
+    `--model would move ${listOf(
+      moved.map(({ name }) => name),
+      10,
+    )} from ${moved[0].model} to ${model}, and an agent program shares its conversation with nothing else. Leave --model out, or first end each with \`partitur stop NAME\`.`,
+  );
+}
 
 /** `model` takes the place of the teammates' old one, and of any on which a teammate paused the run. */
 function replacedModels(view: View, model: string): Record<string, string> {
@@ -15,15 +37,19 @@ function replacedModels(view: View, model: string): Record<string, string> {
       ({ isBlocked, member, profile }) => isBlocked && member !== LEAD && profile !== 'reviewer',
     );
   const old = [stored.model, ...blocked.map((turn) => turn.model)];
+  assertNobodyChangesKind(view, old, model);
 
-  const pairs = [
-    ...Object.entries(stored.replacedModels ?? {}).map(([from, to]) => [
+  // A teammate that is given a model by name later must not become a program, nor the reverse.
+  const pairs: [string, string][] = [
+    ...Object.entries(stored.replacedModels ?? {}).map(([from, to]): [string, string] => [
       from,
       old.includes(to) ? model : to,
     ]),
-    ...old.map((from) => [from, model]),
+    ...old.map((from): [string, string] => [from, model]),
   ];
-  return Object.fromEntries(pairs.filter(([from]) => from !== model));
+  return Object.fromEntries(
+    pairs.filter(([from, to]) => from !== model && !isAgent(from) && !isAgent(to)),
+  );
 }
 
 /** The settings of a stored run, with those of a resume laid over them. */

@@ -10,12 +10,11 @@ import { checked } from '../project/reading.ts';
 import { eventsOf, type RunEvent } from '../views/events.ts';
 import type { Status } from '../views/status.ts';
 import type { Command } from './commands.ts';
+import { settingsToGoOn } from './going-on.ts';
 import type { Location } from './location.ts';
 import { MessageBus } from './message-bus.ts';
-import { withResumedModels } from './models.ts';
 import { needsAttention, notify } from './notify.ts';
 import type { ResumeOptions, StartOptions } from './options.ts';
-import { assertCommandsCanRun } from './preflight.ts';
 import { planRequests } from './requests.ts';
 import { resumedSettings } from './resumed-settings.ts';
 import type { RunSession } from './session.ts';
@@ -158,8 +157,7 @@ export class Run extends EventEmitter<RunEvents> {
     }
 
     const given = resumedSettings(this.view, checked('the settings', configSchema, config));
-    const settings = await withResumedModels(given, this.location, { ...this.#options, config });
-    await assertCommandsCanRun(this.location, settings, this.#options.env);
+    const settings = await settingsToGoOn(given, this.#session, { ...this.#options, config });
     await this.#session.resume(settings);
   }
 

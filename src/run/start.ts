@@ -4,6 +4,7 @@ import { listOf } from '../../machines/shared/text.ts';
 import { keepBatchFiles } from '../../machines/task/own-file.ts';
 import type { Cause } from '../kernel/record.ts';
 import { recentSubjects } from '../workspace/git/commits.ts';
+import { assertWorkspaceRunsAgents } from './agent-vetting.ts';
 import { describeCommands } from './default-commands.ts';
 import { preloadModel } from './dependencies.ts';
 import { noteRepository } from './moved.ts';
@@ -43,6 +44,7 @@ export async function startRun(options: StartOptions, parts: Parts): Promise<Run
 type Outset = ResolvedOptions & { subjects: string[] };
 
 async function begin(session: RunSession, resolved: Outset, options: StartOptions) {
+  assertWorkspaceRunsAgents(resolved.settings, session.dependencies.workspace, options);
   const plan = planRequests(session.world, options, session.mask);
   const files = keepBatchFiles(options.recipe?.batchFiles);
   const causes = [...files, ...firstCauses(resolved, session), ...plan];

@@ -10,7 +10,7 @@ import {
   type RunSummary,
   trustProject,
 } from '../../index.ts';
-import { type RunFlags, withBaseFlags, withCommandFlags } from '../flags.ts';
+import { type RunFlags, withBaseFlags, withCommandFlags, withTeammateFlags } from '../flags.ts';
 import { type Colour, indent, money, paint, plain, print, table } from '../output/text.ts';
 
 const COLOURS: Record<Diagnosis['verdict'], Colour> = {
@@ -125,10 +125,9 @@ export function addProjectCommands(program: Command): void {
     .description('check all that a run needs')
     .option('--check [command]', 'also run the set-up and the check as a run would, with no model')
     .option('--probe', 'also make one small, real call to each model')
-    .option('--model <id>', "the teammates' model")
     .option('--lead-model <id>', "the Lead's model")
     .option('--json', 'print one JSON array');
-  withBaseFlags(withCommandFlags(doctorCommand)).action(runDoctor);
+  withBaseFlags(withCommandFlags(withTeammateFlags(doctorCommand))).action(runDoctor);
 
   program
     .command('trust')

@@ -1,3 +1,4 @@
+import { isAgent } from '../../../machines/shared/agents.ts';
 import { UsageError } from '../../../machines/shared/errors.ts';
 import { modelId } from '../../../machines/shared/model-ids.ts';
 import { traitsOf } from '../../../machines/shared/prices.ts';
@@ -35,12 +36,14 @@ export interface ReviewOptions extends JobOptions, ReportOptions {
 
 /** Set-up, a check or a server would run the code under review. Any reviewer needs the diff. */
 function forReading({ config, roles, ...project }: Project): Project {
-  const { setup: _setup, check: _check, team: _team, allow: _allow, ...harmless } = config;
+  const { setup: _setup, check: _check, team: _team, allow: _allow, ...rest } = config;
+  // The repository's agent programs are for its teammates, and no reviewer is one.
+  const { agents: _agents, model, ...harmless } = rest;
 
   return {
     ...project,
     ...withoutPowers(project),
-    config: harmless,
+    config: { ...harmless, ...(model && !isAgent(model) && { model }) },
     mcpServers: {},
     roles: roles.map((role) => ({
       ...role,

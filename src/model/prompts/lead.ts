@@ -65,6 +65,14 @@ function roleList({ roles }: Project): string {
   return lines.length > 0 ? `# Roles that this repository defines\n${lines.join('\n')}` : '';
 }
 
+function programList({ settings: { agents = {}, model } }: Start): string {
+  const names = Object.keys(agents).map((name) => `agent:${name}`);
+  if (names.length === 0) return '';
+
+  return `# Agent programs
+A teammate can be another maker's coding agent: give it one of these as its model in propose_team: ${listOf(names)}. It takes tasks and mail like any other, but reads mail only between its turns. Follow what the goal says of who does what; otherwise spread the team over them. A teammate with no model is ${model}.`;
+}
+
 export function leadPrompt(project: Project, start: Start): string {
   return sections(
     ROLE,
@@ -72,6 +80,7 @@ export function leadPrompt(project: Project, start: Start): string {
     TRUST,
     circumstances(start),
     roleList(project),
+    programList(start),
     houseRules(project.instructions),
   );
 }

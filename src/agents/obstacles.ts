@@ -1,0 +1,207 @@
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { type AgentProgram, OWN_TOOLS } from '../../machines/shared/agents.ts';
+import type { ErrorCode } from '../../machines/shared/errors.ts';
+import { hookNameOf, hooksFor } from '../../machines/shared/hooks.ts';
+import { traitsOf } from '../../machines/shared/prices.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import { listOf } from '../../machines/shared/text.ts';
+import { providersFor } from '../model/providers/index.ts';
+import { parseRule } from '../policy/rule.ts';
+import { LOCAL_SETTINGS, PROJECT_SETTINGS } from '../project/claude-settings.ts';
+import type { Project } from '../project/project.ts';
+import { visible } from '../project/trust.ts';
+import { encryptedFiles, usedFilters } from '../workspace/git/filters.ts';
+import type { Repository } from '../workspace/git/repository.ts';
+import { Includes } from '../workspace/includes.ts';
+import { probeSandbox } from '../workspace/sandbox/probe.ts';
+import { findProgram, nodeVersionOn } from './installed.ts';
+import { KNOWN_AGENTS } from './known.ts';
+import { asksBeforeCommands, knownAgent, oldestNodeFor } from './programs.ts';
+
+/** All that keeps an agent program from running, or a guarantee from holding for it. */
+
+export interface Obstacle {
+  /** The cause, and the next step. */
+  text: string;
+  code?: ErrorCode;
+}
+
+export interface Circumstances {
+  settings: Settings;
+  /** Says which file a rule came from. */
+  project?: Pick<Project, 'config' | 'settingsFiles'> | undefined;
+  repository: Repository;
+  hasPool: boolean;
+  env: NodeJS.ProcessEnv;
+}
+
+interface Case extends Circumstances {
+  name: string;
+  program: AgentProgram;
+}
+
+type Check = (given: Case) => Obstacle | undefined | Promise<Obstacle | undefined>;
+
+const needsTheSandbox: Check = async ({ settings, hasPool }) => {
+  if (hasPool) {
+    const text = 'It cannot run on a worker pool. Unset PARTITUR_POOL to run on this machine.';
+    return { text, code: 'CLUSTER' };
+  }
+  if (settings.sandbox === 'off') {
+    return { text: 'It runs only in the sandbox, which is off. Pass --sandbox auto.' };
+  }
+
+  const probe = await probeSandbox();
+  if ('argv' in probe) return undefined;
+  return { text: `It runs only in bubblewrap's sandbox. ${probe.problem}`, code: 'ENVIRONMENT' };
+};
+
+const isInstalled: Check = async ({ name, program, env }) => {
+  const { command } = program;
+  const known = knownAgent(name);
+
+  if (!findProgram(command, env)) {
+    const step =
+      command === known?.program.command
+        ? `Install it: ${known.install}`
+        : 'Install it, or correct its "command".';
+    const lack = command.includes('/') ? 'is not an executable file' : 'is not on the PATH';
+    return { text: `${visible(command)} ${lack}. ${step}`, code: 'ENVIRONMENT' };
+  }
+
+  const oldest = oldestNodeFor(name, program);
+  const version = oldest && (await nodeVersionOn(env));
+  if (!oldest || Number.parseInt(version || '0', 10) >= oldest) return undefined;
+  return {
+    text: `It needs Node ${oldest} or later, and the PATH has ${version ?? 'none'}. Put a newer Node first on the PATH.`,
+    code: 'ENVIRONMENT',
+  };
+};
+
+/** Each rule with the place where the user can change it. */
+function bySource(rules: string[], { project }: Case, spelling = (rule: string) => rule): string {
+  const sourceOf = (rule: string) =>
+    project?.settingsFiles.find((file) => [...file.deny, ...file.deniedTools].includes(rule))
+      ?.path ?? (project?.config.deny?.includes(rule) ? 'partitur.json' : '--deny');
+
+  return [...new Set(rules.map(sourceOf))]
+    .map((source) => {
+      const own = rules.filter((rule) => sourceOf(rule) === source).map(spelling);
+      return `${listOf(own.map(visible), 5)} of ${source}`;
+    })
+    .join('; ');
+}
+
+const GO_WITHOUT = 'take them out there. A file counts as it is on disk, with no commit.';
+
+const keepsCommandRules: Check = (given) => {
+  const rules = given.settings.deny.filter((rule) =>
+    ['bash', 'script'].includes(parseRule(rule).scope),
+  );
+  if (rules.length === 0 || asksBeforeCommands(given.name, given.program)) return undefined;
+
+  const asking = Object.entries(KNOWN_AGENTS)
+    .filter(([, known]) => known.asksBeforeCommands)
+    .map(([name]) => `agent:${name}`);
+  const others = asking.length > 0 ? ` or ${asking.join(' or ')} as it comes` : '';
+  return {
+    text: `It may run a command without asking, so these deny rules could not hold: ${bySource(rules, given)}. Use a model${others}. Or, if the sandbox is guard enough, ${GO_WITHOUT}`,
+  };
+};
+
+const keepsDeniedTools: Check = (given) => {
+  const { deniedTools = [] } = given.settings;
+  if (deniedTools.length === 0) return undefined;
+
+  return {
+    text: `Its own tools would get around these deny rules: ${bySource(deniedTools, given, hookNameOf)}. Rules on paths, such as Edit(src/**), do hold. Use those, or ${GO_WITHOUT}`,
+  };
+};
+
+const keepsHooks: Check = ({ settings }) => {
+  const hooks = (['PreToolUse', 'PostToolUse'] as const).flatMap((event) =>
+    OWN_TOOLS.flatMap((tool) => hooksFor(settings.hooks, event, tool)),
+  );
+  if (hooks.length === 0) return undefined;
+
+  const names = new Set(hooks.map(({ event, command }) => `${event} ${visible(command)}`));
+  return {
+    text: `Its own tools would pass by these hooks of ${PROJECT_SETTINGS}: ${listOf([...names], 5)}. To go without all hooks in this clone, put {"disableAllHooks": true} in ${LOCAL_SETTINGS}.`,
+  };
+};
+
+/** The meter would pause the run at the program's first call. */
+const hasAPrice: Check = ({ program: { model, providers, signIn }, settings }) => {
+  if (!model || signIn || (settings.maxTokens !== null && !settings.budgetIsSet)) return undefined;
+
+  const ids = providers.map((one) => (one === 'anthropic' ? model : `${one}:${model}`));
+  if (ids.some((id) => traitsOf(id, settings).price)) return undefined;
+  return {
+    text: `Its model ${ids.map(visible).join(' or ')} has no known price. Check the name, put a price under "prices" in partitur.json, or cap the run with --max-tokens and no --budget.`,
+  };
+};
+
+const hasItsSignIn: Check = ({ name, program: { signIn = [] }, env }) => {
+  const lost = signIn
+    .map((path) => join(env.HOME || homedir(), path))
+    .filter((file) => !statSync(file, { throwIfNoEntry: false })?.isFile());
+  if (lost.length === 0) return undefined;
+
+  return {
+    text: `Its sign-in lacks ${listOf(lost.map(visible))}. Sign in with the program itself, and name its files with --own-sign-in ${name}=PATH.`,
+    code: 'FILE_ACCESS',
+  };
+};
+
+const needsNoMask: Check = async ({ program, settings: { env = [] }, repository }) => {
+  if (!program.signIn) return undefined;
+
+  const included = new Includes(repository, () => ({})).paths;
+  const encrypted = encryptedFiles(await usedFilters(repository));
+  const holders = [
+    ...(env.length > 0 ? [`${listOf(env, 5)} (--env)`] : []),
+    ...(included.length > 0 ? [`${listOf(included.map(visible), 5)} (.worktreeinclude)`] : []),
+    ...(encrypted.length > 0 ? [`${listOf(encrypted.map(visible), 5)} (encrypted in git)`] : []),
+  ];
+  if (holders.length === 0) return undefined;
+
+  return {
+    text: `With its own sign-in, nothing could mask the values of ${holders.join(' and ')} on their way to its model. Go without those, or use an API key in place of --own-sign-in.`,
+  };
+};
+
+const needsNoCount: Check = ({ program, settings: { taskBudget, teamBudget } }) => {
+  if (!program.signIn || (taskBudget ?? teamBudget) === null) return undefined;
+
+  const flag = taskBudget === null ? '--team-budget' : '--task-budget';
+  return {
+    text: `With its own sign-in its dollars are not counted, so ${flag} could not hold. Cap it with --task-timeout or --max-turns instead, or use an API key.`,
+  };
+};
+
+const CHECKS = [
+  ...[needsTheSandbox, isInstalled, hasAPrice],
+  ...[keepsCommandRules, keepsDeniedTools, keepsHooks],
+  ...[hasItsSignIn, needsNoMask, needsNoCount],
+];
+
+export async function obstaclesTo(
+  name: string,
+  program: AgentProgram,
+  circumstances: Circumstances,
+): Promise<Obstacle[]> {
+  const given = { ...circumstances, name, program };
+  return (await Promise.all(CHECKS.map((check) => check(given)))).flatMap((found) => found ?? []);
+}
+
+/** One provider's key is enough. A program's own client or model is of no use to the meter. */
+export function lackOfKey(program: AgentProgram, env: NodeJS.ProcessEnv): Obstacle | undefined {
+  const all = providersFor({ env });
+  const providers = program.providers.map((name) => all[name]);
+  if (program.signIn || providers.some((provider) => provider.hasCredentials())) return undefined;
+
+  const variables = providers.map(({ keyVariable }) => keyVariable).join(' or ');
+  return { text: `No API key was found for it: set ${variables}.`, code: 'NO_API_KEY' };
+}

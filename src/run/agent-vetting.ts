@@ -1,0 +1,81 @@
+import { isAgent } from '../../machines/shared/agents.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import { type Circumstances, lackOfKey, type Obstacle, obstaclesTo } from '../agents/obstacles.ts';
+import { parseRule } from '../policy/rule.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { ResumeOptions } from './options.ts';
+
+type Options = Pick<ResumeOptions, 'config' | 'onWarning'>;
+
+function listed(obstacles: Obstacle[]): string {
+  return obstacles.map(({ text }) => `\n  ${text}`).join('');
+}
+
+/**
+ * Refuses a run with a program that the user named and that cannot be held to the guarantees.
+ * One that was only offered is left out. `otherwise` is the way to go on without a named one.
+ */
+export async function withVettedAgents(
+  circumstances: Circumstances,
+  named: string[],
+  options: Options,
+  otherwise = '',
+): Promise<Settings> {
+  const { settings, env } = circumstances;
+  if (!settings.agents) return settings;
+
+  const agents = { ...settings.agents };
+  for (const [name, program] of Object.entries(agents)) {
+    const obstacles = await obstaclesTo(name, program, circumstances);
+
+    // Whoever is about to call a model asks for the keys of those that stay.
+    if (!named.includes(name)) obstacles.push(...[lackOfKey(program, env) ?? []].flat());
+    if (obstacles.length === 0) continue;
+
+    if (named.includes(name)) {
+      const message = `agent:${name} cannot be a teammate here.${listed(obstacles)}${otherwise}`;
+      throw new UsageError(message, { code: obstacles[0]?.code });
+    }
+    options.onWarning?.(`The run goes without agent:${name}.${listed(obstacles)}`);
+    delete agents[name];
+  }
+
+  const vetted = { ...settings, agents };
+  for (const warning of cautionsOn(vetted, options)) options.onWarning?.(warning);
+  return vetted;
+}
+
+/** What a user of these programs could otherwise take for granted. */
+export function cautionsOn(settings: Settings, { config }: Options = {}): string[] {
+  const { agents = {}, allow, maxTurns, timeoutMs, model } = settings;
+  const hasAHost = allow.some((rule) => parseRule(rule).scope === 'domain');
+
+  const uncounted = Object.entries(agents)
+    .filter(([, { signIn }]) => signIn)
+    .flatMap(([name]) => [
+      `agent:${name} uses its own sign-in, so its dollars and tokens are not counted, and --budget does not cap them. The run pauses after ${Math.ceil((timeoutMs ?? 0) / 60_000)} minutes (--timeout), or when such a teammate has had ${maxTurns} prompts (--max-turns).`,
+      ...(hasAHost
+        ? []
+        : [
+            `No rule lets agent:${name} reach its model. Pass --allow "Domain(HOST)" for each of its hosts.`,
+          ]),
+    ]);
+  const ignoresEffort = config?.effort && isAgent(model);
+
+  return [...uncounted, ...(ignoresEffort ? [`--effort does not reach ${model}.`] : [])];
+}
+
+/** A program's own workspace shows what it can do only once it is open. */
+export function assertWorkspaceRunsAgents(
+  { agents = {} }: Settings,
+  workspace: Workspace,
+  options: Pick<ResumeOptions, 'workspace'>,
+): void {
+  const [name] = Object.keys(agents);
+  if (!name || !options.workspace || 'runAgent' in workspace) return;
+
+  throw new UsageError(
+    `agent:${name} cannot be a teammate here, since your workspace has no runAgent. Give it one, or name no agent program.`,
+  );
+}

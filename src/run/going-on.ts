@@ -1,0 +1,93 @@
+import { listed } from '../../machines/shared/addresses.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
+import { all } from '../../machines/shared/select.ts';
+import type { Settings } from '../../machines/shared/settings.ts';
+import { stateOf, type View } from '../../machines/shared/view.ts';
+import type { MemberSpec } from '../../machines/shared/work.ts';
+import { misfitOf, modelOfMember } from '../../machines/team/programs.ts';
+import { describeMisfit } from '../../machines/team/wording.ts';
+import { configSchema } from '../project/config.ts';
+import { checked } from '../project/reading.ts';
+import { isTrusted } from '../project/trust.ts';
+import { namedAgents, withAgents } from './agent-choice.ts';
+import { assertWorkspaceRunsAgents, withVettedAgents } from './agent-vetting.ts';
+import { frozenOf } from './frozen.ts';
+import { vetResumedModels, withCatalogue, withPricesNow } from './models.ts';
+import type { ResumeOptions } from './options.ts';
+import { assertCommandsCanRun } from './preflight.ts';
+import { projectNow } from './project-settings.ts';
+import type { RunSession } from './session.ts';
+
+const OTHERWISE =
+  '\nTo go on without it, end its teammates with `partitur stop NAME`, and name a model with --model.';
+
+/** The teammates that are at work or may still be spawned, each with its team's budget. */
+function expectedMembers(view: View): { member: MemberSpec; budget: number | null }[] {
+  const living = all(view, 'teammate').filter((actor) => stateOf(actor) !== 'SHUTDOWN');
+
+  return all(view, 'approval', listed.proposals).flatMap((approval) => {
+    const { id, scope, spawned } = approval.context;
+    if (scope.kind !== 'team') return [];
+
+    const isOpen = ['pending', 'granted'].includes(stateOf(approval));
+    const waiting = scope.members.filter(({ name }) => isOpen && !spawned.includes(name));
+    const atWork = living.map(({ context }) => context).filter(({ team }) => team === id);
+    return [...atWork, ...waiting].map((member) => ({ member, budget: scope.budget }));
+  });
+}
+
+/** Chooses and vets the agent programs of a run that goes on. Rules and machines may have changed. */
+async function withResumedAgents(settings: Settings, session: RunSession, options: ResumeOptions) {
+  const { world, location, dependencies } = session;
+  const { repository, home, cluster } = location;
+  const { cwd, env = process.env } = options;
+  const config = checked('the settings', configSchema, options.config ?? {});
+
+  const members = expectedMembers(world);
+  const models = members.map(({ member }) => modelOfMember(world, member, settings));
+  const named = namedAgents([settings.model, ...models], config);
+  if (named.length === 0 && !settings.agents) return settings;
+
+  const project = await projectNow(repository, env);
+  const entries =
+    project && isTrusted(home, repository.commonDir, project) ? project.config.agents : undefined;
+  const isAReview = frozenOf(world).job?.kind === 'review';
+  const choice = {
+    named,
+    offered: [],
+    entries,
+    config,
+    root: repository.root,
+    isAReview,
+    cwd,
+    env,
+  };
+  const chosen = await withCatalogue(withAgents(settings, choice));
+
+  const hasPool = cluster?.hasPool ?? false;
+  const circumstances = { settings: chosen, project, repository, hasPool, env };
+  const vetted = await withVettedAgents(circumstances, named, options, OTHERWISE);
+  assertWorkspaceRunsAgents(vetted, dependencies.workspace, options);
+
+  for (const { member, budget } of members) {
+    const misfit = misfitOf(world, member, budget, vetted);
+    if (misfit) throw new UsageError(`${describeMisfit(misfit)} Resume it as it was.`);
+  }
+  return vetted;
+}
+
+/** The settings with which a stored run goes on. Unless it `callsModels`, it needs no key. */
+export async function settingsToGoOn(
+  stored: Settings,
+  session: RunSession,
+  options: ResumeOptions,
+  { callsModels = true } = {},
+): Promise<Settings> {
+  const { location } = session;
+  const priced = callsModels ? await withPricesNow(stored, location, options) : stored;
+  const settings = await withCatalogue(await withResumedAgents(priced, session, options));
+
+  if (callsModels) vetResumedModels(settings, options);
+  await assertCommandsCanRun(location, settings, options.env);
+  return settings;
+}
