@@ -1,5 +1,3 @@
-import type { Settings } from './settings.ts';
-
 /** The providers whose calls the meter can count. */
 export const METERED_PROVIDERS = ['anthropic', 'openai', 'google'] as const;
 export type MeteredProvider = (typeof METERED_PROVIDERS)[number];
@@ -28,7 +26,10 @@ export function agentNameOf(model: string): string | null {
   return /^agent:(.*)$/is.exec(model)?.[1]?.trim().toLowerCase() ?? null;
 }
 
-export function agentProgramOf(model: string, { agents = {} }: Pick<Settings, 'agents'>) {
+export function agentProgramOf(
+  model: string,
+  { agents = {} }: { agents?: Record<string, AgentProgram> },
+) {
   const name = agentNameOf(model);
   return name !== null && Object.hasOwn(agents, name) ? agents[name] : undefined;
 }

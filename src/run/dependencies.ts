@@ -3,6 +3,7 @@ import { UsageError } from '../../machines/shared/errors.ts';
 import { providerOf } from '../../machines/shared/model-ids.ts';
 import { namedModels } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
+import { AgentCalls } from '../agents/calls.ts';
 import { lackOfKey } from '../agents/obstacles.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import type { Model } from '../model/model.ts';
@@ -28,6 +29,7 @@ import { workspaceOptions } from './workspace-options.ts';
 /** What a run holds open while a process owns it. */
 export interface RunDependencies {
   model: Model;
+  agents: AgentCalls;
   toolbox: Toolbox;
   denyRules(): string[];
   workspace: Workspace;
@@ -115,6 +117,7 @@ export async function openDependencies(
 
     return {
       model,
+      agents: new AgentCalls(env),
       toolbox,
       denyRules,
       workspace,
