@@ -1,7 +1,9 @@
 import { execFile } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { promisify } from 'node:util';
+import { searchPath } from '../workspace/environment.ts';
 
 function isExecutable(path: string): boolean {
   try {
@@ -12,20 +14,21 @@ function isExecutable(path: string): boolean {
   }
 }
 
-/** Where a command is. A relative entry of the PATH would let a worktree supply it. */
-export function findProgram(command: string, env: NodeJS.ProcessEnv): string | undefined {
-  const folders = (env.PATH ?? '').split(delimiter).filter(isAbsolute);
-  const places = isAbsolute(command) ? [command] : folders.map((folder) => join(folder, command));
+/** Where the sandbox will find a command. */
+export function findProgram(command: string): string | undefined {
+  const places = isAbsolute(command)
+    ? [command]
+    : searchPath().map((folder) => join(folder, command));
   return places.find(isExecutable);
 }
 
 /** The version of the Node that a script finds on the PATH, which need not be the one that runs us. */
-export async function nodeVersionOn(env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  const node = findProgram('node', env);
+export async function nodeVersionOnPath(): Promise<string | undefined> {
+  const node = findProgram('node');
   if (!node) return undefined;
 
   // A version manager's shim reads the home folder.
-  const options = { env: { PATH: env.PATH, HOME: env.HOME }, timeout: 20_000 };
+  const options = { env: { PATH: searchPath().join(delimiter), HOME: homedir() }, timeout: 20_000 };
   return promisify(execFile)(node, ['--version'], options).then(
     ({ stdout }) => /\d+\.\d+\.\d+/.exec(stdout)?.[0],
     () => undefined,

@@ -16,9 +16,9 @@ import { encryptedFiles, usedFilters } from '../workspace/git/filters.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { Includes } from '../workspace/includes.ts';
 import { probeSandbox } from '../workspace/sandbox/probe.ts';
-import { findProgram, nodeVersionOn } from './installed.ts';
+import { asksBeforeCommands, knownAgent, oldestNodeFor } from './entries.ts';
+import { findProgram, nodeVersionOnPath } from './installed.ts';
 import { KNOWN_AGENTS } from './known.ts';
-import { asksBeforeCommands, knownAgent, oldestNodeFor } from './programs.ts';
 
 /** All that keeps an agent program from running, or a guarantee from holding for it. */
 
@@ -34,7 +34,6 @@ export interface Circumstances {
   project?: Pick<Project, 'config' | 'settingsFiles'> | undefined;
   repository: Repository;
   hasPool: boolean;
-  env: NodeJS.ProcessEnv;
 }
 
 interface Case extends Circumstances {
@@ -58,11 +57,11 @@ const needsTheSandbox: Check = async ({ settings, hasPool }) => {
   return { text: `It runs only in bubblewrap's sandbox. ${probe.problem}`, code: 'ENVIRONMENT' };
 };
 
-const isInstalled: Check = async ({ name, program, env }) => {
+const isInstalled: Check = async ({ name, program }) => {
   const { command } = program;
   const known = knownAgent(name);
 
-  if (!findProgram(command, env)) {
+  if (!findProgram(command)) {
     const step =
       command === known?.program.command
         ? `Install it: ${known.install}`
@@ -72,7 +71,7 @@ const isInstalled: Check = async ({ name, program, env }) => {
   }
 
   const oldest = oldestNodeFor(name, program);
-  const version = oldest && (await nodeVersionOn(env));
+  const version = oldest && (await nodeVersionOnPath());
   if (!oldest || Number.parseInt(version || '0', 10) >= oldest) return undefined;
   return {
     text: `It needs Node ${oldest} or later, and the PATH has ${version ?? 'none'}. Put a newer Node first on the PATH.`,
@@ -134,18 +133,20 @@ const keepsHooks: Check = ({ settings }) => {
 
 /** The meter would pause the run at the program's first call. */
 const hasAPrice: Check = ({ program: { model, providers, signIn }, settings }) => {
-  if (!model || signIn || (settings.maxTokens !== null && !settings.budgetIsSet)) return undefined;
+  const { maxTokens, budgetIsSet, teamBudget, taskBudget } = settings;
+  const countsDollars = maxTokens === null || budgetIsSet || (teamBudget ?? taskBudget) !== null;
+  if (!model || signIn || !countsDollars) return undefined;
 
   const ids = providers.map((one) => (one === 'anthropic' ? model : `${one}:${model}`));
   if (ids.some((id) => traitsOf(id, settings).price)) return undefined;
   return {
-    text: `Its model ${ids.map(visible).join(' or ')} has no known price. Check the name, put a price under "prices" in partitur.json, or cap the run with --max-tokens and no --budget.`,
+    text: `Its model ${ids.map(visible).join(' or ')} has no known price. Check the name, put a price under "prices" in partitur.json, or cap the run with --max-tokens alone.`,
   };
 };
 
-const hasItsSignIn: Check = ({ name, program: { signIn = [] }, env }) => {
+const hasItsSignIn: Check = ({ name, program: { signIn = [] } }) => {
   const lost = signIn
-    .map((path) => join(env.HOME || homedir(), path))
+    .map((path) => join(homedir(), path))
     .filter((file) => !statSync(file, { throwIfNoEntry: false })?.isFile());
   if (lost.length === 0) return undefined;
 

@@ -12,7 +12,7 @@ export function diagnoseAgents(
   { env, needsKeys }: { env: NodeJS.ProcessEnv; needsKeys: boolean },
 ): Promise<Diagnosis[]> {
   const hasPool = Boolean(env.PARTITUR_POOL?.trim());
-  const circumstances = { settings, project, repository, env, hasPool };
+  const circumstances = { settings, project, repository, hasPool };
 
   const diagnoses = Object.entries(settings.agents ?? {}).map(async ([name, program]) => {
     const say = (verdict: Diagnosis['verdict'], ...lines: string[]) => ({
@@ -29,7 +29,7 @@ export function diagnoseAgents(
       return say(verdict, 'cannot be a teammate here.', ...texts);
     }
 
-    const found = `is ${findProgram(program.command, env)}`;
+    const found = `is ${findProgram(program.command)}`;
     return program.signIn
       ? say('warning', found, ...cautionsOn({ ...settings, agents: { [name]: program } }))
       : say('ok', `${found}, and its key is present`);

@@ -5,8 +5,8 @@ import { type AgentProgram, agentNameOf } from '../../machines/shared/agents.ts'
 import { UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
+import { knownAgent, withEntry } from '../agents/entries.ts';
 import { KNOWN_AGENTS } from '../agents/known.ts';
-import { knownAgent, withEntry } from '../agents/programs.ts';
 import type { AgentEntry, Config } from '../project/config.ts';
 import { visible } from '../project/trust.ts';
 import type { LocateOptions } from './options.ts';
@@ -16,7 +16,7 @@ import type { LocateOptions } from './options.ts';
 const SIGN_IN_TIMEOUT_MS = 2 * 60 * 60_000;
 const SIGN_IN_TURNS = 50;
 
-export interface AgentChoice extends Pick<LocateOptions, 'cwd' | 'env'> {
+export interface AgentChoice extends Pick<LocateOptions, 'cwd'> {
   /** The programs that the user asked for. */
   named: string[];
   /** Those that trusted files only offer. A run can do without them. */
@@ -42,8 +42,8 @@ function own<Value>(record: Record<string, Value> | undefined, name: string): Va
 }
 
 /** The file's path from the home folder. */
-function signInFile(name: string, path: string, { cwd = '.', env = process.env }: AgentChoice) {
-  const home = env.HOME || homedir();
+function signInFile(name: string, path: string, { cwd = '.' }: AgentChoice) {
+  const home = homedir();
   // A shell leaves the tilde of NAME=~/file as it is.
   const file = resolve(cwd, path.startsWith('~/') ? home + path.slice(1) : path);
   const fromHome = relative(home, file);

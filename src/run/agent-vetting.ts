@@ -6,7 +6,7 @@ import { parseRule } from '../policy/rule.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { ResumeOptions } from './options.ts';
 
-type Options = Pick<ResumeOptions, 'config' | 'onWarning'>;
+type Options = Pick<ResumeOptions, 'config' | 'env' | 'onWarning'>;
 
 function listed(obstacles: Obstacle[]): string {
   return obstacles.map(({ text }) => `\n  ${text}`).join('');
@@ -22,7 +22,8 @@ export async function withVettedAgents(
   options: Options,
   otherwise = '',
 ): Promise<Settings> {
-  const { settings, env } = circumstances;
+  const { settings } = circumstances;
+  const { env = process.env } = options;
   if (!settings.agents) return settings;
 
   const agents = { ...settings.agents };
@@ -30,7 +31,8 @@ export async function withVettedAgents(
     const obstacles = await obstaclesTo(name, program, circumstances);
 
     // Whoever is about to call a model asks for the keys of those that stay.
-    if (!named.includes(name)) obstacles.push(...[lackOfKey(program, env) ?? []].flat());
+    const lack = named.includes(name) ? undefined : lackOfKey(program, env);
+    if (lack) obstacles.push(lack);
     if (obstacles.length === 0) continue;
 
     if (named.includes(name)) {

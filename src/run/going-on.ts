@@ -40,7 +40,7 @@ function expectedMembers(view: View): { member: MemberSpec; budget: number | nul
 async function withResumedAgents(settings: Settings, session: RunSession, options: ResumeOptions) {
   const { world, location, dependencies } = session;
   const { repository, home, cluster } = location;
-  const { cwd, env = process.env } = options;
+  const { cwd, env } = options;
   const config = checked('the settings', configSchema, options.config ?? {});
 
   const members = expectedMembers(world);
@@ -60,12 +60,11 @@ async function withResumedAgents(settings: Settings, session: RunSession, option
     root: repository.root,
     isAReview,
     cwd,
-    env,
   };
   const chosen = await withCatalogue(withAgents(settings, choice));
 
   const hasPool = cluster?.hasPool ?? false;
-  const circumstances = { settings: chosen, project, repository, hasPool, env };
+  const circumstances = { settings: chosen, project, repository, hasPool };
   const vetted = await withVettedAgents(circumstances, named, options, OTHERWISE);
   assertWorkspaceRunsAgents(vetted, dependencies.workspace, options);
 

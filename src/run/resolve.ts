@@ -130,7 +130,7 @@ export async function resolveSettings(
   options: StartOptions,
   defaults = DEFAULT_SETTINGS,
 ): Promise<Chosen> {
-  const { recipe, teammates, cwd, env } = options;
+  const { recipe, teammates, cwd } = options;
   const config = checked('the settings', configSchema, options.config ?? {});
 
   const usersOwn = recipe?.beginning?.unsaved ?? recipe?.beginning?.origin ?? base;
@@ -148,7 +148,7 @@ export async function resolveSettings(
   ];
 
   const staffed = withAgents(withSettingsFiles(given, project), {
-    ...{ named, offered, entries, config, cwd, env },
+    ...{ named, offered, entries, config, cwd },
     root: location.repository.root,
     isAReview: recipe?.job.kind === 'review',
   });
@@ -162,8 +162,7 @@ async function withAgentsThatMayRun(
   { repository, cluster }: Pick<Location, 'repository' | 'cluster'>,
   options: StartOptions,
 ): Promise<Pick<Resolved, 'project' | 'settings'>> {
-  const { env = process.env } = options;
-  const circumstances = { ...chosen, project, repository, env, hasPool: cluster?.hasPool ?? false };
+  const circumstances = { ...chosen, project, repository, hasPool: cluster?.hasPool ?? false };
   const settings = await withVettedAgents(circumstances, namedAgents, options);
 
   const roles = project.roles.map((role) =>

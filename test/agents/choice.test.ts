@@ -1,6 +1,7 @@
-import { chmodSync } from 'node:fs';
+import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { findProgram } from '../../src/agents/installed.ts';
 import {
   continueRun,
   doctor,
@@ -33,7 +34,10 @@ async function staged(files = {}, script = () => 'Done.') {
     chmodSync(join(bin, name), 0o755);
   };
   install('stand-in');
-  env.PATH = bin;
+  // Beside the stand-ins, only what a start runs: no agent program of this machine is in reach.
+  for (const name of ['git', 'bwrap', 'bash', 'sh'])
+    symlinkSync(findProgram(name), join(bin, name));
+  vi.stubEnv('PATH', bin).stubEnv('HOME', env.HOME);
   writeFiles(env.HOME, { '.own/auth.json': '{}' });
 
   const warnings = [];
@@ -43,6 +47,8 @@ async function staged(files = {}, script = () => 'Done.') {
 
   return { ...place, install, options, settings, said: () => warnings.join('\n') };
 }
+
+afterEach(() => vi.unstubAllEnvs());
 
 describe.runIf(needsBubblewrap('agent programs'))('agent programs', () => {
   test('a known program is named in any case, with the prices of its provider', async () => {
