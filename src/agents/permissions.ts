@@ -10,15 +10,14 @@ const commandSchema = z.object({ command: z.union([z.string(), z.array(z.string(
 const ONLY_READS = ['read', 'search', 'think'];
 const WRITES = ['edit', 'delete', 'move'];
 
-/** Each program has its own way to put a server's name and a tool's into a title. */
+/** Each program has its own way to put a server's name and a tool's into a call. */
 export function namesATeamTool(call: ToolCallUpdate, tools: string[]): boolean {
-  const { kind, title, name, rawInput } = call;
+  const { toolCallId, kind, title, name, rawInput } = call;
   // A model may choose the title of its command.
   if (WRITES.includes(kind ?? '') || commandSchema.safeParse(rawInput).success) return false;
 
-  const tool = `(?:${tools.join('|')})`;
-  const pattern = `^(?:(?:mcp\\W*_*)?${TEAM_SERVER}[\\W_]+${tool}|${tool} \\(${TEAM_SERVER} [\\w ]*\\))$`;
-  return [name, title].some((text) => new RegExp(pattern, 'i').test(text ?? ''));
+  const pattern = new RegExp(`^(?:mcp_+)?${TEAM_SERVER}[\\W_]+(?:${tools.join('|')})(?:$|__)`);
+  return [name, title, toolCallId].some((text) => pattern.test(text ?? ''));
 }
 
 function commandOf({ rawInput, title }: ToolCallUpdate): string {

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { SessionUpdate, ToolCallUpdate } from '@agentclientprotocol/sdk';
+import * as z from 'zod';
 import type { Signal } from '../../machines/shared/signals.ts';
 import { clip, headline } from '../../machines/shared/text.ts';
 import type { Block, Entry } from '../../machines/shared/transcript.ts';
@@ -11,6 +12,9 @@ type Report = Omit<Signal<'REPORTED'>, 'type'>;
 const SHOWN_CHARACTERS = 20_000;
 
 const NAMES: Record<string, string> = { execute: 'bash', edit: 'edit_file', read: 'read_file' };
+
+/** Where Codex puts what a command prints. */
+const printedSchema = z.object({ terminal_output_delta: z.object({ data: z.string() }) });
 
 export interface Listener {
   /** Whether the call is one to the team's server, which records those itself. */
@@ -78,6 +82,10 @@ export class Reports {
     const before = this.#calls.get(id);
     const given = Object.entries(update).filter(([, value]) => value != null);
     const call: ToolCallUpdate = { toolCallId: id, ...before?.call, ...Object.fromEntries(given) };
+    const printed = printedSchema.safeParse(update._meta).data?.terminal_output_delta.data;
+    if (printed)
+      call.rawOutput = clip(`${before?.call.rawOutput ?? ''}${printed}`, SHOWN_CHARACTERS);
+
     const isOver = call.status === 'completed' || call.status === 'failed';
     const wasOver = before?.call.status === 'completed' || before?.call.status === 'failed';
 

@@ -1,3 +1,4 @@
+import type { MeteredCallContext } from '../../machines/metered-call/types.ts';
 import { at, chartOf } from '../../machines/shared/addresses.ts';
 import type { Effect } from '../../machines/shared/effects.ts';
 import type { Notice } from '../../machines/shared/events.ts';
@@ -46,7 +47,9 @@ export class Spans {
   /** The spans that end with this record. */
   apply(record: JournalRecord): Span[] {
     const { actors = {}, effects = {}, entries = [], notices = [], time, live } = record;
-    const turns = Object.entries(actors).filter(([address]) => chartOf(address) === 'turn');
+    const turns = Object.entries(actors).filter(([address]) =>
+      ['turn', 'agent-turn'].includes(chartOf(address)),
+    );
     this.#record = record;
     this.#endTime = time;
     this.#ended = [];
@@ -184,29 +187,38 @@ export class Spans {
   }
 
   #beginEffect(address: string, effect: Effect): void {
-    const span = this.#spanOf(`effect ${address}`, effect);
+    const span = this.#spanOf(address, effect);
     if (span && !this.#record.live) this.#held.add(span);
   }
 
-  #spanOf(subject: string, effect: Effect): OpenSpan | undefined {
+  #chat(subject: string, call: { agent: string; model: string; maxTokens: number }): OpenSpan {
+    const model = modelAttributes(call.model);
+    const told = this.#agents.get(call.agent)?.told ?? [];
+
+    return this.#begin(subject, {
+      name: `chat ${model['gen_ai.request.model']}`,
+      parent: this.#agent(call.agent).key,
+      isClient: true,
+      attributes: {
+        [OPERATION]: 'chat',
+        ...model,
+        'gen_ai.request.max_tokens': call.maxTokens,
+        'gen_ai.conversation.id': `${this.#run}/${call.agent}`,
+        ...this.#content(() => ({ 'gen_ai.input.messages': messagesOf(told) })),
+      },
+    });
+  }
+
+  #spanOf(address: string, effect: Effect): OpenSpan | undefined {
+    const subject = `effect ${address}`;
+
     switch (effect.kind) {
       case 'model.call':
-      case 'model.summarise': {
-        const model = modelAttributes(effect.model);
-        const told = this.#agents.get(effect.agent)?.told ?? [];
-
-        return this.#begin(subject, {
-          name: `chat ${model['gen_ai.request.model']}`,
-          parent: this.#agent(effect.agent).key,
-          isClient: true,
-          attributes: {
-            [OPERATION]: 'chat',
-            ...model,
-            'gen_ai.request.max_tokens': effect.maxTokens,
-            'gen_ai.conversation.id': `${this.#run}/${effect.agent}`,
-            ...this.#content(() => ({ 'gen_ai.input.messages': messagesOf(told) })),
-          },
-        });
+      case 'model.summarise':
+        return this.#chat(subject, effect);
+      case 'agent.forward': {
+        const call = this.#record.actors?.[address]?.context as MeteredCallContext;
+        return this.#chat(subject, { ...call, agent: call.member });
       }
       case 'tool.run': {
         const span = this.#open.get(`call ${effect.agent} ${effect.call}`);
@@ -244,7 +256,7 @@ export class Spans {
 
     return {
       ...usageAttributes(call),
-      'error.type': failed ? 'no_reply' : undefined,
+      'error.type': failed || call.usage.output === 0 ? 'no_reply' : undefined,
       ...this.#content(() => ({ 'gen_ai.output.messages': messagesOf(replies) })),
     };
   }

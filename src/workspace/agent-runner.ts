@@ -4,7 +4,7 @@ import { dirname, isAbsolute, join, relative } from 'node:path';
 import { messageOf } from '../../machines/shared/errors.ts';
 import { isWithin } from '../store/disk.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
-import { searchPath } from './environment.ts';
+import { ifReadable } from './git/readable.ts';
 import { makeFolder, spellings } from './sandbox/mounts.ts';
 import type { TipCheckout } from './tip-checkout.ts';
 import type { AgentRun } from './workspace.ts';
@@ -17,14 +17,9 @@ function installationOf(file: string): string {
 }
 
 /** What the sandbox must show of the host, beyond the toolchains, for this command line to start. */
-function filesOf([command = '', ...args]: string[]): string[] {
-  const isFile = (path: string) => fs.statSync(path, { throwIfNoEntry: false })?.isFile();
-  const program = searchPath()
-    .map((folder) => join(folder, command))
-    .find(isFile);
-
-  return [program ?? command, ...args]
-    .filter((word) => isAbsolute(word) && isFile(word))
+function filesOf(argv: string[]): string[] {
+  return argv
+    .filter((word) => isAbsolute(word) && ifReadable(() => fs.statSync(word).isFile()))
     .flatMap(spellings)
     .map(installationOf);
 }
@@ -43,15 +38,22 @@ function provide(folder: string, files: Record<string, string>): void {
 
 /** Runs an agent program at a checkout. `fence` ends it at once, and the run's signal in good order. */
 export async function runAgentAt(
-  { shell, layout, repository }: CheckoutContext,
+  { shell, layout, repository, includes }: CheckoutContext,
   checkout: Checkout | TipCheckout,
   run: AgentRun,
   fence: AbortSignal,
 ): Promise<void> {
   const folder = join(layout.private, `agent-${run.slot}`);
-  const { argv, env, files } = run.launchIn(folder);
   const root = await shell.rootFor(checkout);
+  const { argv, env, files } = run.launchIn(folder, root);
   provide(folder, files);
+
+  // Its commands can read these too, and it may renew them. No token may reach a commit or the log.
+  const signIn = run.signIn.map((file) => join(homedir(), file));
+  const learnTokens = () => {
+    for (const file of signIn) includes.secrets.learn(fs.readFileSync(file, 'utf8'));
+  };
+  learnTokens();
 
   const program = {
     argv,
@@ -59,7 +61,7 @@ export async function runAgentAt(
     isReadOnly: !run.mayWrite,
     // The worktree has the repository's own files.
     shown: filesOf(argv).filter((path) => !isWithin(repository.root, path)),
-    writable: [folder, ...run.signIn.map((file) => join(homedir(), file))],
+    writable: [folder, ...signIn],
   };
   // Under a shut gate, a forwarded port or an allowed host would be a way to change something.
   const reach = { port: run.port, isGranted: run.mayWrite || run.signIn.length > 0 };
@@ -85,6 +87,7 @@ export async function runAgentAt(
   } finally {
     end.abort();
     await job.ended;
+    learnTokens();
 
     const edited = [...run.edited].map((path) => (isAbsolute(path) ? relative(root, path) : path));
     if ('authorship' in checkout) checkout.authorship.note('written', edited);

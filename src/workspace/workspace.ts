@@ -87,7 +87,10 @@ export interface AgentRun {
   /** The files that it says it has written, by the time that it ends. */
   edited: ReadonlySet<string>;
   /** `files` are written to `folder` first. */
-  launchIn(folder: string): {
+  launchIn(
+    folder: string,
+    root: string,
+  ): {
     argv: string[];
     env: Record<string, string>;
     files: Record<string, string>;

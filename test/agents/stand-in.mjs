@@ -28,8 +28,14 @@ function isPermitted(toolCall) {
   }));
   const id = `ask-${count}`;
 
-  write({ id, method: 'session/request_permission', params: { sessionId: session, toolCall, options } });
-  return new Promise((done) => answers.set(id, ({ outcome }) => done(outcome.optionId === 'allow_once')));
+  write({
+    id,
+    method: 'session/request_permission',
+    params: { sessionId: session, toolCall, options },
+  });
+  return new Promise((done) =>
+    answers.set(id, ({ outcome }) => done(outcome.optionId === 'allow_once')),
+  );
 }
 
 const STEPS = {
@@ -66,7 +72,12 @@ const STEPS = {
         'content-type': 'application/json',
         accept: 'application/json, text/event-stream',
       },
-      body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name, arguments: input } }),
+      body: JSON.stringify({
+        jsonrpc: '2.0',
+        id: 1,
+        method: 'tools/call',
+        params: { name, arguments: input },
+      }),
     });
     log({ tool: name, status: response.status, text: await response.text() });
   },

@@ -1,9 +1,18 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { call, inTurn, send } from '../../src/testing/index.ts';
 import { needsBubblewrap } from '../support/needs.ts';
-import { adds, commitsOf, filesOn, mailOf, requestsOf, statesOf, until } from '../support/script.ts';
+import { writeFiles } from '../support/repo.ts';
+import {
+  adds,
+  commitsOf,
+  filesOn,
+  mailOf,
+  requestsOf,
+  statesOf,
+  until,
+} from '../support/script.ts';
 import { done, isRunning, MODEL, on, stageProgram, thinks } from './support.ts';
 
 const approving = ({ mail }) => {
@@ -37,7 +46,12 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
       { model: MODEL, cost_usd: expect.toSatisfy((usd) => usd > 0) },
     ]);
     expect(team.events('task_progress')).toContainEqual(
-      expect.objectContaining({ from: 'ann', task: 'a', tool: 'bash', summary: 'echo bad > a.txt' }),
+      expect.objectContaining({
+        from: 'ann',
+        task: 'a',
+        tool: 'bash',
+        summary: 'echo bad > a.txt',
+      }),
     );
     const entries = JSON.stringify((await commitsOf(await team.open())).map((one) => one.entries));
     expect(entries).toContain('Writing.');
@@ -73,7 +87,11 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
     const sleep = nap();
     const team = await stageProgram(
       [
-        on('task="a"', { team: 'send_message', input: { to: 'lead', content: 'Hi.' } }, { sh: sleep }),
+        on(
+          'task="a"',
+          { team: 'send_message', input: { to: 'lead', content: 'Hi.' } },
+          { sh: sleep },
+        ),
         on('plan', { sh: 'touch late' }, { team: 'fail_task', input: { reason: 'No.' } }),
       ],
       {
@@ -191,7 +209,7 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
     const run = await team.start({ graceMs: 1 });
 
     await until(() => team.log('command').length > 0);
-    await run.send('ann', 'Use tabs.', { interrupt: true });
+    await run.act({ command: 'send', to: 'ann', text: 'Use tabs.', interrupt: true });
     await until(() => isRunning(sleep));
     await run.stop();
     await run.ended;
@@ -244,7 +262,11 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
   test('guarantee 26: hears of an ignored file that it wrote', async () => {
     const team = await stageProgram(
       [
-        on('task="a"', { sh: 'echo a | tee a.txt $(echo ke)pt.gen', kind: 'edit', path: 'kept.gen' }, done()),
+        on(
+          'task="a"',
+          { sh: 'echo a | tee a.txt $(echo ke)pt.gen', kind: 'edit', path: 'kept.gen' },
+          done(),
+        ),
         on('kept.gen', done()),
       ],
       { files: { '.gitignore': '*.gen\n' } },
@@ -255,8 +277,24 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
   });
 
   test('with its own sign-in is not metered, and is capped in turns', async () => {
-    const team = await stageProgram([on('task="a"', { sh: 'cat ~/.pal/auth; env' })]);
-    const { home } = team;
-    expect(home).toBeUndefined();
+    const token = 'tok_4f9a1c77e2b85d30a6c4';
+    const team = await stageProgram([
+      on('task="a"', { sh: 'cp ~/.pal/auth.json copy.json; env' }, done()),
+      on('copy.json', { sh: 'rm copy.json' }, done()),
+    ]);
+    vi.stubEnv('HOME', team.env.HOME);
+    onTestFinished(() => vi.unstubAllEnvs());
+    writeFiles(team.env.HOME, { '.pal/auth.json': JSON.stringify({ access_token: token }) });
+
+    const warnings = [];
+    const config = { ownSignIn: { pal: ['.pal/auth.json'] }, maxTurns: 1 };
+    const paused = await team.run(config, { onWarning: (text) => warnings.push(text) });
+
+    expect(warnings.join()).toMatch(/not counted/);
+    expect(paused).toMatchObject({ pause: { reason: 'turns' }, cost_usd: null });
+    expect(team.log('command')[0]).toMatchObject({ status: 0 });
+    expect(team.log('command')[0].text).not.toContain('ANTHROPIC');
+    expect(team.events('task_rejected')[0].reason).toContain('copy.json');
+    expect((await (await team.resume({ maxTurns: 2 })).ended).outcome).toBe('done');
   });
 });

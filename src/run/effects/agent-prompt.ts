@@ -11,6 +11,7 @@ import { find, noteOf, settingsOf } from '../../../machines/shared/select.ts';
 import type { Request, Signal } from '../../../machines/shared/signals.ts';
 import { clip } from '../../../machines/shared/text.ts';
 import { prompt } from '../../agents/acp-client.ts';
+import { findProgram } from '../../agents/installed.ts';
 import { launchOf } from '../../agents/known.ts';
 import { createMeter } from '../../agents/meter/index.ts';
 import type { HeldRequest } from '../../agents/meter/request.ts';
@@ -85,9 +86,11 @@ class Prompting {
     const team = { secret: this.#secret, tools: this.#tools, call: this.#callTool };
     const { port, close } = await serveProgram(team, program.signIn ? null : meter);
     const url = `http://127.0.0.1:${port}`;
-    const launchIn = (folder: string) =>
-      launchOf(agentNameOf(model) ?? '', program, {
+    const installed = { ...program, command: findProgram(program.command) ?? program.command };
+    const launchIn = (folder: string, cwd: string) =>
+      launchOf(agentNameOf(model) ?? '', installed, {
         folder,
+        cwd,
         meter: program.signIn ? null : { url, key: this.#secret },
       });
 
@@ -100,7 +103,8 @@ class Prompting {
         signIn: program.signIn ?? [],
         edited: this.#edited,
         launchIn,
-        talk: (process, stop) => this.#talk(process, launchIn(process.folder), url, stop),
+        talk: (process, stop) =>
+          this.#talk(process, launchIn(process.folder, process.root), url, stop),
         signal,
       });
       return clip(this.#mask(this.#reports.lastWords.trim()), LAST_WORDS_CHARACTERS);
