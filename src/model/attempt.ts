@@ -96,14 +96,18 @@ export class Attempt {
   }
 }
 
-/** An error's text on one line. Proxies and header checks quote keys, so they are taken out. */
-export function safeToShow(text: string, keys: readonly unknown[]): string {
-  const hidden = keys.reduce<string>(
+/** Proxies and header checks quote keys. */
+export function withoutKeys(text: string, keys: readonly unknown[]): string {
+  return keys.reduce<string>(
     (rest, key) =>
       typeof key === 'string' && key.length >= SHORTEST_KEY
         ? rest.replaceAll(key.trim(), '[key]')
         : rest,
     text,
   );
-  return headline(hidden, 500);
+}
+
+/** An error's text on one line, with no key in it. */
+export function safeToShow(text: string, keys: readonly unknown[]): string {
+  return headline(withoutKeys(text, keys), 500);
 }

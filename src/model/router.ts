@@ -9,7 +9,7 @@ import type { ModelSettings, Provider } from './provider.ts';
 const BYTES_PER_TOKEN = 2;
 
 /** What a stream opens with. A server that sends no final count leaves it there. */
-const PLACEHOLDER_OUTPUT = 1;
+export const PLACEHOLDER_OUTPUT = 1;
 
 function mostOutputOf(response: ModelResponse, maxTokens: number): number {
   if ('fault' in response) return maxTokens;

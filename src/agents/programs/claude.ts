@@ -21,6 +21,8 @@ export const claude: KnownAgent = {
       // The meter does not pass what they add to a request.
       CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS: '1',
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      // It is ended as soon as it has answered, and must have written its session by then.
+      CLAUDE_CODE_EAGER_FLUSH: '1',
       DISABLE_AUTOUPDATER: '1',
       // These two have the team's tools in the first request.
       ENABLE_TOOL_SEARCH: 'false',

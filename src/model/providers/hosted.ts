@@ -47,28 +47,33 @@ export function ollamaUrl(given = ''): string {
   return url.replace('//0.0.0.0', '//127.0.0.1');
 }
 
-function providerAt(name: Name, env: NodeJS.ProcessEnv): Provider {
+export function routeOf(name: Name, env: NodeJS.ProcessEnv): Route {
   const { api, urlVariables, url } = HOSTS[name];
   const [keyVariable = ''] = KEY_VARIABLES[name];
   const key = firstOf(env, ...KEY_VARIABLES[name]);
-  const given = firstOf(env, ...urlVariables);
 
   return {
-    keyVariable,
-    // A server of the user's own often takes no key.
-    hasCredentials: () => Boolean(key ?? given),
+    provider: name,
+    api,
+    baseUrl: url(firstOf(env, ...urlVariables)),
+    variables: { keyVariable, urlVariable: urlVariables[0] },
+    secrets: [key],
+    options: { apiKey: key ?? 'none' },
+  };
+}
+
+function providerAt(name: Name, env: NodeJS.ProcessEnv): Provider {
+  const route = routeOf(name, env);
+  // A server of the user's own often takes no key.
+  const isSetUp = Boolean(firstOf(env, ...KEY_VARIABLES[name], ...HOSTS[name].urlVariables));
+
+  return {
+    keyVariable: route.variables.keyVariable,
+    hasCredentials: () => isSetUp,
     mayNeedNone: name === 'ollama',
 
     async load() {
       const { createPiModel } = await import('./pi/model.ts');
-      const route: Route = {
-        provider: name,
-        api,
-        baseUrl: url(given),
-        variables: { keyVariable, urlVariable: urlVariables[0] },
-        secrets: [key],
-        options: { apiKey: key ?? 'none' },
-      };
       return (settings) => createPiModel(route, settings);
     },
   };

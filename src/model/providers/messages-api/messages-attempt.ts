@@ -10,7 +10,7 @@ import { requestBody } from './request.ts';
 import { StreamedReply } from './streamed-reply.ts';
 import type { Transport } from './transport.ts';
 
-const VARIABLES = { keyVariable: 'ANTHROPIC_API_KEY', urlVariable: 'ANTHROPIC_BASE_URL' };
+export const VARIABLES = { keyVariable: 'ANTHROPIC_API_KEY', urlVariable: 'ANTHROPIC_BASE_URL' };
 
 /** One request to the Messages API, from its sending to its response. */
 export class MessagesAttempt extends Attempt {

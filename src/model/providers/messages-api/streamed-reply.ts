@@ -7,7 +7,7 @@ import { parseArguments } from '../../call-arguments.ts';
 import type { ModelRequest } from '../../model.ts';
 
 /** What inference that stays in the United States costs, relative to the listed price. */
-const US_ONLY_PREMIUM = 1.1;
+export const US_ONLY_PREMIUM = 1.1;
 
 const tokens = z.number().nonnegative().nullish();
 const usageSchema = z

@@ -47,11 +47,13 @@ export interface Connection {
   baseURL?: string | null;
 }
 
+const log = (...parts: unknown[]) => console.error(...parts);
+
+/** The SDK's logger. Standard output belongs to the event stream. */
+export const toStandardError = { error: log, warn: log, info: log, debug: log };
+
 export function defaultTransport(settings: Connection): Transport {
-  // Standard output belongs to the event stream.
-  const log = console.error;
-  const logger = { error: log, warn: log, info: log, debug: log };
-  const client = new BaseAnthropic({ ...settings, fetch: httpFetch, logger });
+  const client = new BaseAnthropic({ ...settings, fetch: httpFetch, logger: toStandardError });
 
   const post = (pieces: Buffer[], options: CallOptions) => {
     const fetchOptions: Omit<PiecewiseInit, 'body' | 'headers' | 'method' | 'signal'> = { pieces };

@@ -84,9 +84,13 @@ export function statusOf(message: AssistantMessage): number | undefined {
   const reported = message.diagnostics?.find(({ details }) => details?.status)?.details?.status;
   if (typeof reported === 'number' && reported !== 200) return reported;
 
-  const text = message.errorMessage ?? '';
+  return (
+    statusInWords(message.errorMessage ?? '') ?? (isContextOverflow(message) ? 413 : undefined)
+  );
+}
+
+export function statusInWords(text: string): number | undefined {
   if (/insufficient_quota|exceeded your current quota/i.test(text)) return 402;
   if (/rate.?limit|throttl|too many requests|resource.exhausted/i.test(text)) return 429;
-  if (/overloaded/i.test(text)) return 529;
-  return isContextOverflow(message) ? 413 : undefined;
+  return /overloaded/i.test(text) ? 529 : undefined;
 }

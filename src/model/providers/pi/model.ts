@@ -4,7 +4,7 @@ import { entryOf } from '../../../catalogue.ts';
 import type { Model, ModelRequest } from '../../model.ts';
 import type { ModelSettings } from '../../provider.ts';
 import { PiAttempt } from './pi-attempt.ts';
-import type { Route } from './route.ts';
+import { isOpenAi, type Route } from './route.ts';
 
 /** Each wire format brings its vendor's SDK, so only the one in use is loaded. */
 const APIS = {
@@ -23,7 +23,7 @@ async function describe(route: Route, request: ModelRequest): Promise<PiModel<Ap
   const listed = entry?.api === api ? entry : undefined;
 
   // Other servers know the older name of the output limit, and some refuse `store`.
-  const isOthers = api === 'openai-completions' && !baseUrl.startsWith('https://api.openai.com/');
+  const isOthers = api === 'openai-completions' && !isOpenAi(route);
   const compat = {
     ...listed?.compat,
     ...(isOthers && { maxTokensField: 'max_tokens', supportsStore: false }),

@@ -16,3 +16,8 @@ export interface Route {
   secrets: (string | undefined)[];
   options: { apiKey?: string; env?: Record<string, string> };
 }
+
+/** As against another server of the same API. */
+export function isOpenAi({ baseUrl }: Route): boolean {
+  return baseUrl.startsWith('https://api.openai.com/');
+}
