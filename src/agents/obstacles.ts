@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { type AgentProgram, OWN_TOOLS } from '../../machines/shared/agents.ts';
 import type { ErrorCode } from '../../machines/shared/errors.ts';
 import { hookNameOf, hooksFor } from '../../machines/shared/hooks.ts';
+import { modelId } from '../../machines/shared/model-ids.ts';
 import { traitsOf } from '../../machines/shared/prices.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
@@ -137,7 +138,7 @@ const hasAPrice: Check = ({ program: { model, providers, signIn }, settings }) =
   const countsDollars = maxTokens === null || budgetIsSet || (teamBudget ?? taskBudget) !== null;
   if (!model || signIn || !countsDollars) return undefined;
 
-  const ids = providers.map((one) => (one === 'anthropic' ? model : `${one}:${model}`));
+  const ids = providers.map((one) => (one === 'anthropic' ? modelId(model) : `${one}:${model}`));
   if (ids.some((id) => traitsOf(id, settings).price)) return undefined;
   return {
     text: `Its model ${ids.map(visible).join(' or ')} has no known price. Check the name, put a price under "prices" in partitur.json, or cap the run with --max-tokens alone.`,
