@@ -32,7 +32,7 @@ export function asksBeforeCommands(name: string, program: AgentProgram): boolean
   return !!known?.asksBeforeCommands && isDeepStrictEqual(start(program), start(known.program));
 }
 
-/** Codex's adapter crashes on an older Node. The others run wherever Partitur does. */
-export function oldestNodeFor(name: string, { command }: AgentProgram): number | undefined {
-  return name === 'codex' && command === KNOWN_AGENTS.codex.program.command ? 22 : undefined;
+/** Codex's adapter imports zstd from `node:zlib`. The others run wherever Partitur does. */
+export function oldestNodeFor(name: string, { command }: AgentProgram): string | undefined {
+  return name === 'codex' && command === KNOWN_AGENTS.codex.program.command ? '22.15' : undefined;
 }

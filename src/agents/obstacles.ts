@@ -72,8 +72,10 @@ const isInstalled: Check = async ({ name, program }) => {
   }
 
   const oldest = oldestNodeFor(name, program);
-  const version = oldest && (await nodeVersionOnPath());
-  if (!oldest || Number.parseInt(version || '0', 10) >= oldest) return undefined;
+  if (!oldest) return undefined;
+
+  const version = await nodeVersionOnPath();
+  if (version && version.localeCompare(oldest, 'en', { numeric: true }) >= 0) return undefined;
   return {
     text: `It needs Node ${oldest} or later, and the PATH has ${version ?? 'none'}. Put a newer Node first on the PATH.`,
     code: 'ENVIRONMENT',
