@@ -20,9 +20,7 @@ export interface PromptRequest extends Pick<AgentLaunch, 'meta' | 'mode'> {
   isPermitted(call: acp.ToolCallUpdate): Promise<boolean>;
 }
 
-type Agent = ReturnType<ReturnType<typeof acp.client>['connect']>['agent'];
-
-async function openSession(agent: Agent, cwd: string, request: PromptRequest) {
+async function openSession(agent: acp.ClientContext, cwd: string, request: PromptRequest) {
   const { session, team, meta, mode } = request;
   const { protocolVersion, agentCapabilities: can } = await agent.request('initialize', {
     protocolVersion: acp.PROTOCOL_VERSION,

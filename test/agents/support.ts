@@ -7,7 +7,7 @@ const STAND_IN = join(import.meta.dirname, 'stand-in.mjs');
 export const MODEL = 'claude-sonnet-5-6';
 export const done = (result = 'Done.') => ({ team: 'complete_task', input: { result } });
 export const on = (when, ...steps) => ({ when, steps });
-export const thinks = (text = '') => ({ model: MODEL, text: `You are program, ${text}` });
+export const thinks = (text = 'Hello.') => ({ model: MODEL, text });
 
 export function entryFor(rules, script = {}) {
   return {
