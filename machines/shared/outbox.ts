@@ -94,6 +94,10 @@ export function keep<Kind extends keyof Notes>(
   return { type: 'keep', key: noteKey(kind, id), value };
 }
 
+export function forget(kind: keyof Notes, id?: string): Directive {
+  return { type: 'keep', key: noteKey(kind, id), value: null };
+}
+
 export function take(inbox: string, letters: readonly Letter[]): Directive[] {
   return letters.length > 0 ? [{ type: 'take', inbox, ids: letters.map(({ id }) => id) }] : [];
 }

@@ -2,15 +2,18 @@ import { type Address, at } from '../shared/addresses.ts';
 import { hasSideEffects } from '../shared/calls.ts';
 import { type Directive, reply, send, spawn } from '../shared/outbox.ts';
 import type { Request, Signal, ToolCall } from '../shared/signals.ts';
-import type { Batch, TurnContext } from './types.ts';
+import type { Batch, TurnContext, TurnEvent } from './types.ts';
 
 export const NO_BATCH: Batch = {
-  queue: [],
+  waiting: 0,
   open: [],
   started: 0,
   hasFailure: false,
   waitingOn: null,
 };
+
+/** Each snapshot lists the open calls, so this bounds its size. */
+const MOST_AT_ONCE = 16;
 
 /** These end the task and stop the turn, so a call after them would never hear its result. */
 function comesLast(call: ToolCall): boolean {
@@ -23,11 +26,17 @@ function mayOverlap(call: ToolCall): boolean {
   return call.kind === 'subagent' || (call.kind === 'action' && !hasSideEffects(call.effect));
 }
 
-export function newBatch(calls: ToolCall[]): Batch {
-  return {
-    ...NO_BATCH,
-    queue: [...calls.filter((call) => !comesLast(call)), ...calls.filter(comesLast)],
-  };
+/** All the calls of the last response, in order. A snapshot holds only how many of them still wait. */
+export function callsOf(event: TurnEvent): ToolCall[] {
+  if (event.type !== 'REPLIED') return event.facts.calls;
+
+  const { calls } = event;
+  return [...calls.filter((call) => !comesLast(call)), ...calls.filter(comesLast)];
+}
+
+export function queueOf({ waiting }: Batch, calls: ToolCall[], most = waiting): ToolCall[] {
+  const first = calls.length - waiting;
+  return calls.slice(first, first + most);
 }
 
 export function isOpen(batch: Batch, id: string): boolean {
@@ -35,11 +44,12 @@ export function isOpen(batch: Batch, id: string): boolean {
 }
 
 /** The next call, or the next run of reads, once all before it are answered. */
-export function startable({ queue, open }: Batch): ToolCall[] {
-  if (open.length > 0) return [];
+export function startable(batch: Batch, event: TurnEvent): ToolCall[] {
+  if (batch.open.length > 0) return [];
 
-  const firstAlone = queue.findIndex((call) => !mayOverlap(call));
-  return firstAlone < 0 ? queue : queue.slice(0, Math.max(1, firstAlone));
+  const next = queueOf(batch, callsOf(event), MOST_AT_ONCE);
+  const firstAlone = next.findIndex((call) => !mayOverlap(call));
+  return firstAlone < 0 ? next : next.slice(0, Math.max(1, firstAlone));
 }
 
 function subagentName({ agent, subagents }: TurnContext, offset: number): string {
@@ -57,10 +67,10 @@ function qualified(request: Request, { hasFailure }: Batch): Request {
 }
 
 /** Hands each startable call to the chart that decides on it. The turn itself names the caller. */
-export function dispatch(turn: TurnContext): Directive[] {
+export function dispatch(turn: TurnContext, event: TurnEvent): Directive[] {
   const { agent, member, model, team } = turn;
 
-  return startable(turn.batch).flatMap((call, offset) => {
+  return startable(turn.batch, event).flatMap((call, offset) => {
     const to = addressOf(turn, call, offset);
     const caller = { agent, replyTo: at.turn(agent), call: call.id };
 
@@ -91,9 +101,9 @@ export function dispatch(turn: TurnContext): Directive[] {
   });
 }
 
-export function withStarted(turn: TurnContext): Partial<TurnContext> {
+export function withStarted(turn: TurnContext, event: TurnEvent): Partial<TurnContext> {
   const { batch } = turn;
-  const calls = startable(batch);
+  const calls = startable(batch, event);
   const open = calls.map((call, offset) => ({
     id: call.id,
     to: addressOf(turn, call, offset),
@@ -105,7 +115,7 @@ export function withStarted(turn: TurnContext): Partial<TurnContext> {
     subagents: turn.subagents + (calls.some(({ kind }) => kind === 'subagent') ? calls.length : 0),
     batch: {
       ...batch,
-      queue: batch.queue.slice(calls.length),
+      waiting: batch.waiting - calls.length,
       open,
       started: batch.started + calls.length,
     },

@@ -22,6 +22,7 @@ export function turnFacts(view: View, context: TurnContext, event: { type: strin
   const next = isAboutACall ? nextCallOf(view, context) : null;
 
   return {
+    calls: noteOf(view, 'calls', context.agent) ?? [],
     mail: event.type === 'GRANTED' ? mailFor(view, context.agent) : [],
     next,
     wasOutdated: next !== null && isOutdated(context, next),

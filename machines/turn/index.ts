@@ -1,5 +1,6 @@
 import type { StateValueFrom } from 'xstate';
 import type { ChartDefinition } from '../shared/definition.ts';
+import type { ToolCall } from '../shared/signals.ts';
 import { turnFacts } from './facts.ts';
 import { turnMachine } from './machine.ts';
 import type { TurnContext, TurnInput } from './types.ts';
@@ -13,5 +14,12 @@ export const turnChart = {
 declare module '../shared/charts.ts' {
   interface Charts {
     turn: { input: TurnInput; context: TurnContext; value: StateValueFrom<typeof turnMachine> };
+  }
+}
+
+declare module '../shared/notes.ts' {
+  interface Notes {
+    /** By agent: the calls of the response that it is working through. */
+    calls: ToolCall[];
   }
 }

@@ -198,6 +198,8 @@ export const turnMachine = turnSetup.createMachine({
     acting: {
       description: 'Calls take effect in order, and reads overlap. Ending the task comes last.',
       initial: 'running',
+      entry: 'keepCalls',
+      exit: 'forgetCalls',
       always: [
         { guard: 'canStartACall', actions: ['startCalls', 'markStarted'] },
         { guard: 'allAreAnswered', target: 'queued' },

@@ -2,20 +2,20 @@ import { assign, setup } from 'xstate';
 import { CALL_ERRORS } from '../call/wording.ts';
 import { at, LEAD } from '../shared/addresses.ts';
 import { type Fault, tokensOf } from '../shared/model.ts';
-import { type Directive, keep, outbox, publish, send, startOnce } from '../shared/outbox.ts';
+import {
+  type Directive,
+  forget,
+  keep,
+  outbox,
+  publish,
+  send,
+  startOnce,
+} from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { byteLength } from '../shared/text.ts';
 import type { Entry } from '../shared/transcript.ts';
 import type { Chosen } from '../shared/with-event.ts';
-import {
-  dispatch,
-  isOpen,
-  NO_BATCH,
-  newBatch,
-  startable,
-  withAnswer,
-  withStarted,
-} from './batch.ts';
+import { callsOf, dispatch, isOpen, NO_BATCH, queueOf, withAnswer, withStarted } from './batch.ts';
 import { chargeTask, pay } from './billing.ts';
 import { readMail } from './mail.ts';
 import { DEFAULT_MAX_TOKENS, LONGEST_REPLY } from './next-call.ts';
@@ -119,8 +119,8 @@ export const turnSetup = setup({
       withProgress(context, reply).repeats >= STOP_AT,
 
     isForAnOpenCall: ({ context }, { call }: Signal<'ANSWER'>) => isOpen(context.batch, call),
-    canStartACall: ({ context }) => startable(context.batch).length > 0,
-    allAreAnswered: ({ context: { batch } }) => batch.queue.length + batch.open.length === 0,
+    canStartACall: ({ context: { batch } }) => batch.waiting > 0 && batch.open.length === 0,
+    allAreAnswered: ({ context: { batch } }) => batch.waiting + batch.open.length === 0,
   },
 
   delays: { backoff: ({ context }) => context.backoffMs },
@@ -214,7 +214,7 @@ export const turnSetup = setup({
         backoffMs: 0,
         waitedMs: 0,
         isBlocked: false,
-        batch: newBatch(calls),
+        batch: { ...NO_BATCH, waiting: calls.length },
         hasCalledTools: context.hasCalledTools || calls.length > 0,
         justAsked: calls.some((call) => call.kind === 'request' && call.request.type === 'SEND'),
       };
@@ -298,8 +298,12 @@ export const turnSetup = setup({
       return send(at.run, { type: 'PAUSE', reason: 'window', message });
     }),
 
-    startCalls: outbox(({ context }) => dispatch(context)),
-    markStarted: assign(({ context }) => withStarted(context)),
+    keepCalls: outbox(({ context, event }) =>
+      context.batch.waiting > 1 ? keep('calls', callsOf(event), context.agent) : [],
+    ),
+    forgetCalls: outbox(({ context }) => forget('calls', context.agent)),
+    startCalls: outbox(({ context, event }) => dispatch(context, event)),
+    markStarted: assign(({ context, event }) => withStarted(context, event)),
     storeResult: outbox(({ context }, { call, text, isError, images }: Signal<'ANSWER'>) =>
       record(context, { kind: 'result', call, text, isError, ...(images && { images }) }),
     ),
@@ -310,17 +314,17 @@ export const turnSetup = setup({
     passOnMailNotice: outbox(({ context: { batch } }) =>
       batch.waitingOn ? send(batch.waitingOn, { type: 'MAIL_WAITING' }) : [],
     ),
-    cancelCalls: outbox(({ context }) => {
-      const { open, queue, waitingOn } = context.batch;
+    cancelCalls: outbox(({ context, event }) => {
+      const { open, waitingOn } = context.batch;
 
       // A proposal is sent to the team, but it is its approval that holds it.
       const holders = [...open.map(({ to }) => to), ...(waitingOn ? [waitingOn] : [])];
       return [
         ...holders.map((holder) => send(holder, { type: 'CANCEL' })),
-        ...notRun(context, queue, CALL_ERRORS.notRun),
+        ...notRun(context, queueOf(context.batch, callsOf(event)), CALL_ERRORS.notRun),
       ];
     }),
-    dropQueue: assign({ batch: ({ context }) => ({ ...context.batch, queue: [] }) }),
+    dropQueue: assign({ batch: ({ context }) => ({ ...context.batch, waiting: 0 }) }),
     answerOpenCalls: outbox(({ context }) =>
       notRun(context, context.batch.open, CALL_ERRORS.interrupted),
     ),

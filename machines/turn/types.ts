@@ -7,7 +7,8 @@ import type { Delivered, ToolCall } from '../shared/signals.ts';
 
 /** The tool calls of one response, as a turn works through them. */
 export interface Batch {
-  queue: ToolCall[];
+  /** How many have yet to start. The calls themselves are a note. */
+  waiting: number;
   open: { id: string; to: Address; changes: boolean }[];
   started: number;
   /** Whether a write, an edit or a command has failed. */
@@ -81,6 +82,8 @@ export interface NextCall {
 }
 
 export interface TurnFacts {
+  /** Those of the response that is being worked through, unless it had only one. */
+  calls: ToolCall[];
   mail: IncomingMail[];
   /** Selected when a call is granted, and when one fails. */
   next: NextCall | null;

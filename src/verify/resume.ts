@@ -1,7 +1,8 @@
 import { protocol } from '../../machines/protocol.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
-import { all, runIs, settingsOf, the } from '../../machines/shared/select.ts';
+import { all, noteOf, runIs, settingsOf, the } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
+import { queueOf } from '../../machines/turn/batch.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { World } from '../kernel/world.ts';
 import { migrate } from '../store/migrations/index.ts';
@@ -31,7 +32,9 @@ function stateAfter(records: readonly JournalRecord[]): State {
     live: false,
     ref: the(world, 'merge-queue').context.tip,
     unanswered: all(world, 'turn').flatMap(({ context: { agent, batch } }) =>
-      [...batch.open, ...batch.queue].map(({ id }) => `${agent} ${id}`),
+      [...batch.open, ...queueOf(batch, noteOf(world, 'calls', agent) ?? [])].map(
+        ({ id }) => `${agent} ${id}`,
+      ),
     ),
     inherited: all(world, 'task').flatMap(({ context }) => (context.commit ? context.id : [])),
   };

@@ -47,9 +47,9 @@ function upgradeMergeQueue(old: ActorSnapshot): ActorSnapshot {
 function upgradeTurn(old: ActorSnapshot): ActorSnapshot {
   const context = old.context as {
     tokens: number;
-    batch: { open: { isRead: boolean }[]; digest: string; failedInARow: number };
+    batch: { queue: unknown[]; open: { isRead: boolean }[]; digest: string; failedInARow: number };
   };
-  const { digest: _digest, failedInARow: _failed, ...batch } = context.batch;
+  const { digest: _digest, failedInARow: _failed, queue, ...batch } = context.batch;
   const open = batch.open.map(({ isRead: _, ...call }) => call);
 
   const added = {
@@ -57,7 +57,21 @@ function upgradeTurn(old: ActorSnapshot): ActorSnapshot {
     ...{ hasCalledTools: true, whole: null, repeats: 0, wasWarned: false, isBlocked: false },
   };
 
-  return { ...old, context: { ...context, ...added, batch: { ...batch, open } } };
+  return {
+    ...old,
+    context: { ...context, ...added, batch: { ...batch, waiting: queue.length, open } },
+  };
+}
+
+/** The calls that wait were in each snapshot of their turn. */
+function withCallNotes(old: JournalRecord): JournalRecord {
+  const notes = Object.entries(old.actors ?? {})
+    .filter(([address]) => address.startsWith('turn:'))
+    .map(([address, turn]) => {
+      const queue = (turn?.context as { batch: { queue: unknown[] } } | undefined)?.batch.queue;
+      return [address.replace('turn:', 'calls:'), queue?.length ? queue : null];
+    });
+  return notes.length > 0 ? { ...old, notes: { ...old.notes, ...Object.fromEntries(notes) } } : old;
 }
 
 /** The one throttle was that of the Messages API. */
@@ -153,6 +167,6 @@ function upgrade(old: JournalRecord): JournalRecord {
 }
 
 export const toVersion2: Migration = {
-  upgrade: (old) => upgrade(withBatchNotes(old)),
+  upgrade: (old) => upgrade(withCallNotes(withBatchNotes(old))),
   newRules: { lead: LEAD, teammate: TEAMMATE },
 };
