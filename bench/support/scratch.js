@@ -37,6 +37,7 @@ export async function withScratch(files, use) {
 /** Runs a Node program to its end. Any exit code but the expected one fails the benchmark. */
 export async function runNode({ root, cwd, env }, args, expectedCode = 0) {
   const memoryFile = join(root, 'peak-memory');
+  fs.writeFileSync(memoryFile, '');
   const launchedAt = performance.now();
   const child = spawn(process.execPath, ['--require', PEAK_MEMORY, ...args], {
     cwd,
@@ -47,7 +48,8 @@ export async function runNode({ root, cwd, env }, args, expectedCode = 0) {
   const [code] = await once(child, 'close');
   if (code !== expectedCode) throw new Error(`${args.join(' ')} exited with ${code}.`);
 
-  const peakMiB = Number(fs.readFileSync(memoryFile, 'utf8')) / 1024;
+  const peaks = fs.readFileSync(memoryFile, 'utf8').split('\n');
+  const peakMiB = peaks.reduce((sum, peak) => sum + Number(peak), 0) / 1024;
   return { launchedAt, ms: performance.now() - launchedAt, peakMiB };
 }
 
