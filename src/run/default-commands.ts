@@ -18,7 +18,7 @@ type Kind = (typeof KINDS)[number];
 /** A worker with no sandbox refuses the run, so this host's own says nothing about a pool. */
 async function containmentOf({ sandbox }: Settings, { cluster }: Pick<Location, 'cluster'>) {
   if (sandbox === 'off') return 'off';
-  return cluster?.hasPool || 'argv' in (await probeSandbox()) ? 'sandboxed' : 'unavailable';
+  return cluster?.hasPool || 'backend' in (await probeSandbox()) ? 'sandboxed' : 'unavailable';
 }
 
 /** A command that nobody named is the repository's text, so it is judged as an agent's would be. */

@@ -63,7 +63,7 @@ export async function assertAccepts(
   }
 
   const needsSandbox = run.isSandboxed || policy.sandbox !== 'off';
-  if (!needsSandbox || 'argv' in (await probeSandbox())) return;
+  if (!needsSandbox || 'backend' in (await probeSandbox())) return;
 
   throw new RunRefusedError(
     `No sandbox works on the worker ${worker}, so nothing was run there. Install bubblewrap on it or stop it, or give both it and \`partitur resume\` the flag \`--sandbox off\`.`,

@@ -11,9 +11,10 @@ import { borrowedBy } from '../git/stores.ts';
 import type { Includes } from '../includes.ts';
 import type { Layout } from '../layout.ts';
 import { unlockTree } from '../remove-tree.ts';
+import { canMount, type PathAccess, type PathChange } from '../sandbox/backend.ts';
 import type { CheckoutHandle } from '../sandbox/checkout-handle.ts';
-import { type Mount, type MountChange, spellings, targetOf } from '../sandbox/mounts.ts';
-import { isSystem } from '../sandbox/toolchains.ts';
+import { spellings } from '../sandbox/mounts.ts';
+import { isSystem } from '../sandbox/system.ts';
 import { byWholeFolders, type DeniedEntry, deniedEntries, realPathOf } from './entries.ts';
 import { ReadableObjects } from './objects.ts';
 import { assertReadsNoDependency, sparedIn } from './spared.ts';
@@ -33,7 +34,7 @@ interface Survey {
   stores: Map<string, string | null>;
 }
 
-/** Holds agents' commands to the user's `Read` and `Edit` rules, by what is mounted for them. */
+/** Holds agents' commands to the user's `Read` and `Edit` rules, by what the sandbox shows them. */
 export class DeniedMounts {
   readonly #layout: Layout;
   readonly #deny: () => string[];
@@ -41,6 +42,7 @@ export class DeniedMounts {
   readonly #objects = new Map<string, ReadableObjects>();
   /** For as long as a checkout has commands. They cannot move what is mounted. */
   readonly #surveys = new WeakMap<GitFolder[], Promise<Survey>>();
+  readonly #borrowed = new WeakMap<GitFolder[], string[]>();
 
   constructor(layout: Layout, deny: () => string[], includes: Includes) {
     this.#layout = layout;
@@ -79,11 +81,16 @@ export class DeniedMounts {
     this.#surveys.delete(gitFolders);
   }
 
+  /** The copies of objects that these folders now borrow from, and so every command must see. */
+  copiesFor(gitFolders: GitFolder[]): string[] {
+    return this.#borrowed.get(gitFolders) ?? [];
+  }
+
   async forCommand(
     command: string,
     checkout: CheckoutHandle,
     gitFolders: GitFolder[],
-  ): Promise<MountChange | undefined> {
+  ): Promise<PathChange | undefined> {
     const deny = this.#deny();
     if (pathRules(deny).length === 0) return undefined;
     await assertReadsNoDependency(command, await deniedPaths(deny));
@@ -98,11 +105,11 @@ export class DeniedMounts {
       deniedPaths(deny, 'system'),
     ]);
 
-    return (mounts, root) => {
+    return (paths, root) => {
       const isShown = (path: string) =>
         !isWithin(root, path) &&
         (isSystem(path) ||
-          mounts.some((one) => one[0] === '--ro-bind-try' && isWithin(targetOf(one), path)));
+          paths.some((one) => one.access === 'read' && !one.source && isWithin(one.path, path)));
       const outside = [
         ...hiddenOutside(homedir(), ofHome, isShown),
         ...hiddenOutside('/', ofSystem, isShown),
@@ -118,20 +125,19 @@ export class DeniedMounts {
         path !== '/' && (hidden.has(dirname(path)) || liesInHidden(dirname(path)));
 
       return [
-        ...mounts.flatMap((mount): Mount[] => {
-          const copy = stores.get(targetOf(mount));
-          return copy === undefined ? [mount] : copy ? [['--ro-bind', copy, targetOf(mount)]] : [];
+        ...paths.flatMap((one): PathAccess[] => {
+          const copy = stores.get(one.path);
+          return copy === undefined ? [one] : copy ? [{ ...one, source: copy }] : [];
         }),
         ...covers
           .filter(({ isHidden, target }) => isHidden || !hidden.has(target))
           .map(
-            ({ path, isHidden, target }): Mount => [
-              '--ro-bind',
-              isHidden ? this.#standIn(path) : path,
-              target,
-            ],
+            ({ path, isHidden, target }): PathAccess =>
+              isHidden
+                ? { path: target, access: 'none', source: this.#standIn(path) }
+                : { path: target, access: 'read', source: path },
           ),
-      ].filter((mount) => !liesInHidden(targetOf(mount)));
+      ].filter(({ path }) => !liesInHidden(path));
     };
   }
 
@@ -161,11 +167,18 @@ export class DeniedMounts {
       if (!copy) continue;
 
       for (const path of [join(store, 'objects'), ...borrowedBy(store).flatMap(spellings)]) {
-        stores.set(path, copy);
+        stores.set(path, canMount() ? copy : null);
       }
+      if (!canMount()) this.#borrowFrom(copy, join(checkout.root, folder.path), gitFolders);
       stores.set(join(store, 'lfs'), null);
     }
     return { entries, stores };
+  }
+
+  /** No mount can put the copy in the place of the user's objects, so git is sent to it. */
+  #borrowFrom(copy: string, gitDir: string, gitFolders: GitFolder[]): void {
+    fs.writeFileSync(join(gitDir, 'objects/info/alternates'), `${copy}\n`);
+    this.#borrowed.set(gitFolders, [...new Set([...this.copiesFor(gitFolders), copy])]);
   }
 
   async #entriesOf(

@@ -7,8 +7,8 @@ import { readBytes } from '../files/disk.ts';
 import { fields } from '../git/run.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { removeTree } from '../remove-tree.ts';
+import { canMount, type PathAccess, type PathChange } from '../sandbox/backend.ts';
 import type { CheckoutHandle } from '../sandbox/checkout-handle.ts';
-import type { Mount, MountChange } from '../sandbox/mounts.ts';
 import type { HookCall, HookResult } from '../workspace.ts';
 import { type BaseScripts, baseScriptsOf, writeScripts } from './base-scripts.ts';
 
@@ -42,7 +42,8 @@ export class HookRunner {
     const scripts = await this.#scriptsOf(call.command, base);
     const isSandboxed = await shell.isSandboxed();
     if (call.needsSandbox && !isSandboxed) throw new Error('No sandbox works on this machine.');
-    if (!isSandboxed) {
+    const isMounted = isSandboxed && canMount();
+    if (!isMounted) {
       // A task that began before a catch-up still has the earlier scripts.
       const isAsIn = (commit: string) => this.#assertUnchanged(scripts, checkout.worktree, commit);
       await isAsIn(base).catch(() => isAsIn(first));
@@ -58,20 +59,24 @@ export class HookRunner {
       fs.writeFileSync(join(folder, 'input'), JSON.stringify(inputAt(root, call.input)));
       writeScripts(scripts, join(folder, 'base'));
 
-      const mounts: MountChange = (others) => [
+      const exchange = isMounted ? EXCHANGE : folder;
+      const mounted = isMounted ? scripts.places : [];
+      const change: PathChange = (others) => [
         ...others,
-        ['--bind', folder, EXCHANGE],
-        ...scripts.places.map(
-          (place): Mount => ['--bind', join(folder, 'base', place), join(root, place)],
+        { path: exchange, access: 'write', source: folder },
+        ...mounted.map(
+          (place): PathAccess => ({
+            path: join(root, place),
+            access: 'write',
+            source: join(folder, 'base', place),
+          }),
         ),
       ];
-      const command = isSandboxed
-        ? wrapped(call.command, root, EXCHANGE, scripts.places)
-        : wrapped(call.command, root, folder, []);
+      const command = wrapped(call.command, root, exchange, mounted);
       const { code, timedOut, output } = await shell.run({
         command,
         checkout,
-        mounts,
+        change,
         signal,
         timeoutMs: call.timeoutMs,
       });
@@ -100,7 +105,7 @@ export class HookRunner {
     return scripts;
   }
 
-  /** Only the sandbox can put the base's version in a file's place. */
+  /** Only a mount can put the base's version in a file's place. */
   async #assertUnchanged({ places }: BaseScripts, worktree: Worktree, base: string) {
     if (places.length === 0) return;
 
@@ -110,7 +115,7 @@ export class HookRunner {
     if (stdout === '') return;
 
     throw new Error(
-      `Its scripts were changed (${listOf(fields(stdout), 5)}), and without a sandbox only the user's own version may run. Put them back, or call fail_task.`,
+      `Its scripts were changed (${listOf(fields(stdout), 5)}), and only the user's own version may run. Put them back, or call fail_task.`,
     );
   }
 }

@@ -1,10 +1,11 @@
 import { BlockedError } from '../../../machines/shared/errors.ts';
-import { domainRules, type Endpoint, isLoopback } from '../../policy/domains.ts';
+import { type DomainRule, domainRules, type Endpoint, isLoopback } from '../../policy/domains.ts';
 import type { Environment } from '../environment.ts';
+import { canMount, type Reach } from '../sandbox/backend.ts';
 import { PUBLIC_REGISTRIES } from '../sandbox/registries.ts';
 import type { ToolSettings } from '../sandbox/tool-settings.ts';
 import type { Grants } from '../workspace.ts';
-import { openPrivateNetwork, PROXY_PORT } from './private-network.ts';
+import { openPrivateNetwork, PROXY_PORT, type PrivateNetwork } from './private-network.ts';
 import type { FilteringProxy } from './proxy.ts';
 import { JAVA_BUILD_TOOLS, proxyVariables } from './proxy-variables.ts';
 
@@ -16,6 +17,7 @@ export interface Network {
   proxy: FilteringProxy;
   /** What launches the sandbox in it. Undefined if it is gone: the command then has none. */
   enter(): string[] | undefined;
+  reach(): Reach;
   variables(env: Environment): Environment;
   close(): Promise<void>;
 }
@@ -40,23 +42,40 @@ async function createProxy(
   }, upstreamProxy);
 }
 
-async function privateNetwork(
+/** Seatbelt needs no network of its own: it lets a command connect to some ports of the host's. */
+const FILTERED: PrivateNetwork = { enter: () => [], close: async () => {} };
+
+/** A network whose only ways out are the proxy and the forwarded ports. */
+async function limitedNetwork(
   proxy: FilteringProxy,
   forward: number[],
-  variables: Network['variables'],
+  variables: (proxyPort: number, env: Environment) => Environment,
+  isLoopbackOpen = () => false,
 ): Promise<Network | undefined> {
-  const network = await openPrivateNetwork(proxy, forward);
+  const proxyPort = canMount() ? PROXY_PORT : await proxy.listen();
+  const ports = [proxyPort, ...forward];
+  const network = process.platform === 'darwin' ? FILTERED : await openPrivateNetwork(proxy, ports);
   if (!network) return void proxy.close();
 
   return {
     proxy,
-    variables,
-    enter: () => (network.enter().length > 0 ? network.enter() : undefined),
+    variables: (env) => variables(proxyPort, env),
+    enter: () => network.enter(),
+    reach: () => (isLoopbackOpen() ? 'loopback' : ports),
     close() {
       proxy.close();
       return network.close();
     },
   };
+}
+
+/** Whether a rule lets commands reach every port of the host's loopback, and none takes one back. */
+function opensLoopback({ allow, deny }: Grants): boolean {
+  const isLocal = ({ host }: DomainRule) => isLoopback(host);
+  return (
+    domainRules(allow).some((rule) => isLocal(rule) && !rule.port) &&
+    !domainRules(deny).some((rule) => isLocal(rule) || rule.host === '*')
+  );
 }
 
 function cannotEnter(): BlockedError {
@@ -76,14 +95,17 @@ export async function openCommandNetwork(
   settings: ToolSettings,
 ): Promise<Network | undefined> {
   const proxy = await createProxy([], grants, settings);
-  const network = await privateNetwork(proxy, grants().forward, (env) => {
+  const variables = (proxyPort: number, env: Environment) => {
     // Tests can see these variables, so they are set only if the proxy would be of use.
     const rules = domainRules(grants().allow);
     if (rules.length === 0) return {};
 
     const loopback = rules.some(({ host }) => isLoopback(host)) ? 'proxied' : 'direct';
-    return proxyVariables(PROXY_PORT, loopback, env, JAVA_BUILD_TOOLS);
-  });
+    return proxyVariables(proxyPort, loopback, env, JAVA_BUILD_TOOLS);
+  };
+  const network = await limitedNetwork(proxy, grants().forward, variables, () =>
+    opensLoopback(grants()),
+  );
 
   if (!network && needsNetwork(grants())) throw cannotEnter();
   return network;
@@ -105,6 +127,7 @@ export async function openSetupNetwork(
     return {
       proxy,
       enter: () => [],
+      reach: () => 'host',
       variables: (env) => proxyVariables(port, 'proxied', env),
       close: async () => proxy.close(),
     };
@@ -112,10 +135,11 @@ export async function openSetupNetwork(
 
   // Go never asks a proxy for a registry on the loopback.
   const local = domainRules(deny).length > 0 ? [] : listed.filter(({ host }) => isLoopback(host));
-  const network = await privateNetwork(
+  const network = await limitedNetwork(
     proxy,
     [...forward, ...local.map(({ port }) => port)],
-    (env) => proxyVariables(PROXY_PORT, 'proxied', env),
+    (proxyPort, env) => proxyVariables(proxyPort, 'proxied', env),
+    () => opensLoopback(grants()),
   );
   if (!network) throw cannotEnter();
   return network;

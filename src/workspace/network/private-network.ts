@@ -11,8 +11,8 @@ export const PROXY_PORT = 19_873;
 
 /** A network that holds only a loopback. Its only ways out are a proxy and forwarded ports. */
 export interface PrivateNetwork {
-  /** Put before a command line, this starts it in that network. Empty once the network is gone. */
-  enter(): string[];
+  /** Put before a command line, this starts it in that network. Undefined once the network is gone. */
+  enter(): string[] | undefined;
   close(): Promise<void>;
 }
 
@@ -45,12 +45,15 @@ const HOLDER = [
   ...['/bin/sh', '-c', '"$@" && echo $$ && read -r line', 'sh'],
 ];
 
-/** Returns undefined where a sandbox cannot join a namespace, as when `nsenter` is missing. */
+/**
+ * `PROXY_PORT` leads to the proxy, and any other port to the host's. Returns undefined where a
+ * sandbox cannot join a namespace, as when `nsenter` is missing.
+ */
 export async function openPrivateNetwork(
   proxy: FilteringProxy,
-  forward: number[],
+  wanted: number[],
 ): Promise<PrivateNetwork | undefined> {
-  const ports = [...new Set([PROXY_PORT, ...forward])].map(String);
+  const ports = [...new Set(wanted)].map(String);
   const holder = spawn('bwrap', [...HOLDER, process.execPath, '-e', OPEN_PORTS, ...ports], {
     env: { PATH: searchPath().join(delimiter) },
     detached: true,
@@ -73,7 +76,7 @@ export async function openPrivateNetwork(
   const pid = (await Promise.race([announced, closed])) ?? '';
   const nsenter = ['nsenter', '--target', pid, '--user', '--net', '--preserve-credentials', '--'];
   const network: PrivateNetwork = {
-    enter: () => (holder.exitCode === null && holder.signalCode === null ? nsenter : []),
+    enter: () => (holder.exitCode === null && holder.signalCode === null ? nsenter : undefined),
     close: () => {
       over.abort();
       holder.stdin?.destroy();

@@ -40,6 +40,14 @@ export class PrivateHome {
     this.#hasSettings = true;
   }
 
+  /** Makes `name` a link to something of the user's. No command may be running. */
+  link(name: string, target: string): void {
+    const link = join(this.path, name);
+    makeFolder(dirname(link), this.path);
+    fs.rmSync(link, { recursive: true, force: true });
+    fs.symlinkSync(target, link);
+  }
+
   /** Notes what set-up left here. */
   keep(): void {
     if (this.exists) this.#record().set(this.#entries());

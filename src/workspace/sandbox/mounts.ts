@@ -4,13 +4,7 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 /** One of bubblewrap's mount options. Its last word is the path in the sandbox. */
 export type Mount = [flag: string, ...paths: string[]];
 
-/** Alters one command's mounts. `root` is where it sees its worktree. */
-export type MountChange = (mounts: Mount[], root: string) => Mount[];
-
-export const readOnly = (path: string): Mount => ['--ro-bind-try', path, path];
-export const writable = (path: string): Mount => ['--bind', path, path];
-
-export const targetOf = (mount: Mount): string => mount.at(-1) ?? '';
+const targetOf = (mount: Mount): string => mount.at(-1) ?? '';
 
 /** A path as given and with its links resolved. Git records real paths, so both must be there. */
 export function spellings(path: string): string[] {
@@ -18,7 +12,7 @@ export function spellings(path: string): string[] {
 }
 
 /**
- * Orders mounts from the outside in, and makes those safe that lie in a writable one. Bubblewrap
+ * Orders mounts from the outside in, and makes those safe that lie in a folder of the run's. Bubblewrap
  * follows links on the way to a mount point, while it can still see the host. So each folder on
  * that way becomes a mount point too, which no command can swap for a link.
  */
@@ -33,13 +27,14 @@ export function nested(mounts: Mount[]): Mount[] {
     const target = targetOf(mount);
     const [flag, source = '', outer = ''] = around(dirname(target)) ?? [];
 
-    if (flag === '--bind') {
+    if (flag === '--bind' || flag === '--ro-bind') {
       const point = join(source, relative(outer, target));
       if (dirname(target) !== outer) {
         makeFolder(dirname(point), source);
-        place(['--bind', dirname(point), dirname(target)]);
+        place([flag, dirname(point), dirname(target)]);
       }
       if (!fits(point, mount)) fs.rmSync(point, { recursive: true, force: true });
+      if (flag === '--ro-bind') makePoint(point, mount);
     }
     placed.push(mount);
     byTarget.set(resolve(target), mount);
@@ -56,6 +51,15 @@ function fits(point: string, [, source = '', target]: Mount): boolean {
     target !== undefined && fs.statSync(source, { throwIfNoEntry: false })?.isFile();
 
   return !found || (wantsFile ? found.isFile() : found.isDirectory());
+}
+
+/** Bubblewrap cannot make one itself in a folder that it has mounted read-only. */
+function makePoint(point: string, [, source = '']: Mount): void {
+  const stats = fs.statSync(source, { throwIfNoEntry: false });
+  if (!stats || fs.existsSync(point)) return;
+
+  if (stats.isFile()) fs.writeFileSync(point, '', { flag: 'wx' });
+  else fs.mkdirSync(point);
 }
 
 /** Makes `path` a real folder below `root`, in place of any link or file on the way. */

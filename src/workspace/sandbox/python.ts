@@ -14,23 +14,31 @@ import type { PythonEnvironment } from '../../project/detect/place.ts';
 import { isWithin, unlessMissing } from '../../store/disk.ts';
 import { readJsonFile } from '../../store/json-file.ts';
 import { copyTree } from '../copy-tree.ts';
-import { type Environment, searchPath } from '../environment.ts';
+import { searchPath } from '../environment.ts';
 import { removeTree } from '../remove-tree.ts';
+import { canMount, type PathAccess, readOnly } from './backend.ts';
 import type { CheckoutHandle } from './checkout-handle.ts';
-import { type Mount, makeFolder, readOnly, spellings } from './mounts.ts';
+import { makeFolder, spellings } from './mounts.ts';
 import { matching } from './toolchains.ts';
 
 /** How pip notes that it installed a package from a folder. */
 const originSchema = z.object({ url: z.string().startsWith('file:///') });
+
+const isEnvironment = (folder: string) => existsSync(join(folder, 'pyvenv.cfg'));
+
+/** PATH, less any environment that cannot be lent: without mounts it would import the user's code. */
+export function sandboxPath(): string[] {
+  return searchPath().filter((folder) => canMount() || !isEnvironment(dirname(folder)));
+}
 
 /**
  * The user's active Python environment. The sandbox shows it at its own path, and the worktree at
  * the checkout's, so an editable install imports the worktree's code.
  */
 export function activeEnvironment(): string | undefined {
-  return searchPath()
+  return sandboxPath()
     .map((folder) => dirname(folder))
-    .find((prefix) => existsSync(join(prefix, 'pyvenv.cfg')));
+    .find(isEnvironment);
 }
 
 /** What the active environment holds, as far as the choice of commands depends on it. */
@@ -64,10 +72,8 @@ function copyOf(environment: string, checkout: CheckoutHandle, userRoot: string)
     : join(checkout.privateDir, 'python');
 }
 
-const isEnvironment = (folder: string) => existsSync(join(folder, 'pyvenv.cfg'));
-
 /** It is lent read-only, until the checkout has one of its own. */
-export function environmentMounts(checkout: CheckoutHandle, userRoot: string): Mount[] {
+export function environmentAccess(checkout: CheckoutHandle, userRoot: string): PathAccess[] {
   const environment = activeEnvironment();
   if (!environment) return [];
 
@@ -76,7 +82,7 @@ export function environmentMounts(checkout: CheckoutHandle, userRoot: string): M
 
   return spellings(environment)
     .filter((path) => !isWithin(userRoot, path))
-    .map((path) => ['--bind', copy, path]);
+    .map((path) => ({ path, access: 'write', source: copy }));
 }
 
 /** Gives the checkout a copy that set-up can install into. False if there is none to give. */
@@ -106,7 +112,9 @@ const USER_BASE = '.python-user';
 export function userPackages(): {
   paths: string[];
   files: Record<string, string>;
-  variables: Environment;
+  isLent: boolean;
+  /** Where such installs go, from the home folder. */
+  base: string;
 } {
   const local = join(homedir(), '.local');
   const paths = matching(local, ['lib', '*', 'site-packages']).filter(existsSync);
@@ -116,8 +124,7 @@ export function userPackages(): {
 
   const files = paths.map((path) => [
     join(USER_BASE, relative(local, path), 'lent.pth'),
-    `import checkout; checkout.addsitedir(${JSON.stringify(path)})\n`,
+    `import site; site.addsitedir(${JSON.stringify(path)})\n`,
   ]);
-  const variables: Environment = isLent ? { PYTHONUSERBASE: join(homedir(), USER_BASE) } : {};
-  return { paths, files: Object.fromEntries(files), variables };
+  return { paths, files: Object.fromEntries(files), isLent, base: isLent ? USER_BASE : '.local' };
 }

@@ -1,70 +1,72 @@
-import { existsSync, mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { delimiter, join, relative } from 'node:path';
 import { isWithin } from '../../store/disk.ts';
-import { digestOf } from '../digest.ts';
 import { type Environment, searchPath } from '../environment.ts';
 import type { GitFolder } from '../git/command-git.ts';
 import { gitSettings } from '../git/config.ts';
-import { withoutUrlCredentials } from '../git/credentials.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Layout } from '../layout.ts';
-import type { CheckoutHandle, CheckoutPaths } from './checkout-handle.ts';
-import { GitMounts } from './git-mounts.ts';
 import {
-  type Mount,
-  type MountChange,
-  nested,
+  type Backend,
+  canMount,
+  closed,
+  type PathAccess,
+  type PathChange,
+  type Reach,
   readOnly,
-  spellings,
-  targetOf,
   writable,
-} from './mounts.ts';
+} from './backend.ts';
+import type { CheckoutHandle, CheckoutPaths } from './checkout-handle.ts';
+import { GitAccess } from './git-access.ts';
+import { homeAccess } from './home-access.ts';
+import { spellings } from './mounts.ts';
 import { probeSandbox } from './probe.ts';
-import { activeEnvironment, environmentMounts, userPackages } from './python.ts';
-import { homeFolders, type ToolSettings } from './tool-settings.ts';
-import { findToolchains, isSystem } from './toolchains.ts';
-
-/** File modes would not keep these from a run as root. */
-const SYSTEM_SECRETS = [
-  ...['/etc/shadow', '/etc/shadow-', '/etc/gshadow', '/etc/gshadow-'],
-  ...['/etc/ssh', '/etc/ssl/private', '/etc/environment'],
-];
+import { activeEnvironment, environmentAccess, sandboxPath, userPackages } from './python.ts';
+import { isSystem } from './system.ts';
+import type { ToolSettings } from './tool-settings.ts';
+import { findToolchains } from './toolchains.ts';
+import { inWorktree } from './worktree-path.ts';
 
 export interface Command {
   checkout: CheckoutHandle;
   gitFolders: GitFolder[];
   settings: ToolSettings;
-  /** Whether it stays in the network that bubblewrap starts in, and does not get an empty one. */
-  sharesNetwork: boolean;
+  /** The environment that it is launched with. */
+  env: Environment;
+  reach: Reach | undefined;
+  ownPorts: number[];
   /** Whether it is there to download, and so needs the passwords in registries' URLs. */
   downloads: boolean;
-  change?: MountChange | undefined;
+  /** Whether the worktree cannot be written. */
+  isReadOnly?: boolean | undefined;
+  /** More of the host's paths, readable at their own path. */
+  shown?: string[] | undefined;
+  change?: PathChange | undefined;
 }
 
-/** Builds bubblewrap command lines. A command sees what is mounted here and nothing else. */
+/** Says what a command sees, which is nothing else, and has a back end enforce that. */
 export class Sandbox {
   readonly #repository: Repository;
   readonly #layout: Layout;
-  readonly #base: string[];
-  readonly #git: GitMounts;
+  readonly #backend: Backend;
+  readonly #git: GitAccess;
   readonly #userPackages = userPackages();
   readonly #toolchains = new Map<string, string[]>();
 
-  private constructor(repository: Repository, layout: Layout, base: string[], git: GitMounts) {
+  private constructor(repository: Repository, layout: Layout, backend: Backend, git: GitAccess) {
     this.#repository = repository;
     this.#layout = layout;
-    this.#base = base;
+    this.#backend = backend;
     this.#git = git;
   }
 
-  /** The sandbox, if bubblewrap is installed and the kernel lets it work. */
+  /** The sandbox, if this machine's back end works. */
   static async open(repository: Repository, layout: Layout): Promise<Sandbox | undefined> {
     const probe = await probeSandbox();
     if ('problem' in probe) return undefined;
 
-    const settings = await gitSettings(repository);
-    return new Sandbox(repository, layout, probe.argv, new GitMounts(repository, layout, settings));
+    const git = new GitAccess(repository, layout, await gitSettings(repository));
+    return new Sandbox(repository, layout, probe.backend, git);
   }
 
   /**
@@ -74,11 +76,99 @@ export class Sandbox {
    */
   rootFor(checkout: CheckoutPaths): string {
     const { root } = this.#repository;
-    return isWithin(root, homedir()) ? checkout.root : root;
+    return canMount() && !isWithin(root, homedir()) ? root : checkout.root;
   }
 
-  /** The files that a checkout's home folder starts with. */
-  homeFiles({ files }: ToolSettings): Record<string, string> {
+  /** Gives a checkout's home folder what it starts with. No command may be running. */
+  provideHome({ home }: CheckoutHandle, settings: ToolSettings): void {
+    home.provide(this.#homeFiles(settings));
+    if (canMount()) return;
+
+    // Tools look for their toolchains below HOME, where no mount has put them.
+    for (const path of this.#lent(settings).filter((one) => isWithin(homedir(), one))) {
+      home.link(relative(homedir(), path), path);
+    }
+  }
+
+  wrapCommand(argv: string[], command: Command): Promise<string[]> {
+    const { checkout, gitFolders, settings, reach, ownPorts, downloads } = command;
+    const root = this.rootFor(checkout);
+    const home = homeAccess({ ...command, files: this.#homeFiles(settings) });
+    const python = environmentAccess(checkout, root);
+    const isCovered = ({ path }: PathAccess) =>
+      [root, ...python.map((one) => one.path)].some((folder) => isWithin(folder, path));
+    const outside = [
+      ...this.#lent(settings).map(readOnly),
+      ...this.#git.forCommands(),
+      // With systemd, the resolver's file is a link into /run.
+      ...spellings('/etc/resolv.conf')
+        .filter((path) => !isSystem(path))
+        .map(readOnly),
+    ];
+
+    const paths: PathAccess[] = [
+      ...home.folders,
+      ...outside.filter((one) => !isCovered(one)),
+      ...home.settings,
+      { path: root, access: command.isReadOnly ? 'read' : 'write', source: checkout.root },
+      // Git on the host uses the real folder, so it must never hold a command's hooks or settings.
+      ...gitFolders.map(({ path, copy }): PathAccess => {
+        const at = join(root, path);
+        return canMount() ? { path: at, access: 'write', source: copy } : readOnly(at);
+      }),
+      ...python,
+      ...(command.shown ?? []).map(readOnly),
+    ];
+
+    const userBase = join(home.path, this.#userPackages.base);
+    const environment = activeEnvironment();
+    const { PYTHONPATH } = command.env;
+    const variables = {
+      ...home.variables,
+      ...(this.#userPackages.isLent && { PYTHONUSERBASE: userBase }),
+      PATH: [this.#searched(checkout), join(userBase, 'bin')].join(delimiter),
+      ...(PYTHONPATH && { PYTHONPATH: this.#asSeen(PYTHONPATH.split(delimiter), checkout) }),
+      ...(environment && { VIRTUAL_ENV: environment }),
+    };
+
+    return this.#backend.wrap(argv, {
+      paths: command.change?.(paths, root) ?? paths,
+      cwd: root,
+      tempDir: checkout.tempDir,
+      ...{ variables, reach, ownPorts, downloads },
+    });
+  }
+
+  /** For the runtime's own git. It finds none of the worktree's programs, and has no network. */
+  wrapGit(argv: string[], { root, tempDir }: CheckoutPaths, more: string[]): Promise<string[]> {
+    const git = this.#git.forRuntime();
+    const paths = [
+      ...(canMount() && homedir() !== '/' ? [closed(homedir())] : []),
+      ...this.#toolchainsWith([]).map(readOnly),
+      ...git.paths,
+      writable(root),
+      readOnly(join(root, '.git')),
+      ...more.flatMap(spellings).map(writable),
+    ];
+
+    return this.#backend.wrap(argv, { paths, cwd: root, tempDir, variables: git.variables });
+  }
+
+  /** An environment in the user's checkout stays on PATH, where it means the worktree's own. */
+  #searched(checkout: CheckoutPaths): string {
+    const lent = sandboxPath();
+    const isKept = (folder: string) =>
+      lent.includes(folder) || isWithin(this.#repository.root, folder);
+    return this.#asSeen(searchPath().filter(isKept), checkout);
+  }
+
+  #asSeen(folders: string[], checkout: CheckoutPaths): string {
+    return canMount()
+      ? folders.join(delimiter)
+      : inWorktree(folders, checkout, this.#repository.root);
+  }
+
+  #homeFiles({ files }: ToolSettings): Record<string, string> {
     return {
       ...files,
       ...this.#userPackages.files,
@@ -88,84 +178,8 @@ export class Sandbox {
     };
   }
 
-  wrapCommand(argv: string[], command: Command): string[] {
-    const { checkout, gitFolders, settings, sharesNetwork } = command;
-    const root = this.rootFor(checkout);
-    const python = environmentMounts(checkout, root);
-    const isCovered = (mount: Mount) =>
-      [root, ...python.map(targetOf)].some((folder) => isWithin(folder, targetOf(mount)));
-    const outside = [
-      ...this.#toolchainsWith([...settings.paths, ...this.#userPackages.paths]).map(readOnly),
-      ...this.#git.forCommands(),
-      // With systemd, the resolver's file is a link into /run.
-      ...spellings('/etc/resolv.conf')
-        .filter((path) => !isSystem(path))
-        .map(readOnly),
-    ];
-
-    const mounts: Mount[] = [
-      ...homeFolders()
-        .filter((home) => home !== '/' && (home === homedir() || !isSystem(home)))
-        .map((home): Mount => ['--bind', checkout.home.path, home]),
-      ...outside.filter((mount) => !isCovered(mount)),
-      ...this.#settingsMounts(command),
-      ['--bind', checkout.root, root],
-      ...gitFolders.map(({ path, copy }): Mount => ['--bind', copy, join(root, path)]),
-      ...python,
-    ];
-    // Set only inside, since a command's PATH has entries that commands can write.
-    const userBase = this.#userPackages.variables.PYTHONUSERBASE ?? join(homedir(), '.local');
-    const PATH = [...searchPath(), join(userBase, 'bin')].join(delimiter);
-    const environment = activeEnvironment();
-    const variables = {
-      ...this.#userPackages.variables,
-      PATH,
-      ...(environment && { VIRTUAL_ENV: environment }),
-    };
-
-    const changed = command.change?.(mounts, root) ?? mounts;
-    return this.#wrap(argv, checkout, root, changed, variables, sharesNetwork);
-  }
-
-  /** For the runtime's own git. It finds none of the worktree's programs, and has no network. */
-  wrapGit(argv: string[], checkout: CheckoutPaths, paths: string[]): string[] {
-    const mounts: Mount[] = [
-      ...(homedir() === '/' ? [] : [['--tmpfs', homedir()] satisfies Mount]),
-      ...this.#toolchainsWith([]).map(readOnly),
-      ...this.#git.forRuntime(),
-      writable(checkout.root),
-      readOnly(join(checkout.root, '.git')),
-      ...paths.flatMap(spellings).map(writable),
-    ];
-    const variables = { GIT_CONFIG_GLOBAL: join(homedir(), '.gitconfig') };
-
-    return this.#wrap(argv, checkout, checkout.root, mounts, variables, false);
-  }
-
-  #wrap(
-    argv: string[],
-    { tempDir }: CheckoutPaths,
-    cwd: string,
-    mounts: Mount[],
-    variables: Environment,
-    sharesNetwork: boolean,
-  ): string[] {
-    // The temp folder is /tmp, so that files there outlast a command, unless mounts lie below that.
-    const isTaken = mounts.some((mount) => isWithin('/tmp', targetOf(mount)));
-    const temp: Mount[] = isTaken
-      ? [['--tmpfs', '/tmp'], writable(tempDir)]
-      : [['--bind', tempDir, '/tmp']];
-    const env = { ...variables, TMPDIR: isTaken ? tempDir : '/tmp' };
-
-    return [
-      ...this.#base,
-      ...(sharesNetwork ? ['--share-net'] : []),
-      ...Object.entries(env).flatMap((pair) => ['--setenv', ...pair]),
-      ...nested([...temp, ...mounts]).flat(),
-      ...SYSTEM_SECRETS.flatMap(hide),
-      ...['--remount-ro', '/', '--chdir', cwd, '--'],
-      ...argv,
-    ];
+  #lent(settings: ToolSettings): string[] {
+    return this.#toolchainsWith([...settings.paths, ...this.#userPackages.paths]);
   }
 
   #toolchainsWith(paths: string[]): string[] {
@@ -173,35 +187,9 @@ export class Sandbox {
     const key = JSON.stringify([searchPath(), paths]);
     const found =
       this.#toolchains.get(key) ??
-      findToolchains(searchPath(), paths, [root, commonDir, ...Object.values(this.#layout)]);
+      findToolchains(sandboxPath(), paths, [root, commonDir, ...Object.values(this.#layout)]);
 
     this.#toolchains.set(key, found);
     return found;
   }
-
-  /**
-   * The settings above the checkout, and those whose passwords only a download gets. Other commands
-   * get the same mount points, so that they cannot put a link there meanwhile.
-   */
-  #settingsMounts({ checkout, settings, downloads }: Command): Mount[] {
-    const withPasswords = Object.entries(this.homeFiles(settings))
-      .filter(([, text]) => withoutUrlCredentials(text) !== text)
-      .flatMap(([name, text]) => homeFolders().map((home) => [join(home, name), text] as const));
-
-    return [...withPasswords, ...Object.entries(settings.above)].map(([path, given]): Mount => {
-      const text = downloads ? given : withoutUrlCredentials(given);
-      const copy = join(checkout.privateDir, 'settings', digestOf(text));
-      if (!existsSync(copy)) {
-        mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
-        writeFileSync(copy, text, { mode: 0o600 });
-      }
-      return ['--ro-bind', copy, path];
-    });
-  }
-}
-
-function hide(path: string): string[] {
-  if (!existsSync(path) || realpathSync.native(path) !== path) return [];
-
-  return statSync(path).isDirectory() ? ['--tmpfs', path] : ['--dev-bind', '/dev/null', path];
 }

@@ -3,11 +3,7 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { isWithin, unlessMissing } from '../../store/disk.ts';
 import { spellings } from './mounts.ts';
-
-export const SYSTEM_FOLDERS = [
-  ...['/usr', '/etc', '/bin', '/sbin', '/lib', '/lib32', '/lib64'],
-  '/nix/store',
-];
+import { isSystem } from './system.ts';
 
 /** Version managers whose shims need the manager's whole folder. */
 const MANAGER = /^.*\/(\.(pyenv|rbenv|nodenv|goenv|asdf|volta)|share\/mise)(?=\/)/;
@@ -23,6 +19,7 @@ const MANAGER_VARIABLES = [
 const FETCHED_PROGRAMS = [
   ...['.local/share/uv/python/*', '.gradle/wrapper/dists/*/*/*', '.gradle/jdks/*'],
   ...['.cache/ms-playwright/*', '.cache/puppeteer/*/*', '.cache/Cypress/*'],
+  ...['Library/Caches/ms-playwright/*', 'Library/Caches/Cypress/*'],
 ];
 
 /** What programs in a `bin` folder need beside it. Settings and credentials are elsewhere. */
@@ -34,7 +31,7 @@ const INSTALLATION_PARTS = [
 
 /** Folders that hold much besides programs. No mount may be, or contain, one of them. */
 function mixedFolders(): string[] {
-  const inHome = ['.local/share', '.local/state', '.config', '.cache', '.ssh'];
+  const inHome = ['.local/share', '.local/state', '.config', '.cache', '.ssh', 'Library/Caches'];
   return ['/tmp', '/run', '/var/lib', ...inHome.map((name) => join(homedir(), name))];
 }
 
@@ -123,8 +120,4 @@ function linkTargets(folder: string): string[] {
 /** Where a link points, and where it ends. uv's Pythons are named through a linked folder. */
 function hopsFrom(link: string): string[] {
   return existsSync(link) ? spellings(resolve(dirname(link), readlinkSync(link))) : [];
-}
-
-export function isSystem(path: string): boolean {
-  return SYSTEM_FOLDERS.some((folder) => isWithin(folder, path));
 }

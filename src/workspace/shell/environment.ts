@@ -1,9 +1,7 @@
-import { homedir } from 'node:os';
-import { delimiter, isAbsolute, join, relative } from 'node:path';
-import { isWithin } from '../../store/disk.ts';
+import { delimiter } from 'node:path';
 import { type Environment, inherited, searchPath } from '../environment.ts';
 import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
-import { spellings } from '../sandbox/mounts.ts';
+import { inWorktree } from '../sandbox/worktree-path.ts';
 
 /** Who the user is, how text looks, and where toolchains are. None of these holds a secret. */
 const INHERITED = [
@@ -24,21 +22,10 @@ const FIRST_PORT = 20_000;
 const PORTS_PER_SLOT = 20;
 const PORT_RANGES = 600;
 
-/**
- * A list of folders for a command outside the sandbox. One in the user's checkout, as `npx` and
- * direnv add, gives way to the worktree's own: a check must run the tree that it judges.
- */
-function inWorktree(folders: string[], checkout: CheckoutPaths, userRoot: string): string {
-  // A repository of dotfiles holds every toolchain.
-  if (isWithin(userRoot, homedir())) return folders.join(delimiter);
-
-  return folders
-    .map((folder) => {
-      const inside =
-        isAbsolute(folder) && spellings(folder).find((path) => isWithin(userRoot, path));
-      return inside ? join(checkout.root, relative(userRoot, inside)) : folder;
-    })
-    .join(delimiter);
+/** The ports that are a checkout's to use, so that the servers of two do not collide. */
+export function portsOf({ slot }: Pick<CheckoutHandle, 'slot'>): number[] {
+  const first = FIRST_PORT + (Math.max(slot, 0) % PORT_RANGES) * PORTS_PER_SLOT;
+  return Array.from({ length: PORTS_PER_SLOT }, (_, offset) => first + offset);
 }
 
 /**
@@ -46,7 +33,7 @@ function inWorktree(folders: string[], checkout: CheckoutPaths, userRoot: string
  * adds `CI`, and nothing else that would make tests behave in another way than in the user's CI.
  */
 export function commandEnvironment(checkout: CheckoutHandle): Environment {
-  const firstPort = FIRST_PORT + (Math.max(checkout.slot, 0) % PORT_RANGES) * PORTS_PER_SLOT;
+  const ports = portsOf(checkout);
 
   return {
     ...inherited(INHERITED),
@@ -55,8 +42,8 @@ export function commandEnvironment(checkout: CheckoutHandle): Environment {
     CI: 'true',
 
     PARTITUR_SLOT: String(Math.max(checkout.slot, 0)),
-    PARTITUR_PORT_FIRST: String(firstPort),
-    PARTITUR_PORT_LAST: String(firstPort + PORTS_PER_SLOT - 1),
+    PARTITUR_PORT_FIRST: String(ports[0]),
+    PARTITUR_PORT_LAST: String(ports.at(-1)),
   };
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { DeniedMounts } from '../denied/denied-mounts.ts';
@@ -9,12 +9,12 @@ import type { Repository } from '../git/repository.ts';
 import type { Includes } from '../includes.ts';
 import { CHECK_SLOT, type Layout } from '../layout.ts';
 import type { Network } from '../network/network.ts';
+import { canMount, type PathChange } from '../sandbox/backend.ts';
 import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
-import type { MountChange } from '../sandbox/mounts.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { readToolSettings, type ToolSettings } from '../sandbox/tool-settings.ts';
 import type { Grants } from '../workspace.ts';
-import { commandEnvironment, hostEnvironment, userProxy } from './environment.ts';
+import { commandEnvironment, hostEnvironment, portsOf, userProxy } from './environment.ts';
 import { tellingOfLeftovers } from './left-behind.ts';
 import type { Launch } from './shell-process.ts';
 
@@ -34,7 +34,11 @@ export interface Command {
   isSetup?: boolean;
   /** An agent's command is held to the path rules, and it is told of what that leaves running. */
   isAgents?: boolean;
-  mounts?: MountChange | undefined;
+  /** In the sandbox, the worktree cannot be written. */
+  isReadOnly?: boolean;
+  /** In the sandbox, more of the host's paths are readable, each at its own path. */
+  shown?: string[];
+  change?: PathChange | undefined;
 }
 
 /** Under root, Yarn 1 would keep its cache in /usr/local and, failing that, in /tmp. */
@@ -42,6 +46,14 @@ const downloading = () => ({
   npm_config_fetch_retries: '2',
   XDG_CACHE_HOME: join(homedir(), '.cache'),
 });
+
+/** Without mounts, commands read the real `.git`. So it gets what its copy has: no credentials. */
+function adopt({ path, copy }: GitFolder, { root }: CheckoutPaths): void {
+  for (const name of ['config', 'index', 'info/exclude']) {
+    const from = join(copy, name);
+    if (existsSync(from)) cpSync(from, join(root, path, name), { preserveTimestamps: true });
+  }
+}
 
 const MAX_COMMAND_BYTES = 120_000;
 
@@ -82,15 +94,16 @@ export class Launcher {
     if (!existsSync(checkout.root)) throw new Error('The worktree is missing, so nothing was run.');
 
     const [sandbox, settings] = await Promise.all([this.sandbox(), this.settings()]);
-    if (sandbox) checkout.home.provide(sandbox.homeFiles(settings));
+    sandbox?.provideHome(checkout, settings);
 
     const gitFolders = await checkout.git.open();
     if (sandbox && checkout.slot > CHECK_SLOT) await this.#denied.prepare(gitFolders);
+    if (sandbox && !canMount()) for (const folder of gitFolders) adopt(folder, checkout);
     return gitFolders;
   }
 
   async launch(given: Command, checkout: CheckoutHandle, gitFolders: GitFolder[]): Promise<Launch> {
-    const { command, access, network, isSetup, isAgents } = given;
+    const { command, access, network, isSetup, isAgents, isReadOnly } = given;
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes('\0')) {
       throw new Error('The command is too long or holds a NUL. Write it to a file and run that.');
     }
@@ -127,29 +140,18 @@ export class Launcher {
     if (isSetup) this.#denied.forget(gitFolders);
     const change = isAgents
       ? await this.#denied.forCommand(command, checkout, gitFolders)
-      : given.mounts;
+      : given.change;
 
     const enter = network?.enter();
-    const sharesNetwork = Boolean(access || enter);
-    return {
-      argv: [
-        ...(enter ?? []),
-        ...sandbox.wrapCommand(argv, {
-          checkout,
-          gitFolders,
-          settings,
-          sharesNetwork,
-          downloads,
-          change,
-        }),
-      ],
-      cwd: checkout.root,
-      env: {
-        ...env,
-        ...network?.variables(env),
-        ...(downloads && downloading()),
-      },
-    };
+    const inside = { ...env, ...network?.variables(env), ...(downloads && downloading()) };
+    const wrapped = await sandbox.wrapCommand(argv, {
+      ...{ checkout, gitFolders, settings, downloads, isReadOnly, change },
+      env: inside,
+      reach: access ? 'host' : enter && network?.reach(),
+      ownPorts: portsOf(checkout),
+      shown: [...(given.shown ?? []), ...this.#denied.copiesFor(gitFolders)],
+    });
+    return { argv: [...(enter ?? []), ...wrapped], cwd: checkout.root, env: inside };
   }
 
   /** The runtime's own `argv` in the sandbox, if there is one, with more paths writable. */

@@ -6,7 +6,7 @@ const NOTE =
 /**
  * Runs the command, then looks for processes that still carry its mark. Only a look from inside the
  * sandbox can see them, since they end with it. Process 1 there is bubblewrap's own. The trap makes the
- * watcher outlast a stopped command, so that it reaps it.
+ * watcher outlast a stopped command, so that it reaps it. On macOS it finds none, and says nothing.
  */
 const WATCHED = `
 export -n PARTITUR_COMMAND

@@ -16,11 +16,22 @@ export interface CommandResult {
 export const NO_NETWORK =
   /EAI_AGAIN|\bENOTFOUND|ENETUNREACH|Network is unreachable|Could not resolve host|failure in name resolution|UnknownHost|Unknown host|dial tcp: lookup/i;
 
+/** What Node, Go, Python and Java say when Seatbelt refuses a port. */
+const PORT_REFUSED =
+  /(listen|connect) EPERM|(bind|connect): operation not permitted|(bind|connect)\(.*\n[\s~^]*PermissionError: \[Errno 1\]|SocketException: Operation not permitted/;
+const PORT_HINT =
+  'On macOS the sandbox allows only the ports from $PARTITUR_PORT_FIRST to $PARTITUR_PORT_LAST, and forwarded ones. The user can open the whole loopback with --allow "Domain(localhost)".';
+
 /** Failures that the sandbox may have caused, and the way on from each. */
 const SANDBOX_HINTS: [RegExp, string][] = [
   [NO_NETWORK, 'The sandbox has no network unless the call asks for it, with access: "network".'],
+  [PORT_REFUSED, PORT_HINT],
   [
-    /Read-only file system|EROFS/,
+    /\.git\/\S*: (Operation not permitted|Read-only file system)/,
+    'Git can only read here. Your work is committed for you; to restore a file, use `git show HEAD:FILE > FILE`.',
+  ],
+  [
+    /Read-only file system|EROFS|[Oo]peration not permitted/,
     "Only the worktree, $HOME and $TMPDIR are writable, and no path that the user's rules close.",
   ],
 ];
@@ -54,6 +65,14 @@ export function describeResult(
       ? `No rule lets it reach ${listOf(refused, 5)}. A call can ask for access: "network".`
       : isContained && SANDBOX_HINTS.find(([symptom]) => symptom.test(output))?.[1];
   return { text: withNote(output, `Exit code ${code}${hint ? `. ${hint}` : ''}`), isError: true };
+}
+
+/** A check is red for this on the user's own commit, so the reason goes into its output. */
+export function withPortHint(result: CommandResult): CommandResult {
+  if (result.code === 0 || !PORT_REFUSED.test(result.output)) return result;
+
+  const { output, whole = output } = result;
+  return { ...result, output: withNote(output, PORT_HINT), whole: withNote(whole, PORT_HINT) };
 }
 
 export function describeStart(id: string, audience: keyof typeof AUDIENCES): ToolOutput {

@@ -4,27 +4,20 @@ import { constants } from 'node:os';
 import { promisify } from 'node:util';
 import { type Environment, searchPath } from '../environment.ts';
 import { OutputLog } from './output-log.ts';
+import { sweepScript } from './sweep.ts';
 
 /** How long processes have to leave after SIGTERM, and how long the watchdog has for the rest. */
 const GRACE_MS = 500;
 const SWEEP_MS = 5_000;
-
-/** Kills every process whose mark begins with $1. This finds daemons that left their group. */
-const SWEEP = `
-for round in {1..50}; do
-  found=$(grep -lsF "PARTITUR_MARK=$1" /proc/[0-9]*/environ)
-  [ -n "$found" ] || break
-  kill -KILL \${found//[^0-9]/ } 2>/dev/null
-done`;
 
 /**
  * Starts a watchdog, then becomes the command. The watchdog reads descriptor 3, which closes when
  * the job is over or Node dies, however it dies. Output passes through `cat` because Node's pipes
  * are sockets, on which `> /dev/stderr` fails.
  */
-const SUPERVISE = `
+const supervising = () => `
 trap '' TERM INT HUP
-{ read -r -u 3; ${SWEEP}; kill -KILL 0; } >/dev/null 2>&1 &
+{ read -r -u 3; ${sweepScript()}; kill -KILL 0; } >/dev/null 2>&1 &
 exec 3<&-
 exec > >(exec cat) 2>&1
 trap - TERM INT HUP
@@ -49,7 +42,7 @@ export class ShellProcess {
 
   /** `mark` is unique to the job, and no other job's mark begins with it. */
   constructor({ argv, cwd, env }: Launch, mark: string, stop: AbortSignal) {
-    this.#child = spawn('bash', ['-c', SUPERVISE, 'bash', mark, ...argv], {
+    this.#child = spawn('bash', ['-c', supervising(), 'bash', mark, ...argv], {
       cwd,
       env,
       detached: true,
@@ -108,7 +101,7 @@ export class ShellProcess {
 
 /** Kills the processes of every job whose mark begins with `prefix`, whoever started it. */
 export async function sweep(prefix: string): Promise<void> {
-  await promisify(execFile)('bash', ['--norc', '-c', `${SWEEP}; true`, 'bash', prefix], {
+  await promisify(execFile)('bash', ['--norc', '-c', `${sweepScript()}; true`, 'bash', prefix], {
     env: { PATH: searchPath().join(':') },
   });
 }

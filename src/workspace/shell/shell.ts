@@ -13,11 +13,17 @@ import {
   openSetupNetwork,
   type SetupReach,
 } from '../network/network.ts';
+import { canMount, type PathChange } from '../sandbox/backend.ts';
 import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
-import type { MountChange } from '../sandbox/mounts.ts';
 import type { WorkspaceCall } from '../workspace.ts';
 import { type Command, Launcher, type LauncherOptions } from './launcher.ts';
-import { type CommandResult, describeBackground, describeResult, describeStart } from './report.ts';
+import {
+  type CommandResult,
+  describeBackground,
+  describeResult,
+  describeStart,
+  withPortHint,
+} from './report.ts';
 import { atMost, ShellProcess, sweep } from './shell-process.ts';
 
 type ShellCall = Extract<WorkspaceCall, { name: 'bash' | 'bash_output' }>;
@@ -83,17 +89,20 @@ export class Shell {
     checkout: CheckoutHandle;
     timeoutMs: number;
     reach?: SetupReach;
-    mounts?: MountChange;
+    change?: PathChange;
     signal: AbortSignal;
   }): Promise<CommandResult> {
-    const { command, checkout, timeoutMs, reach, mounts, signal } = request;
+    const { command, checkout, timeoutMs, reach, change, signal } = request;
     const network =
       reach && (await this.isSandboxed())
         ? await openSetupNetwork(reach, this.#options.grants, await this.#launcher.settings())
         : undefined;
 
-    const given = { command, network, mounts, isSetup: reach !== undefined };
-    return this.#foreground(given, checkout, timeoutMs, signal).finally(() => network?.close());
+    const given = { command, network, change, isSetup: reach !== undefined };
+    const result = await this.#foreground(given, checkout, timeoutMs, signal).finally(() =>
+      network?.close(),
+    );
+    return (await this.isSandboxed()) ? withPortHint(result) : result;
   }
 
   /** Never rejects: a failure is a result. */
@@ -231,6 +240,7 @@ export class Shell {
 
     if (!(await this.isSandboxed())) return describeStart(id, 'everywhere');
     if (command.access) return describeStart(id, 'host');
+    if (!canMount()) return describeStart(id, 'everywhere');
     return describeStart(id, network ? 'lease' : 'nowhere');
   }
 

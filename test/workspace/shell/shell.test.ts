@@ -8,7 +8,7 @@ import { createCheckoutContext } from '../../../src/workspace/checkout-context.t
 import { digestOf } from '../../../src/workspace/digest.ts';
 import { OutputLog } from '../../../src/workspace/shell/output-log.ts';
 import { needsBubblewrap } from '../../support/needs.ts';
-import { createStage, eventually, never, sleeper } from './stage.ts';
+import { BACKENDS, createStage, eventually, never, sleeper, useBackend } from './stage.ts';
 
 const SERVER = `node -e "
   const server = require('http').createServer((_, response) => response.end('pong'));
@@ -17,135 +17,165 @@ const SERVER = `node -e "
 
 const hasBubblewrap = needsBubblewrap('commands in the sandbox');
 
-for (const sandbox of ['off', 'auto']) {
-  describe.runIf(sandbox === 'off' || hasBubblewrap)(`with sandbox ${sandbox}`, () => {
-    test('a failing command is an error that shows its output in order, and its code', async () => {
-      const { bash } = await createStage({ sandbox });
+// With macOS's back end chosen, `ps` finds a command's processes. With no sandbox, nothing else does.
+const MODES = ['off', 'auto'].flatMap((sandbox) => BACKENDS.map((backend) => [sandbox, backend]));
 
-      expect(await bash('echo one; echo two > /dev/stderr; echo three; exit 3')).toEqual({
-        text: 'one\ntwo\nthree\n[Exit code 3]',
-        isError: true,
+for (const [sandbox, backend] of MODES) {
+  describe.runIf(sandbox === 'off' || hasBubblewrap)(
+    `with sandbox ${sandbox}, as for ${backend}`,
+    () => {
+      useBackend(backend);
+
+      test('a failing command is an error that shows its output in order, and its code', async () => {
+        const { bash } = await createStage({ sandbox });
+
+        expect(await bash('echo one; echo two > /dev/stderr; echo three; exit 3')).toEqual({
+          text: 'one\ntwo\nthree\n[Exit code 3]',
+          isError: true,
+        });
       });
-    });
 
-    test('a command has no input, terminal or provider key, but its own ports', async () => {
-      const { bash } = await createStage({ sandbox });
-      vi.stubEnv('ANTHROPIC_API_KEY', 'dummy-key');
+      test('a command has no input, terminal or provider key, but its own ports', async () => {
+        const { bash } = await createStage({ sandbox });
+        vi.stubEnv('ANTHROPIC_API_KEY', 'dummy-key');
 
-      const { text } = await bash('cat; tty; env; touch "$TMPDIR/x" && echo temp-works');
+        const { text } = await bash('cat; tty; env; touch "$TMPDIR/x" && echo temp-works');
 
-      expect(text).toMatch(/^not a tty.*PARTITUR_PORT_FIRST=20020.*temp-works/s);
-      expect(text).not.toContain('dummy-key');
-    });
+        expect(text).toMatch(/^not a tty.*PARTITUR_PORT_FIRST=20020.*temp-works/s);
+        expect(text).not.toContain('dummy-key');
+      });
 
-    test('a child that holds the pipe neither hangs the call nor stays', async () => {
-      const { bash } = await createStage({ sandbox });
-      const { sleep, count } = sleeper();
+      test('a child that holds the pipe neither hangs the call nor stays', async () => {
+        const { bash } = await createStage({ sandbox });
+        const { sleep, count } = sleeper();
 
-      const result = await bash(`${sleep} & env -i ${sleep} &
+        const result = await bash(`${sleep} & env -i ${sleep} &
         setsid sh -c 'touch up; exec ${sleep}' &
         until [ -e up ]; do sleep 0.01; done; echo started`);
 
-      expect(result).toEqual({ text: expect.stringMatching(/^started\n/), isError: false });
-      expect(count()).toBe(0);
-    });
+        expect(result).toEqual({ text: expect.stringMatching(/^started\n/), isError: false });
+        expect(count()).toBe(0);
+      });
 
-    test('a timeout kills children that ignore SIGTERM', async () => {
-      const { shell, checkout } = await createStage({ sandbox });
-      const { sleep, count } = sleeper();
-      const command = `trap '' TERM; ${sleep} & ${sleep}`;
+      test('a timeout kills children that ignore SIGTERM', async () => {
+        const { shell, checkout } = await createStage({ sandbox });
+        const { sleep, count } = sleeper();
+        const command = `trap '' TERM; ${sleep} & ${sleep}`;
 
-      const result = await shell.run({ command, checkout, timeoutMs: 300, signal: never });
+        const result = await shell.run({ command, checkout, timeoutMs: 300, signal: never });
 
-      expect(result).toMatchObject({ code: null, timedOut: true });
-      expect(count()).toBe(0);
-    });
+        expect(result).toMatchObject({ code: null, timedOut: true });
+        expect(count()).toBe(0);
+      });
 
-    test('a failure in the middle of a flood is shown, ahead of logged errors', async () => {
-      const { bash } = await createStage({ sandbox });
-      const noise = "seq -f 'Error: retry %g' 20000";
+      test('a failure in the middle of a flood is shown, ahead of logged errors', async () => {
+        const { bash } = await createStage({ sandbox });
+        const noise = "seq -f 'Error: retry %g' 20000";
 
-      const { text } = await bash(`${noise}; echo 'not ok 7 - adds'; echo '  got: 3'; ${noise}`);
+        const { text } = await bash(`${noise}; echo 'not ok 7 - adds'; echo '  got: 3'; ${noise}`);
 
-      expect(text).toContain('not ok 7 - adds\n  got: 3');
-      expect(text.length).toBeLessThan(30_000);
-    });
+        expect(text).toContain('not ok 7 - adds\n  got: 3');
+        expect(text.length).toBeLessThan(30_000);
+      });
 
-    test('a flood is cut to its head, its tail and the size left out', async () => {
-      const { bash } = await createStage({ sandbox });
+      test('a flood is cut to its head, its tail and the size left out', async () => {
+        const { bash } = await createStage({ sandbox });
 
-      const { text } = await bash('echo head; yes | head -c 20000000; echo tail');
+        const { text } = await bash('echo head; yes | head -c 20000000; echo tail');
 
-      expect(text).toMatch(/^head\n.*\[19970010 characters left out\].*tail\n$/s);
-      expect(text.length).toBeLessThan(30_100);
-    });
+        expect(text).toMatch(/^head\n.*\[19970010 characters left out\].*tail\n$/s);
+        expect(text.length).toBeLessThan(30_100);
+      });
 
-    test('a later command reaches a background server, until that is stopped', async () => {
-      const { bash, background, output } = await createStage({ sandbox });
-      const id = await background(SERVER);
-      const port = await eventually(async () => /port (\d+)/.exec((await output(id)).text)[1]);
-      const ask = `node -e "fetch('http://127.0.0.1:${port}').then(r => r.text()).then(console.log)"`;
+      test('a later command reaches a background server, until that is stopped', async () => {
+        const { bash, background, output } = await createStage({ sandbox });
+        const id = await background(SERVER);
+        const port = await eventually(async () => /port (\d+)/.exec((await output(id)).text)[1]);
+        const ask = `node -e "fetch('http://127.0.0.1:${port}').then(r => r.text()).then(console.log)"`;
 
-      expect((await bash(ask)).text).toBe('pong\n');
-      expect((await output(id)).text).toBe('[Still running]');
-      expect((await output(id, true)).text).toBe('[Stopped]');
-      expect((await bash(ask)).text).toContain('ECONNREFUSED');
-    });
+        expect((await bash(ask)).text).toBe('pong\n');
+        expect((await output(id)).text).toBe('[Still running]');
+        expect((await output(id, true)).text).toBe('[Stopped]');
+        expect((await bash(ask)).text).toContain('ECONNREFUSED');
+      });
 
-    test('killAll ends running, background and waiting commands of one checkout', async () => {
-      const { shell, checkout, bash, background } = await createStage({ sandbox, maxHeavy: 1 });
-      const { sleep, count } = sleeper();
-      await background(`setsid ${sleep} & ${sleep}`);
-      const calls = [bash(sleep), bash('touch late')];
-      await eventually(() => expect(count()).toBe(3));
+      test('killAll ends running, background and waiting commands of one checkout', async () => {
+        const { shell, checkout, bash, background } = await createStage({ sandbox, maxHeavy: 1 });
+        const { sleep, count } = sleeper();
+        await background(`setsid ${sleep} & ${sleep}`);
+        const calls = [bash(sleep), bash('touch late')];
+        await eventually(() => expect(count()).toBe(3));
 
-      await shell.killAll(checkout);
+        await shell.killAll(checkout);
 
-      expect(count()).toBe(0);
-      expect((await Promise.all(calls)).map((call) => call.isError)).toEqual([true, true]);
-      expect((await bash('ls')).text).toBe('README.md\n');
-    });
+        expect(count()).toBe(0);
+        expect((await Promise.all(calls)).map((call) => call.isError)).toEqual([true, true]);
+        expect((await bash('ls')).text).toBe('README.md\n');
+      });
 
-    test('no process outlives kill -9 of its owner', async () => {
-      const { options, state } = await createStage({ sandbox });
-      const { sleep, count } = sleeper();
-      const call = { name: 'bash', input: { command: `setsid ${sleep} & env -i ${sleep}` } };
-      const contents = `
+      test('no process outlives kill -9 of its owner', async () => {
+        const { options, state, home } = await createStage({ sandbox });
+        const { sleep, count } = sleeper();
+        const call = { name: 'bash', input: { command: `setsid ${sleep} & env -i ${sleep}` } };
+        const contents = `
         import { Checkout } from './src/workspace/checkout.ts';
         import { createCheckoutContext } from './src/workspace/checkout-context.ts';
         const [options, call] = ${JSON.stringify([options, call])};
         const context = createCheckoutContext(options);
         context.shell.runTool(call, new Checkout(context, 1), new AbortController().signal);`;
-      const outfile = join(state, 'owner.cjs');
-      buildSync({ stdin: { contents, resolveDir: '.' }, bundle: true, platform: 'node', outfile });
+        const outfile = join(state, 'owner.cjs');
+        buildSync({
+          stdin: { contents, resolveDir: '.' },
+          bundle: true,
+          platform: 'node',
+          outfile,
+        });
 
-      const owner = spawn(process.execPath, [outfile], { env: { PATH: process.env.PATH } });
-      onTestFinished(() => void owner.kill('SIGKILL'));
-      await eventually(() => expect(count()).toBe(2));
-      owner.kill('SIGKILL');
+        const owner = spawn(process.execPath, [outfile], {
+          env: { PATH: process.env.PATH, HOME: home, PARTITUR_TEST_SANDBOX: backend },
+        });
+        onTestFinished(() => void owner.kill('SIGKILL'));
+        await eventually(() => expect(count()).toBe(2));
+        owner.kill('SIGKILL');
 
-      await eventually(() => expect(count()).toBe(0));
-    });
-  });
+        await eventually(() => expect(count()).toBe(0));
+      });
+    },
+  );
 }
 
-test("reap ends its own run's leftovers and no other run's", async () => {
-  const { state, shell } = await createStage({ sandbox: 'off' });
-  const tag = digestOf(join(state, 'worktrees'));
-  const leftover = (owner) => {
-    const env = { PATH: process.env.PATH, PARTITUR_MARK: `${owner}/job` };
-    const child = spawn('sleep', ['120'], { env });
-    onTestFinished(() => void child.kill());
-    return child;
-  };
-  const ours = once(leftover(tag), 'exit');
-  const other = leftover(`${tag}-2`);
-  const theirs = once(other, 'exit');
+test.each(BACKENDS)(
+  "reap ends its own run's leftovers and no other run's, as for %s",
+  async (backend) => {
+    const { state, shell } = await createStage({ sandbox: 'off' });
+    vi.stubEnv('PARTITUR_TEST_SANDBOX', backend);
+    const tag = digestOf(join(state, 'worktrees'));
+    const leftover = (owner) => {
+      const env = { PATH: process.env.PATH, PARTITUR_MARK: `${owner}/job` };
+      const child = spawn('sleep', ['120'], { env });
+      onTestFinished(() => void child.kill());
+      return child;
+    };
+    const ours = once(leftover(tag), 'exit');
+    const other = leftover(`${tag}-2`);
+    const theirs = once(other, 'exit');
 
-  await shell.reap();
-  other.kill('SIGTERM');
+    await shell.reap();
+    other.kill('SIGTERM');
 
-  expect([(await ours)[1], (await theirs)[1]]).toEqual(['SIGKILL', 'SIGTERM']);
+    expect([(await ours)[1], (await theirs)[1]]).toEqual(['SIGKILL', 'SIGTERM']);
+  },
+);
+
+test('without /proc, a daemon is found by its parent when its environment cannot be seen', async () => {
+  const { bash } = await createStage({ sandbox: 'off' });
+  vi.stubEnv('PARTITUR_TEST_SANDBOX', 'sandbox-runtime');
+  const { sleep, count } = sleeper();
+
+  await bash(`setsid sh -c 'setsid env -i sh -c "> up; exec ${sleep}" & wait' &
+    until [ -e up ]; do sleep 0.01; done`);
+
+  expect(count()).toBe(0);
 });
 
 test('guarantee 18: no more than maxHeavy commands run at once', async () => {

@@ -1,12 +1,22 @@
 import { randomInt } from 'node:crypto';
 import * as fs from 'node:fs';
-import { onTestFinished, vi } from 'vitest';
+import { beforeEach, onTestFinished, vi } from 'vitest';
 import { Checkout } from '../../../src/workspace/checkout.ts';
 import { createCheckoutContext } from '../../../src/workspace/checkout-context.ts';
 import { findRepository } from '../../../src/workspace/git/repository.ts';
 import { isolatedRepo } from '../git/support.ts';
 
 export const never = new AbortController().signal;
+
+export const BACKENDS = ['bubblewrap', 'sandbox-runtime'];
+
+/** Chooses the back end for the tests of a `describe`. */
+export function useBackend(name) {
+  beforeEach(() => {
+    vi.stubEnv('PARTITUR_TEST_SANDBOX', name);
+    return () => void vi.unstubAllEnvs();
+  });
+}
 
 /** A shell, and a worktree of a scratch repository to run it in. HOME is a scratch folder. */
 export async function createStage(given, files = undefined) {
@@ -28,7 +38,18 @@ export async function createStage(given, files = undefined) {
   const background = async (command) =>
     /bg_\w+/.exec((await bash(command, { background: true })).text)[0];
 
-  return { repo, home: repo.env.HOME, state, checkout, options, shell, bash, output, background };
+  return {
+    repo,
+    home: repo.env.HOME,
+    state,
+    checkout,
+    options,
+    context,
+    shell,
+    bash,
+    output,
+    background,
+  };
 }
 
 /** A long `sleep` that no other test runs, and a count of its live processes. */

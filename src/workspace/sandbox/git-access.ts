@@ -1,14 +1,17 @@
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { BlockedError } from '../../../machines/shared/errors.ts';
 import { isWithin, unlessMissing } from '../../store/disk.ts';
+import type { Environment } from '../environment.ts';
 import { configText, filterNames, type GitSetting } from '../git/config.ts';
 import { withoutCredentials } from '../git/credentials.ts';
 import type { Repository } from '../git/repository.ts';
 import { borrowedBy, linesOf, linkedStores } from '../git/stores.ts';
 import type { Layout } from '../layout.ts';
-import { type Mount, readOnly, spellings } from './mounts.ts';
-import { isSystem } from './toolchains.ts';
+import { canMount, closed, type PathAccess, readOnly } from './backend.ts';
+import { spellings } from './mounts.ts';
+import { isSystem } from './system.ts';
 
 /** The user's files that decide what a commit holds, by setting and by default name. */
 const USER_FILES = { 'core.excludesfile': 'ignore', 'core.attributesfile': 'attributes' };
@@ -17,13 +20,16 @@ const USER_FILES = { 'core.excludesfile': 'ignore', 'core.attributesfile': 'attr
 const GLOBAL_SETTINGS =
   /^(user\.(name|email)|init\.defaultbranch|protocol\.file\.allow|filter\..*)$/;
 
+/** These filters run no script from the worktree. */
+const SELF_CONTAINED = /^(lfs|git-crypt(-.*)?)$/;
+
 /** What git needs in the sandbox in order to behave as it does for the user. */
-export class GitMounts {
+export class GitAccess {
   /** Stands in for `~/.gitconfig`. */
   readonly globalConfig: string;
   readonly #repository: Repository;
   readonly #layout: Layout;
-  readonly #userFiles: Mount[];
+  readonly #userFiles: PathAccess[];
   readonly #filters: string[];
 
   constructor(repository: Repository, layout: Layout, settings: GitSetting[]) {
@@ -40,35 +46,54 @@ export class GitMounts {
   }
 
   /** A command borrows objects and filters' state, and sees nothing else of the user's `.git`. */
-  forCommands(): Mount[] {
+  forCommands(): PathAccess[] {
     const stores = linkedStores(this.#layout.links).flatMap((link) => [
       ...['objects', ...this.#filters].map((part) => join(link, part)),
       ...borrowedBy(link).flatMap(spellings),
     ]);
-    return [...this.#userFiles, ...stores.filter(fs.existsSync).map(readOnly)];
+    // A mount takes the place of a link. Without one, the link itself has to be there.
+    const links = canMount() ? [] : [this.#layout.links];
+    return [...this.#userFiles, ...[...links, ...stores].filter(fs.existsSync).map(readOnly)];
   }
 
-  forRuntime(): Mount[] {
+  forRuntime(): { paths: PathAccess[]; variables: Environment } {
     const { commonDir } = this.#repository;
-    const config = fs.readFileSync(join(commonDir, 'config'), 'utf8');
-    const safe = withoutCredentials(config);
+    const source = this.#copyOf('gitconfig-global', this.globalConfig);
+    const global = canMount() ? join(homedir(), '.gitconfig') : source;
 
-    return [
+    const paths: PathAccess[] = [
       ...this.forCommands(),
       ...[commonDir, ...borrowedBy(commonDir)].flatMap(spellings).map(readOnly),
-      ...checkoutsWithin(commonDir).map((path): Mount => ['--tmpfs', path]),
-      this.#standIn('gitconfig-global', this.globalConfig, join(homedir(), '.gitconfig')),
-      ...(safe === config ? [] : [this.#standIn('gitconfig', safe, join(commonDir, 'config'))]),
+      ...checkoutsWithin(commonDir).map(closed),
+      { path: global, access: 'read', source },
+      ...this.#withoutCredentials(join(commonDir, 'config')),
     ];
+    return { paths, variables: { GIT_CONFIG_GLOBAL: global } };
   }
 
-  #standIn(name: string, text: string, target: string): Mount {
+  /** Git runs filters, and a filter may run a script that an agent has edited. */
+  #withoutCredentials(path: string): PathAccess[] {
+    const config = fs.readFileSync(path, 'utf8');
+    const safe = withoutCredentials(config);
+    if (safe === config) return [];
+    if (canMount()) return [{ path, access: 'read', source: this.#copyOf('gitconfig', safe) }];
+
+    const filter = this.#filters.find((name) => !SELF_CONTAINED.test(name));
+    if (!filter) return [];
+
+    throw new BlockedError(
+      `${path} holds a password or token, and this sandbox cannot hide it from the git filter "${filter}", which may run code that agents edit. Move it to a credential helper.`,
+      { code: 'ENVIRONMENT' },
+    );
+  }
+
+  #copyOf(name: string, text: string): string {
     const copy = join(this.#layout.cache, name);
     if (unlessMissing(() => fs.readFileSync(copy, 'utf8')) !== text) {
       fs.mkdirSync(this.#layout.cache, { recursive: true, mode: 0o700 });
       fs.writeFileSync(copy, text, { mode: 0o600 });
     }
-    return ['--ro-bind', copy, target];
+    return copy;
   }
 }
 
