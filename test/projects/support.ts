@@ -3,9 +3,9 @@ import { delimiter } from 'node:path';
 import { needs } from '../support/needs.ts';
 import { stage } from '../support/team.ts';
 
-/** Where toolchains and certificates are. Nothing else of the developer's environment is used. */
+/** Where toolchains and certificates are, and which sandbox. Nothing else of the developer's environment is used. */
 const OF_THE_MACHINE =
-  /^(PATH|HOME|(PYENV_ROOT|RUSTUP_HOME|JAVA_HOME)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|PIP_CERT)$/;
+  /^(PATH|HOME|PARTITUR_TEST_SANDBOX|(PYENV_ROOT|RUSTUP_HOME|JAVA_HOME)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE|PIP_CERT)$/;
 
 export function needsPrograms(...programs) {
   const has = (program) => spawnSync('sh', ['-c', `command -v ${program}`]).status === 0;

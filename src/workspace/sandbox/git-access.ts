@@ -4,12 +4,13 @@ import { dirname, join, resolve } from 'node:path';
 import { BlockedError } from '../../../machines/shared/errors.ts';
 import { isWithin, unlessMissing } from '../../store/disk.ts';
 import type { Environment } from '../environment.ts';
+import type { GitFolder } from '../git/command-git.ts';
 import { configText, filterNames, type GitSetting } from '../git/config.ts';
 import { withoutCredentials } from '../git/credentials.ts';
 import type { Repository } from '../git/repository.ts';
 import { borrowedBy, linesOf, linkedStores } from '../git/stores.ts';
 import type { Layout } from '../layout.ts';
-import { canMount, closed, type PathAccess, readOnly } from './backend.ts';
+import { canMount, closed, type PathAccess, readOnly, writable } from './backend.ts';
 import { spellings } from './mounts.ts';
 import { isSystem } from './system.ts';
 
@@ -95,6 +96,27 @@ export class GitAccess {
     }
     return copy;
   }
+}
+
+/** A worktree's `.git` folders. Git on the host uses the real ones, so no command may write to those. */
+export function gitFolderAccess(
+  folders: GitFolder[],
+  root: string,
+  isSetup = false,
+): { paths: PathAccess[]; variables: Environment } {
+  if (canMount()) {
+    const paths = folders.map(
+      ({ path, copy }): PathAccess => ({ path: join(root, path), access: 'write', source: copy }),
+    );
+    return { paths, variables: {} };
+  }
+
+  const paths = folders.map(({ path }) => readOnly(join(root, path)));
+  const copy = isSetup && folders[0]?.copy;
+  // Install scripts often set `core.hooksPath`. Only `git config` heeds this variable.
+  return copy
+    ? { paths: [...paths, writable(copy)], variables: { GIT_CONFIG: join(copy, 'config') } }
+    : { paths, variables: {} };
 }
 
 function userFiles(root: string, settings: GitSetting[]): { name: string; value: string }[] {

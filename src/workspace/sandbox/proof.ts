@@ -27,7 +27,7 @@ const appends = (path) => fs.closeSync(fs.openSync(path, fs.constants.O_WRONLY |
 const connects = (...to) => new Promise((resolve, reject) =>
   require('node:net').connect(...to, resolve).on('error', reject));
 // Only a sysctl, by its numbers, gives this on macOS.
-const PROCARGS = '$m = pack("i3", 1, 49, shift); $b = "\\\\0" x 1e6; $n = pack("Q", 1e6); syscall(202, $m, 3, $b, $n, 0, 0); print $b';
+const PROCARGS = '$m = pack("i3", 1, 49, shift); $b = "\\\\0" x 2e5; $n = pack("Q", 2e5); syscall(202, $m, 3, $b, $n, 0, 0); print $b';
 
 const attempts = {
   '${NEEDED[0]}': () => fs.writeFileSync(own + '/new', ''),

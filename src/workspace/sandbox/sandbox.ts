@@ -17,7 +17,7 @@ import {
   writable,
 } from './backend.ts';
 import type { CheckoutHandle, CheckoutPaths } from './checkout-handle.ts';
-import { GitAccess } from './git-access.ts';
+import { GitAccess, gitFolderAccess } from './git-access.ts';
 import { homeAccess } from './home-access.ts';
 import { spellings } from './mounts.ts';
 import { probeSandbox } from './probe.ts';
@@ -37,6 +37,7 @@ export interface Command {
   ownPorts: number[];
   /** Whether it is there to download, and so needs the passwords in registries' URLs. */
   downloads: boolean;
+  isSetup?: boolean | undefined;
   /** Whether the worktree cannot be written. */
   isReadOnly?: boolean | undefined;
   /** More of the host's paths, readable at their own path. */
@@ -94,6 +95,7 @@ export class Sandbox {
     const { checkout, gitFolders, settings, reach, ownPorts, downloads } = command;
     const root = this.rootFor(checkout);
     const home = homeAccess({ ...command, files: this.#homeFiles(settings) });
+    const git = gitFolderAccess(gitFolders, root, command.isSetup);
     const python = environmentAccess(checkout, root);
     const isCovered = ({ path }: PathAccess) =>
       [root, ...python.map((one) => one.path)].some((folder) => isWithin(folder, path));
@@ -111,11 +113,7 @@ export class Sandbox {
       ...outside.filter((one) => !isCovered(one)),
       ...home.settings,
       { path: root, access: command.isReadOnly ? 'read' : 'write', source: checkout.root },
-      // Git on the host uses the real folder, so it must never hold a command's hooks or settings.
-      ...gitFolders.map(({ path, copy }): PathAccess => {
-        const at = join(root, path);
-        return canMount() ? { path: at, access: 'write', source: copy } : readOnly(at);
-      }),
+      ...git.paths,
       ...python,
       ...(command.shown ?? []).map(readOnly),
     ];
@@ -125,6 +123,7 @@ export class Sandbox {
     const { PYTHONPATH } = command.env;
     const variables = {
       ...home.variables,
+      ...git.variables,
       ...(this.#userPackages.isLent && { PYTHONUSERBASE: userBase }),
       PATH: [this.#searched(checkout), join(userBase, 'bin')].join(delimiter),
       ...(PYTHONPATH && { PYTHONPATH: this.#asSeen(PYTHONPATH.split(delimiter), checkout) }),

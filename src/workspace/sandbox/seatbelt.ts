@@ -40,7 +40,7 @@ export function seatbeltProfile(view: View): string {
     '(allow process-info* (target same-sandbox))',
     // /etc, /var and /tmp are links, and many programs on PATH are.
     '(allow file-read-metadata (vnode-type SYMLINK))',
-    `(allow file-read* file-write-data (subpath "/dev/fd") ${DEVICES.map((name) => literal(`/dev/${name}`)).join(' ')})`,
+    `(allow file-read* file-write* (subpath "/dev/fd") ${DEVICES.map((name) => literal(`/dev/${name}`)).join(' ')})`,
     // The runtime works in these folders, so a command must not swap one for a link.
     ...writable.map((path) => `(deny file-write-unlink ${literal(path)})`),
     ...ownPorts.map(

@@ -145,7 +145,7 @@ export class Launcher {
     const enter = network?.enter();
     const inside = { ...env, ...network?.variables(env), ...(downloads && downloading()) };
     const wrapped = await sandbox.wrapCommand(argv, {
-      ...{ checkout, gitFolders, settings, downloads, isReadOnly, change },
+      ...{ checkout, gitFolders, settings, downloads, isSetup, isReadOnly, change },
       env: inside,
       reach: access ? 'host' : enter && network?.reach(),
       ownPorts: portsOf(checkout),

@@ -140,7 +140,10 @@ describe.runIf(needsBubblewrap('what the sandbox contains')).each(BACKENDS)('%s'
   });
 
   test('can have a read-only worktree, and more paths to read', async () => {
-    const { context, checkout, home } = await createStage({ sandbox });
+    const { context, checkout, home, repo } = await createStage({ sandbox });
+    // An environment in the checkout needs a mount point in the worktree.
+    writeFiles(repo.root, { '.venv/pyvenv.cfg': '' });
+    addToPath(join(repo.root, '.venv/bin'));
     writeFiles(home, { 'agent/program': 'shown', 'other/file': 'confidential' });
     const launcher = new Launcher({ ...context, sandbox });
     const command = `cat README.md ${home}/agent/program ${home}/other/file
@@ -154,7 +157,7 @@ describe.runIf(needsBubblewrap('what the sandbox contains')).each(BACKENDS)('%s'
     const { output } = job.log.take((text) => text);
     expect(output).toMatch(/shown.*Start the project/s);
     expect(output).not.toContain('confidential');
-    expect(fs.readdirSync(checkout.root)).toEqual(['.git', 'README.md']);
+    expect(fs.readdirSync(checkout.root).filter((name) => name[0] !== '.')).toEqual(['README.md']);
     expect(fs.readdirSync(join(home, 'agent'))).toEqual(['program']);
   });
 
@@ -195,6 +198,22 @@ describe.runIf(needsBubblewrap('what the sandbox contains')).each(BACKENDS)('%s'
     expect(later.text).toContain('REGISTRY=HTTP://127');
     expect(later.text).not.toContain('OPEN-SESAME');
     expect([registry.paths, other.paths]).toEqual([['/a'], []]);
+  });
+
+  test("lets set-up change git's settings, but not those that git on the host reads", async () => {
+    const { shell, checkout } = await createStage({ sandbox });
+    const command = 'git config core.hooksPath .husky && git config core.hooksPath';
+
+    const { output } = await shell.run({
+      command,
+      checkout,
+      reach: [],
+      timeoutMs: 30_000,
+      signal: never,
+    });
+
+    expect(output).toBe('.husky\n');
+    expect(fs.readFileSync(join(checkout.root, '.git/config'), 'utf8')).not.toContain('husky');
   });
 
   test('lends the packages of `pip install --user`', async () => {
