@@ -122,13 +122,14 @@ describe.runIf(needsBubblewrap('what the sandbox contains')).each(BACKENDS)('%s'
   });
 
   test("holds an agent's commands and their git to the path rules, and not a check", async () => {
-    const { bash, shell, checkout } = await createStage(
+    const { bash, shell, checkout, state } = await createStage(
       granting({ deny: ['Read(.env)', 'Edit(./fixed/**)'] }),
       { 'a[1]/b/.env': 'SECRET', 'fixed/1.sql': 'one' },
     );
 
     const reading = await bash(`cat a*/b/.env; mv a* c; cat c/b/.env; echo two > fixed/1.sql
-      git log -p; git cat-file --batch-all-objects --batch`);
+      git log -p; export GIT_ALTERNATE_OBJECT_DIRECTORIES=$(echo ${state}/links/*/objects)
+      git cat-file --batch-all-objects --batch`);
     const git = await bash('touch new; git status --short; git show HEAD:fixed/1.sql');
     const command = 'cat a*/b/.env; git show HEAD:fixed/1.sql';
     const check = await shell.run({ command, checkout, timeoutMs: 30_000, signal: never });
