@@ -100,7 +100,7 @@ function checkDisk(home: string, repository: Repository): Result {
 
 async function checkSandbox(): Promise<Result> {
   const probe = await probeSandbox();
-  if ('argv' in probe) return 'bubblewrap works';
+  if ('backend' in probe) return `${probe.backend.name} works`;
 
   return {
     warning: `${probe.problem}\nWithout a sandbox, each command needs a rule or your permission.`,

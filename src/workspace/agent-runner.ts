@@ -55,9 +55,8 @@ export async function runAgentAt(
   };
   learnTokens();
 
-  const program = {
-    argv,
-    env,
+  const command = {
+    program: { argv, env },
     isReadOnly: !run.mayWrite,
     // The worktree has the repository's own files.
     shown: filesOf(argv).filter((path) => !isWithin(repository.root, path)),
@@ -68,7 +67,7 @@ export async function runAgentAt(
 
   const end = new AbortController();
   const job = await shell.startProgram(
-    program,
+    command,
     reach,
     checkout,
     AbortSignal.any([fence, end.signal]),
