@@ -1,8 +1,9 @@
 import { headline } from '../../../machines/shared/text.ts';
 import { runRef } from '../../workspace/git/refs.ts';
+import type { Commit } from '../../workspace/outgoing.ts';
 import type { Secrets } from '../../workspace/secrets.ts';
 import { type Claim, Fence, fenceRef } from './fence.ts';
-import { type Commit, Outgoing } from './outgoing.ts';
+import { Outgoing } from './outgoing.ts';
 import type { Push, Remote } from './remote.ts';
 
 /** The fence of the run's owner. It carries every commit that another host may need. */

@@ -6,11 +6,9 @@ import { frozenOf } from '../../run/frozen.ts';
 import type { Location } from '../../run/location.ts';
 import { workspaceOptions } from '../../run/workspace-options.ts';
 import { secretsUnder } from '../../workspace/checkout-context.ts';
-import { AS_CHANGES, changesIn } from '../../workspace/git/changes.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
-import { gitArgv, spawnArgv, spawnGit } from '../../workspace/git/run.ts';
-import { Leaks } from '../../workspace/leaks.ts';
-import { MASK, type Secrets } from '../../workspace/secrets.ts';
+import { outgoingCommits, secretsIn } from '../../workspace/outgoing.ts';
+import type { Secrets } from '../../workspace/secrets.ts';
 
 /** The values that the run would mask now, which may be more than it knew of at the time. */
 export async function secretsOf(location: Location, view: View, env: NodeJS.ProcessEnv) {
@@ -27,26 +25,9 @@ export async function assertNoSecrets(
   secrets: Secrets,
   push: { remote: string; branch: string; tip: string; shared: string },
 ): Promise<void> {
-  if (secrets.isEmpty) return;
-
-  const { root } = repository;
   const { remote, branch, tip, shared } = push;
-  const range = [tip, '--not', shared, `--remotes=${remote}`, '--'];
-  const [commits, log] = await Promise.all([
-    spawnGit(root, ['rev-list', ...range]),
-    spawnGit(root, ['rev-list', '--format=%B', ...range]),
-  ]);
-  const diff = ['diff-tree', '--stdin', '-r', '-m', '--root', '--no-commit-id', ...AS_CHANGES];
-  const raw = await spawnArgv(root, gitArgv(diff), { input: commits.stdout, encoding: 'latin1' });
-
-  const leaks = await new Leaks(repository, secrets).among(changesIn(raw.stdout), shared, root);
-  const files = leaks
-    .filter(({ values }) => [...values].some((value) => value !== MASK))
-    .map(({ change }) => secrets.mask(change.path));
-  const places = [
-    ...new Set(files),
-    ...(secrets.mask(log.stdout) === log.stdout ? [] : ['a commit message']),
-  ];
+  const commits = await outgoingCommits(repository, tip, [shared], `--remotes=${remote}`);
+  const places = await secretsIn(repository, secrets, commits, [shared]);
   if (places.length === 0) return;
 
   throw new UsageError(
