@@ -3,7 +3,7 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { gfm } from 'micromark-extension-gfm';
 import { expect, test } from 'vitest';
-import { openPullRequest, pullRequestFeedback } from '../../src/index.ts';
+import { continueRun, openPullRequest, pullRequestFeedback } from '../../src/index.ts';
 import { complete, write } from '../../src/testing/index.ts';
 import { exits } from '../jobs/support.ts';
 import { stage } from '../support/team.ts';
@@ -196,7 +196,7 @@ test('with no login it prints an address, and no masked value reaches the push o
   const { stderr } = await exits(2, cli('pr'));
   expect(stderr).toMatch(/Nothing was pushed.*in hi\.txt/);
   repo.write({ '.env': 'API_TOKEN="touch taken"\n' });
-  await expect(openPullRequest(place)).rejects.toThrow('in a commit message');
+  await expect(openPullRequest(place)).rejects.toThrow(/in the message of \w{8}/);
   expect(remote('branch', '--list', 'partitur/*')).toBe('');
 
   repo.write({ '.env': `DB_PASSWORD=${SECRET}\n` });
@@ -222,4 +222,29 @@ test('with no login it prints an address, and no masked value reaches the push o
   expect((await exits(1, cli('pr'))).stderr).toContain('partitur continue');
   expect(remote('rev-parse', status.branch)).toBe(theirs);
   await expect(openPullRequest({ ...place, base: 'mian' })).rejects.toThrow('no branch "mian"');
+});
+
+test('the text names a changed test until the base has it, though I have landed it here', async () => {
+  const { repo, cli, place } = await finishedRun('https://github.localhost/me/app');
+  const textAfter = async (file) => {
+    repo.commit({ [file]: '\n' });
+    await (await continueRun(place)).ended;
+    return readFileSync((await openPullRequest(place)).file, 'utf8');
+  };
+  await exits(0, cli('land'));
+
+  expect(await textAfter('mine.txt')).toContain('were changed: a.test.js');
+  repo.git('push', 'origin', 'main');
+  expect(await textAfter('more.txt')).not.toContain('a.test.js');
+});
+
+test('a masked value is not pushed though a later commit keeps it in the same file', async () => {
+  const { repo, place, status } = await finishedRun('https://github.localhost/me/app', {
+    content: `${SECRET}\n`,
+  });
+  repo.git('switch', status.branch);
+  repo.commit({ 'hi.txt': `${SECRET}\nand more\n` });
+  repo.write({ '.env': `DB_PASSWORD=${SECRET}\n` });
+
+  await expect(openPullRequest(place)).rejects.toThrow(/Nothing was pushed.*in hi\.txt/);
 });

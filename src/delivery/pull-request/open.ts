@@ -16,6 +16,7 @@ import { spawnGit } from '../../workspace/git/run.ts';
 import { failuresOnly } from '../failures.ts';
 import { firstLine, messageFor } from '../message.ts';
 import { runToDeliver } from '../runs.ts';
+import { testsChangedSince } from './changed-tests.ts';
 import { choiceFor, keepChoice } from './choice.ts';
 import type { Draft, Ends } from './forge.ts';
 import { connect, endsOf, forgeByName } from './forges.ts';
@@ -111,6 +112,7 @@ export async function openPullRequest(
   await assertNoSecrets(repository, secrets, { remote, branch, tip, shared });
   const subject = options.title?.trim() || (await messageFor(repository, world, shared, mask));
   const title = headline(mask(firstLine(subject)), TITLE_LENGTH);
+  status.tests_changed = (await testsChangedSince(repository, world, { shared, tip })).map(mask);
   const body = bodyOf(status, tip);
 
   const flags = ['--no-follow-tags', '--recurse-submodules=no'];
