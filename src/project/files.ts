@@ -6,6 +6,8 @@ export interface ProjectFiles {
   read(path: string): Promise<string | undefined>;
   /** The names in a folder. Empty when there is no such folder. */
   list(directory: string): Promise<string[]>;
+  /** A file's path with its links followed: from the root, or absolute for one of the user's own. */
+  realPath?(path: string): Promise<string | undefined>;
   /** Whether git ignores the file. The files of a commit have no need of this. */
   isIgnored?(path: string): Promise<boolean>;
   /** Whether paths that start with `~/` are the user's own files. */

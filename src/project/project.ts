@@ -55,7 +55,8 @@ export async function loadProject(
   const settingsFiles = await loadSettingsFiles(settings, warn);
   const deny = [...(config.deny ?? []), ...flagged, ...settingsFiles.flatMap((file) => file.deny)];
 
-  const readable = withoutDenied(files, root ? withRootedPaths(deny, root, home) : deny);
+  const rooted = root ? withRootedPaths(deny, root, home) : deny;
+  const readable = withoutDenied(files, rooted, { root, home });
   const texts = [await loadInstructions(readable, warn, folder), await listSkills(readable, warn)];
 
   return {

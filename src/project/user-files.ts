@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { hasCode } from '../store/disk.ts';
@@ -36,10 +36,14 @@ export function withUserFiles(files: ProjectFiles, { HOME } = process.env): Proj
   const list = (path: string) =>
     (HOME && unlessAbsent(path, () => readdirSync(join(HOME, path.slice(1))))) || [];
 
+  const realPath = (path: string) =>
+    HOME ? unlessAbsent(path, () => realpathSync.native(join(HOME, path.slice(1)))) : undefined;
+
   return {
     hasUsers: true,
     read: async (path) => (isUsers(path) ? read(path) : files.read(path)),
     list: async (path) => (isUsers(path) ? list(path) : files.list(path)),
+    realPath: async (path) => (isUsers(path) ? realPath(path) : files.realPath?.(path)),
     isIgnored: async (path) => !isUsers(path) && ((await files.isIgnored?.(path)) ?? false),
   };
 }

@@ -12,10 +12,15 @@ import { hasCode, isWithin } from '../store/disk.ts';
 import type { Repository } from './git/repository.ts';
 import { fields, spawnGit } from './git/run.ts';
 
+/** As many as git follows in one path. */
+const MOST_LINKS = 40;
+
 /** The files of a commit. Git follows a link only as far as it stays inside that commit. */
 export function filesAt({ root }: Pick<Repository, 'root'>, commit: string): CommitFiles {
   const nameOf = (path: string) => `${commit}:${posix.normalize(path).replace(/^\.$/, '')}`;
   const texts = new Map<string, Promise<string | undefined>>();
+  /** The blob of each link, by its path. */
+  let links: Promise<Map<string, string>> | undefined;
 
   async function find(path: string, type: 'blob' | 'tree') {
     const { stdout } = await spawnGit(root, ['cat-file', '--batch-check', '--follow-symlinks'], {
@@ -34,7 +39,34 @@ export function filesAt({ root }: Pick<Repository, 'root'>, commit: string): Com
     return (await spawnGit(root, ['cat-file', 'blob', blob.id])).stdout;
   }
 
+  async function readLinks() {
+    const listing = fields((await spawnGit(root, ['ls-tree', '-r', '-z', commit])).stdout);
+    const found = listing.flatMap((line) => {
+      const [, id, path] = /^120000 blob (\w+)\t(.*)$/s.exec(line) ?? [];
+      return id && path ? [[path, id] as const] : [];
+    });
+    return new Map(found);
+  }
+
+  async function realPath(path: string) {
+    links ??= readLinks();
+    const known = await links;
+    const names = path.split('/');
+    let real = '.';
+
+    for (let followed = 0; names.length > 0; ) {
+      const next = posix.join(real, names.shift() ?? '');
+      const link = known.get(next);
+      if (!link) real = next;
+      else if (++followed > MOST_LINKS) return undefined;
+      else names.unshift(...(await spawnGit(root, ['cat-file', 'blob', link])).stdout.split('/'));
+    }
+    return real;
+  }
+
   return {
+    realPath,
+
     read(path) {
       const text = texts.get(path) ?? read(path);
       texts.set(path, text);
@@ -109,6 +141,7 @@ export function filesOnDisk(directory: string): ProjectFiles {
 
   return {
     read: (path) => at(path, (real) => readFile(path, real)),
+    realPath: (path) => at(path, (real) => relative(root, real)),
     list: async (path) => (await at(path, (real) => readdirSync(real))) ?? [],
     isIgnored: async (path) => (await at(path, (real) => ignores(root, real))) ?? false,
   };
