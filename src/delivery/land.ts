@@ -11,7 +11,7 @@ import type { Standing } from '../../machines/shared/work.ts';
 import { configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
 import { type Checker, checkCommit } from '../run/checks/check-commit.ts';
-import { frozenOf } from '../run/frozen.ts';
+import { firstBeginningOf, frozenOf } from '../run/frozen.ts';
 import type { Location } from '../run/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts } from '../run/parts.ts';
@@ -139,6 +139,8 @@ export async function landRun(options: LandOptions, parts: Parts): Promise<Landi
   const status = statusOf(world, tally);
   const view = typeof check === 'string' ? withCheck(world, check) : world;
   const { origin, unsaved } = frozenOf(world).beginning;
+  const first = firstBeginningOf(world);
+  const commits = [first.base, ...status.tasks.flatMap(({ commit }) => commit ?? [])];
   const user = { root: repository.root, env, signal };
   await location.cluster?.fetchBranch(run.id);
 
@@ -146,6 +148,7 @@ export async function landRun(options: LandOptions, parts: Parts): Promise<Landi
     repository,
     branch: status.branch,
     base: origin,
+    history: { origin: first.origin, commits },
     unsaved,
     recheck: (commit) => recheck(location, view, commit, options),
     squash: squash

@@ -112,7 +112,9 @@ function nothingMerged(
   { branchAt }: Whereabouts,
 ): string | false {
   const wasLanded = tasks.some(({ commit }) => commit !== null);
-  const words = wasLanded ? 'Your branch has all of the work.' : 'Nothing was merged.';
+  const words = wasLanded
+    ? 'The branch that the run caught up with has all of the work.'
+    : 'Nothing was merged.';
   return outcome !== null && !changed && (branchAt ?? tip) === tip && words;
 }
 

@@ -12,6 +12,7 @@ import {
   resolveCommit,
   treeOf,
 } from './commits.ts';
+import { type History, lackedBy } from './lacking.ts';
 import { changedFiles, type Repository, requireCommit } from './repository.ts';
 import { git, gitBytes, spawnGit } from './run.ts';
 import { commitAsUser } from './squash.ts';
@@ -84,8 +85,9 @@ function diffTrees({ root }: Repository, flags: string[], from: string, to: stri
 export async function land(options: {
   repository: Repository;
   branch: string;
-  /** The user's last commit when the run began. */
+  /** The user's last commit when the run began, or last caught up. */
   base: string;
+  history?: History;
   /** The commit on the run's branch that holds the user's unsaved edits of that time. */
   unsaved?: string | null;
   /** Gives no verdict where none is needed. */
@@ -96,15 +98,23 @@ export async function land(options: {
   const { repository, branch, base, unsaved, recheck, squash } = options;
   const tip = await requireCommit(repository, `refs/heads/${branch}`);
   const { head, into } = await positionOf(repository);
-  if (tip === (unsaved ?? base) || (await contains(repository, head, tip))) {
-    return { kind: 'nothing' };
-  }
+  if (await contains(repository, head, tip)) return { kind: 'nothing' };
+
+  const { history = { origin: base, commits: [] } } = options;
+  const hasBase =
+    (await contains(repository, head, base)) || (await isEmptyCommit(repository, base));
+  const lacked = hasBase ? undefined : await lackedBy(repository, head, { base, tip, history });
+  if (tip === (unsaved ?? base) && !lacked?.earlierWork) return { kind: 'nothing' };
 
   await assertNothingUnfinished(repository);
-  if (!(await contains(repository, head, base)) && !(await isEmptyCommit(repository, base))) {
+  if (lacked && (lacked.otherCommits || !lacked.earlierWork)) {
+    const [start, place] = [base.slice(0, 12), into ?? 'HEAD'];
     throw new UsageError(
-      `${into ?? 'HEAD'} lacks ${base.slice(0, 12)}, where the run started, so landing would bring ` +
-        `other commits too. Switch back, or run \`git cherry-pick ${base.slice(0, 12)}..${branch}\`.`,
+      lacked.earlierWork
+        ? `${place} lacks the run's work, but the run has caught up with ${start}, so landing would bring ` +
+            `other commits too. Switch to the branch that has it, or take them all with \`git merge ${branch}\`.`
+        : `${place} lacks ${start}, where the run started, so landing would bring ` +
+            `other commits too. Switch back, or run \`git cherry-pick ${start}..${branch}\`.`,
       { code: 'GIT_STATE' },
     );
   }
