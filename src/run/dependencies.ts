@@ -20,6 +20,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { Frozen } from './frozen.ts';
 import type { Location } from './location.ts';
 import type { ResumeOptions } from './options.ts';
+import { type RenewRules, ruleRenewer } from './renewed-rules.ts';
 import { DEFAULT_SETTINGS } from './settings.ts';
 import { workspaceOptions } from './workspace-options.ts';
 
@@ -28,6 +29,7 @@ export interface RunDependencies {
   model: Model;
   toolbox: Toolbox;
   denyRules(): string[];
+  renewRules: RenewRules;
   workspace: Workspace;
   branch: Branch;
   close(): Promise<void>;
@@ -110,6 +112,7 @@ export async function openDependencies(
       model,
       toolbox,
       denyRules,
+      renewRules: ruleRenewer(location, toolbox, options),
       workspace,
       branch,
       async close() {

@@ -15,11 +15,17 @@ export async function workspaceOptions(
   env = process.env,
 ): Promise<LocalWorkspaceOptions> {
   const { sandbox, maxCommands: maxHeavy } = settings();
-  // Resolved here, since a worker's clone and home are elsewhere. A resume opens the workspace anew.
-  const deny = withRootedPaths(settings().deny, repository.root, env.HOME);
+  let rooted = { from: [] as string[], deny: [] as string[] };
   const grants = () => {
     const granted = grantsOf(settings());
-    return { ...granted, deny: [...new Set([...deny, ...granted.deny])] };
+    // Resolved here, since a worker's clone and home are elsewhere. A catch-up may add rules.
+    if (rooted.from !== granted.deny) {
+      rooted = {
+        from: granted.deny,
+        deny: withRootedPaths(granted.deny, repository.root, env.HOME),
+      };
+    }
+    return { ...granted, deny: rooted.deny };
   };
 
   return {
