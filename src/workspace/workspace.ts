@@ -1,8 +1,19 @@
 import type { ToolOutput } from '../../machines/shared/calls.ts';
 import { BlockedError } from '../../machines/shared/errors.ts';
-import type { CheckReport, Lease, Place, Setup, Submission } from '../../machines/shared/work.ts';
+import type {
+  CheckReport,
+  Lease,
+  Place,
+  Setup as RunSetup,
+  Submission,
+} from '../../machines/shared/work.ts';
 
-export type { Lease, Place, Setup, Submission };
+export type { Lease, Place, Submission };
+
+export interface Setup extends RunSetup {
+  /** This machine's operator withholds the open network, whatever the run's rules say. */
+  isNeverOpen?: true;
+}
 
 export type WorkspaceCall =
   | {

@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { bash, call, complete, write } from '../../src/testing/index.ts';
 import { exits } from '../jobs/support.ts';
 import { needsBubblewrap } from '../support/needs.ts';
@@ -57,6 +59,33 @@ describe.runIf(needsBubblewrap("a worker's own policy"))('in the sandbox', () =>
 
     expect(heard()).toMatch(/no host access.*no network access.*"11 \S+diary/);
     expect(heard()).not.toContain('dear diary');
+  });
+
+  test("set-up gets the worker's network, and a run its hosts, only by the worker's own rule", async () => {
+    const visits = [];
+    const server = createServer((request, response) =>
+      response.end(String(visits.push(request.url))),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+
+    const url = `http://127.0.0.1:${server.address().port}/`;
+    const setup = ['--setup', `node -e "fetch('${url}').catch(() => {})"`, '--allow', 'Network'];
+    const { machine, owner } = await pool(() => []);
+    const strict = await machine.work(['--allow', 'Domain(*.example.test)']);
+
+    await exits(0, owner.cli(...RUN, ...setup, '--allow', 'Domain(cdn.example.test:443)'));
+    expect(visits).toEqual([]);
+
+    const run = owner.cli(...RUN, '--allow', 'Domain(other.test)');
+    await exits(3, run);
+    expect(run.events('run_paused')[0].message).toContain("worker --allow 'Domain(other.test)'");
+
+    strict.child.kill('SIGTERM');
+    await strict.ended;
+    await machine.work(['--allow', 'Network']);
+    await exits(0, owner.cli(...RUN, ...setup));
+    expect(visits).not.toEqual([]);
   });
 
   test("a run gets the worker's variables and ports only if its operator names them", async () => {

@@ -23,7 +23,13 @@ import {
   runSchema,
   type WorkRequest,
 } from './work-requests.ts';
-import { assertAccepts, flagsOf, objectionTo, type WorkerPolicy } from './worker-policy.ts';
+import {
+  assertAccepts,
+  flagsOf,
+  narrowed,
+  objectionTo,
+  type WorkerPolicy,
+} from './worker-policy.ts';
 
 /** The background commands of a run whose owner died and was never replaced end after this long. */
 const ABANDONED_MS = 60 * 60_000;
@@ -119,6 +125,10 @@ export class WorkerHost implements Member {
     if (objection) {
       log(`${run.id} refused that command, which asks for more than the sandbox`);
       return { text: objection, isError: true, isSaved: null };
+    }
+
+    if ('setup' in operation && operation.setup) {
+      operation.setup = await narrowed(policy, operation.setup);
     }
 
     if (term[0] < (this.#past.get(run.id)?.epoch ?? 0)) throw new DeposedError();

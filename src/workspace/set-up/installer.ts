@@ -72,7 +72,9 @@ export class Installer {
   }
 
   /** Whether a rule gives the command the open network, whatever agents have changed. */
-  async isOpenByRule({ command }: Setup): Promise<boolean> {
+  async isOpenByRule({ command, isNeverOpen }: Setup): Promise<boolean> {
+    if (isNeverOpen) return false;
+
     const { allow, deny } = this.#options.grants();
     const operation = { tool: 'bash', command, access: 'network' } as const;
     const policy = { allow, deny, containment: 'sandboxed' } as const;
