@@ -12,7 +12,7 @@ import type { Parts } from './parts.ts';
 import { assertCommandsCanRun } from './preflight.ts';
 import { BUILT_IN, namedProtocol, protocolToResume } from './protocol/choose.ts';
 import { withRenewedRules } from './renewed-rules.ts';
-import { assertSameModels, resumedSettings } from './resumed-settings.ts';
+import { assertNothingNew, resumedSettings } from './resumed-settings.ts';
 import { Run } from './run.ts';
 import { restoreWorktrees } from './worktrees.ts';
 
@@ -24,6 +24,9 @@ export function takeOver(
   { reopens = false } = {},
 ) {
   return openSession(location, options, async ({ world, finalRecord }) => {
+    const isOver = finalRecord && !reopens;
+    if (isOver && config) assertNothingNew(world, config, options.onWarning);
+
     // A finished run that is reopened gets this release's prompts, the reviewer's among them.
     if (config?.review && !(reopens && finalRecord)) assertCanReview(world);
 
@@ -39,8 +42,6 @@ export function takeOver(
       : resumed;
 
     // Only a run that will go on needs its servers, and a finished one takes no step at all.
-    const isOver = finalRecord && !reopens;
-    if (isOver && config) assertSameModels(world, config);
     const fixed = config && !isOver ? frozen : { ...frozen, mcpServers: {} };
     const protocol = isOver
       ? BUILT_IN

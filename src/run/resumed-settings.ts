@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { LEAD } from '../../machines/shared/addresses.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
 import { all, settingsOf } from '../../machines/shared/select.ts';
@@ -40,22 +41,34 @@ export function resumedSettings(view: View, config: Config): Settings {
     : settings;
 }
 
-const MODEL_FLAGS = [
-  ['model', '--model'],
-  ['leadModel', '--lead-model'],
-  ['effort', '--effort'],
-  ['leadEffort', '--lead-effort'],
-] as const;
+/** An outcome that was reached without these must not pass for one that was reached with them. */
+const DECISIVE: (keyof Config)[] = [
+  ...(['check', 'noCheck', 'setup', 'noSetup', 'checkTimeout', 'review'] as const),
+  ...(['protect', 'mayChange', 'deny', 'env', 'forward', 'sandbox'] as const),
+  ...(['model', 'leadModel', 'effort', 'leadEffort'] as const),
+];
 
-/** A resume of a finished run only repeats its outcome, which must not pass for another model's. */
-export function assertSameModels(view: View, config: Config): void {
-  const stored = settingsOf(view);
-  const [, flag] =
-    MODEL_FLAGS.find(([name]) => config[name] && config[name] !== stored[name]) ?? [];
-  if (!flag) return;
+/** Settings without the notes on where they came from. */
+function inEffect({ setup, detected: _, without: __, budgetIsSet: ___, ...rest }: Settings) {
+  return { ...rest, setup: setup?.command, review: Boolean(rest.review) };
+}
 
-  throw new UsageError(
-    `The run has finished, so ${flag} would change nothing. Give it to \`partitur continue "TEXT"\`.`,
-    { code: 'RUN_ENDED' },
+/**
+ * A resume of a finished run only repeats its outcome. A script that passes caps cannot know that
+ * the run has finished, so what only steers further work is no error.
+ */
+export function assertNothingNew(view: View, config: Config, warn?: (warning: string) => void) {
+  const under = (given: Config) => inEffect(overlay(settingsOf(view), given));
+  const changing = (Object.keys(config) as (keyof Config)[]).filter(
+    (name) => !isDeepStrictEqual(under({ [name]: config[name] }), under({})),
   );
+  const decisive = changing.filter((name) => DECISIVE.includes(name));
+  if (changing.length === 0) return;
+
+  const flags = (decisive.length > 0 ? decisive : changing).map(
+    (name) => `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`,
+  );
+  const words = `The run has finished, so ${new Intl.ListFormat('en').format(flags)} would change nothing. Give ${flags.length > 1 ? 'them' : 'it'} to \`partitur continue\`.`;
+  if (decisive.length > 0) throw new UsageError(words, { code: 'RUN_ENDED' });
+  warn?.(words);
 }
