@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type ConfigInput, EFFORTS } from '../index.ts';
+import { type ConfigInput, checkFlag, EFFORTS } from '../index.ts';
 
 export type RunFlags = ConfigInput & {
   json?: boolean;
@@ -22,7 +22,7 @@ export function collect(rule: string, rules: string[] = []): string[] {
   return [...rules, rule];
 }
 
-function collectPort(text: string, ports: number[] = []): number[] {
+export function collectPort(text: string, ports: number[] = []): number[] {
   return [...ports, wholeNumber(text)];
 }
 
@@ -33,9 +33,21 @@ function without(name: 'check' | 'setup', description: string): Option {
   return option;
 }
 
+/** The library would name a wrong value by its setting, which nobody has typed. */
+export function withCheckedValues(command: Command): Command {
+  return command.hook('preAction', () => {
+    for (const option of command.options) {
+      const value = command.getOptionValue(option.attributeName());
+      if (value === undefined || typeof value === 'boolean') continue;
+
+      checkFlag(option.long ?? option.flags, option.attributeName(), value);
+    }
+  });
+}
+
 /** The flags, beside `--check`, that decide what set-up and the check are and can reach. */
 export function withCommandFlags(command: Command): Command {
-  return command
+  return withCheckedValues(command)
     .option('--setup <command>', 'the command that prepares a worktree (default: detected)')
     .addOption(without('setup', 'go without the detected set-up'))
     .option(

@@ -17,6 +17,8 @@ export { readReply, textOf } from '../model/reply.ts';
 /** @internal */
 export { packagePath } from '../package-root.ts';
 /** @internal */
+export { checkFlag } from '../project/flag-values.ts';
+/** @internal */
 export { type History, openHistory } from '../run/history.ts';
 /** @internal */
 export { chartsIn } from '../run/protocol/choose.ts';

@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { type ErrorCode, messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { type ProjectFiles, RefusedLinkError } from './files.ts';
+import { plainFault } from './plain-faults.ts';
 
 /** Tells the user of something in their files that was left out. */
 export type Warn = (warning: string) => void;
@@ -47,7 +48,7 @@ export function checked<T>(
   value: unknown,
   code?: ErrorCode,
 ): T {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { error: plainFault });
   if (result.success) return result.data;
 
   const faults = result.error.issues.map(({ path, message }) =>

@@ -182,3 +182,34 @@ test('stop finishes a run whose process is gone, and saves its work', async () =
   expect(state).toBe('finished');
   expect(team.repo.git('show', `${tasks[0].saved_work}:draft`)).toBe('x');
 });
+
+test('resume on a finished run refuses a flag that asks for another verdict, and names any idle one', async () => {
+  const { cli, run } = await stage(oneTask);
+  await run({ team: 1, check: 'true', setup: 'true', budget: 5, sandbox: 'off' });
+  const resume = (...flags) => cli('resume', ...flags).ended;
+
+  for (const flags of [['--check', 'false'], ['--no-setup'], ['--review'], ['--model', 'haiku']]) {
+    expect(await resume(...flags)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(`so ${flags[0]} would change nothing`),
+    });
+  }
+  expect(await resume('--budget', '9', '--max-tasks', '3', '--team', '1')).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('--budget and --max-tasks'),
+  });
+  const same = ['--check', 'true', '--setup', 'true', '--budget', '5', '--sandbox', 'off'];
+  expect(await resume(...same)).toMatchObject({ code: 0, stderr: '' });
+});
+
+test.each([
+  [['run', 'Go.', '--max-tasks', '0'], '--max-tasks: must be more than 0\n'],
+  [['resume', '--forward', '70000'], '--forward: must be at most 65535\n'],
+  [['doctor', '--check', ' '], '--check: must not be blank\n'],
+  [['worker', '--forward', 'x'], expect.stringContaining('Give a whole number')],
+  [['run', 'Go.', '--team', '9'.repeat(20)], expect.stringMatching(/^--team: must be at/)],
+])('a wrong value is named by its flag, in plain words: %s', async (args, stderr) => {
+  const { cli } = await stage(oneTask);
+
+  expect(await cli(...args).ended).toMatchObject({ code: 2, stderr });
+});

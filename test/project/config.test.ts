@@ -44,9 +44,13 @@ test('cache prices follow from the input price, and parsing twice changes nothin
 });
 
 test.each([
-  ['{"team": "three"}', 'partitur.json: team: Invalid input: expected number'],
-  ['{"budgte": 5}', 'partitur.json: Unrecognized key: "budgte"'],
-  ['{"budget": -1}', 'partitur.json: budget: Too small'],
+  ['{"team": "three"}', 'partitur.json: team: must be a number, not text'],
+  ['{"budgte": 5}', 'partitur.json: has no field "budgte". Check its spelling'],
+  ['{"budget": -1}', 'partitur.json: budget: must be more than 0'],
+  ['{"team": 1.5}', 'partitur.json: team: must be a whole number'],
+  ['{"deny": "Bash"}', 'partitur.json: deny: must be a list, not text'],
+  ['{"sandbox": "on"}', 'partitur.json: sandbox: must be "auto" or "off"'],
+  ['{"prices": {" ": {}}}', 'must not be blank'],
   ['{"check": " "}', 'partitur.json: check: must not be blank'],
   ['{"timeout": 90}', 'partitur.json: timeout: expected a duration with units'],
   ['{"prices": {"m": {"input": 1}}}', 'partitur.json: prices.m.output:'],

@@ -166,7 +166,7 @@ test('a wrong entry is left out with file, field and cause', async () => {
   const { mcpServers, warnings } = await serversIn({ s: { command: 'x', args: 'y' }, ok: SAMPLE });
 
   expect(Object.keys(mcpServers)).toEqual(['ok']);
-  expect(warnings.join()).toContain('.mcp.json: mcpServers.s: args: Invalid input: expected array');
+  expect(warnings.join()).toContain('.mcp.json: mcpServers.s: args: must be a list');
 });
 
 test.each(['{ "notes": { "command": "x" } }', '{ // none\n}', '[]'])(

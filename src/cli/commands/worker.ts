@@ -1,17 +1,15 @@
 import { type Command, Option } from 'commander';
 import { listWorkers, startWorker, type WorkerOptions, type WorkerSummary } from '../../index.ts';
-import { collect } from '../flags.ts';
+import { collect, collectPort, withCheckedValues } from '../flags.ts';
 import { plain, print, table } from '../output/text.ts';
 
-type WorkerFlags = Omit<NonNullable<WorkerOptions['config']>, 'forward'> & { forward?: string[] };
-
-async function work({ forward, ...config }: WorkerFlags): Promise<void> {
+async function work(config: WorkerOptions['config']): Promise<void> {
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
 
   const { name, pool, directory, ended } = await startWorker({
     signal: stop.signal,
-    config: { ...config, forward: forward?.map(Number) },
+    config,
     onLog: (line) => print(plain(`${new Date().toISOString()} ${line}`)),
   });
   print(plain(`Worker ${name} has joined the pool ${pool}. Its worktrees are in ${directory}.`));
@@ -46,8 +44,7 @@ async function list({ json }: { json?: boolean }): Promise<void> {
 }
 
 export function addWorkerCommand(program: Command): void {
-  program
-    .command('worker')
+  withCheckedValues(program.command('worker'))
     .description(
       "join the pool in PARTITUR_POOL, and run its teams' tools and checks in this clone",
     )
@@ -59,11 +56,11 @@ export function addWorkerCommand(program: Command): void {
     )
     .option(
       '--allow <rule>',
-      'let runs have this, such as "Network(npm *)", "Host" or "Domain(localhost)"; repeatable',
+      'let runs have this, such as "Network(npm *)", "Host" or "Domain(example.com)"; repeatable',
       collect,
     )
     .option('--env <name>', 'let runs have this variable of the worker; repeatable', collect)
-    .option('--forward <port>', "let runs reach this port of the worker's; repeatable", collect)
+    .option('--forward <port>', "let runs reach this port of the worker's; repeatable", collectPort)
     .action(work);
 
   program
