@@ -3,6 +3,7 @@ import { protocol } from '../../machines/protocol.ts';
 import { continueRun, jobReport, landRun, startBatch } from '../../src/index.ts';
 import { call, complete, verify, withChart, write } from '../../src/testing/index.ts';
 import { batch } from '../../src/verify/scenarios/batch.ts';
+import { tempDir } from '../support/repo.ts';
 import { stage } from '../support/team.ts';
 import { fileOf } from './support.ts';
 
@@ -137,4 +138,26 @@ test.for([
   });
 
   expect(violations).toMatchObject([{ message: expect.stringContaining(said) }]);
+});
+
+test.each([
+  ['at its merge', 1],
+  ['on the last commit', 2],
+])("a batch reports a file's check that fails once %s", async (_, failing) => {
+  const count = `${tempDir()}/count`;
+  const taskCheck = `[ {file} = b.js ] || { echo >> ${count}; [ $(wc -l < ${count}) != ${failing} ]; }`;
+  const files = { 'a.js': 'var\n', 'b.js': 'var\n' };
+  const team = await stage((request) => edit({ [fileOf(request)]: 'let\n' }), files);
+  const run = await startBatch({
+    ...{ cwd: team.repo.root, env: team.env, config: { team: 1, sandbox: 'off' } },
+    ...{ template: 'Use let in {file}', each: ['*.js'], taskCheck },
+  });
+  await run.ended;
+
+  const { data, markdown } = await jobReport(run);
+  expect(data).toMatchObject({
+    outcome: 'done',
+    flakes: [{ command: expect.stringContaining('a.js') }],
+  });
+  expect(markdown).toMatch(/## Flaky checks\n\n.*a\.js.* gave two results/);
 });

@@ -64,7 +64,7 @@ function nextSteps(batch: BatchReport): Block[] {
 }
 
 export function batchMarkdown(batch: BatchReport): string {
-  const { run, files, unchecked, review, outside, flagged, denials } = batch;
+  const { run, files, unchecked, flakes, review, outside, flagged, denials } = batch;
 
   const rows = files.map(({ file, state, tries, cost_usd, failure, reason }) => [
     [code(file)],
@@ -81,6 +81,13 @@ export function batchMarkdown(batch: BatchReport): string {
     ...listSection(
       'Merged unchecked, since the check was already failing',
       unchecked.map((file) => [code(file)]),
+    ),
+    ...listSection(
+      'Flaky checks',
+      flakes.map(({ command, commit }) => [
+        code(headline(command, 300)),
+        ` gave two results on ${commit.slice(0, 8)}`,
+      ]),
     ),
     ...listSection(
       'The review',

@@ -94,6 +94,7 @@ export async function batchReport(job: BatchJob, run: StoredRun, view: View, sta
     inherited: status.inherited,
     review: status.review,
     unchecked: status.unchecked.map((id) => fileOf.get(id) ?? id),
+    flakes: status.flakes,
     task_check: job.taskCheck,
     /** Whether the done files have been checked together on the branch as it stands. */
     rechecked: !needsRecheck(view),

@@ -1,7 +1,9 @@
 import { boundFilesOf, doneFilesOf } from '../../../machines/merge-queue/done-files.ts';
 import { checkTimeoutOf } from '../../../machines/merge-queue/select.ts';
+import { RUNTIME } from '../../../machines/shared/addresses.ts';
 import type { BatchFile, BrokenFile } from '../../../machines/shared/batch-files.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
+import { publish } from '../../../machines/shared/outbox.ts';
 import { noteOf, the } from '../../../machines/shared/select.ts';
 import { clip } from '../../../machines/shared/text.ts';
 import type { View } from '../../../machines/shared/view.ts';
@@ -63,8 +65,8 @@ export async function boundFailure(
   return null;
 }
 
-/** The done files that are no longer so on `commit`. A check has to fail twice to count. */
-export async function brokenAt(checker: Checker, commit: string): Promise<BrokenFile[]> {
+/** The done files that are no longer so on `commit`. A check has to fail twice to count, and else is flaky. */
+export async function brokenAt(checker: Checker, commit: string) {
   const { repository, view } = checker;
   const done = doneFilesOf(view);
   const isPutBack = await putBackAt(repository, view, commit);
@@ -77,11 +79,16 @@ export async function brokenAt(checker: Checker, commit: string): Promise<Broken
     ]),
   );
 
-  return done.flatMap((one): BrokenFile[] => {
+  const flakes = doubted
+    .filter((command) => !failures.has(command))
+    .map((command) => publish({ type: 'check_flaked', from: RUNTIME, commit, command }));
+
+  const broken = done.flatMap((one): BrokenFile[] => {
     const { file, check } = one;
     if (isPutBack(one)) return [{ file, failure: null }];
 
     const failure = failures.get(check ?? '');
     return failure ? [{ file, failure }] : [];
   });
+  return { broken, flakes };
 }
