@@ -7,6 +7,7 @@ export {
   LEAD,
   listed,
   RUNTIME,
+  USER,
 } from '../../machines/shared/addresses.ts';
 export type { ChartName } from '../../machines/shared/charts.ts';
 export { messageOf } from '../../machines/shared/errors.ts';

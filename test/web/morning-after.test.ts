@@ -248,6 +248,8 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
     );
     await button(page, 'See the summary').click();
     await shows(page, '.summary').toMatch(/^done[\s\S]*I have read your comment/);
+    const later = page.getByRole('region', { name: 'What you asked later' });
+    expect(await later.innerText()).toMatch(/a\.txt:1.*Say more\./s);
     expect(mailOf(team, 'lead').find(({ from }) => from === 'user').content).toContain('a.txt:1');
     expect(await page.locator('.halt').count()).toBe(0);
   });

@@ -5,10 +5,12 @@ import {
   find,
   headline,
   type JournalRecord,
+  LEAD,
   pathOf,
   runIs,
   stateOf,
   the,
+  USER,
   type View,
 } from '../../../views/index.ts';
 import { CATCHING_UP, Merges, undoing } from '../../merges.ts';
@@ -82,6 +84,8 @@ export class Chronicle {
   readonly entries = new Lists<Mark>();
   readonly #mailLog = new MailLog();
   readonly mail = this.#mailLog.letters;
+  /** The user's letters to the Lead, among those that a record posted. */
+  readonly requests: Mark[] = [];
   readonly checks: CheckMark[] = [];
   readonly halts: Halt[] = [];
   readonly remarks: Remark[] = [];
@@ -110,6 +114,10 @@ export class Chronicle {
 
     record.entries?.forEach(({ agent }, position) => {
       this.entries.add(agent, { seq, position });
+    });
+    record.posted?.forEach(({ inbox, letter: { from, type } }, position) => {
+      if (inbox === LEAD && from === USER && type === 'message')
+        this.requests.push({ seq, position });
     });
     this.#mailLog.apply(record, view);
     this.#noteEvents(record, view);

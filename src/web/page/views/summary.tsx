@@ -17,6 +17,7 @@ import { cautionsOf, checkWords, nextCommands, standingWords, unfinishedOf } fro
 
 /** A board can have thousands. The Tasks view has them all. */
 const MOST_TASKS = 30;
+const MOST_REQUESTS = 10;
 
 /** What a person who was away needs to know first. */
 export function SummaryView() {
@@ -67,6 +68,7 @@ export function SummaryView() {
         <Part title="The goal">
           <p className="prose muted">{readable(headline(status.goal, 2_000))}</p>
         </Part>
+        <LaterRequests />
       </div>
 
       <div className="account">
@@ -94,6 +96,28 @@ function Part({ title, children }: { title: string; children: ReactNode }) {
       <h3 className="label">{title}</h3>
       {children}
     </section>
+  );
+}
+
+/** The user's messages to the Lead, from `continue`, `send` or a comment. The goal is no letter. */
+function LaterRequests() {
+  const { chronicle, frame, player } = usePage();
+  const requests = chronicle.requests.slice(0, countBy(chronicle.requests, frame.seq));
+  if (requests.length === 0) return null;
+
+  return (
+    <Part title="What you asked later">
+      {requests.length > MOST_REQUESTS && (
+        <p className="muted">{number(requests.length - MOST_REQUESTS)} earlier, under Mail.</p>
+      )}
+      {requests.slice(-MOST_REQUESTS).map(({ seq, position }) => (
+        <p key={`${seq} ${position}`} className="prose muted">
+          {readable(
+            headline(player.recording.commit(seq).posted?.[position]?.letter.content ?? '', 2_000),
+          )}
+        </p>
+      ))}
+    </Part>
   );
 }
 
