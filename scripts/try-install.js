@@ -76,13 +76,12 @@ function tryInProject(name, source) {
   console.log(`From ${name}: the demo runs, and all four entry points load and type-check.`);
 }
 
-/** Not from git: npm would run the build's own install globally too, and the two collide. */
-function tryGlobally(tarball) {
-  const prefix = folder('global');
-  run(prefix, 'npm', [...INSTALL, '--global', '--prefix', prefix, tarball]);
+function tryGlobally(name, source) {
+  const prefix = folder(`${name}-global`);
+  run(prefix, 'npm', [...INSTALL, '--global', '--prefix', prefix, source]);
 
   tryCommand(join(prefix, 'bin/partitur'), prefix);
-  console.log('From tarball, globally: the demo runs.');
+  console.log(`From ${name}, globally: the demo runs.`);
 }
 
 try {
@@ -91,10 +90,11 @@ try {
   const tarball = join(packed, readdirSync(packed)[0]);
 
   tryInProject('tarball', tarball);
-  tryGlobally(tarball);
+  tryGlobally('tarball', tarball);
 
   const url = `git+${pathToFileURL(checkout)}#${run(checkout, 'git', ['rev-parse', 'HEAD'])}`;
   tryInProject('git', url);
+  tryGlobally('git', url);
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }
