@@ -23,7 +23,8 @@ export async function openWorktree(lease: Lease, tip: string, context: EffectCon
 }
 
 export const catchUpEffects: Handlers<'merge.catchUp' | 'merge.revert'> = {
-  async 'merge.catchUp'({ tip, from }, { branch, view }) {
+  async 'merge.catchUp'({ tip, from }, context) {
+    const { branch, view } = context;
     const busy = [...tagged(view, 'present'), ...view.under(listed.tasksIn('integrating'))];
     const isAtRest = runIs(view, 'reopening') && busy.length === 0;
 
@@ -35,6 +36,11 @@ export const catchUpEffects: Handlers<'merge.catchUp' | 'merge.revert'> = {
       from,
       mayStartOver: isAtRest && !(await branch.isPushed()),
     });
+
+    // New hooks wait until the branch has their scripts.
+    const hooksAt = result.kind === 'current' ? frozenOf(view).beginning.origin : null;
+    const reason = await context.renewRules(hooksAt, context);
+    if (reason) return { type: 'COMPARED', result: { kind: 'refused', reason } };
 
     if ('incoming' in result) {
       const { commit, parent, testsAt } = result.incoming;

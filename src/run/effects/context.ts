@@ -10,6 +10,7 @@ import type { Toolbox } from '../../tools/toolbox.ts';
 import type { Branch } from '../../workspace/git/branch.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Conversations } from '../conversations.ts';
+import type { RenewRules } from '../renewed-rules.ts';
 
 /** What effects act with. */
 export interface Services extends Pick<HandlerContext, 'view' | 'root'> {
@@ -19,6 +20,7 @@ export interface Services extends Pick<HandlerContext, 'view' | 'root'> {
   toolbox: Toolbox;
   /** The user's deny rules, with those that reach into the checkout also from its root. */
   denyRules(): string[];
+  renewRules: RenewRules;
   workspace: Workspace;
   branch: Branch;
   onText(agent: string, delta: string): void;

@@ -80,12 +80,16 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
   async 'merge.recheck'({ commit }, context) {
     const { view, branch } = context;
     const check: Checker['check'] = (...request) => checkResults(...request, context);
-    const broken = await brokenAt({ repository: branch.repository, view, check }, commit);
+    const checker = { repository: branch.repository, view, check };
+    const { broken, flakes } = await brokenAt(checker, commit);
+    if (flakes.length > 0) await context.tell(flakes);
     return { type: 'RECHECKED', broken };
   },
 
-  async 'merge.land'({ old, next }, { branch }) {
-    await branch.land(old, next);
+  async 'merge.land'({ old, next }, context) {
+    await context.branch.land(old, next);
+    const { incoming } = the(context.view, 'merge-queue').context;
+    if (incoming) await context.renewRules(incoming.origin, context);
     return { type: 'REF_MOVED' };
   },
 };

@@ -18,7 +18,7 @@ import type { EffectContext } from './context.ts';
 const HEADING = "[The repository's own instructions for this part of it]";
 
 /** For each run, by its workspace. */
-const lookups = new WeakMap<Workspace, ReturnType<typeof lookupIn>>();
+const lookups = new WeakMap<Workspace, { key: string; lookup: ReturnType<typeof lookupIn> }>();
 /** The call that last carried each text. Reads run together, before any result is in the conversation. */
 const carriers = new WeakMap<Conversation, Map<string, string>>();
 
@@ -47,9 +47,13 @@ export async function unseenInstructions(
   const { beginning, job, userRules } = frozenOf(view);
   if (job?.kind === 'review') return '';
 
+  // A catch-up may change either.
+  const { deny } = settingsOf(view);
+  const key = JSON.stringify([beginning.base, deny]);
+  const known = lookups.get(workspace);
   const lookup =
-    lookups.get(workspace) ?? lookupIn(root, beginning.base, settingsOf(view).deny, userRules);
-  lookups.set(workspace, lookup);
+    known?.key === key ? known.lookup : lookupIn(root, beginning.base, deny, userRules);
+  lookups.set(workspace, { key, lookup });
 
   const file = isAbsolute(path) ? relative(root, path) : posix.normalize(path);
   const sections = (await (await lookup)(file)).map((text) => workspace.mask(text).toWellFormed());

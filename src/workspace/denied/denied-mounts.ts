@@ -41,7 +41,7 @@ export class DeniedMounts {
   readonly #includes: Includes;
   readonly #objects = new Map<string, ReadableObjects>();
   /** For as long as a checkout has commands. They cannot move what is mounted. */
-  readonly #surveys = new WeakMap<GitFolder[], Promise<Survey>>();
+  readonly #surveys = new WeakMap<GitFolder[], { rules: string; survey: Promise<Survey> }>();
   readonly #borrowed = new WeakMap<GitFolder[], string[]>();
 
   constructor(layout: Layout, deny: () => string[], includes: Includes) {
@@ -95,8 +95,9 @@ export class DeniedMounts {
     if (pathRules(deny).length === 0) return undefined;
     await assertReadsNoDependency(command, await deniedPaths(deny));
 
-    const survey = this.#surveys.get(gitFolders) ?? this.#survey(checkout, gitFolders);
-    this.#surveys.set(gitFolders, survey);
+    const [rules, known] = [JSON.stringify(deny), this.#surveys.get(gitFolders)];
+    const survey = known?.rules === rules ? known.survey : this.#survey(checkout, gitFolders);
+    this.#surveys.set(gitFolders, { rules, survey });
     survey.catch(() => this.forget(gitFolders));
 
     const { entries, stores } = await survey;
