@@ -10,6 +10,7 @@ const BUNDLED = [
   '@anthropic-ai/sdk',
   'async-mutex',
   'commander',
+  'eventsource-parser',
   'lowdb',
   'simple-git',
   'xstate',

@@ -95,6 +95,6 @@ export function limiterFacts(
   return {
     next,
     concurrency: settingsOf(view).concurrency,
-    paidWorkIsUnderWay: next !== null && paidWorkIsUnderWay(view),
+    paidWorkIsUnderWay: next !== null && context.ledger.inFlight === 0 && paidWorkIsUnderWay(view),
   };
 }

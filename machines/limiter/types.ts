@@ -32,7 +32,7 @@ export interface LimiterFacts {
   /** The first call in line whose provider would take it, or else the first, while the run is going. */
   next: NextCall | null;
   concurrency: number;
-  /** Tools of a reply are running, or a submission is on its way to the branch. */
+  /** Tools of a reply are running, or a submission is on its way to the branch. Selected once no call is in flight. */
   paidWorkIsUnderWay: boolean;
 }
 

@@ -44,15 +44,24 @@ export function ignoredInstructions(checkout: ProjectFiles, paths: string[]) {
   const tracked = new Set(paths.map(posix.dirname));
   for (const folder of tracked) tracked.add(posix.dirname(folder));
 
-  async function above(path: string): Promise<string[]> {
-    const folder = posix.dirname(path);
-    if (folder === '.' || folder === path) return [];
+  // Each folder is looked at once, as the run's other instructions are read once.
+  const known = new Map<string, Promise<string[]>>();
 
-    const found = await above(folder);
+  async function look(folder: string): Promise<string[]> {
+    const found = [...(await above(folder))];
     const names = tracked.has(folder) ? await skippingFaults(checkout.list(folder), quiet) : [];
     for (const name of names?.filter(isInstructionFile).sort() ?? []) {
       if (await checkout.isIgnored?.(`${folder}/${name}`)) found.push(`${folder}/${name}`);
     }
+    return found;
+  }
+
+  async function above(path: string): Promise<string[]> {
+    const folder = posix.dirname(path);
+    if (folder === '.' || folder === path) return [];
+
+    const found = known.get(folder) ?? look(folder);
+    known.set(folder, found);
     return found;
   }
 

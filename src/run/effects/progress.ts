@@ -126,8 +126,9 @@ async function lastStepOf(agent: string, memory: Memory, context: EffectContext)
     if (waits(call, input, text, memory) || text === CALL_ERRORS.outcomeUnknown) isWaiting = true;
 
     const identity = identityOf(call, input, isError, memory);
-    if (memory.isNew(identity, withoutNumbers(text), ...images.map(({ data }) => data)))
-      isNew = true;
+    const isRead = call.kind === 'action' && call.effect === 'read';
+    const result = isRead ? text : withoutNumbers(text);
+    if (memory.isNew(identity, result, ...images.map(({ data }) => data))) isNew = true;
   }
   if (calls.some(isCommand) || (isNew && !talks)) memory.hasOnlyTalked = false;
 

@@ -4,7 +4,6 @@ import { type Fault, NO_USAGE } from '../../../../machines/shared/model.ts';
 import { Attempt, safeToShow } from '../../attempt.ts';
 import { faultOfResponse, neverConnected, transient } from '../../faults.ts';
 import type { ModelRequest, ModelResponse } from '../../model.ts';
-import { unlessAborted } from '../../unless-aborted.ts';
 import { faultOfStop, isApiError, isTimeout, statusOf } from './errors.ts';
 import { requestBody } from './request.ts';
 import { StreamedReply } from './streamed-reply.ts';
@@ -53,7 +52,7 @@ export class MessagesAttempt extends Attempt {
 
   async #stream(onBegin: () => void): Promise<void> {
     const limit = Math.ceil(this.idleTimeoutMs);
-    // The SDK hides pings, but they reset its own timer, which so ends a think that lacks them.
+    // A transport hides pings, but they reset its own timer, which so ends a think that lacks them.
     const options = {
       signal: this.signal,
       maxRetries: 0,
@@ -61,15 +60,16 @@ export class MessagesAttempt extends Attempt {
       streamIdleTimeout: limit,
     };
 
-    // The SDK does not heed the signal while it fetches a token.
-    const events = await unlessAborted(this.#transport.send(this.#body, options), this.signal);
-    this.#hasResponse = true;
-
-    for await (const event of events) {
-      if (!this.#reply.hasBegun) onBegin();
-      this.#reply.take(event);
-      this.heard(this.#reply.phase);
-    }
+    await this.#transport.stream(this.#body, options, {
+      onResponse: () => {
+        this.#hasResponse = true;
+      },
+      onEvent: (event) => {
+        if (!this.#reply.hasBegun) onBegin();
+        this.#reply.take(event);
+        this.heard(this.#reply.phase);
+      },
+    });
   }
 
   #finished(): ModelResponse {

@@ -1,12 +1,13 @@
 import type { Model } from '../../model.ts';
 import type { ModelSettings } from '../../provider.ts';
 import { CacheWarming } from './cache-warming.ts';
+import { keyTransport } from './key-transport.ts';
 import { MessagesAttempt } from './messages-attempt.ts';
 import {
   type Connection,
   clientTransport,
-  defaultTransport,
   type MessagesClient,
+  type Transport,
 } from './transport.ts';
 
 export interface MessagesModelOptions extends Connection, ModelSettings {
@@ -17,12 +18,20 @@ export interface MessagesModelOptions extends Connection, ModelSettings {
 /** The model behind any endpoint that streams the Messages API. */
 export function createMessagesModel(options: MessagesModelOptions): Model {
   const { client, idleTimeoutMs, ...connection } = options;
-  const transport = client ? clientTransport(client) : defaultTransport(connection);
+  let transport = client ? clientTransport(client) : keyTransport(connection);
+  let loading: Promise<Transport> | undefined;
   const warming = new CacheWarming();
   const inFlight = new Set<MessagesAttempt>();
 
   return {
     async call(request, signal) {
+      if (!transport) {
+        loading ??= import('./sdk-transport.ts').then(({ sdkTransport }) =>
+          sdkTransport(connection),
+        );
+        transport = await loading;
+      }
+
       const attempt = new MessagesAttempt(transport, request, idleTimeoutMs);
       const abort = () => attempt.abort();
 

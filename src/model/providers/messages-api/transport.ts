@@ -1,9 +1,7 @@
-import { BaseAnthropic } from '@anthropic-ai/sdk/client';
 import type { MessageCreateParamsStreaming } from '@anthropic-ai/sdk/resources/messages';
-import { isApiError } from './errors.ts';
-import { httpFetch, type PiecewiseInit } from './http-fetch.ts';
+import { unlessAborted } from '../../unless-aborted.ts';
 
-interface CallOptions {
+export interface CallOptions {
   signal: AbortSignal;
   maxRetries: number;
   timeout: number;
@@ -24,19 +22,39 @@ export interface MessagesClient {
   };
 }
 
+export interface Listener {
+  /** The headers of a stream have come. */
+  onResponse(): void;
+  onEvent(event: unknown): void;
+}
+
 export interface Transport {
-  /** Sends a request, given as pieces of JSON, and resolves with its events once headers arrive. */
-  send(body: Buffer[], options: CallOptions): PromiseLike<AsyncIterable<unknown>>;
+  /** Sends a request, given as pieces of JSON, and resolves once its stream has ended. */
+  stream(body: Buffer[], options: CallOptions, listener: Listener): Promise<void>;
   /** Where the key is, so that it can be kept out of messages. */
   client: Pick<MessagesClient, 'apiKey' | 'authToken' | 'variables'>;
+}
+
+export async function follow(
+  response: PromiseLike<AsyncIterable<unknown>>,
+  { signal }: CallOptions,
+  listener: Listener,
+): Promise<void> {
+  // The SDK does not heed the signal while it fetches a token.
+  const events = await unlessAborted(response, signal);
+
+  listener.onResponse();
+  for await (const event of events) listener.onEvent(event);
 }
 
 /** Cloud clients rewrite and sign the body, so they get an ordinary object. */
 export function clientTransport(client: MessagesClient): Transport {
   return {
     client,
-    send: (body, options) =>
-      client.messages.create(JSON.parse(Buffer.concat(body).toString()), options),
+    async stream(body, options, listener) {
+      const params = JSON.parse(Buffer.concat(body).toString());
+      await follow(client.messages.create(params, options), options, listener);
+    },
   };
 }
 
@@ -51,26 +69,3 @@ const log = (...parts: unknown[]) => console.error(...parts);
 
 /** The SDK's logger. Standard output belongs to the event stream. */
 export const toStandardError = { error: log, warn: log, info: log, debug: log };
-
-export function defaultTransport(settings: Connection): Transport {
-  const client = new BaseAnthropic({ ...settings, fetch: httpFetch, logger: toStandardError });
-
-  const post = (pieces: Buffer[], options: CallOptions) => {
-    const fetchOptions: Omit<PiecewiseInit, 'body' | 'headers' | 'method' | 'signal'> = { pieces };
-    const headers = { 'content-type': 'application/json' };
-    const request = { ...options, stream: true, headers, fetchOptions };
-    return client.post<AsyncIterable<unknown>>('/v1/messages', request);
-  };
-
-  return {
-    client,
-    send: (pieces, options) =>
-      post(pieces, options).catch((error: unknown) => {
-        // A profile's token can expire early. The SDK has now dropped it, and will get a new one.
-        if (client.credentials && isApiError(error) && error.status === 401) {
-          return post(pieces, options);
-        }
-        throw error;
-      }),
-  };
-}
