@@ -1,7 +1,7 @@
 // npm run bench [-- SUITE…]
 import { cpus } from 'node:os';
 
-const SUITES = ['peers', 'calls', 'checks', 'schedules', 'search', 'width'];
+const SUITES = ['peers', 'calls', 'journal', 'checks', 'schedules', 'search', 'width'];
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : SUITES;
 
 const unknown = wanted.find((name) => !SUITES.includes(name));

@@ -1,8 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { exitCodeOf } from '../../src/index.ts';
 import { call, complete, inTurn, read } from '../../src/testing/index.ts';
-import { never, requestsOf, until } from '../support/script.ts';
+import { commitsOf, never, requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 
 const NAMES = ['a', 'b', 'c', 'd'];
@@ -85,14 +84,15 @@ test('a configured price puts an unknown model under the budget', async () => {
 });
 
 test('guarantee 18: no more calls are in flight than the cap allows', async () => {
-  let inFlight = 0;
-  let most = 0;
-  const line = (answer) => async () => {
-    most = Math.max(most, ++inFlight);
-    await sleep(30);
-    inFlight--;
-    return answer;
-  };
+  // No teammate is answered until two have asked, so the cap is reached.
+  const asked = new Set();
+  const line =
+    (answer) =>
+    async ({ who }) => {
+      asked.add(who);
+      await until(() => asked.size >= 2);
+      return answer;
+    };
   const script = [line(read('README.md')), line(read('README.md')), line(complete())];
   const team = await stage({
     ...spendthrifts(),
@@ -100,7 +100,10 @@ test('guarantee 18: no more calls are in flight than the cap allows', async () =
   });
   await team.run({ team: 4, concurrency: 2 });
 
-  expect(most).toBe(2);
+  const ledgers = (await commitsOf(await team.open())).flatMap(
+    ({ actors }) => actors?.limiter?.context.ledger ?? [],
+  );
+  expect(Math.max(...ledgers.map(({ inFlight }) => inFlight))).toBe(2);
 });
 
 test('guarantee 18: time that is used up stays used up until the cap is raised', async () => {

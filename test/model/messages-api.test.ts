@@ -384,3 +384,25 @@ test('a client that is passed in gets ordinary params, and makes no retries', as
   expect((await ask()).content[1]).toEqual(say('Hi.'));
   expect(create.mock.calls[0][0]).toMatchObject({ max_tokens: 99, tools: PROFILE.tools });
 });
+
+test('a keyed call has the same headers as one through the SDK', async () => {
+  const seen = [];
+  const server = createServer(({ headers }, response) => {
+    const ofTheApi = ([name]) => /^(anthropic-|authorization|content-|x-(?!stainless))/.test(name);
+    seen.push(Object.fromEntries(Object.entries(headers).filter(ofTheApi)));
+    response.writeHead(500).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => {
+    server.close().closeAllConnections();
+    vi.unstubAllEnvs();
+  });
+  const baseURL = `http://127.0.0.1:${server.address().port}`;
+
+  await (await connect(never, { baseURL })).ask();
+  vi.stubEnv('ANTHROPIC_CUSTOM_HEADERS', 'X-Team: blue');
+  await (await connect(never, { baseURL })).ask();
+
+  const [keyed, viaSdk] = seen;
+  expect(viaSdk).toEqual({ ...keyed, 'x-team': 'blue' });
+});

@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { NO_USAGE } from '../../machines/shared/model.ts';
 import { BlockedError, defineTool } from '../../src/index.ts';
@@ -125,8 +125,11 @@ test('a command that comes while the owner is letting go is taken by the stopped
   const leaving = run.leave();
   await until(() => isLeaving);
   const stored = await team.open();
+  const lookedForOwner = vi.spyOn(stored, 'owner');
   const sending = stored.act({ command: 'send', to: 'lead', text: 'Hello.' });
-  setTimeout(letGo, 200);
+  // It has been turned away, and has found the lock still held.
+  await until(() => lookedForOwner.mock.settledResults[0]?.value);
+  letGo();
   await Promise.all([leaving, sending]);
 
   expect(await stored.inbox('lead')).toMatchObject([{ content: 'Hello.' }]);

@@ -1,10 +1,9 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { read, relay, say } from '../../src/testing/scripted-model/index.ts';
-import { connect, conversationOf } from '../model/harness.ts';
+import { bodyOf, connect, conversationOf, KEY } from '../model/harness.ts';
 
 function desk() {
   const directory = mkdtempSync(join(tmpdir(), 'partitur-relay-'));
@@ -44,15 +43,26 @@ test('each request shows what is new, and a bad answer can be corrected', async 
   expect(await second).toEqual([]);
 });
 
-test('the stream stays alive past the idle limit while an answer is awaited', async () => {
+test('the stream goes on with content while an answer is awaited, which keeps a client waiting', async () => {
   const { directory, put } = desk();
-  const { turn } = await connect(relay(directory), { idleTimeoutMs: 1_200 });
+  const { server } = await connect(relay(directory));
+  const response = await fetch(`${server.url}/v1/messages`, {
+    method: 'POST',
+    headers: { 'x-api-key': KEY, 'anthropic-version': '2026-10-21' },
+    body: JSON.stringify({
+      model: 'claude-sonnet-5-6',
+      max_tokens: 100,
+      stream: true,
+      ...bodyOf(conversationOf()),
+    }),
+  });
 
-  const reply = turn(conversationOf());
-  await sleep(1_600);
-  put('0001.answer.json', '{"say": "At last."}');
-
-  expect(await reply).toEqual([say('At last.')]);
+  let text = '';
+  for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) {
+    text += chunk;
+    if (text.split('thinking_delta').length > 2) put('0001.answer.json', '{"say": "At last."}');
+  }
+  expect(text).toContain('At last.');
 });
 
 test('numbering goes on after an earlier relay, and an abandoned request is marked', async () => {

@@ -1,5 +1,4 @@
-import http from 'node:http';
-import https from 'node:https';
+import type http from 'node:http';
 import { urlToHttpOptions } from 'node:url';
 import {
   APIConnectionError,
@@ -11,7 +10,7 @@ import { messageOf } from '../../../../machines/shared/errors.ts';
 import { mayNeedProxy } from '../../../http/proxied-fetch.ts';
 import type { Connection, Listener, Transport } from './transport.ts';
 
-/** A test holds it to the SDK's. */
+/** A test holds the headers to the SDK's. */
 const API_VERSION = '2026-10-21';
 
 const SDK_VARIABLES = ['ANTHROPIC_CUSTOM_HEADERS', 'ANTHROPIC_LOG'];
@@ -56,13 +55,15 @@ export function keyTransport({ apiKey, authToken, baseURL }: Connection): Transp
   const url = new URL(address);
   if (mayNeedProxy(url)) return undefined;
 
+  // An import of node:http would also load Node's WebSocket client, which takes 20 ms.
+  const client = process.getBuiltinModule(url.protocol === 'https:' ? 'node:https' : 'node:http');
   const target = { ...urlToHttpOptions(url), method: 'POST' };
   const fixed = {
     accept: 'application/json',
     'content-type': 'application/json',
     'user-agent': 'partitur',
     'anthropic-version': API_VERSION,
-    ...(apiKey ? { 'x-api-key': apiKey } : { authorization: `Bearer ${authToken}` }),
+    authorization: `Bearer ${apiKey ?? authToken}`,
   };
 
   const stream: Transport['stream'] = (body, { signal, timeout }, listener) =>
@@ -70,7 +71,7 @@ export function keyTransport({ apiKey, authToken, baseURL }: Connection): Transp
       signal.throwIfAborted();
       const length = body.reduce((sum, piece) => sum + piece.length, 0);
       const headers = { ...fixed, 'content-length': length };
-      const request = (url.protocol === 'https:' ? https : http).request({
+      const request = client.request({
         ...target,
         headers,
         timeout,
@@ -82,7 +83,9 @@ export function keyTransport({ apiKey, authToken, baseURL }: Connection): Transp
       };
       signal.addEventListener('abort', () => fail(signal.reason));
       request.on('timeout', () => fail(new APIConnectionTimeoutError()));
-      request.on('error', (cause) => reject(new APIConnectionError({ message: messageOf(cause), cause })));
+      request.on('error', (cause) =>
+        reject(new APIConnectionError({ message: messageOf(cause), cause })),
+      );
 
       request.on('response', (response) => {
         response.setEncoding('utf8');
