@@ -96,7 +96,7 @@ function bySource(rules: string[], { project }: Case, spelling = (rule: string) 
     .join('; ');
 }
 
-const GO_WITHOUT = 'take them out there. A file counts as it is on disk, with no commit.';
+const GO_WITHOUT = 'remove the rules. An edit to their file needs no commit.';
 
 const keepsCommandRules: Check = (given) => {
   const rules = given.settings.deny.filter((rule) =>
@@ -107,7 +107,7 @@ const keepsCommandRules: Check = (given) => {
   const asking = Object.entries(KNOWN_AGENTS)
     .filter(([, known]) => known.asksBeforeCommands)
     .map(([name]) => `agent:${name}`);
-  const others = asking.length > 0 ? ` or ${asking.join(' or ')} as it comes` : '';
+  const others = asking.length > 0 ? `, or ${asking.join(' or ')} with its own command` : '';
   return {
     text: `It may run a command without asking, so these deny rules could not hold: ${bySource(rules, given)}. Use a model${others}. Or, if the sandbox is guard enough, ${GO_WITHOUT}`,
   };

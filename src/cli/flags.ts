@@ -42,10 +42,9 @@ function collectSignIn(text: string, files: ConfigInput['ownSignIn'] = {}) {
 }
 
 function agentName(written: string): string {
-  return written
-    .trim()
-    .toLowerCase()
-    .replace(/^agent:/, '');
+  const name = /^(?:agent:)?([a-z][\w-]*)$/.exec(written.trim().toLowerCase())?.[1];
+  if (!name) throw new InvalidArgumentError("Give an agent program's name, such as codex.");
+  return name;
 }
 
 /** The flags that say who the teammates may be. */

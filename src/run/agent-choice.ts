@@ -44,7 +44,7 @@ function own<Value>(record: Record<string, Value> | undefined, name: string): Va
 /** The file's path from the home folder. */
 function signInFile(name: string, path: string, { cwd = '.' }: AgentChoice) {
   const home = homedir();
-  // A shell leaves the tilde of NAME=~/file as it is.
+  // Some shells leave the tilde of NAME=~/file as it is.
   const file = resolve(cwd, path.startsWith('~/') ? home + path.slice(1) : path);
   const fromHome = relative(home, file);
 
