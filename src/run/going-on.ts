@@ -1,6 +1,6 @@
 import { listed } from '../../machines/shared/addresses.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
-import { all } from '../../machines/shared/select.ts';
+import { all, runIs } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { stateOf, type View } from '../../machines/shared/view.ts';
 import type { MemberSpec } from '../../machines/shared/work.ts';
@@ -16,10 +16,8 @@ import { vetResumedModels, withCatalogue, withPricesNow } from './models.ts';
 import type { ResumeOptions } from './options.ts';
 import { assertCommandsCanRun } from './preflight.ts';
 import { projectNow } from './project-settings.ts';
+import { CHANGE_THE_TEAM } from './resumed-settings.ts';
 import type { RunSession } from './session.ts';
-
-const OTHERWISE =
-  '\nTo go on without it, end its teammates with `partitur stop NAME`, and name a model with --model.';
 
 /** The teammates that are at work or may still be spawned, each with its team's budget. */
 function expectedMembers(view: View): { member: MemberSpec; budget: number | null }[] {
@@ -65,7 +63,10 @@ async function withResumedAgents(settings: Settings, session: RunSession, option
 
   const hasPool = cluster?.hasPool ?? false;
   const circumstances = { settings: chosen, project, repository, hasPool };
-  const vetted = await withVettedAgents(circumstances, named, options, OTHERWISE);
+  const otherwise = runIs(world, 'finished')
+    ? '\nTo go on without it, name a model with --model.'
+    : `\nTo go on without it, ${CHANGE_THE_TEAM}`;
+  const vetted = await withVettedAgents(circumstances, named, options, otherwise);
   assertWorkspaceRunsAgents(vetted, dependencies.workspace, options);
 
   for (const { member, budget } of members) {

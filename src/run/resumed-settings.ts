@@ -9,6 +9,10 @@ import { stateOf, type View } from '../../machines/shared/view.ts';
 import type { Config } from '../project/config.ts';
 import { overlay } from './settings.ts';
 
+/** A single teammate is stopped only once the run goes on, so the whole run must be. */
+export const CHANGE_THE_TEAM =
+  'save the work with `partitur stop`, and give --model to `partitur continue "TEXT"` or `partitur batch --retry`.';
+
 /** A conversation cannot pass between a model and an agent program, nor between two programs. */
 function assertNobodyChangesKind(view: View, old: string[], model: string): void {
   const { replacedModels = {} } = settingsOf(view);
@@ -25,7 +29,7 @@ function assertNobodyChangesKind(view: View, old: string[], model: string): void
     `--model would move ${listOf(
       moved.map(({ name }) => name),
       10,
-    )} from ${moved[0].model} to ${model}, and an agent program shares its conversation with nothing else. Leave --model out, or first end each with \`partitur stop NAME\`.`,
+    )} from ${moved[0].model} to ${model}, and an agent program shares its conversation with nothing else. Leave --model out, or ${CHANGE_THE_TEAM}`,
   );
 }
 

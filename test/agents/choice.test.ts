@@ -209,3 +209,21 @@ describe.runIf(needsBubblewrap('agent programs'))('agent programs', () => {
     await run.leave();
   });
 });
+
+test.runIf(needsBubblewrap('agent programs'))(
+  'a run leaves an agent program for a model by a stop and a continue',
+  async () => {
+    const { start, resume, options } = await staged();
+    const teammates = [{ name: 'ann', role: 'developer', prompt: 'Wait.' }];
+    await (await start(OWN, { lead: 'program', teammates })).leave();
+
+    const config = { model: 'sonnet', deny: ['Bash(rm *)'] };
+    await expect(resume(config)).rejects.toThrow(/from agent:own to claude.*`partitur stop`/);
+    await (await resume()).stop();
+
+    const run = await continueRun({ ...options, config });
+    expect(run.settings).toMatchObject({ model: 'claude-sonnet-5-6' });
+    expect([run.settings.agents, run.settings.replacedModels]).toEqual([{}, {}]);
+    await run.leave();
+  },
+);
