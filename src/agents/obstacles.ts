@@ -1,26 +1,21 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { type AgentProgram, OWN_TOOLS } from '../../machines/shared/agents.ts';
+import type { AgentProgram } from '../../machines/shared/agents.ts';
 import type { ErrorCode } from '../../machines/shared/errors.ts';
-import { hookNameOf, hooksFor } from '../../machines/shared/hooks.ts';
 import { modelId } from '../../machines/shared/model-ids.ts';
 import { traitsOf } from '../../machines/shared/prices.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
 import { listOf } from '../../machines/shared/text.ts';
 import { providersFor } from '../model/providers/index.ts';
-import { parseRule } from '../policy/rule.ts';
-import { LOCAL_SETTINGS, PROJECT_SETTINGS } from '../project/claude-settings.ts';
-import type { Project } from '../project/project.ts';
 import { visible } from '../project/trust.ts';
 import { encryptedFiles, usedFilters } from '../workspace/git/filters.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { Includes } from '../workspace/includes.ts';
 import { canMount } from '../workspace/sandbox/backend.ts';
 import { probeSandbox } from '../workspace/sandbox/probe.ts';
-import { asksBeforeCommands, knownAgent, oldestNodeFor } from './entries.ts';
+import { knownAgent, oldestNodeFor } from './entries.ts';
 import { findProgram, nodeVersionOnPath } from './installed.ts';
-import { KNOWN_AGENTS } from './known.ts';
+import { type Rules, ruleObstacles } from './rule-obstacles.ts';
 
 /** All that keeps an agent program from running, or a guarantee from holding for it. */
 
@@ -30,10 +25,7 @@ export interface Obstacle {
   code?: ErrorCode;
 }
 
-export interface Circumstances {
-  settings: Settings;
-  /** Says which file a rule came from. */
-  project?: Pick<Project, 'config' | 'settingsFiles'> | undefined;
+export interface Circumstances extends Rules {
   repository: Repository;
   hasPool: boolean;
 }
@@ -89,58 +81,6 @@ const isInstalled: Check = async ({ name, program }) => {
   };
 };
 
-/** Each rule with the place where the user can change it. */
-function bySource(rules: string[], { project }: Case, spelling = (rule: string) => rule): string {
-  const sourceOf = (rule: string) =>
-    project?.settingsFiles.find((file) => [...file.deny, ...file.deniedTools].includes(rule))
-      ?.path ?? (project?.config.deny?.includes(rule) ? 'partitur.json' : '--deny');
-
-  return [...new Set(rules.map(sourceOf))]
-    .map((source) => {
-      const own = rules.filter((rule) => sourceOf(rule) === source).map(spelling);
-      return `${listOf(own.map(visible), 5)} of ${source}`;
-    })
-    .join('; ');
-}
-
-const GO_WITHOUT = 'remove the rules. An edit to their file needs no commit.';
-
-const keepsCommandRules: Check = (given) => {
-  const rules = given.settings.deny.filter((rule) =>
-    ['bash', 'script'].includes(parseRule(rule).scope),
-  );
-  if (rules.length === 0 || asksBeforeCommands(given.name, given.program)) return undefined;
-
-  const asking = Object.entries(KNOWN_AGENTS)
-    .filter(([, known]) => known.asksBeforeCommands)
-    .map(([name]) => `agent:${name}`);
-  const others = asking.length > 0 ? `, or ${asking.join(' or ')} with its own command` : '';
-  return {
-    text: `It may run a command without asking, so these deny rules could not hold: ${bySource(rules, given)}. Use a model${others}. Or, if the sandbox is guard enough, ${GO_WITHOUT}`,
-  };
-};
-
-const keepsDeniedTools: Check = (given) => {
-  const { deniedTools = [] } = given.settings;
-  if (deniedTools.length === 0) return undefined;
-
-  return {
-    text: `Its own tools would get around these deny rules: ${bySource(deniedTools, given, hookNameOf)}. Rules on paths, such as Edit(src/**), do hold. Use those, or ${GO_WITHOUT}`,
-  };
-};
-
-const keepsHooks: Check = ({ settings }) => {
-  const hooks = (['PreToolUse', 'PostToolUse'] as const).flatMap((event) =>
-    OWN_TOOLS.flatMap((tool) => hooksFor(settings.hooks, event, tool)),
-  );
-  if (hooks.length === 0) return undefined;
-
-  const names = new Set(hooks.map(({ event, command }) => `${event} ${visible(command)}`));
-  return {
-    text: `Its own tools would pass by these hooks of ${PROJECT_SETTINGS}: ${listOf([...names], 5)}. To go without all hooks in this clone, put {"disableAllHooks": true} in ${LOCAL_SETTINGS}.`,
-  };
-};
-
 /** The meter would pause the run at the program's first call. */
 const hasAPrice: Check = ({ program: { model, providers, signIn }, settings }) => {
   const { maxTokens, budgetIsSet, teamBudget, taskBudget } = settings;
@@ -192,11 +132,7 @@ const needsNoCount: Check = ({ program, settings: { taskBudget, teamBudget } }) 
   };
 };
 
-const CHECKS = [
-  ...[needsTheSandbox, isInstalled, hasAPrice],
-  ...[keepsCommandRules, keepsDeniedTools, keepsHooks],
-  ...[hasItsSignIn, needsNoMask, needsNoCount],
-];
+const CHECKS = [needsTheSandbox, isInstalled, hasAPrice, hasItsSignIn, needsNoMask, needsNoCount];
 
 export async function obstaclesTo(
   name: string,
@@ -204,7 +140,8 @@ export async function obstaclesTo(
   circumstances: Circumstances,
 ): Promise<Obstacle[]> {
   const given = { ...circumstances, name, program };
-  return (await Promise.all(CHECKS.map((check) => check(given)))).flatMap((found) => found ?? []);
+  const found = await Promise.all(CHECKS.map((check) => check(given)));
+  return [...found.flatMap((obstacle) => obstacle ?? []), ...ruleObstacles(name, program, given)];
 }
 
 /** One provider's key is enough. A program's own client or model is of no use to the meter. */

@@ -1,10 +1,15 @@
 import { isAgent } from '../../machines/shared/agents.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
+import type { View } from '../../machines/shared/view.ts';
+import { modelsInUse } from '../../machines/team/programs.ts';
 import { type Circumstances, lackOfKey, type Obstacle, obstaclesTo } from '../agents/obstacles.ts';
+import { type Rules, ruleObstacles } from '../agents/rule-obstacles.ts';
 import { parseRule } from '../policy/rule.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { agentNames } from './agent-choice.ts';
 import type { ResumeOptions } from './options.ts';
+import { CHANGE_THE_TEAM } from './resumed-settings.ts';
 
 type Options = Pick<ResumeOptions, 'config' | 'env' | 'onWarning'>;
 
@@ -16,36 +21,63 @@ function listed(obstacles: Obstacle[]): string {
  * Refuses a run with a program that the user named and that cannot be held to the guarantees.
  * One that was only offered is left out. `otherwise` is the way to go on without a named one.
  */
-export async function withVettedAgents(
-  circumstances: Circumstances,
+function withoutObstructed(
+  settings: Settings,
+  found: (readonly [name: string, obstacles: Obstacle[]])[],
   named: string[],
-  options: Options,
+  { onWarning }: Options,
   otherwise = '',
-): Promise<Settings> {
-  const { settings } = circumstances;
-  const { env = process.env } = options;
+): Settings {
   if (!settings.agents) return settings;
 
   const agents = { ...settings.agents };
-  for (const [name, program] of Object.entries(agents)) {
-    const obstacles = await obstaclesTo(name, program, circumstances);
-
-    // Whoever is about to call a model asks for the keys of those that stay.
-    const lack = named.includes(name) ? undefined : lackOfKey(program, env);
-    if (lack) obstacles.push(lack);
-    if (obstacles.length === 0) continue;
-
+  for (const [name, obstacles] of found.filter(([, { length }]) => length > 0)) {
     if (named.includes(name)) {
       const message = `agent:${name} cannot be a teammate here.${listed(obstacles)}${otherwise}`;
       throw new UsageError(message, { code: obstacles[0]?.code });
     }
-    options.onWarning?.(`The run goes without agent:${name}.${listed(obstacles)}`);
+    onWarning?.(`The run goes without agent:${name}.${listed(obstacles)}`);
     delete agents[name];
   }
+  return { ...settings, agents };
+}
 
-  const vetted = { ...settings, agents };
+export async function withVettedAgents(
+  circumstances: Circumstances,
+  named: string[],
+  options: Options,
+  otherwise?: string,
+): Promise<Settings> {
+  const { settings } = circumstances;
+  const { env = process.env } = options;
+
+  const found = Object.entries(settings.agents ?? {}).map(async ([name, program]) => {
+    const obstacles = await obstaclesTo(name, program, circumstances);
+
+    // Whoever is about to call a model asks for the keys of those that stay.
+    const lack = named.includes(name) ? undefined : lackOfKey(program, env);
+    return [name, lack ? [...obstacles, lack] : obstacles] as const;
+  });
+
+  const vetted = withoutObstructed(settings, await Promise.all(found), named, options, otherwise);
   for (const warning of cautionsOn(vetted, options)) options.onWarning?.(warning);
   return vetted;
+}
+
+/** The same in a live run whose rules have changed. */
+export function withAgentsUnder(rules: Rules, view: View, options: Options): Settings {
+  const { settings } = rules;
+  const found = Object.entries(settings.agents ?? {}).map(
+    ([name, program]) => [name, ruleObstacles(name, program, rules)] as const,
+  );
+  const named = agentNames(modelsInUse(view, settings));
+  return withoutObstructed(
+    settings,
+    found,
+    named,
+    options,
+    `\nTo go on without it, ${CHANGE_THE_TEAM}`,
+  );
 }
 
 /** What a user of these programs could otherwise take for granted. */

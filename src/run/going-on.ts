@@ -1,10 +1,7 @@
-import { listed } from '../../machines/shared/addresses.ts';
 import { UsageError } from '../../machines/shared/errors.ts';
-import { all, runIs } from '../../machines/shared/select.ts';
+import { runIs } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
-import { stateOf, type View } from '../../machines/shared/view.ts';
-import type { MemberSpec } from '../../machines/shared/work.ts';
-import { misfitOf, modelOfMember } from '../../machines/team/programs.ts';
+import { expectedMembers, misfitOf, modelsInUse } from '../../machines/team/programs.ts';
 import { describeMisfit } from '../../machines/team/wording.ts';
 import { configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
@@ -19,21 +16,6 @@ import { projectNow } from './project-settings.ts';
 import { CHANGE_THE_TEAM } from './resumed-settings.ts';
 import type { RunSession } from './session.ts';
 
-/** The teammates that are at work or may still be spawned, each with its team's budget. */
-function expectedMembers(view: View): { member: MemberSpec; budget: number | null }[] {
-  const living = all(view, 'teammate').filter((actor) => stateOf(actor) !== 'SHUTDOWN');
-
-  return all(view, 'approval', listed.proposals).flatMap((approval) => {
-    const { id, scope, spawned } = approval.context;
-    if (scope.kind !== 'team') return [];
-
-    const isOpen = ['pending', 'granted'].includes(stateOf(approval));
-    const waiting = scope.members.filter(({ name }) => isOpen && !spawned.includes(name));
-    const atWork = living.map(({ context }) => context).filter(({ team }) => team === id);
-    return [...atWork, ...waiting].map((member) => ({ member, budget: scope.budget }));
-  });
-}
-
 /** Chooses and vets the agent programs of a run that goes on. Rules and machines may have changed. */
 async function withResumedAgents(settings: Settings, session: RunSession, options: ResumeOptions) {
   const { world, location, dependencies } = session;
@@ -41,9 +23,7 @@ async function withResumedAgents(settings: Settings, session: RunSession, option
   const { cwd, env } = options;
   const config = checked('the settings', configSchema, options.config ?? {});
 
-  const members = expectedMembers(world);
-  const models = members.map(({ member }) => modelOfMember(world, member, settings));
-  const named = namedAgents([settings.model, ...models], config);
+  const named = namedAgents(modelsInUse(world, settings), config);
   if (named.length === 0 && !settings.agents) return settings;
 
   const project = await projectNow(repository, env);
@@ -69,7 +49,7 @@ async function withResumedAgents(settings: Settings, session: RunSession, option
   const vetted = await withVettedAgents(circumstances, named, options, otherwise);
   assertWorkspaceRunsAgents(vetted, dependencies.workspace, options);
 
-  for (const { member, budget } of members) {
+  for (const { member, budget } of expectedMembers(world)) {
     const misfit = misfitOf(world, member, budget, vetted);
     if (misfit) throw new UsageError(`${describeMisfit(misfit)} Resume it as it was.`);
   }

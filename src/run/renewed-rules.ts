@@ -8,6 +8,7 @@ import type { Cause } from '../kernel/record.ts';
 import { isTrusted, withoutSensitiveParts, withProtocolDigest } from '../project/trust.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { resolveCommit } from '../workspace/git/commits.ts';
+import { withAgentsUnder } from './agent-vetting.ts';
 import type { Beginning } from './beginning.ts';
 import type { Location } from './location.ts';
 import type { ResumeOptions } from './options.ts';
@@ -19,17 +20,17 @@ const asStored = (value: unknown) => JSON.parse(JSON.stringify(value));
 
 /**
  * Reads the user's deny rules as they are now, and their hooks at a commit, if one is given.
- * The function that it returns lays them over a run's settings, and widens nothing.
+ * `over` lays them over a run's settings, and widens nothing.
  */
 async function readRules(
   { repository, home }: Location,
   base: string | null,
   { env, onWarning }: Options,
-): Promise<(settings: Settings) => Settings> {
+) {
   const read = await readProject(repository, { base, env });
   const project = await withProtocolDigest(read, repository.root);
 
-  return (settings) => {
+  const over = (settings: Settings): Settings => {
     const own = { ...settings, deny: [...settings.deny, ...(project.config.deny ?? [])] };
     const stricter = withSettingsFiles(own, withoutSensitiveParts(project));
     if (!base || isDeepStrictEqual(asStored(project.hooks), settings.hooks ?? [])) return stricter;
@@ -41,6 +42,7 @@ async function readRules(
     );
     return stricter;
   };
+  return { project, over };
 }
 
 /** For a run that is continued. Hooks come from the commit that it will catch up with, since their scripts will. */
@@ -52,7 +54,7 @@ export async function withRenewedRules(
 ): Promise<Settings> {
   const source = options.undo === undefined && (options.from ?? follows);
   const base = (source && (await resolveCommit(location.repository, source))) || origin;
-  return (await readRules(location, base, options))(settings);
+  return (await readRules(location, base, options)).over(settings);
 }
 
 /** Does the same in a live run. Resolves to why the rules stay as they were, if they cannot be used. */
@@ -67,10 +69,11 @@ export function ruleRenewer(location: Location, toolbox: Toolbox, options: Optio
     if (runIs(view, 'reopening')) return undefined;
 
     try {
-      const renewed = await readRules(location, hooksAt, options);
+      const { project, over } = await readRules(location, hooksAt, options);
 
       // Nothing is awaited from here to the record, or a rule that was granted meanwhile would be lost.
-      const settings = asStored(renewed(settingsOf(view)));
+      const rules = { settings: over(settingsOf(view)), project };
+      const settings = asStored(withAgentsUnder(rules, view, options));
       toolbox.assertRulesApply(settings.deny);
       if (!isDeepStrictEqual(settings, asStored(settingsOf(view))))
         await tell([keep('settings', settings)]);

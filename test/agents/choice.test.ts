@@ -208,22 +208,34 @@ describe.runIf(needsBubblewrap('agent programs'))('agent programs', () => {
     expect([run.settings.model, run.settings.agents]).toEqual(['claude-sonnet-5-6', undefined]);
     await run.leave();
   });
-});
 
-test.runIf(needsBubblewrap('agent programs'))(
-  'a run leaves an agent program for a model by a stop and a continue',
-  async () => {
-    const { start, resume, options } = await staged();
+  test('a program refuses a sync that brings a rule it could not keep, and gives way after a stop', async () => {
+    const { start, resume, options, events } = await staged();
     const teammates = [{ name: 'ann', role: 'developer', prompt: 'Wait.' }];
-    await (await start(OWN, { lead: 'program', teammates })).leave();
+    const live = await start(OWN, { lead: 'program', teammates });
 
-    const config = { model: 'sonnet', deny: ['Bash(rm *)'] };
+    writeFiles(options.cwd, denying('Bash(rm *)'));
+    const failed = new Promise((done) =>
+      live.on('event', ({ type }) => /^(caught_up|catch_up_failed)$/.test(type) && done()),
+    );
+    await live.sync();
+    await failed;
+    expect(json(events('catch_up_failed'))).toContain('of .claude/settings.json');
+    expect(live.settings.deny).toEqual([]);
+    await live.leave();
+
+    const config = { model: 'sonnet' };
     await expect(resume(config)).rejects.toThrow(/from agent:own to claude.*`partitur stop`/);
     await (await resume()).stop();
 
     const run = await continueRun({ ...options, config });
-    expect(run.settings).toMatchObject({ model: 'claude-sonnet-5-6' });
-    expect([run.settings.agents, run.settings.replacedModels]).toEqual([{}, {}]);
+    const { model, deny, agents, replacedModels } = run.settings;
+    expect([model, deny, agents, replacedModels]).toEqual([
+      'claude-sonnet-5-6',
+      ['Bash(rm *)'],
+      {},
+      {},
+    ]);
     await run.leave();
-  },
-);
+  });
+});
