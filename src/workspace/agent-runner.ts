@@ -62,8 +62,7 @@ export async function runAgentAt(
     shown: filesOf(argv).filter((path) => !isWithin(repository.root, path)),
     writable: [folder, ...signIn],
   };
-  // Under a shut gate, a forwarded port or an allowed host would be a way to change something.
-  const reach = { port: run.port, isGranted: run.mayWrite || run.signIn.length > 0 };
+  const reach = { port: run.port, needsHosts: signIn.length > 0 };
 
   const end = new AbortController();
   const job = await shell.startProgram(

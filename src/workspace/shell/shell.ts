@@ -127,21 +127,23 @@ export class Shell {
     }
   }
 
-  /** Starts an agent program, with pipes. It reaches `port`, and the user's grants only if `isGranted`. */
+  /** Starts an agent program, with pipes. It always reaches `port`. */
   async startProgram(
     command: Omit<Command, 'command'>,
-    { port, isGranted }: { port: number; isGranted: boolean },
+    { port, needsHosts }: { port: number; needsHosts: boolean },
     checkout: CheckoutHandle,
     signal: AbortSignal,
   ): Promise<ShellProcess> {
     if (!(await this.isSandboxed())) throw new Error('An agent program needs the sandbox.');
 
     const activity = this.#activityAt(checkout);
+    // While it may not write, a forwarded port or an allowed host would be a way to change something.
+    const isGranted = !command.isReadOnly;
     const grants = () => {
       const { allow, forward, ...rest } = this.#options.grants();
       return {
         ...rest,
-        allow: isGranted ? allow : [],
+        allow: isGranted || needsHosts ? allow : [],
         forward: [...(isGranted ? forward : []), port],
       };
     };
