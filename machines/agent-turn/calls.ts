@@ -2,7 +2,7 @@ import { at, OUTSIDE } from '../shared/addresses.ts';
 import { type Directive, reply, send, spawn } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import type { Entry } from '../shared/transcript.ts';
-import type { AgentTurnContext, Prompt, TeamRequest } from './types.ts';
+import type { AgentTurnContext, Prompt, Step, TeamRequest } from './types.ts';
 
 /** How an agent program's calls reach the charts that decide on them, and how it hears back. */
 
@@ -19,15 +19,15 @@ export function record({ agent }: AgentTurnContext, entry: Entry): Directive {
   return { type: 'record', agent, entry };
 }
 
-export function holderOf({ member, calls }: AgentTurnContext, call: Call) {
-  return call.kind === 'request' ? call.to : at.call(member, calls);
+export function holderOf({ context, event }: Step, call: Call) {
+  return call.kind === 'request' ? call.to : at.call(context.member, event.facts.freePosition);
 }
 
 /** The turn itself names the caller. */
-export function dispatch(turn: AgentTurnContext, call: Call): Directive[] {
-  const { agent, member } = turn;
+export function dispatch(step: Step, call: Call): Directive[] {
+  const { agent, member } = step.context;
   const caller = { agent, replyTo: at.agentTurn(member), call: call.id };
-  const to = holderOf(turn, call);
+  const to = holderOf(step, call);
 
   if (call.kind === 'invalid') return [reply(caller, call.error, true)];
   if (call.kind === 'request') return [send(to, { ...call.request, caller })];

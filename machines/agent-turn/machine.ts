@@ -27,7 +27,6 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
     deferred: null,
     waitingOn: null,
     prompts: 0,
-    calls: 0,
     breakdowns: 0,
     waitedMs: 0,
     hasWorked: false,
@@ -54,7 +53,11 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
       tags: 'watching',
       on: {
         SETTLED: [
-          { guard: 'taskBudgetIsSpent', target: 'resting', actions: 'reportSpentBudget' },
+          {
+            guard: 'taskBudgetIsSpent',
+            target: 'resting',
+            actions: ['forgetTrouble', 'reportSpentBudget'],
+          },
           { guard: and(['runIsGoing', 'turnsAreUsedUp']), actions: 'pauseAtCap' },
           { guard: 'runIsGoing', target: 'prompting' },
         ],
@@ -65,6 +68,7 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
       description: 'The program runs in the sandbox, which is read-only unless it may write.',
       initial: 'working',
       entry: ['startProgram', 'notePrompt'],
+      exit: 'showUnknownOutcomes',
       on: {
         HEARD: { actions: ['dropHeardTexts', withEvent('noteSession')] },
         REPORTED: { actions: [withEvent('show'), withEvent('noteReport')] },
@@ -83,7 +87,7 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
                 target: 'finishing',
               },
               { guard: 'taskBudgetIsSpent', target: 'cutting' },
-              { actions: [withEvent('meter'), 'countCall', 'forgetFailure'] },
+              { actions: [withEvent('meter'), 'forgetFailure'] },
             ],
             CALL_ENDED: {
               guard: withEvent('isItsLongestCall'),
@@ -100,13 +104,12 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
                   withEvent('showCall'),
                   withEvent('dispatch'),
                   withEvent('markOpen'),
-                  'countCall',
                 ],
               },
             ],
             ANSWER: {
               guard: withEvent('isForAnOpenCall'),
-              actions: [withEvent('passOnAnswer'), withEvent('markAnswered')],
+              actions: [withEvent('passOnAnswer'), withEvent('tellWhyRefused'), withEvent('markAnswered')],
             },
             INTERRUPT: 'cutting',
             SETTLED: [
@@ -163,7 +166,11 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
         finishing: {
           description: 'All that is left is its request, so the program is ended.',
           entry: 'endProgram',
-          on: { PROMPTED: '#agent-turn.requesting', LOST: '#agent-turn.requesting' },
+          on: {
+            INTERRUPT: { description: 'Its request may no longer hold.', target: 'cutting' },
+            PROMPTED: '#agent-turn.requesting',
+            LOST: '#agent-turn.requesting',
+          },
         },
         cutting: {
           description: 'The prompt is cancelled, to be taken up again. How it ends says nothing.',

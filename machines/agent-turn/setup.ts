@@ -10,7 +10,7 @@ import { STOP_AT } from '../turn/progress.ts';
 import type { TurnInput } from '../turn/types.ts';
 import { pausedFor, TASK_BUDGET_SPENT } from '../turn/wording.ts';
 import { answerTheProgram, changesItsPlace, dispatch, holderOf, record } from './calls.ts';
-import type { AgentTurnContext, AgentTurnEvent, Prompt } from './types.ts';
+import type { AgentTurnContext, AgentTurnEvent, Prompt, Step } from './types.ts';
 import * as wording from './wording.ts';
 
 const BREAKDOWNS = 2;
@@ -29,8 +29,6 @@ export const NO_PROMPT: Prompt = {
   hasFailure: false,
   justAsked: false,
 };
-
-type Step = { context: AgentTurnContext; event: AgentTurnEvent };
 
 function faultIs(...kinds: Fault['kind'][]) {
   return ({ context: { prompt } }: Step) =>
@@ -114,7 +112,7 @@ export const agentTurnSetup = setup({
     }),
     notePrompt: assign(({ context, event }) => ({
       prompt: { ...NO_PROMPT, texts: textsToSend(event).length, mayWrite: event.facts.mayWrite },
-      prompts: context.prompts + 1,
+      prompts: context.prompts + (event.facts.maxTurns === null ? 0 : 1),
       hasWorked: context.hasWorked && event.facts.mail.length === 0,
     })),
     dropHeardTexts: outbox(({ context, event }) =>
@@ -151,15 +149,14 @@ export const agentTurnSetup = setup({
       };
     }),
 
-    meter: outbox(({ context: { member, team, calls }, event }, asked: Signal<'CALL_MODEL'>) => {
+    meter: outbox(({ context: { member, team }, event }, asked: Signal<'CALL_MODEL'>) => {
       const { model, mostPrompt, premium, caller } = asked;
       const most = Math.min(DEFAULT_MAX_TOKENS, event.facts.maxOutput);
       const maxTokens = Math.min(asked.maxTokens ?? most, most);
       const call = { request: caller.call, member, team, model, mostPrompt, maxTokens, premium };
 
-      return spawn(at.meteredCall(member, calls), call);
+      return spawn(at.meteredCall(member, event.facts.freePosition), call);
     }),
-    countCall: assign({ calls: ({ context }) => context.calls + 1 }),
     forgetFailure: assign(({ context }) => withPrompt(context, { hasFailure: false })),
     noteLongestCall: assign(({ context }, { mostPrompt, fault }: Signal<'CALL_ENDED'>) =>
       withPrompt(context, { longest: { mostPrompt, fault } }),
@@ -168,9 +165,10 @@ export const agentTurnSetup = setup({
     showCall: outbox(({ context }, { reply }: Signal<'CALL_TOOL'>) =>
       reply ? record(context, { kind: 'reply', content: reply }) : [],
     ),
-    dispatch: outbox(({ context }, { call }: Signal<'CALL_TOOL'>) => dispatch(context, call)),
-    markOpen: assign(({ context }, { call, reply }: Signal<'CALL_TOOL'>) => {
-      const open = { id: call.id, to: holderOf(context, call), isShown: reply !== undefined };
+    dispatch: outbox((step, { call }: Signal<'CALL_TOOL'>) => dispatch(step, call)),
+    markOpen: assign((step, { call, reply }: Signal<'CALL_TOOL'>) => {
+      const { context } = step;
+      const open = { id: call.id, to: holderOf(step, call), isShown: reply !== undefined };
       const justAsked = call.kind === 'request' && call.request.type === 'SEND';
 
       return {
@@ -183,6 +181,12 @@ export const agentTurnSetup = setup({
         .filter(({ id }) => id === answer.call)
         .flatMap((call) => answerTheProgram(context, call, answer)),
     ),
+    // The protocol lets a permission be refused, but has no place for the reason.
+    tellWhyRefused: outbox((step, { call, text, isError }: Signal<'ANSWER'>) => {
+      const wasOnlyAsked = step.context.prompt.open.some((one) => one.id === call && !one.isShown);
+      const why = wording.refused(text);
+      return isError && wasOnlyAsked && !step.event.facts.unheard.includes(why) ? tell(step, why) : [];
+    }),
     markAnswered: assign(({ context }, { call }: Signal<'ANSWER'>) =>
       withPrompt(context, { open: context.prompt.open.filter(({ id }) => id !== call) }),
     ),
@@ -207,8 +211,8 @@ export const agentTurnSetup = setup({
       const output = { text: wording.deferred(deferred), isError: false };
       return answerTheProgram(context, { id: deferred.id, isShown: true }, output);
     }),
-    makeRequest: outbox(({ context }) =>
-      context.deferred ? dispatch(context, context.deferred) : [],
+    makeRequest: outbox((step) =>
+      step.context.deferred ? dispatch(step, step.context.deferred) : [],
     ),
     tellResult: outbox((step, { text }: Signal<'ANSWER'>) =>
       step.context.deferred ? tell(step, wording.resultOf(step.context.deferred, text)) : [],
@@ -222,17 +226,15 @@ export const agentTurnSetup = setup({
     ),
     forgetRequest: assign({ deferred: null, waitingOn: null }),
 
-    tellWhatIsUnknown: outbox((step) => [
-      ...step.context.prompt.running.map(({ id }) =>
-        record(step.context, {
-          kind: 'result',
-          call: id,
-          text: wording.OUTCOME_UNKNOWN,
-          isError: true,
-        }),
+    showUnknownOutcomes: outbox(({ context }) =>
+      context.prompt.running.map(({ id }) =>
+        record(context, { kind: 'result', call: id, text: wording.OUTCOME_UNKNOWN, isError: true }),
       ),
-      ...tell(step, wording.cutShort(step.context)),
-    ]),
+    ),
+    // A prompt that was not heard is simply given again.
+    tellWhatIsUnknown: outbox((step) =>
+      step.context.prompt.texts === 0 ? tell(step, wording.cutShort(step.context)) : [],
+    ),
     countBreakdown: assign({ breakdowns: ({ context }) => context.breakdowns + 1 }),
     announceWait: outbox(({ context: { member, prompt } }) => {
       const reason = prompt.longest.fault?.message ?? '';

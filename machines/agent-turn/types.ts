@@ -32,9 +32,8 @@ export interface AgentTurnContext extends TurnInput {
   deferred: TeamRequest | null;
   /** The chart that holds that request, if it waits for a decision. */
   waitingOn: Address | null;
-  /** How many prompts and calls there have been. */
+  /** How many prompts it has had under its own sign-in, where they are capped. */
   prompts: number;
-  calls: number;
   /** Prompts in a row in which the program broke down. */
   breakdowns: number;
   waitedMs: number;
@@ -53,6 +52,8 @@ export interface AgentTurnFacts {
   /** It holds a lease on a worktree, and its plan gate is open. */
   mayWrite: boolean;
   meteredCalls: readonly Address[];
+  /** A number that none of its calls under way has in its address. */
+  freePosition: number;
   /** The longest reply that the model which it asks for can give. */
   maxOutput: number;
   /** Null unless the program has its own sign-in. */
@@ -81,3 +82,8 @@ export type AgentTurnEvent = Delivered<
   | 'STOP',
   AgentTurnFacts
 >;
+
+export interface Step {
+  context: AgentTurnContext;
+  event: AgentTurnEvent;
+}

@@ -3,11 +3,15 @@ import { STOP_AT } from '../turn/progress.ts';
 import type { AgentTurnContext, TeamRequest } from './types.ts';
 
 export function deferred({ name }: TeamRequest): string {
-  return `Noted. Your ${name} is carried out once your turn ends, so end it now, with no other call and no summary. A later message gives the result.`;
+  return `Noted. Your ${name} is carried out once your turn ends, so end it now, with no other call and no summary. Of several such calls, only the last is carried out. A later message gives the result.`;
 }
 
 export function resultOf({ name }: TeamRequest, text: string): string {
   return `The result of your ${name}:\n${text}`;
+}
+
+export function refused(reason: string): string {
+  return `A permission that you asked for in your last turn was refused:\n${reason}`;
 }
 
 export const GO_ON = 'Your last turn was cut short by the runtime, not by the user. Go on.';

@@ -22,17 +22,27 @@ export const meteredCallMachine = meteredCallSetup.createMachine({
       description: 'In flight, with the output limit that was reserved. It is always paid for.',
       entry: 'forward',
       exit: 'pay',
-      on: {
-        FORWARDED: [
-          {
-            guard: withEvent('wasThrottled'),
-            target: 'over',
-            actions: [withEvent('holdTheProvider'), withEvent('reportEnd')],
+      initial: 'awaited',
+      on: { LOST: 'over' },
+      states: {
+        awaited: {
+          description: 'The turn hears how it ends.',
+          on: {
+            FORWARDED: [
+              {
+                guard: withEvent('wasThrottled'),
+                target: '#metered-call.over',
+                actions: [withEvent('holdTheProvider'), withEvent('reportEnd')],
+              },
+              { target: '#metered-call.over', actions: withEvent('reportEnd') },
+            ],
+            CANCEL: { target: 'cancelled', actions: 'abortCall' },
           },
-          { target: 'over', actions: withEvent('reportEnd') },
-        ],
-        LOST: 'over',
-        CANCEL: { actions: 'abortCall' },
+        },
+        cancelled: {
+          description: 'Its prompt is over, and its outcome must not count for the next.',
+          on: { FORWARDED: '#metered-call.over' },
+        },
       },
     },
 

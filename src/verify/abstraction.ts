@@ -1,3 +1,4 @@
+import { NO_PROMPT } from '../../machines/agent-turn/setup.ts';
 import { type Address, chartOf, listed } from '../../machines/shared/addresses.ts';
 import type { ChartName, Contexts, StateOf } from '../../machines/shared/charts.ts';
 import type { ChartDefinition } from '../../machines/shared/definition.ts';
@@ -29,6 +30,15 @@ const FORGET: { [Name in ChartName]?: (snapshot: ActorSnapshot<Contexts[Name]>) 
     hasWorked: false,
     reservation: reservation && { ...reservation, tokens: 0 },
     batch: stateOf({ value }) === 'acting' ? batch : NO_BATCH,
+  }),
+  'agent-turn': ({ context: { prompt }, value }) => ({
+    session: null,
+    hasWorked: false,
+    hasCalledTools: true,
+    prompt: stateOf({ value }) === 'prompting' ? prompt : NO_PROMPT,
+  }),
+  'metered-call': ({ context: { reservation } }) => ({
+    reservation: reservation && { ...reservation, tokens: 0 },
   }),
 };
 
@@ -155,12 +165,15 @@ function numberOfActor(address: Address, snapshot: ActorSnapshot): number {
   return number;
 }
 
-/** The notes that a protocol adds, in words. Its charts may decide on them. */
+/** The notes that charts may decide on, in words: those that a protocol adds, and how many texts are unheard. */
 export function ownNotesOf({ notes }: World): string[] {
   const texts: string[] = [];
   for (const key of notes.keys()) {
     if (!isInert.has(key)) isInert.set(key, INERT_NOTE.test(key));
-    if (!isInert.get(key)) texts.push(`${key} ${JSON.stringify(notes.get(key))}`);
+    if (isInert.get(key)) continue;
+
+    const note = notes.get(key);
+    texts.push(`${key} ${key.startsWith('unheard:') ? (note as string[]).length : JSON.stringify(note)}`);
   }
   return texts;
 }
@@ -175,7 +188,7 @@ function describeInbox({ letters }: Inbox): unknown {
 }
 
 /** Equal for states that differ only in ids, texts, sequence numbers and dead letters. */
-export function keyOf({ world, live, ref, spent, aborted, unanswered }: State): string {
+export function keyOf({ world, live, ref, spent, aborted, unanswered, programs }: State): string {
   const parts = [numberOnce(world.note('settings') as object, (settings) => settings)];
 
   for (const [address, snapshot] of world.actors) parts.push(numberOfActor(address, snapshot));
@@ -194,6 +207,7 @@ export function keyOf({ world, live, ref, spent, aborted, unanswered }: State): 
     if (waiting.length > 1) parts.push(numberOf(line + waiting.join()));
   }
   for (const text of [...aborted, ...unanswered, ...ownNotesOf(world)]) parts.push(numberOf(text));
+  for (const program of Object.entries(programs)) parts.push(numberOf(JSON.stringify(program)));
   parts.push(numberOf(`${live} ${ref} ${spent}`));
 
   // As bytes, the key is shorter and quicker to make than in digits.

@@ -7,7 +7,7 @@ import type { View } from '../../machines/shared/view.ts';
 import type { Command } from '../run/commands.ts';
 import { DEFAULT_SETTINGS } from '../run/settings.ts';
 import type { Scenario } from './scenario.ts';
-import type { Choice, End, Start } from './surroundings/choice.ts';
+import type { Choice, Deed, End, Start } from './surroundings/choice.ts';
 import {
   endOf,
   ordinaryEndOf,
@@ -15,7 +15,8 @@ import {
   underWay,
   unusualEndsOf,
 } from './surroundings/effects.ts';
-import { isModelEffect, type ModelEffect, worstCaseOf } from './surroundings/model.ts';
+import { type PaidCall, paidCallOf, worstCaseOf } from './surroundings/model.ts';
+import { askerOf, nextDeedOf, programOf, requestOf, signsIn } from './surroundings/program.ts';
 import type { Brief } from './surroundings/sensible.ts';
 import type { State } from './surroundings/state.ts';
 
@@ -78,13 +79,27 @@ function restart(view: View, ref?: string): Choice {
   return { type: 'restart', settings: isHeld ? { onAsk: 'wait' } : {}, ref };
 }
 
+/** A program that is being ended may still do its next thing first. */
+function programChoices(brief: Brief, state: State, address: Address, prompt: Effect<'agent.prompt'>) {
+  const deed = nextDeedOf(brief, state, prompt);
+  const choices: Choice[] = state.aborted.includes(address) ? [endOf(address, prompt, { as: 'aborted' })] : [];
+
+  if (deed === 'end') choices.push(endOf(address, prompt));
+  else if (deed) choices.push({ type: 'program', agent: prompt.agent, deed });
+  return choices;
+}
+
 /** What happens when all goes well. The user answers and resumes, but never stops the run. */
 export function ordinaryChoices(brief: Brief, state: State): Choice[] {
   const { world, live } = state;
   if (runIs(world, 'finished')) return [];
 
   const choices = [
-    ...underWay(state).map(([address, { effect }]) => ordinaryEndOf(brief, state, address, effect)),
+    ...underWay(state).flatMap(([address, { effect }]) =>
+      effect.kind === 'agent.prompt'
+        ? programChoices(brief, state, address, effect)
+        : ordinaryEndOf(brief, state, address, effect),
+    ),
     ...timeouts(state, false),
     ...questionsOf(world).map((id) => user({ command: 'approve', id })),
   ];
@@ -96,10 +111,11 @@ function ofKind(kind: string, choices: Choice[] = []): Disturbance[] {
   return choices.map((choice) => ({ kind, choice }));
 }
 
-function modelTrouble(scenario: Scenario, state: State, address: Address, effect: ModelEffect) {
+function modelTrouble(scenario: Scenario, state: State, address: Address, effect: Effect, call: PaidCall) {
   const { mischief, faults = [] } = scenario;
-  const responses = effect.kind === 'model.call' ? mischief?.(effect.agent, state.world) : [];
-  const isDear = worstCaseOf(state.world, effect) > 0;
+  const asker = askerOf(state.world, address, effect);
+  const responses = asker && mischief?.(asker.agent, state.world);
+  const isDear = worstCaseOf(state.world, call) > 0;
   const failures: End['as'][] = isDear ? [...faults, 'broken at its end'] : faults;
 
   // The reply can win the race against the abort.
@@ -109,8 +125,25 @@ function modelTrouble(scenario: Scenario, state: State, address: Address, effect
 
   return [
     ...ofKind('late reply', late),
-    ...ofKind(`misbehaving ${effect.profile === 'lead' ? 'Lead' : 'agent'}`, misbehaviour),
+    ...ofKind(`misbehaving ${asker?.profile === 'lead' ? 'Lead' : 'agent'}`, misbehaviour),
     ...ofKind('fault', failed),
+  ];
+}
+
+function programTrouble(scenario: Scenario, state: State, address: Address, prompt: Effect<'agent.prompt'>) {
+  const { agent } = prompt;
+  const { hasHeard, awaits } = programOf(state, agent);
+  const deeds: Deed[] = [];
+
+  if (!signsIn(state.world, prompt)) {
+    if (!awaits.includes(requestOf(agent, true))) deeds.push({ kind: 'ask the model', isSide: true });
+  } else if (!hasHeard) {
+    for (const calls of scenario.mischief?.(agent, state.world) ?? []) deeds.push({ kind: 'hear', calls });
+  }
+
+  return [
+    ...ofKind('fault', [endOf(address, prompt, { as: 'broken down' })]),
+    ...ofKind('misbehaving agent', deeds.map((deed) => ({ type: 'program', agent, deed }))),
   ];
 }
 
@@ -174,16 +207,19 @@ export function disturbances(
   const { world } = state;
   if (runIs(world, 'finished')) return ofKind('command', continuations(scenario));
 
-  const ends = underWay(state).flatMap(([address, { effect }]) =>
-    isModelEffect(effect)
-      ? modelTrouble(scenario, state, address, effect)
+  const ends = underWay(state).flatMap(([address, { effect }]) => {
+    if (effect.kind === 'agent.prompt') return programTrouble(scenario, state, address, effect);
+
+    const call = paidCallOf(world, address, effect);
+    return call
+      ? modelTrouble(scenario, state, address, effect, call)
       : [
           ...ofKind('git', gitTrouble(scenario, world, address, effect)),
           ...ofKind('git', requestTrouble(scenario, address, effect)),
           ...ofKind('changed rules', changedRules(address, effect)),
           ...ofKind(effect.kind, unusualEndsOf(definition, address, effect)),
-        ],
-  );
+        ];
+  });
   const strays = scenario.strays?.(world).map((stray): Choice => ({ ...stray, type: 'stray' }));
   const denials = questionsOf(world).map((id) => user({ command: 'deny', id }));
 

@@ -2,6 +2,7 @@ import { protocol } from '../../machines/protocol.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { all, runIs, settingsOf, the } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
+import { isIn } from '../../machines/shared/view.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { World } from '../kernel/world.ts';
 import { migrate } from '../store/migrations/index.ts';
@@ -20,6 +21,19 @@ export interface ResumeToEndOptions {
   settings?: Partial<Settings>;
 }
 
+function unansweredIn(world: World): string[] {
+  const prompting = all(world, 'agent-turn').filter((turn) => isIn(turn, 'prompting'));
+
+  return [
+    ...all(world, 'turn').flatMap(({ context: { agent, batch } }) =>
+      [...batch.open, ...batch.queue].map(({ id }) => `${agent} ${id}`),
+    ),
+    ...prompting.flatMap(({ context: { agent, prompt } }) =>
+      [...prompt.open.filter(({ isShown }) => isShown), ...prompt.running].map(({ id }) => `${agent} ${id}`),
+    ),
+  ];
+}
+
 /** What a stored run believes of its surroundings is taken for true. Its host is dead. */
 function stateAfter(records: readonly JournalRecord[]): State {
   const world = new World();
@@ -30,9 +44,7 @@ function stateAfter(records: readonly JournalRecord[]): State {
     world,
     live: false,
     ref: the(world, 'merge-queue').context.tip,
-    unanswered: all(world, 'turn').flatMap(({ context: { agent, batch } }) =>
-      [...batch.open, ...batch.queue].map(({ id }) => `${agent} ${id}`),
-    ),
+    unanswered: unansweredIn(world),
     inherited: all(world, 'task').flatMap(({ context }) => (context.commit ? context.id : [])),
   };
 }

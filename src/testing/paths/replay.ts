@@ -64,7 +64,7 @@ class Replay {
     const [record, ...more] = this.driver.records.slice(before.world.seq);
     if (!record || more.length > 0) return { answers, complaint: OFF_THE_PATH };
 
-    const transition = transitionOf(before, stimulus, record);
+    const transition = transitionOf(before, stimulus, { commit: record, answers });
     this.#state = transition.after;
 
     const breach =

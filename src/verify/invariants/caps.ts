@@ -1,6 +1,6 @@
 import { at } from '../../../machines/shared/addresses.ts';
 import { all, runIs, settingsOf } from '../../../machines/shared/select.ts';
-import { isModelEffect, worstCaseOf } from '../surroundings/model.ts';
+import { callsInFlight, worstCaseOf } from '../surroundings/model.ts';
 import type { Invariant } from './invariant.ts';
 
 export const capInvariants: Invariant[] = [
@@ -8,9 +8,7 @@ export const capInvariants: Invariant[] = [
     name: 'guarantee 18: spend, calls in flight and tasks stay within their caps',
     state({ world, spent }) {
       const { budget, concurrency, maxTasks } = settingsOf(world);
-      const calls = [...world.effects.values()].flatMap(({ effect }) =>
-        isModelEffect(effect) ? worstCaseOf(world, effect) : [],
-      );
+      const calls = callsInFlight(world).map((call) => worstCaseOf(world, call));
       const exposure = calls.reduce((sum, usd) => sum + usd, spent);
 
       if (exposure > budget) return `The run can cost $${exposure}, and its budget is $${budget}.`;

@@ -1,13 +1,15 @@
 import { planRequestId } from '../../../machines/plan-gate/select.ts';
 import { at, LEAD, listed, USER } from '../../../machines/shared/addresses.ts';
+import type { Contexts } from '../../../machines/shared/charts.ts';
 import { all, find, noteOf, runIs, settingsOf, the } from '../../../machines/shared/select.ts';
 import { isIn, type View } from '../../../machines/shared/view.ts';
 import { toolOf } from '../surroundings/model.ts';
+import type { Transition } from '../surroundings/state.ts';
 import { verdictOn } from '../surroundings/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
-import { changesSomething, movesOf, noticesOf, says, toolsStarted } from './observe.ts';
+import { changesSomething, movesOf, noticesOf, says, toolsStarted, turnOf } from './observe.ts';
 
-function planHolds(view: View, task: string): boolean {
+export function planHolds(view: View, task: string): boolean {
   const gate = find(view, at.planGate(task));
   const owner = gate && find(view, at.teammate(gate.context.owner));
   const isWaived = !owner?.context.requirePlan || find(view, at.task(task))?.context.readOnly;
@@ -16,12 +18,26 @@ function planHolds(view: View, task: string): boolean {
 }
 
 /** Whether the user says yes, for the rest of the run, to a request that offers this rule. */
-function allowsPattern(step: Parameters<typeof says>[0], rule: string | null): boolean {
+function allowsPattern(step: Transition, rule: string | null): boolean {
   return all(step.before.world, 'approval').some(
     ({ context: { id, scope } }) =>
       scope.kind === 'permission' &&
       scope.rule === rule &&
       says(step, USER, 'approve', { id, always: true }),
+  );
+}
+
+/** Whether the rules allow a command, or the user grants it in this step. */
+export function mayRun(step: Transition, call: Contexts['call']): boolean {
+  const { verdict } = verdictOn(call.summary);
+  if (verdict === 'allow' || verdict === 'deny') return verdict === 'allow';
+
+  return all(step.before.world, 'approval').some(
+    ({ context: { id, caller, scope } }) =>
+      scope.kind === 'permission' &&
+      scope.digest === call.digest &&
+      caller.agent === call.caller.agent &&
+      (says(step, USER, 'approve', { id }) || allowsPattern(step, scope.rule)),
   );
 }
 
@@ -134,7 +150,7 @@ export const controlInvariants: Invariant[] = [
         const member = world.actor(at.member(teammate));
         if (!isIn(member, 'SHUTDOWN')) return `${teammate} goes on after ${id}.`;
 
-        const isBusy = !isIn(world.actor(at.turn(teammate)), 'resting');
+        const isBusy = !isIn(turnOf(world, teammate), 'resting');
         return (
           isIn(member, 'SHUTDOWN.stopped') && isBusy && `${teammate} stopped, but its turn runs.`
         );
@@ -147,17 +163,8 @@ export const controlInvariants: Invariant[] = [
     step: (step) =>
       anyOf(toolsStarted(step), ({ address, effect: { agent, name } }) => {
         const call = find<'call'>(step.after.world, address)?.context;
-        if (name !== 'bash' || !call || verdictOn(call.summary).verdict === 'allow') return false;
-
-        const isGranted = all(step.before.world, 'approval').some(
-          ({ context: { id, caller, scope } }) =>
-            scope.kind === 'permission' &&
-            scope.digest === call.digest &&
-            caller.agent === agent &&
-            (says(step, USER, 'approve', { id }) || allowsPattern(step, scope.rule)),
-        );
-        const isDenied = verdictOn(call.summary).verdict === 'deny';
-        return (isDenied || !isGranted) && `${agent} ran ${call.summary} without permission.`;
+        const isForbidden = name === 'bash' && call && !mayRun(step, call);
+        return isForbidden && `${agent} ran ${call.summary} without permission.`;
       }) ||
       anyOf(noticesOf(step, 'tasks_created'), () =>
         anyOf(all(step.after.world, 'task'), ({ context: { id } }) => {

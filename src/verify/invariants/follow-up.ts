@@ -2,6 +2,7 @@ import { at, USER } from '../../../machines/shared/addresses.ts';
 import { all, runIs, the } from '../../../machines/shared/select.ts';
 import { isIn } from '../../../machines/shared/view.ts';
 import { isModelEffect } from '../surroundings/model.ts';
+import { isProgramEffect } from '../surroundings/program.ts';
 import { baseOf, tasksIn } from '../surroundings/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { movesOf, noticesOf } from './observe.ts';
@@ -37,7 +38,7 @@ export const followUpInvariants: Invariant[] = [
       anyOf(
         Object.entries(commit.effects ?? {}),
         ([address, pending]) =>
-          pending && isModelEffect(pending.effect) && `${address} calls the model too soon.`,
+          pending && (isModelEffect(pending.effect) || isProgramEffect(pending.effect)) && `${address} calls the model too soon.`,
       ),
   },
 

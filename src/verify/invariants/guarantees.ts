@@ -7,6 +7,7 @@ import { followUpInvariants } from './follow-up.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { mailInvariants } from './mail.ts';
 import { providerInvariants } from './models.ts';
+import { programInvariants } from './programs.ts';
 import { recoveryInvariants } from './recovery.ts';
 import { taskInvariants } from './tasks.ts';
 import { teamInvariants } from './team.ts';
@@ -23,6 +24,7 @@ const guarantees: Invariant[] = [
   ...providerInvariants,
   ...recoveryInvariants,
   ...followUpInvariants,
+  ...programInvariants,
 ];
 
 /** All that a run of this protocol is held to, with the user's own invariants last. */

@@ -1,15 +1,14 @@
 import { at, USER } from '../../../machines/shared/addresses.ts';
+import { agentProgramOf } from '../../../machines/shared/agents.ts';
 import { providerOf } from '../../../machines/shared/model-ids.ts';
 import { namedModels, traitsOf } from '../../../machines/shared/prices.ts';
 import { all, settingsOf, the } from '../../../machines/shared/select.ts';
 import type { World } from '../../kernel/world.ts';
-import { isModelEffect } from '../surroundings/model.ts';
+import { callsInFlight } from '../surroundings/model.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 
-function modelCalls({ effects }: World) {
-  return [...effects.values()].flatMap(({ effect, seq }) =>
-    isModelEffect(effect) ? { model: effect.model, provider: providerOf(effect.model), seq } : [],
-  );
+function modelCalls(world: World) {
+  return callsInFlight(world).map((call) => ({ ...call, provider: providerOf(call.model) }));
 }
 
 export const providerInvariants: Invariant[] = [
@@ -53,7 +52,7 @@ export const providerInvariants: Invariant[] = [
         const settings = settingsOf(world);
         const providers = namedModels(settings).map(providerOf);
         return anyOf(scope.members, ({ model }) => {
-          if (!model || model === settings.model) return false;
+          if (!model || model === settings.model || agentProgramOf(model, settings)) return false;
           const isFit = traitsOf(model, settings).price && providers.includes(providerOf(model));
           return !isFit && `${id} names ${model}.`;
         });

@@ -1,9 +1,10 @@
-import { type Address, chartOf } from '../../../machines/shared/addresses.ts';
+import { type Address, at, chartOf } from '../../../machines/shared/addresses.ts';
 import { type EffectClass, hasSideEffects } from '../../../machines/shared/calls.ts';
 import type { ChartName, Contexts } from '../../../machines/shared/charts.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import type { Notice, Notices } from '../../../machines/shared/events.ts';
 import { type Actor, find } from '../../../machines/shared/select.ts';
+import type { View } from '../../../machines/shared/view.ts';
 import { builtInTools } from '../../tools/toolbox.ts';
 import { SUBMIT_REVIEW } from '../surroundings/model.ts';
 import type { Transition } from '../surroundings/state.ts';
@@ -14,6 +15,11 @@ export const TOOLS = new Map([...builtInTools, SUBMIT_REVIEW].map((tool) => [too
 
 export function changesSomething(tool: string): boolean {
   return hasSideEffects(TOOLS.get(tool)?.effect as EffectClass);
+}
+
+/** The turn of any agent, whichever chart runs it. */
+export function turnOf(view: View, agent: string) {
+  return find(view, at.turn(agent)) ?? find(view, at.agentTurn(agent));
 }
 
 export function noticesOf<Type extends keyof Notices>({ commit }: Transition, type: Type) {

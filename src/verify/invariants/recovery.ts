@@ -1,6 +1,7 @@
 import { at } from '../../../machines/shared/addresses.ts';
 import { the } from '../../../machines/shared/select.ts';
-import { isModelEffect } from '../surroundings/model.ts';
+import { callsInFlight, isModelEffect } from '../surroundings/model.ts';
+import { isProgramEffect } from '../surroundings/program.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { changesSomething } from './observe.ts';
 
@@ -13,7 +14,7 @@ export const recoveryInvariants: Invariant[] = [
       return anyOf(before.world.effects, ([address, pending]) => {
         const { seq, effect } = pending;
         const isOnce =
-          isModelEffect(effect) || (effect.kind === 'tool.run' && changesSomething(effect.name));
+          isModelEffect(effect) || isProgramEffect(effect) || (effect.kind === 'tool.run' && changesSomething(effect.name));
         const isKept = after.world.effects.get(address) === pending;
 
         const hadStarted = seq <= before.world.startedUpTo;
@@ -26,7 +27,7 @@ export const recoveryInvariants: Invariant[] = [
     name: 'guarantee 19: the ledger knows every call in flight, and all that was spent',
     state({ world, spent }) {
       const { ledger } = the(world, 'limiter').context;
-      const calls = [...world.effects.values()].filter(({ effect }) => isModelEffect(effect));
+      const calls = callsInFlight(world);
 
       if (ledger.inFlight !== calls.length) {
         return `The ledger has ${ledger.inFlight} calls in flight, and there are ${calls.length}.`;
@@ -50,10 +51,13 @@ export const recoveryInvariants: Invariant[] = [
       });
     },
 
-    state: ({ world, unanswered }) =>
+    state: ({ world, unanswered, programs }) =>
       anyOf(unanswered, (call) => {
-        const effect = world.effects.get(`turn:${call.slice(0, call.indexOf(' '))}`);
-        return effect && `A request went out with no result for ${call}.`;
+        const agent = call.slice(0, call.indexOf(' '));
+        if (world.actor(at.agentTurn(agent))) {
+          return !programs[agent] && `A prompt ended with no result for ${call}.`;
+        }
+        return world.effects.has(at.turn(agent)) && `A request went out with no result for ${call}.`;
       }),
   },
 

@@ -4,7 +4,7 @@ import { type Actor, all, find, settingsOf, the } from '../../../machines/shared
 import { isIn } from '../../../machines/shared/view.ts';
 import { isGreen, passesOwnCheck, tasksIn } from '../surroundings/workspace.ts';
 import { anyOf, type Invariant } from './invariant.ts';
-import { changesSomething, fits, movesOf, noticesOf, TOOLS } from './observe.ts';
+import { changesSomething, fits, movesOf, noticesOf, TOOLS, turnOf } from './observe.ts';
 
 /** Said by exclusion, so that a task is also held in a state that a protocol adds. */
 function isHeld(task: Actor<'task'>): boolean {
@@ -178,7 +178,7 @@ export const taskInvariants: Invariant[] = [
 
         const teammate = world.actor(at.member(owner ?? ''));
         const isSilent =
-          isIn(teammate, 'WORK.working') && isIn(world.actor(at.turn(owner ?? '')), 'resting');
+          isIn(teammate, 'WORK.working') && isIn(turnOf(world, owner ?? ''), 'resting');
         return (!isIn(teammate, 'WORK') || isSilent) && `${id} is stranded with ${owner}.`;
       }),
   },

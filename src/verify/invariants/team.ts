@@ -4,7 +4,7 @@ import { all, find, noteOf, settingsOf } from '../../../machines/shared/select.t
 import { isIn } from '../../../machines/shared/view.ts';
 import { toolOf } from '../surroundings/model.ts';
 import { anyOf, type Invariant } from './invariant.ts';
-import { noticesOf, says, TOOLS, toolsStarted } from './observe.ts';
+import { noticesOf, says, TOOLS, toolsStarted, turnOf } from './observe.ts';
 
 export const teamInvariants: Invariant[] = [
   {
@@ -61,7 +61,7 @@ export const teamInvariants: Invariant[] = [
         if (taken.includes(name.toLowerCase())) return `The name ${name} was not free.`;
 
         taken.push(name.toLowerCase());
-        return !world.actor(at.turn(name)) && `${name} is on the team, but never joined it.`;
+        return !turnOf(world, name) && `${name} is on the team, but never joined it.`;
       });
     },
   },
@@ -72,7 +72,7 @@ export const teamInvariants: Invariant[] = [
       const misuse = (agent: string, name: string | undefined) => {
         if (name === undefined) return false;
 
-        const turn = find(step.before.world, at.turn(agent));
+        const turn = turnOf(step.before.world, agent);
         const isOffered = !turn || TOOLS.get(name)?.offeredTo.includes(turn.context.profile);
         return !isOffered && `${agent} used ${name}.`;
       };

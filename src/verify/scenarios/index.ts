@@ -3,6 +3,7 @@ import { batch } from './batch.ts';
 import { host, permission, plan, shutdown } from './control.ts';
 import { catchUp, undo } from './follow-up.ts';
 import { models } from './models.ts';
+import { agent, signIn } from './programs.ts';
 import { claim, mail } from './team.ts';
 import { crash, merge, ratchet, reviewed, verdict } from './work.ts';
 
@@ -22,4 +23,6 @@ export const scenarios: Scenario[] = [
   catchUp,
   undo,
   models,
+  agent,
+  signIn,
 ];

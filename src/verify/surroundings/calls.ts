@@ -1,3 +1,4 @@
+import type { AgentProgram } from '../../../machines/shared/agents.ts';
 import type { MemberInput, TaskInput } from '../../tools/schemas.ts';
 import type { Use } from './choice.ts';
 
@@ -42,6 +43,12 @@ export function teammate(name: string, terms: Partial<MemberInput> = {}): Member
 export function bash(command: string): Use {
   return use('bash', { command });
 }
+
+/** The settings' programs: `agent:metered` calls through the meter, and `agent:signed-in` does not. */
+export const PROGRAMS: Record<string, AgentProgram> = {
+  metered: { command: 'agent', args: [], env: {}, providers: ['anthropic'] },
+  'signed-in': { command: 'agent', args: [], env: {}, providers: ['anthropic'], signIn: ['file'] },
+};
 
 export function proposeTeam(members: MemberInput[]): Use {
   return use('propose_team', { members, rationale: 'Speed.' });

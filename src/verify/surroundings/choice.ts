@@ -10,6 +10,7 @@ import type { MemberInput, TaskInput } from '../../tools/schemas.ts';
 export type Choice =
   | Start
   | End
+  | ProgramChoice
   | { type: 'user'; command: Command }
   | ({ type: 'add' } & Additions)
   /** A program that leads the run reads its mail. */
@@ -69,7 +70,7 @@ export interface End {
   address: Address;
   /** Its kind and subject, such as `model.call ann` or `lease.open a`. */
   effect: string;
-  as?: ModelTrouble | RuleTrouble | CommitTrouble | MergeTrouble;
+  as?: ModelTrouble | 'broken down' | RuleTrouble | CommitTrouble | MergeTrouble;
   /** The tool calls in a model's reply. */
   calls?: Use[];
   /** How long the provider asks a client to wait, with a temporary fault. */
@@ -79,6 +80,23 @@ export interface End {
   /** What an effect that the protocol adds reports, if not its first sample. */
   event?: OwnSignal;
 }
+
+/** An agent program does something while it has a prompt. */
+export interface ProgramChoice {
+  type: 'program';
+  agent: string;
+  deed: Deed;
+}
+
+export type Deed =
+  /** With its own sign-in it needs no meter, so `calls` are what it then does. */
+  | { kind: 'hear'; calls?: Use[] }
+  /** A side call is a short one, such as for a title. */
+  | { kind: 'ask the model'; isSide?: boolean }
+  /** It calls a team tool, or asks for permission to run any other. */
+  | { kind: 'call'; use: Use }
+  /** It reports on a tool of its own. */
+  | { kind: 'begin' | 'finish' | 'fail'; id: string };
 
 export type ModelTrouble =
   | Fault['kind']

@@ -6,6 +6,7 @@ import type { OwnSignal, Signal } from '../../../machines/shared/signals.ts';
 import type { PendingEffect } from '../../kernel/record.ts';
 import type { End } from './choice.ts';
 import { isModelEffect, modelResult } from './model.ts';
+import { askerOf, isProgramEffect, programResult } from './program.ts';
 import { type Brief, sensibleResponse } from './sensible.ts';
 import type { EffectResult, State, Surroundings } from './state.ts';
 import { workspaceResult } from './workspace.ts';
@@ -15,6 +16,8 @@ const SUBJECTS: { [Kind in keyof Effects]: ((effect: Effect<Kind>) => string[]) 
   'branch.create': null,
   'model.call': null,
   'model.summarise': null,
+  'agent.prompt': null,
+  'agent.forward': ({ request }) => [request],
   'tool.preHook': ({ call }) => [call],
   'tool.postHook': ({ call }) => [call],
   'tool.judge': ({ call }) => [call],
@@ -58,13 +61,13 @@ export function endOf(address: Address, effect: Effect, how: Partial<End> = {}):
 
 /** An effect does what it was asked to, and a model what its brief says. */
 export function successOf(brief: Brief, { world }: State, address: Address, effect: Effect): End {
-  const calls = effect.kind === 'model.call' ? sensibleResponse(brief, effect, world) : undefined;
-  return endOf(address, effect, { calls });
+  const asker = askerOf(world, address, effect);
+  return endOf(address, effect, { calls: asker && sensibleResponse(brief, asker, world) });
 }
 
-/** The same, unless it is a model call that the host is cutting short. */
+/** The same, unless it is a model call or a prompt that the host is cutting short. */
 export function ordinaryEndOf(brief: Brief, state: State, address: Address, effect: Effect): End {
-  return isModelEffect(effect) && state.aborted.includes(address)
+  return (isModelEffect(effect) || isProgramEffect(effect)) && state.aborted.includes(address)
     ? endOf(address, effect, { as: 'aborted' })
     : successOf(brief, state, address, effect);
 }
@@ -98,6 +101,7 @@ export function resultOf(
   if (isModelEffect(effect)) {
     return modelResult(state, effect, end, reusesIds ? '' : `.${state.world.seq}`);
   }
+  if (isProgramEffect(effect)) return programResult(state, effect, end);
   if (isBuiltIn(effect)) return workspaceResult(state.world, effect, end);
 
   const problem = whyUndefined(definition, end.address, effect);

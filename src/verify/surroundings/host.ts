@@ -11,7 +11,7 @@ import { planRequests } from '../../run/requests.ts';
 import { FORMAT_VERSION } from '../../store/migrations/index.ts';
 import { use } from './calls.ts';
 import type { Additions, Continue, Restart, Start } from './choice.ts';
-import { isModelEffect, worstCaseOf } from './model.ts';
+import { callsInFlight, worstCaseOf } from './model.ts';
 import type { State, Stimulus } from './state.ts';
 
 /** The host and the user: how a run starts, is steered, dies and goes on. */
@@ -65,8 +65,8 @@ export function add(view: View, additions: Additions): Meaning {
 
 /** A new host starts. Calls that the last one had started may have cost their worst. */
 export function takeOver({ world, spent }: State): NonNullable<Stimulus['changes']> {
-  const lost = [...world.effects.values()].map(({ seq, effect }) =>
-    isModelEffect(effect) && seq <= world.startedUpTo ? worstCaseOf(world, effect) : 0,
+  const lost = callsInFlight(world).map((call) =>
+    call.seq <= world.startedUpTo ? worstCaseOf(world, call) : 0,
   );
   return { live: true, spent: lost.reduce((sum, usd) => sum + usd, spent) };
 }

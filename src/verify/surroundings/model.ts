@@ -1,9 +1,11 @@
+import type { Address } from '../../../machines/shared/addresses.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import { type Bill, type Fault, NO_USAGE } from '../../../machines/shared/model.ts';
 import { traitsOf } from '../../../machines/shared/prices.ts';
-import { settingsOf } from '../../../machines/shared/select.ts';
+import { find, settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal, ToolCall } from '../../../machines/shared/signals.ts';
 import type { View } from '../../../machines/shared/view.ts';
+import type { World } from '../../kernel/world.ts';
 import { submitReview } from '../../tools/review.ts';
 import { Toolbox } from '../../tools/toolbox.ts';
 import type { End, Use } from './choice.ts';
@@ -14,7 +16,7 @@ import { verdictOn } from './workspace.ts';
 
 export type ModelEffect = Effect<'model.call' | 'model.summarise'>;
 
-const FREE: Bill = { usage: NO_USAGE };
+export const FREE: Bill = { usage: NO_USAGE };
 const NEARLY_A_WINDOW: Bill = { usage: { ...NO_USAGE, cacheRead: 900_000 } };
 const A_SMALL_PART: Bill = { usage: { ...NO_USAGE, input: 4_096 } };
 const SUMMARY = { summary: 'A summary.', room: 1_000, bytes: 10 };
@@ -43,8 +45,28 @@ export function isModelEffect(effect: Effect): effect is ModelEffect {
   return effect.kind === 'model.call' || effect.kind === 'model.summarise';
 }
 
+export interface PaidCall {
+  model: string;
+  maxTokens: number;
+}
+
+/** The call to a provider that an effect makes, for an agent or for an agent program. */
+export function paidCallOf(view: View, address: Address, effect: Effect): PaidCall | undefined {
+  if (effect.kind !== 'agent.forward') return isModelEffect(effect) ? effect : undefined;
+
+  const model = find<'metered-call'>(view, address)?.context.model ?? '';
+  return { model, maxTokens: effect.maxTokens };
+}
+
+export function callsInFlight(world: World): (PaidCall & { seq: number })[] {
+  return [...world.effects].flatMap(([address, { effect, seq }]) => {
+    const call = paidCallOf(world, address, effect);
+    return call ? { model: call.model, maxTokens: call.maxTokens, seq } : [];
+  });
+}
+
 /** Only output is priced here, so that the most that a call can cost is easy to state. */
-export function worstCaseOf(view: View, { model, maxTokens }: ModelEffect): number {
+export function worstCaseOf(view: View, { model, maxTokens }: PaidCall): number {
   return (maxTokens * (traitsOf(model, settingsOf(view)).price?.output ?? 0)) / 1e6;
 }
 
@@ -64,7 +86,7 @@ async function isAllowed(operation: object): Promise<boolean> {
 }
 
 /** `text` is the call in words. Each distinct call is parsed once, and is at hand from then on. */
-function parse({ agent, profile }: ModelEffect, use: Use, text: string) {
+export function parse({ agent, profile }: Pick<ModelEffect, 'agent' | 'profile'>, use: Use, text: string) {
   const key = `${agent} ${profile} ${text}`;
   const known = parsed.get(key);
   if (known) return known;

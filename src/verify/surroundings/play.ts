@@ -10,6 +10,7 @@ import { FORMAT_VERSION } from '../../store/migrations/index.ts';
 import type { Choice, End } from './choice.ts';
 import { resultOf } from './effects.ts';
 import { add, command, reopen, restart, start, takeOver } from './host.ts';
+import { act } from './program.ts';
 import {
   type State,
   type Stimulus,
@@ -42,6 +43,8 @@ export function stimulusOf(surroundings: Surroundings, state: State, choice: Cho
   switch (choice.type) {
     case 'end':
       return arrival(surroundings, state, choice);
+    case 'program':
+      return { choice, ...act(surroundings, state, choice) };
     case 'start':
       return { choice, ...start(definition, state.world, choice) };
     case 'user':
@@ -85,13 +88,13 @@ export function playCauses(
   const { world } = before;
   const { choice, changes } = stimulus;
 
-  const { commit: record } = step(protocol, world, {
+  const result = step(protocol, world, {
     causes: changes?.live ? [...causes, ...lostEffects(world)] : causes,
     time: 0,
     clock: world.clock + (choice.type === 'wait' ? choice.ms : 0),
     live: changes?.live ?? before.live,
   });
-  return transitionOf(before, stimulus, record);
+  return transitionOf(before, stimulus, result);
 }
 
 export async function play(surroundings: Surroundings, before: State, choice: Choice) {

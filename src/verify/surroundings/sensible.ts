@@ -53,7 +53,7 @@ function teammate({ work = [] }: Brief, name: string, view: View): Use[] {
 /** What a model that follows its instructions would call now. With no calls, it ends its turn. */
 export function sensibleResponse(
   brief: Brief,
-  { agent, profile }: Effect<'model.call'>,
+  { agent, profile }: Pick<Effect<'model.call'>, 'agent' | 'profile'>,
   view: View,
 ): Use[] {
   if (profile === 'subagent') return [];

@@ -1,11 +1,11 @@
-import type { Address } from '../../../machines/shared/addresses.ts';
+import { type Address, at } from '../../../machines/shared/addresses.ts';
 import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
 import { runIs } from '../../../machines/shared/select.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
 import type { Cause, JournalRecord } from '../../kernel/record.ts';
-import type { Protocol } from '../../kernel/step.ts';
+import type { Protocol, Step } from '../../kernel/step.ts';
 import { World } from '../../kernel/world.ts';
-import type { Choice, Use } from './choice.ts';
+import type { Choice, Deed, Use } from './choice.ts';
 
 /** A protocol, set up to be played with no host, model or repository. */
 export interface Surroundings {
@@ -28,8 +28,19 @@ export interface State {
   aborted: readonly Address[];
   /** Tool calls that have no result in their agent's history yet, as `agent id`. */
   unanswered: readonly string[];
+  /** The agent programs that have done something in their present prompt, by teammate. */
+  programs: Readonly<Record<string, Program>>;
   /** Tasks that a stored run had committed. The names of its commits do not show them. */
   inherited: readonly string[];
+}
+
+/** An agent program, in the middle of a prompt. */
+export interface Program {
+  hasHeard: boolean;
+  /** The ids of its calls that have no answer yet. */
+  awaits: readonly string[];
+  /** What it will do if left alone, before it ends its turn. */
+  todo: readonly Deed[];
 }
 
 /** What a choice means in one state. */
@@ -42,7 +53,7 @@ export interface Stimulus {
   /** The agent or user whose words this is, and what they called. */
   said?: { by: string; uses: Use[] };
   /** What happens outside the charts. `live` says that a new host starts. */
-  changes?: Partial<Pick<State, 'live' | 'ref' | 'spent'>>;
+  changes?: Partial<Pick<State, 'live' | 'ref' | 'spent' | 'programs'>>;
 }
 
 /** What an effect reports as it ends. */
@@ -57,6 +68,8 @@ export interface Transition {
   move: Stimulus;
   /** The record that it led to. */
   commit: JournalRecord;
+  /** The answers that went to the user or to an agent program. */
+  answers: Signal<'ANSWER'>[];
   after: State;
 }
 
@@ -68,6 +81,7 @@ export function emptyState(): State {
     spent: 0,
     aborted: [],
     unanswered: [],
+    programs: {},
     inherited: [],
   };
 }
@@ -98,8 +112,22 @@ function stillAborted({ aborted }: State, record: JournalRecord, world: World): 
   );
 }
 
+/** A program ends with its prompt. */
+function stillRunning(programs: State['programs'], { commit, answers }: Step): State['programs'] {
+  const entries = Object.entries(programs);
+  if (entries.length === 0) return programs;
+
+  const isOpen = (id: string) => !answers.some(({ call }) => call === id);
+  return Object.fromEntries(
+    entries
+      .filter(([agent]) => commit.effects?.[at.agentTurn(agent)] === undefined)
+      .map(([agent, program]) => [agent, { ...program, awaits: program.awaits.filter(isOpen) }]),
+  );
+}
+
 /** The step that ends with this record, whoever wrote it. `before` stays as it was. */
-export function transitionOf(before: State, stimulus: Stimulus, record: JournalRecord): Transition {
+export function transitionOf(before: State, stimulus: Stimulus, step: Step): Transition {
+  const { commit: record, answers } = step;
   const { live = before.live, ref = before.ref, spent = before.spent } = stimulus.changes ?? {};
   const world = before.world.clone();
   world.apply(record);
@@ -111,7 +139,8 @@ export function transitionOf(before: State, stimulus: Stimulus, record: JournalR
     spent,
     aborted: stillAborted(before, record, world),
     unanswered: stillUnanswered(before, record),
+    programs: stillRunning(stimulus.changes?.programs ?? before.programs, step),
     inherited: before.inherited,
   };
-  return { before, move: stimulus, commit: record, after };
+  return { before, move: stimulus, commit: record, answers, after };
 }

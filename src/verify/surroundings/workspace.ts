@@ -14,7 +14,7 @@ import type { EffectResult } from './state.ts';
  * `base+a+b!`, so its name alone says what it holds and whether its checks pass.
  */
 
-export type WorkspaceEffect = Effect<Exclude<keyof Effects, `model.${string}`>>;
+export type WorkspaceEffect = Effect<Exclude<keyof Effects, `${'model' | 'agent'}.${string}`>>;
 
 /** The mark that each kind of work leaves in a commit's name. */
 const MARKS = {

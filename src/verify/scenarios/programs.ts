@@ -1,0 +1,51 @@
+import { LEAD } from '../../../machines/shared/addresses.ts';
+import type { Scenario } from '../scenario.ts';
+import { bash, COMPLETE, FAIL, PROGRAMS, task, teammate, use, WRITE } from '../surroundings/calls.ts';
+import { each, message, PROSE } from './parts.ts';
+
+const mischief: Scenario['mischief'] = (agent) =>
+  agent === LEAD
+    ? each(
+        use('request_plan', { teammate: 'ann' }),
+        use('request_shutdown', { teammate: 'ann' }),
+        use('update_task', { task_id: 'a', action: 'release' }),
+      )
+    : [PROSE, [COMPLETE, bash('curl')], ...each(bash('rm'), FAIL, message(LEAD))];
+
+const commands: Scenario['commands'] = () => [
+  { command: 'send', to: 'ann', text: 'From the user.', interrupt: true },
+  { command: 'stop' },
+];
+
+export const agent: Scenario = {
+  name: 'agent',
+  description:
+    'an agent program under a tight budget: side calls, faults, a gate that shuts, mail, stopping, crashes',
+  disturbances: 2,
+  settings: { agents: PROGRAMS, budget: 2, onAsk: 'wait', maxWaitMs: 30_000 },
+  tasks: [task('a')],
+  teammates: [teammate('ann', { model: 'agent:metered' })],
+  work: [WRITE],
+
+  mischief,
+  commands,
+  faults: ['throttled', 'account'],
+  git: ['conflict'],
+  crashes: true,
+};
+
+export const signIn: Scenario = {
+  name: 'sign-in',
+  description:
+    'an agent program with its own sign-in and few turns: plans, mail, stopping, continuing, crashes',
+  disturbances: 2,
+  settings: { agents: PROGRAMS, maxTurns: 3, onAsk: 'wait' },
+  tasks: [task('a')],
+  teammates: [teammate('ann', { model: 'agent:signed-in', require_plan: true })],
+  work: [WRITE],
+
+  mischief,
+  commands,
+  crashes: true,
+  continues: true,
+};
