@@ -16,7 +16,7 @@ import {
   unusualEndsOf,
 } from './surroundings/effects.ts';
 import { type PaidCall, paidCallOf, worstCaseOf } from './surroundings/model.ts';
-import { askerOf, nextDeedOf, programOf, requestOf, signsIn } from './surroundings/program.ts';
+import { askerOf, canDo, nextDeedOf, signsIn } from './surroundings/program.ts';
 import type { Brief } from './surroundings/sensible.ts';
 import type { State } from './surroundings/state.ts';
 
@@ -80,9 +80,16 @@ function restart(view: View, ref?: string): Choice {
 }
 
 /** A program that is being ended may still do its next thing first. */
-function programChoices(brief: Brief, state: State, address: Address, prompt: Effect<'agent.prompt'>) {
+function programChoices(
+  brief: Brief,
+  state: State,
+  address: Address,
+  prompt: Effect<'agent.prompt'>,
+) {
   const deed = nextDeedOf(brief, state, prompt);
-  const choices: Choice[] = state.aborted.includes(address) ? [endOf(address, prompt, { as: 'aborted' })] : [];
+  const choices: Choice[] = state.aborted.includes(address)
+    ? [endOf(address, prompt, { as: 'aborted' })]
+    : [];
 
   if (deed === 'end') choices.push(endOf(address, prompt));
   else if (deed) choices.push({ type: 'program', agent: prompt.agent, deed });
@@ -111,7 +118,13 @@ function ofKind(kind: string, choices: Choice[] = []): Disturbance[] {
   return choices.map((choice) => ({ kind, choice }));
 }
 
-function modelTrouble(scenario: Scenario, state: State, address: Address, effect: Effect, call: PaidCall) {
+function modelTrouble(
+  scenario: Scenario,
+  state: State,
+  address: Address,
+  effect: Effect,
+  call: PaidCall,
+) {
   const { mischief, faults = [] } = scenario;
   const asker = askerOf(state.world, address, effect);
   const responses = asker && mischief?.(asker.agent, state.world);
@@ -130,20 +143,24 @@ function modelTrouble(scenario: Scenario, state: State, address: Address, effect
   ];
 }
 
-function programTrouble(scenario: Scenario, state: State, address: Address, prompt: Effect<'agent.prompt'>) {
+function programTrouble(
+  { mischief }: Scenario,
+  state: State,
+  address: Address,
+  prompt: Effect<'agent.prompt'>,
+) {
   const { agent } = prompt;
-  const { hasHeard, awaits } = programOf(state, agent);
-  const deeds: Deed[] = [];
-
-  if (!signsIn(state.world, prompt)) {
-    if (!awaits.includes(requestOf(agent, true))) deeds.push({ kind: 'ask the model', isSide: true });
-  } else if (!hasHeard) {
-    for (const calls of scenario.mischief?.(agent, state.world) ?? []) deeds.push({ kind: 'hear', calls });
-  }
+  const deeds: Deed[] = signsIn(state.world, prompt)
+    ? (mischief?.(agent, state.world) ?? []).map((calls) => ({ kind: 'hear', calls }))
+    : [{ kind: 'ask the model', isSide: true }];
+  const choices = deeds.map((deed) => ({ type: 'program' as const, agent, deed }));
 
   return [
     ...ofKind('fault', [endOf(address, prompt, { as: 'broken down' })]),
-    ...ofKind('misbehaving agent', deeds.map((deed) => ({ type: 'program', agent, deed }))),
+    ...ofKind(
+      'misbehaving agent',
+      choices.filter((choice) => canDo(state, choice)),
+    ),
   ];
 }
 

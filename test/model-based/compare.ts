@@ -21,6 +21,10 @@ export function compareWithOracle({ steps }: Path): (step: ReplayedStep) => void
     const own = answers.filter(({ call }) => call === 'outside');
     commands.push(...own.map(({ isError }, n): [string, boolean] => [`${id}.${n}`, isError]));
 
+    // A program's request for permission is in no transcript.
+    const permissions = answers.filter(({ call }) => /^(bash|write_file)@/.test(call));
+    commands.push(...permissions.map(({ call, isError }): [string, boolean] => [call, isError]));
+
     const observed = observe(step, commands);
     oracle.play(choice, id, observed);
     const expected = oracle.expectation();

@@ -4,9 +4,9 @@ import { stateOf } from '../../machines/shared/view.ts';
 import type { ReplayedStep, StartedEffect } from '../../src/testing/index.ts';
 import { bySender, type Observation, table } from './observation.ts';
 
-/** A model call that is cut short still has to be paid for. Of any other effect, that is the end. */
+/** A model call or a prompt that is cut short is still waited for. Any other effect is not. */
 function isForgotten({ effect, signal }: StartedEffect): boolean {
-  return signal.aborted && !effect.kind.startsWith('model');
+  return signal.aborted && !/^(model|agent)\./.test(effect.kind);
 }
 
 function words(...parts: unknown[]): string {

@@ -159,6 +159,12 @@ describe('the oracle notices when', () => {
       'a busy teammate is asked to stop',
     ],
     [
+      "a gate that shuts leaves an agent program's prompt running",
+      'agent-turn',
+      { guards: { lostTheRightToWrite: never } },
+      'a gate that shuts ends the prompt',
+    ],
+    [
       'calls exceed the concurrency',
       'limiter',
       { guards: { hasAFreeSlot: always } },

@@ -201,6 +201,11 @@ describe('a protocol file', () => {
       'Make one with `withChart`',
     ],
     [
+      'drops a watcher',
+      "import { protocol } from 'partitur/machines'; export default { ...protocol, watchers: ['run'] };",
+      'keep the built-in ones',
+    ],
+    [
       'misspells a chart',
       ASK_ALWAYS.replace("'approval'", "'aproval'"),
       'There is no chart "aproval"',

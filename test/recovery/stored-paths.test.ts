@@ -22,6 +22,7 @@ const NEVER_STORED = [
     'teammate IDLE.consenting',
   ],
   'turn closed',
+  'metered-call over',
   ...['call screening', 'call gated.cleared', 'call answered'],
   ...['subagent requested', 'subagent gone'],
   ...['task created', 'task integrating.rejected'],

@@ -1,7 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { assign } from 'xstate';
 import { protocol } from '../../machines/protocol.ts';
-import { answer, outbox, publish, send, start } from '../../machines/shared/outbox.ts';
+import {
+  answer,
+  keep,
+  outbox,
+  publish,
+  send,
+  start,
+  startOnce,
+} from '../../machines/shared/outbox.ts';
 import { verify, withChart } from '../../src/testing/index.ts';
 
 /** Faults that no forced guard causes, so that these invariants too are seen to fail. */
@@ -46,6 +54,16 @@ const restartAtOnce = outbox(({ context: { agent } }) => ({
   entry: { kind: 'restart', text: 'A summary.' },
 }));
 
+const forwardMore = outbox(({ context: { request, maxTokens } }) =>
+  startOnce({ kind: 'agent.forward', request, maxTokens: maxTokens + 1 }),
+);
+
+const dropAllTexts = outbox(({ context }) => keep('unheard', [], context.member));
+
+const answerTwice = outbox((_, { call }) =>
+  [1, 2].map(() => send('outside', { type: 'ANSWER', call, text: '', isError: true })),
+);
+
 const faults = [
   ['guarantee 4: a message bears', 'mail', 'team', { actions: { deliver: forgeSender } }],
   ['guarantee 5: mail enters', 'mail', 'turn', { actions: { readMail: readWithoutTaking } }],
@@ -70,6 +88,17 @@ const faults = [
   ['guarantee 19: the ledger', 'crash', 'limiter', { actions: { settle: forgetLostCalls } }],
   ['guarantee 22', 'merge', 'run', { actions: { announceOutcome: claimSuccess } }],
   ['guarantee 30', 'mail', 'turn', { actions: { keepSummary: restartAtOnce } }],
+  ['can write only', 'agent', 'agent-turn', { guards: { lostTheRightToWrite: never } }],
+  ['has ended before its work', 'agent', 'agent-turn', { guards: { changesItsPlace: never } }],
+  ['within its turns', 'sign-in', 'agent-turn', { guards: { turnsAreUsedUp: never } }],
+  ['only as reserved', 'agent', 'metered-call', { actions: { forward: forwardMore } }],
+  ['never past its prompt', 'agent', 'metered-call', { actions: { abortCall: nothing } }],
+  ['guarantee 19: the ledger knows', 'agent', 'metered-call', { actions: { pay: nothing } }],
+  ['guarantee 21', 'agent', 'agent-turn', { actions: { showUnknownOutcomes: nothing } }],
+  ['calls is answered', 'agent', 'agent-turn', { actions: { dispatch: nothing } }],
+  ['answered once', 'agent', 'agent-turn', { actions: { tellWhyRefused: answerTwice } }],
+  ['gets a permission only', 'agent', 'call', { guards: { rulesAllow: () => true } }],
+  ['are kept until', 'agent', 'agent-turn', { actions: { dropHeardTexts: dropAllTexts } }],
   ['the run can always end', 'plan', 'plan-gate', { actions: { deliverDecision: nothing } }],
 ];
 

@@ -35,7 +35,12 @@ const protocolSchema = z.object({
       { error: ({ code }) => (code === 'invalid_key' ? 'that kind is built in' : undefined) },
     )
     .optional(),
-  watchers: z.array(z.string()),
+  watchers: z
+    .array(z.string())
+    .refine(
+      (watchers) => builtIn.watchers.every((watcher) => watchers.includes(watcher)),
+      `keep the built-in ones (${builtIn.watchers.join(', ')}), or their charts would wait for ever`,
+    ),
   unhandled: callable,
 });
 

@@ -3,7 +3,7 @@ import type { OwnSignal } from '../../../machines/shared/signals.ts';
 import type { Command } from '../../run/commands.ts';
 import type { MemberInput, TaskInput } from '../../tools/schemas.ts';
 import { task, teammate } from '../../verify/surroundings/calls.ts';
-import type { End, ModelTrouble, Use } from '../../verify/surroundings/choice.ts';
+import type { Deed, End, ModelTrouble, Use } from '../../verify/surroundings/choice.ts';
 import type { ScriptedChoice, Thread } from './scenario.ts';
 
 /** The words that scripted scenarios are written in. */
@@ -12,6 +12,7 @@ export {
   bash,
   COMPLETE as complete,
   FAIL as giveUp,
+  PROGRAMS as programs,
   READ as read,
   SUBAGENT as delegate,
   SUBMIT_PLAN as plan,
@@ -61,6 +62,36 @@ export function agent(name: string) {
     repeats: (...calls: Use[]): ScriptedChoice => ({ ...end, as: 'nothing new', calls }),
     gets: (as: ModelTrouble): ScriptedChoice => ({ ...end, as, retryAfterMs: RETRY_AFTER_MS }),
     summarises: ends(`model.summarise ${name}`),
+  };
+}
+
+/**
+ * What a teammate's agent program can do while it has a prompt. It needs `programs` as the
+ * setting `agents`, and `agent:metered` or `agent:signed-in` as its model.
+ *
+ * @example
+ * const eve = program('eve');
+ * const thread = [eve.asksTheModel, eve.isServed, eve.hears, eve.calls(complete), eve.endsItsTurn];
+ */
+export function program(name: string) {
+  const does = (deed: Deed): ScriptedChoice => ({ type: 'program', agent: name, deed });
+  const forward = { type: 'end', effect: `agent.forward ${name}` } as const;
+
+  return {
+    hears: does({ kind: 'hear' }),
+    asksTheModel: does({ kind: 'ask the model' }),
+    isServed: ends(forward.effect),
+    gets: (as: ModelTrouble): ScriptedChoice => ({ ...forward, as, retryAfterMs: RETRY_AFTER_MS }),
+    /** Calls a team tool. With a write or a command, it asks for permission. */
+    calls: (use: Use) => does({ kind: 'call', use }),
+    /** These report on a tool of its own. */
+    begins: (id: string) => does({ kind: 'begin', id }),
+    finishes: (id: string) => does({ kind: 'finish', id }),
+    fails: (id: string) => does({ kind: 'fail', id }),
+    endsItsTurn: ends(`agent.prompt ${name}`),
+    breaksDown: ends(`agent.prompt ${name}`, 'broken down'),
+    /** It ends because its prompt was cancelled, or the run has paused. */
+    isEnded: ends(`agent.prompt ${name}`, 'aborted'),
   };
 }
 

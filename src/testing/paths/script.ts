@@ -5,6 +5,7 @@ import { DEFAULT_SETTINGS } from '../../run/settings.ts';
 import type { Choice, End, Start } from '../../verify/surroundings/choice.ts';
 import { endOf, isBuiltIn, nameOf, underWay } from '../../verify/surroundings/effects.ts';
 import { callId, isModelEffect } from '../../verify/surroundings/model.ts';
+import { canDo, canEnd, isProgramEffect } from '../../verify/surroundings/program.ts';
 import type { State } from '../../verify/surroundings/state.ts';
 import { addedWorkOf, extraTeammate, isAddedTimer, scriptedTasksOf } from './added-work.ts';
 import { type ScriptedChoice, type ScriptedScenario, threadsOf } from './scenario.ts';
@@ -52,6 +53,15 @@ function instancesOf(scripted: ScriptedChoice, state: State, place: string): Cho
   // The host lets a closing run finish first.
   const isClosing = the(state.world, 'run').context.ending && !runIs(state.world, 'finished');
   if (scripted.type === 'continue' && isClosing) return [];
+  if (scripted.type === 'program') {
+    if (!canDo(state, scripted)) return [];
+
+    const { deed } = scripted;
+    if (deed.kind !== 'call') return [scripted];
+    return [
+      { ...scripted, deed: { ...deed, use: { ...deed.use, id: callId(deed.use.name, place) } } },
+    ];
+  }
   if (scripted.type !== 'end') return [scripted];
 
   const calls = scripted.calls?.map((use, n) => ({
@@ -61,6 +71,9 @@ function instancesOf(scripted: ScriptedChoice, state: State, place: string): Cho
   return endable(state)
     .filter(([address, { effect }]) =>
       `${nameOf(address, effect)} `.startsWith(`${scripted.effect} `),
+    )
+    .filter(
+      ([, { effect }]) => effect.kind !== 'agent.prompt' || canEnd(state, effect, scripted.as),
     )
     .map(([address, { effect }]) => endOf(address, effect, { ...scripted, calls }));
 }
@@ -118,10 +131,12 @@ export class Script {
     const extra = extraTeammate(state, this.#tasks);
     if (extra) return [unscripted(extra)];
 
-    // Only a script answers the model calls of its own agents. Other effects end by themselves.
+    // Only a script moves its own agents and their programs. Other effects end by themselves.
     const scripted = this.#scripted(state, progress, isOpening);
     const routine = endable(state)
-      .filter(([, { effect }]) => isBuiltIn(effect) && !isModelEffect(effect))
+      .filter(
+        ([, { effect }]) => isBuiltIn(effect) && !isModelEffect(effect) && !isProgramEffect(effect),
+      )
       .map(([address, { effect }]) => endOf(address, effect));
 
     const instead = (of: Choice) => scripted.filter(({ choice }) => endTheSame(choice, of));

@@ -4,7 +4,8 @@ import type { ChartName, Contexts } from '../../../machines/shared/charts.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import type { Notice, Notices } from '../../../machines/shared/events.ts';
 import { type Actor, find } from '../../../machines/shared/select.ts';
-import type { View } from '../../../machines/shared/view.ts';
+import type { ActorSnapshot, View } from '../../../machines/shared/view.ts';
+import type { TurnInput } from '../../../machines/turn/types.ts';
 import { builtInTools } from '../../tools/toolbox.ts';
 import { SUBMIT_REVIEW } from '../surroundings/model.ts';
 import type { Transition } from '../surroundings/state.ts';
@@ -18,7 +19,7 @@ export function changesSomething(tool: string): boolean {
 }
 
 /** The turn of any agent, whichever chart runs it. */
-export function turnOf(view: View, agent: string) {
+export function turnOf(view: View, agent: string): ActorSnapshot<TurnInput> | undefined {
   return find(view, at.turn(agent)) ?? find(view, at.agentTurn(agent));
 }
 

@@ -1,4 +1,5 @@
 import { at, listed } from '../../../machines/shared/addresses.ts';
+import { WRITING_TOOLS } from '../../../machines/shared/agents.ts';
 import { all, find, noteOf, runIs, settingsOf, the } from '../../../machines/shared/select.ts';
 import { isIn } from '../../../machines/shared/view.ts';
 import { toolOf } from '../surroundings/model.ts';
@@ -6,7 +7,6 @@ import { promptOf, signsIn } from '../surroundings/program.ts';
 import type { State, Transition } from '../surroundings/state.ts';
 import { mayRun, planHolds } from './control.ts';
 import { anyOf, type Complaint, type Invariant } from './invariant.ts';
-import { changesSomething } from './observe.ts';
 
 function promptsOf({ world, aborted }: State) {
   return [...world.effects].flatMap(([address, { effect, seq }]) =>
@@ -15,7 +15,10 @@ function promptsOf({ world, aborted }: State) {
 }
 
 /** What it was told, and has not heard, still waits in order. A new prompt carries all of that. */
-function lostText({ before, move: { choice }, commit, after }: Transition, agent: string): Complaint {
+function lostText(
+  { before, move: { choice }, commit, after }: Transition,
+  agent: string,
+): Complaint {
   const hears = choice.type === 'program' && choice.agent === agent && choice.deed.kind === 'hear';
   const heard = hears ? promptOf(before, agent)?.texts : 0;
   const kept = noteOf(after.world, 'unheard', agent) ?? [];
@@ -52,7 +55,9 @@ export const programInvariants: Invariant[] = [
           task?.context.owner === agent &&
           task.context.attempt === place.lease.attempt;
         if (!isCurrent) return `${agent} can write under a lease that is over.`;
-        return planHolds(state.world, place.lease.task) && `${agent} can write while a plan is due.`;
+        return (
+          planHolds(state.world, place.lease.task) && `${agent} can write while a plan is due.`
+        );
       }),
   },
 
@@ -78,7 +83,8 @@ export const programInvariants: Invariant[] = [
         if (!signsIn(world, prompt)) return false;
 
         const prompts = find(world, at.agentTurn(prompt.agent))?.context.prompts ?? 0;
-        if (prompts > (settingsOf(world).maxTurns ?? 0)) return `${prompt.agent} has prompt ${prompts}.`;
+        if (prompts > (settingsOf(world).maxTurns ?? 0))
+          return `${prompt.agent} has prompt ${prompts}.`;
         return !the(world, 'limiter').context.ledger.unpriced && 'An unknown cost counts as none.';
       }),
   },
@@ -131,7 +137,7 @@ export const programInvariants: Invariant[] = [
     step: (step) =>
       anyOf(step.answers, ({ call: id, isError }) => {
         const tool = toolOf(id);
-        if (isError || tool === undefined || !changesSomething(tool)) return false;
+        if (isError || !WRITING_TOOLS.includes(tool ?? '')) return false;
 
         const { world } = step.before;
         const call = all(world, 'call').find(({ context }) => context.caller.call === id)?.context;
@@ -139,7 +145,9 @@ export const programInvariants: Invariant[] = [
         const task = find(step.after.world, listed.taskOf(agent))?.context.id;
 
         if (!task || planHolds(step.after.world, task)) return `${agent} may use ${tool} too soon.`;
-        return tool === 'bash' && !(call && mayRun(step, call)) && `${agent} may run a command unasked.`;
+        return (
+          tool === 'bash' && !(call && mayRun(step, call)) && `${agent} may run a command unasked.`
+        );
       }),
   },
 

@@ -1,5 +1,5 @@
 import { type Address, at, OUTSIDE } from '../../../machines/shared/addresses.ts';
-import { agentProgramOf, isAgent } from '../../../machines/shared/agents.ts';
+import { agentProgramOf, isAgent, WRITING_TOOLS } from '../../../machines/shared/agents.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import { type Fault, NO_USAGE } from '../../../machines/shared/model.ts';
 import { send } from '../../../machines/shared/outbox.ts';
@@ -23,7 +23,6 @@ type Prompt = Effect<'agent.prompt'>;
 const HEAR: Deed = { kind: 'hear' };
 const ASK: Deed = { kind: 'ask the model' };
 const JUST_STARTED: Program = { hasHeard: false, awaits: [], todo: [ASK] };
-const OWN_TOOLS = ['bash', 'write_file'];
 
 export function isProgramEffect(effect: Effect): effect is ProgramEffect {
   return effect.kind === 'agent.prompt' || effect.kind === 'agent.forward';
@@ -49,7 +48,9 @@ export function askerOf(view: View, address: Address, effect: Effect) {
   if (effect.kind !== 'agent.forward') return effect.kind === 'model.call' ? effect : undefined;
 
   const member = find<'metered-call'>(view, address)?.context.member ?? '';
-  return effect.request === requestOf(member) ? find(view, at.agentTurn(member))?.context : undefined;
+  return effect.request === requestOf(member)
+    ? find(view, at.agentTurn(member))?.context
+    : undefined;
 }
 
 export function signsIn(view: View, { model }: Prompt): boolean {
@@ -79,9 +80,33 @@ export function nextDeedOf(brief: Brief, state: State, prompt: Prompt): Deed | '
     : next;
 }
 
+/** Whether a real program's runner could pass this on now. */
+export function canDo(state: State, { agent, deed }: ProgramChoice): boolean {
+  if (!promptOf(state, agent)) return false;
+
+  const { hasHeard, awaits } = programOf(state, agent);
+  if (deed.kind === 'hear') return !hasHeard;
+  if (deed.kind === 'ask the model') return !awaits.includes(requestOf(agent, deed.isSide));
+  if (deed.kind === 'call' || deed.kind === 'begin') return hasHeard;
+  return state.unanswered.includes(`${agent} ${deed.id}`);
+}
+
+/** A prompt ends well only once it was heard, and is lost only if the host ends it. */
+export function canEnd(state: State, { agent }: Prompt, as: End['as']): boolean {
+  if (as === 'aborted') return !state.live || state.aborted.includes(at.agentTurn(agent));
+  return as !== undefined || programOf(state, agent).hasHeard;
+}
+
+function replyWith(id: string, { name, input }: Use) {
+  return [{ type: 'call', provider: 'agent', id, name, input }];
+}
+
 function reportOf({ kind, id }: Extract<Deed, { id: string }>): Signal {
   if (kind === 'begin') {
-    const entry: Entry = { kind: 'reply', content: [{ type: 'call', id, name: 'bash', input: {} }] };
+    const entry: Entry = {
+      kind: 'reply',
+      content: replyWith(id, { name: 'bash', input: {} }),
+    };
     return { type: 'REPORTED', entries: [entry], began: { id, tool: 'bash', summary: '' } };
   }
 
@@ -90,14 +115,19 @@ function reportOf({ kind, id }: Extract<Deed, { id: string }>): Signal {
   return { type: 'REPORTED', entries: [entry], ended: { id, digest: 'same', isError } };
 }
 
-function toolRequest({ agent }: Prompt, { name, input }: Use, id: string, parsed: ToolCall): Signal {
+function toolRequest(
+  { agent }: Prompt,
+  { name, input }: Use,
+  id: string,
+  parsed: ToolCall,
+): Signal {
   if (parsed.kind === 'subagent') throw new Error('An agent program has no subagent tool.');
 
   const caller = { agent, replyTo: OUTSIDE, call: id };
   const call = { ...parsed, id };
-  return call.kind === 'action' && OWN_TOOLS.includes(name)
+  return call.kind === 'action' && WRITING_TOOLS.includes(name)
     ? { type: 'CALL_TOOL', caller, call: { ...call, isOnlyAsked: true } }
-    : { type: 'CALL_TOOL', caller, call, reply: [{ type: 'call', id, name, input }] };
+    : { type: 'CALL_TOOL', caller, call, reply: replyWith(id, { name, input }) };
 }
 
 export function act(
@@ -152,10 +182,16 @@ export function act(
       const request = (call: ToolCall) => toolRequest(prompt, use, id, call);
       const signal = parsed instanceof Promise ? parsed.then(request) : request(parsed);
 
-      return { ...meaning(`calls ${text}`, signal, awaiting(id)), said: { by: agent, uses: [use] } };
+      return {
+        ...meaning(`calls ${text}`, signal, awaiting(id)),
+        said: { by: agent, uses: [use] },
+      };
     }
     default:
-      return meaning(`${deed.kind === 'finish' ? 'finishes' : `${deed.kind}s`} a tool of its own`, reportOf(deed));
+      return meaning(
+        `${deed.kind === 'finish' ? 'finishes' : `${deed.kind}s`} a tool of its own`,
+        reportOf(deed),
+      );
   }
 }
 
@@ -163,8 +199,14 @@ function promptResult({ agent }: Prompt, { as }: End): EffectResult {
   if (as === 'aborted') return { label: `${agent}'s program is ended`, event: { type: 'LOST' } };
 
   return as
-    ? { label: `${agent}'s program breaks down`, event: { type: 'PROMPTED', text: '', error: 'It died.' } }
-    : { label: `${agent}'s program ends its turn`, event: { type: 'PROMPTED', text: 'Some prose.' } };
+    ? {
+        label: `${agent}'s program breaks down`,
+        event: { type: 'PROMPTED', text: '', error: 'It died.' },
+      }
+    : {
+        label: `${agent}'s program ends its turn`,
+        event: { type: 'PROMPTED', text: 'Some prose.' },
+      };
 }
 
 /** A call that was cancelled belongs to no program that could still act on it. */
@@ -192,9 +234,15 @@ export function programResult(state: State, effect: ProgramEffect, end: End): Ef
   }
 
   const isDear = as === 'broken at its end';
-  const cost = isDear ? worstCaseOf(state.world, paidCallOf(state.world, address, effect) as PaidCall) : 0;
+  const cost = isDear
+    ? worstCaseOf(state.world, paidCallOf(state.world, address, effect) as PaidCall)
+    : 0;
   const bill = isDear ? { ...FREE, unconfirmed: { ...NO_USAGE, output: effect.maxTokens } } : FREE;
-  const fault = { kind: isDear ? 'transient' : as, message: `A fault: ${as}.`, retryAfterMs } as Fault;
+  const fault = {
+    kind: isDear ? 'transient' : as,
+    message: `A fault: ${as}.`,
+    retryAfterMs,
+  } as Fault;
 
   return {
     label: `${address} fails: ${as}`,

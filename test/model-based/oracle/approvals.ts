@@ -109,9 +109,11 @@ export const approvalRules: Rule[] = [
   ),
 
   // A tool that waits does not make its agent deaf. The user's text becomes the call's result.
+  // A program would not see that text, so its mail waits.
   whenever(
     pending,
     ({ call }, s) =>
+      !teammateOf(s, call.by)?.program &&
       mailOf(s, call.by)?.some((one) => isUsersText(one) || one.type === 'shutdown_request'),
     (approval, s) => {
       const mail = mailOf(s, approval.call.by) ?? [];
@@ -157,6 +159,9 @@ export const approvalTools: Record<string, Tool> = {
     const teammate: Teammate = {
       ...newAgent(name),
       provider: spec.model?.split(':')[0] ?? '',
+      program: spec.model?.startsWith('agent:')
+        ? { signsIn: spec.model === 'agent:signed-in', prompts: 0, breakdowns: 0, running: [] }
+        : undefined,
       role: spec.role,
       readOnly: spec.read_only ?? false,
       requirePlan: spec.require_plan ?? false,

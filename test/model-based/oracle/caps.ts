@@ -35,6 +35,10 @@ export function startClock(s: State): void {
   s.lastCallAt = timeoutMs === null ? Infinity : timeoutMs - Math.floor((timeoutMs - s.now) / 20);
 }
 
+export function taskBudgetIsSpent(s: State, agent: Agent): boolean {
+  return (taskInHand(s, agent)?.spent ?? 0) >= (s.settings.taskBudget ?? Infinity);
+}
+
 export const taskLimits: Rule[] = [
   whenever(
     (s) => s.tasks,
@@ -44,9 +48,7 @@ export const taskLimits: Rule[] = [
   ),
   whenever(
     agentsOf,
-    (agent, s) =>
-      agent.turn === 'wants the model' &&
-      (taskInHand(s, agent)?.spent ?? 0) >= (s.settings.taskBudget ?? Infinity),
+    (agent, s) => agent.turn === 'wants the model' && taskBudgetIsSpent(s, agent),
     (agent, s) => failTurn(s, agent),
   ),
 ];
@@ -63,7 +65,7 @@ function paidWorkIsUnderWay(s: State): boolean {
 export function callTheModel(s: State, hostsEffects: string[]): boolean {
   const { budget, concurrency } = s.settings;
   const inFlight = agentsOf(s).filter(isCalling);
-  const inLine = agentsOf(s).filter(({ turn }) => turn === 'wants the model');
+  const inLine = agentsOf(s).filter(({ turn, program }) => turn === 'wants the model' && !program);
   // After a throttle a provider's agents wait, and then try one call at a time.
   const isThrottled = ({ provider }: Agent) => {
     const until = s.throttledUntil[provider];
@@ -85,12 +87,13 @@ export function callTheModel(s: State, hostsEffects: string[]): boolean {
 
   const compacts = agent.mustCompact || (agent.isFull && !agent.isOnTrial);
   agent.turn = compacts ? 'model.summarise' : 'model.call';
+  if (s.meteredCalls.includes(agent)) agent.turn = 'agent.forward';
   if (!compacts) readMail(agent);
   return true;
 }
 
 /** Guarantee 5: all unread mail enters the history, in order, with the very next request. */
-function readMail(agent: Agent): void {
+export function readMail(agent: Agent): void {
   const letters = agent.unread.splice(0);
   agent.read.push(...letters);
   if (letters.some(({ from }) => from === 'user')) agent.repeats = 0;

@@ -17,6 +17,14 @@ import {
   mergeWhatWaits,
   needsJudging,
 } from './merging.ts';
+import {
+  forwardEnds,
+  losePrograms,
+  programActs,
+  programRules,
+  promptEnds,
+  startPrompt,
+} from './programs.ts';
 import { briefEnds } from './review.ts';
 import * as run from './run.ts';
 import {
@@ -25,6 +33,7 @@ import {
   type Call,
   isAnswered,
   isCalling,
+  isPrompted,
   membersOf,
   newState,
   pause,
@@ -64,6 +73,7 @@ export class Oracle {
       ...approvalRules,
       run.wakeForMail,
       ...turnRules,
+      ...programRules,
       ...taskLimits,
       ...shutdownRules,
       () => run.handOutWork(s, host.tasks),
@@ -74,6 +84,7 @@ export class Oracle {
       run.goOnOnceCaughtUp,
       run.pauseOrClose,
       run.finishIfNothingLanded,
+      startPrompt,
       () => callTheModel(s, host.effects),
     ];
     while (rules.some((rule) => rule(s)));
@@ -122,6 +133,7 @@ function apply(s: State, choice: Choice, id: string): void {
   };
 
   if (choice.type === 'end') effectEnds(s, choice);
+  if (choice.type === 'program') programActs(s, choice);
   if (choice.type === 'user') obey(s, choice.command, call);
   if (choice.type === 'refuse host') askForHost(s);
   if (choice.type === 'interrupt') pause(s, 'interrupted');
@@ -216,6 +228,7 @@ function recover(s: State): void {
   if (s.merge?.step === 'check' && needsJudging(s.merge.tasks))
     s.merge = { step: 'judge', tasks: s.merge.tasks };
 
+  losePrograms(s);
   for (const agent of agentsOf(s).filter(isCalling)) {
     chargeLostCall(s, agent);
     modelEffectEnds(s, agent, { as: 'aborted' });
@@ -232,6 +245,8 @@ function effectEnds(s: State, end: End): void {
   const call = s.calls.find(({ id }) => id === subject);
 
   if (kind.startsWith('model')) modelEffectEnds(s, agent as Agent, end);
+  if (kind === 'agent.prompt') promptEnds(s, agent as Teammate, end.as);
+  if (kind === 'agent.forward') forwardEnds(s, subject, end);
   if (kind.startsWith('tool')) toolEffectEnds(s, call as Call, end.as);
   if (kind.startsWith('lease')) leaseEffectEnds(s, taskOf(s, subject) as Task, end.as);
   if (kind.startsWith('merge') && !s.merge) run.finish(s);
@@ -245,7 +260,7 @@ function effectsOf(s: State): string[] {
   return [
     ...(s.hasBranch ? [] : ['branch.create']),
     ...agentsOf(s)
-      .filter(isCalling)
+      .filter((agent) => isCalling(agent) || isPrompted(agent))
       .map(({ turn, name, cut }) => `${turn} ${name}${cut ? ' cut short' : ''}`),
     ...[...s.calls, ...s.tasks]
       .filter(({ step }) => /^(tool|lease)\./.test(step))

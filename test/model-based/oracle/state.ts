@@ -30,6 +30,8 @@ export interface State {
   leadWasAsked: boolean;
   teammates: Teammate[];
   subagents: Agent[];
+  /** Each model call of an agent program waits in line like an agent of that name. */
+  meteredCalls: Agent[];
   calls: Call[];
   deadLetters: number;
 
@@ -69,9 +71,17 @@ export interface State {
 export interface Agent {
   name: string;
   provider: string;
-  turn: 'over' | 'wants the model' | 'model.call' | 'model.summarise' | 'backs off' | 'acts';
-  /** Its model call is being cut short, to end the turn or only to have it read on. */
-  cut: 'to stop' | 'to read' | null;
+  turn:
+    | 'over'
+    | 'wants the model'
+    | 'model.call'
+    | 'model.summarise'
+    | 'agent.prompt'
+    | 'agent.forward'
+    | 'backs off'
+    | 'acts';
+  /** Why its model call or its prompt is being cut short. */
+  cut: 'to stop' | 'to read' | 'to make its request' | 'in a loop' | null;
   backsOffUntil: number;
   waited: number;
   setbacks: number;
@@ -90,6 +100,22 @@ export interface Agent {
   stopped: boolean;
   /** For a subagent, the call that it answers. */
   parent?: Call;
+  program?: Program;
+}
+
+export interface Program {
+  signsIn: boolean;
+  prompts: number;
+  breakdowns: number;
+  /** The rest is of its present prompt. */
+  mayWrite?: boolean;
+  hasHeard?: boolean;
+  /** The claim, plan or hand-in that waits for it to end. */
+  request?: Call;
+  running: Call[];
+  hasFailure?: boolean;
+  justAsked?: boolean;
+  fault?: string;
 }
 
 export interface Teammate extends Agent {
@@ -217,6 +243,7 @@ export function newState(settings: Settings, startsRed: boolean): State {
     leadWasAsked: false,
     teammates: [],
     subagents: [],
+    meteredCalls: [],
     calls: [],
     deadLetters: 0,
     tasks: [],
@@ -257,14 +284,15 @@ export function whenever<Item>(
 export type Tool = (s: State, call: Call) => boolean | 'waits';
 
 export const membersOf = (s: State) => [s.lead, ...s.teammates];
-export const agentsOf = (s: State) => [...membersOf(s), ...s.subagents];
+export const agentsOf = (s: State) => [...membersOf(s), ...s.subagents, ...s.meteredCalls];
 export const teammateOf = (s: State, name: string) => s.teammates.find((one) => one.name === name);
 export const taskOf = (s: State, id: string) => s.tasks.find((task) => task.id === id);
 
 export const isRunning = (s: State) => s.hasBranch && !s.pause && !s.ending && !s.isReopening;
 export const isInCharge = ({ by }: Call) => by === 'lead' || by === 'user';
 export const isAnswered = ({ step }: Call) => step === 'ok' || step === 'error';
-export const isCalling = ({ turn }: Agent) => turn.startsWith('model');
+export const isCalling = ({ turn }: Agent) => turn.startsWith('model') || turn === 'agent.forward';
+export const isPrompted = ({ turn }: Agent) => turn === 'agent.prompt';
 export const hasUrgentMail = ({ unread }: Agent) => unread.some(({ wakes }) => wakes === 'now');
 export const isOpen = (gate: Gate | null) =>
   ['not_required', 'approved'].includes(`${gate?.state}`);
@@ -288,7 +316,7 @@ export function post(to: Agent, type: string, from: string, wakes: Letter['wakes
 export function stopTurn(agent: Agent): void {
   for (const call of agent.batch) if (!isAnswered(call)) call.step = 'error';
 
-  if (isCalling(agent)) agent.cut = 'to stop';
+  if (isCalling(agent) || isPrompted(agent)) agent.cut = 'to stop';
   else Object.assign(agent, { turn: 'over', waited: 0, setbacks: 0 });
 }
 

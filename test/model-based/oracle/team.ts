@@ -3,6 +3,7 @@ import {
   type Agent,
   isCalling,
   isInCharge,
+  isPrompted,
   membersOf,
   post,
   type Rule,
@@ -22,7 +23,8 @@ const isWritten = ({ type, from }: Agent['unread'][number]) =>
   from !== 'runtime' && (type === 'message' || type === 'broadcast');
 
 export const isIdle = ({ turn, task, stopped }: Teammate) => turn === 'over' && !task && !stopped;
-export const hasLeft = (one: Teammate) => one.stopped && !one.task && !isCalling(one);
+export const hasLeft = (one: Teammate) =>
+  one.stopped && !one.task && !isCalling(one) && !isPrompted(one);
 
 /** A teammate has one request open at most. */
 export function askToStop(s: State, teammate: Teammate, by: string): void {
@@ -78,6 +80,7 @@ export const shutdownRules: Rule[] = [
 /** The user's interruption cuts short whatever can be. A verdict or a worktree is waited for. */
 export function interrupt(agent: Agent): void {
   if (isCalling(agent)) agent.cut ??= 'to read';
+  if (isPrompted(agent) && [null, 'to make its request'].includes(agent.cut)) agent.cut = 'to read';
 
   for (const call of agent.batch) {
     const isWaiting = call.step === 'waits';

@@ -77,7 +77,7 @@ function leadFallsSilent(s: State): void {
   }
 }
 
-function endTurn(s: State, agent: Agent, justAsked: boolean): void {
+export function endTurn(s: State, agent: Agent, justAsked: boolean): void {
   const teammate = teammateOf(s, agent.name);
   agent.turn = 'over';
 

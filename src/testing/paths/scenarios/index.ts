@@ -4,6 +4,7 @@ import { followUpScenarios } from './follow-up.ts';
 import { hookScenarios } from './hooks.ts';
 import { modelScenarios } from './models.ts';
 import { permissionScenarios } from './permissions.ts';
+import { programScenarios } from './programs.ts';
 import { providerScenarios } from './providers.ts';
 import { runScenarios } from './run.ts';
 import { taskScenarios } from './tasks.ts';
@@ -22,4 +23,5 @@ export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...providerScenarios,
   ...modelScenarios,
   ...followUpScenarios,
+  ...programScenarios,
 };
