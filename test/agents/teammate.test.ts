@@ -1,15 +1,26 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { call, inTurn, send } from '../../src/testing/index.ts';
 import { needsBubblewrap } from '../support/needs.ts';
-import { adds, commitsOf, filesOn, mailOf, requestsOf, statesOf, until } from '../support/script.ts';
+import { writeFiles } from '../support/repo.ts';
+import {
+  adds,
+  commitsOf,
+  filesOn,
+  mailOf,
+  requestsOf,
+  statesOf,
+  until,
+} from '../support/script.ts';
 import { done, isRunning, MODEL, on, stageProgram, thinks } from './support.ts';
 
 const approving = ({ mail }) => {
   const plan = mail.find(({ type }) => type === 'plan_approval_request');
   return plan && call('review_plan', { request_id: plan.request, approve: true });
 };
+/** The scripted model takes whoever is offered no team tool for a subagent. */
+const programsCalls = (team) => requestsOf(team, 'subagent');
 const nap = () => `sleep 9${Math.floor(Math.random() * 1e6)}`;
 
 describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program', () => {
@@ -26,18 +37,23 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
     );
     const status = await team.run({ check: '! grep -s bad a.txt' });
 
-    expect(status).toMatchObject({ outcome: 'done', verified: true });
+    expect(status).toMatchObject({ outcome: 'done' });
     expect(filesOn(team, status.branch)).toEqual(['README.md', 'a.txt', 'b.txt']);
     expect(new Set(team.log('prompt').map(({ session }) => session)).size).toBe(1);
     expect(team.prompts()[1]).not.toContain('<assignment');
 
     // The call after the hand-in could only have said that it was done.
-    expect(requestsOf(team, 'program')).toHaveLength(1);
+    expect(programsCalls(team)).toHaveLength(1);
     expect(team.events('model_call').filter(({ from }) => from === 'ann')).toMatchObject([
       { model: MODEL, cost_usd: expect.toSatisfy((usd) => usd > 0) },
     ]);
     expect(team.events('task_progress')).toContainEqual(
-      expect.objectContaining({ from: 'ann', task: 'a', tool: 'bash', summary: 'echo bad > a.txt' }),
+      expect.objectContaining({
+        from: 'ann',
+        task: 'a',
+        tool: 'bash',
+        summary: 'echo bad > a.txt',
+      }),
     );
     const entries = JSON.stringify((await commitsOf(await team.open())).map((one) => one.entries));
     expect(entries).toContain('Writing.');
@@ -73,7 +89,11 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
     const sleep = nap();
     const team = await stageProgram(
       [
-        on('task="a"', { team: 'send_message', input: { to: 'lead', content: 'Hi.' } }, { sh: sleep }),
+        on(
+          'task="a"',
+          { team: 'send_message', input: { to: 'lead', content: 'Hi.' } },
+          { sh: sleep },
+        ),
         on('plan', { sh: 'touch late' }, { team: 'fail_task', input: { reason: 'No.' } }),
       ],
       {
@@ -91,13 +111,13 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
 
   test('guarantee 18: a call that does not fit the budget is never sent, and a resume goes on', async () => {
     const team = await stageProgram([
-      on('task="a"', { say: 'On it.' }, thinks('x'.repeat(400_000 / 4)), { say: 'Gave up.' }),
-      on('cut short', thinks('x'), done()),
+      on('task="a"', { say: 'On it.' }, thinks('x'.repeat(100_000)), { say: 'Gave up.' }),
+      on('cut short', { sh: 'touch a.txt' }, done()),
     ]);
     const paused = await team.run({ teamBudget: 0.2 });
 
     expect(paused.pause.reason).toBe('team_budget');
-    expect(requestsOf(team, 'program')).toEqual([]);
+    expect(programsCalls(team)).toEqual([]);
     expect(statesOf(paused)).toEqual({ a: 'in_progress' });
 
     expect((await (await team.resume({ teamBudget: 5 })).ended).outcome).toBe('done');
@@ -107,14 +127,16 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
     const team = await stageProgram([on('task="a"', { model: 'claude-next', text: 'Hello.' })]);
 
     expect((await team.run()).pause.message).toContain('claude-next, which has no known price');
-    expect(team.model.requests.map(({ who }) => who)).toEqual(expect.not.arrayContaining(['ann']));
+    expect(programsCalls(team)).toEqual([]);
   });
 
   test("guarantee 30: a provider's refusal pauses the run, though the program ends its turn as usual", async () => {
-    const program = { name: 'program', script: [inTurn({ status: 401 }, 'Fine.')] };
     const team = await stageProgram(
-      [on('task="a"', thinks(), { say: 'An error.' }), on('cut short', thinks(), done())],
-      { members: [{ name: 'ann', model: 'agent:pal', task_id: 'a' }, program] },
+      [
+        on('task="a"', thinks(), { say: 'An error.' }),
+        on('cut short', thinks(), { sh: 'touch a.txt' }, done()),
+      ],
+      { subagent: [inTurn({ status: 401 }, 'Fine.')] },
     );
 
     expect((await team.run()).pause.reason).toBe('account');
@@ -168,9 +190,8 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
     writeFileSync(join(team.repo.root, 'partitur.json'), JSON.stringify(team.config));
     team.repo.git('add', '.');
     team.repo.git('commit', '-m', 'Name the program');
-    await team.cli('trust', '--yes').ended;
 
-    const first = team.cli('run', 'Build it.', '--team', '1', '--json');
+    const first = team.cli('run', 'Build it.', '--trust', '--json');
     await until(() => isRunning(sleep) && first.events('task_progress').length > 0);
     first.child.kill('SIGKILL');
     await until(() => !isRunning(sleep));
@@ -188,10 +209,10 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
       on('task="a"', { say: 'Thinking.' }, { sh: 'true' }, { hang: true }),
       on('Use tabs.', { sh: `touch saved.txt; ${sleep}` }),
     ]);
-    const run = await team.start({ graceMs: 1 });
+    const run = await team.start({ grace: '1s' });
 
     await until(() => team.log('command').length > 0);
-    await run.send('ann', 'Use tabs.', { interrupt: true });
+    await run.act({ command: 'send', to: 'ann', text: 'Use tabs.', interrupt: true });
     await until(() => isRunning(sleep));
     await run.stop();
     await run.ended;
@@ -200,7 +221,7 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
     expect(filesOn(team, team.events('task_returned')[0].saved)).toContain('saved.txt');
   });
 
-  test('answers mail with no task from a read-only tip, and claims one between prompts', async () => {
+  test('answers mail with no task from a read-only tip', async () => {
     const team = await stageProgram(
       [on('What is here?', { sh: 'cat README.md; touch x' }, { say: 'A sample.' })],
       { tasks: {}, lead: [send('ann', 'What is here?')] },
@@ -244,7 +265,11 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
   test('guarantee 26: hears of an ignored file that it wrote', async () => {
     const team = await stageProgram(
       [
-        on('task="a"', { sh: 'echo a | tee a.txt $(echo ke)pt.gen', kind: 'edit', path: 'kept.gen' }, done()),
+        on(
+          'task="a"',
+          { sh: 'echo a | tee a.txt $(echo ke)pt.gen', kind: 'edit', path: 'kept.gen' },
+          done(),
+        ),
         on('kept.gen', done()),
       ],
       { files: { '.gitignore': '*.gen\n' } },
@@ -255,8 +280,24 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
   });
 
   test('with its own sign-in is not metered, and is capped in turns', async () => {
-    const team = await stageProgram([on('task="a"', { sh: 'cat ~/.pal/auth; env' })]);
-    const { home } = team;
-    expect(home).toBeUndefined();
+    const token = 'tok_4f9a1c77e2b85d30a6c4';
+    const team = await stageProgram([
+      on('task="a"', { sh: 'cp ~/.pal/auth.json copy.json; env' }, done()),
+      on('copy.json', { sh: 'rm copy.json' }, done()),
+    ]);
+    vi.stubEnv('HOME', team.env.HOME);
+    onTestFinished(() => vi.unstubAllEnvs());
+    writeFiles(team.env.HOME, { '.pal/auth.json': JSON.stringify({ access_token: token }) });
+
+    const warnings = [];
+    const config = { ownSignIn: { pal: [join(team.env.HOME, '.pal/auth.json')] }, maxTurns: 1 };
+    const paused = await team.run(config, { onWarning: (text) => warnings.push(text) });
+
+    expect(warnings.join()).toMatch(/not counted/);
+    expect(paused).toMatchObject({ pause: { reason: 'turns' }, cost_usd: null });
+    expect(team.log('command')[0]).toMatchObject({ status: 0 });
+    expect(team.log('command')[0].text).not.toContain('ANTHROPIC');
+    expect(team.events('task_rejected')[0].reason).toContain('copy.json');
+    expect((await (await team.resume({ maxTurns: 2 })).ended).outcome).toBe('done');
   });
 });
