@@ -173,7 +173,9 @@ export function ownNotesOf({ notes }: World): string[] {
     if (isInert.get(key)) continue;
 
     const note = notes.get(key);
-    texts.push(`${key} ${key.startsWith('unheard:') ? (note as string[]).length : JSON.stringify(note)}`);
+    texts.push(
+      `${key} ${key.startsWith('unheard:') ? (note as string[]).length : JSON.stringify(note)}`,
+    );
   }
   return texts;
 }

@@ -29,7 +29,9 @@ function unansweredIn(world: World): string[] {
       [...batch.open, ...batch.queue].map(({ id }) => `${agent} ${id}`),
     ),
     ...prompting.flatMap(({ context: { agent, prompt } }) =>
-      [...prompt.open.filter(({ isShown }) => isShown), ...prompt.running].map(({ id }) => `${agent} ${id}`),
+      [...prompt.open.filter(({ isShown }) => isShown), ...prompt.running].map(
+        ({ id }) => `${agent} ${id}`,
+      ),
     ),
   ];
 }

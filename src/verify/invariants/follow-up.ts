@@ -38,7 +38,9 @@ export const followUpInvariants: Invariant[] = [
       anyOf(
         Object.entries(commit.effects ?? {}),
         ([address, pending]) =>
-          pending && (isModelEffect(pending.effect) || isProgramEffect(pending.effect)) && `${address} calls the model too soon.`,
+          pending &&
+          (isModelEffect(pending.effect) || isProgramEffect(pending.effect)) &&
+          `${address} calls the model too soon.`,
       ),
   },
 

@@ -14,7 +14,9 @@ export const recoveryInvariants: Invariant[] = [
       return anyOf(before.world.effects, ([address, pending]) => {
         const { seq, effect } = pending;
         const isOnce =
-          isModelEffect(effect) || isProgramEffect(effect) || (effect.kind === 'tool.run' && changesSomething(effect.name));
+          isModelEffect(effect) ||
+          isProgramEffect(effect) ||
+          (effect.kind === 'tool.run' && changesSomething(effect.name));
         const isKept = after.world.effects.get(address) === pending;
 
         const hadStarted = seq <= before.world.startedUpTo;
@@ -57,7 +59,9 @@ export const recoveryInvariants: Invariant[] = [
         if (world.actor(at.agentTurn(agent))) {
           return !programs[agent] && `A prompt ended with no result for ${call}.`;
         }
-        return world.effects.has(at.turn(agent)) && `A request went out with no result for ${call}.`;
+        return (
+          world.effects.has(at.turn(agent)) && `A request went out with no result for ${call}.`
+        );
       }),
   },
 

@@ -1,16 +1,29 @@
-import { LEAD } from '../../../machines/shared/addresses.ts';
+import { at, LEAD } from '../../../machines/shared/addresses.ts';
 import type { Scenario } from '../scenario.ts';
-import { bash, COMPLETE, FAIL, PROGRAMS, task, teammate, use, WRITE } from '../surroundings/calls.ts';
-import { each, message, PROSE } from './parts.ts';
+import {
+  bash,
+  COMPLETE,
+  FAIL,
+  PROGRAMS,
+  task,
+  teammate,
+  use,
+  WRITE,
+} from '../surroundings/calls.ts';
+import { each, message, misrouted, PROSE } from './parts.ts';
 
 const mischief: Scenario['mischief'] = (agent) =>
-  agent === LEAD
-    ? each(
-        use('request_plan', { teammate: 'ann' }),
-        use('request_shutdown', { teammate: 'ann' }),
-        use('update_task', { task_id: 'a', action: 'release' }),
-      )
-    : [PROSE, [COMPLETE, bash('curl')], ...each(bash('rm'), FAIL, message(LEAD))];
+  agent === LEAD ? [] : [PROSE, [COMPLETE, bash('curl')], ...each(bash('rm'), FAIL, message(LEAD))];
+
+/** These stand for a Lead that is awake, which would multiply the states. */
+const strays: Scenario['strays'] = () => [
+  misrouted(LEAD, at.teammate('ann'), { type: 'REQUEST_PLAN' }),
+  misrouted(LEAD, at.teammate('ann'), { type: 'REQUEST_SHUTDOWN' }),
+  misrouted(LEAD, at.task('a'), {
+    type: 'RELEASE',
+    changes: { addBlockedBy: [], description: null },
+  }),
+];
 
 const commands: Scenario['commands'] = () => [
   { command: 'send', to: 'ann', text: 'From the user.', interrupt: true },
@@ -29,6 +42,7 @@ export const agent: Scenario = {
 
   mischief,
   commands,
+  strays,
   faults: ['throttled', 'account'],
   git: ['conflict'],
   crashes: true,
@@ -46,6 +60,7 @@ export const signIn: Scenario = {
 
   mischief,
   commands,
+  strays,
   crashes: true,
   continues: true,
 };

@@ -86,7 +86,11 @@ async function isAllowed(operation: object): Promise<boolean> {
 }
 
 /** `text` is the call in words. Each distinct call is parsed once, and is at hand from then on. */
-export function parse({ agent, profile }: Pick<ModelEffect, 'agent' | 'profile'>, use: Use, text: string) {
+export function parse(
+  { agent, profile }: Pick<ModelEffect, 'agent' | 'profile'>,
+  use: Use,
+  text: string,
+) {
   const key = `${agent} ${profile} ${text}`;
   const known = parsed.get(key);
   if (known) return known;
