@@ -64,17 +64,19 @@ interface Requests {
   CATCH_UP: { from: string | null };
   UNDO_TASK: { task: string };
 
-  // These are made by an agent program, while it has a prompt.
-  CALL_MODEL: ModelCall;
-  /** `reply` shows the call in its transcript. A request for permission has none. */
-  CALL_TOOL: { call: Exclude<ToolCall, { kind: 'subagent' }>; reply?: Block[] };
-
   // These are made by one actor of another.
   CLAIM: { claimant: Claimant };
   AMEND: { changes: TaskChanges };
   RETRY: { changes: TaskChanges };
   RELEASE: { changes: TaskChanges };
   CANCEL_TASK: Bare;
+}
+
+/** What an agent program asks of its turn, while it has a prompt. */
+interface ProgramRequests {
+  CALL_MODEL: ModelCall;
+  /** `reply` shows the call in its transcript. A request for permission has none. */
+  CALL_TOOL: { call: Exclude<ToolCall, { kind: 'subagent' }>; reply?: Block[] };
 }
 
 /** What effects report. LOST stands in for the outcome of one that a crash cut off. */
@@ -248,7 +250,10 @@ interface Messages {
 type Union<Table> = { [Type in keyof Table]: { type: Type } & Table[Type] }[keyof Table];
 
 /** A request before the runtime has added its caller. */
-export type Request = Union<Requests>;
+export type Request = Union<Requests> | Union<ProgramRequests>;
+
+/** What a tool can stand for. Snapshots hold these, so none may hold a tool call in turn. */
+export type ToolRequest = Union<Requests>;
 
 type AnySignal = (Request & { caller: Caller }) | Union<EffectResults> | Union<Messages>;
 
@@ -269,6 +274,6 @@ export type Delivered<Type extends Signal['type'], Facts> = Signal<Type> & { fac
 /** A model's tool call, parsed. Bulky arguments stay in the transcript. */
 export type ToolCall =
   | ActionCall
-  | (CallBase & { kind: 'request'; to: Address; request: Request })
+  | (CallBase & { kind: 'request'; to: Address; request: ToolRequest })
   | (CallBase & { kind: 'subagent'; prompt: string })
   | (CallBase & { kind: 'invalid'; error: string });

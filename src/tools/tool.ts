@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import type { Address } from '../../machines/shared/addresses.ts';
 import type { EffectClass, ProfileName, ToolOutput } from '../../machines/shared/calls.ts';
-import type { Request } from '../../machines/shared/signals.ts';
+import type { ToolRequest } from '../../machines/shared/signals.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { Operation } from '../policy/judge.ts';
 import type { WorkspaceCall } from '../workspace/workspace.ts';
@@ -39,7 +39,7 @@ interface Declaration<Input> {
 }
 
 /** An error is for input that only a look outside the run shows to be wrong. */
-type Routed = { to: Address; request: Request } | { error: string };
+type Routed = { to: Address; request: ToolRequest } | { error: string };
 
 /** A tool that is a request to a chart. It decides nothing itself. */
 export interface TeamTool<Input> extends Declaration<Input> {

@@ -7,7 +7,6 @@ import {
   PROGRAMS,
   task,
   teammate,
-  use,
   WRITE,
 } from '../surroundings/calls.ts';
 import { each, message, misrouted, PROSE } from './parts.ts';
