@@ -16,6 +16,7 @@ import { visible } from '../project/trust.ts';
 import { encryptedFiles, usedFilters } from '../workspace/git/filters.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { Includes } from '../workspace/includes.ts';
+import { canMount } from '../workspace/sandbox/backend.ts';
 import { probeSandbox } from '../workspace/sandbox/probe.ts';
 import { asksBeforeCommands, knownAgent, oldestNodeFor } from './entries.ts';
 import { findProgram, nodeVersionOnPath } from './installed.ts';
@@ -53,8 +54,14 @@ const needsTheSandbox: Check = async ({ settings, hasPool }) => {
     return { text: 'It runs only in the sandbox, which is off. Pass --sandbox auto.' };
   }
 
+  if (!canMount()) {
+    const text =
+      'It runs only on Linux: on macOS a process of its own could outlive its task. Name a model instead.';
+    return { text, code: 'ENVIRONMENT' };
+  }
+
   const probe = await probeSandbox();
-  if ('argv' in probe) return undefined;
+  if ('backend' in probe) return undefined;
   return { text: `It runs only in bubblewrap's sandbox. ${probe.problem}`, code: 'ENVIRONMENT' };
 };
 
