@@ -100,16 +100,16 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
                 actions: [withEvent('showCall'), withEvent('defer'), 'askToEndTheTurn'],
               },
               {
-                actions: [
-                  withEvent('showCall'),
-                  withEvent('dispatch'),
-                  withEvent('markOpen'),
-                ],
+                actions: [withEvent('showCall'), withEvent('dispatch'), withEvent('markOpen')],
               },
             ],
             ANSWER: {
               guard: withEvent('isForAnOpenCall'),
-              actions: [withEvent('passOnAnswer'), withEvent('tellWhyRefused'), withEvent('markAnswered')],
+              actions: [
+                withEvent('passOnAnswer'),
+                withEvent('tellWhyRefused'),
+                withEvent('markAnswered'),
+              ],
             },
             INTERRUPT: 'cutting',
             SETTLED: [

@@ -185,7 +185,9 @@ export const agentTurnSetup = setup({
     tellWhyRefused: outbox((step, { call, text, isError }: Signal<'ANSWER'>) => {
       const wasOnlyAsked = step.context.prompt.open.some((one) => one.id === call && !one.isShown);
       const why = wording.refused(text);
-      return isError && wasOnlyAsked && !step.event.facts.unheard.includes(why) ? tell(step, why) : [];
+      return isError && wasOnlyAsked && !step.event.facts.unheard.includes(why)
+        ? tell(step, why)
+        : [];
     }),
     markAnswered: assign(({ context }, { call }: Signal<'ANSWER'>) =>
       withPrompt(context, { open: context.prompt.open.filter(({ id }) => id !== call) }),

@@ -1,14 +1,6 @@
 import { at, LEAD } from '../../../machines/shared/addresses.ts';
 import type { Scenario } from '../scenario.ts';
-import {
-  bash,
-  COMPLETE,
-  FAIL,
-  PROGRAMS,
-  task,
-  teammate,
-  WRITE,
-} from '../surroundings/calls.ts';
+import { bash, COMPLETE, FAIL, PROGRAMS, task, teammate, WRITE } from '../surroundings/calls.ts';
 import { each, message, misrouted, PROSE } from './parts.ts';
 
 const mischief: Scenario['mischief'] = (agent) =>

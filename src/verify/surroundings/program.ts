@@ -44,7 +44,11 @@ export function requestOf(agent: string, isSide = false): string {
 }
 
 /** The agent whose next calls this effect's reply decides. */
-export function askerOf(view: View, address: Address, effect: Effect) {
+export function askerOf(
+  view: View,
+  address: Address,
+  effect: Effect,
+): Pick<Prompt, 'agent' | 'profile'> | undefined {
   if (effect.kind !== 'agent.forward') return effect.kind === 'model.call' ? effect : undefined;
 
   const member = find<'metered-call'>(view, address)?.context.member ?? '';
