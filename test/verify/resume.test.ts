@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { createMachine } from 'xstate';
+import { FORMAT_VERSION } from '../../src/store/migrations/index.ts';
 import { choices, generatePaths, replayPath, withChart } from '../../src/testing/index.ts';
 import { resumeToEnd } from '../../src/verify/resume.ts';
 
@@ -8,7 +9,9 @@ const { ann, annAtWork, complete, read, write } = choices;
 async function storedRun(settings = {}) {
   const mine = { settings, given: [annAtWork], threads: [[ann.calls(read, write, complete)]] };
   const [path] = await generatePaths({ scenarios: { mine } });
-  const text = JSON.stringify(await replayPath(path));
+  const text = JSON.stringify(
+    (await replayPath(path)).map((record) => ({ version: FORMAT_VERSION, ...record })),
+  );
 
   // Real commits have names that say nothing of what is in them.
   return JSON.parse(text.replaceAll('"base+a"', '"candidate"'));
