@@ -10,7 +10,7 @@ import type { AgentLaunch } from './launch.ts';
 const START_MS = 120_000;
 const CANCEL_MS = 2_000;
 
-export interface PromptRequest extends Pick<AgentLaunch, 'meta' | 'mode'> {
+export interface PromptRequest extends Pick<AgentLaunch, 'meta' | 'mode' | 'forgetsOnCancel'> {
   session: string | null;
   team: { name: string; url: string; secret: string };
   /** `isNew` says that the session knows nothing yet. */
@@ -89,7 +89,7 @@ export async function prompt(
     const reply = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
 
     const { stopReason } = await unlessAborted(reply, signal).catch(async (error) => {
-      if (signal.aborted) {
+      if (signal.aborted && !request.forgetsOnCancel) {
         const cancelled = agent.notify('session/cancel', { sessionId });
         await atMost(CANCEL_MS, Promise.allSettled([cancelled, reply]));
       }

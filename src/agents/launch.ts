@@ -17,4 +17,6 @@ export interface AgentLaunch {
   meta?: Record<string, unknown>;
   /** The session mode to set. */
   mode?: string;
+  /** It drops a cancelled prompt and all its work from the session, so it is only ever killed. */
+  forgetsOnCancel?: boolean;
 }

@@ -40,5 +40,6 @@ export const gemini: KnownAgent = {
       [`.gemini/history/${PROJECT}/.project_root`]: cwd,
     },
     mode: 'default',
+    forgetsOnCancel: true,
   }),
 };

@@ -118,7 +118,7 @@ class Prompting {
 
   async #talk(
     process: AgentProcess,
-    { meta, mode }: ReturnType<typeof launchOf>,
+    { meta, mode, forgetsOnCancel }: ReturnType<typeof launchOf>,
     url: string,
     stop: AbortSignal,
   ): Promise<void> {
@@ -132,6 +132,7 @@ class Prompting {
         session,
         meta,
         mode,
+        forgetsOnCancel,
         team: { name: TEAM_SERVER, url: url + TEAM_PATH, secret: this.#secret },
         textFor: (isNew) =>
           isNew ? openingText(view, this.#work, this.#profile.system, texts) : sections(...texts),
