@@ -6,7 +6,7 @@ export default defineConfig(({ mode }) => ({
       mode === 'record'
         ? ['test/recovery/record.ts']
         : ['test/**/*.test.ts', 'examples/**/*.test.js'],
-    exclude: ['cluster', 'projects', 'upgrade', 'providers', 'local-model'].map(
+    exclude: ['cluster', 'projects', 'upgrade', 'providers', 'local-model', 'agents/real'].map(
       (suite) => `test/${suite}/**`,
     ),
     // Most tests wait on processes and sockets, so more workers than cores still pay.
