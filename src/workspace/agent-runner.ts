@@ -1,9 +1,10 @@
 import * as fs from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, join, relative } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { messageOf } from '../../machines/shared/errors.ts';
 import { isWithin } from '../store/disk.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
+import { searchPath } from './environment.ts';
 import { ifReadable } from './git/readable.ts';
 import { makeFolder, spellings } from './sandbox/mounts.ts';
 import type { TipCheckout } from './tip-checkout.ts';
@@ -18,9 +19,12 @@ function installationOf(file: string): string {
 
 /** What the sandbox must show of the host, beyond the toolchains, for this command line to start. */
 function filesOf(argv: string[]): string[] {
+  // The folders on PATH are shown already, and nothing can be mounted on a link in one.
+  const isOnPath = (file: string) => searchPath().some((one) => join(one, basename(file)) === file);
+
   return argv
     .filter((word) => isAbsolute(word) && ifReadable(() => fs.statSync(word).isFile()))
-    .flatMap(spellings)
+    .flatMap((file) => (isOnPath(file) ? fs.realpathSync.native(file) : spellings(file)))
     .map(installationOf);
 }
 
