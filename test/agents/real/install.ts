@@ -9,7 +9,7 @@ const PACKAGES = [
   '@google/gemini-cli@0.72.0',
 ];
 
-/** Installs the programs for one run of the suite, unless `PARTITUR_TEST_AGENTS` names a folder that has them. */
+/** Installs the programs as a user does, unless `PARTITUR_TEST_AGENTS` names an npm prefix with them. */
 export default function install({ provide }) {
   if (Number.parseInt(process.versions.node, 10) < 22) {
     throw new Error("Codex's adapter needs Node 22 or later. Put one first on PATH.");
@@ -17,10 +17,10 @@ export default function install({ provide }) {
 
   const given = process.env.PARTITUR_TEST_AGENTS;
   const folder = realpathSync(given || mkdtempSync(join(tmpdir(), 'partitur-agents-')));
-  provide('programs', join(folder, 'node_modules/.bin'));
+  provide('programs', join(folder, 'bin'));
   if (given) return;
 
-  const flags = ['--prefix', folder, '--ignore-scripts', '--no-audit', '--loglevel=error'];
+  const flags = ['--global', '--prefix', folder, '--ignore-scripts', '--loglevel=error'];
   execFileSync('npm', ['install', ...flags, ...PACKAGES], { stdio: 'inherit' });
   return () => rmSync(folder, { recursive: true });
 }
