@@ -7,6 +7,7 @@ import { Includes } from './includes.ts';
 import { layoutOf, TRIAL_SLOT } from './layout.ts';
 import type { Secrets } from './secrets.ts';
 import { Downloads } from './set-up/downloads.ts';
+import { InstallCopies } from './set-up/install-copies.ts';
 import { Installer } from './set-up/installer.ts';
 import { Shell } from './shell/shell.ts';
 import { type Grants, NO_GRANTS } from './workspace.ts';
@@ -69,6 +70,7 @@ export function createCheckoutContext(options: CheckoutOptions): CheckoutContext
     grants,
     env,
     installer,
+    copies: new InstallCopies({ repository, layout, shell, base, grants }),
     onTrial,
   };
   return context;

@@ -1,11 +1,17 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Authorship } from './authorship.ts';
 import { digestOf } from './digest.ts';
 import { ListingCache } from './files/listing-cache.ts';
 import { CommandGit } from './git/command-git.ts';
 import { LIST_DEPENDENCY_FILES } from './git/lockfiles.ts';
-import { dependencyFolderOf, everythingAmong, straysAmong, withFolders } from './git/provided.ts';
+import {
+  dependencyFolderOf,
+  everythingAmong,
+  straysAmong,
+  topsOf,
+  withFolders,
+} from './git/provided.ts';
 import type { Repository } from './git/repository.ts';
 import { Worktree } from './git/worktree.ts';
 import type { Includes } from './includes.ts';
@@ -13,6 +19,7 @@ import { type Layout, siteName } from './layout.ts';
 import { warningFor } from './left-out.ts';
 import { removeTree } from './remove-tree.ts';
 import { PrivateHome } from './sandbox/home.ts';
+import type { InstallCopies } from './set-up/install-copies.ts';
 import type { Installer } from './set-up/installer.ts';
 import type { CommandResult } from './shell/report.ts';
 import type { Shell } from './shell/shell.ts';
@@ -28,6 +35,7 @@ export interface CheckoutContext {
   grants: () => Grants;
   env: NodeJS.ProcessEnv;
   installer: Installer;
+  copies: InstallCopies;
   /** Gives `work` a checkout that is removed afterwards. */
   onTrial<Result>(work: (checkout: Checkout) => Promise<Result>): Promise<Result>;
 }
@@ -68,8 +76,12 @@ export class Checkout {
     const { isNew } = await this.worktree.reset(commit, ignored);
 
     await (isNew ? removeTree(this.privateDir) : this.home.tidy());
-    if (this.#context.copyIncludes) await this.#context.includes.copyInto(this.worktree);
+    await this.copyIncludes();
     return { isNew };
+  }
+
+  async copyIncludes(): Promise<void> {
+    if (this.#context.copyIncludes) await this.#context.includes.copyInto(this.worktree);
   }
 
   /** Makes it a set-up checkout of `commit`, and returns the set-up's result if that failed. */
@@ -79,7 +91,7 @@ export class Checkout {
     setup: Setup | null,
     signal: AbortSignal,
   ): Promise<CommandResult | null> {
-    const { base, shell } = this.#context;
+    const { base, shell, copies } = this.#context;
     const { isNew } = await this.reset(commit, ignored);
     if (!setup || (await this.#isSetUp(setup))) return null;
 
@@ -90,7 +102,11 @@ export class Checkout {
       await this.remove();
       await this.reset(commit, 'remove');
     }
-    return this.#install(setup, isPristine, signal, []);
+    if (!isNew && !isPristine) return this.#install(setup, null, signal, []);
+
+    const stamp = await this.#stamp(setup);
+    const install = () => this.#install(setup, isPristine ? stamp : null, signal, []);
+    return copies.provide({ checkout: this, commit, setup, stamp }, install, signal);
   }
 
   /**
@@ -103,7 +119,7 @@ export class Checkout {
     regenerate: string[] = [],
   ): Promise<CommandResult | null> {
     if (!setup || (regenerate.length === 0 && (await this.#isSetUp(setup)))) return null;
-    return this.#install(setup, false, signal, regenerate);
+    return this.#install(setup, null, signal, regenerate);
   }
 
   /** Whether its install was made by another command, or names a path that commands no longer see. */
@@ -145,7 +161,8 @@ export class Checkout {
     ]);
   }
 
-  async #install(setup: Setup, isPristine: boolean, signal: AbortSignal, regenerate: string[]) {
+  /** `pristine` is the stamp of a checkout that may have the open network. */
+  async #install(setup: Setup, pristine: string | null, signal: AbortSignal, regenerate: string[]) {
     const { worktree } = this;
     if (await this.hasForeignInstall(setup)) {
       const folders = [...worktree.provided].filter((path) => dependencyFolderOf(path) === path);
@@ -154,7 +171,6 @@ export class Checkout {
     }
 
     const strays = new Set(straysAmong(this.root, await worktree.untracked(), worktree.provided));
-    const pristine = isPristine ? await this.#stamp(setup) : null;
     worktree.installed = null;
 
     const result = await this.#context.installer
@@ -191,8 +207,6 @@ export class Checkout {
 
   /** False once a command has deleted, say, `node_modules`. */
   #hasOutput(): boolean {
-    const { provided } = this.worktree;
-    const tops = [...provided].filter((path) => !provided.has(`${dirname(path)}/`));
-    return tops.every((path) => existsSync(join(this.root, path)));
+    return topsOf(this.worktree.provided).every((path) => existsSync(join(this.root, path)));
   }
 }

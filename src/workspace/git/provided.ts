@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 /**
  * The untracked paths that the runtime put in a worktree: copied files and set-up's output.
@@ -31,6 +31,11 @@ export function everythingAmong(root: string, paths: string[], except: Set<strin
   return paths
     .filter((path) => !except.has(path))
     .flatMap((path) => [path, ...everythingAmong(root, childrenOf(root, path), except)]);
+}
+
+/** The provided paths that lie in no provided folder. */
+export function topsOf(provided: Provided): string[] {
+  return [...provided].filter((path) => !provided.has(`${dirname(path)}/`));
 }
 
 /** A file and the folders that lead to it. */

@@ -3,7 +3,7 @@ import { spawnGit } from '../git/run.ts';
 import type { Setup } from '../workspace.ts';
 
 /** One step that only fetches and installs what manifests and lockfiles name. */
-const INSTALL =
+export const INSTALL =
   /^(cd \S+|(npm (ci|install)|(pnpm|yarn|bun|poetry) install|yarn|uv sync|cargo fetch|go mod download)( -[\w=-]+)*)$/;
 
 /** What makes an install build from the project's own sources, and the files that can say so. */
@@ -17,14 +17,18 @@ const BUILDS: [pattern: string, ...files: string[]][] = [
   ['.', '**/binding.gyp'],
 ];
 
+/** Whether each step of the command has one of these forms. */
+export function hasOnly(forms: RegExp[], { command }: Setup): boolean {
+  return command.split('&&').every((step) => forms.some((form) => form.test(step.trim())));
+}
+
 /** Whether the output of a set-up follows from manifests and lockfiles alone, and so can be reused. */
 export async function isPlainInstall(
   { root }: Repository,
   commit: string,
   setup: Setup,
 ): Promise<boolean> {
-  if (!setup.detected && !setup.command.split('&&').every((step) => INSTALL.test(step.trim())))
-    return false;
+  if (!setup.detected && !hasOnly([INSTALL], setup)) return false;
 
   const searches = BUILDS.map(([pattern, ...files]) =>
     spawnGit(
