@@ -33,7 +33,7 @@ async function openSession(agent: acp.ClientContext, cwd: string, request: Promp
 
   const headers = [{ name: 'Authorization', value: `Bearer ${team.secret}` }];
   const server = { type: 'http' as const, name: team.name, url: team.url, headers };
-  const params = { cwd, mcpServers: [server], ...(meta && { _meta: meta }) };
+  const params: acp.NewSessionRequest = { cwd, mcpServers: [server], ...(meta && { _meta: meta }) };
 
   const isLoaded =
     session !== null &&
@@ -86,7 +86,8 @@ export async function prompt(
     const text = request.textFor(isNew);
     isPrompted = true;
     request.onPrompt(sessionId);
-    const reply = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+    const params: acp.PromptRequest = { sessionId, prompt: [{ type: 'text', text }] };
+    const reply = agent.request('session/prompt', params);
 
     const { stopReason } = await unlessAborted(reply, signal).catch(async (error) => {
       if (signal.aborted) {

@@ -23,6 +23,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { Frozen } from './frozen.ts';
 import type { Location } from './location.ts';
 import type { ResumeOptions } from './options.ts';
+import { type RenewRules, ruleRenewer } from './renewed-rules.ts';
 import { DEFAULT_SETTINGS } from './settings.ts';
 import { workspaceOptions } from './workspace-options.ts';
 
@@ -32,6 +33,7 @@ export interface RunDependencies {
   agents: AgentCalls;
   toolbox: Toolbox;
   denyRules(): string[];
+  renewRules: RenewRules;
   workspace: Workspace;
   branch: Branch;
   close(): Promise<void>;
@@ -120,6 +122,7 @@ export async function openDependencies(
       agents: new AgentCalls(env),
       toolbox,
       denyRules,
+      renewRules: ruleRenewer(location, toolbox, options),
       workspace,
       branch,
       async close() {
