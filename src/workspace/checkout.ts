@@ -150,7 +150,7 @@ export class Checkout {
       worktree.installed = null;
       worktree.provided = new Set([...worktree.provided].filter((other) => other !== file));
     }
-    return warningFor(worktree, file);
+    return warningFor(this.#context.repository, worktree, file);
   }
 
   async remove(): Promise<void> {

@@ -250,14 +250,12 @@ export class LeasedCheckout {
     const denied = await this.#deniedAmong(staged.changes);
     if (denied.length > 0) return { kind: 'denied', files: masked(denied.map(({ path }) => path)) };
 
-    const [leaks, { ignored, large, unstorable }] = await Promise.all([
-      this.#leaks.among(staged.changes, staged.base, root),
-      concernsAbout(worktree, staged, authorship),
-    ]);
+    const leaks = await this.#leaks.among(staged.changes, staged.base, root);
     if (leaks.length > 0) {
       return { kind: 'secret', files: masked(leaks.map(({ change }) => change.path)) };
     }
 
+    const { ignored, large, unstorable } = concernsAbout(worktree, staged, authorship);
     const files = [...ignored, ...large, ...unstorable];
     if (files.length === 0) return null;
 

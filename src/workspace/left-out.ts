@@ -4,7 +4,8 @@ import type { Authorship } from './authorship.ts';
 import { isAbsent } from './git/changes.ts';
 import { dependencyFolderOf, isProvided, withFolders } from './git/provided.ts';
 import { ifReadable } from './git/readable.ts';
-import { fields } from './git/run.ts';
+import type { Repository } from './git/repository.ts';
+import { spawnGit } from './git/run.ts';
 import type { Staged } from './git/stage.ts';
 import type { Worktree } from './git/worktree.ts';
 
@@ -29,11 +30,16 @@ export interface Concerns {
 }
 
 /** What to tell an agent who has just written `path`, if no commit will have it. */
-export async function warningFor(worktree: Worktree, path: string): Promise<string | null> {
+export async function warningFor(
+  repository: Repository,
+  worktree: Worktree,
+  path: string,
+): Promise<string | null> {
   if (LIKE_GIT.test(path)) return `Git cannot store the name ${path}. Rename it.`;
   if (isProvided(worktree.provided, path)) {
     return `${path} is ignored at the hand-in, since it was copied in or installed.`;
   }
+  if (!(await mayIgnore(repository, worktree.root, path))) return null;
 
   const flags = ['--others', '--ignored', '--exclude-standard'];
   const { stdout } = await worktree.read(['--literal-pathspecs', 'ls-files', ...flags, '--', path]);
@@ -42,18 +48,24 @@ export async function warningFor(worktree: Worktree, path: string): Promise<stri
     : null;
 }
 
+/**
+ * False if no rule matches. That spares most writes a sandbox start: this runs no filter, and reads
+ * the user's own git folder and nothing of the worktree but its ignore files.
+ */
+async function mayIgnore({ commonDir }: Repository, worktree: string, path: string) {
+  const folders = [`--git-dir=${commonDir}`, `--work-tree=${worktree}`];
+  const args = [...folders, 'check-ignore', '--quiet', '--no-index', '--', join(worktree, path)];
+  return (await spawnGit(worktree, args, { accept: 'any' })).code !== 1;
+}
+
 /** What an agent may not expect of the commit that is staged, and has not yet been told. */
-export async function concernsAbout(
+export function concernsAbout(
   worktree: Worktree,
-  { changes, refused, toolFolders }: Staged,
+  { changes, refused, toolFolders, listing }: Staged,
   { lists }: Authorship,
-): Promise<Concerns> {
+): Concerns {
   const { root, provided } = worktree;
-  const flags = ['-z', '-t', '--cached', '--others', '--directory', '--exclude-standard'];
-  const listed = fields(await worktree.run([['ls-files', ...flags]]));
-  const tagged = (isTracked: boolean) =>
-    listed.filter((line) => line.startsWith('?') !== isTracked).map((line) => line.slice(2));
-  const tracked = new Set(tagged(true));
+  const tracked = new Set(listing.tracked);
 
   // A tracked folder is a submodule, whose changes have an answer of their own.
   const isTracked = (path: string) => tracked.has(path.replace(/\/$/, ''));
@@ -73,7 +85,7 @@ export async function concernsAbout(
 
   // Git never lists a `.git`, so each folder is asked.
   const parents = new Set([...tracked].map((path) => path.slice(0, path.lastIndexOf('/') + 1)));
-  const fileless = tagged(false).filter(
+  const fileless = listing.untracked.filter(
     (path) => path.endsWith('/') && !toolFolders.includes(path),
   );
   const folders = new Set([

@@ -1,9 +1,9 @@
 import { BlockedError, UsageError } from '../../../machines/shared/errors.ts';
-import { commitTree, resolveCommit } from './commits.ts';
+import { commitTree, parentOf, resolveCommit, treeOf } from './commits.ts';
 import { mergeWork } from './generated.ts';
 import { branchName, branchRef, inspectBranch, runRef, updateRefs } from './refs.ts';
 import type { Repository } from './repository.ts';
-import { git, spawnGit } from './run.ts';
+import { spawnGit } from './run.ts';
 
 export interface MergeResult {
   candidate: string;
@@ -57,18 +57,14 @@ export class Branch {
   async merge(tip: string, submissions: Submitted[]): Promise<MergeResult> {
     const repository = this.repository;
     const result: MergeResult = { candidate: tip, merged: [], conflicts: [] };
-    const lookUp = submissions.flatMap(({ commit }) => [`${commit}^`, `${commit}^{tree}`]);
-    const { stdout } = await git(repository.root, ['rev-parse', `${tip}^{tree}`, ...lookUp]);
-    const [tipTree, ...parentsAndTrees] = stdout.split('\n');
-    let before = tipTree;
+    let before = await treeOf(repository, tip);
 
-    for (const [index, submitted] of submissions.entries()) {
+    for (const submitted of submissions) {
       const { task, commit, message } = submitted;
       // Work that started from the candidate needs no merge, which spares three processes.
-      const [parent, own = ''] = parentsAndTrees.slice(2 * index);
       const { tree, clean, conflicts } =
-        parent === result.candidate
-          ? { tree: own, clean: true, conflicts: [] }
+        (await parentOf(repository, commit)) === result.candidate
+          ? { tree: await treeOf(repository, commit), clean: true, conflicts: [] }
           : await mergeWork(repository, result.candidate, commit);
 
       if (!clean) {

@@ -7,7 +7,12 @@ interface Located {
 
 const STAND_IN = { name: 'Partitur', email: 'partitur@localhost' };
 
+const OBJECT_ID = /^[0-9a-f]{40,}$/;
+
 const identities = new WeakMap<Located, Record<string, string>>();
+
+/** The commits that this process made. A hand-over asks about them at once, and git need not answer. */
+const made = new WeakMap<Located, Map<string, { tree: string; parent: string | undefined }>>();
 
 export async function resolveCommit({ root }: Located, revision: string): Promise<string | null> {
   const args = ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`];
@@ -28,8 +33,14 @@ export async function recentSubjects({ root }: Located, commit: string): Promise
   return (await spawnGit(root, [...args, commit])).stdout.split('\n').filter(Boolean);
 }
 
-export async function treeOf({ root }: Located, commit: string): Promise<string> {
-  return (await git(root, ['rev-parse', '--verify', `${commit}^{tree}`])).stdout.trim();
+export async function treeOf(repository: Located, commit: string): Promise<string> {
+  const known = made.get(repository)?.get(commit)?.tree;
+  const args = ['rev-parse', '--verify', `${commit}^{tree}`];
+  return known ?? (await git(repository.root, args)).stdout.trim();
+}
+
+export async function parentOf(repository: Located, commit: string): Promise<string | null> {
+  return made.get(repository)?.get(commit)?.parent ?? resolveCommit(repository, `${commit}^`);
 }
 
 export async function emptyTree({ root }: Located): Promise<string> {
@@ -67,7 +78,14 @@ export async function commitTree(
     input: `${message.replaceAll('\0', '').trim()}\n`,
     env: await missingIdentity(repository),
   });
-  return stdout.trim();
+  const commit = stdout.trim();
+
+  // A name may come to mean another object.
+  if ([tree, ...parents].every((id) => OBJECT_ID.test(id))) {
+    const known = made.get(repository) ?? new Map();
+    made.set(repository, known.set(commit, { tree, parent: parents[0] }));
+  }
+  return commit;
 }
 
 /** Stands in for whichever of name and address the user has not set, so git never guesses. */

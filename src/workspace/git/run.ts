@@ -102,6 +102,8 @@ interface SpawnOptions extends GitOptions {
   signal?: AbortSignal;
   /** Of standard output. */
   encoding?: BufferEncoding;
+  /** In place of `input`: it is made from the output so far, once that ends in `prompt`. */
+  reply?: { prompt: string; to(output: string): Buffer } | undefined;
 }
 
 /** Runs a whole command line, such as git wrapped in the sandbox. */
@@ -131,10 +133,26 @@ async function collect(cwd: string, [program = 'git', ...args]: string[], option
   child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
   child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
   // Git may exit without reading its input. The exit code tells the story.
-  child.stdin.on('error', () => {}).end(options.input);
+  child.stdin.on('error', () => {});
 
   const code = await new Promise<number | null>((resolve, reject) => {
     child.on('error', reject).on('close', resolve);
+
+    const { reply, input, encoding } = options;
+    if (!reply) return child.stdin.end(input);
+
+    let tail = '';
+    child.stdout.on('data', (chunk: Buffer) => {
+      tail = (tail + chunk.toString('latin1')).slice(-reply.prompt.length);
+      if (tail !== reply.prompt || child.stdin.writableEnded) return;
+
+      try {
+        child.stdin.end(reply.to(textOf(stdout, encoding).slice(0, -tail.length)));
+      } catch (error) {
+        child.stdin.end();
+        reject(error);
+      }
+    });
   });
   return { code: code ?? -1, stdout, stderr };
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellQuoted } from '../../../machines/shared/text.ts';
@@ -57,17 +58,31 @@ export class WorktreeGit {
 
   /** Runs commands that may write, and are safe to repeat. It takes and gives raw text. */
   async runRaw(commands: string[][], input = ''): Promise<string> {
+    return (await this.runParts([commands], input)).join('');
+  }
+
+  /**
+   * The same for several lists of commands, which share one sandbox start and have an output each.
+   * The input of the second list may be made from the output of the first.
+   */
+  async runParts(parts: string[][][], input: string | ((first: string) => string)) {
     const { root, gitDir, commonDir } = this.#folders;
     // Whoever held these has been killed, by the runtime or by a crash.
     for (const lock of ['index.lock', 'HEAD.lock', 'reftable/tables.list.lock']) {
       rmSync(join(gitDir, lock), { force: true });
     }
 
-    const script = commands.map((args) => this.#argv(args).map(shellQuoted).join(' ')).join(' && ');
+    const mark = randomUUID();
+    const script = parts
+      .map((part) => part.map((args) => this.#argv(args).map(shellQuoted).join(' ')).join(' && '))
+      .join(` && printf ${mark} && `);
+    const given =
+      typeof input === 'string'
+        ? { input: bytesOf(input) }
+        : { reply: { prompt: mark, to: (first: string) => bytesOf(input(first)) } };
     const stores = ['objects', 'lfs'].map((name) => join(commonDir, name)).filter(existsSync);
     const argv = await this.#contain(['sh', '-c', script], [gitDir, ...stores]);
-    const attempt = () =>
-      spawnArgv(root, argv, { input: bytesOf(input), encoding: 'latin1', accept: 'any' });
+    const attempt = () => spawnArgv(root, argv, { ...given, encoding: 'latin1', accept: 'any' });
 
     let result = await attempt();
     // Git gives up on a file that a command has locked, and skips such a folder with a warning.
@@ -76,7 +91,7 @@ export class WorktreeGit {
     }
 
     const { code, stdout, stderr } = result;
-    if (code === 0) return stdout;
+    if (code === 0) return stdout.split(mark);
 
     const failure = `git failed in ${root}: ${stderr.trim()}`;
     const lack = lackOfRoom(root) ?? lackOfRoom(commonDir);
