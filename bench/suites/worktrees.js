@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import { complete, scriptedTeam, startScriptedModel } from '../../dist/testing.js';
+import { complete, scriptedTeam, startScriptedModel, write } from '../../dist/testing.js';
 import { printTable, range, rounded } from '../support/figures.js';
 import { PARTITUR, runNode, withScratch } from '../support/scratch.js';
 
@@ -41,10 +41,22 @@ function install({ cwd, env }) {
 /** From the launch to the first request of the last teammate, which waits for its worktree. */
 async function timeToReady(scratch, size, flags) {
   const tasks = range(size).map((n) => `t${n}`);
+  const arrivals = [];
+  let begin;
+  const allReady = new Promise((resolve) => {
+    begin = resolve;
+  });
+  // Nobody hands in before then, so no merge is in the figure.
+  const step = async ({ task }) => {
+    if (arrivals.push(performance.now()) === size) begin();
+    await allReady;
+    return [write(`${task}.txt`, 'x\n'), complete()];
+  };
+
   const model = await startScriptedModel(
     scriptedTeam({
       members: tasks.map((id, n) => ({ name: `m${n}`, task_id: id })),
-      tasks: Object.fromEntries(tasks.map((id) => [id, { script: [complete()] }])),
+      tasks: Object.fromEntries(tasks.map((id) => [id, { script: [step] }])),
     }),
   );
   const place = { ...scratch, env: { ...scratch.env, ...model.env } };
@@ -52,8 +64,7 @@ async function timeToReady(scratch, size, flags) {
 
   try {
     const { launchedAt } = await runNode(place, [PARTITUR, ...run]);
-    const firsts = tasks.map((id) => model.requests.find(({ task }) => task === id).arrivedAt);
-    return Math.max(...firsts) - launchedAt;
+    return arrivals[size - 1] - launchedAt;
   } finally {
     await model.close();
   }

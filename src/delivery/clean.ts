@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts } from '../run/parts.ts';
 import { openRun } from '../run/stored-run.ts';
-import { downloadsDirectory, stateHome } from '../store/home.ts';
+import { downloadsDirectory, stateHome, trashDirectory } from '../store/home.ts';
 import { type CleanResult, clean } from '../workspace/clean.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { Downloads } from '../workspace/set-up/downloads.ts';
+import { Trash } from '../workspace/trash.ts';
 import { saveWorkInProgress, whileOwning } from './ownership.ts';
 
 export interface CleanOptions extends LocateOptions {
@@ -18,13 +19,16 @@ export interface CleanOptions extends LocateOptions {
 export async function cleanRun(options: CleanOptions, parts: Parts): Promise<CleanResult> {
   const { dryRun = false, discard = false } = options;
   const run = await openRun(options, parts);
-  const { repository, directory } = run.location;
+  const { repository, directory, home } = run.location;
   // Another host's run. Taking its lock would only get in its owner's way.
   if (!existsSync(directory)) return { removed: [], kept: [] };
 
   return whileOwning(run.location, async () => {
     if (discard && !dryRun) await saveWorkInProgress(run.location, (await run.read()).world);
-    return clean({ repository, directory, discard, dryRun });
+
+    const trash = new Trash(trashDirectory(home));
+    const cleaning = clean({ repository, directory, discard, dryRun, dispose: trash.take });
+    return cleaning.finally(() => dryRun || trash.empty());
   });
 }
 
@@ -34,9 +38,13 @@ export async function cleanDownloads(
 ): Promise<string | undefined> {
   const { cwd = process.cwd(), env = process.env, dryRun } = options;
   const { root, commonDir } = await findRepository(cwd);
-  const directory = downloadsDirectory(stateHome(env, root), commonDir);
-  if (!existsSync(directory)) return undefined;
+  const home = stateHome(env, root);
+  const directory = downloadsDirectory(home, commonDir);
+  const found = existsSync(directory) ? directory : undefined;
+  if (dryRun) return found;
 
-  if (!dryRun) await new Downloads(directory).clear();
-  return directory;
+  const trash = new Trash(trashDirectory(home));
+  await new Downloads(directory).clear(trash.take);
+  trash.empty();
+  return found;
 }

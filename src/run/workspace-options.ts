@@ -1,6 +1,6 @@
 import type { Settings } from '../../machines/shared/settings.ts';
 import { withRootedPaths } from '../policy/paths.ts';
-import { downloadsDirectory } from '../store/home.ts';
+import { downloadsDirectory, trashDirectory } from '../store/home.ts';
 import { encryptedFiles, usedFilters } from '../workspace/git/filters.ts';
 import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
 import type { Frozen } from './frozen.ts';
@@ -33,6 +33,7 @@ export async function workspaceOptions(
     // The base of a retried batch holds agents' work.
     base: beginning.unsaved ?? beginning.origin,
     downloads: downloadsDirectory(home, repository.commonDir),
+    trash: trashDirectory(home),
     grants,
     encrypted: encryptedFiles(await usedFilters(repository)),
   };

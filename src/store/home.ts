@@ -31,6 +31,11 @@ export function downloadsDirectory(home: string, repositoryCommonDir: string): s
   return join(home, 'downloads', repositoryKey(repositoryCommonDir));
 }
 
+/** Where removed folders are until they have been deleted. */
+export function trashDirectory(home: string): string {
+  return join(home, 'trash');
+}
+
 /** A file name for a repository: its own name for people, and a hash of its place to be unique. */
 export function repositoryKey(repositoryCommonDir: string): string {
   const path = realPathOf(resolve(repositoryCommonDir));

@@ -1,5 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
+import { Semaphore } from 'async-mutex';
 import { listOf } from '../../machines/shared/text.ts';
 import { lockHolder } from '../store/lock.ts';
 import { Checkout } from './checkout.ts';
@@ -28,8 +30,10 @@ export async function clean(options: {
   directory: string;
   discard: boolean;
   dryRun: boolean;
+  /** Makes a folder go away. By default it is deleted there and then. */
+  dispose?: (folder: string) => Promise<void>;
 }): Promise<CleanResult> {
-  const { repository, discard, dryRun } = options;
+  const { repository, discard, dryRun, dispose = removeTree } = options;
   const context = createCheckoutContext({
     ...options,
     sandbox: 'auto',
@@ -47,25 +51,31 @@ export async function clean(options: {
     result.removed.push(...(await clean({ ...options, directory: landing })).removed);
   }
 
-  for (const name of foldersOf(layout.worktrees)) {
+  const looking = new Semaphore(availableParallelism());
+  const found = foldersOf(layout.worktrees).map(async (name) => {
     const path = join(layout.worktrees, name);
     const slot = slotNamed(name);
     const worktree =
       slot === null ? new Worktree(repository, path) : new Checkout(context, slot).worktree;
 
     // The runtime's own checkouts are emptied before every use, so no work is kept there.
-    const loss = discard || (slot !== null && slot <= CHECK_SLOT) ? null : await lossOf(worktree);
+    const isFree = discard || (slot !== null && slot <= CHECK_SLOT);
+    const loss = isFree ? null : await looking.runExclusive(() => lossOf(worktree));
+    return { path, worktree, loss };
+  });
+
+  for (const { path, worktree, loss } of await Promise.all(found)) {
     if (loss) {
       result.kept.push({ path, ...loss });
     } else {
-      if (!dryRun) await worktree.remove();
+      if (!dryRun) await worktree.remove(dispose);
       result.removed.push(path);
     }
   }
 
   await shell.close();
   if (!dryRun && result.kept.length === 0) {
-    for (const folder of Object.values(layout)) await removeTree(folder);
+    for (const folder of Object.values(layout)) await dispose(folder);
   }
   return result;
 }

@@ -15,6 +15,7 @@ import { MASK } from './secrets.ts';
 import { troubleBeyondBase } from './set-up-failure.ts';
 import { Slot } from './slot.ts';
 import { TipCheckout } from './tip-checkout.ts';
+import { Trash } from './trash.ts';
 import type {
   AgentRun,
   CheckOptions,
@@ -34,6 +35,8 @@ export interface LocalWorkspaceOptions extends CheckoutOptions {
   run: string;
   /** Tracked files that the repository keeps encrypted. Their secrets are masked. */
   encrypted?: string[];
+  /** Emptied at its first use, in case a deletion was cut short. */
+  trash?: string;
 }
 
 /** A workspace on this machine. It starts no process and makes no folder until one is needed. */
@@ -49,12 +52,14 @@ export class LocalWorkspace implements Workspace {
   readonly #hooks: HookRunner;
   readonly #slots = new Map<number, Slot>();
   readonly #agentTips = new Map<number, TipCheckout>();
+  readonly #trash: Trash | undefined;
   readonly #closing = new AbortController();
   #reaped: Promise<void> | undefined;
   #warming: { setup: string; controller: AbortController } | undefined;
 
   constructor(options: LocalWorkspaceOptions) {
     this.#run = options.run;
+    this.#trash = options.trash ? new Trash(options.trash) : undefined;
     this.#context = createCheckoutContext(options);
     this.#context.includes.learnFiles(options.encrypted ?? []);
     this.#tip = new TipCheckout(this.#context);
@@ -306,6 +311,7 @@ export class LocalWorkspace implements Workspace {
 
   /** Commands of a crashed owner may still be writing to the worktrees. */
   #reap(): Promise<void> {
+    if (!this.#reaped) this.#trash?.empty();
     this.#reaped ??= this.#context.shell.reap();
     return this.#reaped;
   }

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cleanRun, diffRun, landRun, startReview } from '../../src/index.ts';
@@ -111,6 +111,22 @@ test('guarantee 13: cleaning refuses a live run, and a stopped one loses no work
   wait.open = true;
   expect((await (await resume()).ended).outcome).toBe('done');
   expect(repo.git('show', `${run.branch}:half.txt`)).toBe('half');
+});
+
+test('cleaning empties the trash, and so does the next run if that was cut short', async () => {
+  const { start, place } = await teamWith([write('a.txt', 'a\n'), complete()]);
+  const trash = join(place.env.PARTITUR_HOME, 'trash');
+  const isEmpty = () => readdirSync(trash).length === 0;
+  mkdirSync(join(trash, 'left/locked/inner'), { recursive: true });
+  chmodSync(join(trash, 'left/locked'), 0o500);
+
+  await (await start({ team: 1 })).ended;
+  await until(isEmpty);
+
+  const { removed } = await cleanRun(place);
+  expect(removed.length).toBeGreaterThan(0);
+  expect(removed.filter(existsSync)).toEqual([]);
+  await until(isEmpty);
 });
 
 function hook(repo, name, script) {

@@ -233,9 +233,9 @@ export class Worktree {
   }
 
   /** Deletes the folder and the repository's note of it, and no other worktree's. */
-  async remove(): Promise<void> {
+  async remove(dispose: (folder: string) => Promise<void> = removeTree): Promise<void> {
     const gitDir = this.#ownGitDir();
-    await removeTree(this.root);
+    await dispose(this.root);
     if (gitDir) await removeTree(gitDir);
   }
 

@@ -77,8 +77,8 @@ export class Downloads {
     }
   }
 
-  async clear(): Promise<void> {
-    for (const name of this.#names()) await this.#discard(name);
+  async clear(dispose: (folder: string) => Promise<void>): Promise<void> {
+    for (const name of this.#names()) await this.#discard(name, dispose);
     await removeTree(this.#directory);
   }
 
@@ -99,10 +99,13 @@ export class Downloads {
   }
 
   /** Renamed first, so that nobody takes half of it for the whole. */
-  async #discard(name: string): Promise<void> {
+  async #discard(
+    name: string,
+    dispose: (folder: string) => Promise<void> = removeTree,
+  ): Promise<void> {
     const old = join(this.#directory, `old-${randomUUID()}`);
     fs.renameSync(join(this.#directory, name), old);
-    await removeTree(old);
+    await dispose(old);
   }
 
   #hostsFile(command: string): string {
