@@ -4,6 +4,7 @@ import { all, find, noteOf, runIs, settingsOf, tagged, the } from '../shared/sel
 import type { Signal } from '../shared/signals.ts';
 import { isIn, stateOf, type View } from '../shared/view.ts';
 import type { TaskSpec } from '../shared/work.ts';
+import { lineFacts, NO_CHANGE } from './line.ts';
 import type { BoardEvent, BoardFacts } from './types.ts';
 import { FLAWS } from './wording.ts';
 
@@ -14,6 +15,7 @@ const NOTHING: BoardFacts = {
   deepened: [],
   match: null,
   looking: [],
+  line: NO_CHANGE,
 };
 
 function taskIds(view: View): string[] {
@@ -124,5 +126,5 @@ export function boardFacts(view: View, _context: unknown, event: BoardEvent): Bo
     return { ...NOTHING, flaw: flawOfUpdate(view, event), terms: termsOf(view, event.task) };
   }
   if (event.type === 'UNDO_TASK') return { ...NOTHING, flaw: flawOfUndo(view, event.task) };
-  return dispatchFacts(view);
+  return { ...dispatchFacts(view), line: lineFacts(view) };
 }

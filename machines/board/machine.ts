@@ -3,7 +3,8 @@ import { boardSetup } from './setup.ts';
 
 export const boardMachine = boardSetup.createMachine({
   id: 'board',
-  description: 'Keeps the task graph sound, and offers ready tasks with no model call.',
+  description:
+    'Keeps the task graph sound, offers ready tasks with no model call, and orders those that conflict.',
   initial: 'open',
 
   states: {
@@ -36,6 +37,17 @@ export const boardMachine = boardSetup.createMachine({
           { actions: [withEvent('undo'), withEvent('confirm')] },
         ],
         SETTLED: [
+          {
+            description: 'The answer may have to come from one who waits for it.',
+            guard: 'aResolverAwaitsAReply',
+            actions: 'endPrecedence',
+          },
+          {
+            description: 'Work on a file with a conflict goes one task at a time.',
+            guard: 'aTaskHasAnotherAhead',
+            actions: 'defer',
+          },
+          { guard: 'aWaitIsOver', actions: 'letProceed' },
           { guard: 'aTaskFitsAnIdleTeammate', actions: 'offer' },
           { guard: 'someoneIsLooking', actions: 'sayThereIsNoWork' },
         ],

@@ -41,6 +41,9 @@ export const boardSetup = setup({
       changes.addBlockedBy.length === 0,
     aTaskFitsAnIdleTeammate: ({ event }) => event.facts.match !== null,
     someoneIsLooking: ({ event }) => event.facts.looking.length > 0,
+    aResolverAwaitsAReply: ({ event }) => event.facts.line.toLapse.length > 0,
+    aTaskHasAnotherAhead: ({ event }) => event.facts.line.toDefer.length > 0,
+    aWaitIsOver: ({ event }) => event.facts.line.toProceed.length > 0,
   },
 
   actions: {
@@ -94,6 +97,18 @@ export const boardSetup = setup({
         changes,
         caller,
       }),
+    ),
+
+    endPrecedence: outbox(({ event }) =>
+      event.facts.line.toLapse.map((task) => send(at.task(task), { type: 'LAPSE' })),
+    ),
+    defer: outbox(({ event }) =>
+      event.facts.line.toDefer.map(({ task, ...wait }) =>
+        send(at.task(task), { type: 'DEFER', ...wait }),
+      ),
+    ),
+    letProceed: outbox(({ event }) =>
+      event.facts.line.toProceed.map((task) => send(at.task(task), { type: 'PROCEED' })),
     ),
 
     offer: outbox(({ event: { facts } }) =>

@@ -1,6 +1,19 @@
 import type { Address } from '../shared/addresses.ts';
 import type { Delivered } from '../shared/signals.ts';
 
+export interface Wait {
+  behind: string;
+  file: string;
+}
+
+export interface LineFacts {
+  /** Those that have a new task to wait for, and those that have none any more. */
+  toDefer: (Wait & { task: string })[];
+  toProceed: string[];
+  /** Those with precedence whose owners wait for an answer. */
+  toLapse: string[];
+}
+
 export interface BoardFacts {
   /** What would be wrong with the graph after this change. */
   flaw: string | null;
@@ -12,6 +25,7 @@ export interface BoardFacts {
   deepened: { task: string; depth: number }[];
   match: { teammate: Address; task: string } | null;
   looking: readonly Address[];
+  line: LineFacts;
 }
 
 export type BoardEvent = Delivered<

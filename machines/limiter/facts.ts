@@ -81,7 +81,12 @@ function nextCall(view: View, { throttles, ledger }: LimiterContext): NextCall |
 
 function paidWorkIsUnderWay(view: View): boolean {
   const isActing = (call: Actor<'call'>) => isIn(call, 'running', 'gated.judging');
-  return view.under(listed.tasksIn('integrating')).length > 0 || all(view, 'call').some(isActing);
+  // A deferred task may be waiting for the very call that does not fit.
+  const isMerging = (task: Actor<'task'>) => !isIn(task, 'integrating.deferred');
+  return (
+    all(view, 'task', listed.tasksIn('integrating')).some(isMerging) ||
+    all(view, 'call').some(isActing)
+  );
 }
 
 export function limiterFacts(

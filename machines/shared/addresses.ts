@@ -52,6 +52,10 @@ export const listed = {
   tasksIn: (state: TopState<Charts['task']['value']>) => `#task.${state}`,
   readyFor: (role: string | null, readOnly: boolean): AddressOf<'task'> =>
     `#ready:${readOnly ? 'read' : 'write'}:${role ?? ''}`,
+  /** Tasks on their way to the branch: first those that resolve a conflict, then by hand-in. */
+  line: '#line',
+  /** Those of the line that wait, or that others may have to wait for. */
+  contending: '#contending',
   dependentsOf: (task: string) => `#after:${task}`,
   taskOf: (member: string): AddressOf<'task'> => `#task-of:${member}`,
   gateOf: (member: string): AddressOf<'plan-gate'> => `#gate-of:${member}`,

@@ -88,6 +88,8 @@ export interface Notices {
   hook_reported: { hook: string; command: string; message: string };
   task_submitted: Record<never, never>;
   task_rejected: { reason: string };
+  /** It resolves its conflict, or merges, after the task `behind`, since both need `file`. */
+  task_waiting: { behind: string; file: string };
   task_returned: { saved: string | null };
   task_result: { result: string; commit: string | null; unchecked?: true; unchanged?: true };
   task_failed: { reason: string };

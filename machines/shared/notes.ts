@@ -46,6 +46,10 @@ export interface Notes extends BatchNotes {
   incoming: Incoming & { superseded?: true };
   /** The last catch-up that landed. */
   caughtUp: Incoming;
+  /** What a task last handed in. */
+  changedFiles: string[];
+  /** The files of a task's latest conflict. */
+  conflicts: string[];
   /** What last went wrong with a task. */
   trouble: string;
   /** By agent: its last summary, and how many bytes of the old conversation may go with that. */

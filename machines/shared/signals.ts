@@ -222,6 +222,11 @@ interface Messages {
   /** Its worktree was gone, and the host has made it again from the work that was saved. */
   REBUILT: Bare;
   REJECTED: { rejection: Rejection };
+  /** A task that is ahead in the line has to settle this file first. */
+  DEFER: { behind: string; file: string };
+  PROCEED: Bare;
+  /** Others no longer wait for it. */
+  LAPSE: Bare;
   LANDING: Bare;
   UNDO: Bare;
   UNDONE: Bare;

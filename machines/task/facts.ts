@@ -35,5 +35,6 @@ export function taskFacts(view: View, { id, blockedBy }: TaskContext, event: Tas
     texts: noteOf(view, 'task', id) as Notes['task'],
     result: noteOf(view, 'result', id) ?? '',
     trouble: noteOf(view, 'trouble', id) ?? '',
+    conflicts: noteOf(view, 'conflicts', id) ?? [],
   };
 }

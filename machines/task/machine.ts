@@ -1,5 +1,7 @@
-import { and, not, or, withEvent } from '../shared/with-event.ts';
-import { committingItsFile, ownFileSetup, unchanged } from './own-file.ts';
+import { and, not, withEvent } from '../shared/with-event.ts';
+import { integrating } from './integrating.ts';
+import { unchanged } from './own-file.ts';
+import { conflicted, lapse, precedenceSetup } from './precedence.ts';
 
 const amend = [
   withEvent('addPrerequisites'),
@@ -8,7 +10,7 @@ const amend = [
   withEvent('confirm'),
 ] as const;
 
-export const taskMachine = ownFileSetup.createMachine({
+export const taskMachine = precedenceSetup.createMachine({
   id: 'task',
   description: 'One piece of work. Only this chart grants its claim and calls it completed.',
   context: ({ input }) => ({
@@ -24,6 +26,8 @@ export const taskMachine = ownFileSetup.createMachine({
     commit: null,
     savedRef: null,
     fate: null,
+    precedence: null,
+    behind: null,
   }),
   initial: 'created',
 
@@ -120,8 +124,10 @@ export const taskMachine = ownFileSetup.createMachine({
               target: '#task.releasing',
               actions: ['recordTimeout', { type: 'setFate', params: 'fail' }],
             },
+            timeToResolve: lapse,
           },
           on: {
+            LAPSE: lapse,
             REBUILT: {
               description: 'In any other state, all of the work had been saved.',
               actions: 'warnOfLostWork',
@@ -159,108 +165,27 @@ export const taskMachine = ownFileSetup.createMachine({
             },
           },
         },
+        conflicted,
         reworking: {
           description: 'The new tip is merged into the worktree, and the author gets the verdict.',
           tags: 'restorable',
           entry: 'bringInTip',
           on: {
-            SYNCED: { target: 'working', actions: [withEvent('returnToAuthor'), 'forgetWaiter'] },
+            SYNCED: {
+              target: 'working',
+              actions: [withEvent('addConflicts'), withEvent('returnToAuthor'), 'forgetWaiter'],
+            },
           },
         },
       },
     },
 
-    integrating: {
-      description: 'The runtime commits, merges and checks. A submission outlives its owner.',
-      tags: 'moving',
-      initial: 'committing',
-      on: {
-        OWNER_LEFT: { actions: ['letOwnerGo', 'markOwnerLeft'] },
-        CANCEL_TASK: {
-          target: 'releasing',
-          actions: [withEvent('confirm'), { type: 'setFate', params: 'cancel' }],
-        },
-      },
-      states: {
-        committing: {
-          description:
-            "The lease's processes end, and its work is committed and saved. Older work never stands in for a lost worktree.",
-          tags: 'submitting',
-          entry: 'commitWork',
-          on: {
-            COMMITTED: [
-              ...committingItsFile,
-              {
-                guard: withEvent('isWorthMerging'),
-                target: 'queued',
-                actions: withEvent('noteCommit'),
-              },
-              {
-                description: 'To be asked about a file is no failure.',
-                guard: withEvent('needsConfirming'),
-                target: 'rejected',
-              },
-              { target: 'rejected', actions: 'countFailedTry' },
-            ],
-          },
-        },
-        queued: {
-          description: 'In the merge queue.',
-          tags: ['submitted', 'restorable'],
-          on: {
-            LANDING: 'landing',
-            REJECTED: [
-              {
-                guard: withEvent('wasStopped'),
-                target: '#task.releasing',
-                actions: ['giveLastVerdict', 'forgetCommit', { type: 'setFate', params: 'return' }],
-              },
-              {
-                description:
-                  "Another's merge is nobody's fault. Leaving the conflict unresolved is.",
-                guard: withEvent('ranIntoAConflict'),
-                target: 'rejected',
-              },
-              { target: 'rejected', actions: 'countFailedTry' },
-            ],
-          },
-        },
-        landing: {
-          description: 'Checked, and the branch is moving. It is too late to cancel.',
-          tags: 'restorable',
-          on: {
-            LANDED: [
-              { guard: 'changedNothing', target: '#task.unchanged', actions: 'forgetCommit' },
-              { target: '#task.completed', actions: withEvent('noteCommit') },
-            ],
-            CANCEL_TASK: { description: 'Refused.' },
-          },
-        },
-        rejected: {
-          description:
-            'A conflict or a red check goes back to the author. The last try fails the task.',
-          entry: ['recordRejection', 'forgetCommit'],
-          always: [
-            {
-              guard: not('hasATryLeft'),
-              target: '#task.releasing',
-              actions: ['giveLastVerdict', { type: 'setFate', params: 'fail' }],
-            },
-            {
-              guard: or(['ownerHasLeft', 'worktreeIsLost']),
-              target: '#task.releasing',
-              actions: ['giveLastVerdict', { type: 'setFate', params: 'return' }],
-            },
-            { target: '#task.in_progress.reworking' },
-          ],
-        },
-      },
-    },
+    integrating,
 
     releasing: {
       description: 'The lease is fenced, its processes are killed and its work is saved.',
       tags: 'moving',
-      entry: ['closeGate', 'revokeLease', 'forgetWaiter'],
+      entry: ['closeGate', 'revokeLease', 'forgetWaiter', 'dropPrecedence'],
       exit: ['noteSavedWork', 'letOwnerGo'],
       on: {
         LEASE_CLOSED: [

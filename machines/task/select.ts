@@ -1,11 +1,16 @@
 import { at, listed } from '../shared/addresses.ts';
-import { all, find, noteOf } from '../shared/select.ts';
+import { type Actor, all, find, noteOf } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
 import type { Lease } from '../shared/work.ts';
 import type { TaskContext } from './types.ts';
 
 export function leaseOf({ id, attempt, slot }: TaskContext): Lease {
   return { task: id, attempt, slot };
+}
+
+/** Whether others must keep out of the files in which it had a conflict. */
+export function hasConflicts(task: Pick<Actor<'task'>, 'value' | 'context'>): boolean {
+  return task.context.precedence === 'held' || isIn(task, 'in_progress.conflicted');
 }
 
 function isMadeGood(view: View, id: string, seen: string[]): boolean {

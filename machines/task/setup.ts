@@ -31,7 +31,7 @@ function verdictOf(event: TaskEvent): string {
   return wording.verdict(event, event.facts.ownFile);
 }
 
-function about({ id, owner }: TaskContext) {
+export function about({ id, owner }: TaskContext) {
   return { from: owner ?? RUNTIME, task: id };
 }
 

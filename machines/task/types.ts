@@ -29,6 +29,10 @@ export interface TaskContext extends TaskInput {
   savedRef: string | null;
   /** Where the task goes once its lease has ended. */
   fate: 'return' | 'fail' | 'cancel' | null;
+  /** It is resolving a conflict. Once that has `lapsed`, others no longer wait for it. */
+  precedence: 'held' | 'lapsed' | null;
+  /** The task that it waits for in the line. */
+  behind: string | null;
 }
 
 export interface TaskFacts {
@@ -46,6 +50,7 @@ export interface TaskFacts {
   texts: Notes['task'];
   result: string;
   trouble: string;
+  conflicts: string[];
 }
 
 export type TaskEvent = Delivered<
@@ -66,6 +71,9 @@ export type TaskEvent = Delivered<
   | 'REBUILT'
   | 'COMMITTED'
   | 'REJECTED'
+  | 'DEFER'
+  | 'PROCEED'
+  | 'LAPSE'
   | 'SYNCED'
   | 'LANDING'
   | 'LANDED'

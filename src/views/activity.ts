@@ -40,6 +40,11 @@ function agentActivityOf(view: View, member: string): string | null {
 /** What a member is doing at this moment, in a few words. Null if nothing. */
 export function activityOf(view: View, member: string): string | null {
   const task = find(view, listed.taskOf(member));
+  if (task?.context.behind) {
+    const next = isIn(task, 'integrating') ? 'merge' : 'resolve a conflict';
+    return `waiting to ${next} after ${task.context.behind}`;
+  }
+
   const turn = find(view, at.turn(member));
   const words =
     (task && TASK_WORDS[pathOf(task.value)]) ?? (turn && TURN_WORDS[pathOf(turn.value)]);

@@ -69,6 +69,8 @@ function toldBy(notice: Notice): Told | undefined {
       return [from, RUNTIME, `hand in ${task}`, ''];
     case 'task_rejected':
       return [RUNTIME, from, `rework ${task}`, notice.reason];
+    case 'task_waiting':
+      return [from, undefined, `${task} waits for ${notice.behind}`, notice.file];
     case 'task_result':
       return [RUNTIME, from, `${notice.unchanged ? 'unchanged' : 'completed'} ${task}`, ''];
     case 'task_failed':

@@ -78,6 +78,8 @@ export function tell(event: RunEvent): Telling | undefined {
       return { text: `hook ${headline(event.command, 60)}: ${event.message}`, colour: 'yellow' };
     case 'task_rejected':
       return { text: `${task}: ${event.reason}`, colour: 'yellow' };
+    case 'task_waiting':
+      return { text: `${task} waits for ${event.behind}, which is ahead of it in ${event.file}` };
     case 'task_returned':
       return { text: `returned ${task} to the board` };
     case 'task_result':

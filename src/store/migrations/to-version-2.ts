@@ -14,6 +14,8 @@ const RESTORABLE = [
   'integrating.landing',
 ];
 
+const IN_LINE = ['integrating.queued', 'integrating.landing'];
+
 const SET_UP =
   'Once a task has changed what the set-up reads, the set-up reaches only package registries and hosts that the user allows.';
 
@@ -42,6 +44,17 @@ function upgradeMergeQueue(old: ActorSnapshot): ActorSnapshot {
     ...{ catchUp: null, request: null, incoming: null },
   };
   return { ...old, context: { ...context, ...added } };
+}
+
+/** No task had precedence, so a rework that is under way races as it began. */
+function upgradeTask(old: ActorSnapshot): ActorSnapshot {
+  const path = pathOf(old.value);
+  const context = { ...(old.context as object), precedence: null, behind: null };
+  const keys = RESTORABLE.includes(path) ? [...old.keys, '#restorable'] : old.keys;
+
+  return IN_LINE.includes(path)
+    ? { ...old, context, keys: [...keys, '#line'], rank: { key: '#line', priority: 0 } }
+    : { ...old, context, keys };
 }
 
 function upgradeTurn(old: ActorSnapshot): ActorSnapshot {
@@ -77,12 +90,13 @@ function upgradeTimers(timers: NonNullable<JournalRecord['timers']>) {
 }
 
 function upgradeActor(address: string, old: ActorSnapshot): ActorSnapshot {
-  const { value, keys } = old;
+  const { value } = old;
 
   if (address === 'merge-queue') return upgradeMergeQueue(old);
   if (address === 'limiter') return upgradeLimiter(old);
   if (address === 'lead')
     return { ...old, context: { ...(old.context as object), wasAsked: false } };
+  if (address.startsWith('task:')) return upgradeTask(old);
   if (address.startsWith('turn:')) return upgradeTurn(old);
 
   if (address === 'run') {
@@ -99,10 +113,6 @@ function upgradeActor(address: string, old: ActorSnapshot): ActorSnapshot {
       earlierReviews: 0,
     };
     return { ...old, context: { ...context, ...added } };
-  }
-
-  if (address.startsWith('task:') && RESTORABLE.includes(pathOf(value))) {
-    return { ...old, keys: [...keys, '#restorable'] };
   }
 
   if (address.startsWith('teammate:')) {

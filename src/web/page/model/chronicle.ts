@@ -217,7 +217,8 @@ export function memberOf(view: View, address: Address): string | null | undefine
 }
 
 function activityOf(view: View, member: string, taskId: string | null): Activity | null {
-  const task = taskId === null ? undefined : view.actor(at.task(taskId));
+  const task = taskId === null ? undefined : find(view, at.task(taskId));
+  if (task?.context.behind) return 'waiting';
   if (task && pathOf(task.value) !== 'in_progress.working') return 'git';
 
   const turn = view.actor(at.turn(member));
