@@ -3,6 +3,7 @@ import { type Address, chartOf, listed } from '../../machines/shared/addresses.t
 import type { ChartName, Contexts, StateOf } from '../../machines/shared/charts.ts';
 import type { ChartDefinition } from '../../machines/shared/definition.ts';
 import { DEAD_LETTERS, type Inbox, type Letter } from '../../machines/shared/mail.ts';
+import { all, noteOf } from '../../machines/shared/select.ts';
 import { type ActorSnapshot, stateOf } from '../../machines/shared/view.ts';
 import { NO_BATCH } from '../../machines/turn/batch.ts';
 import { NOTHING_COUNTED } from '../../machines/turn/window.ts';
@@ -60,9 +61,9 @@ const HISTORIES: { [Name in ChartName]?: History<Name> } = {
   approval: { ends: ['denied', 'expired', 'used'], fields: ['caller', 'scope'] },
 };
 
-/** The built-in notes. Apart from the settings, they hold texts or never change. */
+/** The built-in notes. They hold texts or never change, but for the settings and the files of a task in line. */
 const INERT_NOTE =
-  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|commitMessage|trouble|compaction|plan|question|letter|batchFiles|ownFile)(:|$)/;
+  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|commitMessage|trouble|compaction|plan|question|letter|batchFiles|ownFile|changedFiles|conflicts)(:|$)/;
 
 /** The lists whose order decides who is served first. */
 const LINES = [
@@ -70,6 +71,7 @@ const LINES = [
   listed.tagged('resting'),
   listed.tagged('submitted'),
   listed.tasksIn('pending'),
+  listed.line,
 ];
 
 const numbers = new Map<string, number>();
@@ -203,6 +205,10 @@ export function keyOf({ world, live, ref, spent, aborted, unanswered, programs }
     // The tip that a worktree starts from shows in nothing that the surroundings say later.
     parts.push(numberOnce(pending, ({ effect }) => [address, effect.kind]));
     if (pending.seq > world.startedUpTo) parts.push(numberOf(`${address} is held`));
+  }
+  for (const { context } of all(world, 'task', listed.line)) {
+    // Every conflict of the surroundings is in the same file.
+    parts.push(numberOf(`${context.id} changes ${noteOf(world, 'changedFiles', context.id)}`));
   }
   for (const line of LINES) {
     const waiting = world.under(line);

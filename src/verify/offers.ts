@@ -64,12 +64,12 @@ function user(command: Command): Choice {
 function timeouts({ world, live }: State, long: boolean): Choice[] {
   if (!live) return [];
 
-  // A check that outlasts the grace of a stop is as unusual as a long wait.
-  const isLong = ({ address, due }: { address: Address; due: number }) =>
-    address === at.mergeQueue || due - world.clock >= LONG_WAIT_MS;
+  // A check that outlasts the grace of a stop, or a slow resolver, is as unusual as a long wait.
+  const isLong = (id: string, { address, due }: { address: Address; due: number }) =>
+    address === at.mergeQueue || id.includes('timeToResolve') || due - world.clock >= LONG_WAIT_MS;
 
   return [...world.timers]
-    .filter(([, timer]) => isLong(timer) === long)
+    .filter(([id, timer]) => isLong(id, timer) === long)
     .map(([timer]) => ({ type: 'wait', ms: 0, timer }));
 }
 
@@ -165,8 +165,13 @@ function programTrouble(
 }
 
 function gitTrouble({ git = [] }: Scenario, view: View, address: Address, effect: Effect): End[] {
-  if (effect.kind === 'merge.build' && git.includes('conflict')) {
-    return effect.submissions.map(({ task }) => endOf(address, effect, { as: 'conflict', task }));
+  if (effect.kind === 'merge.build') {
+    const losers = git.includes('conflict') ? effect.submissions : [];
+    const isContested = git.includes('all conflict') && effect.submissions.length > 1;
+    return [
+      ...losers.map(({ task }) => endOf(address, effect, { as: 'conflict', task })),
+      ...(isContested ? [endOf(address, effect, { as: 'all conflict' })] : []),
+    ];
   }
   // A flake that came twice in a row would be a failure to anyone.
   const isAFirstLook =
@@ -175,7 +180,7 @@ function gitTrouble({ git = [] }: Scenario, view: View, address: Address, effect
   if (effect.kind !== 'lease.commit') return [];
 
   return git
-    .filter((kind) => kind !== 'flake')
+    .filter((kind) => kind !== 'flake' && kind !== 'all conflict')
     .filter(
       (kind) => kind !== 'fails its own check' || noteOf(view, 'task', effect.lease.task)?.check,
     )

@@ -7,7 +7,7 @@ import type { MemberInput, TaskInput } from '../tools/schemas.ts';
 import type { Stray, Use } from './surroundings/choice.ts';
 import type { Flaw } from './surroundings/workspace.ts';
 
-export type GitTrouble = Flaw | 'empty' | 'lost' | 'conflict' | 'flake';
+export type GitTrouble = Flaw | 'empty' | 'lost' | 'conflict' | 'all conflict' | 'flake';
 
 /** What may come of a catch-up or an undo. With `red`, the user's own commit fails a test. */
 export type RequestTrouble = 'conflict' | 'clash' | 'red';

@@ -135,6 +135,12 @@ describe('the oracle notices when', () => {
       'a failure is confirmed before anyone is blamed',
     ],
     [
+      'a resolver keeps others waiting for longer',
+      'task',
+      { delays: { timeToResolve: 1_200_000 } },
+      'nobody waits for a resolver that is gone or slow',
+    ],
+    [
       'a shutdown is forced late',
       'shutdown',
       { delays: { grace: 120_000 } },

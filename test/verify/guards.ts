@@ -240,6 +240,7 @@ export const NOT_SAFETY = {
     'changesItsFile',
     'wasStopped',
     'ranIntoAConflict',
+    'hasAConflictToResolve',
     'worktreeIsLost',
     'ownerHasLeft',
     'isToFail',
@@ -291,5 +292,12 @@ export const NOT_SAFETY = {
     'hasTimeLeft',
   ],
   team: ['isTheUser'],
-  board: ['onlyAddsTerms', 'aTaskFitsAnIdleTeammate', 'someoneIsLooking'],
+  board: [
+    'onlyAddsTerms',
+    'aTaskFitsAnIdleTeammate',
+    'someoneIsLooking',
+    'aResolverAwaitsAReply',
+    'aTaskHasAnotherAhead',
+    'aWaitIsOver',
+  ],
 };

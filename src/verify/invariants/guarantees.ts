@@ -2,6 +2,7 @@ import type { ProtocolDefinition } from '../../../machines/shared/definition.ts'
 import { whyUndefined } from '../surroundings/effects.ts';
 import { batchInvariants } from './batch.ts';
 import { capInvariants } from './caps.ts';
+import { conflictInvariants } from './conflicts.ts';
 import { controlInvariants } from './control.ts';
 import { followUpInvariants } from './follow-up.ts';
 import { anyOf, type Invariant } from './invariant.ts';
@@ -17,6 +18,7 @@ const guarantees: Invariant[] = [
   ...teamInvariants,
   ...mailInvariants,
   ...taskInvariants,
+  ...conflictInvariants,
   ...verdictInvariants,
   ...batchInvariants,
   ...controlInvariants,

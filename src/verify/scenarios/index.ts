@@ -5,7 +5,7 @@ import { catchUp, undo } from './follow-up.ts';
 import { models } from './models.ts';
 import { agent, signIn } from './programs.ts';
 import { claim, mail } from './team.ts';
-import { crash, merge, ratchet, reviewed, verdict } from './work.ts';
+import { conflicts, crash, merge, ratchet, reviewed, verdict } from './work.ts';
 
 export const scenarios: Scenario[] = [
   claim,
@@ -15,6 +15,7 @@ export const scenarios: Scenario[] = [
   permission,
   host,
   merge,
+  conflicts,
   verdict,
   ratchet,
   reviewed,

@@ -109,7 +109,7 @@ export function largeScenario({ members, tasks, startsRed, ...settings }: TeamSh
 
     mischief: (agent, view) => (agent === LEAD ? leadMischief : teammateMischief)(names, ids, view),
     faults: ['throttled', 'transient', 'account', 'invalid', 'overflow', 'truncated', 'refused'],
-    git: ['red', 'fails its own check', 'empty', 'lost', 'conflict'],
+    git: ['red', 'fails its own check', 'empty', 'lost', 'conflict', 'all conflict'],
     crashes: true,
     commands: (view) => [
       { command: 'hush' },

@@ -1,6 +1,7 @@
-import { LEAD } from '../../../machines/shared/addresses.ts';
+import { LEAD, listed } from '../../../machines/shared/addresses.ts';
+import { find } from '../../../machines/shared/select.ts';
 import type { Scenario } from '../scenario.ts';
-import { bash, COMPLETE, review, task, teammate, use, WRITE } from '../surroundings/calls.ts';
+import { bash, COMPLETE, FAIL, review, task, teammate, use, WRITE } from '../surroundings/calls.ts';
 import { each, message } from './parts.ts';
 
 export const merge: Scenario = {
@@ -21,6 +22,24 @@ export const merge: Scenario = {
       ? each(...['retry', 'cancel'].map((action) => use('update_task', { task_id: 'a', action })))
       : [],
   commands: () => [{ command: 'stop', name: 'ann' }, { command: 'stop' }],
+};
+
+export const conflicts: Scenario = {
+  name: 'conflicts',
+  description:
+    'batches that conflict in one file, resolvers that are slow, give up or are stopped, crashes',
+  disturbances: 2,
+  settings: { check: null, lead: 'program' },
+  tasks: [task('a'), task('b'), task('c')],
+  teammates: [teammate('ann'), teammate('bob'), teammate('eve')],
+
+  git: ['all conflict'],
+  mischief(agent, view) {
+    const { precedence } = find(view, listed.taskOf(agent))?.context ?? {};
+    return precedence === 'held' ? each(FAIL) : [];
+  },
+  commands: (view) => (view.under(listed.contending).length > 0 ? [{ command: 'stop' }] : []),
+  crashes: true,
 };
 
 export const crash: Scenario = {

@@ -123,7 +123,8 @@ export type CommitTrouble =
   | 'adds a skip'
   | 'mends the base';
 /** A `clash` is a failure that only the merge of the user's commits with the team's has. */
-export type MergeTrouble = 'clash' | 'conflict' | 'red' | 'red task check' | 'timeout' | 'weakened';
+export type MergeTrouble =
+  'clash' | 'conflict' | 'all conflict' | 'red' | 'red task check' | 'timeout' | 'weakened';
 
 /** A tool call as a model writes it. */
 export interface Use {

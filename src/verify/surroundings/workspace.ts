@@ -151,17 +151,20 @@ function revert({ tip, task }: Effect<'merge.revert'>, { as }: End): EffectResul
 }
 
 function merge(view: View, { tip, submissions }: Effect<'merge.build'>, end: End): EffectResult {
-  const conflicting = end.as === 'conflict' && (end.task ?? submissions[0]?.task);
-  const clean = submissions.filter(({ task }) => task !== conflicting);
+  const tasks = submissions.map(({ task }) => task);
+  const loser = end.as === 'conflict' && (end.task ?? tasks[0]);
+  const losers = tasks.filter((task) => task === loser || end.as === 'all conflict');
+  const clean = submissions.filter(({ task }) => !losers.includes(task));
+  const label = losers.length > 1 ? `${losers.join(' and ')} conflict` : `${losers} conflicts`;
   const [old, ...changes] = tip.split('+');
   const base = the(view, 'merge-queue').context.incoming?.base ?? old;
   const candidate = [base, ...[...changes, ...clean.map(({ commit }) => commit)].sort()].join('+');
 
-  return result(conflicting ? `${conflicting} conflicts` : `${candidate} is built`, {
+  return result(losers.length > 0 ? label : `${candidate} is built`, {
     type: 'MERGED',
     candidate,
     merged: clean.map(({ task }) => task),
-    conflicts: conflicting ? [{ task: conflicting, files: ['file'] }] : [],
+    conflicts: losers.map((task) => ({ task, files: ['file'] })),
   });
 }
 

@@ -3,6 +3,7 @@ import {
   isAskedToStop,
   isInCharge,
   isOpen,
+  leaveLine,
   post,
   type State,
   stopTurn,
@@ -19,6 +20,8 @@ const STATES = {
   'lease.open': 'in_progress',
   'worked on': 'in_progress',
   'lease.sync': 'in_progress',
+  conflicted: 'in_progress',
+  deferred: 'integrating',
   'lease.commit': 'integrating',
   submitted: 'integrating',
   landing: 'integrating',
@@ -74,12 +77,14 @@ export function revoke(s: State, task: Task, fate: Task['fate']): void {
   const owner = holderOf(s, task);
 
   Object.assign(task, { step: 'lease.close', fate, gate: null });
+  leaveLine(s, task);
   if (owner) stopTurn(owner);
 }
 
 export function letGo(s: State, task: Task, step: Task['fate'] | 'completed'): void {
   const owner = holderOf(s, task);
   Object.assign(task, { step: task.work === 'needs no change' ? 'unchanged' : step, gate: null });
+  leaveLine(s, task);
 
   if (step === 'completed') {
     answer(owner, 'complete_task', true);

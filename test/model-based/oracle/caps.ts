@@ -57,7 +57,7 @@ function paidWorkIsUnderWay(s: State): boolean {
   return (
     agentsOf(s).some(isCalling) ||
     s.calls.some(({ step }) => step.startsWith('tool.')) ||
-    s.tasks.some((task) => stateOf(s, task) === 'integrating')
+    s.tasks.some((task) => stateOf(s, task) === 'integrating' && task.step !== 'deferred')
   );
 }
 

@@ -1,8 +1,9 @@
 import type { End } from '../../../src/verify/surroundings/choice.ts';
 import { breaksADoneFile, MERGEABLE } from './batch.ts';
 import { holderOf, letGo, revoke, startWork } from './board.ts';
+import { goToTheBack } from './conflicts.ts';
 import { takeRequest, taskHasLanded } from './follow-up.ts';
-import { answer, post, type Rule, type State, type Task } from './state.ts';
+import { answer, leaveLine, post, type Rule, type State, type Task } from './state.ts';
 
 /** Guarantee 11: a task is completed only when it is on the branch and its checks passed. */
 
@@ -18,6 +19,7 @@ export function leaseEffectEnds(s: State, task: Task, as: End['as']): void {
     task.work = as;
     task.step = 'submitted';
     s.submitted = [...s.submitted.filter((one) => one !== task), task];
+    if (!task.resolves) goToTheBack(s, task);
   } else {
     sendBack(s, task, as);
   }
@@ -29,7 +31,13 @@ function sendBack(s: State, task: Task, why: End['as']): void {
 
   if (task.failedTries === s.settings.taskTries) revoke(s, task, 'failed');
   else if (why === 'lost' || !holderOf(s, task)) revoke(s, task, 'unclaimed');
-  else task.step = 'lease.sync';
+  else if (why === 'conflict') {
+    if (task.resolves) goToTheBack(s, task);
+    Object.assign(task, { step: 'conflicted', resolves: undefined });
+  } else {
+    leaveLine(s, task);
+    task.step = 'lease.sync';
+  }
 }
 
 export const needsJudging = (tasks: Task[]) => tasks.some((task) => task.hasModelsCheck);
@@ -61,8 +69,11 @@ export function mergeEffectEnds(s: State, as: End['as']): void {
   } else if (step === 'recheck') {
     s.needsRecheck = false;
   } else if (step === 'build') {
-    const [conflicted] = tasks.splice(0, as === 'conflict' ? 1 : 0);
-    if (conflicted?.step === 'submitted') sendBack(s, conflicted, as);
+    const losers = tasks.splice(
+      0,
+      as === 'all conflict' ? tasks.length : Number(as === 'conflict'),
+    );
+    for (const loser of losers) if (loser.step === 'submitted') sendBack(s, loser, 'conflict');
     if (tasks.length > 0) s.merge = { step: needsJudging(tasks) ? 'judge' : 'check', tasks };
   } else if (step === 'judge' && !as) {
     s.merge = { step: 'check', tasks };

@@ -6,6 +6,7 @@ import { approvalRules, askForHost, withdrawHostRequests } from './approvals.ts'
 import { isHeld, stateOf } from './board.ts';
 import { isRepeatable, startCall, toolEffectEnds } from './calls.ts';
 import { callTheModel, chargeLostCall, startClock, taskLimits } from './caps.ts';
+import { conflictRules } from './conflicts.ts';
 import { askToCatchUp, askToUndo, reopen, requestEffectEnds } from './follow-up.ts';
 import { loseHook } from './hooks.ts';
 import {
@@ -58,7 +59,7 @@ export class Oracle {
   readonly #s: State;
 
   constructor(settings: Settings, startsRed: boolean, isABatch = false) {
-    this.#s = { ...newState(settings, startsRed), needsRecheck: isABatch };
+    this.#s = { ...newState(settings, startsRed), needsRecheck: isABatch, isABatch };
     startClock(this.#s);
     if (settings.lead === 'model') this.#s.lead.turn = 'model.call';
   }
@@ -76,6 +77,7 @@ export class Oracle {
       ...programRules,
       ...taskLimits,
       ...shutdownRules,
+      ...conflictRules,
       () => run.handOutWork(s, host.tasks),
       run.reportIdle,
       giveUpChecks,

@@ -38,6 +38,9 @@ export interface State {
   tasks: Task[];
   /** In the order of their last submission. */
   submitted: Task[];
+  /** Those that are handed in, or have a conflict to resolve. */
+  line: Task[];
+  isABatch?: boolean;
   merge: {
     step: 'build' | 'catchUp' | 'revert' | 'judge' | 'check' | 'land' | 'check tip' | 'recheck';
     /** What the user asked for: a catch-up, or the undoing of this task. */
@@ -158,10 +161,13 @@ export interface Task {
     | 'unclaimed'
     | ('lease.open' | 'worked on' | 'lease.sync')
     | ('lease.commit' | 'submitted' | 'landing')
+    | ('conflicted' | 'deferred')
     | 'lease.close'
     | ('completed' | 'unchanged' | 'undoing' | 'failed' | 'cancelled');
   /** What its last submission did to the files of a batch. */
   work?: string;
+  /** It is resolving a conflict, and others wait for it or no longer do. */
+  resolves?: 'first' | 'in a race';
   /** Where it goes once its lease is closed. */
   fate: 'unclaimed' | 'failed' | 'cancelled';
   owner: string;
@@ -248,6 +254,7 @@ export function newState(settings: Settings, startsRed: boolean): State {
     deadLetters: 0,
     tasks: [],
     submitted: [],
+    line: [],
     merge: null,
     largestBatch: Number.POSITIVE_INFINITY,
     suspects: [],
@@ -322,4 +329,9 @@ export function stopTurn(agent: Agent): void {
 
 export function pause(s: State, reason: string): void {
   s.pause ??= reason;
+}
+
+export function leaveLine(s: State, task: Task): void {
+  s.line = s.line.filter((one) => one !== task);
+  task.resolves = undefined;
 }

@@ -1,5 +1,6 @@
 import type { ScriptedScenario } from '../scenario.ts';
 import { batchScenarios } from './batch.ts';
+import { conflictScenarios } from './conflicts.ts';
 import { followUpScenarios } from './follow-up.ts';
 import { hookScenarios } from './hooks.ts';
 import { modelScenarios } from './models.ts';
@@ -14,6 +15,7 @@ import { verdictScenarios } from './verdict.ts';
 /** Between them, these take every transition of the built-in charts. */
 export const scriptedScenarios: Record<string, ScriptedScenario> = {
   ...taskScenarios,
+  ...conflictScenarios,
   ...teamScenarios,
   ...permissionScenarios,
   ...hookScenarios,
