@@ -1,5 +1,6 @@
 import { complete, read, write } from '../../dist/testing.js';
 import { printTable, range, rounded } from '../support/figures.js';
+import { idealTime, lowerBound, randomGraphs } from '../support/ideal-schedule.js';
 import { withScriptedRun } from '../support/scripted-run.js';
 
 const TEAM = 4;
@@ -15,6 +16,8 @@ const layer = (prefix, width, calls, after) =>
 const UNEVEN = [6, 2, 4, 3, 5, 4, 2, 6, 3, 5, 4, 4].map((calls, n) =>
   node(`t${n}`, calls, n >= 8 ? [`t${n - 8}`] : []),
 );
+
+const withSizes = (tasks) => tasks.map((task) => ({ ...task, size: Math.ceil(task.calls / 2) }));
 
 /** Each lists its tasks with prerequisites first, and never in the best order to run them. */
 const SHAPES = {
@@ -36,20 +39,28 @@ const SHAPES = {
   ],
   'A chain of 4 behind 12 loose tasks': [...layer('t', 12, 4), ...chain('c', 4, 4)],
   'Uneven, 2 to 6 calls a task': UNEVEN,
-  'The same, with sizes roughly estimated': UNEVEN.map((task) => ({
-    ...task,
-    size: Math.ceil(task.calls / 2),
-  })),
+  'The same, with sizes roughly estimated': withSizes(UNEVEN),
 };
 
-/** The longer of the critical path and all the work shared evenly. A task is its calls and one check. */
-function lowerBound(tasks) {
-  const duration = ({ calls }) => calls * CALL_MS + CHECK_MS;
-  const ends = new Map();
-  for (const task of tasks)
-    ends.set(task.id, duration(task) + Math.max(0, ...task.after.map((id) => ends.get(id))));
+const duration = ({ calls }) => calls * CALL_MS + CHECK_MS;
 
-  return Math.max(...ends.values(), tasks.reduce((sum, task) => sum + duration(task), 0) / TEAM);
+const TIE_BREAKS = {
+  'The first to be ready, as on the board': () => 0,
+  'The first to be created': (task, tasks) => tasks.indexOf(task),
+  'The one with most dependents': ({ id }, tasks) =>
+    -tasks.filter(({ after }) => after.includes(id)).length,
+};
+
+function compareTieBreaks() {
+  const graphs = randomGraphs(2_000, UNEVEN.length);
+  const rows = Object.entries(TIE_BREAKS).map(([name, tieBreak]) => {
+    const ratio = (tasks) =>
+      idealTime(tasks, TEAM, duration, tieBreak) / lowerBound(tasks, TEAM, duration);
+    const mean = (some) => rounded(some.reduce((sum, one) => sum + ratio(one), 0) / some.length, 3);
+    return [name, mean([UNEVEN]), mean(graphs), mean(graphs.map(withSizes))];
+  });
+
+  printTable(['Among equal chains', 'The uneven graph', 'Random graphs', 'With sizes'], rows);
 }
 
 function wallTime(tasks) {
@@ -78,7 +89,7 @@ function wallTime(tasks) {
 export default async function schedules() {
   const rows = [];
   for (const [name, tasks] of Object.entries(SHAPES)) {
-    const [taken, bound] = [await wallTime(tasks), lowerBound(tasks)];
+    const [taken, bound] = [await wallTime(tasks), lowerBound(tasks, TEAM, duration)];
     rows.push([
       name,
       rounded(taken / 1000, 1),
@@ -88,4 +99,5 @@ export default async function schedules() {
   }
 
   printTable(['Task graph', 'Wall time (s)', 'Lower bound (s)', 'Ratio'], rows);
+  compareTieBreaks();
 }
