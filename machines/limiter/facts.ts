@@ -16,7 +16,8 @@ type Throttles = LimiterContext['throttles'];
 function callOf(view: View, address: Address) {
   if (chartOf(address) === 'metered-call') {
     const { context } = view.actor(address) as Actor<'metered-call'>;
-    return { ...context, traits: traitsOf(context.model, settingsOf(view)), isAPrograms: true };
+    const traits = traitsOf(context.model, settingsOf(view));
+    return { ...context, traits, cacheLifetime: '5m', isAPrograms: true };
   }
 
   const { context } = view.actor(address) as Actor<'turn'>;
@@ -47,14 +48,13 @@ function nextCall(view: View, { throttles, ledger }: LimiterContext): NextCall |
   const address = free ?? (line[0] as Address);
 
   const settings = settingsOf(view);
-  const { model, traits, mostPrompt, maxTokens, team, premium, isAPrograms } = callOf(
-    view,
-    address,
-  );
+  const call = callOf(view, address);
+  const { model, traits, mostPrompt, maxTokens, team, premium, isAPrograms } = call;
   const provider = providerOf(model);
 
   // Writing to the cache is the dearest thing that can happen to an input token.
-  const usage = { ...NO_USAGE, cacheWrite: mostPrompt, output: maxTokens };
+  const cacheWrite1h = call.cacheLifetime === '1h' ? mostPrompt : 0;
+  const usage = { ...NO_USAGE, cacheWrite: mostPrompt, cacheWrite1h, output: maxTokens };
   const scope = team ? find(view, at.approval(team))?.context.scope : undefined;
   const hasTeamBudget = scope !== undefined && settings.teamBudget !== null;
   // Nobody was warned of a model that an agent program chose.

@@ -1,5 +1,5 @@
 import type { ProfileName } from './calls.ts';
-import type { Effort } from './model.ts';
+import type { CacheLifetime, Effort } from './model.ts';
 import type { Lease, Place } from './work.ts';
 
 interface ModelWork {
@@ -22,7 +22,7 @@ interface ToolWork {
 /** What charts can ask the host to do. The outcome comes back to the actor that asked. */
 export interface Effects {
   'branch.create': { base: string };
-  'model.call': ModelWork & { isShortened?: boolean };
+  'model.call': ModelWork & { isShortened?: boolean; cacheLifetime?: CacheLifetime };
   'model.summarise': ModelWork & { overflowed: boolean; room: number; setbacks: number };
   /** Starts an agent program, gives it the first `texts` that it has not heard, and ends it. */
   'agent.prompt': {

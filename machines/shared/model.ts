@@ -2,12 +2,23 @@ export interface Usage {
   /** Input tokens that were neither read from the cache nor written to it. */
   input: number;
   cacheWrite: number;
+  /** The part of `cacheWrite` that is kept for an hour, which costs more. */
+  cacheWrite1h?: number;
   cacheRead: number;
   output: number;
 }
 
 /** Dollars per million tokens. */
-export type Price = Usage;
+export type Price = Omit<Usage, 'cacheWrite1h'>;
+
+export const CACHE_LIFETIME_MS = { '5m': 5 * 60_000, '1h': 60 * 60_000 };
+export type CacheLifetime = keyof typeof CACHE_LIFETIME_MS;
+
+/** What a write to the one-hour cache costs, relative to input. */
+const LONG_WRITE_FACTOR = 2;
+
+/** Weighs the tokens of a model that is free or has no known price. They still cost time. */
+const NOMINAL_PRICE: Price = { input: 1, cacheWrite: 1, cacheRead: 0.1, output: 5 };
 
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof EFFORTS)[number];
@@ -59,10 +70,18 @@ export function tokensOf(usage: Usage): number {
   return usage.input + usage.cacheWrite + usage.cacheRead + usage.output;
 }
 
-function costOf(usage: Usage, price: Price): number {
+type Rates = Required<Usage>;
+
+function withLongWrites(price: Price): Rates {
+  return { ...price, cacheWrite1h: Math.max(price.cacheWrite, price.input * LONG_WRITE_FACTOR) };
+}
+
+function costOf(usage: Usage, price: Rates): number {
+  const long = Math.min(usage.cacheWrite1h ?? 0, usage.cacheWrite);
   const micros =
     usage.input * price.input +
-    usage.cacheWrite * price.cacheWrite +
+    (usage.cacheWrite - long) * price.cacheWrite +
+    long * price.cacheWrite1h +
     usage.cacheRead * price.cacheRead +
     usage.output * price.output;
   return micros / 1e6;
@@ -94,10 +113,24 @@ export function nearestEffort(wanted: Effort | undefined, { efforts }: ModelTrai
   return upTo.findLast((level) => efforts.includes(level)) ?? efforts[0];
 }
 
+function priceAt({ price, longPrompt }: ModelTraits, prompt: number): Price | null {
+  return price && longPrompt && prompt > longPrompt.above ? longPrompt.price : price;
+}
+
 /** Null if the model's price is unknown. */
-export function priceOf(usage: Usage, { price, longPrompt }: ModelTraits): number | null {
-  const isLong = longPrompt !== undefined && tokensOf(usage) - usage.output > longPrompt.above;
-  return price && costOf(usage, isLong ? longPrompt.price : price);
+export function priceOf(usage: Usage, traits: ModelTraits): number | null {
+  const price = priceAt(traits, tokensOf(usage) - usage.output);
+  return price && costOf(usage, withLongWrites(price));
+}
+
+/** What a token costs in a prompt of this length, to compare two ways on. It is never billed. */
+export function ratesOf(traits: ModelTraits, prompt: number): Rates {
+  const price = priceAt(traits, prompt);
+  return withLongWrites(price?.input ? price : NOMINAL_PRICE);
+}
+
+export function writeRateOf(rates: Rates, lifetime: CacheLifetime): number {
+  return lifetime === '1h' ? rates.cacheWrite1h : rates.cacheWrite;
 }
 
 export function priceBill({ usage, unconfirmed = NO_USAGE, premium }: Bill, traits: ModelTraits) {

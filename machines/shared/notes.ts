@@ -56,7 +56,9 @@ export interface Notes extends BatchNotes {
   unheard: string[];
   plan: string;
   question: Question;
-  /** A letter that was too long to show whole. */
+  /** By teammate: the ids of the messages that it has read, for when it starts afresh. */
+  heard: { user: string[]; others: string[] };
+  /** A letter that was too long to show whole, or that a teammate has `heard`. */
   letter: Letter;
 }
 

@@ -62,6 +62,8 @@ export interface Settings {
   agents?: Record<string, AgentProgram>;
   /** How many prompts a teammate gets whose program has its own sign-in. */
   maxTurns?: number;
+  /** The tokens at which a conversation is compacted. Absent where that follows from its cost. */
+  compactAt?: number;
   maxWaitMs: number;
   idleTimeoutMs: number;
 

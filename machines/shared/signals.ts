@@ -178,8 +178,9 @@ interface Messages {
   DISMISS: { outcome: 'approved' | 'forced' };
 
   // To and from a turn.
-  TELL: { text: string };
-  RESTART: { text: string };
+  /** With a new task, `needed` is how many tokens of the history that task is likely to use. */
+  TELL: { text: string; needed?: number };
+  RESTART: { text: string; keepsUnanswered?: true };
   WAKE: Bare;
   RESUMED: Bare;
   INTERRUPT: Bare;

@@ -21,4 +21,9 @@ export type Entry =
   | { kind: 'result'; call: string; text: string; isError: boolean; images?: Image[] }
   | { kind: 'reply'; content: Block[] }
   /** Ends the conversation so far, and opens a new one with this text. */
-  | { kind: 'restart'; text: string };
+  | {
+      kind: 'restart';
+      text: string;
+      /** The results and texts that have had no reply follow it. */
+      keepsUnanswered?: true;
+    };

@@ -14,6 +14,8 @@ export interface ActorSnapshot<Context = unknown, Value = StateValue> {
 
 /** The current state of a run, read-only. Facts are selected from this. */
 export interface View {
+  /** Milliseconds of running time. */
+  readonly clock: number;
   actor(address: Address): ActorSnapshot | undefined;
   under(key: string): readonly Address[];
   note(key: string): unknown;

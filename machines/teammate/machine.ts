@@ -1,4 +1,5 @@
 import { and, not, withEvent } from '../shared/with-event.ts';
+import { NO_HISTORY } from './history.ts';
 import { teammateSetup } from './setup.ts';
 import { work } from './work.ts';
 
@@ -8,6 +9,7 @@ export const teammateMachine = teammateSetup.createMachine({
   context: ({ input }) => ({
     ...input,
     task: null,
+    history: NO_HISTORY,
     reminders: 0,
     asker: null,
     planNext: false,

@@ -18,6 +18,7 @@ import {
 } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import type { Chosen } from '../shared/with-event.ts';
+import { costsMoreThanReading, neededOf, withTask } from './history.ts';
 import { turnOf } from './select.ts';
 import type { TeammateContext, TeammateEvent, TeammateInput } from './types.ts';
 import { brief, GAVE_UP, reminder } from './wording.ts';
@@ -26,6 +27,12 @@ const REMINDERS = 2;
 
 function nextShutdownId({ name, shutdown }: TeammateContext): string {
   return `req_stop-${name}-${shutdown.requests + 1}`;
+}
+
+function tellAssignment(teammate: TeammateContext, { facts }: TeammateEvent): Directive {
+  const { history, conversation } = facts.handOver ?? {};
+  const need = history && conversation && { needed: neededOf(history, conversation) };
+  return send(turnOf(teammate), { type: 'TELL', text: facts.assignment, ...need });
 }
 
 export const teammateSetup = setup({
@@ -45,6 +52,11 @@ export const teammateSetup = setup({
     planIsUnderReview: ({ event }) => event.facts.planIsUnderReview,
     justAskedSomeone: (_, { justAsked }: Signal<'TURN_ENDED'>) => justAsked,
     hasAReminderLeft: ({ context }) => context.reminders < REMINDERS,
+    claimedItInATurn: ({ context }) => context.asker !== null,
+    historyCostsMoreThanReadingAgain: ({ event }) => {
+      const { history, conversation } = event.facts.handOver ?? {};
+      return history && conversation ? costsMoreThanReading(history, conversation) : false;
+    },
     callerIsInCharge: (_, { caller }: Signal<'REQUEST_PLAN' | 'REQUEST_SHUTDOWN'>) =>
       [LEAD, USER, RUNTIME].includes(caller.agent),
   },
@@ -98,9 +110,11 @@ export const teammateSetup = setup({
       planNext: false,
     }),
     dropTask: assign({ task: null }),
-    beginTask: outbox(({ context: { task, asker, freshContext, ...member }, event: { facts } }) => {
-      const turn = turnOf(member);
-      const tell = send(turn, { type: 'TELL', text: facts.assignment });
+    beginTask: outbox(({ context, event }) => {
+      const { task, asker, freshContext } = context;
+      const { facts } = event;
+      const turn = turnOf(context);
+      const tell = tellAssignment(context, event);
       if (asker) return [tell, answer(asker, { claimed: task })];
 
       const restart = send(turn, {
@@ -108,6 +122,21 @@ export const teammateSetup = setup({
         text: `${withNewRules(facts.brief, facts.newRules)}\n\n${facts.assignment}`,
       });
       return [freshContext ? restart : tell, send(turn, { type: 'WAKE' })];
+    }),
+    beginAfresh: outbox(({ context, event }) => [
+      send(turnOf(context), {
+        type: 'RESTART',
+        text: event.facts.handOver?.opening ?? '',
+        keepsUnanswered: true,
+      }),
+      tellAssignment(context, event),
+      send(turnOf(context), { type: 'WAKE' }),
+    ]),
+    noteHistory: assign({
+      history: ({ context: { history, task }, event: { facts } }, fate: 'kept' | 'dropped') =>
+        facts.handOver && task
+          ? withTask(facts.handOver.history, task, { ...facts.handOver, isKept: fate === 'kept' })
+          : history,
     }),
 
     wake: outbox(({ context }) => send(turnOf(context), { type: 'WAKE' })),

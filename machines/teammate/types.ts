@@ -3,6 +3,7 @@ import type { Letter } from '../shared/mail.ts';
 import type { Role } from '../shared/roles.ts';
 import type { Delivered } from '../shared/signals.ts';
 import type { MemberSpec } from '../shared/work.ts';
+import type { Conversation, History } from './history.ts';
 
 export interface TeammateInput extends MemberSpec {
   model: string;
@@ -13,12 +14,23 @@ export interface TeammateInput extends MemberSpec {
 
 export interface TeammateContext extends TeammateInput {
   task: string | null;
+  /** Null for one that joined under format 1, which always keeps its history. */
+  history: History | null;
   reminders: number;
   /** Who waits to hear how a claim went. */
   asker: Caller | null;
   /** The Lead asked for a plan while this teammate had no task. */
   planNext: boolean;
   shutdown: { requests: number; pending: string | null; outcome: 'approved' | 'forced' | null };
+}
+
+export interface HandOver {
+  history: History;
+  /** Null where the next task opens a conversation anyway. */
+  conversation: Conversation | null;
+  rate: number;
+  /** What a fresh start opens with. */
+  opening: string;
 }
 
 export interface TeammateFacts {
@@ -32,6 +44,8 @@ export interface TeammateFacts {
   newRules: string | undefined;
   /** Selected only when the lease is handed over. */
   assignment: string;
+  /** The same. An agent program's turn counts no tokens, so it has none. */
+  handOver: HandOver | null;
   graceMs: number;
 }
 

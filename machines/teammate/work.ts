@@ -1,4 +1,4 @@
-import { not, or, withEvent } from '../shared/with-event.ts';
+import { and, not, or, withEvent } from '../shared/with-event.ts';
 import { teammateSetup } from './setup.ts';
 
 /** The WORK state. A teammate that is asked to stop goes on as it was, in a twin of its state. */
@@ -10,10 +10,15 @@ const talking = state({
   tags: 'moving',
 });
 
+const withItsHistory = {
+  target: 'working',
+  actions: ['beginTask', { type: 'noteHistory', params: 'kept' }, 'forgetAsker'],
+} as const;
+
 const preparing = state({
   description: 'Owns a task whose worktree is being made ready.',
   tags: 'moving',
-  on: { LEASED: { target: 'working', actions: ['beginTask', 'forgetAsker'] } },
+  on: { LEASED: withItsHistory },
 });
 
 const working = state({
@@ -120,7 +125,21 @@ export const work = state({
         REQUEST_SHUTDOWN: whenAsked('talking'),
       },
     },
-    preparing: { ...preparing, on: { ...preparing.on, REQUEST_SHUTDOWN: whenAsked('preparing') } },
+    preparing: {
+      ...preparing,
+      on: {
+        LEASED: [
+          {
+            description: 'A short record takes the place of the history. No call is spent on it.',
+            guard: and([not('claimedItInATurn'), 'historyCostsMoreThanReadingAgain']),
+            target: 'working',
+            actions: ['beginAfresh', { type: 'noteHistory', params: 'dropped' }],
+          },
+          withItsHistory,
+        ],
+        REQUEST_SHUTDOWN: whenAsked('preparing'),
+      },
+    },
     working: { ...working, on: { ...working.on, REQUEST_SHUTDOWN: whenAsked('working') } },
     listening: {
       ...listening,

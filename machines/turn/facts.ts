@@ -2,7 +2,7 @@ import { listed } from '../shared/addresses.ts';
 import { providerOf } from '../shared/model-ids.ts';
 import { find, hasTag, noteOf, settingsOf, the } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
-import { mailFor } from './mail.ts';
+import { heardBy, mailFor } from './mail.ts';
 import { learntTraitsOf, nextCallOf } from './next-call.ts';
 import type { TurnContext, TurnFacts } from './types.ts';
 import { isOutdated } from './window.ts';
@@ -16,13 +16,17 @@ export function taskBudgetLeft(view: View, member: string): number | null {
 }
 
 export function turnFacts(view: View, context: TurnContext, event: { type: string }): TurnFacts {
-  const { maxWaitMs } = settingsOf(view);
+  const { maxWaitMs, compactAt } = settingsOf(view);
 
   const isAboutACall = event.type === 'GRANTED' || event.type === 'FAULTED';
   const next = isAboutACall ? nextCallOf(view, context) : null;
+  const mail = event.type === 'GRANTED' ? mailFor(view, context.agent) : [];
 
   return {
-    mail: event.type === 'GRANTED' ? mailFor(view, context.agent) : [],
+    mail,
+    heard: mail.length > 0 ? heardBy(view, context.agent) : null,
+    now: view.clock,
+    compactAt,
     next,
     wasOutdated: next !== null && isOutdated(context, next),
     traits: learntTraitsOf(view, context.model),

@@ -1,7 +1,9 @@
 import { and, or, withEvent } from '../shared/with-event.ts';
 import { NO_BATCH } from './batch.ts';
+import { NO_WAITS } from './cache-lifetime.ts';
 import { DEFAULT_MAX_TOKENS } from './next-call.ts';
 import { NO_LOOP } from './progress.ts';
+import { NOTHING_RESENT } from './resending.ts';
 import { turnSetup } from './setup.ts';
 import { NOTHING_COUNTED } from './window.ts';
 import type { Trouble } from './wording.ts';
@@ -20,6 +22,8 @@ export const turnMachine = turnSetup.createMachine({
     freshBytes: 0,
     counted: NOTHING_COUNTED,
     whole: null,
+    waits: NO_WAITS,
+    resending: NOTHING_RESENT,
     maxTokens: DEFAULT_MAX_TOKENS,
     reservation: null,
     mustCompact: false,
@@ -37,7 +41,14 @@ export const turnMachine = turnSetup.createMachine({
   initial: 'resting',
 
   on: {
-    TELL: { actions: [withEvent('append'), withEvent('countBytes'), 'forgetRepeats'] },
+    TELL: {
+      actions: [
+        withEvent('append'),
+        withEvent('countBytes'),
+        withEvent('noteNeed'),
+        'forgetRepeats',
+      ],
+    },
     RESUMED: {
       description: 'Whatever was refused may work now, so it is tried again as it was.',
       actions: ['endTrial', 'forgetLimits'],
@@ -69,7 +80,11 @@ export const turnMachine = turnSetup.createMachine({
       on: {
         RECONSIDER: { description: 'The last call has been charged.', target: 'queued' },
         GRANTED: [
-          { guard: 'windowIsFull', target: 'calling.compacting', actions: withEvent('hold') },
+          {
+            guard: or(['windowIsFull', 'reachedTheUsersSize', 'historyCostsMoreThanASummary']),
+            target: 'calling.compacting',
+            actions: withEvent('hold'),
+          },
           { target: 'calling.thinking', actions: withEvent('hold') },
         ],
       },
@@ -135,7 +150,7 @@ export const turnMachine = turnSetup.createMachine({
       states: {
         thinking: {
           description: 'Only a whole reply is stored, and only its calls are run.',
-          entry: ['readMail', 'countMail', 'callModel'],
+          entry: ['readMail', 'keepMessages', 'countMail', 'callModel'],
           on: {
             REPLIED: [
               {

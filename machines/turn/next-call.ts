@@ -4,6 +4,7 @@ import { traitsOf } from '../shared/prices.ts';
 import { find, noteOf, settingsOf } from '../shared/select.ts';
 import { byteLength } from '../shared/text.ts';
 import type { View } from '../shared/view.ts';
+import { lifetimeOf } from './cache-lifetime.ts';
 import { mailFor } from './mail.ts';
 import type { NextCall, TurnContext } from './types.ts';
 
@@ -13,7 +14,7 @@ export const LONGEST_REPLY = 1e9;
 
 /** Covers what is not counted byte by byte: message framing, and a request for a summary. */
 const FRAMING_TOKENS = 2_000;
-const BYTES_PER_TOKEN = 3;
+export const BYTES_PER_TOKEN = 3;
 
 /** Of what is left of the window. The rest allows for a prompt that is longer than estimated. */
 const REPLY_SHARE = 0.5;
@@ -67,6 +68,7 @@ export function nextCallOf(view: View, turn: TurnContext): NextCall {
     model,
     traits,
     effort: nearestEffort(effortOf(view, turn), traits),
+    cacheLifetime: lifetimeOf(turn, traits, view.clock),
     prompt,
     // Another model may count the same text as more tokens.
     mostPrompt: turn.tokens * (model === turn.model ? 1 : 2) + uncounted + FRAMING_TOKENS,

@@ -17,9 +17,10 @@ import {
   withStarted,
 } from './batch.ts';
 import { chargeTask, pay } from './billing.ts';
-import { readMail } from './mail.ts';
+import { keepMessages, readMail } from './mail.ts';
 import { DEFAULT_MAX_TOKENS, LONGEST_REPLY } from './next-call.ts';
 import { NO_LOOP, STOP_AT, WARN_AT, withProgress } from './progress.ts';
+import { hasOutgrown, hasPaidForItself, withBill } from './resending.ts';
 import type { NextCall, TurnContext, TurnEvent, TurnInput } from './types.ts';
 import { countedAfter, isUndercounted, lowerLimits, NOTHING_COUNTED, promptOf } from './window.ts';
 import * as wording from './wording.ts';
@@ -86,6 +87,10 @@ export const turnSetup = setup({
     windowIsFull: ({ context, event }) =>
       context.mustCompact ||
       (context.tokens > 0 && nextOf(event).prompt > nextOf(event).traits.window * COMPACT_AT),
+    reachedTheUsersSize: ({ context, event }) =>
+      hasOutgrown(context, nextOf(event), event.facts.compactAt ?? Infinity),
+    historyCostsMoreThanASummary: ({ context, event }) =>
+      event.facts.compactAt === undefined && hasPaidForItself(context, nextOf(event)),
     promptWasCut: ({ context }, reply: Signal<'REPLIED'>) => isUndercounted(context, reply),
     windowIsInDoubt: ({ event }) => !event.facts.traits.isClaude,
     taskBudgetIsSpent: ({ event }) => (event.facts.taskBudgetLeft ?? Infinity) <= 0,
@@ -135,25 +140,35 @@ export const turnSetup = setup({
         return context.freshBytes + byteLength(told.text) + images * MOST_IMAGE_TOKENS;
       },
     }),
-    restart: outbox(({ context }, { text }: Signal<'RESTART'>) =>
-      record(context, { kind: 'restart', text }),
+    noteNeed: assign({
+      waits: ({ context: { waits, resending } }, { needed }: Signal<'TELL'>) =>
+        needed === undefined
+          ? waits
+          : { ...waits, atStake: Math.min(waits.atStake, resending.first + needed) },
+    }),
+    restart: outbox(({ context }, { text, keepsUnanswered }: Signal<'RESTART'>) =>
+      record(context, { kind: 'restart', text, ...(keepsUnanswered && { keepsUnanswered }) }),
     ),
-    resetLength: assign((_, { text }: Signal<'RESTART'>) => ({
+    resetLength: assign(({ context }, { text, keepsUnanswered }: Signal<'RESTART'>) => ({
       tokens: 0,
-      freshBytes: byteLength(text),
+      freshBytes: byteLength(text) + (keepsUnanswered ? context.freshBytes : 0),
       counted: NOTHING_COUNTED,
       whole: null,
       mustCompact: false,
     })),
 
     hold: assign(({ context, event }, { reservation }: Signal<'GRANTED'>) => {
-      const { model } = nextOf(event);
+      const { model, cacheLifetime: lifetime } = nextOf(event);
       // One model's counts say nothing of another's.
       const counted =
         model === context.model ? context.counted : { least: 0, written: context.tokens };
-      return { reservation, model, counted };
+      const waits = { ...context.waits, sentAt: event.facts.now, lifetime };
+      return { reservation, model, counted, waits };
     }),
     readMail: outbox(({ context, event }) => readMail(context.agent, event.facts.mail)),
+    keepMessages: outbox(({ context, event: { facts } }) =>
+      facts.heard ? keepMessages(context.agent, facts.mail, facts.heard) : [],
+    ),
     countMail: assign(({ context, event: { facts } }) => ({
       freshBytes: facts.mail.reduce((sum, { text }) => sum + byteLength(text), context.freshBytes),
       hasWorked: context.hasWorked && facts.mail.length === 0,
@@ -164,6 +179,7 @@ export const turnSetup = setup({
         kind: 'model.call',
         ...modelWork(context, event),
         ...(context.whole && { isShortened: true }),
+        ...(context.waits.lifetime === '1h' && { cacheLifetime: '1h' }),
       }),
     ),
     summarise: outbox(({ context, event }) => {
@@ -197,13 +213,14 @@ export const turnSetup = setup({
         : []),
       ...(content.length > 0 ? [record(context, { kind: 'reply', content })] : []),
     ]),
-    takeReply: assign(({ context }, reply: Signal<'REPLIED'>) => {
+    takeReply: assign(({ context, event }, reply: Signal<'REPLIED'>) => {
       const { bill, calls, promptBytes = 0 } = reply;
       // Where the server reports no usage, the whole conversation stays uncounted.
       const isCounted = promptOf(reply) > 0;
 
       return {
         ...withProgress(context, reply),
+        ...withBill(context, reply, event.facts.traits),
         tokens: isCounted ? tokensOf(bill.usage) : 1,
         freshBytes: isCounted ? 0 : promptBytes,
         counted: countedAfter(context, reply),

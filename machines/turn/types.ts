@@ -2,7 +2,8 @@ import type { Address } from '../shared/addresses.ts';
 import type { ProfileName } from '../shared/calls.ts';
 import type { Reservation } from '../shared/ledger.ts';
 import type { Letter } from '../shared/mail.ts';
-import type { Effort, Limits, ModelTraits } from '../shared/model.ts';
+import type { CacheLifetime, Effort, Limits, ModelTraits } from '../shared/model.ts';
+import type { Notes } from '../shared/notes.ts';
 import type { Delivered, ToolCall } from '../shared/signals.ts';
 
 /** The tool calls of one response, as a turn works through them. */
@@ -14,6 +15,33 @@ export interface Batch {
   hasFailure: boolean;
   /** The chart that holds the open call, if that waits for a decision. */
   waitingOn: Address | null;
+}
+
+/** What an agent's waits have shown. Times are the run's clock, which stands still between owners. */
+export interface Waits {
+  /** When the last call that got a reply began, which is when a cache entry's life starts. */
+  calledAt: number | null;
+  /** When the latest call began, and the lifetime that it asked for. */
+  sentAt: number;
+  lifetime: CacheLifetime;
+  /** The tokens that would have to be paid for again if the cache ran out now. */
+  atStake: number;
+  longestPrompt: number;
+  /** What the one-hour cache saves this agent or would save it, less what it adds to writes. */
+  gain: number;
+}
+
+/** What it has cost to send a history again with each call. The bills say how much the cache spared. */
+export interface Resending {
+  /** The sum over all of the agent's calls of the price of one such token. */
+  rate: number;
+  /** What this conversation has paid, in the units of `ratesOf`. */
+  paid: number;
+  /** The tokens of its first prompt, and of its last. */
+  first: number;
+  last: number;
+  /** Its last reply ended a turn, so nothing is half done. */
+  isAtABreak: boolean;
 }
 
 export interface TurnInput {
@@ -37,6 +65,8 @@ export interface TurnContext extends TurnInput {
   counted: { least: number; written: number };
   /** While a shortened conversation is on trial, the length of the whole one that it may replace. */
   whole: { tokens: number; freshBytes: number } | null;
+  waits: Waits;
+  resending: Resending;
   /** The longest reply that is wanted. Less is asked for where that would not fit. */
   maxTokens: number;
   reservation: Reservation | null;
@@ -70,6 +100,7 @@ export interface NextCall {
   model: string;
   traits: ModelTraits;
   effort: Effort | undefined;
+  cacheLifetime: CacheLifetime;
   /** About how many tokens the prompt has, and the most that it can have. */
   prompt: number;
   mostPrompt: number;
@@ -82,6 +113,11 @@ export interface NextCall {
 
 export interface TurnFacts {
   mail: IncomingMail[];
+  /** The messages that a teammate has read so far. Selected with new mail. */
+  heard: Notes['heard'] | null;
+  now: number;
+  /** The size at which the user wants a conversation compacted. */
+  compactAt: number | undefined;
   /** Selected when a call is granted, and when one fails. */
   next: NextCall | null;
   /** Whether the call that failed asked for more than the limits now known allow. */

@@ -87,6 +87,7 @@ function withCheck(view: View, check: string): View {
     actor: (address) => view.actor(address),
     under: (key) => view.under(key),
     inbox: (name) => view.inbox(name),
+    clock: view.clock,
     note: (key) => (key === noteKey('settings') ? settings : view.note(key)),
   };
 }

@@ -25,6 +25,10 @@ export class Transaction implements View {
     );
   }
 
+  get clock(): number {
+    return this.record.clock;
+  }
+
   actor(address: Address): ActorSnapshot | undefined {
     return current(this.record.actors, this.#actors, address);
   }

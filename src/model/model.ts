@@ -1,4 +1,4 @@
-import type { Bill, Effort, Fault } from '../../machines/shared/model.ts';
+import type { Bill, CacheLifetime, Effort, Fault } from '../../machines/shared/model.ts';
 import type { Block } from '../../machines/shared/transcript.ts';
 import type { Conversation, ReplyPart } from './conversation.ts';
 
@@ -12,6 +12,8 @@ export interface ModelRequest {
   effort?: Effort;
   /** Asks for a summary of the model's thinking. */
   showsThinking?: boolean;
+  /** How long the prompt should stay cached, where that can be chosen. Five minutes if absent. */
+  cacheLifetime?: CacheLifetime;
   /** Receives the reply's text as it streams. */
   onText?: (delta: string) => void;
   /** Receives what the model shows of its thinking as it streams. */

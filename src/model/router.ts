@@ -2,6 +2,7 @@ import { messageOf } from '../../machines/shared/errors.ts';
 import { NO_USAGE, tokensOf } from '../../machines/shared/model.ts';
 import { type ProviderName, providerOf } from '../../machines/shared/model-ids.ts';
 import { byteLength } from '../../machines/shared/text.ts';
+import { withLongCacheWhereTaken } from './long-cache.ts';
 import type { Model, ModelRequest, ModelResponse } from './model.ts';
 import type { ModelSettings, Provider } from './provider.ts';
 
@@ -40,7 +41,7 @@ export function createRouter(
 ): Model {
   const models = new Map<ProviderName, Promise<Model>>();
 
-  return {
+  return withLongCacheWhereTaken({
     async call(request, signal) {
       const name = providerOf(request.model);
       const model = models.get(name) ?? providers[name].load().then((create) => create(settings));
@@ -58,5 +59,5 @@ export function createRouter(
       // A failure to load has already reached the call that asked for it.
       for (const model of models.values()) model.then((loaded) => loaded.close()).catch(() => {});
     },
-  };
+  });
 }

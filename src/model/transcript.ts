@@ -1,3 +1,5 @@
+import { inert } from '../../machines/shared/envelope.ts';
+import { clip } from '../../machines/shared/text.ts';
 import type { Block, Entry } from '../../machines/shared/transcript.ts';
 import type {
   Conversation,
@@ -14,10 +16,14 @@ import { type Profile, readProfile } from './profile.ts';
 import { requestFields } from './providers/messages-api/request.ts';
 import { callsOf, readReply } from './reply.ts';
 
-// Signed reasoning covers these three texts, so rewording one invalidates stored runs.
+// Signed reasoning covers these texts, so rewording one invalidates stored runs.
 const FILLER = 'Continue.';
 const NO_OUTPUT = '(no output)';
 const NO_RESULT = 'This call has no result. Its outcome is unknown.';
+const EARLIER_RESULT = 'Result of a call in your last response:';
+
+/** Its task is over, and the verdict on that is far shorter. */
+const EARLIER_RESULT_CHARACTERS = 4_000;
 
 interface Call {
   input: unknown;
@@ -64,9 +70,9 @@ export class Transcript implements Conversation {
         this.#addResult(entry);
         break;
       case 'restart':
+        this.#texts = [entry.text, ...(entry.keepsUnanswered ? this.#unansweredTexts() : [])];
         this.#finished = new PlainLog();
         this.#calls = new Map();
-        this.#texts = [entry.text];
         break;
       default:
         this.opening ??= entry.text;
@@ -126,6 +132,16 @@ export class Transcript implements Conversation {
 
   fields(postscript?: string): Buffer[] {
     return requestFields(this, postscript);
+  }
+
+  /** A result cannot be sent as one without its call. As text, it must not pass for mail. */
+  #unansweredTexts(): string[] {
+    const results = [...this.#calls.values()].flatMap(({ result }) =>
+      result
+        ? `${EARLIER_RESULT}\n${inert(clip(readable([result]), EARLIER_RESULT_CHARACTERS))}`
+        : [],
+    );
+    return [...results, ...this.#texts];
   }
 
   #addReply(blocks: Block[]): void {

@@ -3,7 +3,10 @@ import type { ChartName, Contexts, StateOf } from '../../machines/shared/charts.
 import type { ChartDefinition } from '../../machines/shared/definition.ts';
 import { DEAD_LETTERS, type Inbox, type Letter } from '../../machines/shared/mail.ts';
 import { type ActorSnapshot, stateOf } from '../../machines/shared/view.ts';
+import { NO_HISTORY } from '../../machines/teammate/history.ts';
 import { NO_BATCH } from '../../machines/turn/batch.ts';
+import { NO_WAITS } from '../../machines/turn/cache-lifetime.ts';
+import { NOTHING_RESENT } from '../../machines/turn/resending.ts';
 import { NOTHING_COUNTED } from '../../machines/turn/window.ts';
 import type { Chart, Reaction } from '../kernel/chart.ts';
 import type { World } from '../kernel/world.ts';
@@ -13,18 +16,22 @@ import type { State } from './surroundings/state.ts';
 
 /**
  * When two states count as one. What is dropped here either decides nothing, or counts towards a
- * limit that no scenario comes near: the window, the token cap, the warning of a loop.
+ * limit that no scenario comes near: the window, the token cap, the warning of a loop, the cost
+ * of a history.
  * Fields are dropped by name, so all that a protocol adds is kept.
  */
 
 const FORGET: { [Name in ChartName]?: (snapshot: ActorSnapshot<Contexts[Name]>) => object } = {
   limiter: ({ context: { ledger } }) => ({ ledger: { ...ledger, tokens: 0 } }),
+  teammate: () => ({ history: NO_HISTORY }),
   turn: ({ context: { batch, reservation, profile, whole }, value }) => ({
     ...(profile !== 'lead' && { hasCalledTools: true }),
     tokens: whole ? 0 : 1,
     freshBytes: 0,
     backoffMs: 0,
     counted: NOTHING_COUNTED,
+    waits: NO_WAITS,
+    resending: NOTHING_RESENT,
     whole: whole && { tokens: 1, freshBytes: 0 },
     hasWorked: false,
     reservation: reservation && { ...reservation, tokens: 0 },
@@ -52,7 +59,7 @@ const HISTORIES: { [Name in ChartName]?: History<Name> } = {
 
 /** The built-in notes. Apart from the settings, they hold texts or never change. */
 const INERT_NOTE =
-  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|commitMessage|trouble|compaction|plan|question|letter|batchFiles|ownFile)(:|$)/;
+  /^(settings|prefix|goal|followUps|testChanges|rules|summary|redTip|role|brief|task|result|commitMessage|trouble|compaction|plan|question|letter|heard|batchFiles|ownFile)(:|$)/;
 
 /** The lists whose order decides who is served first. */
 const LINES = [

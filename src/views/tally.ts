@@ -65,7 +65,9 @@ export class Tally {
   }
 
   #count(member: MemberTally, usage: Usage, usd: number | null): void {
+    const cacheWrite1h = (this.usage.cacheWrite1h ?? 0) + (usage.cacheWrite1h ?? 0);
     this.usage = {
+      ...(cacheWrite1h > 0 && { cacheWrite1h }),
       input: this.usage.input + usage.input,
       cacheWrite: this.usage.cacheWrite + usage.cacheWrite,
       cacheRead: this.usage.cacheRead + usage.cacheRead,

@@ -41,7 +41,7 @@ async function parse(
 
 export const modelEffects: Handlers<'model.call'> = {
   async 'model.call'(effect, context) {
-    const { agent, model, maxTokens, effort, showsThinking } = effect;
+    const { agent, model, maxTokens, effort, showsThinking, cacheLifetime } = effect;
     const { conversations, view, signal } = context;
 
     const restart = restartOf(effect, context);
@@ -53,7 +53,7 @@ export const modelEffects: Handlers<'model.call'> = {
     const onThought = (delta: string) => context.onThought(agent, delta);
     const request = { model, maxTokens, effort, showsThinking, conversation, onText, onThought };
 
-    const response = await ask(context.model, request, signal);
+    const response = await ask(context.model, { ...request, cacheLifetime }, signal);
     if ('fault' in response) return { type: 'FAULTED', fault: response.fault, bill: response.bill };
 
     const { content, continues, bill } = response;

@@ -54,10 +54,21 @@ function upgradeTurn(old: ActorSnapshot): ActorSnapshot {
 
   const added = {
     counted: { least: 0, written: context.tokens },
+    waits: { calledAt: null, sentAt: 0, lifetime: '5m', atStake: 0, longestPrompt: 0, gain: 0 },
+    resending: { rate: 0, paid: 0, first: 0, last: 0, isAtABreak: false },
     ...{ hasCalledTools: true, whole: null, repeats: 0, wasWarned: false, isBlocked: false },
   };
 
   return { ...old, context: { ...context, ...added, batch: { ...batch, open } } };
+}
+
+/** Version 1 kept no copy of the mail that a teammate had read, so nothing could stand in for its history. */
+function upgradeTeammate(old: ActorSnapshot): ActorSnapshot {
+  const context = old.context as { shutdown: { pending: string | null } };
+  const { WORK } = old.value as { WORK?: StateValue };
+  const value = WORK && context.shutdown.pending ? { WORK: { asked_to_stop: WORK } } : old.value;
+
+  return { ...old, value, context: { ...context, history: null } };
 }
 
 /** The one throttle was that of the Messages API. */
@@ -105,11 +116,7 @@ function upgradeActor(address: string, old: ActorSnapshot): ActorSnapshot {
     return { ...old, keys: [...keys, '#restorable'] };
   }
 
-  if (address.startsWith('teammate:')) {
-    const { shutdown } = old.context as { shutdown: { pending: string | null } };
-    const { WORK } = value as { WORK?: StateValue };
-    if (WORK && shutdown.pending) return { ...old, value: { WORK: { asked_to_stop: WORK } } };
-  }
+  if (address.startsWith('teammate:')) return upgradeTeammate(old);
 
   return old;
 }

@@ -7,3 +7,4 @@ export type { Responder, ScriptedModel, ScriptedModelOptions, ScriptedRequest } 
 export { startScriptedModel } from './server.ts';
 export type { Improviser, Script, ScriptedMember, ScriptedTask, TeamScript } from './team.ts';
 export { inTurn, scriptedTeam } from './team.ts';
+export { VirtualClock } from './virtual-clock.ts';

@@ -32,6 +32,8 @@ export interface ScriptedModelOptions {
   port?: number;
   /** A prompt of more tokens than this is refused as too long. */
   window?: number;
+  /** What the cache runs out by, such as a `VirtualClock`. By default, real time. */
+  clock?: { now(): number };
 }
 
 export interface ScriptedModel {
@@ -54,9 +56,9 @@ export interface ScriptedModel {
  */
 export async function startScriptedModel(
   respond: Responder,
-  { port = 0, window = 1_000_000 }: ScriptedModelOptions = {},
+  { port = 0, window = 1_000_000, clock = Date }: ScriptedModelOptions = {},
 ): Promise<ScriptedModel> {
-  const endpoint = new Endpoint(respond, window);
+  const endpoint = new Endpoint(respond, window, new PromptCache(clock));
   const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
     endpoint.serve(request, response).catch(() => response.destroy());
   });
@@ -83,11 +85,12 @@ class Endpoint {
   readonly requests: ScriptedRequest[] = [];
   readonly rejections: string[] = [];
 
-  readonly #cache = new PromptCache();
+  readonly #cache: PromptCache;
   readonly #respond: Responder;
   readonly #window: number;
 
-  constructor(respond: Responder, window: number) {
+  constructor(respond: Responder, window: number, cache: PromptCache) {
+    this.#cache = cache;
     this.#respond = respond;
     this.#window = window;
   }

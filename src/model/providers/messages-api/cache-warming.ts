@@ -1,7 +1,7 @@
+import { CACHE_LIFETIME_MS } from '../../../../machines/shared/model.ts';
 import { unlessAborted } from '../../unless-aborted.ts';
 
 const LONGEST_HOLD_MS = 3_000;
-const CACHE_LIFETIME_MS = 5 * 60_000;
 
 interface Prefix {
   /** Until then the cache is taken to hold it. */
@@ -24,7 +24,7 @@ export class CacheWarming {
   async wait(model: string, prefixJson: string, signal: AbortSignal): Promise<Report> {
     const prefix = this.#find(model, prefixJson);
     const note: Report = (began) => {
-      if (began) prefix.warmUntil = performance.now() + CACHE_LIFETIME_MS;
+      if (began) prefix.warmUntil = performance.now() + CACHE_LIFETIME_MS['5m'];
     };
 
     if (prefix.opening) await unlessAborted(prefix.opening, signal).catch(() => {});

@@ -1,14 +1,22 @@
 import type { ContentBlockParam } from '@anthropic-ai/sdk/resources/messages';
+import type { CacheLifetime } from '../../../../machines/shared/model.ts';
 import type { Conversation } from '../../conversation.ts';
 import type { ModelRequest } from '../../model.ts';
 import { blocksOf, isSendable } from './blocks.ts';
 import { wellFormedJson } from './json.ts';
 import { MessageLog } from './message-log.ts';
 
-const CACHED = { cache_control: { type: 'ephemeral' } } as const;
+/** All markers of a request are alike, since a longer one may not follow a shorter. */
+const MARKERS = {
+  '5m': { cache_control: { type: 'ephemeral' } },
+  '1h': { cache_control: { type: 'ephemeral', ttl: '1h' } },
+} as const;
 
 /** Agents of one kind share their `tools`, and so these bytes. */
-const prefixes = new WeakMap<Conversation['tools'], Buffer>();
+const prefixes = {
+  '5m': new WeakMap<Conversation['tools'], Buffer>(),
+  '1h': new WeakMap<Conversation['tools'], Buffer>(),
+};
 
 /** A whole request, as pieces of JSON. */
 export function requestBody(request: ModelRequest): Buffer[] {
@@ -22,47 +30,53 @@ export function requestBody(request: ModelRequest): Buffer[] {
   });
 
   const opening = Buffer.from(`${head.slice(0, -'}'.length)},`);
-  return [opening, ...requestFields(conversation, postscript), Buffer.from('}')];
+  const fields = requestFields(conversation, postscript, request.cacheLifetime);
+  return [opening, ...fields, Buffer.from('}')];
 }
 
 /**
  * The `tools`, `system` and `messages` fields of a request, as pieces of JSON. Only the open turn
  * is serialised for each request, and the same conversation always gives the same bytes.
  */
-export function requestFields(conversation: Conversation, postscript = ''): Buffer[] {
+export function requestFields(
+  conversation: Conversation,
+  postscript = '',
+  lifetime: CacheLifetime = '5m',
+): Buffer[] {
   const blocks = blocksOf(conversation.open);
 
   // The cache looks only 20 blocks back from a marker. Marking the first block as well finds the
   // previous request's entry however much mail came since.
   const marked = blocks.map((block, index) =>
-    index === 0 || index === blocks.length - 1 ? { ...block, ...CACHED } : block,
+    index === 0 || index === blocks.length - 1 ? { ...block, ...MARKERS[lifetime] } : block,
   );
   const open = { role: 'user', content: [...marked, ...textBlocks(postscript)] };
 
   return [
-    prefixBytes(conversation),
+    prefixBytes(conversation, lifetime),
     conversation.keptIn(MessageLog).bytes,
     Buffer.from(`${wellFormedJson(open)}]`),
   ];
 }
 
-function prefixBytes(conversation: Conversation): Buffer {
-  const known = prefixes.get(conversation.tools);
+function prefixBytes(conversation: Conversation, lifetime: CacheLifetime): Buffer {
+  const known = prefixes[lifetime].get(conversation.tools);
   if (known) return known;
 
-  const bytes = Buffer.from(prefixJson(conversation));
-  prefixes.set(conversation.tools, bytes);
+  const bytes = Buffer.from(prefixJson(conversation, lifetime));
+  prefixes[lifetime].set(conversation.tools, bytes);
   return bytes;
 }
 
 /** Ends with the opening of `messages`. The marker sits on the last block that agents share. */
-function prefixJson(conversation: Conversation): string {
-  const system = textBlocks(conversation.system).map((block) => ({ ...block, ...CACHED }));
+function prefixJson(conversation: Conversation, lifetime: CacheLifetime): string {
+  const marker = MARKERS[lifetime];
+  const system = textBlocks(conversation.system).map((block) => ({ ...block, ...marker }));
   const tools = conversation.tools.map(({ name, description, inputSchema }, index, all) => ({
     name,
     description,
     input_schema: inputSchema,
-    ...(system.length === 0 && index === all.length - 1 && CACHED),
+    ...(system.length === 0 && index === all.length - 1 && marker),
   }));
 
   const fields = {

@@ -14,6 +14,7 @@ const usageSchema = z
   .object({
     input_tokens: tokens,
     cache_creation_input_tokens: tokens,
+    cache_creation: z.object({ ephemeral_1h_input_tokens: tokens }).nullish(),
     cache_read_input_tokens: tokens,
     output_tokens: tokens,
     inference_geo: z.unknown().optional(),
@@ -146,7 +147,11 @@ export class StreamedReply {
   /** Counts are cumulative, and an event may leave any of them out. */
   #count(reported: z.infer<typeof usageSchema>): void {
     if (reported?.inference_geo === 'us') this.premium = US_ONLY_PREMIUM;
+
+    const cacheWrite1h =
+      reported?.cache_creation?.ephemeral_1h_input_tokens ?? this.usage.cacheWrite1h;
     this.usage = {
+      ...(cacheWrite1h !== undefined && { cacheWrite1h }),
       input: reported?.input_tokens ?? this.usage.input,
       cacheWrite: reported?.cache_creation_input_tokens ?? this.usage.cacheWrite,
       cacheRead: reported?.cache_read_input_tokens ?? this.usage.cacheRead,

@@ -73,8 +73,14 @@ export class PiAttempt extends Attempt {
   }
 
   get #usage(): Usage {
-    const { input, cacheWrite, cacheRead, output } = this.#message?.usage ?? NO_USAGE;
-    return { input, cacheWrite, cacheRead, output };
+    const { input, cacheWrite, cacheWrite1h, cacheRead, output } = this.#message?.usage ?? NO_USAGE;
+    return {
+      input,
+      cacheWrite,
+      cacheRead,
+      output,
+      ...(cacheWrite1h !== undefined && { cacheWrite1h }),
+    };
   }
 
   async #read(stream: StreamFunction, model: Model<Api>): Promise<void> {
@@ -100,7 +106,7 @@ export class PiAttempt extends Attempt {
   }
 
   #options(model: Model<Api>): SimpleStreamOptions {
-    const { maxTokens, effort = 'medium', conversation } = this.#request;
+    const { maxTokens, effort = 'medium', conversation, cacheLifetime } = this.#request;
     const { api, options } = this.#route;
     const checksSignatures = api.startsWith('google') && /^gemini-(?![12]\.)/.test(model.id);
 
@@ -109,6 +115,7 @@ export class PiAttempt extends Attempt {
       maxTokens,
       // Without a level, pi-ai turns reasoning off.
       reasoning: model.reasoning ? effort : undefined,
+      cacheRetention: cacheLifetime === '1h' ? 'long' : 'short',
       // Routes the calls that share a prefix to one cache.
       sessionId: createHash('sha256').update(conversation.prefix).digest('hex').slice(0, 32),
       identity: { userAgent: { custom: 'partitur' } },
