@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { DeniedMounts } from '../denied/denied-mounts.ts';
@@ -9,12 +9,12 @@ import type { Repository } from '../git/repository.ts';
 import type { Includes } from '../includes.ts';
 import { CHECK_SLOT, type Layout } from '../layout.ts';
 import type { Network } from '../network/network.ts';
+import { canMount, type PathChange } from '../sandbox/backend.ts';
 import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
-import type { MountChange } from '../sandbox/mounts.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { readToolSettings, type ToolSettings } from '../sandbox/tool-settings.ts';
 import type { Grants } from '../workspace.ts';
-import { commandEnvironment, hostEnvironment, userProxy } from './environment.ts';
+import { commandEnvironment, hostEnvironment, portsOf, userProxy } from './environment.ts';
 import { tellingOfLeftovers } from './left-behind.ts';
 import type { Launch } from './shell-process.ts';
 
@@ -27,13 +27,9 @@ export interface LauncherOptions {
 }
 
 /** An agent program. It is held to the path rules, and talks through its standard input and output. */
-export interface Program {
+interface Program {
   argv: string[];
   env: Environment;
-  isReadOnly: boolean;
-  /** More paths of the host that it may read, and that it may write. */
-  shown: string[];
-  writable: string[];
 }
 
 export interface Command {
@@ -44,7 +40,12 @@ export interface Command {
   isSetup?: boolean;
   /** An agent's command is held to the path rules, and it is told of what that leaves running. */
   isAgents?: boolean;
-  mounts?: MountChange | undefined;
+  /** In the sandbox, the worktree cannot be written. */
+  isReadOnly?: boolean;
+  /** In the sandbox, more of the host's paths that can be read, and written, each at its own path. */
+  shown?: string[];
+  writable?: string[];
+  change?: PathChange | undefined;
   /** Runs in place of `command`. */
   program?: Program;
 }
@@ -54,6 +55,14 @@ const downloading = () => ({
   npm_config_fetch_retries: '2',
   XDG_CACHE_HOME: join(homedir(), '.cache'),
 });
+
+/** Without mounts, commands read the real `.git`. So it gets what its copy has: no credentials. */
+function adopt({ path, copy }: GitFolder, { root }: CheckoutPaths): void {
+  for (const name of ['config', 'index', 'info/exclude']) {
+    const from = join(copy, name);
+    if (existsSync(from)) cpSync(from, join(root, path, name), { preserveTimestamps: true });
+  }
+}
 
 const MAX_COMMAND_BYTES = 120_000;
 
@@ -94,15 +103,16 @@ export class Launcher {
     if (!existsSync(checkout.root)) throw new Error('The worktree is missing, so nothing was run.');
 
     const [sandbox, settings] = await Promise.all([this.sandbox(), this.settings()]);
-    if (sandbox) checkout.home.provide(sandbox.homeFiles(settings));
+    sandbox?.provideHome(checkout, settings);
 
     const gitFolders = await checkout.git.open();
     if (sandbox && checkout.slot > CHECK_SLOT) await this.#denied.prepare(gitFolders);
+    if (sandbox && !canMount()) for (const folder of gitFolders) adopt(folder, checkout);
     return gitFolders;
   }
 
   async launch(given: Command, checkout: CheckoutHandle, gitFolders: GitFolder[]): Promise<Launch> {
-    const { command, access, network, isSetup, isAgents, program } = given;
+    const { command, access, network, isSetup, isAgents, isReadOnly, writable, program } = given;
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES || command.includes('\0')) {
       throw new Error('The command is too long or holds a NUL. Write it to a file and run that.');
     }
@@ -140,33 +150,21 @@ export class Launcher {
     const change =
       isAgents || program
         ? await this.#denied.forCommand(command, checkout, gitFolders)
-        : given.mounts;
+        : given.change;
 
     const enter = network?.enter();
-    const sharesNetwork = Boolean(access || enter);
+    const inside = { ...env, ...network?.variables(env), ...(downloads && downloading()) };
+    const wrapped = await sandbox.wrapCommand(argv, {
+      ...{ checkout, gitFolders, settings, downloads, isSetup, isReadOnly, writable, change },
+      env: inside,
+      reach: access ? 'host' : enter && network?.reach(),
+      ownPorts: portsOf(checkout),
+      shown: [...(given.shown ?? []), ...this.#denied.copiesFor(gitFolders)],
+    });
     return {
-      argv: [
-        ...(enter ?? []),
-        ...sandbox.wrapCommand(argv, {
-          checkout,
-          gitFolders,
-          settings,
-          sharesNetwork,
-          downloads,
-          change,
-          ...(program && {
-            isReadOnly: program.isReadOnly,
-            shown: program.shown,
-            writable: program.writable,
-          }),
-        }),
-      ],
+      argv: [...(enter ?? []), ...wrapped],
       cwd: checkout.root,
-      env: {
-        ...env,
-        ...network?.variables(env),
-        ...(downloads && downloading()),
-      },
+      env: inside,
       hasPipes: program !== undefined,
     };
   }
