@@ -44,7 +44,7 @@ export interface Conversation {
 const TASKS_RECORDED = 5;
 
 /** Finding one's way again takes a few searches and calls, however little is then read. */
-const LEAST_REREAD = 4_000;
+const LEAST_REREAD = 2_000;
 
 function weigh(before: History, { size, rate }: Conversation) {
   const { start } = before;

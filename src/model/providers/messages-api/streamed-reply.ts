@@ -47,7 +47,7 @@ interface PartialBlock {
   json: string;
 }
 
-type Listeners = Pick<ModelRequest, 'onText' | 'onThought'>;
+type Asked = Pick<ModelRequest, 'onText' | 'onThought' | 'cacheLifetime'>;
 
 /** Puts a streamed reply together. Its methods throw on a stream that makes no sense. */
 export class StreamedReply {
@@ -59,12 +59,12 @@ export class StreamedReply {
 
   readonly #blocks = new Map<number, PartialBlock>();
   readonly #open = new Set<number>();
-  readonly #listeners: Listeners;
+  readonly #asked: Asked;
   #hasEnded = false;
   #isThinking = false;
 
-  constructor(listeners: Listeners = {}) {
-    this.#listeners = listeners;
+  constructor(asked: Asked = {}) {
+    this.#asked = asked;
   }
 
   /** The SDK ends a cut stream without a word, and some servers end a whole one the same way. */
@@ -130,11 +130,11 @@ export class StreamedReply {
     if (delta.signature) block.signature = delta.signature;
     if (delta.thinking) {
       block.thinking = (block.thinking ?? '') + delta.thinking;
-      this.#listeners.onThought?.(delta.thinking);
+      this.#asked.onThought?.(delta.thinking);
     }
     if (delta.text) {
       block.text = (block.text ?? '') + delta.text;
-      this.#listeners.onText?.(delta.text);
+      this.#asked.onText?.(delta.text);
     }
   }
 
@@ -150,8 +150,11 @@ export class StreamedReply {
 
     const cacheWrite1h =
       reported?.cache_creation?.ephemeral_1h_input_tokens ?? this.usage.cacheWrite1h;
+    // Where the hour was asked for, a zero says that it was not given.
+    const isSplit = cacheWrite1h === 0 ? this.#asked.cacheLifetime === '1h' : cacheWrite1h;
+
     this.usage = {
-      ...(cacheWrite1h !== undefined && { cacheWrite1h }),
+      ...(isSplit && { cacheWrite1h }),
       input: reported?.input_tokens ?? this.usage.input,
       cacheWrite: reported?.cache_creation_input_tokens ?? this.usage.cacheWrite,
       cacheRead: reported?.cache_read_input_tokens ?? this.usage.cacheRead,
