@@ -14,6 +14,7 @@ const usageSchema = z
   .object({
     input_tokens: tokens,
     cache_creation_input_tokens: tokens,
+    cache_creation: z.object({ ephemeral_1h_input_tokens: tokens }).nullish(),
     cache_read_input_tokens: tokens,
     output_tokens: tokens,
     inference_geo: z.unknown().optional(),
@@ -46,7 +47,7 @@ interface PartialBlock {
   json: string;
 }
 
-type Listeners = Pick<ModelRequest, 'onText' | 'onThought'>;
+type Asked = Pick<ModelRequest, 'onText' | 'onThought' | 'cacheLifetime'>;
 
 /** Puts a streamed reply together. Its methods throw on a stream that makes no sense. */
 export class StreamedReply {
@@ -58,12 +59,12 @@ export class StreamedReply {
 
   readonly #blocks = new Map<number, PartialBlock>();
   readonly #open = new Set<number>();
-  readonly #listeners: Listeners;
+  readonly #asked: Asked;
   #hasEnded = false;
   #isThinking = false;
 
-  constructor(listeners: Listeners = {}) {
-    this.#listeners = listeners;
+  constructor(asked: Asked = {}) {
+    this.#asked = asked;
   }
 
   /** The SDK ends a cut stream without a word, and some servers end a whole one the same way. */
@@ -129,11 +130,11 @@ export class StreamedReply {
     if (delta.signature) block.signature = delta.signature;
     if (delta.thinking) {
       block.thinking = (block.thinking ?? '') + delta.thinking;
-      this.#listeners.onThought?.(delta.thinking);
+      this.#asked.onThought?.(delta.thinking);
     }
     if (delta.text) {
       block.text = (block.text ?? '') + delta.text;
-      this.#listeners.onText?.(delta.text);
+      this.#asked.onText?.(delta.text);
     }
   }
 
@@ -146,7 +147,14 @@ export class StreamedReply {
   /** Counts are cumulative, and an event may leave any of them out. */
   #count(reported: z.infer<typeof usageSchema>): void {
     if (reported?.inference_geo === 'us') this.premium = US_ONLY_PREMIUM;
+
+    const cacheWrite1h =
+      reported?.cache_creation?.ephemeral_1h_input_tokens ?? this.usage.cacheWrite1h;
+    // Where the hour was asked for, a zero says that it was not given.
+    const isSplit = cacheWrite1h === 0 ? this.#asked.cacheLifetime === '1h' : cacheWrite1h;
+
     this.usage = {
+      ...(isSplit && { cacheWrite1h }),
       input: reported?.input_tokens ?? this.usage.input,
       cacheWrite: reported?.cache_creation_input_tokens ?? this.usage.cacheWrite,
       cacheRead: reported?.cache_read_input_tokens ?? this.usage.cacheRead,
