@@ -15,6 +15,11 @@ export function changesItsPlace(call: Call): call is TeamRequest {
   return call.kind === 'request' && CHANGES_ITS_PLACE.includes(call.request.type);
 }
 
+/** The call's digest, if to make it again is to learn nothing. An MCP server's answer may differ. */
+export function repeatOf(call: Call): string {
+  return call.kind === 'action' && call.effect !== 'query' ? '' : call.digest;
+}
+
 export function record({ agent }: AgentTurnContext, entry: Entry): Directive {
   return { type: 'record', agent, entry };
 }

@@ -42,6 +42,7 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
   states: {
     resting: {
       description: 'No process runs. What it is told goes out with the next prompt.',
+      entry: 'forgetRepeats',
       on: {
         WAKE: 'queued',
         RESTART: { actions: [withEvent('restart'), 'forgetSession'] },
@@ -97,10 +98,20 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
             CALL_TOOL: [
               {
                 guard: withEvent('changesItsPlace'),
-                actions: [withEvent('showCall'), withEvent('defer'), 'askToEndTheTurn'],
+                actions: [
+                  withEvent('showCall'),
+                  withEvent('countRepeat'),
+                  withEvent('defer'),
+                  'askToEndTheTurn',
+                ],
               },
               {
-                actions: [withEvent('showCall'), withEvent('dispatch'), withEvent('markOpen')],
+                actions: [
+                  withEvent('showCall'),
+                  withEvent('countRepeat'),
+                  withEvent('dispatch'),
+                  withEvent('markOpen'),
+                ],
               },
             ],
             ANSWER: {
@@ -150,7 +161,7 @@ export const agentTurnMachine = agentTurnSetup.createMachine({
               {
                 guard: and(['brokeDown', 'heardThePrompt']),
                 target: '#agent-turn.queued',
-                actions: ['countBreakdown', ...toQueued.actions],
+                actions: [withEvent('announceBreakdown'), 'countBreakdown', ...toQueued.actions],
               },
               {
                 description: 'A program that cannot start is not the fault of any task.',

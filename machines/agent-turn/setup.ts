@@ -9,7 +9,14 @@ import { DEFAULT_MAX_TOKENS } from '../turn/next-call.ts';
 import { STOP_AT } from '../turn/progress.ts';
 import type { TurnInput } from '../turn/types.ts';
 import { pausedFor, TASK_BUDGET_SPENT } from '../turn/wording.ts';
-import { answerTheProgram, changesItsPlace, dispatch, holderOf, record } from './calls.ts';
+import {
+  answerTheProgram,
+  changesItsPlace,
+  dispatch,
+  holderOf,
+  record,
+  repeatOf,
+} from './calls.ts';
 import type { AgentTurnContext, AgentTurnEvent, Prompt, Step } from './types.ts';
 import * as wording from './wording.ts';
 
@@ -37,6 +44,10 @@ function faultIs(...kinds: Fault['kind'][]) {
 
 function withPrompt({ prompt }: AgentTurnContext, changes: Partial<Prompt>) {
   return { prompt: { ...prompt, ...changes } };
+}
+
+function after({ last }: Prompt, digest: string): Prompt['last'] {
+  return { digest, repeats: digest && digest === last.digest ? last.repeats + 1 : 0 };
 }
 
 /** Adds to the next prompt. */
@@ -111,7 +122,13 @@ export const agentTurnSetup = setup({
       ];
     }),
     notePrompt: assign(({ context, event }) => ({
-      prompt: { ...NO_PROMPT, texts: textsToSend(event).length, mayWrite: event.facts.mayWrite },
+      prompt: {
+        ...NO_PROMPT,
+        texts: textsToSend(event).length,
+        mayWrite: event.facts.mayWrite,
+        // A refused claim or hand-in ends a prompt, so a loop of those spans several.
+        ...(event.facts.mail.length === 0 && { last: context.prompt.last }),
+      },
       prompts: context.prompts + (event.facts.maxTurns === null ? 0 : 1),
       hasWorked: context.hasWorked && event.facts.mail.length === 0,
     })),
@@ -134,8 +151,7 @@ export const agentTurnSetup = setup({
       ];
     }),
     noteReport: assign(({ context }, { began, ended }: Signal<'REPORTED'>) => {
-      const { running, last } = context.prompt;
-      const repeats = ended?.digest === last.digest ? last.repeats + 1 : 0;
+      const { running } = context.prompt;
 
       return {
         ...((began ?? ended) && { hasWorked: true, hasCalledTools: true }),
@@ -143,7 +159,7 @@ export const agentTurnSetup = setup({
           running: [...running, ...(began ? [began] : [])]
             .filter(({ id }) => id !== ended?.id)
             .slice(-MOST_RUNNING),
-          ...(ended && { last: { digest: ended.digest, repeats }, justAsked: false }),
+          ...(ended && { last: after(context.prompt, ended.digest), justAsked: false }),
           ...(ended?.isError && { hasFailure: true }),
         }),
       };
@@ -165,6 +181,10 @@ export const agentTurnSetup = setup({
     showCall: outbox(({ context }, { reply }: Signal<'CALL_TOOL'>) =>
       reply ? record(context, { kind: 'reply', content: reply }) : [],
     ),
+    countRepeat: assign(({ context }, { call, reply }: Signal<'CALL_TOOL'>) =>
+      reply ? withPrompt(context, { last: after(context.prompt, repeatOf(call)) }) : {},
+    ),
+    forgetRepeats: assign(({ context }) => withPrompt(context, { last: NO_PROMPT.last })),
     dispatch: outbox((step, { call }: Signal<'CALL_TOOL'>) => dispatch(step, call)),
     markOpen: assign((step, { call, reply }: Signal<'CALL_TOOL'>) => {
       const { context } = step;
@@ -238,6 +258,9 @@ export const agentTurnSetup = setup({
       step.context.prompt.texts === 0 ? tell(step, wording.cutShort(step.context)) : [],
     ),
     countBreakdown: assign({ breakdowns: ({ context }) => context.breakdowns + 1 }),
+    announceBreakdown: outbox(({ context }, { error = '' }: Signal<'PROMPTED'>) =>
+      publish({ type: 'waiting', from: context.member, reason: wording.brokeDown(error), ms: 0 }),
+    ),
     announceWait: outbox(({ context: { member, prompt } }) => {
       const reason = prompt.longest.fault?.message ?? '';
       return publish({ type: 'waiting', from: member, reason, ms: BACKOFF_MS });

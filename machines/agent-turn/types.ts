@@ -17,7 +17,7 @@ export interface Prompt {
   running: { id: string; tool: string; summary: string }[];
   /** Its longest model call. That is the conversation, and shorter ones are side calls. */
   longest: { mostPrompt: number; fault: Fault | null };
-  /** Its last tool call with the result, and how often in a row that has come again. */
+  /** Its last tool call, with the result if it is its own, and how often in a row that has come again. */
   last: { digest: string; repeats: number };
   /** One of its own calls has failed since its last model call. */
   hasFailure: boolean;

@@ -32,10 +32,14 @@ export function cutShort({ prompt, deferred }: AgentTurnContext): string {
     .join('\n');
 }
 
-export const LOOPED = `It was stopped in a loop: ${STOP_AT} calls in a row were the same, with the same result.`;
+export const LOOPED = `It was stopped in a loop: ${STOP_AT} calls in a row were the same, and brought nothing new.`;
+
+export function brokeDown(error: string): string {
+  return `Its program broke down, and is started again. ${error}`;
+}
 
 export function cannotStart({ model }: AgentTurnContext, error: string): string {
-  return `${model} could not take its prompt: ${error}\n\`partitur doctor\` checks the program. Then run \`partitur resume\`.`;
+  return `${model} could not take its prompt: ${error}\nThe sandbox shows it only the worktree, what is installed on the PATH and the files on its command line.\n\`partitur doctor\` checks the program. Then run \`partitur resume\`.`;
 }
 
 export function outOfTurns({ member, prompts }: AgentTurnContext): string {

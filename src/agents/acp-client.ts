@@ -1,10 +1,10 @@
-import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import manifest from '../../package.json' with { type: 'json' };
 import { unlessAborted } from '../model/unless-aborted.ts';
 import { atMost } from '../workspace/shell/shell-process.ts';
 import type { AgentProcess } from '../workspace/workspace.ts';
 import type { AgentLaunch } from './launch.ts';
+import { wireTo } from './wire.ts';
 
 /** How long a program has to open its session, and to save it once it is cancelled. */
 const START_MS = 120_000;
@@ -30,6 +30,11 @@ async function openSession(agent: acp.ClientContext, cwd: string, request: Promp
   if (protocolVersion !== acp.PROTOCOL_VERSION) {
     throw new Error(`It speaks version ${protocolVersion} of the Agent Client Protocol, not 1.`);
   }
+  if (!can?.mcpCapabilities?.http) {
+    throw new Error(
+      "It does not offer MCP over HTTP (mcpCapabilities.http), by which it would get the team's tools.",
+    );
+  }
 
   const headers = [{ name: 'Authorization', value: `Bearer ${team.secret}` }];
   const server = { type: 'http' as const, name: team.name, url: team.url, headers };
@@ -51,7 +56,7 @@ async function openSession(agent: acp.ClientContext, cwd: string, request: Promp
 
 /** Gives a started program one prompt. It rejects if the program fails or `signal` aborts. */
 export async function prompt(
-  { input, output, root }: AgentProcess,
+  process: AgentProcess,
   request: PromptRequest,
   signal: AbortSignal,
 ): Promise<acp.StopReason> {
@@ -68,16 +73,11 @@ export async function prompt(
       const optionId = options.find((option) => option.kind === kind)?.optionId;
       return { outcome: optionId ? { outcome: 'selected', optionId } : { outcome: 'cancelled' } };
     })
-    .connect(
-      acp.ndJsonStream(
-        Writable.toWeb(input) as WritableStream<Uint8Array>,
-        Readable.toWeb(output) as ReadableStream<Uint8Array>,
-      ),
-    );
+    .connect(wireTo(process));
   const { agent } = connection;
 
   try {
-    const opening = unlessAborted(openSession(agent, root, request), signal);
+    const opening = unlessAborted(openSession(agent, process.root, request), signal);
     if (!(await atMost(START_MS, Promise.allSettled([opening])))) {
       throw new Error(`It opened no session within ${START_MS / 1000} s.`);
     }
@@ -97,6 +97,10 @@ export async function prompt(
       throw error;
     });
     return stopReason;
+  } catch (error) {
+    // Many programs say only "Internal error", and give the cause as data.
+    if (!(error instanceof acp.RequestError && error.data)) throw error;
+    throw new Error(`${error.message} ${JSON.stringify(error.data)}`);
   } finally {
     connection.close();
   }

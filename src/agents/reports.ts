@@ -11,6 +11,9 @@ type Report = Omit<Signal<'REPORTED'>, 'type'>;
 /** The program keeps the conversation. The log needs only enough to follow it. */
 const SHOWN_CHARACTERS = 20_000;
 
+/** Far more is kept of a command's output, so that a secret is masked before any cut in it. */
+const KEPT_CHARACTERS = 2_000_000;
+
 const NAMES: Record<string, string> = { execute: 'bash', edit: 'edit_file', read: 'read_file' };
 
 /** Where Codex puts what a command prints. */
@@ -43,6 +46,10 @@ function outputOf({ content, rawOutput }: ToolCallUpdate): string {
   return typeof rawOutput === 'string' ? rawOutput : JSON.stringify(rawOutput);
 }
 
+function hasEnded({ status }: ToolCallUpdate): boolean {
+  return status === 'completed' || status === 'failed';
+}
+
 function hasArguments({ rawInput }: ToolCallUpdate): boolean {
   return rawInput == null || JSON.stringify(rawInput) !== '{}';
 }
@@ -58,6 +65,10 @@ export class Reports {
 
   constructor(listener: Listener) {
     this.#listener = listener;
+  }
+
+  get hasOpenCall(): boolean {
+    return [...this.#calls.values()].some(({ call }) => !hasEnded(call));
   }
 
   take(update: SessionUpdate): void {
@@ -83,11 +94,13 @@ export class Reports {
     const given = Object.entries(update).filter(([, value]) => value != null);
     const call: ToolCallUpdate = { toolCallId: id, ...before?.call, ...Object.fromEntries(given) };
     const printed = printedSchema.safeParse(update._meta).data?.terminal_output_delta.data;
-    if (printed)
-      call.rawOutput = clip(`${before?.call.rawOutput ?? ''}${printed}`, SHOWN_CHARACTERS);
+    if (printed) {
+      const whole = `${before?.call.rawOutput ?? ''}${printed}`;
+      call.rawOutput = whole.length > 2 * KEPT_CHARACTERS ? clip(whole, KEPT_CHARACTERS) : whole;
+    }
 
-    const isOver = call.status === 'completed' || call.status === 'failed';
-    const wasOver = before?.call.status === 'completed' || before?.call.status === 'failed';
+    const isOver = hasEnded(call);
+    const wasOver = before !== undefined && hasEnded(before.call);
 
     // A call may be announced while its arguments still stream.
     const isShown = before?.isShown || isOver || hasArguments(call);
@@ -102,6 +115,9 @@ export class Reports {
   /** A reply of what was said since the last one, and then these parts. */
   reply(...parts: ReplyPart[]): Block[] {
     const said = this.#parts.map((part) => ({ ...part, text: this.#shown(part.text) }));
+    // Only now, since a secret may lie across two chunks.
+    for (const { type, text } of said)
+      this.#listener[type === 'text' ? 'onText' : 'onThought'](text);
 
     this.#parts = [];
     if (parts.length > 0) this.lastWords = '';
@@ -119,7 +135,6 @@ export class Reports {
     else this.#parts.push({ type, text });
 
     if (type === 'text') this.lastWords += text;
-    this.#listener[type === 'text' ? 'onText' : 'onThought'](text);
   }
 
   #begin(call: ToolCallUpdate): void {

@@ -88,7 +88,7 @@ export function cautionsOn(settings: Settings, { config }: Options = {}): string
   const uncounted = Object.entries(agents)
     .filter(([, { signIn }]) => signIn)
     .flatMap(([name]) => [
-      `agent:${name} uses its own sign-in, so its dollars and tokens are not counted, and --budget does not cap them. The run pauses after ${Math.ceil((timeoutMs ?? 0) / 60_000)} minutes (--timeout), or when such a teammate has had ${maxTurns} prompts (--max-turns).`,
+      `agent:${name} uses its own sign-in, so its dollars and tokens are not counted, and --budget does not cap them. Your Domain rules stay open to it while a plan is due. The run pauses after ${Math.ceil((timeoutMs ?? 0) / 60_000)} minutes (--timeout), or when such a teammate has had ${maxTurns} prompts (--max-turns).`,
       ...(hasAHost
         ? []
         : [

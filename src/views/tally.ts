@@ -49,7 +49,7 @@ export class Tally {
         this.advice = notice.passed ? null : (notice.advice ?? this.advice);
       } else if (notice.type === 'check_flaked') {
         this.flakes.push({ commit: notice.commit, command: notice.command });
-      } else if (notice.type === 'waiting') {
+      } else if (notice.type === 'waiting' && notice.ms > 0) {
         member.wait = { reason: notice.reason, until: time + notice.ms };
       } else if (notice.type === 'model_call') {
         this.#count(member, notice.usage, notice.cost_usd);

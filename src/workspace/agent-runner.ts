@@ -11,6 +11,7 @@ import type { TipCheckout } from './tip-checkout.ts';
 import type { AgentRun } from './workspace.ts';
 
 const STDERR_CHARACTERS = 2_000;
+const STDERR_LINES = 20;
 
 /** The installed packages that a file belongs with, or else the file alone. */
 function installationOf(file: string): string {
@@ -77,15 +78,17 @@ export async function runAgentAt(
   );
 
   try {
-    await run.talk({ ...job.pipes, root, folder }, AbortSignal.any([fence, run.signal]));
+    const onStray = (line: string) => job.log.append(`${line}\n`);
+    const process = { ...job.pipes, ended: job.ended, onStray, root, folder };
+    await run.talk(process, AbortSignal.any([fence, run.signal]));
   } catch (error) {
     end.abort();
     await job.ended;
 
-    const stderr = job.log.take((text) => text).output.trim();
-    throw new Error(
-      [messageOf(error), stderr.slice(-STDERR_CHARACTERS)].filter(Boolean).join('\n'),
-    );
+    learnTokens();
+    const stderr = job.log.take((text) => includes.secrets.mask(text)).output.trim();
+    const lines = stderr.slice(-STDERR_CHARACTERS).split('\n').slice(-STDERR_LINES);
+    throw new Error([messageOf(error), ...lines].filter(Boolean).join('\n'));
   } finally {
     end.abort();
     await job.ended;

@@ -79,6 +79,10 @@ export interface HookResult {
 export interface AgentProcess {
   input: Writable;
   output: Readable;
+  /** Its exit code, or null if it was stopped. */
+  ended: Promise<number | null>;
+  /** Keeps a line of its output with its errors, which are shown if it fails. */
+  onStray(line: string): void;
   /** Where it sees the worktree. */
   root: string;
   /** Its own, for the whole run. */

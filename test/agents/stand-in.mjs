@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 
-const { rules, loads = true } = JSON.parse(process.env.SCRIPT);
+const { rules, loads = true, http = true } = JSON.parse(process.env.SCRIPT);
 const LOG = join(process.env.FOLDER, 'log.jsonl');
 
 const log = (entry) => appendFileSync(LOG, `${JSON.stringify(entry)}\n`);
@@ -40,6 +40,7 @@ function isPermitted(toolCall) {
 
 const STEPS = {
   say: (text) => update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } }),
+  print: (text) => console.log(text),
   exit: (code) => process.exit(code),
   hang: () => new Promise(() => {}),
 
@@ -115,7 +116,10 @@ async function prompt(text) {
 }
 
 const METHODS = {
-  initialize: () => ({ protocolVersion: 1, agentCapabilities: { loadSession: loads } }),
+  initialize: () => ({
+    protocolVersion: 1,
+    agentCapabilities: { loadSession: loads, mcpCapabilities: { http } },
+  }),
   'session/new': ({ mcpServers }) => {
     [team] = mcpServers;
     session = `session-${past.length}`;

@@ -246,20 +246,102 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
 
   test('that cannot start pauses the run with its own words, and fails no task', async () => {
     const team = await stageProgram([]);
-    team.config.agents.pal.args = ['-e', 'console.error("Needs Node 99."); process.exit(1)'];
+    team.config.agents.pal.args = [
+      '-e',
+      'console.log("Sign in."); console.error("Needs Node 99."); process.exit(7)',
+    ];
     const status = await team.run();
 
-    expect(status.pause.message).toMatch(/agent:pal could not take its prompt[\s\S]*Needs Node 99/);
+    expect(status.pause.message).toContain(
+      'agent:pal could not take its prompt: It exited with code 7.',
+    );
+    expect(status.pause.message).toContain('Sign in.');
+    expect(status.pause.message).toContain('Needs Node 99.');
     expect(statesOf(status)).toEqual({ a: 'in_progress' });
   });
 
-  test('that repeats one call is stopped', async () => {
+  test("that could not reach the team's tools is given no prompt", async () => {
+    const team = await stageProgram([], { script: { http: false } });
+
+    expect((await team.run()).pause.message).toContain('does not offer MCP over HTTP');
+    expect(team.prompts()).toEqual([]);
+  });
+
+  test('that prints something else without end is given up at once', async () => {
+    const team = await stageProgram([]);
+    team.config.agents.pal = { command: 'yes', provider: 'anthropic' };
+    const { message } = (await team.run()).pause;
+
+    expect(message).toContain('is not the Agent Client Protocol');
+    expect(message.split('\n').length).toBeLessThan(30);
+  });
+
+  test('that hangs is started again, and the user is told', async () => {
     const team = await stageProgram([
-      on('task="a"', ...Array(12).fill({ sh: 'cat README.md' }), { hang: true }),
+      on('task="a"', { say: 'Thinking.' }, { hang: true }),
+      ...Array(3).fill(on('cut short', { sh: 'touch a.txt' }, done())),
     ]);
+
+    expect((await team.run({ idleTimeout: '3s' })).outcome).toBe('done');
+    expect(team.events('waiting')[0]).toMatchObject({
+      from: 'ann',
+      reason: expect.stringContaining('It did nothing for 3 s'),
+    });
+  });
+
+  test('shows no part of a secret, however it is cut, coloured or misplaced', async () => {
+    const secret = 'sk_live_9f8e7d6c5b4a39281706f5e4d3c2b1a0';
+    const [head, tail] = [secret.slice(0, 12), secret.slice(12)];
+    const team = await stageProgram([
+      on(
+        'task="a"',
+        { say: `It is ${head}` },
+        { say: tail },
+        { print: JSON.stringify({ jsonrpc: '2.0', id: secret, result: {} }) },
+        { sh: 'touch a.txt; echo $TOKEN | grep --color=always 9f8e' },
+        { sh: `echo ${'x'.repeat(100)} ${secret}`, kind: 'fetch', ask: true },
+        thinks(`${head}\x1b[m${tail}`),
+        done(),
+      ),
+    ]);
+    team.env.TOKEN = secret;
+    const printed = vi.spyOn(console, 'error');
+    onTestFinished(() => printed.mockRestore());
+
+    const streamed = [];
+    const run = await team.start({ env: ['TOKEN'] });
+    run.on('text', (agent, delta) => agent === 'ann' && streamed.push(delta));
+    expect((await run.ended).outcome).toBe('done');
+
+    // The settings hold the stand-in's script.
+    const records = (await commitsOf(await team.open())).map(({ notes, ...rest }) => [
+      rest,
+      { ...notes, settings: null },
+    ]);
+    expect(JSON.stringify([records, programsCalls(team), printed.mock.calls])).not.toContain(
+      'sk_live',
+    );
+    expect(streamed).toEqual(['It is [masked secret]']);
+  });
+
+  const repeating = (...steps) => [on('task="a"', ...Array(12).fill(steps).flat(), { hang: true })];
+
+  test.each([
+    ['a call of its own', repeating({ sh: 'cat README.md' })],
+    ['a team tool', repeating({ team: 'list_tasks' })],
+    ['a refused claim', Array(12).fill(on('', { team: 'claim_task', input: { task_id: 'b' } }))],
+  ])('that repeats %s is stopped', async (_, rules) => {
+    const team = await stageProgram(rules);
     await team.run();
 
     expect(team.events('task_failed')[0].reason).toContain('stopped in a loop');
+  });
+
+  test('that hands in one task after another with the same words is in no loop', async () => {
+    const tasks = Object.fromEntries([...'abcdefghijk'].map((id) => [id, { read_only: true }]));
+    const team = await stageProgram(Array(11).fill(on('<assignment', done())), { tasks });
+
+    expect((await team.run()).outcome).toBe('done');
   });
 
   test('guarantee 26: hears of an ignored file that it wrote', async () => {

@@ -14,7 +14,7 @@ export const gemini: KnownAgent = {
     argv: [
       `--model=${model}`,
       // It connects to MCP servers only in a trusted folder. This flag trusts the folder after the
-      // settings are read, so the repository's are left out.
+      // settings are read, so the repository's are left out. It reads them anew after 10 s.
       '--skip-trust',
       '--allowed-mcp-server-names=team',
       '--extensions=none',
@@ -33,7 +33,11 @@ export const gemini: KnownAgent = {
         security: { auth: { selectedType: meter ? 'gemini-api-key' : 'oauth-personal' } },
         advanced: { ignoreLocalEnv: true },
         hooksConfig: { enabled: false },
-        tools: { exclude: ['google_web_search', 'web_fetch', 'invoke_agent'] },
+        tools: {
+          exclude: ['google_web_search', 'web_fetch', 'invoke_agent'],
+          // Its terminal breaks lines at 80 columns, and a secret in two parts is not masked.
+          shell: { enableInteractiveShell: false },
+        },
       }),
       '.gemini/projects.json': JSON.stringify({ projects: { [cwd]: PROJECT } }),
       [`.gemini/tmp/${PROJECT}/.project_root`]: cwd,

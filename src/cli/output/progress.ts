@@ -35,7 +35,11 @@ export function tell(event: RunEvent): Telling | undefined {
           event.outcome === 'done' ? 'green' : event.outcome === 'inherited' ? 'yellow' : 'red',
       };
     case 'waiting':
-      return { text: `waits ${Math.ceil(event.ms / 1000)} s: ${event.reason}`, colour: 'yellow' };
+      return {
+        text:
+          event.ms > 0 ? `waits ${Math.ceil(event.ms / 1000)} s: ${event.reason}` : event.reason,
+        colour: 'yellow',
+      };
 
     case 'run_owned':
     case 'worker_assigned':

@@ -17,11 +17,13 @@ import { createMeter } from '../../agents/meter/index.ts';
 import type { HeldRequest } from '../../agents/meter/request.ts';
 import { judgedAs, namesATeamTool } from '../../agents/permissions.ts';
 import { Reports } from '../../agents/reports.ts';
+import { Silence } from '../../agents/silence.ts';
 import { serveProgram, TEAM_PATH, TEAM_SERVER } from '../../agents/team-server.ts';
 import { openingText } from '../../agents/texts.ts';
 import { sections } from '../../model/prompts/shared.ts';
 import type { Operation } from '../../policy/judge.ts';
 import { workspaceTools } from '../../tools/workspace.ts';
+import { lastState } from '../../workspace/shell/screen.ts';
 import type { AgentProcess } from '../../workspace/workspace.ts';
 import { frozenOf } from '../frozen.ts';
 import { type EffectContext, judgeNow } from './context.ts';
@@ -34,6 +36,7 @@ const NOT_SERVED = [...workspaceTools.map(({ name }) => name), 'subagent'].filte
 );
 
 const LAST_WORDS_CHARACTERS = 200_000;
+const ERROR_CHARACTERS = 4_000;
 
 /** One prompt of an agent program: passes all that the program asks for on to its turn. */
 class Prompting {
@@ -44,6 +47,7 @@ class Prompting {
   readonly #profile;
   readonly #tools;
   readonly #reports: Reports;
+  readonly #silence: Silence;
   readonly #edited = new Set<string>();
   /** The session that has the prompt, until there is a sign that the program has taken it in. */
   #unconfirmed: string | null = null;
@@ -65,6 +69,13 @@ class Prompting {
       },
       report: (report) => this.#tell({ type: 'REPORTED', ...report }),
     });
+
+    const settings = settingsOf(context.view);
+    const isUnmetered = agentProgramOf(work.model, settings)?.signIn !== undefined;
+    this.#silence = new Silence(
+      settings.idleTimeoutMs,
+      () => isUnmetered || this.#reports.hasOpenCall,
+    );
   }
 
   /** Resolves with the program's last words. */
@@ -109,6 +120,7 @@ class Prompting {
       });
       return clip(this.#mask(this.#reports.lastWords.trim()), LAST_WORDS_CHARACTERS);
     } finally {
+      this.#silence.end();
       this.#reports.flush();
       this.#isOver = true;
       for (const id of this.#asked) agents.forget(id);
@@ -126,7 +138,7 @@ class Prompting {
     const { view } = this.#context;
     const texts = (noteOf(view, 'unheard', agent) ?? []).slice(0, count);
 
-    const stopReason = await prompt(
+    const reply = prompt(
       process,
       {
         session,
@@ -138,12 +150,17 @@ class Prompting {
           isNew ? openingText(view, this.#work, this.#profile.system, texts) : sections(...texts),
         onPrompt: (session) => {
           this.#unconfirmed = session;
+          this.#silence.break();
         },
-        onUpdate: (update) => this.#reports.take(update),
+        onUpdate: (update) => {
+          this.#reports.take(update);
+          this.#silence.break();
+        },
         isPermitted: (call) => this.#isPermitted(this.#reports.follow(call)),
       },
       stop,
     );
+    const stopReason = await Promise.race([reply, this.#silence.tooLong]);
     this.#noteHeard();
     if (stopReason === 'refusal') throw new Error('Its model declined to go on.');
   }
@@ -152,7 +169,13 @@ class Prompting {
     const { model, mostPrompt, maxTokens, premium } = request;
     const id = randomUUID();
 
-    this.#context.agents.held.set(id, request);
+    const over = new Promise((resolve) => {
+      const send: HeldRequest['send'] = (...given) =>
+        request.send(...given).finally(() => resolve(null));
+      this.#context.agents.held.set(id, { ...request, send });
+    });
+    void this.#silence.excuse(over);
+
     // Only a refusal is answered. A call that is granted is forwarded by an effect.
     void this.#ask(id, { type: 'CALL_MODEL', model, mostPrompt, maxTokens, premium }).then(() =>
       request.refuse('This turn is over.'),
@@ -178,20 +201,20 @@ class Prompting {
 
     const call = parsed.kind === 'action' ? { ...parsed, input: masked } : parsed;
     const reply = this.#reports.reply({ type: 'call', id, name, input: masked });
-    return this.#ask(id, { type: 'CALL_TOOL', call, reply });
+    return this.#silence.excuse(this.#ask(id, { type: 'CALL_TOOL', call, reply }));
   };
 
   async #isPermitted(asked: ToolCallUpdate): Promise<boolean> {
     // A team tool meets its gates when it is called.
-    const judged = this.#isTeams(asked) ? null : judgedAs(asked);
+    const judged = this.#isTeams(asked) ? null : judgedAs(this.#masked(asked));
     if (!judged) return true;
 
     const id = `ask_${randomUUID()}`;
     const digest = hash('sha256', JSON.stringify(judged), 'base64url').slice(0, 22);
-    const call = { ...this.#masked(judged), kind: 'action' as const, id, digest, offered: true };
+    const call = { ...judged, kind: 'action' as const, id, digest, offered: true };
 
-    const answer = await this.#ask(id, { type: 'CALL_TOOL', call: { ...call, isOnlyAsked: true } });
-    return !answer.isError;
+    const answer = this.#ask(id, { type: 'CALL_TOOL', call: { ...call, isOnlyAsked: true } });
+    return !(await this.#silence.excuse(answer)).isError;
   }
 
   #isTeams(call: ToolCallUpdate): boolean {
@@ -223,7 +246,15 @@ class Prompting {
     if (session !== null) this.#tell({ type: 'HEARD', session });
   }
 
-  readonly #mask = (text: string): string => this.#context.workspace.mask(text);
+  /** A program may leave a command's colours in its output, and they can split a secret. */
+  readonly #mask = (text: string): string => {
+    const { workspace } = this.#context;
+    const masked = workspace.mask(text);
+    const plain = lastState(masked);
+    const plainMasked = plain === masked ? plain : workspace.mask(plain);
+
+    return plainMasked === plain ? masked : plainMasked;
+  };
 
   #masked<Value>(value: Value): Value {
     return JSON.parse(JSON.stringify(value), (_, part) =>
@@ -235,7 +266,10 @@ class Prompting {
 export async function promptProgram(work: Work, context: EffectContext): Promise<Signal> {
   const ending = await new Prompting(work, context).run().then(
     (text) => ({ text }),
-    (error) => ({ text: '', error: context.workspace.mask(messageOf(error)) }),
+    (error) => ({
+      text: '',
+      error: clip(context.workspace.mask(messageOf(error)), ERROR_CHARACTERS),
+    }),
   );
   return context.signal.aborted ? { type: 'LOST' } : { type: 'PROMPTED', ...ending };
 }

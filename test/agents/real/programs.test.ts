@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { call } from '../../../src/testing/index.ts';
-import { adds, filesOn, until } from '../../support/script.ts';
+import { adds, commitsOf, filesOn, until } from '../../support/script.ts';
 import { PROGRAMS } from './programs.ts';
 import { once, stagePrograms } from './stage.ts';
 
@@ -98,6 +98,18 @@ describe.each(NAMES)('%s', (name) => {
     expect(team.history()).toMatch(REFUSALS[name]);
     expect(team.history()).toContain('Write a.txt.');
     expect(team.processes()).toEqual([]);
+  });
+
+  test('a secret at the end of a long line reaches neither the model nor the journal', async () => {
+    const steps = [shell(`echo ${'x'.repeat(65)}$TOKEN; touch a.txt`), done(name)];
+    const team = await stagePrograms({ [name]: steps }, alone(name));
+    team.env.TOKEN = 'sk_live_9f8e7d6c5b4a39281706f5e4d3c2b1a0';
+    expect((await team.finish(...RUN, '--env', 'TOKEN')).last).toMatchObject(DONE);
+
+    for (const text of [team.history(), JSON.stringify(await commitsOf(await team.open()))]) {
+      expect(text).toContain('x[masked secret]');
+      expect(text).not.toContain('sk_live');
+    }
   });
 
   test('the budget is not passed, though every reply is as long as it may be', async () => {

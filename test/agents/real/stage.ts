@@ -74,6 +74,8 @@ export async function stagePrograms(steps, script, { settings = {}, isWordy = fa
 
   return {
     repo: team.repo,
+    env: team.env,
+    open: team.open,
     requests,
     start,
     /** All that the program had been told by its last step. */
