@@ -1,6 +1,6 @@
 import type { ToolOutput } from '../../machines/shared/calls.ts';
 import type { Signal } from '../../machines/shared/signals.ts';
-import type { HeldRequest } from './meter/request.ts';
+import type { HeldRequest } from '../model/meter/request.ts';
 
 /** What the agent programs of one run are waiting for, by the ids that the charts know. */
 export class AgentCalls {

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { NO_USAGE } from '../../machines/shared/model.ts';
-import { createMeter } from '../../src/agents/meter/index.ts';
+import { createMeter } from '../../src/model/meter/index.ts';
 
 const KEY = 'dummy-meter-key';
 const REAL_KEY = 'dummy-real-key';

@@ -194,6 +194,7 @@ describe.runIf(needsBubblewrap('The tests of agent programs'))('an agent program
     const first = team.cli('run', 'Build it.', '--trust', '--json');
     await until(() => isRunning(sleep) && first.events('task_progress').length > 0);
     first.child.kill('SIGKILL');
+    await first.ended;
     await until(() => !isRunning(sleep));
     const { branch, outcome } = await (await team.resume()).ended;
 

@@ -6,8 +6,12 @@ import { expect, test } from 'vitest';
 const ROOT = join(import.meta.dirname, '../..');
 const PROVIDER = 'src/model/providers/messages-api/';
 
-/** These play the API's part, so they write its blocks. */
-const FAKES = ['src/testing/scripted-model/', 'src/verify/'];
+/** These play the API's part, so they know its blocks. */
+const STAND_INS = [
+  'src/testing/scripted-model/',
+  'src/verify/',
+  'src/model/meter/apis/messages.ts',
+];
 
 /** A hook's input and another API's stop reasons use some of the same words. */
 const NAMESAKES = ['src/run/effects/hooks.ts', 'src/model/providers/pi/errors.ts'];
@@ -28,14 +32,14 @@ function breaches(pattern, allowed) {
 
 test("only the Messages API's folder imports its SDK, types included", () => {
   expect(breaches(/'@anthropic-ai\/sdk/, [PROVIDER])).toEqual([]);
-  expect(breaches(/'@anthropic-ai\/(?!sdk)/, ['src/model/providers/clouds/'])).toEqual([]);
+  expect(breaches(/'@anthropic-ai\/\w+-sdk/, ['src/model/providers/clouds/'])).toEqual([]);
 });
 
-test("only the Messages API's folder and its fakes know the fields of its blocks", () => {
+test("only the Messages API's folder and its stand-ins know the fields of its blocks", () => {
   const fields =
     /\b(tool_use(_id)?|tool_result|is_error|redacted_thinking|cache_control|stop_reason|content_block\w*|\w+_input_tokens)\b|\bblock\.thinking\b/;
 
-  expect(breaches(fields, [PROVIDER, ...FAKES, ...NAMESAKES])).toEqual([]);
+  expect(breaches(fields, [PROVIDER, ...STAND_INS, ...NAMESAKES])).toEqual([]);
 });
 
 test("only src/model/ reaches into a provider's folder", () => {

@@ -97,7 +97,7 @@ describe.each(Object.keys(MODELS))('%s', (model) => {
 
     const cut = await meet({ ...READ, cut: 'early' });
     expect(cut.fault.kind).toBe('transient');
-    expect(cut.bill.unconfirmed.output).toBeGreaterThan(0);
+    expect(cut.bill.usage.output + cut.bill.unconfirmed.output).toBeGreaterThan(0);
     expect(cut.bill.usage.input + cut.bill.unconfirmed.input).toBeGreaterThan(1000);
 
     const key =

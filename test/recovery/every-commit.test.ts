@@ -19,7 +19,7 @@ import { intercepted, pathsOf } from './support.ts';
 const SETTINGS = { ...UNREVIEWED, review: true };
 const GIT_STEP = /^(branch|lease|merge)\./;
 
-test('the scenario passes through every chart, a conflict and a red check', async () => {
+test('the scenario passes through every chart of a model’s team, a conflict and a red check', async () => {
   const team = await stage(SCRIPT, FILES);
   const run = await team.start(SETTINGS);
   approveEverything(run);
@@ -30,7 +30,12 @@ test('the scenario passes through every chart, a conflict and a red check', asyn
     ...Object.keys(actors),
     ...moves.map(([address]) => address),
   ]);
-  expect(new Set(addresses.map(chartOf))).toEqual(new Set(Object.keys(protocol.charts)));
+  const visited = new Set(addresses.map(chartOf));
+  // The stored paths and test/agents crash those of an agent program.
+  expect(Object.keys(protocol.charts).filter((name) => !visited.has(name))).toEqual([
+    'agent-turn',
+    'metered-call',
+  ]);
   expect(team.events('task_rejected').map(({ reason }) => reason)).toEqual([
     expect.stringContaining('parts.txt'),
     expect.stringContaining(SETTINGS.check),

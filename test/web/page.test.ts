@@ -216,7 +216,7 @@ describe.runIf(isPresent)('the page', () => {
     await press(page, 'End');
     const [actor] = await sent('@xstate.actor', 'teammate:ann');
     expect(actor.name).toBe('teammate:ann');
-    expect(JSON.parse(actor.definition).states.WORK.states.preparing.on.LEASED.target).toBe(
+    expect(JSON.parse(actor.definition).states.WORK.states.preparing.on.LEASED[0].target).toBe(
       'working',
     );
     expect((await sent('@xstate.snapshot', 'task:first')).at(-1).snapshot.value).toBe('completed');

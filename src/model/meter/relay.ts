@@ -3,14 +3,14 @@ import { createParser } from 'eventsource-parser';
 import * as z from 'zod';
 import { messageOf } from '../../../machines/shared/errors.ts';
 import { type Bill, type Fault, NO_USAGE, tokensOf } from '../../../machines/shared/model.ts';
-import { Attempt, safeToShow, withoutKeys } from '../../model/attempt.ts';
-import { faultOfResponse, neverConnected, transient } from '../../model/faults.ts';
-import { wellFormedJson } from '../../model/providers/messages-api/json.ts';
-import { readRefusal, statusInWords } from '../../model/providers/pi/errors.ts';
-import { PLACEHOLDER_OUTPUT } from '../../model/router.ts';
+import { Attempt, safeToShow, withoutKeys } from '../attempt.ts';
+import { faultOfResponse, neverConnected, transient } from '../faults.ts';
+import { wellFormedJson } from '../providers/messages-api/json.ts';
+import { readRefusal, statusInWords } from '../providers/pi/errors.ts';
+import type { Upstream } from '../providers/upstream.ts';
+import { PLACEHOLDER_OUTPUT } from '../router.ts';
 import { answerError } from './answer.ts';
 import type { Call, Tally } from './apis/api.ts';
-import type { Upstream } from './upstream.ts';
 
 const RETURNED_HEADERS = /^(content-type|retry-after(-ms)?|(x-)?request-id|x-should-retry)$/;
 
