@@ -150,6 +150,11 @@ export function withSettingFlags(command: Command): Command {
     .option('--lead-model <id>', "the Lead's model (default: claude-opus-5-6)")
     .addOption(new Option('--effort <level>', 'how hard teammates think').choices(EFFORTS))
     .addOption(new Option('--lead-effort <level>', 'how hard the Lead thinks').choices(EFFORTS))
+    .option(
+      '--compact-at <tokens>',
+      'compact a conversation at this size (default: by its cost)',
+      wholeNumber,
+    )
     .addOption(
       new Option('--on-ask <mode>', 'a request that no rule settles (default: deny)').choices([
         'deny',

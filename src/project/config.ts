@@ -8,6 +8,9 @@ import { DURATION_HINT, DURATION_PATTERN, isDuration } from './duration.ts';
 const CACHE_WRITE_FACTOR = 1.25;
 const CACHE_READ_FACTOR = 0.1;
 
+/** With less, nearly every call would be followed by a summary. */
+const LEAST_COMPACT_AT = 10_000;
+
 const text = z.string().trim().regex(/\S/, 'must not be blank');
 const model = text.overwrite(modelId);
 const count = z.int().positive();
@@ -130,6 +133,10 @@ export const configSchema = z
     maxTurns: count.describe('Prompts that a teammate gets whose program has its own sign-in.'),
     effort: z.enum(EFFORTS).describe('How hard teammates think.'),
     leadEffort: z.enum(EFFORTS).describe('How hard the Lead thinks.'),
+    compactAt: z
+      .int()
+      .min(LEAST_COMPACT_AT, `expected a number of tokens, at least ${LEAST_COMPACT_AT}`)
+      .describe('Tokens at which a conversation is compacted. If unset, its cost decides.'),
     allow: z.array(text).describe('Rules for calls that need no approval: "Bash(npm test *)".'),
     deny: z.array(text).describe('Rules for calls that are refused. Deny wins over allow.'),
     sandbox: z.enum(['auto', 'off']).describe('Whether commands run in the sandbox.'),

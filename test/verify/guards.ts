@@ -168,9 +168,13 @@ export const NOT_SAFETY = {
     'planIsUnderReview',
     'justAskedSomeone',
     'hasAReminderLeft',
+    'claimedItInATurn',
+    'historyCostsMoreThanReadingAgain',
   ],
   turn: [
     'windowIsFull',
+    'reachedTheUsersSize',
+    'historyCostsMoreThanASummary',
     'taskBudgetIsSpent',
     'callsTools',
     'modelPaused',
