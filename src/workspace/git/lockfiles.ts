@@ -14,12 +14,20 @@ const MANIFESTS = [
   ...['.gradle', '.gradle.kts', '.versions.toml'],
 ];
 
+/** They say how to install it. */
+const SETTINGS = [
+  ...['.npmrc', '.yarnrc', '.yarnrc.yml', '.pnpmfile.cjs', 'bunfig.toml'],
+  ...['uv.toml', 'poetry.toml', '.python-version'],
+];
+
+const NAMES = [...LOCKFILES, ...MANIFESTS, ...SETTINGS];
+
 const REQUIREMENTS = /requirements.*\.txt$/;
 
 /** Lists the index entries that change whenever the dependencies to install do. */
 export const LIST_DEPENDENCY_FILES = [
   ...['ls-files', '--stage', '-z', '--', '*requirements*.txt'],
-  ...[...LOCKFILES, ...MANIFESTS].map((name) => `*${name}`),
+  ...NAMES.map((name) => `*${name}`),
 ];
 
 /** A generated file that pins dependencies. It is regenerated, never merged by hand. */
@@ -28,7 +36,5 @@ export function isLockfile(path: string): boolean {
 }
 
 export function isDependencyFile(path: string): boolean {
-  return (
-    [...LOCKFILES, ...MANIFESTS].some((name) => path.endsWith(name)) || REQUIREMENTS.test(path)
-  );
+  return NAMES.some((name) => path.endsWith(name)) || REQUIREMENTS.test(path);
 }

@@ -26,11 +26,23 @@ export function namesSlot(root: string): Promise<boolean> {
   return holdsAny(root, SLOT_VARIABLES, ['--exclude=*.md']);
 }
 
+/**
+ * Whether these installed files hold the times of their worktree's own, which no copy can share.
+ * uv notes them for a package that it built from a folder, and `uv run` would build it again,
+ * with no network.
+ */
+export function notesFileTimes(folder: string): Promise<boolean> {
+  return finds(folder, '-name', 'uv_cache.json');
+}
+
 /** Whether a file or a link in `folder` has `path` in it. */
 export async function namesPath(folder: string, path: string): Promise<boolean> {
   const pattern = `*${path.replace(/[\\*?[]/g, '\\$&')}*`;
-  const { stdout } = await run('find', [folder, '-lname', pattern, '-print', '-quit']);
-  return stdout !== '' || holdsAny(folder, [path]);
+  return (await finds(folder, '-lname', pattern)) || holdsAny(folder, [path]);
+}
+
+async function finds(folder: string, ...test: string[]): Promise<boolean> {
+  return (await run('find', [folder, ...test, '-print', '-quit'])).stdout !== '';
 }
 
 /** A search that fails cannot rule a match out. */

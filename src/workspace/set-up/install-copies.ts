@@ -12,7 +12,7 @@ import { needsNetwork } from '../network/network.ts';
 import { removeTree } from '../remove-tree.ts';
 import type { CommandResult } from '../shell/report.ts';
 import type { Setup } from '../workspace.ts';
-import { isKnown, isNpm, namesPath, namesSlot } from './copyable.ts';
+import { isKnown, isNpm, namesPath, namesSlot, notesFileTimes } from './copyable.ts';
 import { isPlainInstall } from './plain-install.ts';
 
 type Options = Pick<CheckoutContext, 'repository' | 'layout' | 'shell' | 'base' | 'grants'>;
@@ -111,6 +111,10 @@ export class InstallCopies {
     const { provided } = checkout.worktree;
 
     try {
+      for (const place of [checkout.root, checkout.privateDir].filter(exists)) {
+        if (await notesFileTimes(place)) return;
+      }
+
       await removeTree(folder);
       fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
       for (const [name, path] of partsOf(checkout, provided)) {

@@ -74,6 +74,11 @@ describe.runIf(needsBubblewrap('copies of an install'))('in the sandbox', () => 
     expect(await idIn(3, repo.commit({ 'app/new.js': '' }))).not.toBe(await idIn(1));
   });
 
+  test('an install is not copied to a commit with other settings for its tool', async () => {
+    const { idIn, repo } = await project();
+    expect(await idIn(1)).not.toBe(await idIn(2, repo.commit({ '.npmrc': 'omit=dev\n' })));
+  });
+
   test('a committed link does not lead a copy out of the worktree', async () => {
     const { idIn, repo } = await project();
     const outside = join(repo.scratch, 'outside');
@@ -88,6 +93,7 @@ describe.runIf(needsBubblewrap('copies of an install'))('in the sandbox', () => 
 
   test.each([
     ['reads its slot', { 'more.sh': 'echo $PARTITUR_PORT_FIRST > port' }, {}],
+    ['notes the times of its files', { 'more.sh': 'touch node_modules/uv_cache.json' }, {}],
     ['is an unknown command', {}, { command: 'npm ci; true' }],
     [
       'may have made a database',
