@@ -27,8 +27,13 @@ export async function cleanRun(options: CleanOptions, parts: Parts): Promise<Cle
     if (discard && !dryRun) await saveWorkInProgress(run.location, (await run.read()).world);
 
     const trash = new Trash(trashDirectory(home));
-    const cleaning = clean({ repository, directory, discard, dryRun, dispose: trash.take });
-    return cleaning.finally(() => dryRun || trash.empty());
+    const { stuck } = trash;
+    try {
+      const result = await clean({ repository, directory, discard, dryRun, dispose: trash.take });
+      return stuck.length > 0 ? { ...result, stuck } : result;
+    } finally {
+      if (!dryRun) trash.empty();
+    }
   });
 }
 

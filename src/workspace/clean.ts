@@ -16,6 +16,8 @@ export interface CleanResult {
   /** In a dry run, what would be removed. */
   removed: string[];
   kept: { path: string; reason: string; files: string[] }[];
+  /** What an earlier cleaning moved to the trash and could not delete, if there is any. */
+  stuck?: string[];
 }
 
 /** Where a live run is checked before it lands. */

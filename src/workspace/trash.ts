@@ -2,13 +2,24 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../store/disk.ts';
 import { lackOfRoom } from './git/room.ts';
 import { removeTree } from './remove-tree.ts';
 
+/** Ends the name of what a deletion has failed on. */
+const STUCK = '.stuck';
+
+/** The user chooses the state folder, and may have had a `trash` there already. */
+const OWN_NAME = /^partitur-[\da-f-]{36}(\.stuck)?$/;
+
 /** Go makes its modules' folders read-only. Files keep their modes: one may be a link to the user's. */
-const REMOVE = `rm -rf -- "$@" ||
-  { find "$@" -type d ! -perm -700 -exec chmod u+rwx {} ';'; rm -rf -- "$@"; }`;
+const REMOVE = `for path; do
+  rm -rf -- "$path" ||
+    { find "$path" -type d ! -perm -700 -exec chmod u+rwx {} ';'; rm -rf -- "$path"; } ||
+    mv -- "$path" "\${path%${STUCK}}${STUCK}"
+done`;
+
+/** What this process is having deleted. Cleaning many runs would start on each folder many times. */
+const underWay = new Set<string>();
 
 /** A folder for what is being deleted, so that nobody has to wait for that. */
 export class Trash {
@@ -24,24 +35,44 @@ export class Trash {
 
     try {
       mkdirSync(this.#directory, { recursive: true, mode: 0o700 });
-      renameSync(path, join(this.#directory, randomUUID()));
+      renameSync(path, join(this.#directory, `partitur-${randomUUID()}`));
     } catch {
       await removeTree(path);
     }
   };
 
+  /** What could not be deleted, such as files that a container made as another user. */
+  get stuck(): string[] {
+    return this.#paths().filter((path) => path.endsWith(STUCK));
+  }
+
   /** Starts a process that outlives this one and deletes all of it, with what an earlier one left. */
   empty(): void {
-    const names = unlessMissing(() => readdirSync(this.#directory)) ?? [];
-    if (names.length === 0) return;
+    const paths = this.#paths().filter((path) => !underWay.has(path));
+    if (paths.length === 0) return;
 
-    spawn('sh', ['-c', REMOVE, 'sh', ...names.map((name) => join(this.#directory, name))], {
+    for (const path of paths) underWay.add(path);
+    const forget = () => {
+      for (const path of paths) underWay.delete(path);
+    };
+    spawn('sh', ['-c', REMOVE, 'sh', ...paths], {
       cwd: '/',
       env: { PATH: process.env.PATH },
       stdio: 'ignore',
       detached: true,
     })
-      .on('error', () => {})
+      .on('error', forget)
+      .on('exit', forget)
       .unref();
+  }
+
+  /** A trash that cannot be read must not stop a run. */
+  #paths(): string[] {
+    try {
+      const names = readdirSync(this.#directory).filter((name) => OWN_NAME.test(name));
+      return names.map((name) => join(this.#directory, name));
+    } catch {
+      return [];
+    }
   }
 }

@@ -1,9 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { cleanRun, diffRun, landRun, startReview } from '../../src/index.ts';
 import { bash, complete, write } from '../../src/testing/index.ts';
 import { exits, stall, until } from '../jobs/support.ts';
+import { writeFiles } from '../support/repo.ts';
 import { stage } from '../support/team.ts';
 import { fingerprint } from '../workspace/git/support.ts';
 
@@ -116,9 +118,11 @@ test('guarantee 13: cleaning refuses a live run, and a stopped one loses no work
 test('cleaning empties the trash, and so does the next run if that was cut short', async () => {
   const { start, place } = await teamWith([write('a.txt', 'a\n'), complete()]);
   const trash = join(place.env.PARTITUR_HOME, 'trash');
-  const isEmpty = () => readdirSync(trash).length === 0;
-  mkdirSync(join(trash, 'left/locked/inner'), { recursive: true });
-  chmodSync(join(trash, 'left/locked'), 0o500);
+  const isEmpty = () => readdirSync(trash).join() === 'users-own';
+  const locked = join(trash, `partitur-${randomUUID()}`, 'locked');
+  mkdirSync(join(trash, 'users-own'), { recursive: true });
+  mkdirSync(join(locked, 'inner'), { recursive: true });
+  chmodSync(locked, 0o500);
 
   await (await start({ team: 1 })).ended;
   await until(isEmpty);
@@ -127,6 +131,25 @@ test('cleaning empties the trash, and so does the next run if that was cut short
   expect(removed.length).toBeGreaterThan(0);
   expect(removed.filter(existsSync)).toEqual([]);
   await until(isEmpty);
+});
+
+test('what the trash could not delete is named, and tried again', async () => {
+  const { start, place, repo } = await teamWith([write('a.txt', 'a\n'), complete()]);
+  const trash = join(place.env.PARTITUR_HOME, 'trash');
+  await (await start({ team: 1 })).ended;
+
+  // Permissions do not stop root, whom tests may run as.
+  writeFiles(repo.scratch, { 'bin/rm': '#!/bin/sh\nexit 1\n' });
+  chmodSync(join(repo.scratch, 'bin/rm'), 0o755);
+  const { PATH } = process.env;
+  vi.stubEnv('PATH', `${join(repo.scratch, 'bin')}:${PATH}`);
+  expect((await cleanRun(place)).stuck).toBeUndefined();
+  await until(() => readdirSync(trash).every((name) => name.endsWith('.stuck')));
+  vi.stubEnv('PATH', PATH);
+
+  const left = readdirSync(trash).map((name) => join(trash, name));
+  expect((await cleanRun(place)).stuck).toEqual(left);
+  await until(() => readdirSync(trash).length === 0);
 });
 
 function hook(repo, name, script) {

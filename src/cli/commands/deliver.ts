@@ -16,10 +16,12 @@ async function clean(
   { all, ...flags }: CleanOptions & { all?: boolean },
 ): Promise<void> {
   const stopped = async () => (await listRuns()).filter(({ live }) => !live).map((one) => one.run);
+  const stuck = new Set<string>();
   let count = 0;
 
   for (const id of all ? await stopped() : [run]) {
-    const { removed, kept } = await cleanRun({ run: id, ...flags });
+    const { removed, kept, ...rest } = await cleanRun({ run: id, ...flags });
+    for (const path of rest.stuck ?? []) stuck.add(path);
     count += removed.length + kept.length;
 
     for (const path of removed) {
@@ -34,6 +36,10 @@ async function clean(
   if (downloads)
     print(plain(`${flags.dryRun ? 'Would remove' : 'Removed'} the downloads in ${downloads}`));
   else if (count === 0) print('There are no worktrees to remove.');
+
+  for (const path of stuck) {
+    print(plain(`An earlier clean could not delete ${path}. Run \`rm -rf\` on it to see why.`));
+  }
 }
 
 /** Commands that take a run's result, or the run itself, somewhere else. */
