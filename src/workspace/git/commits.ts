@@ -74,7 +74,7 @@ export async function commitTree(
   message: string,
 ): Promise<string> {
   const args = ['commit-tree', '--no-gpg-sign', ...parents.flatMap((id) => ['-p', id]), tree];
-  const { stdout } = await git(repository.root, args, {
+  const { stdout } = await spawnGit(repository.root, args, {
     input: `${message.replaceAll('\0', '').trim()}\n`,
     env: await missingIdentity(repository),
   });

@@ -37,7 +37,7 @@ export async function filesByTask(
   // No path begins with a slash, so one marks a commit's own field.
   const format = '--format=/%(trailers:key=Partitur-Task,valueonly,separator=%x20)';
   const flags = ['--no-renames', '--no-show-signature', '--name-only', '-z', format];
-  const { stdout } = await git(root, ['log', ...flags, `${from}..${to}`]);
+  const { stdout } = await spawnGit(root, ['log', ...flags, `${from}..${to}`]);
 
   const byTask = new Map<string, string[]>();
   let files: string[] = [];

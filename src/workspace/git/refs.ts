@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { unlessMissing } from '../../store/disk.ts';
 import type { Lease } from '../workspace.ts';
 import type { Repository } from './repository.ts';
-import { git, spawnGit } from './run.ts';
+import { spawnGit } from './run.ts';
 
 export interface RefUpdate {
   ref: string;
@@ -32,9 +32,9 @@ export async function updateRefs(repository: Repository, updates: RefUpdate[]): 
     unlessMissing(() => unlinkSync(join(repository.commonDir, `${ref}.lock`)));
 
   const lines = updates.map(({ ref, to, from }) => `update ${ref} ${to}${from ? ` ${from}` : ''}`);
-  // An explicit transaction prints its progress, which spares simple-git's wait.
+  // Without its last line, as when this process dies, git drops the transaction.
   const input = ['start', ...lines, 'commit', ''].join('\n');
-  await git(repository.root, ['update-ref', '--no-deref', '--stdin'], { input });
+  await spawnGit(repository.root, ['update-ref', '--no-deref', '--stdin'], { input });
 }
 
 /** Where a branch points, and the worktree that has it checked out, if any. */

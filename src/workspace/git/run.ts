@@ -86,7 +86,7 @@ export async function git(
   return accepted(result, options);
 }
 
-/** For commands that may print nothing, after which simple-git would wait 50 ms. */
+/** For a hand-over, and for commands that may print nothing, after which simple-git would wait 50 ms. */
 export function spawnGit(cwd: string, args: string[], options?: GitOptions): Promise<GitResult> {
   return spawnArgv(cwd, gitArgv(args), options);
 }
