@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bash, call, complete, say } from '../../src/testing/index.ts';
+import { bash, call, complete, say, write } from '../../src/testing/index.ts';
 import { never, requestsOf, until } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 
@@ -9,7 +9,7 @@ const keepsBoth = (file) => [
 ];
 
 /** Each task has a teammate of its name, and appends that to its file once all have begun. */
-async function appenders(files, { before = () => {}, rework }) {
+async function appenders(files, { before = () => {}, instead = {}, rework, lead }) {
   const ids = Object.keys(files);
   const script = async (request) => {
     const { task, step } = request;
@@ -17,12 +17,13 @@ async function appenders(files, { before = () => {}, rework }) {
 
     await until(() => ids.every((id) => requestsOf(team, id).length > 0));
     await before(task);
-    return [bash(`echo ${task} >> ${files[task]}`), complete()];
+    return [instead[task] ?? bash(`echo ${task} >> ${files[task]}`), complete()];
   };
   const team = await stage(
     {
       members: ids.map((id) => ({ name: id, task_id: id })),
       tasks: Object.fromEntries(ids.map((id) => [id, { script }])),
+      lead,
     },
     { X: 'head\n', Y: 'head\n' },
   );
@@ -78,13 +79,19 @@ test('a newcomer waits, visibly and across a restart, for the task that is resol
   expect(team.events('task_rejected').map(({ task }) => task)).toEqual(['b', 'c']);
 });
 
+const tellLead = (action) => (run) => run.act({ command: 'send', to: 'lead', text: action });
+
 test.for([
-  ['gives up', [[call('fail_task', { reason: 'Too hard.' })]]],
+  ['gives up', { responses: [[call('fail_task', { reason: 'Too hard.' })]] }],
   [
     'asks a question of one who waits',
-    [[call('send_message', { to: 'c', content: 'How?' })], say('I have asked.')],
+    { responses: [[call('send_message', { to: 'c', content: 'How?' })], say('I have asked.')] },
   ],
-])('nobody waits for a resolver that %s', async ([, responses]) => {
+  ['has its call refused', { responses: [{ status: 400, message: 'Not this.' }] }],
+  ['is stopped', { act: (run) => run.act({ command: 'stop', name: 'b' }) }],
+  ['has its task released', { act: tellLead('release') }],
+  ['has its task cancelled', { act: tellLead('cancel') }],
+])('nobody waits for a resolver that %s', async ([, { responses = [], act }]) => {
   const team = await appenders(
     { a: 'X', b: 'X', c: 'X' },
     {
@@ -93,9 +100,31 @@ test.for([
         await heard(team, 'task_waiting', 'c');
         return task === 'b' ? (responses[step - 1] ?? never()) : undefined;
       },
+      lead({ mail }) {
+        const action = mail.find(({ from }) => from === 'user')?.content;
+        return action && call('update_task', { task_id: 'b', action });
+      },
     },
   );
-  await team.start({ team: 3, grace: '1ms' });
+  const run = await team.start({ team: 3, grace: '1ms' });
+  await heard(team, 'task_waiting', 'c');
+  await act?.(run);
 
   expect(await heard(team, 'task_result', 'c')).toMatchObject({ from: 'c' });
+});
+
+test('a stop lets a hand-in land that was waiting for a resolver', async () => {
+  const team = await appenders(
+    { a: 'X', b: 'X', c: 'X' },
+    {
+      before: (task) => inOrder(team, task),
+      instead: { c: write('X', 'c\nhead\n') },
+      rework: () => heard(team, 'task_result', 'c').then(() => undefined),
+    },
+  );
+  const run = await team.start({ team: 3, grace: '1h' });
+  await heard(team, 'task_waiting', 'c');
+  await run.act({ command: 'stop' });
+
+  expect(linesOf(team, await run.ended, 'X')).toContain('c');
 });
