@@ -45,8 +45,8 @@ const SHAPES = {
 const duration = ({ calls }) => calls * CALL_MS + CHECK_MS;
 
 const TIE_BREAKS = {
-  'The first to be ready, as on the board': () => 0,
-  'The first to be created': (task, tasks) => tasks.indexOf(task),
+  'The first to be created, as on the board': (task, tasks) => tasks.indexOf(task),
+  'The first to be ready': () => 0,
   'The one with most dependents': ({ id }, tasks) =>
     -tasks.filter(({ after }) => after.includes(id)).length,
 };

@@ -10,6 +10,7 @@ import { FLAWS } from './wording.ts';
 
 const NOTHING: BoardFacts = {
   flaw: null,
+  created: 0,
   room: 0,
   depths: [],
   deepened: [],
@@ -40,11 +41,13 @@ function flawOfNew(view: View, tasks: TaskSpec[], depths: Map<string, number>): 
 
 function creationFacts(view: View, tasks: TaskSpec[]): BoardFacts {
   const depths = depthsOf(tasks);
+  const created = view.under(listed.chart('task')).length;
 
   return {
     ...NOTHING,
     flaw: flawOfNew(view, tasks, depths),
-    room: settingsOf(view).maxTasks - view.under(listed.chart('task')).length,
+    created,
+    room: settingsOf(view).maxTasks - created,
     depths: tasks.map(({ id }) => depths.get(id) ?? 0),
     deepened: tasks.flatMap(({ id, blockedBy, size }) =>
       blockedBy

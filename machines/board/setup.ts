@@ -58,7 +58,11 @@ export const boardSetup = setup({
         ...tasks.flatMap(({ subject, description, check, mayChange, ...task }, position) => [
           ...(mayChange ? [keep('mayChange', mayChange, task.id)] : []),
           keep('task', { subject, description, check, byUser }, task.id),
-          spawn(at.task(task.id), { ...task, depth: facts.depths[position] ?? 0 }),
+          spawn(at.task(task.id), {
+            ...task,
+            depth: facts.depths[position] ?? 0,
+            number: facts.created + position,
+          }),
           send(at.task(task.id), { type: 'OPEN' }),
         ]),
         ...facts.deepened.map(({ task, depth }) => send(at.task(task), { type: 'DEEPEN', depth })),

@@ -17,6 +17,8 @@ export interface LineFacts {
 export interface BoardFacts {
   /** What would be wrong with the graph after this change. */
   flaw: string | null;
+  /** How many tasks the board has. */
+  created: number;
   room: number;
   /** Of the task that is being updated. `owner` is whoever works on it now. */
   terms?: { granted: string[]; owner: string | null; isCompleted: boolean; isCancelled: boolean };

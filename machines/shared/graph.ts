@@ -37,9 +37,15 @@ export function depthsOf(tasks: readonly Node[]): Map<string, number> {
   return depths;
 }
 
-/** The work that must follow a task's start, its own included. The most goes first. */
-export function urgencyOf({ depth, size }: { depth: number; size: number }): number {
-  return depth + size;
+/** More than a board holds, so a task's number weighs less than any difference in work. */
+const NUMBERS = 2 ** 24;
+
+/**
+ * The work that must follow a task's start, its own included. The most goes first, and among equals
+ * the first to be created.
+ */
+export function urgencyOf(task: { depth: number; size: number; number: number }): number {
+  return task.depth + task.size - task.number / NUMBERS;
 }
 
 /** Whether following prerequisites from any of `starts` leads to `goal`. */

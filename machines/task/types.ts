@@ -8,6 +8,8 @@ export interface TaskInput
   extends Omit<TaskSpec, 'subject' | 'description' | 'check' | 'mayChange'> {
   /** The total size of the longest chain of tasks that waits for this one. */
   depth: number;
+  /** How many tasks were created before it. */
+  number: number;
 }
 
 export interface TaskContext extends TaskInput {

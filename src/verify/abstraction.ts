@@ -60,7 +60,16 @@ const HISTORIES: { [Name in ChartName]?: History<Name> } = {
   task: {
     ends: ['completed', 'cancelled'],
     fields: [
-      ...(['blockedBy', 'depth', 'owner', 'attempt', 'slot', 'ownerLeft', 'failedTries'] as const),
+      ...([
+        'blockedBy',
+        'depth',
+        'number',
+        'owner',
+        'attempt',
+        'slot',
+        'ownerLeft',
+        'failedTries',
+      ] as const),
       ...(['spent', 'waiter', 'commit', 'savedRef'] as const),
     ],
   },

@@ -110,6 +110,17 @@ test('the task with the longest chain behind it goes first', async () => {
   expect(started(team).slice(0, 3)).toEqual(['long', 'short', 'l2']);
 });
 
+test('among equal chains, the first created goes first, whenever it became ready', async () => {
+  const ro = (blocked_by) => ({ read_only: true, blocked_by });
+  const team = await stage({
+    members: ['ann'],
+    tasks: { first: ro(), second: ro(['first']), third: ro() },
+  });
+  await team.run({ team: 1 });
+
+  expect(started(team)).toEqual(['first', 'second', 'third']);
+});
+
 test('a chain counts by the sizes of its tasks, where the Lead gave them', async () => {
   const ro = (fields) => ({ read_only: true, ...fields });
   const team = await stage({

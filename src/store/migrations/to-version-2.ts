@@ -46,10 +46,10 @@ function upgradeMergeQueue(old: ActorSnapshot): ActorSnapshot {
   return { ...old, context: { ...context, ...added } };
 }
 
-/** No task had precedence, so a rework that is under way races as it began. */
+/** No task had a number or precedence, so ready ones keep their order and a rework races as it began. */
 function upgradeTask(old: ActorSnapshot): ActorSnapshot {
   const path = pathOf(old.value);
-  const context = { ...(old.context as object), precedence: null, behind: null };
+  const context = { ...(old.context as object), number: 0, precedence: null, behind: null };
   const keys = RESTORABLE.includes(path) ? [...old.keys, '#restorable'] : old.keys;
 
   return IN_LINE.includes(path)
