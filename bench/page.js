@@ -1,12 +1,11 @@
 // Measures the web page on a large run: `npm run build && node bench/page.js DIRECTORY`.
 // The run is real, with a scripted model. It is made in DIRECTORY once, and used again after that.
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { chromium } from 'playwright-core';
 import { openRun, resumeRun, startRun } from '../dist/index.js';
 import { complete, read, scriptedTeam, send, startScriptedModel, write } from '../dist/testing.js';
+import { withPage } from './support/page.js';
 
 const MEMBERS = 32;
 const TASKS = 1_000;
@@ -101,15 +100,11 @@ function timeFrames(page) {
   }, LIVE_MS);
 }
 
-async function measure(url) {
-  const executablePath = execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
-  const browser = await chromium.launch({ executablePath });
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+async function measure(page, load) {
   const commits = async () => Number(await page.getByRole('slider').getAttribute('aria-valuemax'));
 
   const start = performance.now();
-  await page.goto(url);
-  await page.getByRole('slider').waitFor({ timeout: 300_000 });
+  await load();
   console.log(
     `Load: ${((performance.now() - start) / 1000).toFixed(1)} s, ${await commits()} commits`,
   );
@@ -128,18 +123,10 @@ async function measure(url) {
   console.log(`Between frames, live at ${rate} commits a second: ${summary(frames)}`);
 
   await run.leave();
-  await browser.close();
 }
 
 if (!existsSync(cwd)) await makeRun();
 const { members, tasks } = await (await openRun(options)).glance();
 console.log(`${members.length} members, ${tasks.length} tasks`);
 
-const bin = join(import.meta.dirname, '../dist/partitur.js');
-const server = spawn(process.execPath, [bin, 'ui'], { cwd, env });
-try {
-  await measure(String((await once(server.stdout, 'data'))[0]).trim());
-} finally {
-  server.kill();
-  await model.close();
-}
+await withPage({ cwd, env }, measure).finally(model.close);

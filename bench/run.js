@@ -12,6 +12,7 @@ const SUITES = [
   'schedules',
   'search',
   'width',
+  'features',
 ];
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : SUITES;
 

@@ -1,4 +1,5 @@
 import { range } from './figures.js';
+import { uneven } from './uneven.js';
 
 /** Schedules with no overhead, to compare orders of the ready tasks. Prerequisites come first in a list. */
 
@@ -44,11 +45,7 @@ export function idealTime(tasks, team, duration, tieBreak) {
 
 /** The same graphs each time: tasks of 2 to 6 calls, of which one in three has a prerequisite. */
 export function randomGraphs(count, size) {
-  let seed = 1;
-  const below = (limit) => {
-    seed = (seed * 48_271) % 2_147_483_647;
-    return seed % limit;
-  };
+  const { below } = uneven();
 
   return range(count).map(() =>
     range(size).map((id) => ({

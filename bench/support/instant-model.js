@@ -1,46 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { range } from './figures.js';
-
-const event = (type, data) => `event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`;
-
-let messages = 0;
-
-function stream(calls, bytes) {
-  const usage = { input_tokens: bytes >> 2, output_tokens: 20 };
-  const message = {
-    id: `msg_${++messages}`,
-    type: 'message',
-    role: 'assistant',
-    model: 'instant',
-    content: [],
-    usage,
-  };
-
-  const blocks = calls.map(({ input, ...call }) => [
-    { type: 'tool_use', ...call, input: {} },
-    { type: 'input_json_delta', partial_json: JSON.stringify(input) },
-  ]);
-  if (blocks.length === 0)
-    blocks.push([
-      { type: 'text', text: '' },
-      { type: 'text_delta', text: 'Done.' },
-    ]);
-
-  return [
-    event('message_start', { message }),
-    ...blocks.flatMap(([content_block, delta], index) => [
-      event('content_block_start', { index, content_block }),
-      event('content_block_delta', { index, delta }),
-      event('content_block_stop', { index }),
-    ]),
-    event('message_delta', {
-      delta: { stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn' },
-      usage,
-    }),
-    event('message_stop', {}),
-  ].join('');
-}
+import { WIRES } from './wires.js';
 
 function leadCalls(body, agents) {
   if (body.includes('toolu_spawn')) return [];
@@ -101,16 +62,19 @@ export async function startInstantModel({ agents, steps }) {
       const body = Buffer.concat(chunks);
       response
         .writeHead(200, { 'content-type': 'text/event-stream' })
-        .end(stream(callsFor(body), body.length));
+        .end(WIRES[request.url.split('?')[0]](callsFor(body), body.length >> 2));
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
+  const url = `http://127.0.0.1:${server.address().port}`;
   return {
     seen,
     env: {
       ANTHROPIC_API_KEY: 'dummy',
-      ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}`,
+      ANTHROPIC_BASE_URL: url,
+      OPENAI_API_KEY: 'dummy',
+      OPENAI_BASE_URL: `${url}/v1`,
     },
     close: () => server.close().closeAllConnections(),
   };

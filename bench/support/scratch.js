@@ -28,7 +28,7 @@ export async function withScratch(files, use) {
   git('commit', '--quiet', '--message', 'Start');
 
   try {
-    return await use({ root, cwd, state, env });
+    return await use({ root, cwd, state, env, git });
   } finally {
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   }
