@@ -26,7 +26,8 @@ export class Tally {
   readonly unchecked: string[] = [];
   readonly flakes: { commit: string; command: string }[] = [];
   readonly members = new Map<string, MemberTally>();
-  readonly tasks = new Map<string, Spend>();
+  /** A task's spend is replaced and never changed, so clones share it. */
+  readonly tasks = new Map<string, Readonly<Spend>>();
   readonly hosts = new HostTally();
 
   apply({ time, notices = [] }: JournalRecord): void {
@@ -60,8 +61,9 @@ export class Tally {
   }
 
   clone(): Tally {
-    const { hosts, ...data } = this;
-    return Object.assign(new Tally(), structuredClone(data), { hosts: hosts.clone() });
+    const { hosts, tasks, ...data } = this;
+    const copies = { hosts: hosts.clone(), tasks: new Map(tasks) };
+    return Object.assign(new Tally(), structuredClone(data), copies);
   }
 
   #count(member: MemberTally, usage: Usage, usd: number | null): void {
@@ -75,12 +77,9 @@ export class Tally {
     };
 
     member.wait = null;
-    add(member, usd);
-    if (member.task === null) return;
-
-    const task = this.tasks.get(member.task) ?? { calls: 0, usd: 0 };
-    this.tasks.set(member.task, task);
-    add(task, usd);
+    Object.assign(member, withCall(usd, member));
+    if (member.task !== null)
+      this.tasks.set(member.task, withCall(usd, this.tasks.get(member.task)));
   }
 }
 
@@ -90,7 +89,6 @@ function newMember(): MemberTally {
   return { calls: 0, usd: 0, lastActive: 0, task: null, wait: null };
 }
 
-function add(spend: Spend, usd: number | null): void {
-  spend.calls += 1;
-  spend.usd = spend.usd === null || usd === null ? null : spend.usd + usd;
+function withCall(cost: number | null, { calls, usd }: Spend = { calls: 0, usd: 0 }): Spend {
+  return { calls: calls + 1, usd: usd === null || cost === null ? null : usd + cost };
 }

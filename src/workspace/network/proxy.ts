@@ -71,7 +71,10 @@ export class FilteringProxy {
 
   serve(listener: Server): void {
     this.#listeners.push(listener);
-    listener.on('connection', (socket) => this.#server.server.emit('connection', socket));
+    // An HTTP server does this to the sockets that it accepts. Without it, an answer's end waits 40 ms.
+    listener.on('connection', (socket) =>
+      this.#server.server.emit('connection', socket.setNoDelay()),
+    );
   }
 
   /** Listens on this machine's own loopback, and returns the port. */

@@ -2,6 +2,7 @@ import {
   type Address,
   type Exchange,
   type JournalRecord,
+  listed,
   type Reaction,
   reactionsOf,
   Sequence,
@@ -11,9 +12,12 @@ import {
   World,
 } from '../../../views/index.ts';
 import { Chronicle } from './chronicle.ts';
+import { lastBy } from './sorted.ts';
 
-/** A seek folds at most this many records. */
-const KEYFRAME_EVERY = 400;
+/** A seek folds the records since a keyframe. */
+const LEAST_BETWEEN_KEYFRAMES = 400;
+/** A keyframe copies every task, so with a fixed distance their memory would grow by the square. */
+const TASKS_COPIED_FOR_A_RECORD = 5;
 
 const decoder = new TextDecoder();
 
@@ -36,6 +40,10 @@ class Fold {
     readonly world = new World(),
     readonly tally = new Tally(),
   ) {}
+
+  get seq(): number {
+    return this.world.seq;
+  }
 
   apply(record: JournalRecord): void {
     this.world.apply(record);
@@ -73,7 +81,11 @@ export class Recording {
     this.chronicle.apply(record, this.present);
     for (const exchange of this.#sequence.apply(record)) this.exchanges.push(exchange);
 
-    if (this.length % KEYFRAME_EVERY === 0) this.#keyframes.push(this.#head.clone());
+    const since = this.length - (this.#keyframes.at(-1) as Fold).seq;
+    const tasks = this.present.under(listed.chart('task')).length;
+    if (since >= Math.max(LEAST_BETWEEN_KEYFRAMES, tasks / TASKS_COPIED_FOR_A_RECORD)) {
+      this.#keyframes.push(this.#head.clone());
+    }
   }
 
   commit(seq: number): JournalRecord {
@@ -81,9 +93,9 @@ export class Recording {
   }
 
   frame(seq: number): Frame {
-    const keyframe = this.#keyframes[Math.floor(seq / KEYFRAME_EVERY)] as Fold;
-    const from = this.#cursor.world.seq;
-    if (from > seq || from < keyframe.world.seq) this.#cursor = keyframe.clone();
+    const keyframe = lastBy(this.#keyframes, seq) as Fold;
+    const from = this.#cursor.seq;
+    if (from > seq || from < keyframe.seq) this.#cursor = keyframe.clone();
 
     const { world, tally } = this.#cursor;
     while (world.seq < seq) this.#cursor.apply(this.commit(world.seq + 1));
