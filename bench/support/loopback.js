@@ -12,3 +12,13 @@ export async function withServer(handle, use) {
     server.close().closeAllConnections();
   }
 }
+
+/** Points `env` at a collector that takes any span, for as long as `use` takes. */
+export function withCollector({ env }, use) {
+  const collect = (request, response) => request.resume().on('end', () => response.end('{}'));
+
+  return withServer(collect, (url) => {
+    env.OTEL_EXPORTER_OTLP_ENDPOINT = url;
+    return use().finally(() => delete env.OTEL_EXPORTER_OTLP_ENDPOINT);
+  });
+}

@@ -40,7 +40,7 @@ async function recordsOfRun(id: string | undefined, { follow, task }: LogFlags) 
   if (task !== undefined && !follow)
     requireTask(
       task,
-      (await run.status()).tasks.map(({ id }) => id),
+      (await run.glance()).tasks.map(({ id }) => id),
     );
 
   const following = new AbortController();

@@ -25,6 +25,8 @@ export { chartsIn } from '../run/protocol/choose.ts';
 /** @internal */
 export { newRunId } from '../store/home.ts';
 /** @internal */
+export { requestsOf } from '../views/requests.ts';
+/** @internal */
 export { sequenceLines } from '../views/sequence-mermaid.ts';
 /** @internal */
 export { plain, revealed } from '../views/text.ts';

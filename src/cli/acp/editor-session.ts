@@ -11,6 +11,7 @@ import {
   openRun,
   type RequestStatus,
   type Run,
+  requestsOf,
   type Status,
   withAttachments,
 } from '../../index.ts';
@@ -23,8 +24,10 @@ import { commandOf, OFFERED, runInEditor, WIDTH } from './commands.ts';
 import { type Ask, askerOf, askForTrust, DECIDED, questionOf } from './questions.ts';
 import { chunk, planOf, textOfPrompt, updateOf } from './updates.ts';
 
-/** The status is looked at no more often than this, however many records come. */
+/** The requests are looked at no more often than this, however many records come. */
 const LOOK_MS = 50;
+/** The protocol has only whole plans. So a larger one is sent less often, and takes no more of the team's time. */
+const PLAN_MS_A_TASK = 0.5;
 
 /** The terminal's session, shown in an editor. A prompt lasts until the team is at rest. */
 export class EditorSession {
@@ -48,8 +51,10 @@ export class EditorSession {
   #isLoading = false;
   #isClosing = false;
   #isLookDue = false;
+  #isPlanDue = false;
   #streamed = 0;
   #plan = '[]';
+  #planLength = 0;
 
   constructor(launch: Launch & { id: string }, client: AgentContext, unusedServers: string[]) {
     this.id = launch.id;
@@ -146,7 +151,7 @@ export class EditorSession {
   async #stop(): Promise<void> {
     // After a cancel the Lead waits for the user's next word. After a close it goes on where it was.
     if (!this.#isClosing) await this.#session.run?.act({ command: 'hush' }).catch(() => {});
-    await this.#leave();
+    this.#showPlan(await this.#leave());
   }
 
   #leave(): Promise<Status | undefined> {
@@ -205,11 +210,10 @@ export class EditorSession {
 
     while (session.run && !cancelled.aborted) {
       const isAtRest = await session.run.isAtRest();
-      const { status } = session;
       this.#look();
 
       if (this.#isOver) return this.#reportEnd();
-      if (!status || (isAtRest && openRequests(status).length === 0)) return;
+      if (isAtRest && this.#asked.size === 0) return this.#showPlan(session.status);
       await sleep(LOOK_MS);
     }
   }
@@ -229,9 +233,21 @@ export class EditorSession {
 
   #changed(): void {
     this.#stream();
+    this.#planLater();
     if (this.#isLookDue) return;
     this.#isLookDue = true;
     setTimeout(() => this.#look(), LOOK_MS);
+  }
+
+  #planLater(): void {
+    if (this.#isPlanDue) return;
+    this.#isPlanDue = true;
+
+    const show = () => {
+      this.#isPlanDue = false;
+      this.#showPlan(this.#session.status);
+    };
+    setTimeout(show, Math.max(LOOK_MS, this.#planLength * PLAN_MS_A_TASK)).unref();
   }
 
   /** A reply ends its paragraph, also one that broke off and will be made again. */
@@ -244,12 +260,12 @@ export class EditorSession {
   }
 
   #look(): void {
-    const { run, status } = this.#session;
+    const { run } = this.#session;
     this.#isLookDue = false;
-    if (!run || !status) return;
+    if (!run) return;
 
-    this.#showPlan(status);
-    const open = new Map(openRequests(status).map((request) => [request.id, request]));
+    const requests = openRequests({ approvals: requestsOf(run.view) });
+    const open = new Map(requests.map((request) => [request.id, request]));
     for (const [id, request] of open) if (!this.#asked.has(id)) void this.#put(request, run);
 
     // A terminal, the page or the rule that another answer added may have decided it.
@@ -262,6 +278,7 @@ export class EditorSession {
   async #put(request: RequestStatus, run: Run): Promise<void> {
     const question = new AbortController();
     this.#asked.set(request.id, question);
+    this.#showPlan(this.#session.status);
 
     try {
       const commands = await this.#ask(questionOf(request, run), question.signal);
@@ -275,10 +292,14 @@ export class EditorSession {
     if (!question.signal.aborted) this.cancel();
   }
 
-  #showPlan(status: Status): void {
+  #showPlan(status: Status | undefined): void {
+    if (!status) return;
+
     const entries = planOf(status);
-    if (JSON.stringify(entries) !== this.#plan) this.#send({ sessionUpdate: 'plan', entries });
-    this.#plan = JSON.stringify(entries);
+    const plan = JSON.stringify(entries);
+    if (plan !== this.#plan) this.#send({ sessionUpdate: 'plan', entries });
+    this.#plan = plan;
+    this.#planLength = entries.length;
   }
 
   #show(passage: Passage): void {

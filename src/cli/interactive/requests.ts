@@ -18,7 +18,7 @@ export interface Answering {
   draft(text: string): void;
 }
 
-export function openRequests({ approvals }: Status): RequestStatus[] {
+export function openRequests({ approvals }: Pick<Status, 'approvals'>): RequestStatus[] {
   return approvals.filter(({ state, reviewer }) => state === 'pending' && reviewer === 'user');
 }
 
