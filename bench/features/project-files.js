@@ -15,7 +15,10 @@ function agentFiles(packages) {
     ...packages.flatMap((folder, n) => [
       [`${folder}/AGENTS.md`, text(100)],
       [`.claude/rules/p${n}.md`, `---\npaths: ["${folder}/**"]\n---\n${text(50)}`],
-      [`.agents/skills/s${n}/SKILL.md`, `---\nname: s${n}\ndescription: Skill ${n}.\n---\n${text(50)}`],
+      [
+        `.agents/skills/s${n}/SKILL.md`,
+        `---\nname: s${n}\ndescription: Skill ${n}.\n---\n${text(50)}`,
+      ],
     ]),
   ];
 }
@@ -30,11 +33,13 @@ async function measure(count) {
     ),
   );
 
-  const steps = packages.slice(0, 5).flatMap((folder) => [
-    read(`${folder}/index.js`),
-    call('grep', { pattern: 'v70 =', path: folder }),
-    bash(`ls ${folder}`),
-  ]);
+  const steps = packages
+    .slice(0, 5)
+    .flatMap((folder) => [
+      read(`${folder}/index.js`),
+      call('grep', { pattern: 'v70 =', path: folder }),
+      bash(`ls ${folder}`),
+    ]);
   const script = [...steps, ({ task }) => [write(`${task}.txt`, 'x\n'), complete()]];
   const team = { members: ['ann'], tasks: { a: { script }, b: { script } } };
 
@@ -45,7 +50,10 @@ async function measure(count) {
     );
   return {
     '`run`': await run(sources),
-    '`run`, with deny rules, instructions and skills': await run([...sources, ...agentFiles(packages)]),
+    '`run`, with deny rules, instructions and skills': await run([
+      ...sources,
+      ...agentFiles(packages),
+    ]),
   };
 }
 

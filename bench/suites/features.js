@@ -10,5 +10,16 @@ import watched from '../features/watched.js';
 import { printGrowth } from '../support/growth.js';
 
 export default function features() {
-  return printGrowth([longRun, watched, delivery, verdict, reviews, batches, hooks, projectFiles, network, providers]);
+  return printGrowth([
+    longRun,
+    watched,
+    delivery,
+    verdict,
+    reviews,
+    batches,
+    hooks,
+    projectFiles,
+    network,
+    providers,
+  ]);
 }

@@ -216,3 +216,20 @@ test('a plan can be refused', async () => {
   await until(() => requestsOf(team, 'alice').length === 2);
   expect(requestsOf(team, 'alice')[1].last[0].text).toMatch(/"rejected"/);
 });
+
+test('a large plan is sent less often than a small one, and is up to date when the prompt ends', async () => {
+  const tasks = Array.from({ length: 400 }, (_, n) => [`t${n}`, { read_only: true }]);
+  const members = [{ name: 'alice', fresh_context: true }];
+  const editor = await connect(await stage({ members, tasks: Object.fromEntries(tasks) }));
+  const id = await editor.begin();
+
+  const start = performance.now();
+  await editor.prompt(id, 'Read.');
+  // One every 200 ms at most, however slow the machine is, beside those for the start, the proposal and the end.
+  const most = (performance.now() - start) / 200 + 4;
+
+  expect(editor.of('plan').length).toBeLessThan(most);
+  expect(editor.of('plan').at(-1).entries).toMatchObject(
+    tasks.map(() => ({ status: 'completed' })),
+  );
+});

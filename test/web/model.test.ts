@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { listed } from '../../machines/shared/addresses.ts';
 import { call, complete } from '../../src/testing/index.ts';
 import { statusOf, Tally, World } from '../../src/views/index.ts';
 import { linesOf } from '../../src/web/page/model/connection.ts';
@@ -32,6 +33,26 @@ test('a seek in any direction, across keyframes, gives what a fold from the star
   for (const seq of [last, 401, 400, 399, 1, 450, 451, 20, last, 400]) {
     expect(recording.frame(seq).status).toEqual(expected[seq - 1]);
   }
+});
+
+test('the keyframes of a run ten times the size copy no more than twenty times the tasks', () => {
+  const clone = vi.spyOn(World.prototype, 'clone');
+  onTestFinished(() => clone.mockRestore());
+
+  function tasksCopied(count) {
+    const task = { value: 'pending', context: {}, keys: [listed.chart('task')] };
+    const actors = Object.fromEntries(Array.from({ length: count }, (_, n) => [`task:${n}`, task]));
+    const recording = new Recording();
+
+    clone.mockClear();
+    for (let seq = 1; seq <= 10 * count; seq++) {
+      const record = { seq, time: seq, clock: seq, live: true, ...(seq === 1 && { actors }) };
+      recording.append(record, Buffer.alloc(0));
+    }
+    return clone.mock.calls.length * count;
+  }
+
+  expect(tasksCopied(10_000)).toBeLessThanOrEqual(20 * tasksCopied(1_000));
 });
 
 test('lines are whole however the stream is cut', async () => {
