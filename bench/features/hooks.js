@@ -25,4 +25,4 @@ async function measure(count) {
   return times;
 }
 
-export default { unit: 'writes', usual: 20, measure };
+export default { unit: 'writes', usual: 10, measure };

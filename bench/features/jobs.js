@@ -72,5 +72,5 @@ function batch(count) {
   });
 }
 
-export const reviews = { unit: 'changed files', usual: 200, measure: review };
-export const batches = { unit: 'files of a batch', usual: 20, measure: batch };
+export const reviews = { unit: 'changed files', usual: 100, measure: review };
+export const batches = { unit: 'files of a batch', usual: 10, measure: batch };

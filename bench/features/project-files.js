@@ -57,4 +57,4 @@ async function measure(count) {
   };
 }
 
-export default { unit: 'files in packages', usual: 1_000, measure };
+export default { unit: 'files in packages', usual: 500, measure };

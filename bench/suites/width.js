@@ -15,7 +15,7 @@ function roster(count) {
   };
 
   return withScriptedRun({ team, flags: ['--check=true'] }, async ({ ms, partitur }) => ({
-    run: ms,
+    '`run`': ms,
     ...(await commands(partitur, ['status', 'clean'])),
   }));
 }
@@ -31,7 +31,7 @@ function repository(count) {
   const team = { members: members(3), tasks: tasksOf(6, () => ({ script })) };
 
   return withScriptedRun({ team, files, flags: ['--check=true'] }, async ({ ms, partitur }) => ({
-    run: ms,
+    '`run`': ms,
     ...(await commands(partitur, [
       'diff',
       'doctor',
