@@ -1,6 +1,7 @@
-import { assign, setup } from 'xstate';
+import { setup } from 'xstate';
 import { CALL_ERRORS } from '../call/wording.ts';
 import { at } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import type { Fault } from '../shared/model.ts';
 import { type Directive, keep, outbox, publish, send, spawn, startOnce } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';

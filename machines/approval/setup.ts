@@ -1,5 +1,6 @@
-import { assign, setup } from 'xstate';
+import { setup } from 'xstate';
 import { at, LEAD, RUNTIME, USER } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import type { Notices } from '../shared/events.ts';
 import {
   answer,

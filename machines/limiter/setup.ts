@@ -1,5 +1,6 @@
-import { assertEvent, assign, enqueueActions, setup, stateIn } from 'xstate';
+import { assertEvent, enqueueActions, setup, stateIn } from 'xstate';
 import { at } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import { overrunOf, reserve, settle } from '../shared/ledger.ts';
 import { providerOf } from '../shared/model-ids.ts';
 import { type Directive, outbox, send } from '../shared/outbox.ts';

@@ -1,5 +1,6 @@
-import { assign, cancel, raise, setup } from 'xstate';
+import { cancel, raise, setup } from 'xstate';
 import { at, LEAD, RUNTIME, USER } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import { noteKey } from '../shared/notes.ts';
 import {
   answer,

@@ -1,5 +1,6 @@
-import { assign, setup } from 'xstate';
+import { setup } from 'xstate';
 import { at } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import { type Directive, outbox, send, startOnce } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { chargeTask, pay } from '../turn/billing.ts';

@@ -1,5 +1,6 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assertEvent, setup } from 'xstate';
 import { at, LEAD, RUNTIME, USER } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import { answer, type Directive, keep, mail, outbox, publish, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { planRequestId } from './select.ts';

@@ -1,5 +1,6 @@
-import { assign, setup } from 'xstate';
+import { setup } from 'xstate';
 import { type Address, at, LEAD, OUTSIDE, RUNTIME, USER } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import type { Outcome } from '../shared/events.ts';
 import { newRules } from '../shared/new-rules.ts';
 import {

@@ -42,14 +42,20 @@ export function chartOf(address: Address): string {
   return colon < 0 ? address : address.slice(0, colon);
 }
 
+/** Each key is made once. Every step looks these up, and a new string has to be hashed first. */
+function prefixed<Name extends string>(prefix: string): (name: Name) => string {
+  const keys = new Map<Name, string>();
+  return (name) => keys.get(name) ?? (keys.set(name, prefix + name).get(name) as string);
+}
+
 /**
  * Keys of the index. Every actor is listed under its chart, and under the tags of its active
  * states. Mail that is sent to a key goes to the first actor listed there.
  */
 export const listed = {
-  tagged: (tag: Tag) => `#${tag}`,
-  chart: (name: string) => `#${name}`,
-  tasksIn: (state: TopState<Charts['task']['value']>) => `#task.${state}`,
+  tagged: prefixed<Tag>('#'),
+  chart: prefixed<string>('#'),
+  tasksIn: prefixed<TopState<Charts['task']['value']>>('#task.'),
   readyFor: (role: string | null, readOnly: boolean): AddressOf<'task'> =>
     `#ready:${readOnly ? 'read' : 'write'}:${role ?? ''}`,
   /** Tasks on their way to the branch: first those that resolve a conflict, then by hand-in. */

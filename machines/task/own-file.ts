@@ -1,4 +1,4 @@
-import { assign } from 'xstate';
+import { assign } from '../shared/assign.ts';
 import type { BatchFile } from '../shared/batch-files.ts';
 import { type Directive, keep } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';

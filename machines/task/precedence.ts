@@ -1,4 +1,4 @@
-import { assign } from 'xstate';
+import { assign } from '../shared/assign.ts';
 import { keep, outbox, publish } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { withEvent } from '../shared/with-event.ts';

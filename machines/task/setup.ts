@@ -1,5 +1,6 @@
-import { assertEvent, assign, setup } from 'xstate';
+import { assertEvent, setup } from 'xstate';
 import { at, LEAD, RUNTIME } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import {
   answer,
   type Directive,

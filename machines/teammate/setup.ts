@@ -1,5 +1,6 @@
-import { assign, setup } from 'xstate';
+import { setup } from 'xstate';
 import { at, LEAD, listed, RUNTIME, USER } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import { keepAsDeadLetter, putInInbox } from '../shared/delivery.ts';
 import type { Urgency } from '../shared/mail.ts';
 import { withNewRules } from '../shared/new-rules.ts';

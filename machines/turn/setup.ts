@@ -1,6 +1,7 @@
-import { assign, setup } from 'xstate';
+import { setup } from 'xstate';
 import { CALL_ERRORS } from '../call/wording.ts';
 import { at, LEAD } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
 import { type Fault, tokensOf } from '../shared/model.ts';
 import {
   type Directive,

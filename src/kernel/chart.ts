@@ -4,7 +4,7 @@ import type {
   EventObject,
   ExecutableActionObject,
 } from 'xstate';
-import { listed } from '../../machines/shared/addresses.ts';
+import { listed, type Tag } from '../../machines/shared/addresses.ts';
 import type { ChartDefinition } from '../../machines/shared/definition.ts';
 import type { Directive } from '../../machines/shared/outbox.ts';
 import type { ActorSnapshot, View } from '../../machines/shared/view.ts';
@@ -36,7 +36,7 @@ export interface Chart {
 }
 
 export function keysOf(name: string, chart: ChartDefinition, live: AnyMachineSnapshot): string[] {
-  const tags = [...live.tags].map((tag) => `#${tag}`);
+  const tags = [...live.tags].map((tag) => listed.tagged(tag as Tag));
   return [listed.chart(name), ...tags, ...(chart.keys?.(live) ?? [])];
 }
 

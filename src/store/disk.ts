@@ -48,5 +48,9 @@ export function syncDirectory(directory: string): void {
 
 /** Whether `path` is `directory` or lies below it. Neither is resolved through links. */
 export function isWithin(directory: string, path: string): boolean {
-  return relative(directory, path).split(sep)[0] !== '..';
+  return !leadsOut(relative(directory, path));
+}
+
+export function leadsOut(relativePath: string): boolean {
+  return relativePath === '..' || relativePath.startsWith(`..${sep}`);
 }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { isWithin } from '../../store/disk.ts';
+import { leadsOut } from '../../store/disk.ts';
 
 /** Case-blind file systems take `.GIT` for `.git`, and some ignore trailing dots and spaces. */
 const GIT_FOLDER = /(^|\/)\.git[. ]*(\/|$)/i;
@@ -40,12 +40,12 @@ export function isAscii(text: string): boolean {
 
 /** Returns `absolute` relative to the root, or refuses it under the name that the model used. */
 export function confine(root: string, absolute: string, path: string): string {
-  const base = isWithin(root, absolute) ? root : realpathSync.native(root);
-  if (!isWithin(base, absolute)) {
+  const direct = relative(root, absolute);
+  const inside = leadsOut(direct) ? relative(realpathSync.native(root), absolute) : direct;
+  if (leadsOut(inside)) {
     throw new Error(`${path} leads outside the worktree. Use a path relative to its root.`);
   }
 
-  const inside = relative(base, absolute);
   if (isInGitFolder(inside)) {
     throw new Error(`${path} belongs to git and is off limits. Use git_read to see history.`);
   }
