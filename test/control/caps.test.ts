@@ -21,13 +21,13 @@ function spendthrifts(proposal) {
 
 /** Dollars by the server's own count, at list prices. */
 function billed(requests) {
-  const prices = ({ who }) => (who === 'lead' ? [4, 5, 0.2, 20] : [2, 2.5, 0.1, 10]);
+  const prices = ({ who }) => (who === 'lead' ? [4, 5, 8, 0.2, 20] : [2, 2.5, 4, 0.1, 10]);
   const micros = requests.flatMap((request) => {
-    const { input_tokens, cache_creation_input_tokens, cache_read_input_tokens, output_tokens } =
-      request.usage;
+    const { input_tokens, cache_creation, cache_read_input_tokens, output_tokens } = request.usage;
     const counts = [
       input_tokens,
-      cache_creation_input_tokens,
+      cache_creation.ephemeral_5m_input_tokens,
+      cache_creation.ephemeral_1h_input_tokens,
       cache_read_input_tokens,
       output_tokens,
     ];

@@ -60,6 +60,8 @@ export function agent(name: string) {
     speaks: ends(end.effect),
     /** Calls again after a response that brought nothing new. */
     repeats: (...calls: Use[]): ScriptedChoice => ({ ...end, as: 'nothing new', calls }),
+    /** Calls with 100,000 tokens of prompt, none of them cached. */
+    callsAtLength: (...calls: Use[]): ScriptedChoice => ({ ...end, as: 'to a long prompt', calls }),
     gets: (as: ModelTrouble): ScriptedChoice => ({ ...end, as, retryAfterMs: RETRY_AFTER_MS }),
     summarises: ends(`model.summarise ${name}`),
   };

@@ -105,6 +105,7 @@ export type ModelTrouble =
   | 'broken at its end'
   | 'nothing new'
   | 'to a cut prompt'
+  | 'to a long prompt'
   | 'past a smaller window';
 export type RuleTrouble = 'deny' | 'ask' | 'noSandbox' | 'stop';
 export type BatchTrouble =

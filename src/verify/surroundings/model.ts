@@ -19,6 +19,7 @@ export type ModelEffect = Effect<'model.call' | 'model.summarise'>;
 export const FREE: Bill = { usage: NO_USAGE };
 const NEARLY_A_WINDOW: Bill = { usage: { ...NO_USAGE, cacheRead: 900_000 } };
 const A_SMALL_PART: Bill = { usage: { ...NO_USAGE, input: 4_096 } };
+const LONG_AND_UNCACHED: Bill = { usage: { ...NO_USAGE, input: 100_000 } };
 const SUMMARY = { summary: 'A summary.', room: 1_000, bytes: 10 };
 
 /** What sets these replies apart from an ordinary one. */
@@ -27,6 +28,7 @@ const ODD_REPLIES: Partial<Record<NonNullable<End['as']>, Partial<Signal<'REPLIE
   'filling the window': { bill: NEARLY_A_WINDOW },
   'nothing new': { lastStep: 'repeated' },
   'to a cut prompt': { bill: A_SMALL_PART, leastAdded: 10_000 },
+  'to a long prompt': { bill: LONG_AND_UNCACHED },
 };
 
 /** With no limits at all, a window would be guessed, and no conversation would be compacted. */

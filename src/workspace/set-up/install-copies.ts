@@ -4,18 +4,34 @@ import { dirname, join, resolve } from 'node:path';
 import { Semaphore } from 'async-mutex';
 import { unlessMissing } from '../../store/disk.ts';
 import { acquire } from '../acquire.ts';
-import type { Checkout, CheckoutContext } from '../checkout.ts';
 import { copyTree } from '../copy-tree.ts';
 import { type Provided, topsOf } from '../git/provided.ts';
-import { CHECK_SLOT } from '../layout.ts';
+import type { Repository } from '../git/repository.ts';
+import type { Worktree } from '../git/worktree.ts';
+import { CHECK_SLOT, type Layout } from '../layout.ts';
 import { needsNetwork } from '../network/network.ts';
 import { removeTree } from '../remove-tree.ts';
+import type { CheckoutHandle } from '../sandbox/checkout-handle.ts';
 import type { CommandResult } from '../shell/report.ts';
-import type { Setup } from '../workspace.ts';
+import type { Shell } from '../shell/shell.ts';
+import type { Grants, Setup } from '../workspace.ts';
 import { isKnown, isNpm, namesPath, namesSlot, notesFileTimes } from './copyable.ts';
 import { isPlainInstall } from './plain-install.ts';
 
-type Options = Pick<CheckoutContext, 'repository' | 'layout' | 'shell' | 'base' | 'grants'>;
+interface Options {
+  repository: Repository;
+  layout: Layout;
+  shell: Shell;
+  /** The user's own commit. */
+  base: string | undefined;
+  grants: () => Grants;
+}
+
+interface Checkout extends CheckoutHandle {
+  slot: number;
+  worktree: Worktree;
+  copyIncludes(): Promise<void>;
+}
 
 /** A checkout that was made just now, so that no agent has touched it. */
 interface NewCheckout {

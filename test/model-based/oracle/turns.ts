@@ -22,7 +22,13 @@ import {
 
 type Ending = Pick<End, 'as' | 'calls' | 'retryAfterMs'>;
 
-const REPLIES = ['unfinished', 'filling the window', 'nothing new', 'to a cut prompt'];
+const REPLIES = [
+  'unfinished',
+  'filling the window',
+  'nothing new',
+  'to a cut prompt',
+  'to a long prompt',
+];
 
 export function modelEffectEnds(s: State, agent: Agent, end: Ending): void {
   const { turn, cut } = agent;

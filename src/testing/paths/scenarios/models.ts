@@ -1,4 +1,17 @@
-import { ann, annAtWork, interrupt, lead, oneOf, read, restart, times } from '../choices.ts';
+import {
+  ann,
+  annAtWork,
+  complete,
+  interrupt,
+  lead,
+  oneOf,
+  read,
+  restart,
+  task,
+  team,
+  teammate,
+  times,
+} from '../choices.ts';
 import type { ScriptedScenario } from '../scenario.ts';
 import { tell } from './parts.ts';
 
@@ -20,6 +33,14 @@ export const modelScenarios: Record<string, ScriptedScenario> = {
     settings: { ending: 'manual' },
     given: times(9, lead.repeats(read)),
     threads: [[lead.repeats(read), tell('lead')]],
+  },
+
+  'a costly history is dropped between tasks': {
+    given: [
+      team([task('a', { read_only: true }), task('b', { read_only: true })], teammate('ann')),
+      ...times(3, ann.callsAtLength(read)),
+    ],
+    threads: [[ann.callsAtLength(complete), ann.calls(complete)], [restart()]],
   },
 
   'a small window is learnt': {
