@@ -11,7 +11,10 @@ export const capInvariants: Invariant[] = [
       const calls = callsInFlight(world).map((call) => worstCaseOf(world, call));
       const exposure = calls.reduce((sum, usd) => sum + usd, spent);
 
-      if (exposure > budget) return `The run can cost $${exposure}, and its budget is $${budget}.`;
+      // The user may lower the budget past what is spent. Then no call may be made.
+      if (calls.length > 0 && exposure > budget) {
+        return `The run can cost $${exposure}, and its budget is $${budget}.`;
+      }
       if (calls.length > concurrency) return `${calls.length} model calls are in flight.`;
       return all(world, 'task').length > maxTasks && `There are more than ${maxTasks} tasks.`;
     },

@@ -18,13 +18,13 @@ import {
 import type { ScriptedScenario } from '../scenario.ts';
 import { cancel, message, release, stop } from './parts.ts';
 
-const eve = agent('eve');
+const kim = agent('kim');
 
 const threeAtWork = team(
   [task('a'), task('b'), task('c')],
   teammate('ann'),
   teammate('bob'),
-  teammate('eve'),
+  teammate('kim'),
 );
 
 const conflicts = (id: string) => ends(`merge.build ${id}`, 'conflict');
@@ -41,7 +41,7 @@ export const conflictScenarios: Record<string, ScriptedScenario> = {
         ann.calls(complete),
         bob.calls(complete),
         oneOf(ends('merge.build a b', 'all conflict'), conflicts('a b')),
-        eve.calls(complete),
+        kim.calls(complete),
         oneOf(ann.calls(complete), lead.calls(cancel('b')), wait),
         bob.calls(complete),
       ],
@@ -60,7 +60,7 @@ export const conflictScenarios: Record<string, ScriptedScenario> = {
       ann.calls(complete),
       conflicts('a'),
     ],
-    threads: [[eve.calls(complete), lead.calls(cancel('a'))]],
+    threads: [[kim.calls(complete), lead.calls(cancel('a'))]],
   },
 
   'nobody waits for a resolver that is gone or slow': {
