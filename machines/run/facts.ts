@@ -78,7 +78,8 @@ export function nobodyCanMove(view: View): boolean {
 export function runFacts(view: View, _context: unknown, event: RunEvent): RunFacts {
   const settings = noteOf(view, 'settings');
   const lead = the(view, 'lead');
-  const { ledger } = the(view, 'limiter').context;
+  // It changes with every model call. While the run does not read it, it is not asked again.
+  const ledger = () => the(view, 'limiter').context.ledger;
   const count = (state: Parameters<typeof listed.tasksIn>[0]) =>
     view.under(listed.tasksIn(state)).length;
 
@@ -98,7 +99,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     hasModelLead,
     leadFailed: lead.context.failed,
     isStill,
-    isDeserted: nothingMoves && tagged(view, 'present').length === 0 && ledger.inFlight === 0,
+    isDeserted: nothingMoves && tagged(view, 'present').length === 0 && ledger().inFlight === 0,
     unanswerable,
     question: unanswerable ? noteOf(view, 'question', unanswerable) : undefined,
     asking,
@@ -133,6 +134,8 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
       dropped: nothingMoves ? droppedFailuresOf(view) : [],
     },
     loose: isStill && endsByItself ? looseEnds(view) : { tasks: [], redOutput: '' },
-    cost: costSoFar(ledger),
+    get cost() {
+      return costSoFar(ledger());
+    },
   };
 }

@@ -1,5 +1,6 @@
 import {
   type ActionFunction,
+  type AnyActorScope,
   type EventObject,
   enqueueActions,
   type MachineContext,
@@ -44,15 +45,24 @@ export function outbox<
 >(
   decide: (args: { context: Context; event: Event }, params: Params) => Directive | Directive[],
 ): ActionFunction<Context, Event, Event, Params, never, never, never, never, Directive> {
-  const action: ReturnType<typeof outbox<Context, Event, Params>> = enqueueActions(
-    (args, params) => {
-      const decided = decide(args, params);
+  // What `enqueue.emit` comes to, without the dozen closures that `enqueueActions` makes each time.
+  function resolve(
+    scope: AnyActorScope,
+    snapshot: unknown,
+    info: Parameters<typeof decide>[0] & Pick<AnyActorScope, 'self' | 'system'>,
+    params: Params,
+  ) {
+    const decided = decide(info, params);
 
-      if (Array.isArray(decided)) for (const directive of decided) args.enqueue.emit(directive);
-      else args.enqueue.emit(decided);
-    },
-  );
-  return Object.assign(action, { takesParams: decide.length > 1 });
+    for (const event of Array.isArray(decided) ? decided : [decided]) {
+      const exec = () => scope.defer(() => scope.emit(event));
+      scope.actionExecutor({ type: 'xstate.emit', info, params: { event }, exec });
+    }
+    return [snapshot];
+  }
+
+  const action: ReturnType<typeof outbox<Context, Event, Params>> = enqueueActions(() => {});
+  return Object.assign(action, { resolve, takesParams: decide.length > 1 });
 }
 
 export function send(to: Address, event: Signal): Directive {

@@ -28,15 +28,22 @@ export class ActorIndex {
     address: Address,
     before: ActorSnapshot | undefined,
     after: ActorSnapshot | undefined,
+    changed?: (key: string) => void,
   ): void {
     const stays = (key: string) =>
       before?.keys.includes(key) &&
       after?.keys.includes(key) &&
       priorityUnder(key, before) === priorityUnder(key, after);
 
-    for (const key of before?.keys ?? []) if (!stays(key)) this.#remove(key, address);
+    for (const key of before?.keys ?? []) {
+      if (stays(key)) continue;
+      this.#remove(key, address);
+      changed?.(key);
+    }
     for (const key of after?.keys ?? []) {
-      if (!stays(key)) this.#add(key, address, priorityUnder(key, after));
+      if (stays(key)) continue;
+      this.#add(key, address, priorityUnder(key, after));
+      changed?.(key);
     }
   }
 

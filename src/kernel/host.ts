@@ -2,6 +2,7 @@ import type { Address } from '../../machines/shared/addresses.ts';
 import type { Effect } from '../../machines/shared/effects.ts';
 import type { Signal } from '../../machines/shared/signals.ts';
 import { type Clock, Deadlines, systemClock } from './deadlines.ts';
+import { QuietWatchers } from './quiet-watchers.ts';
 import type { Cause, JournalRecord, PendingEffect } from './record.ts';
 import { lost, lostEffects } from './recovery.ts';
 import { type Protocol, type Step, step } from './step.ts';
@@ -38,6 +39,7 @@ interface Running {
 export class Host {
   readonly #options: HostOptions;
   readonly #deadlines: Deadlines;
+  readonly #quiet = new QuietWatchers();
   readonly #running = new Map<Address, Running>();
   readonly #unfinished = new Set<Promise<void>>();
 
@@ -106,7 +108,7 @@ export class Host {
     const { protocol, world, journal, recorded } = this.#options;
 
     const input = { causes, time: Date.now(), clock: this.#deadlines.now(), live: this.#live };
-    const result = step(protocol, world, input);
+    const result = step(protocol, world, input, this.#quiet);
     const { commit } = result;
 
     // The next input may step from this state at once. Its record cannot be synced before this one.

@@ -3,8 +3,9 @@ import { type Address, chartOf, OUTSIDE } from '../../machines/shared/addresses.
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import { BlockedError, messageOf } from '../../machines/shared/errors.ts';
 import type { Signal } from '../../machines/shared/signals.ts';
-import { type ActorSnapshot, pathOf } from '../../machines/shared/view.ts';
+import { type ActorSnapshot, pathOf, type View } from '../../machines/shared/view.ts';
 import { type Chart, compileChart, type Order, type Reaction } from './chart.ts';
+import type { QuietWatchers } from './quiet-watchers.ts';
 import { BEGINNING, type Cause, type Input, type JournalRecord } from './record.ts';
 import { Transaction } from './transaction.ts';
 import type { World } from './world.ts';
@@ -32,12 +33,13 @@ export function compile(definition: ProtocolDefinition): Protocol {
 /**
  * Delivers an input, lets the actors mail each other until all is quiet, and returns what changed.
  * It is pure: the same world and input give the same record, and the world stays as it was.
+ * `quiet` only saves time. It is for a caller that applies every record to this one world.
  */
-export function step(protocol: Protocol, world: World, input: Input): Step {
+export function step(protocol: Protocol, world: World, input: Input, quiet?: QuietWatchers): Step {
   const drain = new Drain(protocol, new Transaction(world, input));
 
   for (const cause of input.causes) drain.take(cause);
-  drain.settle();
+  drain.settle(quiet);
 
   return { commit: drain.transaction.record, answers: drain.answers };
 }
@@ -80,14 +82,27 @@ class Drain {
   }
 
   /** Watchers read the state, not a trail of messages, so no wake-up can be lost. */
-  settle(): void {
+  settle(quiet?: QuietWatchers): void {
+    const { transaction } = this;
+    const { changed } = transaction;
     const settled = { type: 'SETTLED' };
-    const acts = (watcher: Address): boolean =>
-      watcher.startsWith('#')
-        ? this.transaction.under(watcher).some(acts)
-        : this.#deliver(watcher, settled);
 
-    while (this.#protocol.watchers.some(acts)) this.#empty();
+    const acts = (watcher: Address): boolean => {
+      if (watcher.startsWith('#')) return transaction.under(watcher).some(acts);
+      if (quiet?.has(watcher)) return false;
+
+      const didAct = this.#deliver(watcher, settled, quiet?.follow(watcher, transaction));
+      if (didAct) quiet?.wake(watcher);
+      return didAct;
+    };
+
+    for (let told = 0; ; this.#empty()) {
+      for (; told < changed.length; told++) quiet?.changed(changed[told] as string);
+      if (!this.#protocol.watchers.some(acts)) break;
+    }
+
+    // The world takes only the net change, so an actor that left a list and came back keeps its place.
+    for (const name of changed) quiet?.changed(name);
   }
 
   #empty(): void {
@@ -109,7 +124,7 @@ class Drain {
     this.#mail.length = 0;
   }
 
-  #deliver(address: Address, event: EventObject): boolean {
+  #deliver(address: Address, event: EventObject, view: View = this.transaction): boolean {
     if (++this.#hops > HOP_LIMIT) {
       throw chartError(`${address}, on ${event.type}`, 'The charts did not come to rest.');
     }
@@ -117,7 +132,7 @@ class Drain {
     const snapshot = this.transaction.actor(address);
     if (!snapshot) return false;
 
-    const reaction = this.#react(address, snapshot, event);
+    const reaction = this.#react(address, snapshot, event, view);
     if (!reaction) return false;
 
     const { transaction } = this;
@@ -137,11 +152,16 @@ class Drain {
     return true;
   }
 
-  #react(address: Address, snapshot: ActorSnapshot, event: EventObject): Reaction | undefined {
+  #react(
+    address: Address,
+    snapshot: ActorSnapshot,
+    event: EventObject,
+    view: View,
+  ): Reaction | undefined {
     const chart = this.#chart(address);
 
     try {
-      const facts = chart.facts(this.transaction, snapshot, event);
+      const facts = chart.facts(view, snapshot, event);
       return chart.react(snapshot, { ...event, facts } as EventObject);
     } catch (error) {
       throw chartError(`${address}, in ${pathOf(snapshot.value)} on ${event.type}`, error);

@@ -9,6 +9,8 @@ import type { World } from './world.ts';
 /** A record in the making, and the world as it will be with it. The world itself is not touched. */
 export class Transaction implements View {
   readonly record: JournalRecord;
+  /** The addresses, index keys, notes and inboxes that it has changed, with repeats. */
+  readonly changed: string[] = [];
 
   readonly #world: World;
   readonly #actors: Base<ActorSnapshot>;
@@ -54,7 +56,11 @@ export class Transaction implements View {
   }
 
   setActor(address: Address, snapshot: ActorSnapshot | null): void {
-    this.#index.move(address, this.actor(address), snapshot ?? undefined);
+    const { changed } = this;
+    changed.push(address);
+    this.#index.move(address, this.actor(address), snapshot ?? undefined, (key) =>
+      changed.push(key),
+    );
     this.record.actors = change(this.record.actors, this.#actors, address, snapshot);
   }
 
@@ -71,6 +77,7 @@ export class Transaction implements View {
   }
 
   setNote(key: string, value: unknown): void {
+    this.changed.push(key);
     this.record.notes = change(this.record.notes, this.#world.notes, key, value);
   }
 
@@ -78,11 +85,13 @@ export class Transaction implements View {
     const number = this.#world.letterCount + (this.record.posted?.length ?? 0) + 1;
     const letter = { ...draft, id: `msg_${number}` };
 
+    this.changed.push(inbox);
     this.#inboxes.set(inbox, withLetter(this.inbox(inbox), letter));
     this.append('posted', { inbox, letter });
   }
 
   take(inbox: string, ids: string[]): void {
+    this.changed.push(inbox);
     this.#inboxes.set(inbox, withoutLetters(this.inbox(inbox), ids));
     this.append('taken', { inbox, ids });
   }
