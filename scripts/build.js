@@ -13,6 +13,7 @@ const BUNDLED = [
   'eventsource-parser',
   'lowdb',
   'simple-git',
+  'smol-toml',
   'xstate',
   'zod',
 ];

@@ -92,7 +92,7 @@ function answerCount(response: ServerResponse, body: string): void {
 
 function reasonOf(error: unknown): string {
   const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
-  return issue ? `${z.core.toDotPath(issue.path) || 'body'}: ${issue.message}` : messageOf(error);
+  return issue ? `${issue.path.join('.') || 'body'}: ${issue.message}` : messageOf(error);
 }
 
 /** The HTTP handler that stands between an agent program and the providers of its models. */
