@@ -13,7 +13,7 @@ const pages = [
   'README.md',
   'CONTRIBUTING.md',
   'CHANGELOG.md',
-  ...readdirSync(join(ROOT, 'docs'))
+  ...readdirSync(join(ROOT, 'docs'), { recursive: true })
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
@@ -39,7 +39,7 @@ test('every link between pages leads to a file', () => {
 });
 
 test('the record that the manual works through is one that a run writes', async () => {
-  const [, text] = /```json\n(.*?)```/s.exec(read('docs/architecture.md'));
+  const [, text] = /```json\n(.*?)```/s.exec(read('docs/internals/architecture.md'));
   const team = await stage({
     members: ['ann'],
     tasks: { a: { script: [[write('b', ''), complete()]] } },
@@ -52,7 +52,7 @@ test('the record that the manual works through is one that a run writes', async 
 });
 
 test('the manual names every tool', () => {
-  const manual = read('docs/commands.md');
+  const manual = read('docs/reference/commands.md');
 
   expect(
     builtInTools.map(({ name }) => name).filter((name) => !manual.includes(`\`${name}\``)),

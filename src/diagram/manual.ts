@@ -43,11 +43,11 @@ export function manualOf(diagrams: Diagram[]): Record<string, string> {
   const page = [INTRODUCTION, '## The charts', contents, ...diagrams.flatMap(sectionOf)];
 
   return {
-    'docs/protocol.md': `${page.join('\n\n')}\n`,
+    'docs/internals/protocol.md': `${page.join('\n\n')}\n`,
     ...Object.fromEntries(
       diagrams.flatMap(({ name, svg, folded }) => [
-        [`docs/charts/${name}.svg`, `${svg}\n`],
-        [`docs/charts/${name}-folded.svg`, `${folded[ROOT]}\n`],
+        [`docs/internals/charts/${name}.svg`, `${svg}\n`],
+        [`docs/internals/charts/${name}-folded.svg`, `${folded[ROOT]}\n`],
       ]),
     ),
   };

@@ -79,7 +79,7 @@ export function groupBy<Item>(items: Item[], keyFor: (item: Item) => string): [I
 }
 
 export interface Diagram extends Outline {
-  /** Self-contained. docs/diagrams.md lists its attributes, classes and custom properties. */
+  /** Self-contained. docs/reference/diagrams.md lists its attributes, classes and custom properties. */
   svg: string;
   /** SVGs that fit a laptop's screen, by the path of the state that is open. `ROOT` opens none. */
   folded: Record<string, string>;

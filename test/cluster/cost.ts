@@ -1,4 +1,4 @@
-// `npm run test:cluster -- --mode cost` prints the figures of docs/cluster.md.
+// `npm run test:cluster -- --mode cost` prints the figures of docs/reference/cluster.md.
 import { appendFileSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
 import { join } from 'node:path';

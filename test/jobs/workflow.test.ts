@@ -10,7 +10,9 @@ import { stage } from '../support/team.ts';
 import { fileOf, runner } from './support.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
-const [, WORKFLOW] = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/batch.md'), 'utf8'));
+const [, WORKFLOW] = /```yaml\n(.*?)```/s.exec(
+  readFileSync(join(ROOT, 'docs/guides/batch.md'), 'utf8'),
+);
 
 /** Plays the workflow's Partitur steps and its artifact on a fresh clone. Returns the exit codes. */
 async function play(team, artifact, inputs, summary) {

@@ -43,7 +43,11 @@ test.for([
   ['an actor', (view) => view.actor('other:a') !== undefined, spawn],
   ['a list', (view) => view.under('#other').length > 0, spawn],
   ['a note', (view) => view.note('flag') === 1, { type: 'keep', key: 'flag', value: 1 }],
-  ['an inbox', (view) => view.inbox('bob').letters.length > 0, { type: 'post', inbox: 'bob', letter }],
+  [
+    'an inbox',
+    (view) => view.inbox('bob').letters.length > 0,
+    { type: 'post', inbox: 'bob', letter },
+  ],
 ])('a watcher that read %s is asked again only when that changes', ([, isDue, cause]) => {
   const seen = watching(isDue);
   const { asked } = seen;

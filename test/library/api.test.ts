@@ -43,7 +43,7 @@ test('every public function has an example', () => {
 });
 
 test('the manual lists each error code, and the source throws each', () => {
-  const manual = readFileSync(join(ROOT, 'docs/library.md'), 'utf8');
+  const manual = readFileSync(join(ROOT, 'docs/reference/library.md'), 'utf8');
   const source = readdirSync(join(ROOT, 'src'), { recursive: true })
     .filter((file) => file.endsWith('.ts'))
     .map((file) => readFileSync(join(ROOT, 'src', file), 'utf8'))

@@ -21,7 +21,7 @@ async function freePort(): Promise<number> {
 /** llama.cpp on one thread, behind a relay that notes how it answered each request. */
 export async function startLlama() {
   const { PARTITUR_TEST_GGUF: gguf, PARTITUR_TEST_LLAMA: program = 'llama-server' } = process.env;
-  if (!gguf) throw new Error('Set PARTITUR_TEST_GGUF to a model. See docs/endpoints.md.');
+  if (!gguf) throw new Error('Set PARTITUR_TEST_GGUF to a model. See docs/reference/providers.md.');
 
   const port = await freePort();
   const flags = `--host 127.0.0.1 --port ${port} --threads 1 --parallel 1 --ctx-size ${WINDOW} --temp 0 --offline --no-webui --jinja`;

@@ -9,7 +9,7 @@ import { createRepo, tempDir } from '../support/repo.ts';
 import { command } from '../support/team.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
-const GUIDE = readFileSync(join(ROOT, 'docs/testing.md'), 'utf8');
+const GUIDE = readFileSync(join(ROOT, 'docs/guides/testing.md'), 'utf8');
 const [SCRIPTED, RELAY, ANSWER] = [...GUIDE.matchAll(/```js(?:on)?\n(.*?)```/gs)].map(
   ([, code]) => code,
 );
