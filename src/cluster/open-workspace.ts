@@ -1,6 +1,6 @@
 import { UsageError } from '../../machines/shared/errors.ts';
 import type { Notice } from '../../machines/shared/events.ts';
-import { markAsPooled } from '../run/pool-mark.ts';
+import { markAsPooled } from '../run/location/pool-mark.ts';
 import { makePrivateDirectory } from '../store/disk.ts';
 import { secretsUnder } from '../workspace/checkout-context.ts';
 import { Branch } from '../workspace/git/branch.ts';

@@ -7,7 +7,7 @@ import { constants, createGunzip, createGzip, gunzipSync } from 'node:zlib';
 import * as z from 'zod';
 import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import type { JournalRecord } from '../kernel/record.ts';
-import { parseJournalRecord } from '../run/location.ts';
+import { parseJournalRecord } from '../run/location/location.ts';
 import { PRIVATE_FILE } from '../store/disk.ts';
 import { assertReadable, FORMAT_VERSION, migrate } from '../store/migrations/index.ts';
 

@@ -1,6 +1,6 @@
 import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { DURATION_PATTERN, sumOfParts } from '../project/duration.ts';
-import { type Location, locateAll, locateRemains } from '../run/location.ts';
+import { type Location, locateAll, locateRemains } from '../run/location/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts, RunRemoval } from '../run/parts.ts';
 import { StoredRun } from '../run/stored-run.ts';

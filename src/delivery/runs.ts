@@ -2,7 +2,7 @@ import { messageOf, UsageError } from '../../machines/shared/errors.ts';
 import { settingsOf } from '../../machines/shared/select.ts';
 import { World } from '../kernel/world.ts';
 import { frozenOf } from '../run/frozen.ts';
-import { isOwn, locateAll } from '../run/location.ts';
+import { isOwn, locateAll } from '../run/location/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts } from '../run/parts.ts';
 import { openRun, StoredRun } from '../run/stored-run.ts';

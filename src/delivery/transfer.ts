@@ -12,7 +12,7 @@ import type { JournalRecord } from '../kernel/record.ts';
 import { World } from '../kernel/world.ts';
 import { visible } from '../project/trust.ts';
 import { frozenOf } from '../run/frozen.ts';
-import { type Location, locate } from '../run/location.ts';
+import { type Location, locate } from '../run/location/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts } from '../run/parts.ts';
 import { storedProtocolOf } from '../run/protocol/choose.ts';

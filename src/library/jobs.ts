@@ -6,7 +6,7 @@ import { PARTS } from './parts.ts';
 export { SEVERITIES, type Severity } from '../../machines/shared/review.ts';
 export type { CleanOptions } from '../delivery/clean.ts';
 export type { DeleteOptions, Deletion } from '../delivery/delete.ts';
-export type { Diagnosis, DoctorOptions } from '../delivery/doctor.ts';
+export type { Diagnosis, DoctorOptions } from '../delivery/doctor/doctor.ts';
 export type { Landing, LandOptions } from '../delivery/land.ts';
 export type { FeedbackOptions } from '../delivery/pull-request/feedback.ts';
 export type { PullRequestOptions, PullRequestResult } from '../delivery/pull-request/open.ts';
@@ -141,7 +141,7 @@ export const importRun = onDemand(async () => (await import('../delivery/transfe
  * @example
  * const failures = (await doctor({ check: true })).filter(({ verdict }) => verdict === 'failure');
  */
-export const doctor = onDemand(async () => (await import('../delivery/doctor.ts')).doctor);
+export const doctor = onDemand(async () => (await import('../delivery/doctor/doctor.ts')).doctor);
 
 /**
  * A whole run on a copy of the sample project. Only the model is scripted.

@@ -1,4 +1,4 @@
-import { locate } from '../run/location.ts';
+import { locate } from '../run/location/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import { PARTS } from './parts.ts';
 

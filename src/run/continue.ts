@@ -13,16 +13,16 @@ import { requireCommit } from '../workspace/git/repository.ts';
 import { type Command, causeOf, continuation, upgrade } from './commands.ts';
 import { type Frozen, frozenOf } from './frozen.ts';
 import { settingsToGoOn } from './going-on.ts';
-import { type Location, locate, locateAll } from './location.ts';
-import { noteRepository } from './moved.ts';
+import { type Location, locate, locateAll } from './location/location.ts';
+import { noteRepository } from './location/moved.ts';
 import type { ResumeOptions } from './options.ts';
 import type { Parts } from './parts.ts';
 import { fixPrompts, hasOlderPrompts } from './prompts.ts';
 import { BUILT_IN } from './protocol/choose.ts';
-import { resolveAt } from './resolve.ts';
 import { takeOver } from './resume.ts';
 import { Run } from './run.ts';
-import type { RunSession } from './session.ts';
+import type { RunSession } from './session/session.ts';
+import { resolveAt } from './settings/resolve.ts';
 import { restoreWorktrees } from './worktrees.ts';
 
 export interface ContinueOptions extends ResumeOptions {

@@ -6,15 +6,15 @@ import { describeMisfit } from '../../machines/team/wording.ts';
 import { configSchema } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
 import { isTrusted } from '../project/trust.ts';
-import { namedAgents, withAgents } from './agent-choice.ts';
-import { assertWorkspaceRunsAgents, withVettedAgents } from './agent-vetting.ts';
 import { frozenOf } from './frozen.ts';
-import { vetResumedModels, withCatalogue, withPricesNow } from './models.ts';
 import type { ResumeOptions } from './options.ts';
-import { assertCommandsCanRun } from './preflight.ts';
-import { projectNow } from './project-settings.ts';
-import { CHANGE_THE_TEAM } from './resumed-settings.ts';
-import type { RunSession } from './session.ts';
+import type { RunSession } from './session/session.ts';
+import { namedAgents, withAgents } from './settings/agent-choice.ts';
+import { assertWorkspaceRunsAgents, withVettedAgents } from './settings/agent-vetting.ts';
+import { vetResumedModels, withCatalogue, withPricesNow } from './settings/models.ts';
+import { assertCommandsCanRun } from './settings/preflight.ts';
+import { projectNow } from './settings/project-settings.ts';
+import { CHANGE_THE_TEAM } from './settings/resumed-settings.ts';
 
 /** Chooses and vets the agent programs of a run that goes on. Rules and machines may have changed. */
 async function withResumedAgents(settings: Settings, session: RunSession, options: ResumeOptions) {

@@ -5,7 +5,7 @@ import type { Cause } from '../kernel/record.ts';
 import { checked } from '../project/reading.ts';
 import { text } from '../tools/schemas.ts';
 import { ask } from './requests.ts';
-import type { RunSession } from './session.ts';
+import type { RunSession } from './session/session.ts';
 
 export interface SendOptions {
   /** The program's own fields. They are kept beside the message, and never shown to a model. */

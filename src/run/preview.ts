@@ -1,10 +1,10 @@
 import type { Settings } from '../../machines/shared/settings.ts';
 import { newRunId } from '../store/home.ts';
-import { assertModelIsReachable } from './dependencies.ts';
-import { locate } from './location.ts';
+import { locate } from './location/location.ts';
 import type { StartOptions } from './options.ts';
 import type { Parts } from './parts.ts';
-import { resolveAt } from './resolve.ts';
+import { assertModelIsReachable } from './settings/model-access.ts';
+import { resolveAt } from './settings/resolve.ts';
 
 export interface Preview {
   root: string;

@@ -9,7 +9,7 @@ import type { Start } from '../model/prompts/shared.ts';
 import { subagentPrompt, surroundings, teammatePrompt } from '../model/prompts/teammate.ts';
 import type { Project } from '../project/project.ts';
 import { FORMAT_VERSION } from '../store/migrations/index.ts';
-import type { RunDependencies } from './dependencies.ts';
+import type { RunDependencies } from './effects/context.ts';
 import { type Frozen, freeze } from './frozen.ts';
 
 function profilesOf(

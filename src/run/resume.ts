@@ -4,15 +4,15 @@ import { checked } from '../project/reading.ts';
 import { eventsOf } from '../views/events.ts';
 import { assertCanReview, frozenOf } from './frozen.ts';
 import { settingsToGoOn } from './going-on.ts';
-import { type Location, locate } from './location.ts';
-import { noteRepository } from './moved.ts';
-import { openSession } from './open.ts';
+import { type Location, locate } from './location/location.ts';
+import { noteRepository } from './location/moved.ts';
 import type { ResumeOptions } from './options.ts';
 import type { Parts } from './parts.ts';
 import { BUILT_IN, namedProtocol, protocolToResume } from './protocol/choose.ts';
-import { withRenewedRules } from './renewed-rules.ts';
-import { assertNothingNew, resumedSettings } from './resumed-settings.ts';
 import { Run } from './run.ts';
+import { openSession } from './session/open.ts';
+import { withRenewedRules } from './settings/renewed-rules.ts';
+import { assertNothingNew, resumedSettings } from './settings/resumed-settings.ts';
 import { restoreWorktrees } from './worktrees.ts';
 
 /** Becomes the owner of a stored run. With no `config`, it is only to act on it. */

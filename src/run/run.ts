@@ -11,13 +11,13 @@ import { eventsOf, type RunEvent } from '../views/events.ts';
 import type { Status } from '../views/status.ts';
 import type { Command } from './commands.ts';
 import { settingsToGoOn } from './going-on.ts';
-import type { Location } from './location.ts';
+import type { Location } from './location/location.ts';
 import { MessageBus } from './message-bus.ts';
 import { needsAttention, notify } from './notify.ts';
 import type { ResumeOptions, StartOptions } from './options.ts';
 import { planRequests } from './requests.ts';
-import { resumedSettings } from './resumed-settings.ts';
-import type { RunSession } from './session.ts';
+import type { RunSession } from './session/session.ts';
+import { resumedSettings } from './settings/resumed-settings.ts';
 import { TeammateManager } from './teammate-manager.ts';
 
 interface RunEvents {

@@ -1,23 +1,62 @@
 import { firstDirectives } from '../../machines/protocol.ts';
+import { UsageError } from '../../machines/shared/errors.ts';
 import { keep } from '../../machines/shared/outbox.ts';
 import { listOf } from '../../machines/shared/text.ts';
 import { keepBatchFiles } from '../../machines/task/own-file.ts';
 import type { Cause } from '../kernel/record.ts';
+import { checked } from '../project/reading.ts';
+import { newRunId } from '../store/home.ts';
+import { text } from '../tools/schemas.ts';
 import { recentSubjects } from '../workspace/git/commits.ts';
-import { assertWorkspaceRunsAgents } from './agent-vetting.ts';
-import { describeCommands } from './default-commands.ts';
-import { preloadModel } from './dependencies.ts';
-import { noteRepository } from './moved.ts';
-import { openSession } from './open.ts';
+import { chooseBeginning } from './beginning.ts';
+import { type Location, locate } from './location/location.ts';
+import { noteRepository } from './location/moved.ts';
 import type { StartOptions } from './options.ts';
 import type { Parts } from './parts.ts';
 import { fixPrompts } from './prompts.ts';
 import { noteProtocol } from './protocol/choose.ts';
 import { planRequests } from './requests.ts';
-import { type ResolvedOptions, resolveOptions } from './resolve.ts';
 import { Run } from './run.ts';
-import type { RunSession } from './session.ts';
+import { openSession, type SessionSetup } from './session/open.ts';
+import type { RunSession } from './session/session.ts';
+import { assertWorkspaceRunsAgents } from './settings/agent-vetting.ts';
+import { describeCommands } from './settings/default-commands.ts';
+import { assertModelIsReachable, preloadModel } from './settings/model-access.ts';
+import { type Resolved, resolveAt } from './settings/resolve.ts';
+import { DEFAULT_SETTINGS } from './settings/settings.ts';
 import { warmWorktrees } from './worktrees.ts';
+
+/** What a new run will be. */
+interface ResolvedOptions extends Resolved, SessionSetup {
+  location: Location;
+  goal: string;
+}
+
+/** Reads the options and the repository, and refuses a run that could not work, before any spend. */
+async function resolveOptions(options: StartOptions, parts: Parts): Promise<ResolvedOptions> {
+  const { lead = 'model', ending = lead === 'model' ? 'automatic' : 'manual' } = options;
+  const { recipe, attended = false, copyIncludes = true } = options;
+
+  const goal = options.goal === undefined ? '' : checked('the goal', text, options.goal);
+  if (!goal && lead === 'model' && ending === 'automatic') {
+    throw new UsageError('A run needs a goal. Say what the team should do.');
+  }
+
+  const location = await locate(options, parts, () => options.id ?? newRunId());
+  const beginning = recipe?.beginning ?? (await chooseBeginning(location.repository, options));
+  const defaults = { ...DEFAULT_SETTINGS, lead, ending, attended };
+  const resolved = await resolveAt(location, beginning.base, options, defaults);
+  assertModelIsReachable(options, resolved.settings);
+
+  const fixed = {
+    mcpServers: resolved.project.mcpServers,
+    userRules: resolved.project.userRules,
+    copyIncludes,
+    beginning,
+    job: recipe?.job,
+  };
+  return { ...resolved, location, goal, fixed };
+}
 
 /** Resolves the options, opens a session, and begins the run with its first record. */
 export async function startRun(options: StartOptions, parts: Parts): Promise<Run> {

@@ -16,7 +16,7 @@ import { resolveCommit } from '../workspace/git/commits.ts';
 import { branchRef } from '../workspace/git/refs.ts';
 import type { Command } from './commands.ts';
 import { askOwner } from './control-socket.ts';
-import { type Location, locate } from './location.ts';
+import { type Location, locate } from './location/location.ts';
 import type { LocateOptions } from './options.ts';
 import type { Parts } from './parts.ts';
 import { type NamedProtocol, namedProtocol } from './protocol/choose.ts';

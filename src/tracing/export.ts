@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BlockedError, UsageError } from '../../machines/shared/errors.ts';
-import type { Location } from '../run/location.ts';
+import type { Location } from '../run/location/location.ts';
 import { backoffOf, sendBatch, whyNotSent } from './collector.ts';
 import { batchesOf, traceIdOf } from './otlp.ts';
 import { type TraceSettings, traceSettings } from './settings.ts';

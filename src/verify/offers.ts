@@ -5,7 +5,7 @@ import { NO_USAGE } from '../../machines/shared/model.ts';
 import { find, noteOf, questionsOf, runIs, the } from '../../machines/shared/select.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { Command } from '../run/commands.ts';
-import { DEFAULT_SETTINGS } from '../run/settings.ts';
+import { DEFAULT_SETTINGS } from '../run/settings/settings.ts';
 import type { Scenario } from './scenario.ts';
 import type { Choice, Deed, End, Start } from './surroundings/choice.ts';
 import {

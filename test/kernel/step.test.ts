@@ -4,7 +4,7 @@ import { lostEffects } from '../../src/kernel/recovery.ts';
 import { compile, step } from '../../src/kernel/step.ts';
 import { World } from '../../src/kernel/world.ts';
 import { ask, planRequests } from '../../src/run/requests.ts';
-import { DEFAULT_SETTINGS } from '../../src/run/settings.ts';
+import { DEFAULT_SETTINGS } from '../../src/run/settings/settings.ts';
 
 const protocol = compile(definition);
 

@@ -60,7 +60,7 @@ test.each(['src/index.ts', 'src/cli/main.ts'])('%s loads the SDK only on demand'
   });
 
   // The command loads the library on demand too, so the search starts from the run as well.
-  const loaded = new Set([entry, 'src/run/dependencies.ts']);
+  const loaded = new Set([entry, 'src/run/session/dependencies.ts']);
   for (const path of loaded) {
     const imports = metafile.inputs[path]?.imports ?? [];
     for (const one of imports) if (one.kind === 'import-statement') loaded.add(one.path);

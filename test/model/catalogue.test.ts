@@ -4,8 +4,8 @@ import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL, traitsOf } from '../../machines/shar
 import { successorOfRetired } from '../../src/catalogue.ts';
 import { ollamaUrl } from '../../src/model/providers/hosted.ts';
 import { configSchema } from '../../src/project/config.ts';
-import { withCatalogue } from '../../src/run/models.ts';
-import { DEFAULT_SETTINGS, overlay } from '../../src/run/settings.ts';
+import { withCatalogue } from '../../src/run/settings/models.ts';
+import { DEFAULT_SETTINGS, overlay } from '../../src/run/settings/settings.ts';
 
 async function traitsFor(model: string, prices = {}, base = DEFAULT_SETTINGS) {
   const settings = await withCatalogue(overlay(base, configSchema.parse({ model, prices })));

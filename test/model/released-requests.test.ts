@@ -5,10 +5,10 @@ import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { at } from '../../machines/shared/addresses.ts';
 import { Transcript } from '../../src/model/transcript.ts';
-import { builtInModel } from '../../src/run/dependencies.ts';
 import { frozenOf } from '../../src/run/frozen.ts';
-import { DEFAULT_SETTINGS } from '../../src/run/settings.ts';
-import { RunState } from '../../src/run/state.ts';
+import { RunState } from '../../src/run/session/state.ts';
+import { builtInModel } from '../../src/run/settings/model-access.ts';
+import { DEFAULT_SETTINGS } from '../../src/run/settings/settings.ts';
 import { migrate } from '../../src/store/migrations/index.ts';
 import { KEY } from './harness.ts';
 // What release 0.1.0 sends for the same journal. Signatures cover these bytes: never renew them.

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { parseJournalRecord } from '../../src/run/location.ts';
+import { parseJournalRecord } from '../../src/run/location/location.ts';
 import { fileJournal } from '../../src/store/file-journal.ts';
 import { journalPath } from '../../src/store/journal-format.ts';
 

@@ -10,11 +10,15 @@ import type { Toolbox } from '../../tools/toolbox.ts';
 import type { Branch } from '../../workspace/git/branch.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import type { Conversations } from '../conversations.ts';
-import type { RenewRules } from '../renewed-rules.ts';
 
-/** What effects act with. */
-export interface Services extends Pick<HandlerContext, 'view' | 'root'> {
-  conversations: Conversations;
+/** Takes up the user's rules as they are now. Resolves to the reason if they cannot be used. */
+export type RenewRules = (
+  hooksAt: string | null,
+  run: Pick<Services, 'view' | 'tell'>,
+) => Promise<string | undefined>;
+
+/** What a run holds open while a process owns it. */
+export interface RunDependencies {
   model: Model;
   agents: AgentCalls;
   toolbox: Toolbox;
@@ -23,6 +27,14 @@ export interface Services extends Pick<HandlerContext, 'view' | 'root'> {
   renewRules: RenewRules;
   workspace: Workspace;
   branch: Branch;
+  close(): Promise<void>;
+}
+
+/** What effects act with. */
+export interface Services
+  extends Omit<RunDependencies, 'close'>,
+    Pick<HandlerContext, 'view' | 'root'> {
+  conversations: Conversations;
   onText(agent: string, delta: string): void;
   onThought(agent: string, delta: string): void;
   /** Tells the charts something while an effect is under way. Resolves once that is synced. */

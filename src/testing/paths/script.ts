@@ -1,7 +1,7 @@
 import type { ProtocolDefinition } from '../../../machines/shared/definition.ts';
 import { runIs, the } from '../../../machines/shared/select.ts';
 import type { Timer } from '../../kernel/record.ts';
-import { DEFAULT_SETTINGS } from '../../run/settings.ts';
+import { DEFAULT_SETTINGS } from '../../run/settings/settings.ts';
 import type { Choice, End, Start } from '../../verify/surroundings/choice.ts';
 import { endOf, isBuiltIn, nameOf, underWay } from '../../verify/surroundings/effects.ts';
 import { callId, isModelEffect } from '../../verify/surroundings/model.ts';

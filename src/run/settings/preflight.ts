@@ -1,16 +1,16 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError } from '../../machines/shared/errors.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import { listOf } from '../../machines/shared/text.ts';
-import { keyVariablesOf } from '../project/model-keys.ts';
-import { usedFilters } from '../workspace/git/filters.ts';
-import { assertRecentGit, type Repository } from '../workspace/git/repository.ts';
-import { lackOfRoom } from '../workspace/git/room.ts';
-import { submodulesAt } from '../workspace/git/submodules.ts';
-import { assertFiltersWork } from '../workspace/try-filters.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { listOf } from '../../../machines/shared/text.ts';
+import { keyVariablesOf } from '../../project/model-keys.ts';
+import { usedFilters } from '../../workspace/git/filters.ts';
+import { assertRecentGit, type Repository } from '../../workspace/git/repository.ts';
+import { lackOfRoom } from '../../workspace/git/room.ts';
+import { submodulesAt } from '../../workspace/git/submodules.ts';
+import { assertFiltersWork } from '../../workspace/try-filters.ts';
+import type { Location } from '../location/location.ts';
 import { assertDetectedMayRun } from './default-commands.ts';
-import type { Location } from './location.ts';
 
 export function assertRoom(home: string, { commonDir }: Repository): void {
   const lack = lackOfRoom(home) ?? lackOfRoom(commonDir);

@@ -1,15 +1,15 @@
 import { posix } from 'node:path';
-import { headline, listOf } from '../../machines/shared/text.ts';
-import type { SettingsFile } from '../project/claude-settings.ts';
-import type { ProjectFiles } from '../project/files.ts';
-import { sectionsOf } from '../project/instructions.ts';
-import { nestedAmong } from '../project/nested-instructions.ts';
-import type { Project } from '../project/project.ts';
-import { skippingFaults } from '../project/reading.ts';
-import { withUserFiles } from '../project/user-files.ts';
-import { readProject } from '../run/project-settings.ts';
-import type { Repository } from '../workspace/git/repository.ts';
-import { filesOnDisk, pathsAt } from '../workspace/project-files.ts';
+import { headline, listOf } from '../../../machines/shared/text.ts';
+import type { SettingsFile } from '../../project/claude-settings.ts';
+import type { ProjectFiles } from '../../project/files.ts';
+import { sectionsOf } from '../../project/instructions.ts';
+import { nestedAmong } from '../../project/nested-instructions.ts';
+import type { Project } from '../../project/project.ts';
+import { skippingFaults } from '../../project/reading.ts';
+import { withUserFiles } from '../../project/user-files.ts';
+import { readProject } from '../../run/settings/project-settings.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import { filesOnDisk, pathsAt } from '../../workspace/project-files.ts';
 
 /** Files of other agents that no run reads, and what a user may expect of them. */
 const UNSUPPORTED = new Map([

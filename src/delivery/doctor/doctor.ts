@@ -1,26 +1,30 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf, UsageError } from '../../machines/shared/errors.ts';
-import { namedModels } from '../../machines/shared/prices.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import manifest from '../../package.json' with { type: 'json' };
-import { clusterSettings } from '../cluster/settings.ts';
-import { Transcript } from '../model/transcript.ts';
-import { chooseBeginning } from '../run/beginning.ts';
-import { describeCommands } from '../run/default-commands.ts';
-import { assertModelIsReachable, builtInModel } from '../run/dependencies.ts';
-import type { StartOptions } from '../run/options.ts';
-import { assertRoom, assertWritable } from '../run/preflight.ts';
-import { type Resolved, resolveAt, resolveSettings } from '../run/resolve.ts';
-import { DEFAULT_SETTINGS, overlay } from '../run/settings.ts';
-import { inspectTrust } from '../run/trust.ts';
-import { makePrivateDirectory } from '../store/disk.ts';
-import { stateHome } from '../store/home.ts';
-import { acquireLock } from '../store/lock.ts';
-import { assertRecentGit, findRepository, type Repository } from '../workspace/git/repository.ts';
-import { freeBytes } from '../workspace/git/room.ts';
-import { spawnGit } from '../workspace/git/run.ts';
-import { probeSandbox } from '../workspace/sandbox/probe.ts';
+import { messageOf, UsageError } from '../../../machines/shared/errors.ts';
+import { namedModels } from '../../../machines/shared/prices.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import manifest from '../../../package.json' with { type: 'json' };
+import { clusterSettings } from '../../cluster/settings.ts';
+import { Transcript } from '../../model/transcript.ts';
+import { chooseBeginning } from '../../run/beginning.ts';
+import type { StartOptions } from '../../run/options.ts';
+import { describeCommands } from '../../run/settings/default-commands.ts';
+import { assertModelIsReachable, builtInModel } from '../../run/settings/model-access.ts';
+import { assertRoom, assertWritable } from '../../run/settings/preflight.ts';
+import { type Resolved, resolveAt, resolveSettings } from '../../run/settings/resolve.ts';
+import { DEFAULT_SETTINGS, overlay } from '../../run/settings/settings.ts';
+import { inspectTrust } from '../../run/settings/trust.ts';
+import { makePrivateDirectory } from '../../store/disk.ts';
+import { stateHome } from '../../store/home.ts';
+import { acquireLock } from '../../store/lock.ts';
+import {
+  assertRecentGit,
+  findRepository,
+  type Repository,
+} from '../../workspace/git/repository.ts';
+import { freeBytes } from '../../workspace/git/room.ts';
+import { spawnGit } from '../../workspace/git/run.ts';
+import { probeSandbox } from '../../workspace/sandbox/probe.ts';
 import { surveyAgentFiles } from './agent-files.ts';
 import { diagnoseAgents } from './diagnose-agents.ts';
 import type { Diagnosis } from './diagnosis.ts';
@@ -202,7 +206,7 @@ async function diagnoseCluster(repository: Repository, env: NodeJS.ProcessEnv) {
     const settings = clusterSettings(env);
     if (!settings) return [];
 
-    const { clusterProbes } = await import('../cluster/probes.ts');
+    const { clusterProbes } = await import('../../cluster/probes.ts');
     const probes = Object.entries(clusterProbes(repository, settings));
     return await Promise.all(probes.map(([name, probe]) => diagnose(name, probe)));
   } catch (error) {

@@ -1,9 +1,9 @@
-import { noteOf } from '../../machines/shared/select.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import type { JournalRecord } from '../kernel/record.ts';
-import { World } from '../kernel/world.ts';
-import { Tally } from '../views/tally.ts';
-import { Conversations } from './conversations.ts';
+import { noteOf } from '../../../machines/shared/select.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import type { JournalRecord } from '../../kernel/record.ts';
+import { World } from '../../kernel/world.ts';
+import { Tally } from '../../views/tally.ts';
+import { Conversations } from '../conversations.ts';
 
 /** Everything that an owner keeps in memory of a run. All of it is a fold over the records. */
 export class RunState {

@@ -1,9 +1,9 @@
-import type { Settings } from '../../machines/shared/settings.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import type { Frozen } from '../frozen.ts';
+import type { Location } from '../location/location.ts';
+import type { ResumeOptions } from '../options.ts';
+import type { ProtocolInUse } from '../protocol/choose.ts';
 import { openDependencies } from './dependencies.ts';
-import type { Frozen } from './frozen.ts';
-import type { Location } from './location.ts';
-import type { ResumeOptions } from './options.ts';
-import type { ProtocolInUse } from './protocol/choose.ts';
 import { RunSession } from './session.ts';
 import { RunState } from './state.ts';
 

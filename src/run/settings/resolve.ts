@@ -1,34 +1,27 @@
 import { resolve } from 'node:path';
-import { UsageError } from '../../machines/shared/errors.ts';
-import { objectionTo } from '../../machines/shared/prices.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import { isListedClaude } from '../catalogue.ts';
-import { configSchema } from '../project/config.ts';
-import type { Detection } from '../project/detect/index.ts';
-import type { Project } from '../project/project.ts';
-import { checked } from '../project/reading.ts';
+import { objectionTo } from '../../../machines/shared/prices.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { isListedClaude } from '../../catalogue.ts';
+import { configSchema } from '../../project/config.ts';
+import type { Detection } from '../../project/detect/index.ts';
+import type { Project } from '../../project/project.ts';
+import { checked } from '../../project/reading.ts';
 import {
   isTrusted,
   sensitiveParts,
   withoutSensitiveParts,
   withProtocolDigest,
-} from '../project/trust.ts';
-import { newRunId } from '../store/home.ts';
-import { text } from '../tools/schemas.ts';
-import { unsavedPaths } from '../workspace/git/repository.ts';
+} from '../../project/trust.ts';
+import { unsavedPaths } from '../../workspace/git/repository.ts';
+import type { Location } from '../location/location.ts';
+import type { StartOptions } from '../options.ts';
+import { chooseProtocol, namedProtocol, type ProtocolInUse } from '../protocol/choose.ts';
 import { agentNames, namedAgents, withAgents } from './agent-choice.ts';
 import { withVettedAgents } from './agent-vetting.ts';
-import { chooseBeginning } from './beginning.ts';
 import { detectAt, withDetected } from './default-commands.ts';
-import { assertModelIsReachable } from './dependencies.ts';
-import { type Location, locate } from './location.ts';
 import { chooseModels, withCatalogue } from './models.ts';
-import type { SessionSetup } from './open.ts';
-import type { StartOptions } from './options.ts';
-import type { Parts } from './parts.ts';
 import { assertCommandsCanRun, assertSupported, preflight } from './preflight.ts';
 import { type ProjectSource, readProject, withSettingsFiles } from './project-settings.ts';
-import { chooseProtocol, namedProtocol, type ProtocolInUse } from './protocol/choose.ts';
 import { DEFAULT_SETTINGS, overlay, tighterCaps } from './settings.ts';
 
 /** What the options and the repository say of a run from a given commit. */
@@ -48,42 +41,7 @@ export interface Chosen extends Pick<Resolved, 'project' | 'settings'> {
   namedAgents: string[];
 }
 
-/** What a new run will be. */
-export interface ResolvedOptions extends Resolved, SessionSetup {
-  location: Location;
-  goal: string;
-}
-
-/** Reads the options and the repository, and refuses a run that could not work, before any spend. */
-export async function resolveOptions(
-  options: StartOptions,
-  parts: Parts,
-): Promise<ResolvedOptions> {
-  const { lead = 'model', ending = lead === 'model' ? 'automatic' : 'manual' } = options;
-  const { recipe, attended = false, copyIncludes = true } = options;
-
-  const goal = options.goal === undefined ? '' : checked('the goal', text, options.goal);
-  if (!goal && lead === 'model' && ending === 'automatic') {
-    throw new UsageError('A run needs a goal. Say what the team should do.');
-  }
-
-  const location = await locate(options, parts, () => options.id ?? newRunId());
-  const beginning = recipe?.beginning ?? (await chooseBeginning(location.repository, options));
-  const defaults = { ...DEFAULT_SETTINGS, lead, ending, attended };
-  const resolved = await resolveAt(location, beginning.base, options, defaults);
-  assertModelIsReachable(options, resolved.settings);
-
-  const fixed = {
-    mcpServers: resolved.project.mcpServers,
-    userRules: resolved.project.userRules,
-    copyIncludes,
-    beginning,
-    job: recipe?.job,
-  };
-  return { ...resolved, location, goal, fixed };
-}
-
-/** The part of that which creates nothing. `base` is null in a repository with no commit. */
+/** Refuses a run that could not work, and creates nothing. `base` is null in a repository with no commit. */
 export async function resolveAt(
   location: Pick<Location, 'repository' | 'home' | 'cluster'>,
   base: string | null,

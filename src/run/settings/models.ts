@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { UNPRICED_TOKEN_CAP } from '../../machines/limiter/facts.ts';
-import { isAgent } from '../../machines/shared/agents.ts';
-import { UsageError } from '../../machines/shared/errors.ts';
-import { nearestEffort } from '../../machines/shared/model.ts';
-import { bareId, modelId, providerOf } from '../../machines/shared/model-ids.ts';
+import { UNPRICED_TOKEN_CAP } from '../../../machines/limiter/facts.ts';
+import { isAgent } from '../../../machines/shared/agents.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import { nearestEffort } from '../../../machines/shared/model.ts';
+import { bareId, modelId, providerOf } from '../../../machines/shared/model-ids.ts';
 import {
   DEFAULT_LEAD_MODEL,
   DEFAULT_MODEL,
@@ -12,15 +12,15 @@ import {
   objectionTo,
   providersInUse,
   traitsOf,
-} from '../../machines/shared/prices.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import { catalogueOf, successorOfRetired } from '../catalogue.ts';
-import { providersFor } from '../model/providers/index.ts';
-import type { Role } from '../project/roles.ts';
-import { isTrusted, visible } from '../project/trust.ts';
-import { assertModelIsReachable } from './dependencies.ts';
-import type { Location } from './location.ts';
-import type { ResumeOptions, StartOptions } from './options.ts';
+} from '../../../machines/shared/prices.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { catalogueOf, successorOfRetired } from '../../catalogue.ts';
+import { providersFor } from '../../model/providers/index.ts';
+import type { Role } from '../../project/roles.ts';
+import { isTrusted, visible } from '../../project/trust.ts';
+import type { Location } from '../location/location.ts';
+import type { ResumeOptions, StartOptions } from '../options.ts';
+import { assertModelIsReachable } from './model-access.ts';
 import { projectNow } from './project-settings.ts';
 
 /** Which models a run may call, and what it knows of them. */

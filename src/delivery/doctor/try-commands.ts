@@ -1,16 +1,16 @@
 import { join } from 'node:path';
-import { UsageError } from '../../machines/shared/errors.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import { clip } from '../../machines/shared/text.ts';
-import type { Beginning } from '../run/beginning.ts';
-import { workspaceOptions } from '../run/workspace-options.ts';
-import { makePrivateDirectory } from '../store/disk.ts';
-import { repositoryKey } from '../store/home.ts';
-import { acquireLock, OwnedError } from '../store/lock.ts';
-import { clean } from '../workspace/clean.ts';
-import type { Repository } from '../workspace/git/repository.ts';
-import { createLocalWorkspace } from '../workspace/local-workspace.ts';
-import { withAdvice } from '../workspace/set-up-failure.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { clip } from '../../../machines/shared/text.ts';
+import type { Beginning } from '../../run/beginning.ts';
+import { workspaceOptions } from '../../run/settings/workspace-options.ts';
+import { makePrivateDirectory } from '../../store/disk.ts';
+import { repositoryKey } from '../../store/home.ts';
+import { acquireLock, OwnedError } from '../../store/lock.ts';
+import { clean } from '../../workspace/clean.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import { createLocalWorkspace } from '../../workspace/local-workspace.ts';
+import { withAdvice } from '../../workspace/set-up-failure.ts';
 
 interface Trial {
   repository: Repository;

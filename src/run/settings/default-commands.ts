@@ -1,15 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError } from '../../machines/shared/errors.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import { judge } from '../policy/judge.ts';
-import { type Detection, detectCommands } from '../project/detect/index.ts';
-import { searchPath } from '../workspace/environment.ts';
-import type { Repository } from '../workspace/git/repository.ts';
-import { filesAt } from '../workspace/project-files.ts';
-import { probeSandbox } from '../workspace/sandbox/probe.ts';
-import { activeEnvironment, describeEnvironment } from '../workspace/sandbox/python.ts';
-import type { Location } from './location.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { judge } from '../../policy/judge.ts';
+import { type Detection, detectCommands } from '../../project/detect/index.ts';
+import { searchPath } from '../../workspace/environment.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import { filesAt } from '../../workspace/project-files.ts';
+import { probeSandbox } from '../../workspace/sandbox/probe.ts';
+import { activeEnvironment, describeEnvironment } from '../../workspace/sandbox/python.ts';
+import type { Location } from '../location/location.ts';
 
 const KINDS = ['setup', 'check'] as const;
 

@@ -1,11 +1,11 @@
-import { UNPRICED_TOKEN_CAP } from '../../machines/limiter/facts.ts';
-import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL } from '../../machines/shared/prices.ts';
-import type { Commands, Settings } from '../../machines/shared/settings.ts';
-import { CLAUDE_MODELS } from '../catalogue.ts';
-import { parseRule } from '../policy/rule.ts';
-import type { Config } from '../project/config.ts';
-import { parseDuration } from '../project/duration.ts';
-import type { Grants } from '../workspace/workspace.ts';
+import { UNPRICED_TOKEN_CAP } from '../../../machines/limiter/facts.ts';
+import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL } from '../../../machines/shared/prices.ts';
+import type { Commands, Settings } from '../../../machines/shared/settings.ts';
+import { CLAUDE_MODELS } from '../../catalogue.ts';
+import { parseRule } from '../../policy/rule.ts';
+import type { Config } from '../../project/config.ts';
+import { parseDuration } from '../../project/duration.ts';
+import type { Grants } from '../../workspace/workspace.ts';
 
 const MINUTE_MS = 60_000;
 

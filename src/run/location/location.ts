@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { JournalRecord } from '../kernel/record.ts';
-import { fileJournal } from '../store/file-journal.ts';
-import { findRun, isRun, listRuns, pickRun, runsDirectory, stateHome } from '../store/home.ts';
-import type { JournalStore } from '../store/journal.ts';
-import { versioned } from '../store/migrations/index.ts';
-import { findRepository, type Repository } from '../workspace/git/repository.ts';
+import type { JournalRecord } from '../../kernel/record.ts';
+import { fileJournal } from '../../store/file-journal.ts';
+import { findRun, isRun, listRuns, pickRun, runsDirectory, stateHome } from '../../store/home.ts';
+import type { JournalStore } from '../../store/journal.ts';
+import { versioned } from '../../store/migrations/index.ts';
+import { findRepository, type Repository } from '../../workspace/git/repository.ts';
+import type { LocateOptions } from '../options.ts';
+import type { Cluster, Parts } from '../parts.ts';
 import { movedRuns } from './moved.ts';
-import type { LocateOptions } from './options.ts';
 import { isOwnRun, noOwnRun } from './own-runs.ts';
-import type { Cluster, Parts } from './parts.ts';
 import { isPooled, refuseWithoutPool } from './pool-mark.ts';
 
 /** Where a repository's runs live. */

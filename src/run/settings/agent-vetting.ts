@@ -1,14 +1,19 @@
-import { isAgent } from '../../machines/shared/agents.ts';
-import { UsageError } from '../../machines/shared/errors.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import type { View } from '../../machines/shared/view.ts';
-import { modelsInUse } from '../../machines/team/programs.ts';
-import { type Circumstances, lackOfKey, type Obstacle, obstaclesTo } from '../agents/obstacles.ts';
-import { type Rules, ruleObstacles } from '../agents/rule-obstacles.ts';
-import { parseRule } from '../policy/rule.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import { isAgent } from '../../../machines/shared/agents.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import type { View } from '../../../machines/shared/view.ts';
+import { modelsInUse } from '../../../machines/team/programs.ts';
+import {
+  type Circumstances,
+  lackOfKey,
+  type Obstacle,
+  obstaclesTo,
+} from '../../agents/obstacles.ts';
+import { type Rules, ruleObstacles } from '../../agents/rule-obstacles.ts';
+import { parseRule } from '../../policy/rule.ts';
+import type { Workspace } from '../../workspace/workspace.ts';
+import type { ResumeOptions } from '../options.ts';
 import { agentNames } from './agent-choice.ts';
-import type { ResumeOptions } from './options.ts';
 import { CHANGE_THE_TEAM } from './resumed-settings.ts';
 
 type Options = Pick<ResumeOptions, 'config' | 'env' | 'onWarning'>;

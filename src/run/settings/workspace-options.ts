@@ -1,10 +1,10 @@
-import type { Settings } from '../../machines/shared/settings.ts';
-import { withRootedPaths } from '../policy/paths.ts';
-import { downloadsDirectory, trashDirectory } from '../store/home.ts';
-import { encryptedFiles, usedFilters } from '../workspace/git/filters.ts';
-import type { LocalWorkspaceOptions } from '../workspace/local-workspace.ts';
-import type { Frozen } from './frozen.ts';
-import type { Location } from './location.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { withRootedPaths } from '../../policy/paths.ts';
+import { downloadsDirectory, trashDirectory } from '../../store/home.ts';
+import { encryptedFiles, usedFilters } from '../../workspace/git/filters.ts';
+import type { LocalWorkspaceOptions } from '../../workspace/local-workspace.ts';
+import type { Frozen } from '../frozen.ts';
+import type { Location } from '../location/location.ts';
 import { grantsOf } from './settings.ts';
 
 /** How a run's workspace is opened, by its owner or by any later command. */

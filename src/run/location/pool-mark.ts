@@ -1,6 +1,6 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { UsageError } from '../../machines/shared/errors.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
 
 // A run whose journal is on this host keeps to where it started, on a pool or here, whatever a
 // later shell has set: its unfinished work is in one place or the other.

@@ -1,7 +1,7 @@
-import { UsageError } from '../../machines/shared/errors.ts';
-import { isTrusted, sensitiveParts, trust, withProtocolDigest } from '../project/trust.ts';
-import { stateHome } from '../store/home.ts';
-import { findRepository } from '../workspace/git/repository.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import { isTrusted, sensitiveParts, trust, withProtocolDigest } from '../../project/trust.ts';
+import { stateHome } from '../../store/home.ts';
+import { findRepository } from '../../workspace/git/repository.ts';
 import { readProject } from './project-settings.ts';
 
 export interface TrustOptions {

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
-import { UsageError } from '../../machines/shared/errors.ts';
-import { listOf } from '../../machines/shared/text.ts';
-import type { JournalRecord } from '../kernel/record.ts';
-import type { JournalReader } from '../store/journal.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import { listOf } from '../../../machines/shared/text.ts';
+import type { JournalRecord } from '../../kernel/record.ts';
+import type { JournalReader } from '../../store/journal.ts';
 import { wasRunHere } from './moved.ts';
 
 /** Whether this clone started or resumed a run whose journal all hosts share. */

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import type { Settings } from '../../machines/shared/settings.ts';
-import { LOCAL_SETTINGS } from '../project/claude-settings.ts';
-import type { ProjectFiles } from '../project/files.ts';
-import { loadProject, type Project } from '../project/project.ts';
-import { withProtocolDigest } from '../project/trust.ts';
-import { isUsers, readFollowingLinks, withUserFiles } from '../project/user-files.ts';
-import type { Repository } from '../workspace/git/repository.ts';
-import { filesAt, filesOnDisk, ignores } from '../workspace/project-files.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { LOCAL_SETTINGS } from '../../project/claude-settings.ts';
+import type { ProjectFiles } from '../../project/files.ts';
+import { loadProject, type Project } from '../../project/project.ts';
+import { withProtocolDigest } from '../../project/trust.ts';
+import { isUsers, readFollowingLinks, withUserFiles } from '../../project/user-files.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import { filesAt, filesOnDisk, ignores } from '../../workspace/project-files.ts';
 
 export interface ProjectSource {
   /** The last commit that no agent had a hand in. Hooks come from it. */

@@ -1,15 +1,15 @@
 import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { relative, resolve } from 'node:path';
-import { type AgentProgram, agentNameOf } from '../../machines/shared/agents.ts';
-import { UsageError } from '../../machines/shared/errors.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import { listOf } from '../../machines/shared/text.ts';
-import { knownAgent, withEntry } from '../agents/entries.ts';
-import { KNOWN_AGENTS } from '../agents/known.ts';
-import type { AgentEntry, Config } from '../project/config.ts';
-import { visible } from '../project/trust.ts';
-import type { LocateOptions } from './options.ts';
+import { type AgentProgram, agentNameOf } from '../../../machines/shared/agents.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { listOf } from '../../../machines/shared/text.ts';
+import { knownAgent, withEntry } from '../../agents/entries.ts';
+import { KNOWN_AGENTS } from '../../agents/known.ts';
+import type { AgentEntry, Config } from '../../project/config.ts';
+import { visible } from '../../project/trust.ts';
+import type { LocateOptions } from '../options.ts';
 
 /** Which agent programs a run's teammates may be. */
 

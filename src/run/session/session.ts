@@ -1,26 +1,33 @@
 import { EventEmitter, once } from 'node:events';
-import { ownSingletons } from '../../machines/protocol.ts';
-import { at } from '../../machines/shared/addresses.ts';
-import { BlockedError, messageOf, UsageError } from '../../machines/shared/errors.ts';
-import { type Actor, runIs, settingsOf } from '../../machines/shared/select.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import { Host } from '../kernel/host.ts';
-import type { Cause, JournalRecord } from '../kernel/record.ts';
-import { compile, type Protocol, type Step, step } from '../kernel/step.ts';
-import type { World } from '../kernel/world.ts';
-import type { Conversation } from '../model/conversation.ts';
-import { checked } from '../project/reading.ts';
-import { writeCheckpoint } from '../store/checkpoint.ts';
-import type { Journal } from '../store/journal.ts';
-import { type Status, statusOf } from '../views/status.ts';
-import { causeOf, commandSchema, INTERRUPTION, pauseFor, resumption, upgrade } from './commands.ts';
-import { serveControl } from './control-socket.ts';
-import type { RunDependencies } from './dependencies.ts';
-import { performerOf } from './effects/perform.ts';
-import { assertCanReview, frozenOf } from './frozen.ts';
-import type { Location } from './location.ts';
-import { noteProtocol, type ProtocolInUse } from './protocol/choose.ts';
-import { answerOf } from './requests.ts';
+import { ownSingletons } from '../../../machines/protocol.ts';
+import { at } from '../../../machines/shared/addresses.ts';
+import { BlockedError, messageOf, UsageError } from '../../../machines/shared/errors.ts';
+import { type Actor, runIs, settingsOf } from '../../../machines/shared/select.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { Host } from '../../kernel/host.ts';
+import type { Cause, JournalRecord } from '../../kernel/record.ts';
+import { compile, type Protocol, type Step, step } from '../../kernel/step.ts';
+import type { World } from '../../kernel/world.ts';
+import type { Conversation } from '../../model/conversation.ts';
+import { checked } from '../../project/reading.ts';
+import { writeCheckpoint } from '../../store/checkpoint.ts';
+import type { Journal } from '../../store/journal.ts';
+import { type Status, statusOf } from '../../views/status.ts';
+import {
+  causeOf,
+  commandSchema,
+  INTERRUPTION,
+  pauseFor,
+  resumption,
+  upgrade,
+} from '../commands.ts';
+import { serveControl } from '../control-socket.ts';
+import type { RunDependencies } from '../effects/context.ts';
+import { performerOf } from '../effects/perform.ts';
+import { assertCanReview, frozenOf } from '../frozen.ts';
+import type { Location } from '../location/location.ts';
+import { noteProtocol, type ProtocolInUse } from '../protocol/choose.ts';
+import { answerOf } from '../requests.ts';
 import type { RunState } from './state.ts';
 
 export interface SessionOptions {

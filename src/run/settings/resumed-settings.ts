@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LEAD } from '../../machines/shared/addresses.ts';
-import { isAgent } from '../../machines/shared/agents.ts';
-import { UsageError } from '../../machines/shared/errors.ts';
-import { all, settingsOf } from '../../machines/shared/select.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import { listOf } from '../../machines/shared/text.ts';
-import { stateOf, type View } from '../../machines/shared/view.ts';
-import type { Config } from '../project/config.ts';
+import { LEAD } from '../../../machines/shared/addresses.ts';
+import { isAgent } from '../../../machines/shared/agents.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import { all, settingsOf } from '../../../machines/shared/select.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { listOf } from '../../../machines/shared/text.ts';
+import { stateOf, type View } from '../../../machines/shared/view.ts';
+import type { Config } from '../../project/config.ts';
 import { overlay } from './settings.ts';
 
 /** A single teammate is stopped only once the run goes on, so the whole run must be. */

@@ -1,17 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
-import { UsageError } from '../../machines/shared/errors.ts';
-import { keep } from '../../machines/shared/outbox.ts';
-import { runIs, settingsOf } from '../../machines/shared/select.ts';
-import type { Settings } from '../../machines/shared/settings.ts';
-import type { View } from '../../machines/shared/view.ts';
-import type { Cause } from '../kernel/record.ts';
-import { isTrusted, withoutSensitiveParts, withProtocolDigest } from '../project/trust.ts';
-import type { Toolbox } from '../tools/toolbox.ts';
-import { resolveCommit } from '../workspace/git/commits.ts';
+import { UsageError } from '../../../machines/shared/errors.ts';
+import { keep } from '../../../machines/shared/outbox.ts';
+import { runIs, settingsOf } from '../../../machines/shared/select.ts';
+import type { Settings } from '../../../machines/shared/settings.ts';
+import { isTrusted, withoutSensitiveParts, withProtocolDigest } from '../../project/trust.ts';
+import type { Toolbox } from '../../tools/toolbox.ts';
+import { resolveCommit } from '../../workspace/git/commits.ts';
+import type { Beginning } from '../beginning.ts';
+import type { RenewRules } from '../effects/context.ts';
+import type { Location } from '../location/location.ts';
+import type { ResumeOptions } from '../options.ts';
 import { withAgentsUnder } from './agent-vetting.ts';
-import type { Beginning } from './beginning.ts';
-import type { Location } from './location.ts';
-import type { ResumeOptions } from './options.ts';
 import { readProject, withSettingsFiles } from './project-settings.ts';
 
 type Options = Pick<ResumeOptions, 'env' | 'onWarning'>;
@@ -57,12 +56,7 @@ export async function withRenewedRules(
   return (await readRules(location, base, options)).over(settings);
 }
 
-/** Does the same in a live run. Resolves to why the rules stay as they were, if they cannot be used. */
-export type RenewRules = (
-  hooksAt: string | null,
-  run: { view: View; tell(causes: Cause[]): Promise<unknown> },
-) => Promise<string | undefined>;
-
+/** Does the same in a live run. */
 export function ruleRenewer(location: Location, toolbox: Toolbox, options: Options): RenewRules {
   return async (hooksAt, { view, tell }) => {
     // `continue` has just done it.

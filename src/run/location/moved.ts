@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PRIVATE_FILE, unlessMissing } from '../store/disk.ts';
-import { isRun } from '../store/home.ts';
-import { runRef } from '../workspace/git/refs.ts';
-import type { Repository } from '../workspace/git/repository.ts';
-import { spawnGit } from '../workspace/git/run.ts';
+import { PRIVATE_FILE, unlessMissing } from '../../store/disk.ts';
+import { isRun } from '../../store/home.ts';
+import { runRef } from '../../workspace/git/refs.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
+import { spawnGit } from '../../workspace/git/run.ts';
 
 /** In a run's folder: the git folder that it was last run in. */
 const NOTE = 'repository';

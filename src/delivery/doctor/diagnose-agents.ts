@@ -1,8 +1,8 @@
-import { findProgram } from '../agents/installed.ts';
-import { lackOfKey, obstaclesTo } from '../agents/obstacles.ts';
-import { cautionsOn } from '../run/agent-vetting.ts';
-import type { Chosen } from '../run/resolve.ts';
-import type { Repository } from '../workspace/git/repository.ts';
+import { findProgram } from '../../agents/installed.ts';
+import { lackOfKey, obstaclesTo } from '../../agents/obstacles.ts';
+import { cautionsOn } from '../../run/settings/agent-vetting.ts';
+import type { Chosen } from '../../run/settings/resolve.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
 import type { Diagnosis } from './diagnosis.ts';
 
 /** What a start would say of each agent program. None is run. */
