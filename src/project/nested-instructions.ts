@@ -19,9 +19,13 @@ export async function loadUserRules(files: ProjectFiles, warn: Warn): Promise<Us
   const found: UserRule[] = [];
 
   for (const folder of files.hasUsers ? [USER_RULES_FOLDER, RULES_FOLDER] : []) {
-    for (const { path, globs } of await loadRules(files, warn, folder)) {
-      const isOwn = globs.length > 0 && (isUsers(path) || (await files.isIgnored?.(path)));
-      const sections = isOwn && (await skippingFaults(sectionsOf(files, [path], warn), warn));
+    const rules = (await loadRules(files, warn, folder)).filter(({ globs }) => globs.length > 0);
+    const isOwn = await Promise.all(
+      rules.map(({ path }) => isUsers(path) || files.isIgnored?.(path)),
+    );
+
+    for (const { path, globs } of rules.filter((_, position) => isOwn[position])) {
+      const sections = await skippingFaults(sectionsOf(files, [path], warn), warn);
       if (sections) found.push({ globs, sections });
     }
   }

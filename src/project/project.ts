@@ -62,7 +62,7 @@ export async function loadProject(
   return {
     instructions: texts.filter(Boolean).join('\n\n'),
     userRules: await loadUserRules(readable, warn),
-    roles: await loadRoles(files, warn),
+    roles: await loadRoles(readable, warn),
     config,
     mcpServers: inUse(await loadMcpServers(files, warn), settingsFiles, deny, warn),
     settingsFiles,

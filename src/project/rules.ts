@@ -25,13 +25,12 @@ export async function loadRules(
   warn: Warn,
   folder = RULES_FOLDER,
 ): Promise<Rule[]> {
-  const rules: Rule[] = [];
-
-  for (const path of await markdownFiles(files, folder, warn)) {
+  // All at once, so that the files of a commit share their git processes.
+  const rules = (await markdownFiles(files, folder, warn)).map(async (path) => {
     const globs = await skippingFaults(globsOf(files, path), warn);
-    if (globs) rules.push({ path, globs });
-  }
-  return rules;
+    return globs ? [{ path, globs }] : [];
+  });
+  return (await Promise.all(rules)).flat();
 }
 
 async function globsOf(files: ProjectFiles, path: string): Promise<string[]> {

@@ -9,8 +9,10 @@ import {
   RefusedLinkError,
 } from '../project/files.ts';
 import { hasCode, isWithin } from '../store/disk.ts';
+import { batched } from './batched.ts';
+import { blobsOf } from './git/blobs.ts';
 import type { Repository } from './git/repository.ts';
-import { fields, spawnGit } from './git/run.ts';
+import { fields, gitArgv, spawnArgv, spawnGit } from './git/run.ts';
 
 /** As many as git follows in one path. */
 const MOST_LINKS = 40;
@@ -22,13 +24,13 @@ export function filesAt({ root }: Pick<Repository, 'root'>, commit: string): Com
   /** The blob of each link, by its path. */
   let links: Promise<Map<string, string>> | undefined;
 
-  async function find(path: string, type: 'blob' | 'tree') {
-    const { stdout } = await spawnGit(root, ['cat-file', '--batch-check', '--follow-symlinks'], {
-      input: `${nameOf(path)}\n`,
-    });
+  const entryOf = batched((names: string[]) => entriesOf(root, names));
+  const bytesOf = batched((ids: string[]) => blobsOf({ root }, ids));
 
-    const [id = '', found, size] = stdout.trim().split(' ');
-    return found === type ? { id, size: Number(size) } : undefined;
+  async function find(path: string, type: 'blob' | 'tree') {
+    // Git reads a name from each line.
+    const entry = path.includes('\n') ? undefined : await entryOf(nameOf(path));
+    return entry?.type === type ? entry : undefined;
   }
 
   async function read(path: string) {
@@ -36,7 +38,7 @@ export function filesAt({ root }: Pick<Repository, 'root'>, commit: string): Com
     if (!blob) return undefined;
 
     assertSmall(path, blob.size);
-    return (await spawnGit(root, ['cat-file', 'blob', blob.id])).stdout;
+    return String(await bytesOf(blob.id));
   }
 
   async function readLinks() {
@@ -59,7 +61,7 @@ export function filesAt({ root }: Pick<Repository, 'root'>, commit: string): Com
       const link = known.get(next);
       if (!link) real = next;
       else if (++followed > MOST_LINKS) return undefined;
-      else names.unshift(...(await spawnGit(root, ['cat-file', 'blob', link])).stdout.split('/'));
+      else names.unshift(...String(await bytesOf(link)).split('/'));
     }
     return real;
   }
@@ -91,6 +93,24 @@ export function filesAt({ root }: Pick<Repository, 'root'>, commit: string): Com
   };
 }
 
+/** The object that each `COMMIT:path` leads to, if it leads to one. */
+async function entriesOf(root: string, names: string[]) {
+  const argv = gitArgv(['cat-file', '--batch-check', '--follow-symlinks']);
+  const options = { input: `${names.join('\n')}\n`, encoding: 'latin1' } as const;
+  const { stdout } = await spawnArgv(root, argv, options);
+  let start = 0;
+
+  return names.map(() => {
+    const line = stdout.slice(start, stdout.indexOf('\n', start));
+    // After a link that it cannot follow, git prints a path of this many bytes.
+    const more = /^(?:symlink|dangling|loop|notdir) (\d+)$/.exec(line)?.[1];
+    start += line.length + 1 + (more ? Number(more) + 1 : 0);
+
+    const [, id, type, size] = /^([\da-f]+) (\w+) (\d+)$/.exec(line) ?? [];
+    return id ? { id, type, size: Number(size) } : undefined;
+  });
+}
+
 /** The path of every file in a commit. None if git cannot read it. */
 export async function pathsAt(
   { root }: Pick<Repository, 'root'>,
@@ -103,6 +123,7 @@ export async function pathsAt(
 /** The files of a working tree. No link leads out of it, or to a secret inside it. */
 export function filesOnDisk(directory: string): ProjectFiles {
   const root = realpathSync.native(directory);
+  const isIgnored = batched((paths: string[]) => ignoredAmong(root, paths));
 
   /** Gives `use` the path with its links resolved, unless nothing is there. */
   async function at<T>(path: string, use: (real: string) => T): Promise<Awaited<T> | undefined> {
@@ -129,7 +150,7 @@ export function filesOnDisk(directory: string): ProjectFiles {
     // Ignored Markdown is somebody's own notes or roles. Any other ignored file may hold secrets.
     const target = relative(root, real);
     const isLink = real !== join(root, path);
-    if (isLink && !target.endsWith('.md') && (looksSecret(target) || (await ignores(root, real)))) {
+    if (isLink && !target.endsWith('.md') && (looksSecret(target) || (await isIgnored(real)))) {
       throw new RefusedLinkError(`${path} leads to ${target}, which may hold secrets.`, {
         code: 'INVALID_PROJECT',
       });
@@ -143,12 +164,21 @@ export function filesOnDisk(directory: string): ProjectFiles {
     read: (path) => at(path, (real) => readFile(path, real)),
     realPath: (path) => at(path, (real) => relative(root, real)),
     list: async (path) => (await at(path, (real) => readdirSync(real))) ?? [],
-    isIgnored: async (path) => (await at(path, (real) => ignores(root, real))) ?? false,
+    isIgnored: async (path) => (await at(path, isIgnored)) ?? false,
   };
 }
 
-/** Exit code 1 means "not ignored". A file that git cannot judge counts as ignored. */
+/** A file that git cannot judge counts as ignored. */
 export async function ignores(root: string, path: string): Promise<boolean> {
-  const { code } = await spawnGit(root, ['check-ignore', '--quiet', '--', path], { accept: 'any' });
-  return code !== 1;
+  return (await ignoredAmong(root, [path])).includes(true);
+}
+
+async function ignoredAmong(root: string, paths: string[]): Promise<boolean[]> {
+  const options = { input: paths.join('\0'), accept: 'any' } as const;
+  const { code, stdout } = await spawnGit(root, ['check-ignore', '-z', '--stdin'], options);
+  const ignored = new Set(fields(stdout));
+  if (code === 0 || code === 1) return paths.map((path) => ignored.has(path));
+
+  // Git gives up at the first path that it cannot judge, such as one in a submodule.
+  return paths.length === 1 ? [true] : Promise.all(paths.map((path) => ignores(root, path)));
 }

@@ -5,7 +5,7 @@ import { complete, read } from '../../src/testing/index.ts';
 import { tempDir, writeFiles } from '../support/repo.ts';
 import { stage } from '../support/team.ts';
 
-test('no link brings the text of a denied file into the instructions', async () => {
+test('no link brings the text of a denied file into the instructions or a role', async () => {
   const script = [...['lib', 'app', 'open'].map((folder) => read(`${folder}/x.txt`)), complete()];
   const { repo, env, model, run } = await stage(
     { members: ['ann'], tasks: { a: { script } } },
@@ -17,6 +17,7 @@ test('no link brings the text of a denied file into the instructions', async () 
       'private/nested.md': 'closed-nested',
       'private/own.md': 'closed-own',
       'private/skill/SKILL.md': '---\nname: s\ndescription: closed-skill\n---\n',
+      'private/role.md': '---\nname: r\ndescription: closed-role\n---\n',
       'app/AGENTS.md': '@../docs/nested.md',
       'open.md': 'open-words',
       ...{ 'lib/x.txt': '', 'app/x.txt': '', 'open/x.txt': '' },
@@ -33,6 +34,7 @@ test('no link brings the text of a denied file into the instructions', async () 
     [`${repo.root}/lib/AGENTS.md`]: '../docs/nested.md',
     [`${repo.root}/open/AGENTS.md`]: '../open.md',
     [`${repo.root}/.claude/skills/s`]: '../../private/skill',
+    [`${repo.root}/.claude/agents/r.md`]: '../../private/role.md',
     [`${env.HOME}/.claude/CLAUDE.md`]: '../diary/day.md',
     [`${env.HOME}/.claude/rules/far.md`]: join(elsewhere, 'far.md'),
     [`${env.HOME}/.claude/rules/own.md`]: join(repo.root, 'private/own.md'),

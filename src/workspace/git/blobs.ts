@@ -5,7 +5,7 @@ import { GitError, gitArgv, gitEnvironment } from './run.ts';
 
 /** Reads blobs with one process, in pieces, so that none need fit in memory. */
 export async function* piecesOf(
-  { root }: Repository,
+  { root }: Pick<Repository, 'root'>,
   ids: string[],
 ): AsyncGenerator<{ id: string; piece: Buffer }> {
   if (ids.length === 0) return;
@@ -45,4 +45,16 @@ export async function* piecesOf(
 
   const [code] = await closed;
   if (code !== 0 || count < ids.length) throw new GitError(`Git cannot read an object in ${root}.`);
+}
+
+/** The content of each of these blobs, in their order. */
+export async function blobsOf(
+  repository: Pick<Repository, 'root'>,
+  ids: string[],
+): Promise<Buffer[]> {
+  const pieces = new Map(ids.map((id) => [id, [] as Buffer[]]));
+  for await (const { id, piece } of piecesOf(repository, [...pieces.keys()])) {
+    pieces.get(id)?.push(piece);
+  }
+  return ids.map((id) => Buffer.concat(pieces.get(id) ?? []));
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { piecesOf } from '../git/blobs.ts';
+import { blobsOf } from '../git/blobs.ts';
 import type { Repository } from '../git/repository.ts';
 import { fields, spawnGit } from '../git/run.ts';
 import { filesAt } from '../project-files.ts';
@@ -45,16 +45,17 @@ export async function baseScriptsOf(
     return id && place ? { id, path, mode, place } : [];
   });
 
-  const pieces = new Map(entries.map(({ id }) => [id, [] as Buffer[]]));
-  for await (const { id, piece } of piecesOf(repository, [...pieces.keys()]))
-    pieces.get(id)?.push(piece);
+  const blobs = await blobsOf(
+    repository,
+    entries.map(({ id }) => id),
+  );
 
   return {
     places: [...new Set(entries.map(({ place }) => place))],
-    files: entries.map(({ id, path, mode }) => ({
+    files: entries.map(({ path, mode }, position) => ({
       path,
       mode,
-      bytes: Buffer.concat(pieces.get(id) ?? []),
+      bytes: blobs[position] as Buffer,
     })),
   };
 }
