@@ -1,16 +1,16 @@
 import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
-import { clip, listOf, shellQuoted } from '../../../machines/shared/text.ts';
+import { clip, shellQuoted } from '../../../machines/shared/text.ts';
 import type { CheckoutContext } from '../checkout.ts';
 import { readBytes } from '../files/disk.ts';
-import { fields } from '../git/run.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { removeTree } from '../remove-tree.ts';
 import { canMount, type PathAccess, type PathChange } from '../sandbox/backend.ts';
 import type { CheckoutHandle } from '../sandbox/checkout-handle.ts';
 import type { HookCall, HookResult } from '../workspace.ts';
 import { type BaseScripts, baseScriptsOf, writeScripts } from './base-scripts.ts';
+import { outdatedScripts, swapIn } from './unmounted.ts';
 
 /** Where a hook's input and output are in the sandbox. No command of an agent's has this mount. */
 const EXCHANGE = '/run/partitur-hook';
@@ -36,28 +36,29 @@ export class HookRunner {
   }
 
   async #run(call: HookCall, checkout: HookCheckout, signal: AbortSignal): Promise<HookResult> {
-    const { shell, includes } = this.#context;
-    const { base: first = 'HEAD' } = this.#context;
-    const { base = first } = call;
+    const { shell, includes, repository } = this.#context;
+    const { base = this.#context.base ?? 'HEAD' } = call;
     const scripts = await this.#scriptsOf(call.command, base);
     const isSandboxed = await shell.isSandboxed();
     if (call.needsSandbox && !isSandboxed) throw new Error('No sandbox works on this machine.');
     const isMounted = isSandboxed && canMount();
-    if (!isMounted) {
-      // A task that began before a catch-up still has the earlier scripts.
-      const isAsIn = (commit: string) => this.#assertUnchanged(scripts, checkout.worktree, commit);
-      await isAsIn(base).catch(() => isAsIn(first));
-    }
+    const outdated = isMounted
+      ? []
+      : await outdatedScripts(repository, checkout.worktree, scripts, base);
 
     const root = await shell.rootFor(checkout);
     fs.mkdirSync(checkout.privateDir, { recursive: true, mode: 0o700 });
     const folder = fs.mkdtempSync(join(checkout.privateDir, 'hook-'));
     // Bubblewrap makes what it mounts on, which would bring back a script that a task has deleted.
     const absent = scripts.places.filter((place) => !fs.existsSync(join(checkout.root, place)));
+    const putBack: (() => void)[] = [];
 
     try {
       fs.writeFileSync(join(folder, 'input'), JSON.stringify(inputAt(root, call.input)));
       writeScripts(scripts, join(folder, 'base'));
+      for (const path of outdated) {
+        putBack.push(swapIn(join(folder, 'base', path), checkout.root, path));
+      }
 
       const exchange = isMounted ? EXCHANGE : folder;
       const mounted = isMounted ? scripts.places : [];
@@ -91,6 +92,7 @@ export class HookRunner {
       );
       return { code, stdout, stderr, root };
     } finally {
+      for (const step of putBack) step();
       await removeTree(folder);
       for (const place of absent) removeMountPoint(join(checkout.root, place));
     }
@@ -103,20 +105,6 @@ export class HookRunner {
 
     this.#scripts.set(key, scripts);
     return scripts;
-  }
-
-  /** Only a mount can put the base's version in a file's place. */
-  async #assertUnchanged({ places }: BaseScripts, worktree: Worktree, base: string) {
-    if (places.length === 0) return;
-
-    const diff = ['--literal-pathspecs', 'diff', '--name-only', '-z', base, '--', ...places];
-    const { code, stdout, stderr } = await worktree.read(diff);
-    if (code !== 0) throw new Error(stderr.trim());
-    if (stdout === '') return;
-
-    throw new Error(
-      `Its scripts were changed (${listOf(fields(stdout), 5)}), and only the user's own version may run. Put them back, or call fail_task.`,
-    );
   }
 }
 
