@@ -228,12 +228,13 @@ export class Spans {
         return Object.assign(span, { start: this.#record.time });
       }
       case 'merge.check':
+      case 'merge.recheck':
         return this.#begin(subject, {
           name: CHECK,
           parent: this.#workflow().key,
           attributes: {
             'vcs.ref.head.revision': effect.commit,
-            'partitur.tasks': effect.tasks?.join(),
+            'partitur.tasks': 'tasks' in effect ? effect.tasks?.join() : undefined,
           },
         });
       default:

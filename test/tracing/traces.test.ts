@@ -202,6 +202,22 @@ test('an export says when it was not taken, waits while the collector is busy, a
   ]);
 });
 
+test("a batch's last check of its files is a span, which fails if one has broken", () => {
+  const fold = new Spans('run', false);
+  const effect = { kind: 'merge.recheck', commit: 'abc' };
+  const notices = [{ type: 'check_finished', passed: false }];
+
+  fold.apply({ seq: 1, time: 10, live: true, effects: { queue: { effect } } });
+  expect(
+    fold.apply({ seq: 2, time: 30, live: true, effects: { queue: null }, notices }),
+  ).toMatchObject([
+    {
+      ...{ name: 'check', start: 10, end: 30 },
+      attributes: { 'vcs.ref.head.revision': 'abc', 'error.type': 'check_failed' },
+    },
+  ]);
+});
+
 /** A tracer on a journal in which each record ends one check and begins the next. */
 function traceChecks(length, { env }, hasAPast = false) {
   const records = Array.from({ length }, (_, at) => ({
