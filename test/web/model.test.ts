@@ -1,11 +1,13 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { listed } from '../../machines/shared/addresses.ts';
+import { CAPS } from '../../machines/shared/events.ts';
 import { call, complete } from '../../src/testing/index.ts';
 import { statusOf, Tally, World } from '../../src/views/index.ts';
 import { linesOf } from '../../src/web/page/model/connection.ts';
 import { Recording } from '../../src/web/page/model/recording.ts';
 import { Axis } from '../../src/web/page/staves/axis.ts';
 import { readFile } from '../../src/web/page/views/diff.ts';
+import { nextCommands } from '../../src/web/page/views/outcome.ts';
 import { layOut } from '../../src/web/page/views/task-layout.ts';
 import { stage } from '../support/team.ts';
 import { commitsOf } from './support.ts';
@@ -118,3 +120,14 @@ test("a changed line that looks like a patch's header is still shown as a change
     ],
   });
 });
+
+test.each(CAPS)(
+  'a run that paused at its cap on %s is told to resume with a higher one',
+  (reason) => {
+    const status = { run: 'r1', pause: { reason }, approvals: [] };
+
+    expect(nextCommands({ status }, 'paused')).toEqual([
+      [expect.stringMatching(/^partitur resume r1 --[a-z-]+ [A-Z]+$/), 'goes on from here'],
+    ]);
+  },
+);

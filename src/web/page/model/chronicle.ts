@@ -68,11 +68,20 @@ const TURN_ACTIVITIES: Record<string, Activity> = {
   backing_off: 'waiting',
 };
 
-const QUEUE_ACTIVITIES: Record<string, Activity> = {
+type QueueState = ReturnType<typeof stateOf<ReturnType<typeof the<'merge-queue'>>['value']>>;
+
+/** The type asks for each state that the chart gains. */
+const QUEUE_ACTIVITIES: Record<QueueState, Activity | null> = {
+  idle: null,
   checking_tip: 'tool',
+  confirming_tip: 'tool',
+  rechecking: 'tool',
   judging: 'tool',
   checking: 'tool',
+  confirming: 'tool',
   merging: 'git',
+  catching_up: 'git',
+  undoing: 'git',
   landing: 'git',
 };
 
@@ -172,7 +181,8 @@ export class Chronicle {
   #noteWork({ seq, actors = {} }: JournalRecord, view: View): void {
     for (const [address, record] of Object.entries(actors)) {
       if (address === at.mergeQueue && record) {
-        change(this.activities, address, seq, QUEUE_ACTIVITIES[stateOf(record)] ?? null);
+        const state = stateOf(the(view, 'merge-queue'));
+        change(this.activities, address, seq, QUEUE_ACTIVITIES[state] ?? null);
       }
 
       const member = memberOf(view, address);

@@ -1,5 +1,6 @@
 import {
   awaitsTheUser,
+  type Cap,
   isDone,
   listOf,
   revealed,
@@ -97,8 +98,9 @@ const RAISES: Record<string, string> = {
   budget: ' --budget USD',
   team_budget: ' --team-budget USD',
   tokens: ' --max-tokens N',
+  turns: ' --max-turns N',
   timeout: ' --timeout DURATION',
-};
+} satisfies Record<Cap['name'], string>;
 
 type NextCommand = [command: string, does: string];
 
