@@ -1,10 +1,10 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { createMcpHandler, Server } from '@modelcontextprotocol/server';
 import type { ToolOutput } from '../../machines/shared/calls.ts';
+import { isSameSecret } from '../http/same-secret.ts';
 import type { StoredTool } from '../model/profile.ts';
 
 export const TEAM_SERVER = 'team';
@@ -15,11 +15,6 @@ export interface TeamTools {
   secret: string;
   tools: StoredTool[];
   call(name: string, input: Record<string, unknown>): Promise<ToolOutput>;
-}
-
-function isSame(one: string, other: string): boolean {
-  const digestOf = (text: string) => createHash('sha256').update(text).digest();
-  return timingSafeEqual(digestOf(one), digestOf(other));
 }
 
 function mcpServer({ tools, call }: TeamTools): Server {
@@ -52,7 +47,7 @@ export async function serveProgram(team: TeamTools, meter: RequestListener | nul
 
     if (!isForTheTeam && meter) meter(request, response);
     else if (!isForTheTeam) response.writeHead(404).end();
-    else if (isSame(request.headers.authorization ?? '', `Bearer ${team.secret}`)) {
+    else if (isSameSecret(request.headers.authorization, `Bearer ${team.secret}`)) {
       void toTeam(request, response);
     } else response.writeHead(403).end();
   });

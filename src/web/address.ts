@@ -11,12 +11,17 @@ export const LOOPBACK = '127.0.0.1';
 
 const FILE = 'page.json';
 
-const addressSchema = z.object({ port: z.int().min(1).max(65_535), secret: z.string().min(32) });
+const addressSchema = z.object({ port: z.int().min(1).max(65_535), key: z.string().min(32) });
 type Address = z.infer<typeof addressSchema>;
+
+export function newSecret(): string {
+  return randomBytes(24).toString('base64url');
+}
 
 /**
  * Listens where a page of this run was served before, so that one that is still open goes on.
- * The addresses are kept in the run's private `directory`, oldest first.
+ * The addresses are kept in the run's private `directory`, oldest first. Each has a key, by which
+ * an open page and the next server on that port know each other.
  */
 export async function listenAtKnownAddress(
   server: Server,
@@ -37,8 +42,7 @@ export async function listenAtKnownAddress(
     );
   });
 
-  const secret = randomBytes(24).toString('base64url');
-  const address = { port: (server.address() as AddressInfo).port, secret };
+  const address = { port: (server.address() as AddressInfo).port, key: newSecret() };
   if (directory) keepAddresses(directory, [...known, address]);
   return address;
 }

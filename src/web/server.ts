@@ -1,21 +1,23 @@
-import { createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { createServer } from 'node:http';
 import { getRequestListener } from '@hono/node-server';
 import { Hono, type MiddlewareHandler } from 'hono';
 import { stream } from 'hono/streaming';
+import { timingSafeEqual } from 'hono/utils/buffer';
 import { BlockedError, messageOf, UsageError } from '../index.ts';
-import { LOOPBACK, listenAtKnownAddress } from './address.ts';
+import { LOOPBACK, listenAtKnownAddress, newSecret } from './address.ts';
 import type { ChartOptions } from './charts.ts';
 import { buildDocument, readAsset } from './document.ts';
 import { runRoutes, type Takeover } from './run-routes.ts';
 import { liveStream } from './stream.ts';
 import type { Subject } from './subject.ts';
+import type { Access } from './wire.ts';
 
 /** Any port will do, so that the page also works through an SSH tunnel. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
 
 /** How long open pages get to read the run's last records. */
-const FAREWELL_MS = 1_000;
+const CLOSING_MS = 1_000;
 
 export interface PageServer {
   /** The secret is in the fragment, which a browser sends nowhere. */
@@ -54,11 +56,13 @@ export async function servePage(subject: Subject, options: ServeOptions = {}): P
 
   const server = createServer();
   const directory = run?.location.directory;
-  const { port, secret } = await listenAtKnownAddress(server, directory, options.port);
+  const { port, key } = await listenAtKnownAddress(server, directory, options.port);
+  // A reload shows the URL to whatever has the port by then, so its secret ends with this server.
+  const secret = newSecret();
 
   const app = new Hono();
   app.use(withHeaders(policy), fromThisPageOnly);
-  app.use('/api/*', withSecret(secret));
+  app.use('/api/*', withOneOf([secret, key]));
   app.onError((error, c) => {
     const isRefusal = error instanceof UsageError || error instanceof BlockedError;
     return c.text(messageOf(error), isRefusal ? 409 : 500);
@@ -67,8 +71,9 @@ export async function servePage(subject: Subject, options: ServeOptions = {}): P
   app.get('/', (c) => c.html(html));
   // Anything may hold the port while no server does, so a page that comes back asks this first.
   app.get('/proof/:challenge', (c) =>
-    c.text(createHmac('sha256', secret).update(c.req.param('challenge')).digest('base64')),
+    c.text(createHmac('sha256', key).update(c.req.param('challenge')).digest('base64')),
   );
+  app.get('/api/access', (c) => c.json<Access>({ secret, key }));
   app.get('/api/commits', (c) =>
     stream(c, async (page) => {
       const left = new AbortController();
@@ -96,9 +101,9 @@ export async function servePage(subject: Subject, options: ServeOptions = {}): P
 
     async close() {
       closing.abort();
-      const impatience = setTimeout(() => server.closeAllConnections(), FAREWELL_MS);
+      const deadline = setTimeout(() => server.closeAllConnections(), CLOSING_MS);
       await new Promise((resolve) => server.close(resolve));
-      clearTimeout(impatience);
+      clearTimeout(deadline);
     },
   };
 }
@@ -122,13 +127,15 @@ const fromThisPageOnly: MiddlewareHandler = async (c, next) => {
   return isOurs ? next() : c.text('This page answers only at its own loopback address.', 403);
 };
 
-function withSecret(secret: string): MiddlewareHandler {
-  const expected = Buffer.from(`Bearer ${secret}`);
-
+function withOneOf(secrets: string[]): MiddlewareHandler {
   return async (c, next) => {
-    const given = Buffer.from(c.req.header('Authorization') ?? '');
-    if (given.length === expected.length && timingSafeEqual(given, expected)) return next();
+    const given = c.req.header('Authorization') ?? '';
+    for (const secret of secrets)
+      if (await timingSafeEqual(given, `Bearer ${secret}`)) return next();
 
-    return c.text('Open the whole URL that Partitur printed, with the secret after the #.', 401);
+    return c.text(
+      'Open the whole URL that Partitur printed last, with the secret after the #.',
+      401,
+    );
   };
 }

@@ -47,6 +47,13 @@ export interface Embedded {
 /** Under each range, its files, or why git could not show them. */
 export type Diffs = Record<string, FileChange[] | string>;
 
+export interface Access {
+  /** Is in the URL, and opens this server alone. */
+  secret: string;
+  /** Also opens the next server on this port. A page holds it in memory only, so a reload drops it. */
+  key: string;
+}
+
 export interface Ownership {
   live: boolean;
   /** The owner is the page's own server, so the run stops if that does. */

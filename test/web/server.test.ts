@@ -95,15 +95,23 @@ test('a bad command, range or port gets its reason', async () => {
   );
 });
 
-test("a run's next server has the same address, and one that cannot have it has another secret", async () => {
-  const { server, stored } = await served();
+test("a run's next server has the same port, and the last URL is of no use there", async () => {
+  const { server, stored, ask, secret, port } = await served();
+  const keyAt = async ({ url }) => {
+    const headers = { authorization: `Bearer ${new URL(url).hash.slice(1)}` };
+    return (await (await fetch(new URL('/api/access', url), { headers })).json()).key;
+  };
   const second = await servePage({ run: stored });
+  const [key, secondKey] = [await keyAt(server), await keyAt(second)];
   await Promise.all([server.close(), second.close()]);
   const third = await servePage({ run: stored });
-  await third.close();
+  onTestFinished(() => third.close());
 
-  expect(third.url).toBe(server.url);
-  expect(new URL(second.url).hash).not.toBe(new URL(server.url).hash);
+  const statusWith = async (headers) => (await ask('/api/owner', headers)).status;
+  expect(new URL(third.url).port).toBe(port);
+  expect(await statusWith(secret)).toBe(401);
+  expect(await statusWith({ authorization: `Bearer ${key}` })).toBe(200);
+  expect(await statusWith({ authorization: `Bearer ${secondKey}` })).toBe(401);
   expect(statSync(join(stored.location.directory, 'page.json')).mode & 0o777).toBe(0o600);
 });
 

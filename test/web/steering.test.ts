@@ -90,7 +90,7 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
     await shows(page, '.header .badge').toBe('stopped');
     await shows(page, '.notice').toMatch(/The run is stopped.*partitur resume --ui/);
 
-    // Another program has the port meanwhile, and is not told the secret.
+    // Another program has the port meanwhile, and is told no secret.
     const asked = [];
     const stranger = createServer(({ headers }, response) => {
       asked.push(headers);
@@ -99,7 +99,7 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
     await once(stranger.listen(Number(new URL(url).port), '127.0.0.1'), 'listening');
     await until(() => asked.length >= 2);
     stranger.close().closeAllConnections();
-    expect(JSON.stringify(asked)).not.toContain(new URL(url).hash.slice(1));
+    expect(asked.filter(({ authorization }) => authorization)).toEqual([]);
 
     const file = join(tempDir(), 'run.html');
     await team.cli('ui', '--export', file).ended;
@@ -111,8 +111,9 @@ describe.runIf(isPresent)('the page', { timeout: 180_000 }, () => {
 
     const last = await playhead(page);
     await type(page.locator('#message'), 'A draft.');
-    expect(await urlOf(team.cli('resume', '--ui'))).toBe(url);
+    const next = new URL(await urlOf(team.cli('resume', '--ui')));
     await shows(page, '.header .badge').toBe('running');
+    expect(await page.evaluate(() => location.hash)).toBe(next.hash);
     expect(await page.locator('#message').inputValue()).toBe('A draft.');
     await eventually(() => playhead(page)).toBeGreaterThan(last);
     await page.locator('.ruler .halt b', { hasText: 'crash' }).click();

@@ -1,8 +1,8 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import * as z from 'zod';
 import type { MeteredProvider } from '../../../machines/shared/agents.ts';
 import { messageOf } from '../../../machines/shared/errors.ts';
+import { isSameSecret } from '../../http/same-secret.ts';
 import { routeOf } from '../providers/hosted.ts';
 import { isOpenAi } from '../providers/pi/route.ts';
 import { answerError } from './answer.ts';
@@ -51,11 +51,10 @@ class Refusal extends Error {
 }
 
 function carries({ headers }: IncomingMessage, key: string): boolean {
-  const digest = (text: unknown) => createHash('sha256').update(String(text)).digest();
   const bearer = headers.authorization?.replace(/^bearer /i, '');
 
-  return [headers['x-api-key'], headers['x-goog-api-key'], bearer].some(
-    (given) => given && timingSafeEqual(digest(given), digest(key)),
+  return [headers['x-api-key'], headers['x-goog-api-key'], bearer].some((given) =>
+    isSameSecret(given, key),
   );
 }
 

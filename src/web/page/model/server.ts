@@ -1,6 +1,6 @@
 import type { Command } from '../../../index.ts';
 import type { FileChange } from '../../../views/index.ts';
-import type { Ownership, RaisedCaps } from '../../wire.ts';
+import type { Access, Ownership, RaisedCaps } from '../../wire.ts';
 
 const RETRY_MS = 500;
 const SILENCE_MS = 200;
@@ -21,6 +21,7 @@ export class Server {
 
   readonly #listeners = new Set<() => void>();
   #isOwner = false;
+  #key = '';
 
   subscribe = (listener: () => void): (() => void) => {
     this.#listeners.add(listener);
@@ -49,6 +50,7 @@ export class Server {
 
   /** Whole lines, from this server and from each that follows it. */
   async stream(goesOnAfter: () => number | undefined): Promise<ReadableStream<Uint8Array>> {
+    await this.#getAccess(location.hash.slice(1));
     const chunks = this.#chunks(await this.#request('commits'), goesOnAfter);
     const pull = async (controller: ReadableStreamDefaultController) => {
       const { done, value } = await chunks.next();
@@ -88,9 +90,22 @@ export class Server {
   }
 
   async #request(path: string, init: RequestInit = {}): Promise<Response> {
-    if (this.link.isLost && !(await knowsTheSecret().catch(() => false))) throw new Error(LOST);
+    if (this.link.isLost) {
+      if (!(await knowsTheKey(this.#key).catch(() => false))) throw new Error(LOST);
+      await this.#getAccess(this.#key);
+    }
+    return this.#fetch(path, location.hash.slice(1), init);
+  }
 
-    const headers = { Authorization: `Bearer ${secret()}` };
+  /** Keeps the key for the next server, and puts this one's secret in the URL for a reload. */
+  async #getAccess(bearer: string): Promise<void> {
+    const { secret, key }: Access = await (await this.#fetch('access', bearer)).json();
+    this.#key = key;
+    history.replaceState(null, '', `#${secret}`);
+  }
+
+  async #fetch(path: string, bearer: string, init?: RequestInit): Promise<Response> {
+    const headers = { Authorization: `Bearer ${bearer}` };
     const response = await fetch(`/api/${path}`, { ...init, headers }).catch(() => {
       this.#lose();
       throw new Error(LOST);
@@ -114,19 +129,15 @@ export class Server {
   }
 }
 
-function secret(): string {
-  return location.hash.slice(1);
-}
-
-/** Whether the program on the page's port is a server of this run, without telling it the secret. */
-async function knowsTheSecret(): Promise<boolean> {
+/** Whether the program on the page's port is a server of this run, without telling it the key. */
+async function knowsTheKey(key: string): Promise<boolean> {
   const challenge = crypto.randomUUID();
   const proof = await (await fetch(`/proof/${challenge}`)).text();
 
   const bytesOf = (text: string) => Uint8Array.from(text, (letter) => letter.charCodeAt(0));
   const hmac = { name: 'HMAC', hash: 'SHA-256' };
-  const key = await crypto.subtle.importKey('raw', bytesOf(secret()), hmac, false, ['verify']);
-  return crypto.subtle.verify(hmac, key, bytesOf(atob(proof)), bytesOf(challenge));
+  const verifier = await crypto.subtle.importKey('raw', bytesOf(key), hmac, false, ['verify']);
+  return crypto.subtle.verify(hmac, verifier, bytesOf(atob(proof)), bytesOf(challenge));
 }
 
 /** A body until it ends or breaks, without the line that it breaks in. */
