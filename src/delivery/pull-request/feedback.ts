@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { UsageError } from '../../../machines/shared/errors.ts';
 import { the } from '../../../machines/shared/select.ts';
 import { clip } from '../../../machines/shared/text.ts';
+import { counted } from '../../jobs/wording.ts';
 import type { LocateOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
 import { failuresOnly } from '../failures.ts';
@@ -23,7 +24,10 @@ function lineOf(item: Feedback, mask: (text: string) => string): string {
   const readable = mask(stripVTControlCharacters(item.text).replaceAll('\r\n', '\n'));
   const text = clip(item.kind === 'comment' ? readable : failuresOnly(readable), ITEM_LENGTH);
 
-  return JSON.stringify({ ...item, text }, (_, value) => value || undefined).replace(
+  return JSON.stringify(
+    { ...item, isMember: undefined, text },
+    (_, value) => value || undefined,
+  ).replace(
     /[<\u2028\u2029]/g,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
@@ -52,11 +56,20 @@ export async function pullRequestFeedback(options: FeedbackOptions, parts: Parts
       code: 'REFUSED',
     });
   }
-  const items = await forge.feedback(api, ends, request);
+  // Anyone can comment on a public request, and a model may do what it reads.
+  const all = await forge.feedback(api, ends, request);
+  const items = all.filter(
+    (item) => item.kind !== 'comment' || item.isMember || item.author === request.author,
+  );
+  const outside = all.length - items.length;
+  const leftOut = `Left out: ${counted(outside, 'comment')} by people outside the project.`;
+
   if (items.length === 0) {
-    throw new UsageError(`${request.url} has no unresolved comments and no failed checks.`, {
-      code: 'REFUSED',
-    });
+    const message =
+      outside > 0
+        ? `${request.url} has no failed checks, and no unresolved comments by members. ${leftOut} To act on one, give its words to \`partitur continue "TEXT"\`.`
+        : `${request.url} has no unresolved comments and no failed checks.`;
+    throw new UsageError(message, { code: 'REFUSED' });
   }
 
   const secrets = await secretsOf(run.location, world, env);
@@ -77,5 +90,6 @@ export async function pullRequestFeedback(options: FeedbackOptions, parts: Parts
     '',
     ...lines,
     ...(rest > 0 ? ['', `${rest} more did not fit. Tell me so.`] : []),
+    ...(outside > 0 ? ['', `${leftOut} Tell me so.`] : []),
   ].join('\n');
 }

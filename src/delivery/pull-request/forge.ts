@@ -15,6 +15,7 @@ export interface Request {
   number: number;
   url: string;
   body: string;
+  author: string;
   /** The commit that the host has of the branch. */
   head: string;
 }
@@ -30,6 +31,8 @@ export type Feedback =
   | {
       kind: 'comment';
       author: string;
+      /** Whether the author is a member of the project, or an app that it has installed. */
+      isMember: boolean;
       /** How the author stands to the repository, where the host says. */
       role?: string;
       /** Of a review, such as `changes_requested`. */

@@ -5,18 +5,28 @@ const text = z
   .string()
   .nullish()
   .transform((value) => value ?? '');
-/** Null once the account is deleted. */
+/** Null once the account is deleted. The REST API and GraphQL each have a name for its type. */
 const author = z
-  .object({ login: z.string() })
+  .object({ login: z.string(), type: text, __typename: text })
   .nullish()
-  .transform((user) => user?.login ?? 'ghost');
+  .transform((user) => ({
+    login: user?.login ?? 'ghost',
+    isApp: [user?.type, user?.__typename].includes('Bot'),
+  }));
 
 const pull = z
-  .object({ number: z.int(), html_url: z.string(), body: text, head: z.object({ sha: z.hex() }) })
-  .transform(({ number, html_url, body, head }) => ({
+  .object({
+    number: z.int(),
+    html_url: z.string(),
+    body: text,
+    user: author,
+    head: z.object({ sha: z.hex() }),
+  })
+  .transform(({ number, html_url, body, user, head }) => ({
     number,
     url: html_url,
     body,
+    author: user.login,
     head: head.sha,
   }));
 
@@ -53,7 +63,7 @@ const THREADS = `query($owner: String!, $name: String!, $number: Int!, $after: S
     reviewThreads(first: 100, after: $after) {
       pageInfo { hasNextPage endCursor }
       nodes { isResolved isOutdated path line
-        comments(first: 100) { nodes { author { login } authorAssociation body state } } }
+        comments(first: 100) { nodes { author { login __typename } authorAssociation body state } } }
     } } } }`;
 
 const threadComment = z.object({ author, authorAssociation: text, body: text, state: text });
@@ -74,10 +84,20 @@ const threadPage = z
   })
   .transform(({ data }) => data.repository.pullRequest.reviewThreads);
 
+const MEMBERS = ['OWNER', 'MEMBER', 'COLLABORATOR'];
 const FAILED = ['failure', 'error', 'timed_out', 'startup_failure'];
 const LOG_TIME = /^\uFEFF?\d{4}-\S+Z /gm;
 
 const headOf = ({ source, branch }: Ends) => `${source.path.split('/')[0]}:${branch}`;
+
+function commentBy({ login, isApp }: z.infer<typeof author>, association: string) {
+  return {
+    kind: 'comment' as const,
+    author: login,
+    isMember: isApp || MEMBERS.includes(association),
+    role: association.toLowerCase(),
+  };
+}
 
 async function commentsOn(api: Api, { target }: Ends, { number }: Request): Promise<Feedback[]> {
   const lists = await Promise.all([
@@ -89,9 +109,7 @@ async function commentsOn(api: Api, { target }: Ends, { number }: Request): Prom
     .flat()
     .filter(({ body, state }) => body && state !== 'PENDING' && state !== 'DISMISSED')
     .map(({ user, author_association, state, body }) => ({
-      kind: 'comment',
-      author: user,
-      role: author_association.toLowerCase(),
+      ...commentBy(user, author_association),
       state: state.toLowerCase(),
       text: body,
     }));
@@ -118,9 +136,7 @@ async function threadsOn(
       .filter(({ state }) => state !== 'PENDING')
       .map(
         ({ author, authorAssociation, body }): Feedback => ({
-          kind: 'comment',
-          author,
-          role: authorAssociation.toLowerCase(),
+          ...commentBy(author, authorAssociation),
           file: path,
           line: line ?? undefined,
           outdated: isOutdated,

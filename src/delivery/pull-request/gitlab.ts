@@ -2,6 +2,10 @@ import * as z from 'zod';
 import type { Api, Ends, Feedback, Forge, Request } from './forge.ts';
 import type { Hosted } from './remote.ts';
 
+/** Below this role are guests, whom a public project may admit freely. */
+const REPORTER = 20;
+
+const member = z.object({ access_level: z.int() });
 const project = z.object({ id: z.int() });
 
 const mergeRequest = z
@@ -9,19 +13,21 @@ const mergeRequest = z
     iid: z.int(),
     web_url: z.string(),
     description: z.string().nullish(),
+    author: z.object({ username: z.string() }).nullish(),
     sha: z.string().nullish(),
     source_project_id: z.int().nullish(),
   })
-  .transform(({ iid, web_url, description, sha, source_project_id }) => ({
+  .transform(({ iid, web_url, description, author, sha, source_project_id }) => ({
     number: iid,
     url: web_url,
     body: description ?? '',
+    author: author?.username ?? '',
     head: sha ?? '',
     project: source_project_id,
   }));
 
 const note = z.object({
-  author: z.object({ username: z.string() }),
+  author: z.object({ id: z.int(), username: z.string() }),
   body: z.string(),
   system: z.boolean(),
   resolved: z.boolean().nullish(),
@@ -40,17 +46,37 @@ const pathOf = ({ path }: Hosted) => `projects/${encodeURIComponent(path)}`;
 const requestPath = ({ target }: Ends, { number }: Request) =>
   `${pathOf(target)}/merge_requests/${number}`;
 
-async function commentsOn(api: Api, path: string): Promise<Feedback[]> {
-  return (await api.list(`${path}/discussions`, discussions))
+/** The host answers with an error for one who is no member. */
+async function membersAmong(api: Api, target: Hosted, users: number[]): Promise<Set<number>> {
+  const members = new Set<number>();
+
+  for (const id of new Set(users)) {
+    const found = await api
+      .get(`${pathOf(target)}/members/all/${id}`, member)
+      .catch(() => undefined);
+    if (found && found.access_level >= REPORTER) members.add(id);
+  }
+  return members;
+}
+
+async function commentsOn(api: Api, { target }: Ends, path: string): Promise<Feedback[]> {
+  const open = (await api.list(`${path}/discussions`, discussions))
     .flatMap(({ notes }) => notes)
-    .filter(({ system, resolved }) => !system && !resolved)
-    .map(({ author, body, position }) => ({
-      kind: 'comment',
-      author: author.username,
-      file: position?.new_path ?? undefined,
-      line: position?.new_line ?? undefined,
-      text: body,
-    }));
+    .filter(({ system, resolved }) => !system && !resolved);
+  const members = await membersAmong(
+    api,
+    target,
+    open.map(({ author }) => author.id),
+  );
+
+  return open.map(({ author, body, position }) => ({
+    kind: 'comment',
+    author: author.username,
+    isMember: members.has(author.id),
+    file: position?.new_path ?? undefined,
+    line: position?.new_line ?? undefined,
+    text: body,
+  }));
 }
 
 async function failedJobs(api: Api, path: string): Promise<Feedback[]> {
@@ -103,6 +129,6 @@ export const gitlab: Forge = {
 
   async feedback(api, ends, request) {
     const path = requestPath(ends, request);
-    return (await Promise.all([commentsOn(api, path), failedJobs(api, path)])).flat();
+    return (await Promise.all([commentsOn(api, ends, path), failedJobs(api, path)])).flat();
   },
 };
