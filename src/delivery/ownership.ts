@@ -1,14 +1,12 @@
-import { UsageError } from '../../machines/shared/errors.ts';
 import { settingsOf } from '../../machines/shared/select.ts';
 import type { View } from '../../machines/shared/view.ts';
 import { frozenOf } from '../run/frozen.ts';
 import type { Location } from '../run/location/location.ts';
 import { workspaceOptions } from '../run/settings/workspace-options.ts';
 import { openLeases } from '../run/worktrees.ts';
-import { makePrivateDirectory } from '../store/disk.ts';
-import { acquireLock, OwnedError } from '../store/lock.ts';
-import { clean, landingOf } from '../workspace/clean.ts';
+import { landingOf } from '../workspace/clean.ts';
 import { createLocalWorkspace, type LocalWorkspace } from '../workspace/local-workspace.ts';
+import { withTemporaryWorktrees } from './temporary-worktrees.ts';
 
 /** Holds the run's lock for the length of `work`, so that nobody resumes it meanwhile. */
 export async function whileOwning<Result>(
@@ -42,17 +40,10 @@ export async function inIdleWorkspace<Result>(
     return whileOwning(location, () => inWorkspace(location, view, work, env));
   }
 
-  const { repository } = location;
-  const directory = landingOf(location.directory);
-  makePrivateDirectory(directory);
-  const release = await acquireLock(directory).catch((error) => {
-    if (!(error instanceof OwnedError)) throw error;
-    throw new UsageError('This run is being landed already. Wait for that.', { code: 'OWNED' });
-  });
-
-  return inWorkspace({ ...location, directory }, view, work, env)
-    .finally(() => clean({ repository, directory, discard: true, dryRun: false }))
-    .finally(release);
+  const aside = { ...location, directory: landingOf(location.directory) };
+  return withTemporaryWorktrees(aside, 'This run is being landed already. Wait for that.', () =>
+    inWorkspace(aside, view, work, env),
+  );
 }
 
 /** Puts the work of unfinished tasks under the run's refs, from where a resume rebuilds it. */

@@ -1,7 +1,7 @@
-import { messageOf, UsageError } from '../../machines/shared/errors.ts';
+import { messageOf } from '../../machines/shared/errors.ts';
 import { settingsOf } from '../../machines/shared/select.ts';
-import { World } from '../kernel/world.ts';
 import { frozenOf } from '../run/frozen.ts';
+import { locateWithChanges, viewAtStart } from '../run/location/first-record.ts';
 import { isOwn, locateAll } from '../run/location/location.ts';
 import type { LocateOptions } from '../run/options.ts';
 import type { Parts } from '../run/parts.ts';
@@ -35,16 +35,8 @@ export async function listRuns(
 
 /** The run that is named, or else the latest. A review changes nothing, so it is passed over. */
 export async function runToDeliver(options: LocateOptions, parts: Parts) {
-  const run = await openRun(options, parts);
-  const latest = { run, ...(await run.read()) };
-  if (frozenOf(latest.world).job?.kind !== 'review') return latest;
-
-  for (const location of options.run ? [] : (await locateAll(options, parts)).reverse()) {
-    const earlier = new StoredRun(location);
-    const { world, tally } = await earlier.read();
-    if (frozenOf(world).job?.kind !== 'review') return { run: earlier, world, tally };
-  }
-  throw new UsageError(`Run ${run.id} is a review, and changed nothing. See \`partitur report\`.`);
+  const run = new StoredRun(await locateWithChanges(options, parts, 'See `partitur report`.'));
+  return { run, ...(await run.read()) };
 }
 
 /** The latest run, if it has a Lead to talk to and nobody else is talking to it. */
@@ -55,13 +47,8 @@ export async function runToOffer(
   const run = await openRun(options, parts);
   if ((await run.owner()) !== undefined) return undefined;
 
-  // The first record says so, and a long journal would hold the terminal up.
-  for await (const [first] of run.commits()) {
-    if (!first) continue;
-
-    const world = new World();
-    world.apply(first);
-    return settingsOf(world).lead === 'model' && !frozenOf(world).job ? run.glance() : undefined;
-  }
-  return undefined;
+  const view = await viewAtStart(run.location);
+  return view && settingsOf(view).lead === 'model' && !frozenOf(view).job
+    ? run.glance()
+    : undefined;
 }

@@ -76,9 +76,10 @@ function taskChecksOf(view: View): string[] {
 }
 
 /** What the run would do here, for the person who decides whether to trust it. */
-function powersOf(view: View): string[] {
-  const { setup, check, allow, setupAllow = [], sandbox, budget, env, forward } = settingsOf(view);
-  const powers = {
+function sensitiveSettingsOf(view: View): string[] {
+  const settings = settingsOf(view);
+  const { setup, check, allow, setupAllow = [], sandbox, budget, env, forward } = settings;
+  const listed = {
     protocol: storedProtocolOf(view)?.file,
     setup: setup?.command,
     check,
@@ -87,12 +88,14 @@ function powersOf(view: View): string[] {
     forward: forward?.length && forward,
     sandbox,
     budget,
-    hooks: settingsOf(view).hooks,
+    notify: settings.notify,
+    hooks: settings.hooks,
+    agents: settings.agents,
     servers: frozenOf(view).mcpServers,
   };
 
   return [
-    ...Object.entries(powers).flatMap(([name, value]) =>
+    ...Object.entries(listed).flatMap(([name, value]) =>
       value ? `${name}: ${visible(value)}` : [],
     ),
     ...taskChecksOf(view),
@@ -110,7 +113,11 @@ async function removeOldWorktrees({ id, repository, directory }: Location): Prom
   );
 }
 
-async function takeIn(location: Location, records: JournalRecord[], bundle: string): Promise<void> {
+async function importInto(
+  location: Location,
+  records: JournalRecord[],
+  bundle: string,
+): Promise<void> {
   const { id, repository, store } = location;
   const journal = await store.acquire();
 
@@ -152,7 +159,7 @@ export function importRun(options: ImportOptions, parts: Parts): Promise<StoredR
       for (const record of commits) world.apply(record);
 
       throw new UsageError(
-        `Whoever wrote ${options.file} can run any command as you through it. Pass --trust if that is you or your own CI. Its settings include:\n  ${powersOf(world).join('\n  ')}`,
+        `Whoever wrote ${options.file} can run any command as you through it. Pass --trust if that is you or your own CI. Its settings include:\n  ${sensitiveSettingsOf(world).join('\n  ')}`,
         { code: 'UNTRUSTED' },
       );
     }
@@ -165,7 +172,7 @@ export function importRun(options: ImportOptions, parts: Parts): Promise<StoredR
       );
     }
 
-    await takeIn(location, commits, bundle);
+    await importInto(location, commits, bundle);
     return new StoredRun(location);
   });
 }

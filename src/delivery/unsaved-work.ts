@@ -6,7 +6,7 @@ import { spawnGit } from '../workspace/git/run.ts';
 import { squashedInto } from '../workspace/git/squashed.ts';
 import { refsUnder } from '../workspace/run-removal.ts';
 
-interface Question {
+interface RunRefs {
   id: string;
   repository: Repository;
   /** Undefined if the journal cannot be read. Every attempt at a task counts then. */
@@ -28,7 +28,7 @@ function supersededRefs(id: string, status: Status | undefined): Set<string> {
 
 /** Another run's branch does not count as a safe place, since it may be the next to go. */
 async function isInHistory(
-  { id, repository, ownsRemoteBranch }: Question,
+  { id, repository, ownsRemoteBranch }: RunRefs,
   commit: string,
   from: string[],
 ) {
@@ -42,11 +42,11 @@ async function isInHistory(
 }
 
 /** As after a squash: merging the commit would change none of the user's files, now or earlier. */
-async function addsNothing(question: Question, tip: string): Promise<boolean> {
-  const { repository } = question;
+async function addsNothing(run: RunRefs, tip: string): Promise<boolean> {
+  const { repository } = run;
   const { head } = repository;
   // A detached HEAD keeps nothing, and may be at that very commit.
-  if (!head || !(await isInHistory(question, head, []))) return false;
+  if (!head || !(await isInHistory(run, head, []))) return false;
 
   const { tree, clean } = await mergeTrees(repository, head, tip);
   if (clean && tree === (await treeOf(repository, head))) return true;
@@ -54,15 +54,15 @@ async function addsNothing(question: Question, tip: string): Promise<boolean> {
   const base = await mergeBase(repository, head, tip);
   return (
     base !== null &&
-    (await squashedInto(repository, head, { tip, base, branch: branchName(question.id) })) === tip
+    (await squashedInto(repository, head, { tip, base, branch: branchName(run.id) })) === tip
   );
 }
 
 /** The commits that only this run's refs hold in this clone, each described for a person. */
-export async function unsavedCommits(question: Question): Promise<string[]> {
-  const { id, repository, status } = question;
+export async function unsavedCommits(run: RunRefs): Promise<string[]> {
+  const { id, repository, status } = run;
   const isSaved = async (commit: string, from: string[]) =>
-    (await isInHistory(question, commit, from)) || addsNothing(question, commit);
+    (await isInHistory(run, commit, from)) || addsNothing(run, commit);
 
   const unsaved: string[] = [];
   const tip = await resolveCommit(repository, branchRef(id));

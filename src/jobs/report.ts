@@ -1,4 +1,4 @@
-import { World } from '../kernel/world.ts';
+import { viewAtStart } from '../run/location/first-record.ts';
 import type { Run } from '../run/run.ts';
 import { StoredRun } from '../run/stored-run.ts';
 import { statusOf } from '../views/status.ts';
@@ -47,13 +47,7 @@ export async function jobReport(run: Run | StoredRun): Promise<JobReport | undef
  * @internal
  */
 export async function reportFormatOf(run: StoredRun): Promise<ReportOptions['format']> {
-  for await (const [first] of run.commits()) {
-    if (!first) continue;
-
-    const world = new World();
-    world.apply(first);
-    const job = jobOf(world);
-    return job && (job.format ?? 'markdown');
-  }
-  return undefined;
+  const view = await viewAtStart(run.location);
+  const job = view && jobOf(view);
+  return job && (job.format ?? 'markdown');
 }

@@ -4,16 +4,17 @@ import { send } from '../../machines/shared/outbox.ts';
 import { noteOf, the } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { Cause } from '../kernel/record.ts';
-import { type Config, configSchema } from '../project/config.ts';
+import type { Config } from '../project/config.ts';
 import { checked } from '../project/reading.ts';
 import { text } from '../tools/schemas.ts';
 import { recapOf } from '../views/briefing.ts';
 import { recentSubjects } from '../workspace/git/commits.ts';
 import { requireCommit } from '../workspace/git/repository.ts';
-import { type Command, causeOf, continuation, upgrade } from './commands.ts';
-import { type Frozen, frozenOf } from './frozen.ts';
+import { type Command, causeOf } from './commands.ts';
+import { frozenOf } from './frozen.ts';
 import { settingsToGoOn } from './going-on.ts';
-import { type Location, locate, locateAll } from './location/location.ts';
+import { locateWithChanges } from './location/first-record.ts';
+import type { Location } from './location/location.ts';
 import { noteRepository } from './location/moved.ts';
 import type { ResumeOptions } from './options.ts';
 import type { Parts } from './parts.ts';
@@ -21,8 +22,10 @@ import { fixPrompts, hasOlderPrompts } from './prompts.ts';
 import { BUILT_IN } from './protocol/choose.ts';
 import { takeOver } from './resume.ts';
 import { Run } from './run.ts';
+import { continuation, upgrade } from './session/lifecycle.ts';
 import type { RunSession } from './session/session.ts';
 import { resolveAt } from './settings/resolve.ts';
+import { configOf } from './settings/settings.ts';
 import { restoreWorktrees } from './worktrees.ts';
 
 export interface ContinueOptions extends ResumeOptions {
@@ -35,25 +38,6 @@ export interface ContinueOptions extends ResumeOptions {
 }
 
 const TAIL_CHARACTERS = 20_000;
-
-async function isAReview({ store }: Location): Promise<boolean> {
-  for await (const [first] of store.read()) {
-    if (first) return (first.notes?.frozen as Frozen | undefined)?.job?.kind === 'review';
-  }
-  return false;
-}
-
-/** The run that is named, or else the latest. A review has no branch to go on with. */
-async function runToContinue(options: ContinueOptions, parts: Parts): Promise<Location> {
-  const meant = await locate(options, parts);
-  if (!(await isAReview(meant))) return meant;
-
-  const earlier = options.run === undefined ? await locateAll(options, parts) : [];
-  for (const location of earlier.reverse()) if (!(await isAReview(location))) return location;
-  throw new UsageError(`${meant.id} is a review, which changes nothing. Start a run instead.`, {
-    code: 'REFUSED',
-  });
-}
 
 /** A run that was cut off while it closed must finish before it can be reopened. */
 async function takeOverToContinue(location: Location, options: ContinueOptions, config: Config) {
@@ -113,9 +97,9 @@ function assertSomeoneReads({ lead, ending }: Settings, id: string): void {
 }
 
 export async function continueRun(options: ContinueOptions, parts: Parts): Promise<Run> {
-  const config = checked('the settings', configSchema, options.config ?? {});
+  const config = configOf(options);
   const hasRequest = checked('the request', text.optional(), options.text) !== undefined;
-  const location = await runToContinue(options, parts);
+  const location = await locateWithChanges(options, parts, 'Start a run instead.');
   if (options.from !== undefined) await requireCommit(location.repository, options.from);
 
   const { session, finalRecord, ...stored } = await takeOverToContinue(location, options, config);

@@ -80,12 +80,12 @@ export async function serveControl(
 
     rmSync(path, { force: true });
     server.close();
-    const farewells = [...unheard].map((socket) => send(socket, encode({ kind: 'closed' })));
+    const notices = [...unheard].map((socket) => send(socket, encode({ kind: 'closed' })));
     unheard.clear();
 
     const waited = new AbortController();
     await Promise.race([
-      Promise.all([...farewells, ...answering]),
+      Promise.all([...notices, ...answering]),
       setTimeout(CLOSE_WAIT_MS, undefined, { signal: waited.signal }),
     ]);
     waited.abort();

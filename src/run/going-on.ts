@@ -3,8 +3,6 @@ import { runIs } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import { expectedMembers, misfitOf, modelsInUse } from '../../machines/team/programs.ts';
 import { describeMisfit } from '../../machines/team/wording.ts';
-import { configSchema } from '../project/config.ts';
-import { checked } from '../project/reading.ts';
 import { isTrusted } from '../project/trust.ts';
 import { frozenOf } from './frozen.ts';
 import type { ResumeOptions } from './options.ts';
@@ -15,13 +13,14 @@ import { vetResumedModels, withCatalogue, withPricesNow } from './settings/model
 import { assertCommandsCanRun } from './settings/preflight.ts';
 import { projectNow } from './settings/project-settings.ts';
 import { CHANGE_THE_TEAM } from './settings/resumed-settings.ts';
+import { configOf } from './settings/settings.ts';
 
 /** Chooses and vets the agent programs of a run that goes on. Rules and machines may have changed. */
 async function withResumedAgents(settings: Settings, session: RunSession, options: ResumeOptions) {
   const { world, location, dependencies } = session;
   const { repository, home, cluster } = location;
   const { cwd, env } = options;
-  const config = checked('the settings', configSchema, options.config ?? {});
+  const config = configOf(options);
 
   const named = namedAgents(modelsInUse(world, settings), config);
   if (named.length === 0 && !settings.agents) return settings;

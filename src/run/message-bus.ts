@@ -50,7 +50,7 @@ export class MessageBus {
    */
   async *[Symbol.asyncIterator](): AsyncGenerator<Letter> {
     // Taking none is how the Lead's chart says whether this program may read its mail at all.
-    if (!this.#session.hasEnded) this.#session.rehearse([this.#request(0)]);
+    if (!this.#session.hasEnded) this.#session.assertAccepted([this.#request(0)]);
 
     for (;;) {
       await this.#acknowledge();

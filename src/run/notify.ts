@@ -8,7 +8,7 @@ import type { RunEvent } from '../views/events.ts';
 import type { Status } from '../views/status.ts';
 
 /** A command that hangs must not keep a finished run's process alive for ever. */
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 /** Whether the run has ended, or waits for a person from this event on. */
 export function needsAttention(event: RunEvent, settings: Settings, status: () => Status): boolean {
@@ -49,20 +49,20 @@ export async function notify(
     detached: true,
     stdio: ['pipe', 'ignore', 'pipe'],
   });
-  const timer = setTimeout(() => child.pid && process.kill(-child.pid, 'SIGKILL'), PATIENCE_MS);
-  let complaint = '';
+  const timer = setTimeout(() => child.pid && process.kill(-child.pid, 'SIGKILL'), TIMEOUT_MS);
+  let stderr = '';
 
   child.stdin.on('error', () => {}).end(`${JSON.stringify(event)}\n`);
   child.stderr.setEncoding('utf8').on('data', (text) => {
-    complaint = (complaint + text).slice(-1_000);
+    stderr = (stderr + text).slice(-1_000);
   });
 
   try {
     const [code] = await once(child, 'exit');
     if (code === 0) return undefined;
     return code === null
-      ? `The --notify command was ended. It may take ${PATIENCE_MS / 1000} s.`
-      : `The --notify command exited with ${code}. ${headline(complaint, 300)}`.trim();
+      ? `The --notify command was ended. It may take ${TIMEOUT_MS / 1000} s.`
+      : `The --notify command exited with ${code}. ${headline(stderr, 300)}`.trim();
   } catch (error) {
     return `The --notify command cannot run: ${messageOf(error)}`;
   } finally {

@@ -1,6 +1,5 @@
 import { settingsOf } from '../../machines/shared/select.ts';
-import { type Config, configSchema } from '../project/config.ts';
-import { checked } from '../project/reading.ts';
+import type { Config } from '../project/config.ts';
 import { eventsOf } from '../views/events.ts';
 import { assertCanReview, frozenOf } from './frozen.ts';
 import { settingsToGoOn } from './going-on.ts';
@@ -13,6 +12,7 @@ import { Run } from './run.ts';
 import { openSession } from './session/open.ts';
 import { withRenewedRules } from './settings/renewed-rules.ts';
 import { assertNothingNew, resumedSettings } from './settings/resumed-settings.ts';
+import { configOf } from './settings/settings.ts';
 import { restoreWorktrees } from './worktrees.ts';
 
 /** Becomes the owner of a stored run. With no `config`, it is only to act on it. */
@@ -51,7 +51,7 @@ export function takeOver(
 }
 
 export async function resumeRun(options: ResumeOptions, parts: Parts): Promise<Run> {
-  const config = checked('the settings', configSchema, options.config ?? {});
+  const config = configOf(options);
   const location = await locate(options, parts);
   const { session, settings, finalRecord } = await takeOver(location, options, config);
   const run = new Run(session, options);

@@ -5,8 +5,7 @@ import { runIs, settingsOf } from '../../machines/shared/select.ts';
 import type { Settings } from '../../machines/shared/settings.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { JournalRecord } from '../kernel/record.ts';
-import { type ConfigInput, configSchema } from '../project/config.ts';
-import { checked } from '../project/reading.ts';
+import type { ConfigInput } from '../project/config.ts';
 import { eventsOf, type RunEvent } from '../views/events.ts';
 import type { Status } from '../views/status.ts';
 import type { Command } from './commands.ts';
@@ -18,6 +17,7 @@ import type { ResumeOptions, StartOptions } from './options.ts';
 import { planRequests } from './requests.ts';
 import type { RunSession } from './session/session.ts';
 import { resumedSettings } from './settings/resumed-settings.ts';
+import { configOf } from './settings/settings.ts';
 import { TeammateManager } from './teammate-manager.ts';
 
 interface RunEvents {
@@ -139,7 +139,7 @@ export class Run extends EventEmitter<RunEvents> {
 
   /** Shuts the team down, saves its work, waits for the final verdict and finishes the run. */
   async stop(): Promise<Status> {
-    if (!this.#session.isClosed) await this.act({ command: 'stop', patient: true });
+    if (!this.#session.hasEnded) await this.act({ command: 'stop', patient: true });
     return this.ended;
   }
 
@@ -156,7 +156,7 @@ export class Run extends EventEmitter<RunEvents> {
       );
     }
 
-    const given = resumedSettings(this.view, checked('the settings', configSchema, config));
+    const given = resumedSettings(this.view, configOf({ config }));
     const settings = await settingsToGoOn(given, this.#session, { ...this.#options, config });
     await this.#session.resume(settings);
   }

@@ -80,15 +80,16 @@ export async function startRun(options: StartOptions, parts: Parts): Promise<Run
   return run;
 }
 
-type Outset = ResolvedOptions & { subjects: string[] };
+/** `subjects` are those of the latest commits, whose style teammates follow. */
+type NewRun = ResolvedOptions & { subjects: string[] };
 
-async function begin(session: RunSession, resolved: Outset, options: StartOptions) {
+async function begin(session: RunSession, resolved: NewRun, options: StartOptions) {
   assertWorkspaceRunsAgents(resolved.settings, session.dependencies.workspace, options);
   const plan = planRequests(session.world, options, session.mask);
   const files = keepBatchFiles(options.recipe?.batchFiles);
   const causes = [...files, ...firstCauses(resolved, session), ...plan];
 
-  if (plan.length > 0) session.rehearse(causes);
+  if (plan.length > 0) session.assertAccepted(causes);
   noteRepository(resolved.location);
   await session.start(causes);
 }
@@ -108,7 +109,7 @@ function describeStart(
 }
 
 /** All that a later owner must find in the first record, and the actors that every run has. */
-function firstCauses(resolved: Outset, { dependencies, mask, world }: RunSession): Cause[] {
+function firstCauses(resolved: NewRun, { dependencies, mask, world }: RunSession): Cause[] {
   const { location, goal, settings, project, fixed, protocol } = resolved;
   const start = { ...resolved, folder: location.repository.folder };
   const run = { id: location.id, branch: dependencies.branch.name, base: fixed.beginning.base };

@@ -16,6 +16,7 @@ import { resolveCommit } from '../workspace/git/commits.ts';
 import { branchRef } from '../workspace/git/refs.ts';
 import type { Command } from './commands.ts';
 import { askOwner } from './control-socket.ts';
+import { viewAtStart } from './location/first-record.ts';
 import { type Location, locate } from './location/location.ts';
 import type { LocateOptions } from './options.ts';
 import type { Parts } from './parts.ts';
@@ -59,11 +60,9 @@ export class StoredRun {
 
   /** Whether the run was started with a person there to answer, and to end it. */
   async beganAttended(): Promise<boolean> {
-    for await (const [first] of this.commits()) {
-      const settings = first?.notes?.settings as Settings | undefined;
-      if (first) return settings?.attended === true && settings.ending === 'manual';
-    }
-    return false;
+    const view = await viewAtStart(this.location);
+    const settings = view && settingsOf(view);
+    return settings?.attended === true && settings.ending === 'manual';
   }
 
   /** Describes the process that owns the run now, if one does. */
@@ -147,7 +146,7 @@ export class StoredRun {
     const { session } = await takeOver(this.location, { protocol: this.#protocol });
 
     try {
-      await session.hold();
+      await session.pauseIfAbandoned();
       const value = await session.act(command);
       if (command.command !== 'stop' || command.name !== undefined) return value;
 

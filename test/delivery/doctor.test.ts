@@ -54,6 +54,20 @@ test('the doctor reports each fault once, and goes on', async () => {
   expect(verdicts(await doctor({ cwd: repo.root, env: withNoRemote })).cluster).toBe('failure');
 });
 
+test('a check that fails on the base is shown by its failures, and the doctor says that a run can start', async () => {
+  const tests =
+    "const t = require('node:test'); t('adds', () => {}); t('rounds', () => { throw 1; });";
+  const { repo, env } = await stage({}, { 'a.test.cjs': tests });
+  const config = { check: 'node --test --test-reporter tap' };
+
+  const diagnoses = await doctor({ cwd: repo.root, env, config, check: true });
+
+  const { verdict, detail } = diagnoses.find(({ name }) => name === 'check');
+  expect(verdict).toBe('failure');
+  expect(detail).toMatch(/Failing: .*rounds\nA run can still start/);
+  expect(detail).not.toContain('adds');
+});
+
 test('a damaged run hides no other from the list', async () => {
   const { repo, env, run, open } = await stage({});
   await run();

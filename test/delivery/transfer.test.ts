@@ -65,10 +65,11 @@ test('included edits travel, and a run that went on in both places is refused', 
   const here = { cwd: team.repo.root, env: team.env, file: join(tempDir(), 'run'), trust: true };
   team.repo.write({ 'idea.md': 'unsaved\n' });
 
-  const run = await team.start({}, { includeUnsaved: true });
+  const run = await team.start({ notify: 'true' }, { includeUnsaved: true });
   await run.until(() => run.status().state === 'running');
   await run.leave();
   const stored = await exportRun(here);
+  await expect(importRun({ ...here, ...other, trust: false })).rejects.toThrow('notify: "true"');
   const copy = await importRun({ ...here, ...other });
   expect(other.git('show', `${run.branch}:idea.md`)).toBe('unsaved');
 

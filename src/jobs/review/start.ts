@@ -8,12 +8,12 @@ import { withRootedPaths } from '../../policy/paths.ts';
 import type { Project } from '../../project/project.ts';
 import { loadRoles } from '../../project/roles.ts';
 import { withoutPowers } from '../../project/settings-trust.ts';
-import { isTrusted, sensitiveParts, withoutSensitiveParts } from '../../project/trust.ts';
+import { isTrusted, sensitiveParts } from '../../project/trust.ts';
 import type { JobOptions, StartOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
 import type { Run } from '../../run/run.ts';
 import { resolveSettings } from '../../run/settings/resolve.ts';
-import { DEFAULT_SETTINGS, tighterCaps } from '../../run/settings/settings.ts';
+import { DEFAULT_SETTINGS, untrustedPartOf } from '../../run/settings/settings.ts';
 import { startRun } from '../../run/start.ts';
 import { stateHome } from '../../store/home.ts';
 import { findRepository, type Repository } from '../../workspace/git/repository.ts';
@@ -64,8 +64,7 @@ function trustedForReading(project: Project, repository: Repository, options: Jo
       `The review goes without these settings of the base commit unless you pass --trust:\n  ${parts.join('\n  ')}`,
     );
   }
-  const harmless = withoutSensitiveParts(reading);
-  return { ...harmless, config: { ...harmless.config, ...tighterCaps(reading.config) } };
+  return untrustedPartOf(reading);
 }
 
 /** What the run's settings say of the diff: which files it may hold, and how long a part may be. */

@@ -1,24 +1,16 @@
 import { boundFilesOf, doneFilesOf } from '../../../machines/merge-queue/done-files.ts';
-import { checkTimeoutOf } from '../../../machines/merge-queue/select.ts';
 import { RUNTIME } from '../../../machines/shared/addresses.ts';
 import type { BatchFile, BrokenFile } from '../../../machines/shared/batch-files.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import { publish } from '../../../machines/shared/outbox.ts';
 import { noteOf, the } from '../../../machines/shared/select.ts';
 import { clip } from '../../../machines/shared/text.ts';
-import type { View } from '../../../machines/shared/view.ts';
 import type { CheckReport } from '../../../machines/shared/work.ts';
-import { changedFiles, type Repository } from '../../workspace/git/repository.ts';
-import type { CheckOptions, CheckResult } from '../../workspace/workspace.ts';
+import { changedFiles } from '../../workspace/git/repository.ts';
+import { type Checker, resultsOf } from './checker.ts';
 import { putBackAt } from './put-back.ts';
 
 /** The evidence on a batch's done files. The merge queue says which they are, and judges it. */
-
-interface Checker {
-  repository: Repository;
-  view: View;
-  check(commit: string, commands: string[], options: CheckOptions): Promise<CheckResult[]>;
-}
 
 /** One change can break thousands of files, and each failure is stored. */
 const OUTPUT_CHARACTERS = 2_000;
@@ -27,18 +19,8 @@ function checksOf(files: BatchFile[]): string[] {
   return [...new Set(files.flatMap(({ check }) => check ?? []))];
 }
 
-async function failuresAmong(
-  { check, view }: Checker,
-  commit: string,
-  commands: string[],
-  fromScratch = false,
-): Promise<CheckReport[]> {
-  if (commands.length === 0) return [];
-  const results = await check(commit, commands, { fromScratch, timeoutMs: checkTimeoutOf(view) });
-
-  return commands
-    .map((command, position) => ({ passed: false, output: '', ...results[position], command }))
-    .filter(({ passed }) => !passed);
+async function failuresAmong(...request: Parameters<typeof resultsOf>): Promise<CheckReport[]> {
+  return (await resultsOf(...request)).filter(({ passed }) => !passed);
 }
 
 /** The first failing check of a done file that the candidate changes. */

@@ -114,8 +114,8 @@ export function readOutcome({
   };
 }
 
-/** Any other output is only for a log. */
-function jsonIn(text: string): unknown {
+/** Undefined for any other text. */
+export function jsonIn(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

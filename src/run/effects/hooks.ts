@@ -18,7 +18,7 @@ import { deniedPaths } from '../../policy/paths.ts';
 import type { HookCall, HookResult, Workspace } from '../../workspace/workspace.ts';
 import { actionOf } from './action.ts';
 import type { EffectContext, Handlers } from './context.ts';
-import { ourInputOf, readOutcome, toolInputOf, toolResponseOf } from './hook-format.ts';
+import { jsonIn, ourInputOf, readOutcome, toolInputOf, toolResponseOf } from './hook-format.ts';
 
 const MAX_FEEDBACK = 10_000;
 
@@ -32,7 +32,7 @@ const resultSchema = z.object({
 /** What the user has heard, for each run by its workspace. A broken hook fails at every call. */
 const reported = new WeakMap<Workspace, Set<string>>();
 
-interface Occasion {
+interface Trigger {
   agent: string;
   place: Place;
   input: HookCall['input'];
@@ -44,7 +44,7 @@ type Outcome = HookOutcome & { root?: string; couldNotRun?: boolean };
 async function runHook(
   hook: Hook,
   id: string,
-  { agent, place, input }: Occasion,
+  { agent, place, input }: Trigger,
   context: EffectContext,
 ): Promise<Outcome> {
   const { view, workspace, signal } = context;
@@ -71,7 +71,7 @@ async function runHook(
     });
 
   // Anything but a bare result is an error, or news of a worktree that was lost.
-  const result = resultSchema.safeParse(text.startsWith('{') && JSON.parse(text)).data;
+  const result = resultSchema.safeParse(jsonIn(text)).data;
   if (!result) {
     const cause = text.replace(/\n\{.*$/, '').trim();
     return { decision: 'block', text: `The hook could not run. ${cause}`, couldNotRun: true };
@@ -97,16 +97,12 @@ async function report(
 }
 
 /** Runs them in turn, until one objects. */
-async function runHooks(
-  hooks: Hook[],
-  occasion: Occasion,
-  context: EffectContext,
-): Promise<Outcome> {
+async function runHooks(hooks: Hook[], trigger: Trigger, context: EffectContext): Promise<Outcome> {
   const distinct = new Map(hooks.map((hook) => [hook.command, hook]));
   let all: Outcome = { decision: 'go', text: '' };
 
   for (const [index, hook] of [...distinct.values()].entries()) {
-    const one = await runHook(hook, `${context.id}/hook-${index}`, occasion, context);
+    const one = await runHook(hook, `${context.id}/hook-${index}`, trigger, context);
     const text = clip([all.text, one.text].filter(Boolean).join('\n'), MAX_FEEDBACK);
 
     all = { ...all, ...one, text, decision: one.decision === 'go' ? all.decision : one.decision };

@@ -7,7 +7,8 @@ import {
   type CheckResult,
   HostsRefusedError,
 } from '../../workspace/workspace.ts';
-import { type Checker, checkCommit, checkOfBase } from '../checks/check-commit.ts';
+import { checkCommit, checkOfBase } from '../checks/check-commit.ts';
+import type { Checker } from '../checks/checker.ts';
 import { brokenAt } from '../checks/done-files.ts';
 import { commitMessage } from '../commit-message.ts';
 import { catchUpEffects } from './catch-up.ts';
@@ -29,6 +30,15 @@ async function checkResults(
     const output = `The user did not let the set-up reach ${error.hosts.join(' or ')}.\n${error.message}`;
     return commands.map(() => ({ passed: false, cannotRun: true, output }));
   });
+}
+
+function checkerOf(context: EffectContext): Checker {
+  const { branch, view } = context;
+  return {
+    repository: branch.repository,
+    view,
+    check: (...request) => checkResults(...request, context),
+  };
 }
 
 export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
@@ -56,19 +66,18 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
     return { type: 'CHECKS_JUDGED', forbidden: null };
   },
 
-  async 'merge.check'(job, context) {
-    const { view, branch } = context;
-    const isFirst = job.tasks === null && tipColour(view) === 'unknown';
-    const check: Checker['check'] = (...request) => checkResults(...request, context);
-    const checker = { repository: branch.repository, view, check };
+  async 'merge.check'(effect, context) {
+    const { view } = context;
+    const isFirst = effect.tasks === null && tipColour(view) === 'unknown';
+    const checker = checkerOf(context);
     const { incoming } = the(view, 'merge-queue').context;
-    const checked = await checkCommit(checker, { ...job, incoming });
+    const checked = await checkCommit(checker, { ...effect, incoming });
 
     // With a new check or set-up, nobody knows yet how the base fares.
-    const isUnknown = job.tasks === null && !standingAt(view, 'base');
+    const isUnknown = effect.tasks === null && !standingAt(view, 'base');
     const base = incoming?.base ?? (isUnknown ? the(view, 'run').context.base : undefined);
-    if (base && (incoming || base !== job.commit))
-      checked.base = await checkOfBase(checker, job, checked, base);
+    if (base && (incoming || base !== effect.commit))
+      checked.base = await checkOfBase(checker, effect, checked, base);
 
     // On a later commit this is the team's doing. Here it is nobody's, but a stop still ends the run.
     const { run } = checked;
@@ -78,10 +87,7 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
   },
 
   async 'merge.recheck'({ commit }, context) {
-    const { view, branch } = context;
-    const check: Checker['check'] = (...request) => checkResults(...request, context);
-    const checker = { repository: branch.repository, view, check };
-    const { broken, flakes } = await brokenAt(checker, commit);
+    const { broken, flakes } = await brokenAt(checkerOf(context), commit);
     if (flakes.length > 0) await context.tell(flakes);
     return { type: 'RECHECKED', broken };
   },

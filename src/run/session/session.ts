@@ -1,41 +1,29 @@
 import { EventEmitter, once } from 'node:events';
 import { ownSingletons } from '../../../machines/protocol.ts';
 import { at } from '../../../machines/shared/addresses.ts';
-import { BlockedError, messageOf, UsageError } from '../../../machines/shared/errors.ts';
+import { type BlockedError, UsageError } from '../../../machines/shared/errors.ts';
 import { type Actor, runIs, settingsOf } from '../../../machines/shared/select.ts';
 import type { Settings } from '../../../machines/shared/settings.ts';
-import { Host } from '../../kernel/host.ts';
+import type { Host } from '../../kernel/host.ts';
 import type { Cause, JournalRecord } from '../../kernel/record.ts';
 import { compile, type Protocol, type Step, step } from '../../kernel/step.ts';
 import type { World } from '../../kernel/world.ts';
 import type { Conversation } from '../../model/conversation.ts';
 import { checked } from '../../project/reading.ts';
 import { writeCheckpoint } from '../../store/checkpoint.ts';
-import type { Journal } from '../../store/journal.ts';
 import { type Status, statusOf } from '../../views/status.ts';
-import {
-  causeOf,
-  commandSchema,
-  INTERRUPTION,
-  pauseFor,
-  resumption,
-  upgrade,
-} from '../commands.ts';
-import { serveControl } from '../control-socket.ts';
+import { causeOf, commandSchema } from '../commands.ts';
 import type { RunDependencies } from '../effects/context.ts';
-import { performerOf } from '../effects/perform.ts';
 import { assertCanReview, frozenOf } from '../frozen.ts';
 import type { Location } from '../location/location.ts';
-import { noteProtocol, type ProtocolInUse } from '../protocol/choose.ts';
+import { noteProtocol } from '../protocol/choose.ts';
 import { answerOf } from '../requests.ts';
-import type { RunState } from './state.ts';
+import { hostOf, type OpenedRun } from './host.ts';
+import { INTERRUPTION, resumption, upgrade } from './lifecycle.ts';
+import { type Listener, listen } from './listen.ts';
+import { notRecorded } from './not-recorded.ts';
 
-export interface SessionOptions {
-  location: Location;
-  journal: Journal<JournalRecord>;
-  state: RunState;
-  dependencies: RunDependencies;
-  protocol: ProtocolInUse;
+export interface SessionOptions extends OpenedRun {
   stayOpen: boolean;
 }
 
@@ -46,7 +34,7 @@ interface SessionEvents {
   close: [];
 }
 
-/** This process's hold on a run: it starts the host, winds it down at a pause, and lets go. */
+/** This process's ownership of a run: it starts the host, suspends it at a pause, and releases the lock. */
 export class RunSession extends EventEmitter<SessionEvents> {
   readonly location: Location;
   readonly dependencies: RunDependencies;
@@ -58,15 +46,15 @@ export class RunSession extends EventEmitter<SessionEvents> {
   readonly #options: SessionOptions;
   readonly #protocol: Protocol;
   readonly #host: Host;
-  #socket: Promise<{ close(): Promise<unknown> }> | undefined;
+  #listener: Promise<Listener> | undefined;
   #suspended: Promise<void> = Promise.resolve();
   #closed: Promise<void> | undefined;
   #failure: BlockedError | undefined;
 
   constructor(options: SessionOptions) {
     super();
-    const { location, journal, state, dependencies } = options;
-    const { world, conversations } = state;
+    const { location, state, dependencies } = options;
+    const { world } = state;
 
     this.#options = options;
     this.#protocol = compile(options.protocol.definition);
@@ -75,28 +63,12 @@ export class RunSession extends EventEmitter<SessionEvents> {
     this.world = world;
     this.setMaxListeners(0);
 
-    const onText = (agent: string, delta: string) => void this.emit('text', agent, delta);
-    const onThought = (agent: string, delta: string) => void this.emit('thought', agent, delta);
-    const services = {
-      ...dependencies,
-      ...{ view: world, root: location.repository.root, conversations, onText, onThought },
-      tell: (causes: Cause[]) => this.#host.submit(causes),
-      nextRecord: (signal: AbortSignal) => once(this, 'commit', { signal }),
-    };
-
-    const perform = performerOf(options.protocol.definition);
-
-    this.#host = new Host({
-      protocol: this.#protocol,
-      world,
-      journal,
-      perform: (effect, id, signal) => perform(effect, { ...services, id, signal }),
-      blocked: (error) => [pauseFor('blocked', this.mask(messageOf(error)))],
-      recorded: (record, answers) => {
-        this.#follow(record);
-        for (const answer of answers) dependencies.agents.answer(answer);
-      },
-      broken: (error) => this.#broken(error),
+    this.#host = hostOf(options, this.#protocol, {
+      onText: (agent, delta) => void this.emit('text', agent, delta),
+      onThought: (agent, delta) => void this.emit('thought', agent, delta),
+      nextRecord: (signal) => once(this, 'commit', { signal }),
+      recorded: (record) => this.#follow(record),
+      failed: (error) => this.#fail(error),
     });
 
     this.ended = new Promise((resolve, reject) => {
@@ -139,11 +111,13 @@ export class RunSession extends EventEmitter<SessionEvents> {
     await this.#suspended;
     if (this.#closed) return;
 
-    this.#socket ??= this.#listen();
-    await this.#socket;
+    this.#listener ??= listen(this.location, this.#options.journal.epoch, (command) =>
+      this.act(command),
+    );
+    await this.#listener;
     await this.#recorded(this.#host.start(causes));
 
-    // A failure to record reaches `#broken`.
+    // A failure to record reaches `#fail`.
     this.location.cluster?.follow(this.location.id, (notice) => {
       if (!this.hasEnded) this.#host.submit([{ type: 'publish', notice }]).catch(() => {});
     });
@@ -164,12 +138,12 @@ export class RunSession extends EventEmitter<SessionEvents> {
   async reopen(causes: Cause[]): Promise<void> {
     const all = [...this.#protocolChange(), ...causes];
 
-    this.rehearse(all);
+    this.assertAccepted(all);
     await this.start(all);
   }
 
   /** Marks a run whose owner died as paused, so that acting on it starts no model call. */
-  async hold(): Promise<void> {
+  async pauseIfAbandoned(): Promise<void> {
     const pause = runIs(this.world, 'paused') ? [] : [INTERRUPTION];
     const causes = [...this.#protocolChange(), ...pause];
 
@@ -197,12 +171,12 @@ export class RunSession extends EventEmitter<SessionEvents> {
       );
     }
 
-    this.rehearse(causes);
+    this.assertAccepted(causes);
     return answerOf((await this.#recorded(this.#host.submit(causes))).answers);
   }
 
   /** Throws the refusal that these requests would get. `step` is pure, so this changes nothing. */
-  rehearse(causes: Cause[]): void {
+  assertAccepted(causes: Cause[]): void {
     const input = { causes, time: 0, clock: this.world.clock, live: false };
     answerOf(step(this.#protocol, this.world, input).answers);
   }
@@ -249,15 +223,6 @@ export class RunSession extends EventEmitter<SessionEvents> {
     ];
   }
 
-  async #listen(): Promise<{ close(): Promise<unknown> }> {
-    const { id, directory, cluster } = this.location;
-    const handle = (command: unknown) => this.act(command);
-
-    const socket = await serveControl(directory, handle);
-    const relay = cluster?.relay(id)?.serve(this.#options.journal.epoch ?? 0, handle);
-    return { close: () => Promise.all([socket.close(), relay?.close()]) };
-  }
-
   /** A caller whose step could not be recorded gets the same error as `ended`. */
   #recorded(recording: Promise<Step>): Promise<Step> {
     return recording.catch((error) => Promise.reject(this.#failure ?? error));
@@ -272,10 +237,10 @@ export class RunSession extends EventEmitter<SessionEvents> {
     // The world may be ahead of this record, and no pause may go unnoticed for that.
     const run = record.actors?.[at.run] as Actor<'run'> | undefined;
     if (run?.context.outcome) void this.#close();
-    else if (run?.context.pause && this.#host.live) void this.#windDown(run.context);
+    else if (run?.context.pause && this.#host.live) void this.#suspend(run.context);
   }
 
-  async #windDown({ givesGrace }: Actor<'run'>['context']): Promise<void> {
+  async #suspend({ givesGrace }: Actor<'run'>['context']): Promise<void> {
     this.#suspended = this.#host.suspend(givesGrace ? settingsOf(this.world).graceMs : 0);
     await this.#suspended;
 
@@ -284,35 +249,23 @@ export class RunSession extends EventEmitter<SessionEvents> {
     else if (!this.#options.stayOpen) await this.#close();
   }
 
-  #broken(error: unknown): void {
-    const isOfAChart = error instanceof BlockedError && error.code === 'INVALID_PROTOCOL';
-    const resume = isOfAChart
-      ? 'once the chart is mended, `partitur resume --protocol FILE`'
-      : '`partitur resume`';
-    const next =
-      this.world.seq === 0
-        ? 'Nothing was started. Mend that, and start the run again.'
-        : `Nothing that was recorded is lost; ${resume} goes on from there.`;
-
-    this.#failure = new BlockedError(
-      `The run stopped because it could not record a step: ${messageOf(error)}\n${next}`,
-      { code: isOfAChart ? 'INVALID_PROTOCOL' : 'NOT_RECORDED', cause: error },
-    );
+  #fail(error: unknown): void {
+    this.#failure = notRecorded(error, this.world.seq === 0);
     void this.#close();
   }
 
   #close(): Promise<void> {
-    this.#closed ??= this.#letGo()
-      .catch((error) => this.#broken(error))
+    this.#closed ??= this.#release()
+      .catch((error) => this.#fail(error))
       .finally(() => this.emit('close'));
     return this.#closed;
   }
 
-  async #letGo(): Promise<void> {
+  async #release(): Promise<void> {
     try {
-      // Nobody is heard from here on, so a command waits for the lock and acts on the stopped run.
-      const deaf = this.#socket?.catch(() => undefined).then((socket) => socket?.close());
-      await Promise.all([this.#host.suspend(0), deaf]);
+      // Closed first, so that a command waits for the lock and acts on the stopped run.
+      const closing = this.#listener?.catch(() => undefined).then((listener) => listener?.close());
+      await Promise.all([this.#host.suspend(0), closing]);
       await this.dependencies.close();
 
       if (!this.#failure && this.world.seq > 0) {

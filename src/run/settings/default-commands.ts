@@ -39,11 +39,11 @@ export async function detectAt(
   location: Pick<Location, 'cluster'>,
 ): Promise<Detection> {
   // Outside the sandbox an install would change the user's environment, and a worker has its own.
-  const isLent =
+  const usesOwnPython =
     activeEnvironment() &&
     !location.cluster?.hasPool &&
     (await containmentOf(settings, location)) === 'sandboxed';
-  const python = isLent ? describeEnvironment(repository.root) : undefined;
+  const python = usesOwnPython ? describeEnvironment(repository.root) : undefined;
 
   const has = (program: string) =>
     Boolean(location.cluster?.hasPool) ||

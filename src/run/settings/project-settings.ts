@@ -18,7 +18,7 @@ export interface ProjectSource {
 }
 
 /** The project as a run, `trust` and `doctor` all see it. */
-export function readProject(
+export async function readProject(
   repository: Repository,
   { base, env = process.env, projectFiles, deny }: ProjectSource,
   watch = (files: ProjectFiles) => files,
@@ -42,14 +42,13 @@ export function readProject(
   };
   const committed = projectFiles ?? (base ? filesAt(repository, base) : undefined);
 
-  return loadProject(watch(files), folder, { settings, committed, deny, root, home: env.HOME });
+  const sources = { settings, committed, deny, root, home: env.HOME };
+  return withProtocolDigest(await loadProject(watch(files), folder, sources), root);
 }
 
 /** The project for a run that goes on. Files that have gone wrong since must not prevent that. */
 export function projectNow(repository: Repository, env: NodeJS.ProcessEnv | undefined) {
-  return readProject(repository, { base: repository.head, env })
-    .then((found) => withProtocolDigest(found, repository.root))
-    .catch(() => undefined);
+  return readProject(repository, { base: repository.head, env }).catch(() => undefined);
 }
 
 /** Adds the rules and hooks of Claude Code's settings. Pass a project that trust has been applied to. */

@@ -3,7 +3,7 @@ import { UsageError } from '../../../machines/shared/errors.ts';
 import { keep } from '../../../machines/shared/outbox.ts';
 import { runIs, settingsOf } from '../../../machines/shared/select.ts';
 import type { Settings } from '../../../machines/shared/settings.ts';
-import { isTrusted, withoutSensitiveParts, withProtocolDigest } from '../../project/trust.ts';
+import { isTrusted, withoutSensitiveParts } from '../../project/trust.ts';
 import type { Toolbox } from '../../tools/toolbox.ts';
 import { resolveCommit } from '../../workspace/git/commits.ts';
 import type { Beginning } from '../beginning.ts';
@@ -26,8 +26,7 @@ async function readRules(
   base: string | null,
   { env, onWarning }: Options,
 ) {
-  const read = await readProject(repository, { base, env });
-  const project = await withProtocolDigest(read, repository.root);
+  const project = await readProject(repository, { base, env });
 
   const over = (settings: Settings): Settings => {
     const own = { ...settings, deny: [...settings.deny, ...(project.config.deny ?? [])] };

@@ -2,16 +2,9 @@ import { resolve } from 'node:path';
 import { objectionTo } from '../../../machines/shared/prices.ts';
 import type { Settings } from '../../../machines/shared/settings.ts';
 import { isListedClaude } from '../../catalogue.ts';
-import { configSchema } from '../../project/config.ts';
 import type { Detection } from '../../project/detect/index.ts';
 import type { Project } from '../../project/project.ts';
-import { checked } from '../../project/reading.ts';
-import {
-  isTrusted,
-  sensitiveParts,
-  withoutSensitiveParts,
-  withProtocolDigest,
-} from '../../project/trust.ts';
+import { isTrusted, sensitiveParts } from '../../project/trust.ts';
 import { unsavedPaths } from '../../workspace/git/repository.ts';
 import type { Location } from '../location/location.ts';
 import type { StartOptions } from '../options.ts';
@@ -22,7 +15,7 @@ import { detectAt, withDetected } from './default-commands.ts';
 import { chooseModels, withCatalogue } from './models.ts';
 import { assertCommandsCanRun, assertSupported, preflight } from './preflight.ts';
 import { type ProjectSource, readProject, withSettingsFiles } from './project-settings.ts';
-import { DEFAULT_SETTINGS, overlay, tighterCaps } from './settings.ts';
+import { configOf, DEFAULT_SETTINGS, overlay, untrustedPartOf } from './settings.ts';
 
 /** What the options and the repository say of a run from a given commit. */
 export interface Resolved {
@@ -89,7 +82,7 @@ export async function resolveSettings(
   defaults = DEFAULT_SETTINGS,
 ): Promise<Chosen> {
   const { recipe, teammates, cwd } = options;
-  const config = checked('the settings', configSchema, options.config ?? {});
+  const config = configOf(options);
 
   const usersOwn = recipe?.beginning?.unsaved ?? recipe?.beginning?.origin ?? base;
   const source = { ...options, base: usersOwn, deny: config.deny };
@@ -105,12 +98,12 @@ export async function resolveSettings(
     ...agentNames(project.roles.map(({ model }) => model)),
   ];
 
-  const staffed = withAgents(withSettingsFiles(given, project), {
+  const withPrograms = withAgents(withSettingsFiles(given, project), {
     ...{ named, offered, entries, config, cwd },
     root: location.repository.root,
     isAReview: recipe?.job.kind === 'review',
   });
-  const { settings, roles } = await chooseModels(staffed, project.roles, options);
+  const { settings, roles } = await chooseModels(withPrograms, project.roles, options);
   return { project: { ...project, roles }, settings, namedAgents: named };
 }
 
@@ -138,7 +131,7 @@ async function trustedProject(
   usersSettings: () => Settings,
 ) {
   const { repository } = location;
-  const project = await withProtocolDigest(await readProject(repository, source), repository.root);
+  const project = await readProject(repository, source);
   for (const warning of project.warnings) options.onWarning?.(warning);
 
   if (options.trust || isTrusted(location.home, location.repository.commonDir, project)) {
@@ -153,7 +146,5 @@ async function trustedProject(
       `This repository asks for what you have not trusted, so the run goes without it, except for caps that are tighter than the defaults. Read it, then run \`partitur trust\` or pass --trust:\n  ${parts.join('\n  ')}`,
     );
   }
-
-  const harmless = withoutSensitiveParts(project, mayName);
-  return { ...harmless, config: { ...harmless.config, ...tighterCaps(project.config) } };
+  return untrustedPartOf(project, mayName);
 }

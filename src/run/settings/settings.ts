@@ -3,8 +3,11 @@ import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL } from '../../../machines/shared/pric
 import type { Commands, Settings } from '../../../machines/shared/settings.ts';
 import { CLAUDE_MODELS } from '../../catalogue.ts';
 import { parseRule } from '../../policy/rule.ts';
-import type { Config } from '../../project/config.ts';
+import { type Config, type ConfigInput, configSchema } from '../../project/config.ts';
 import { parseDuration } from '../../project/duration.ts';
+import type { Project } from '../../project/project.ts';
+import { checked } from '../../project/reading.ts';
+import { withoutSensitiveParts } from '../../project/trust.ts';
 import type { Grants } from '../../workspace/workspace.ts';
 
 const MINUTE_MS = 60_000;
@@ -43,8 +46,17 @@ export const DEFAULT_SETTINGS: Settings = {
   graceMs: MINUTE_MS,
 };
 
+/** The settings that a program or the command line passed. */
+export function configOf({ config = {} }: { config?: ConfigInput }): Config {
+  return checked('the settings', configSchema, config);
+}
+
 function milliseconds<Otherwise>(duration: string | undefined, otherwise: Otherwise) {
   return duration === undefined ? otherwise : parseDuration(duration);
+}
+
+function union<Item>(first: Item[] = [], second: Item[] = []): Item[] {
+  return [...new Set([...first, ...second])];
 }
 
 function commandsOf(base: Settings, { setup, check, noSetup, noCheck }: Config): Commands {
@@ -70,46 +82,41 @@ function commandsOf(base: Settings, { setup, check, noSetup, noCheck }: Config):
  * Agent programs are left to `withAgents`, since a name may be defined in any source.
  */
 export function overlay(base: Settings, config: Config): Settings {
-  const { $schema: _schema, setup: _setup, timeout, grace, maxWait, idleTimeout, ...rest } = config;
-  const { protocol: _protocol, allow = [], deny = [], prices, taskTimeout, ...more } = rest;
   const {
-    check: _check,
-    noCheck: _noCheck,
-    noSetup: _noSetup,
-    env = [],
-    forward = [],
-    checkTimeout,
-    protect = [],
-    mayChange = [],
+    $schema: _schema,
+    protocol: _protocol,
     agents: _agents,
-    ownSignIn: _ownSignIn,
-    ...plain
-  } = more;
-  for (const rule of [...allow, ...deny]) parseRule(rule);
+    ownSignIn: _signIn,
+    ...own
+  } = config;
+  const { setup: _setup, check: _check, noSetup: _noSetup, noCheck: _noCheck, ...values } = own;
+  const { timeout, taskTimeout, checkTimeout, grace, maxWait, idleTimeout, ...untimed } = values;
+  const { allow, deny, env, forward, protect, mayChange, prices, ...plain } = untimed;
+  for (const rule of union(allow, deny)) parseRule(rule);
 
   return {
     ...base,
     ...Object.fromEntries(Object.entries(plain).filter(([, value]) => value !== undefined)),
     ...commandsOf(base, config),
     ...(config.budget !== undefined && { budgetIsSet: true }),
-    env: [...new Set([...(base.env ?? []), ...env])],
-    forward: [...new Set([...(base.forward ?? []), ...forward])],
-    protect: [...new Set([...(base.protect ?? []), ...protect])],
-    mayChange: [...new Set([...(base.mayChange ?? []), ...mayChange])],
+    env: union(base.env, env),
+    forward: union(base.forward, forward),
+    protect: union(base.protect, protect),
+    mayChange: union(base.mayChange, mayChange),
     checkTimeoutMs: milliseconds(checkTimeout, base.checkTimeoutMs),
     timeoutMs: milliseconds(timeout, base.timeoutMs),
     taskTimeoutMs: milliseconds(taskTimeout, base.taskTimeoutMs),
     graceMs: milliseconds(grace, base.graceMs),
     maxWaitMs: milliseconds(maxWait, base.maxWaitMs),
     idleTimeoutMs: milliseconds(idleTimeout, base.idleTimeoutMs),
-    allow: [...new Set([...base.allow, ...allow])],
-    deny: [...new Set([...base.deny, ...deny])],
+    allow: union(base.allow, allow),
+    deny: union(base.deny, deny),
     prices: { ...base.prices, ...prices },
   };
 }
 
 /** Caps that are tighter than the defaults widen nothing, so they need no trust. */
-export function tighterCaps({ budget, maxTasks, maxTokens, timeout }: Config): Config {
+function tighterCaps({ budget, maxTasks, maxTokens, timeout }: Config): Config {
   const atMost = (cap: number | undefined, limit: number) => cap && Math.min(cap, limit);
 
   return {
@@ -118,6 +125,12 @@ export function tighterCaps({ budget, maxTasks, maxTokens, timeout }: Config): C
     maxTokens: atMost(maxTokens, UNPRICED_TOKEN_CAP),
     timeout,
   };
+}
+
+/** What a run may use of a project that the user has not trusted. */
+export function untrustedPartOf(project: Project, mayName?: (model: string) => boolean): Project {
+  const harmless = withoutSensitiveParts(project, mayName);
+  return { ...harmless, config: { ...harmless.config, ...tighterCaps(project.config) } };
 }
 
 export function grantsOf({

@@ -1,5 +1,5 @@
 import { UsageError } from '../../../machines/shared/errors.ts';
-import { isTrusted, sensitiveParts, trust, withProtocolDigest } from '../../project/trust.ts';
+import { isTrusted, sensitiveParts, trust } from '../../project/trust.ts';
 import { stateHome } from '../../store/home.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
 import { readProject } from './project-settings.ts';
@@ -21,7 +21,7 @@ export interface Trust {
 async function projectAt({ cwd = process.cwd(), env = process.env }: TrustOptions) {
   const repository = await findRepository(cwd);
   const { root, commonDir, head: base } = repository;
-  const project = await withProtocolDigest(await readProject(repository, { base, env }), root);
+  const project = await readProject(repository, { base, env });
   return { home: stateHome(env, root), commonDir, project };
 }
 
