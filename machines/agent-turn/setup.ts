@@ -167,10 +167,10 @@ export const agentTurnSetup = setup({
     }),
 
     meter: outbox(({ context: { member, team }, event }, asked: Signal<'CALL_MODEL'>) => {
-      const { model, mostPrompt, premium, caller } = asked;
+      const { model, mostPrompt, caller } = asked;
       const most = Math.min(DEFAULT_MAX_TOKENS, event.facts.maxOutput);
       const maxTokens = Math.min(asked.maxTokens ?? most, most);
-      const call = { request: caller.call, member, team, model, mostPrompt, maxTokens, premium };
+      const call = { request: caller.call, member, team, model, mostPrompt, maxTokens };
 
       return spawn(at.meteredCall(member, event.facts.freePosition), call);
     }),

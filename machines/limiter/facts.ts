@@ -1,7 +1,7 @@
 import { type Address, at, chartOf, listed } from '../shared/addresses.ts';
-import { NO_USAGE, priceOf, tokensOf } from '../shared/model.ts';
+import { dearestPriceOf } from '../shared/model.ts';
 import { providerOf } from '../shared/model-ids.ts';
-import { traitsOf } from '../shared/prices.ts';
+import { highestPremiumOf, traitsOf } from '../shared/prices.ts';
 import { type Actor, all, find, runIs, settingsOf, tagged } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
 import { nextCallOf } from '../turn/next-call.ts';
@@ -17,11 +17,11 @@ function callOf(view: View, address: Address) {
   if (chartOf(address) === 'metered-call') {
     const { context } = view.actor(address) as Actor<'metered-call'>;
     const traits = traitsOf(context.model, settingsOf(view));
-    return { ...context, traits, cacheLifetime: '5m', isAPrograms: true };
+    return { ...context, traits, cacheLifetime: '5m' as const, isMetered: true };
   }
 
   const { context } = view.actor(address) as Actor<'turn'>;
-  return { ...nextCallOf(view, context), team: context.team, premium: 1, isAPrograms: false };
+  return { ...nextCallOf(view, context), team: context.team, isMetered: false };
 }
 
 /** The providers that take no call now. */
@@ -37,7 +37,7 @@ function closedProviders(view: View, throttles: Throttles): Set<string> {
   return new Set(entries.filter(isClosed).map(([name]) => name));
 }
 
-function nextCall(view: View, { throttles, ledger }: LimiterContext): NextCall | null {
+function nextCall(view: View, { throttles }: LimiterContext): NextCall | null {
   const line = tagged(view, 'queued');
   if (line.length === 0) return null;
 
@@ -49,23 +49,20 @@ function nextCall(view: View, { throttles, ledger }: LimiterContext): NextCall |
 
   const settings = settingsOf(view);
   const call = callOf(view, address);
-  const { model, traits, mostPrompt, maxTokens, team, premium, isAPrograms } = call;
+  const { model, traits, mostPrompt, maxTokens, team, isMetered } = call;
   const provider = providerOf(model);
 
-  // Writing to the cache is the dearest thing that can happen to an input token.
-  const cacheWrite1h = call.cacheLifetime === '1h' ? mostPrompt : 0;
-  const usage = { ...NO_USAGE, cacheWrite: mostPrompt, cacheWrite1h, output: maxTokens };
   const scope = team ? find(view, at.approval(team))?.context.scope : undefined;
   const hasTeamBudget = scope !== undefined && settings.teamBudget !== null;
   // Nobody was warned of a model that an agent program chose.
-  const isUnnamed = isAPrograms && settings.maxTokens === null;
+  const isUnnamed = isMetered && settings.maxTokens === null;
 
   return {
     turn: address,
     model,
     worstCase: {
-      usd: (priceOf(usage, traits) ?? 0) * (ledger.premium ?? 1) * premium,
-      tokens: tokensOf(usage),
+      usd: dearestPriceOf(call, traits) * highestPremiumOf(model),
+      tokens: mostPrompt + maxTokens,
       team,
       ...(provider !== 'anthropic' && { provider }),
     },

@@ -13,8 +13,7 @@ export interface Reservation {
 export interface Cost {
   usd: number | null;
   unconfirmedUsd: number;
-  /** How many times the listed price it was billed at, if more than once. */
-  premium?: number;
+
   tokens: number;
 }
 
@@ -32,8 +31,6 @@ export interface Ledger {
   teams: Record<string, number>;
   /** Whether a model with no known price was called, which makes the cost unknown. */
   unpriced: boolean;
-  /** The last premium that a call was billed at. Later calls reserve for it. */
-  premium?: number;
 }
 
 export interface Caps {
@@ -82,7 +79,7 @@ export function reserve(ledger: Ledger, { usd, tokens, team }: Reservation): Led
 }
 
 export function settle(ledger: Ledger, bill: Cost & { reservation: Reservation }): Ledger {
-  const { reservation, unconfirmedUsd, premium = ledger.premium } = bill;
+  const { reservation, unconfirmedUsd } = bill;
   const usd = bill.usd ?? 0;
 
   return {
@@ -93,7 +90,6 @@ export function settle(ledger: Ledger, bill: Cost & { reservation: Reservation }
     tokens: ledger.tokens - reservation.tokens + bill.tokens,
     teams: charge(ledger.teams, reservation.team, usd + unconfirmedUsd - reservation.usd),
     unpriced: ledger.unpriced || (bill.usd === null && bill.tokens > 0),
-    ...(premium && { premium }),
   };
 }
 

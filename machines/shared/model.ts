@@ -60,9 +60,10 @@ export interface ModelCall {
   mostPrompt: number;
   /** The output limit that it asks for, if any. */
   maxTokens: number | null;
-  /** The most that its options can multiply the listed price by. */
-  premium: number;
 }
+
+/** What the Messages API charges for inference in the United States alone, relative to the listed price. */
+export const US_ONLY_PREMIUM = 1.1;
 
 export const NO_USAGE: Usage = { input: 0, cacheWrite: 0, cacheRead: 0, output: 0 };
 
@@ -123,6 +124,19 @@ export function priceOf(usage: Usage, traits: ModelTraits): number | null {
   return price && costOf(usage, withLongWrites(price));
 }
 
+/** The most that a call can cost at the listed price, whatever the cache does with its prompt. */
+export function dearestPriceOf(
+  call: { mostPrompt: number; maxTokens: number; cacheLifetime: CacheLifetime },
+  traits: ModelTraits,
+): number {
+  const price = priceAt(traits, call.mostPrompt);
+  if (!price) return 0;
+
+  const writeRate = writeRateOf(withLongWrites(price), call.cacheLifetime);
+  const promptRate = Math.max(price.input, price.cacheRead, writeRate);
+  return (call.mostPrompt * promptRate + call.maxTokens * price.output) / 1e6;
+}
+
 /** What a token costs in a prompt of this length, to compare two ways on. It is never billed. */
 export function ratesOf(traits: ModelTraits, prompt: number): Rates {
   const price = priceAt(traits, prompt);
@@ -139,7 +153,7 @@ export function priceBill({ usage, unconfirmed = NO_USAGE, premium }: Bill, trai
   return {
     usd: listed && listed * (premium ?? 1),
     unconfirmedUsd: (priceOf(unconfirmed, traits) ?? 0) * (premium ?? 1),
-    ...(premium && { premium }),
+
     tokens: tokensOf(usage) + tokensOf(unconfirmed),
   };
 }

@@ -1,12 +1,12 @@
 import { agentProgramOf, isAgent } from './agents.ts';
-import { type ModelTraits, NO_USAGE, type Price } from './model.ts';
+import { type ModelTraits, NO_USAGE, type Price, US_ONLY_PREMIUM } from './model.ts';
 import { modelId, type ProviderName, providerOf } from './model-ids.ts';
 import type { Settings } from './settings.ts';
 
 export const DEFAULT_MODEL = 'claude-sonnet-5-6';
 export const DEFAULT_LEAD_MODEL = 'claude-opus-5-6';
 
-export const UNKNOWN_MODEL: ModelTraits = { price: null, window: 200_000, maxOutput: 32_000 };
+const UNKNOWN_MODEL: ModelTraits = { price: null, window: 200_000, maxOutput: 32_000 };
 const LOCAL_MODEL: ModelTraits = { ...UNKNOWN_MODEL, price: NO_USAGE };
 
 type Known = Pick<Settings, 'prices' | 'catalogue'>;
@@ -27,6 +27,14 @@ export function traitsOf(model: string, { prices, catalogue = {} }: Known): Mode
 
   const { longPrompt: _, ...rest } = listed;
   return { ...rest, window, maxOutput, price: rates as Price };
+}
+
+/**
+ * The most that a model's listed price can be multiplied by. An account can require US-only
+ * inference, and only a reply shows that, so every call of the Messages API allows for it.
+ */
+export function highestPremiumOf(model: string): number {
+  return ['anthropic', 'bedrock', 'vertex'].includes(providerOf(model)) ? US_ONLY_PREMIUM : 1;
 }
 
 /** The models that the user chose for this run. A program's run calls no Lead, but may a reviewer. */

@@ -1,7 +1,7 @@
 import { type Address, at, listed } from '../../machines/shared/addresses.ts';
 import type { ProtocolDefinition } from '../../machines/shared/definition.ts';
 import type { Effect } from '../../machines/shared/effects.ts';
-import { NO_USAGE } from '../../machines/shared/model.ts';
+import { NO_USAGE, US_ONLY_PREMIUM } from '../../machines/shared/model.ts';
 import { find, noteOf, questionsOf, runIs, the } from '../../machines/shared/select.ts';
 import type { View } from '../../machines/shared/view.ts';
 import type { Command } from '../run/commands.ts';
@@ -29,8 +29,8 @@ export interface Disturbance {
 
 const MODEL = 'abstract';
 
-/** At this price the longest reply costs a dollar. */
-const OUTPUT_PRICE = 31.25;
+/** At this price the longest reply costs a dollar at most. */
+const OUTPUT_PRICE = 31.25 / US_ONLY_PREMIUM;
 
 /** A run must be able to end without waiting this long, so such a timer counts as a disturbance. */
 const LONG_WAIT_MS = 3_600_000;

@@ -161,7 +161,7 @@ describe.each(Object.entries(APIS))('%s', (_, api) => {
 
     expect(await answer.text()).toBe(sse(api.events));
     expect(await outcomes[0]).toEqual({ bill: { usage: USAGE } });
-    expect(held).toMatchObject([{ model: api.model, maxTokens: null, premium: 1 }]);
+    expect(held).toMatchObject([{ model: api.model, maxTokens: null }]);
     expect(held[0].mostPrompt).toBeGreaterThan(received[0].text.length);
 
     const body = { ...api.body('My [masked]'), ...api.limited };
@@ -330,11 +330,11 @@ test('a thinking budget is fitted under the limit', async () => {
   ]);
 });
 
-test('inference in the United States is reserved for and billed at its premium', async () => {
-  const { post, held, outcomes } = await metered(streaming(messages.events));
+test('inference in the United States is billed at its premium', async () => {
+  const { post, outcomes } = await metered(streaming(messages.events));
   await post(messages, { inference_geo: 'us' });
 
-  expect([held[0].premium, (await outcomes[0]).bill.premium]).toEqual([1.1, 1.1]);
+  expect((await outcomes[0]).bill.premium).toBe(1.1);
 });
 
 test('only model calls pass: with the key, to a listed provider, in plain JSON of bounded size', async () => {

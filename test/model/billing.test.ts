@@ -37,11 +37,26 @@ test.each([
 });
 
 test.each([
-  ['us', 2, 2.2],
-  ['global', 3, 3],
-])('guarantee 29: inference in the region "%s" is priced and reserved for', async (geo, n, usd) => {
+  ['us', 2.2],
+  ['global', 2],
+])('guarantee 29: inference in the region "%s" is billed at its price', async (geo, usd) => {
   const usage = { input_tokens: 900, output_tokens: 1_000, inference_geo: geo };
-  const { status, calls } = await leadReports(usage, { input: 0, output: 1_000 }, 3.25);
+  const { status, calls } = await leadReports(usage, { input: 0, output: 1_000 }, 3);
 
-  expect([calls, status.cost_usd]).toEqual([n, usd]);
+  expect([calls, status.cost_usd]).toEqual([2, usd]);
+});
+
+test('guarantee 18: the first call allows for US-only pricing, which only its reply shows', async () => {
+  const usage = { input_tokens: 900, output_tokens: 1_000, inference_geo: 'us' };
+  const { status } = await leadReports(usage, { input: 0, output: 1_000 }, 1.05);
+
+  expect(status).toMatchObject({ pause: { reason: 'budget' }, cost_usd: 0 });
+});
+
+test('guarantee 18: a prompt is reserved for where writing to the cache is priced at nothing', async () => {
+  const usage = { input_tokens: 2_000, output_tokens: 1_000 };
+  const price = { input: 1_000, cacheWrite: 0, output: 0 };
+  const { status } = await leadReports(usage, price, 1);
+
+  expect(status).toMatchObject({ pause: { reason: 'budget' }, cost_usd: 0 });
 });

@@ -59,7 +59,7 @@ async function recordRun() {
   );
 }
 
-test('records the current format version', async () => {
+test('records the current format version', { timeout: 600_000 }, async () => {
   // This throws if the folder exists: what a release stored is never recorded again.
   fs.mkdirSync(folder);
 

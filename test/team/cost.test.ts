@@ -142,7 +142,8 @@ describe('the one-hour cache', () => {
 
     const { usd, tokens } = reserved.find(Boolean);
     expect(usd).toBeCloseTo(
-      priceOf({ ...NO_USAGE, input: tokens - 32_000 }, { price: { ...NO_USAGE, input: 200 } }),
+      priceOf({ ...NO_USAGE, input: tokens - 32_000 }, { price: { ...NO_USAGE, input: 200 } }) *
+        1.1,
     );
   });
 

@@ -118,7 +118,7 @@ export function createMeter(options: MeterOptions) {
       model: call.model,
       mostPrompt,
       maxTokens: call.maxTokens,
-      premium: call.premium ?? 1,
+
       refuse: (message) => answerError(response, 400, message),
 
       async send(maxTokens, signal) {

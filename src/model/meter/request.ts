@@ -8,8 +8,7 @@ export interface HeldRequest {
   mostPrompt: number;
   /** The output limit that it asks for, if any. */
   maxTokens: number | null;
-  /** The most that its options can multiply the listed price by. */
-  premium: number;
+
   /** Sends it on with this output limit, and streams the answer back. It never rejects. */
   send(maxTokens: number, signal: AbortSignal): Promise<{ bill: Bill; fault?: Fault }>;
   /** Answers with an error that the program does not retry. */

@@ -166,7 +166,7 @@ class Prompting {
   }
 
   #hold(request: HeldRequest): void {
-    const { model, mostPrompt, maxTokens, premium } = request;
+    const { model, mostPrompt, maxTokens } = request;
     const id = randomUUID();
 
     const over = new Promise((resolve) => {
@@ -177,7 +177,7 @@ class Prompting {
     void this.#silence.excuse(over);
 
     // Only a refusal is answered. A call that is granted is forwarded by an effect.
-    void this.#ask(id, { type: 'CALL_MODEL', model, mostPrompt, maxTokens, premium }).then(() =>
+    void this.#ask(id, { type: 'CALL_MODEL', model, mostPrompt, maxTokens }).then(() =>
       request.refuse('This turn is over.'),
     );
   }

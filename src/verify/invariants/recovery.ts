@@ -5,6 +5,9 @@ import { isProgramEffect } from '../surroundings/program.ts';
 import { anyOf, type Invariant } from './invariant.ts';
 import { changesSomething } from './observe.ts';
 
+/** The ledger rounds each sum. */
+const ROUNDING_USD = 1e-6;
+
 export const recoveryInvariants: Invariant[] = [
   {
     name: 'guarantee 19: no write, command or model call that had started runs again',
@@ -34,7 +37,8 @@ export const recoveryInvariants: Invariant[] = [
       if (ledger.inFlight !== calls.length) {
         return `The ledger has ${ledger.inFlight} calls in flight, and there are ${calls.length}.`;
       }
-      return ledger.spent + ledger.unconfirmed < spent && `The ledger forgot some of $${spent}.`;
+      const forgotten = spent - ledger.spent - ledger.unconfirmed;
+      return forgotten > ROUNDING_USD && `The ledger forgot some of $${spent}.`;
     },
   },
 

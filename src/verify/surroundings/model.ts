@@ -1,6 +1,12 @@
 import type { Address } from '../../../machines/shared/addresses.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
-import { type Bill, type Fault, NO_USAGE } from '../../../machines/shared/model.ts';
+import {
+  type Bill,
+  type Fault,
+  NO_USAGE,
+  US_ONLY_PREMIUM,
+} from '../../../machines/shared/model.ts';
+import { providerOf } from '../../../machines/shared/model-ids.ts';
 import { traitsOf } from '../../../machines/shared/prices.ts';
 import { find, settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal, ToolCall } from '../../../machines/shared/signals.ts';
@@ -69,7 +75,18 @@ export function callsInFlight(world: World): (PaidCall & { seq: number })[] {
 
 /** Only output is priced here, so that the most that a call can cost is easy to state. */
 export function worstCaseOf(view: View, { model, maxTokens }: PaidCall): number {
-  return (maxTokens * (traitsOf(model, settingsOf(view)).price?.output ?? 0)) / 1e6;
+  const listed = (maxTokens * (traitsOf(model, settingsOf(view)).price?.output ?? 0)) / 1e6;
+  return listed * premiumOf(model);
+}
+
+/** The account turns out to require US-only inference. */
+function premiumOf(model: string): number {
+  return providerOf(model) === 'anthropic' ? US_ONLY_PREMIUM : 1;
+}
+
+/** The bill of a call that broke after its longest reply. */
+export function dearestBill({ model, maxTokens }: PaidCall): Bill {
+  return { ...FREE, unconfirmed: { ...NO_USAGE, output: maxTokens }, premium: premiumOf(model) };
 }
 
 /** A call's id starts with its tool's name, so that a result shows what it answers. */
@@ -137,7 +154,7 @@ function reply(effect: ModelEffect, { as, calls: uses = [] }: End, mark: string)
 
 /** A stream that breaks at its very end, with all of its output to pay for. */
 function breakLate({ world, spent }: State, effect: ModelEffect): EffectResult {
-  const bill = { usage: NO_USAGE, unconfirmed: { ...NO_USAGE, output: effect.maxTokens } };
+  const bill = dearestBill(effect);
 
   return {
     label: `${effect.agent}'s model call breaks after its longest reply`,

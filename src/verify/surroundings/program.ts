@@ -1,14 +1,22 @@
 import { type Address, at, OUTSIDE } from '../../../machines/shared/addresses.ts';
 import { agentProgramOf, isAgent, WRITING_TOOLS } from '../../../machines/shared/agents.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
-import { type Fault, NO_USAGE } from '../../../machines/shared/model.ts';
+import type { Fault } from '../../../machines/shared/model.ts';
 import { send } from '../../../machines/shared/outbox.ts';
 import { find, settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal, ToolCall } from '../../../machines/shared/signals.ts';
 import type { Entry } from '../../../machines/shared/transcript.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { Deed, End, ProgramChoice, Use } from './choice.ts';
-import { callId, FREE, type PaidCall, paidCallOf, parse, worstCaseOf } from './model.ts';
+import {
+  callId,
+  dearestBill,
+  FREE,
+  type PaidCall,
+  paidCallOf,
+  parse,
+  worstCaseOf,
+} from './model.ts';
 import { type Brief, sensibleResponse } from './sensible.ts';
 import type { EffectResult, Program, State, Stimulus, Surroundings } from './state.ts';
 
@@ -170,7 +178,7 @@ export function act(
         model: isAgent(model) ? leadModel : model,
         mostPrompt: deed.isSide ? 10 : 100,
         maxTokens: null,
-        premium: 1,
+
         caller: { agent, replyTo: OUTSIDE, call },
       };
 
@@ -238,10 +246,9 @@ export function programResult(state: State, effect: ProgramEffect, end: End): Ef
   }
 
   const isDear = as === 'broken at its end';
-  const cost = isDear
-    ? worstCaseOf(state.world, paidCallOf(state.world, address, effect) as PaidCall)
-    : 0;
-  const bill = isDear ? { ...FREE, unconfirmed: { ...NO_USAGE, output: effect.maxTokens } } : FREE;
+  const call = paidCallOf(state.world, address, effect) as PaidCall;
+  const [bill, cost] = isDear ? [dearestBill(call), worstCaseOf(state.world, call)] : [FREE, 0];
+
   const fault = {
     kind: isDear ? 'transient' : as,
     message: `A fault: ${as}.`,

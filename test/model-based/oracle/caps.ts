@@ -13,8 +13,8 @@ import { failTurn } from './turns.ts';
 
 /** Guarantee 18: when the model may be called, and what happens at a cap. */
 
-/** 32,000 output tokens at the default models' prices. The scenarios' prompts add little. */
-const worstCaseOf = ({ name }: Agent) => (name.startsWith('lead') ? 0.64 : 0.32);
+/** 32,000 output tokens at the default models' US-only prices. The scenarios' prompts add little. */
+const worstCaseOf = ({ name }: Agent) => (name.startsWith('lead') ? 0.704 : 0.352);
 
 function taskInHand(s: State, { name }: Agent) {
   const task = teammateOf(s, name.split('.')[0])?.task;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { NO_USAGE } from '../../../../machines/shared/model.ts';
+import { NO_USAGE, US_ONLY_PREMIUM } from '../../../../machines/shared/model.ts';
 import { modelId, providerOf } from '../../../../machines/shared/model-ids.ts';
-import { StreamedReply, US_ONLY_PREMIUM } from '../../providers/messages-api/streamed-reply.ts';
+import { StreamedReply } from '../../providers/messages-api/streamed-reply.ts';
 import {
   absent,
   clientTool,

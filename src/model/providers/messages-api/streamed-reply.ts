@@ -1,13 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import * as z from 'zod';
-import { NO_USAGE, type Usage } from '../../../../machines/shared/model.ts';
+import { NO_USAGE, US_ONLY_PREMIUM, type Usage } from '../../../../machines/shared/model.ts';
 import type { Block } from '../../../../machines/shared/transcript.ts';
 import type { Phase } from '../../attempt.ts';
 import { parseArguments } from '../../call-arguments.ts';
 import type { ModelRequest } from '../../model.ts';
-
-/** What inference that stays in the United States costs, relative to the listed price. */
-export const US_ONLY_PREMIUM = 1.1;
 
 const tokens = z.number().nonnegative().nullish();
 const usageSchema = z

@@ -92,6 +92,6 @@ export const conflictScenarios: Record<string, ScriptedScenario> = {
 
   'a run pauses at its budget while a hand-in waits': {
     given: bobWaits,
-    threads: [[restart({ budget: 1 }), restart({ budget: 10 }), ann.calls(complete)]],
+    threads: [[restart({ budget: 1.1 }), restart({ budget: 10 }), ann.calls(complete)]],
   },
 };

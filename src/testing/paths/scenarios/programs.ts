@@ -117,13 +117,13 @@ export const programScenarios: Record<string, ScriptedScenario> = {
   },
 
   "a program's call that waits at the cap is refused in a pause": {
-    settings: { ...settings, budget: 0.7 },
+    settings: { ...settings, budget: 0.77 },
     given: [...annHasHeard, ann.asksTheModel],
     threads: [[oneOf(interrupt, tell('ann', true)), ann.isEnded, restart({ budget: 5 })]],
   },
 
   "a program's lost call uses up the budget": {
-    settings: { ...settings, budget: 0.7 },
+    settings: { ...settings, budget: 0.77 },
     given: [...annHasHeard, lead.speaks, ...times(2, ann.asksTheModel, restart())],
     threads: [[ann.asksTheModel, ann.isEnded]],
   },

@@ -94,7 +94,7 @@ export const runScenarios: Record<string, ScriptedScenario> = {
   },
 
   'a run stays within its caps': {
-    settings: { budget: 0.8, timeoutMs: 1_000 },
+    settings: { budget: 0.88, timeoutMs: 1_000 },
     given: [annAtWork],
     threads: [
       [lead.speaks, ann.calls(complete)],
