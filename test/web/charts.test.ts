@@ -99,7 +99,7 @@ test('in every record of the demo, the lit transitions are exactly those that XS
     );
 
     // Every actor that there is, so that one that did nothing is seen to have nothing lit.
-    for (const actor of recording.chronicle.steps.keys()) {
+    for (const actor of recording.runIndex.steps.keys()) {
       const { transitions, isGuess } = litOf(recording, frame, charts[chartOf(actor)], actor);
       const own = taken.filter((move) => move.actor === actor).flatMap(({ ids }) => ids);
       expect([isGuess, transitions.map(({ id }) => id)], `${actor} in ${seq}`).toEqual([

@@ -5,7 +5,7 @@ import { call, complete } from '../../src/testing/index.ts';
 import { statusOf, Tally, World } from '../../src/views/index.ts';
 import { linesOf } from '../../src/web/page/model/connection.ts';
 import { Recording } from '../../src/web/page/model/recording.ts';
-import { Axis } from '../../src/web/page/staves/axis.ts';
+import { Axis } from '../../src/web/page/timeline/axis.ts';
 import { readFile } from '../../src/web/page/views/diff.ts';
 import { nextCommands } from '../../src/web/page/views/outcome.ts';
 import { layOut } from '../../src/web/page/views/task-layout.ts';
@@ -71,7 +71,7 @@ test('lines are whole however the stream is cut', async () => {
   }
 });
 
-test('a staff draws by the pixel, not by the commit, and keeps a long note among short ones', () => {
+test('a lane draws by the pixel, not by the commit, and keeps a long bar among short ones', () => {
   const times = Array.from({ length: 100_000 }, (_, n) => (n < 50_000 ? n : n + 100_000));
   const changes = times.map((_, n) => ({ seq: n + 1, value: n === 49_999 ? 'long' : 'short' }));
   const axis = new Axis(times, times.length, 200_000, { start: 0, end: 200_000 }, 1_000);

@@ -27,7 +27,7 @@ const SMALL = { viewport: { width: 900, height: 700 } };
 const PLAN = Array.from({ length: 200 }, (_, n) => `Step ${n + 1}.`).join('\n');
 
 const request = (page, id) => page.getByRole('region', { name: new RegExp(`^Request ${id}`) });
-const row = (page, name) => page.locator('.part', { hasText: new RegExp(`^${name}`) });
+const row = (page, name) => page.locator('.lane-name', { hasText: new RegExp(`^${name}`) });
 
 async function approve(card, note) {
   await type(card.getByLabel('Feedback'), note);

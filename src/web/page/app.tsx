@@ -13,8 +13,8 @@ import { count } from './parts/format.ts';
 import { waitingRequests } from './side/requests.tsx';
 import { SidePanel } from './side/side-panel.tsx';
 import { usePageState } from './state.ts';
-import { Staves } from './staves/staves.tsx';
-import { Transport } from './staves/transport.tsx';
+import { PlaybackBar } from './timeline/playback-bar.tsx';
+import { Timeline } from './timeline/timeline.tsx';
 import { ChangesView } from './views/changes.tsx';
 import { ChecksView } from './views/checks.tsx';
 import { SpendView } from './views/spend.tsx';
@@ -39,7 +39,7 @@ const VIEWS: PageView[] = [
 export function App(props: Props) {
   const playback = useSyncExternalStore(props.player.subscribe, () => props.player.playback);
   const { frame, failure, length } = playback;
-  if (frame) return <Score {...props} playback={playback} frame={frame} />;
+  if (frame) return <Layout {...props} playback={playback} frame={frame} />;
 
   return (
     <main className="splash">
@@ -51,7 +51,7 @@ export function App(props: Props) {
   );
 }
 
-function Score(props: Props & { playback: Playback; frame: Frame }) {
+function Layout(props: Props & { playback: Playback; frame: Frame }) {
   const page = usePageState({ ...props, views: VIEWS });
   const { Stage } = VIEWS.find(({ name }) => name === page.view) as PageView;
   useKeys(page);
@@ -72,8 +72,8 @@ function Score(props: Props & { playback: Playback; frame: Frame }) {
         </main>
         <SidePanel />
         <footer className="timeline">
-          <Transport />
-          {page.showsStaves && <Staves />}
+          <PlaybackBar />
+          {page.showsTimeline && <Timeline />}
         </footer>
         <Dialogs />
       </div>

@@ -38,12 +38,12 @@ function Dialog({ title, children }: { title: string; children: ReactNode }) {
 }
 
 function Finder() {
-  const { chronicle, frame, player, showActor } = usePage();
+  const { runIndex, frame, player, showActor } = usePage();
   const [query, setQuery] = useState('');
   const [place, setPlace] = useState(0);
 
   const words = query.toLowerCase().split(/\s+/);
-  const found = [...chronicle.steps]
+  const found = [...runIndex.steps]
     .flatMap(([address, steps]) => {
       const step = lastBy(steps, frame.seq) ?? steps[0];
       const text = `${address} ${step?.path}`.toLowerCase();

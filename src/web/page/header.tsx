@@ -62,13 +62,13 @@ export function Header() {
 
 /** A journal ends on "running" whether or not a process still runs it. */
 export function RunState() {
-  const { frame, length, vitality } = usePage();
+  const { frame, length, liveness } = usePage();
   const { state, outcome } = frame.status;
 
-  if (frame.seq < length || vitality === 'going' || vitality === 'over') {
+  if (frame.seq < length || liveness === 'going' || liveness === 'over') {
     return <State name={outcome ?? state} />;
   }
-  return <State name={vitality} tone="warn" />;
+  return <State name={liveness} tone="warn" />;
 }
 
 /** A bundle of its own, which only a server with `--inspect` has. */

@@ -36,8 +36,8 @@ const BINDINGS: Binding[] = [
   {
     keys: ['[', ']'],
     does: "The shown actor's previous or next change of state",
-    run({ player, chronicle, address, frame }, which) {
-      const steps = chronicle.steps.of(address);
+    run({ player, runIndex, address, frame }, which) {
+      const steps = runIndex.steps.of(address);
       const step =
         steps[which === 0 ? countBy(steps, frame.seq - 1) - 1 : countBy(steps, frame.seq)];
       if (step) player.seek(step.seq);
@@ -74,8 +74,8 @@ const BINDINGS: Binding[] = [
   },
   {
     keys: ['s'],
-    does: 'Hide or show the staves',
-    run: ({ choose, showsStaves }) => choose({ showsStaves: !showsStaves }),
+    does: 'Hide or show the timeline',
+    run: ({ choose, showsTimeline }) => choose({ showsTimeline: !showsTimeline }),
   },
   { keys: ['t'], does: 'Light or dark', run: switchTheme },
   { keys: ['?'], does: 'This list', run: ({ choose }) => choose({ dialog: 'keys' }) },

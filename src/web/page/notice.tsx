@@ -12,13 +12,13 @@ const DIED = 'Its process died. Nothing that was recorded is lost, and `partitur
 /** One line for what the user must know before anything else. */
 export function Notice() {
   const page = usePage();
-  const { failure, opening, length, player, vitality, isLost, isOwned, canSteer } = page;
+  const { failure, opening, length, player, liveness, isLost, isOwned, canSteer } = page;
   const { counterexample } = opening;
 
   // A run that ends before the user's eyes takes nothing away, and offers its summary.
   const [isNews, setNews] = useState(false);
-  if (!isNews && vitality !== 'over') setNews(true);
-  if (isNews && vitality === 'over' && page.view === 'Summary') setNews(false);
+  if (!isNews && liveness !== 'over') setNews(true);
+  if (isNews && liveness === 'over' && page.view === 'Summary') setNews(false);
 
   if (failure) return <Line tone="warn" title="Not connected" text={failure} />;
   if (counterexample) {
@@ -26,7 +26,7 @@ export function Notice() {
     return <Line tone="bad" title={`Broken at step ${length}`} text={`${invariant}. ${message}`} />;
   }
 
-  if (isNews && vitality === 'over') {
+  if (isNews && liveness === 'over') {
     return (
       <Line tone="busy" title="The run has finished" text="">
         <button type="button" className="button" onClick={() => page.choose({ view: 'Summary' })}>
@@ -36,10 +36,10 @@ export function Notice() {
     );
   }
   if (isLost) {
-    const title = vitality === 'stopped' ? 'The run is stopped' : 'Not connected';
+    const title = liveness === 'stopped' ? 'The run is stopped' : 'Not connected';
     return <Line tone="warn" title={title} text={LOST} />;
   }
-  if (vitality !== 'paused' && vitality !== 'stopped') return null;
+  if (liveness !== 'paused' && liveness !== 'stopped') return null;
 
   const { present } = player.recording;
   const pause = pauseOf(present);

@@ -1,10 +1,10 @@
 import { type ComponentType, createContext, use } from 'react';
 import type { Address } from '../../views/index.ts';
 import type { Embedded } from '../wire.ts';
-import type { Chronicle } from './model/chronicle.ts';
 import type { Target } from './model/focus.ts';
 import type { Playback, Player } from './model/player.ts';
 import type { Frame } from './model/recording.ts';
+import type { RunIndex } from './model/run-index.ts';
 
 /** One tab of the page. */
 export interface PageView {
@@ -30,20 +30,20 @@ export interface Choices {
   task: string | null;
   /** Its place among the run's checks. */
   check: number | null;
-  showsStaves: boolean;
+  showsTimeline: boolean;
 }
 
 /** What every part of the page draws from. */
 export interface Page extends Choices, Playback {
   frame: Frame;
   player: Player;
-  chronicle: Chronicle;
+  runIndex: RunIndex;
   charts: Embedded['charts'];
   views: PageView[];
   /** The actor whose chart is shown. */
   address: Address;
   /** How the run stands now, wherever the playhead is. It is `stopped` if its process died. */
-  vitality: 'going' | 'paused' | 'stopped' | 'over' | 'unknown';
+  liveness: 'going' | 'paused' | 'stopped' | 'over' | 'unknown';
   /** Whether a process holds the run, as one may while it is paused. */
   isOwned: boolean;
   /** Whether the page has lost its server, for now. */

@@ -1,10 +1,10 @@
 import { useState, useSyncExternalStore } from 'react';
 import { chartOf, LEAD, runIs, settingsOf, type View } from '../../views/index.ts';
 import { choicesInUrl, useUrl } from './location.ts';
-import { memberOf } from './model/chronicle.ts';
 import { addressOf, attemptAt, idOf, memberShown } from './model/focus.ts';
 import { hasGone } from './model/members.ts';
 import type { Playback } from './model/player.ts';
+import { memberOf } from './model/run-index.ts';
 import type { Link } from './model/server.ts';
 import type { Choices, Page } from './page.ts';
 
@@ -12,7 +12,7 @@ type Sources = Pick<Page, 'player' | 'charts' | 'frame' | 'views'> & { playback:
 
 const withoutServer = () => () => {};
 
-function vitalityOf(present: View, live: Link['live']): Page['vitality'] {
+function livenessOf(present: View, live: Link['live']): Page['liveness'] {
   if (runIs(present, 'finished')) return 'over';
   if (runIs(present, 'paused')) return 'paused';
   if (live === 'unknown') return live;
@@ -22,20 +22,20 @@ function vitalityOf(present: View, live: Link['live']): Page['vitality'] {
 /** The playback and the user's choices, with all that follows from them. */
 export function usePageState({ player, charts, playback, frame, views: all }: Sources): Page {
   const { counterexample, canAct, canContinue = false, wasLive } = playback.opening;
-  const { chronicle, present } = player.recording;
+  const { runIndex, present } = player.recording;
 
   const { server } = player.connection;
   const link = useSyncExternalStore(server?.subscribe ?? withoutServer, () => server?.link);
   const live = link?.live ?? wasLive;
   // A counterexample has no process to lose, and nothing to sum up.
-  const vitality = vitalityOf(present, counterexample ? true : live);
+  const liveness = livenessOf(present, counterexample ? true : live);
   const views = counterexample ? all.slice(1) : all;
 
   const [chosen, setChosen] = useState((): Partial<Choices> => {
     const { view, target, task, ...rest } = choicesInUrl();
-    const usual = counterexample ? 'Charts' : all[vitality === 'going' ? 1 : 0]?.name;
+    const usual = counterexample ? 'Charts' : all[liveness === 'going' ? 1 : 0]?.name;
     const isUnknown =
-      typeof target === 'object' && 'address' in target && !chronicle.steps.has(target.address);
+      typeof target === 'object' && 'address' in target && !runIndex.steps.has(target.address);
 
     return {
       ...rest,
@@ -52,14 +52,14 @@ export function usePageState({ player, charts, playback, frame, views: all }: So
 
   const target = chosen.target ?? (counterexample ? 'action' : { role: 'member' });
   const task = (target !== 'action' && chosen.task) || null;
-  const owner = task === null ? undefined : attemptAt(chronicle, frame.seq, task)?.member;
+  const owner = task === null ? undefined : attemptAt(runIndex, frame.seq, task)?.member;
   const choices: Choices = {
     view: 'Charts',
     diagram: counterexample ? 'Chart' : 'Team',
     panel: counterexample ? 'Steps' : 'Transcript',
     dialog: null,
     check: null,
-    showsStaves: true,
+    showsTimeline: true,
     ...chosen,
     target,
     task,
@@ -70,7 +70,7 @@ export function usePageState({ player, charts, playback, frame, views: all }: So
   // Nobody reads for the Lead of a batch or a review, and a program only while it has the run.
   const { lead, ending } = settingsOf(present);
   const isLeadThere =
-    vitality === 'over'
+    liveness === 'over'
       ? canContinue && lead === 'model'
       : !hasGone(present, LEAD) && (lead === 'model' || ending === 'manual');
 
@@ -83,14 +83,14 @@ export function usePageState({ player, charts, playback, frame, views: all }: So
     ...choices,
     frame,
     player,
-    chronicle,
+    runIndex,
     views,
     charts: { ...charts, ...playback.changedCharts },
-    address: addressOf(chronicle, frame, choices.member, target),
-    vitality,
+    address: addressOf(runIndex, frame, choices.member, target),
+    liveness,
     isOwned: live === true,
     isLost: link?.isLost ?? false,
-    canSteer: isServed && vitality !== 'over',
+    canSteer: isServed && liveness !== 'over',
     canTellLead: isServed && isLeadThere,
     choose,
 

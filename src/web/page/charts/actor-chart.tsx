@@ -29,11 +29,11 @@ function pictureFor({ folded }: Diagram, path = ROOT): string {
 
 /** The shown actor's chart, with its active state open and all others folded. */
 export function ActorChart({ chart }: { chart: Diagram }) {
-  const { chronicle, frame, address, player } = usePage();
+  const { runIndex, frame, address, player } = usePage();
   const { recording } = player;
 
   const now = litOf(recording, frame, chart, address);
-  const since = lastBy(chronicle.steps.of(address), frame.seq)?.seq;
+  const since = lastBy(runIndex.steps.of(address), frame.seq)?.seq;
   const earlier = now.transitions.length === 0 && since !== frame.seq ? since : undefined;
   const arrival = useMemo(
     () => (earlier === undefined ? undefined : arrivalOf(recording, earlier, chart, address)),

@@ -27,13 +27,13 @@ export interface Lit {
 type Moment = Pick<Frame, 'seq' | 'reactions' | 'picked'>;
 
 export function litOf(
-  { chronicle }: Recording,
+  { runIndex }: Recording,
   moment: Moment,
   chart: Outline,
   address: Address,
 ): Lit {
   const { seq, reactions, picked } = moment;
-  const steps = chronicle.steps.of(address);
+  const steps = runIndex.steps.of(address);
 
   let before = lastBy(steps, seq - 1)?.path;
   let path = before;

@@ -8,10 +8,10 @@ const OVERVIEWS = { Team: 'Every member at once', Sequence: 'Who told whom what'
 
 /** The pictures of the whole team, the chosen member's actors, and those that the whole team shares. */
 export function Strip() {
-  const { chronicle, frame, member, address, target, diagram, choose } = usePage();
+  const { runIndex, frame, member, address, target, diagram, choose } = usePage();
 
   const own = ROLES.flatMap((role): [Address, Target][] => {
-    const actor = actorIn(chronicle, frame.seq, member, role);
+    const actor = actorIn(runIndex, frame.seq, member, role);
     return actor ? [[actor, { role }]] : [];
   });
   const shared = [at.run, at.mergeQueue].map((actor): [Address, Target] => [
@@ -64,8 +64,8 @@ export function Strip() {
 }
 
 function Chip({ actor, target }: { actor: Address; target: Target }) {
-  const { chronicle, frame, address, member, diagram, choose } = usePage();
-  const step = lastBy(chronicle.steps.of(actor), frame.seq);
+  const { runIndex, frame, address, member, diagram, choose } = usePage();
+  const step = lastBy(runIndex.steps.of(actor), frame.seq);
   const path = step?.path ?? '';
   const chart = chartOf(actor);
 

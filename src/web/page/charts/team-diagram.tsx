@@ -82,9 +82,9 @@ function topsOf(chart: Diagram | undefined): string[] {
 }
 
 function Lane({ member, states }: { member: MemberStatus; states: string[] }) {
-  const { charts, chronicle, frame, showMember, member: chosen } = usePage();
+  const { charts, runIndex, frame, showMember, member: chosen } = usePage();
   const { name, role, task, unread } = member;
-  const actor = (role: 'plan-gate' | 'shutdown') => actorIn(chronicle, frame.seq, name, role);
+  const actor = (role: 'plan-gate' | 'shutdown') => actorIn(runIndex, frame.seq, name, role);
   const chart = charts[name === LEAD ? 'lead' : 'teammate'];
 
   return (

@@ -1,6 +1,6 @@
 import { type Address, at, type ChartName, chartOf, LEAD } from '../../../views/index.ts';
-import { type Chronicle, memberOf } from './chronicle.ts';
 import type { Frame } from './recording.ts';
+import { memberOf, type RunIndex } from './run-index.ts';
 import { countBy, lastBy } from './sorted.ts';
 
 /** Which chart is shown. A `role` is one of the member's actors, and moves on with the member. */
@@ -18,7 +18,7 @@ export const ROLES = [
 export type Role = (typeof ROLES)[number];
 
 /** When several actors move in one record, the first of these tells the most. */
-const TELLING: ChartName[] = [
+const BY_INTEREST: ChartName[] = [
   'run',
   'shutdown',
   'plan-gate',
@@ -34,38 +34,38 @@ const TELLING: ChartName[] = [
 ];
 
 /** The actor that plays a role for a member as of a record, or last did. */
-export function actorIn(chronicle: Chronicle, seq: number, member: string, role: Role) {
+export function actorIn(runIndex: RunIndex, seq: number, member: string, role: Role) {
   if (role === 'member') return at.member(member);
   if (role === 'turn') {
-    return lastBy(chronicle.offspring.of(`${member} agent-turn`), seq)?.value ?? at.turn(member);
+    return lastBy(runIndex.ownActors.of(`${member} agent-turn`), seq)?.value ?? at.turn(member);
   }
   if (role !== 'task' && role !== 'plan-gate') {
-    return lastBy(chronicle.offspring.of(`${member} ${role}`), seq)?.value ?? undefined;
+    return lastBy(runIndex.ownActors.of(`${member} ${role}`), seq)?.value ?? undefined;
   }
 
-  const assignments = chronicle.assignments.of(member);
+  const assignments = runIndex.assignments.of(member);
   const count = countBy(assignments, seq);
   const task = assignments[count - 1]?.value ?? assignments[count - 2]?.value;
   // A task that has gone on to another member shows that one's work.
-  if (!task || lastBy(chronicle.attempts.of(task), seq)?.member !== member) return undefined;
+  if (!task || lastBy(runIndex.attempts.of(task), seq)?.member !== member) return undefined;
   return role === 'task' ? at.task(task) : at.planGate(task);
 }
 
 /** The latest attempt at a task as of a record: whose it is, and its first and last record. */
-export function attemptAt(chronicle: Chronicle, seq: number, task: string) {
-  const attempt = lastBy(chronicle.attempts.of(task), seq);
+export function attemptAt(runIndex: RunIndex, seq: number, task: string) {
+  const attempt = lastBy(runIndex.attempts.of(task), seq);
   if (!attempt) return undefined;
 
-  const assignments = chronicle.assignments.of(attempt.member);
+  const assignments = runIndex.assignments.of(attempt.member);
   const end = assignments[countBy(assignments, attempt.seq)]?.seq ?? seq;
   return { member: attempt.member, first: attempt.seq, last: Math.min(end, seq) };
 }
 
-export function addressOf(chronicle: Chronicle, frame: Frame, member: string, target: Target) {
+export function addressOf(runIndex: RunIndex, frame: Frame, member: string, target: Target) {
   if (frame.picked) return frame.picked.address;
   if (target === 'action') return busiestIn(frame) ?? at.run;
   if ('address' in target) return target.address;
-  return actorIn(chronicle, frame.seq, member, target.role) ?? at.member(member);
+  return actorIn(runIndex, frame.seq, member, target.role) ?? at.member(member);
 }
 
 function busiestIn({ commit, picked, subject }: Frame): Address | undefined {
@@ -74,7 +74,9 @@ function busiestIn({ commit, picked, subject }: Frame): Address | undefined {
   const moved = commit.moves?.map(([address]) => address) ?? [];
   const changed = moved.length > 0 ? moved : Object.keys(commit.actors ?? {});
 
-  const byInterest = TELLING.map((chart) => changed.find((address) => chartOf(address) === chart));
+  const byInterest = BY_INTEREST.map((chart) =>
+    changed.find((address) => chartOf(address) === chart),
+  );
   return byInterest.find(Boolean) ?? changed[0];
 }
 

@@ -6,7 +6,7 @@ import { type Frame, Recording } from './recording.ts';
 /** However fast records come, the page is drawn no more often than this. */
 const REDRAW_MS = { loading: 500, live: 80 };
 const OWNER_POLL_MS = 2_000;
-const BEAT_MS = 500;
+const PLAY_STEP_MS = 500;
 
 const SPEEDS = [1, 4, 16, 128];
 
@@ -44,7 +44,7 @@ export class Player {
   readonly #listeners = new Set<() => void>();
   #caughtUp = false;
   #redraw: number | undefined;
-  #beat: number | undefined;
+  #playTimer: number | undefined;
 
   constructor(readonly connection: Connection) {}
 
@@ -168,14 +168,14 @@ export class Player {
     const frame = this.#frame(seq);
     this.#update({ frame, length, mode: seq === length ? 'following' : mode });
 
-    clearTimeout(this.#beat);
+    clearTimeout(this.#playTimer);
     if (mode !== 'playing') return;
 
     const { speed } = this.playback;
     const stride = Math.ceil(speed / 16);
-    this.#beat = window.setTimeout(
+    this.#playTimer = window.setTimeout(
       () => this.playback.mode === 'playing' && this.#moveTo(seq + stride, mode),
-      (BEAT_MS * stride) / speed,
+      (PLAY_STEP_MS * stride) / speed,
     );
   }
 

@@ -11,7 +11,7 @@ import {
   Tally,
   World,
 } from '../../../views/index.ts';
-import { Chronicle } from './chronicle.ts';
+import { RunIndex } from './run-index.ts';
 import { lastBy } from './sorted.ts';
 
 /** A seek folds the records since a keyframe. */
@@ -57,7 +57,7 @@ class Fold {
 
 /** Every record so far. They are kept as bytes, which take less room and cost the collector nothing. */
 export class Recording {
-  readonly chronicle = new Chronicle();
+  readonly runIndex = new RunIndex();
   readonly exchanges: Exchange[] = [];
 
   readonly #sequence = new Sequence();
@@ -78,7 +78,7 @@ export class Recording {
   append(record: JournalRecord, line: Uint8Array): void {
     this.#lines.push(line);
     this.#head.apply(record);
-    this.chronicle.apply(record, this.present);
+    this.runIndex.apply(record, this.present);
     for (const exchange of this.#sequence.apply(record)) this.exchanges.push(exchange);
 
     const since = this.length - (this.#keyframes.at(-1) as Fold).seq;

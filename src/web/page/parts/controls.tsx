@@ -14,7 +14,7 @@ const ICONS = {
   find: 'M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9M10.5 10.5l3 3',
   theme: 'M8 2a6 6 0 1 0 6 6.5A4.5 4.5 0 0 1 8 2z',
   keys: 'M1.5 4h13v8h-13zM5 9.5h6M4.5 6.5h.1M7 6.5h.1M9.2 6.5h.1M11.5 6.5h.1',
-  staves: 'M2 4h12M2 8h12M2 12h12',
+  timeline: 'M2 4h12M2 8h12M2 12h12',
 };
 
 interface IconButtonProps {

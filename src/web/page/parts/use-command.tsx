@@ -7,7 +7,7 @@ import { Message } from './controls.tsx';
 
 /** Acts as the user. `refusal` shows why the last attempt was not taken. */
 export function useCommand() {
-  const { player, vitality } = usePage();
+  const { player, liveness } = usePage();
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<string>();
 
@@ -26,7 +26,7 @@ export function useCommand() {
 
   /** A run that is over is reopened for it. */
   const tellLead = (text: string, onTaken?: () => void) =>
-    vitality === 'over'
+    liveness === 'over'
       ? ask((server) => server.continue(text), onTaken)
       : send({ command: 'send', to: LEAD, text }, onTaken);
 

@@ -6,14 +6,14 @@ import { Draft } from '../parts/draft.tsx';
 import { useCommand } from '../parts/use-command.tsx';
 
 export function Composer() {
-  const { member, player, vitality, canSteer, canTellLead, showMember } = usePage();
+  const { member, player, liveness, canSteer, canTellLead, showMember } = usePage();
   const { send, tellLead, busy, refusal } = useCommand();
   // A draft keeps its reader, even if the playhead or a click then shows someone else.
   const [draft, setDraft] = useState<{ to: string; text: string }>();
   const [sentTo, setSentTo] = useState<string>();
   if (!canSteer && !canTellLead) return null;
 
-  const isOver = vitality === 'over';
+  const isOver = liveness === 'over';
   const wanted = draft?.to ?? member;
   const isGone = hasGone(player.recording.present, wanted);
 
@@ -65,7 +65,7 @@ export function Composer() {
           <button type="button" className="button primary" disabled={busy} onClick={() => submit()}>
             {isOver ? 'Continue the run' : `Send to ${to}`}
           </button>
-          {vitality === 'going' && (
+          {liveness === 'going' && (
             <button
               type="button"
               className="button"

@@ -1,7 +1,7 @@
 import { memo, type ReactNode, useState } from 'react';
 import { type Entry, headline, type ReplyPart, readReply } from '../../../views/index.ts';
-import type { Mark } from '../model/chronicle.ts';
 import type { Recording } from '../model/recording.ts';
+import type { Mark } from '../model/run-index.ts';
 import { output, readable } from '../parts/format.ts';
 
 /** One entry of a transcript. */

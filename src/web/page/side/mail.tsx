@@ -8,12 +8,12 @@ import { number, readable } from '../parts/format.ts';
 import { VirtualList } from '../parts/virtual-list.tsx';
 
 export function MailPanel() {
-  const { chronicle, frame, player } = usePage();
+  const { runIndex, frame, player } = usePage();
   const [picked, pick] = useState(Number.POSITIVE_INFINITY);
 
-  const sent = countBy(chronicle.mail, frame.seq);
+  const sent = countBy(runIndex.mail, frame.seq);
   const current = Math.min(picked, sent - 1);
-  const letter = chronicle.mail[current];
+  const letter = runIndex.mail[current];
   if (!letter) return <Empty>No mail yet.</Empty>;
 
   const contentOf = ({ seq, position }: LetterMark) =>
@@ -21,13 +21,7 @@ export function MailPanel() {
 
   return (
     <>
-      <VirtualList
-        label="Mail"
-        items={chronicle.mail}
-        length={sent}
-        rowHeight={46}
-        reveal={current}
-      >
+      <VirtualList label="Mail" items={runIndex.mail} length={sent} rowHeight={46} reveal={current}>
         {(mark, position) => (
           <button
             type="button"

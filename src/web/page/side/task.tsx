@@ -13,7 +13,7 @@ const RESULT_TITLES: Record<string, string> = {
 
 /** The task that was picked on the graph, or else the member's own. */
 export function TaskPanel() {
-  const { frame, chronicle, task: picked, member, showActor } = usePage();
+  const { frame, runIndex, task: picked, member, showActor } = usePage();
   const { world, status } = frame;
 
   const own = status.members.find(({ name }) => name === member)?.task;
@@ -22,7 +22,7 @@ export function TaskPanel() {
   if (!task) return <Empty>{member} has no task at this commit. Pick one under Tasks.</Empty>;
 
   const spec = noteOf(world, 'task', task.id);
-  const wasUndone = task.state === 'cancelled' && chronicle.undone.has(task.id);
+  const wasUndone = task.state === 'cancelled' && runIndex.undone.has(task.id);
   const facts = {
     Owner: task.owner,
     Attempts: task.attempts > 0 && String(task.attempts),

@@ -14,15 +14,15 @@ const PAGE = 30;
 const AHEAD = 300;
 
 export function TranscriptPanel() {
-  const { chronicle, frame, member, address, task, showMember } = usePage();
+  const { runIndex, frame, member, address, task, showMember } = usePage();
 
   if (task === null) {
-    // A subagent has no staff, so its transcript goes with its charts.
+    // A subagent has no lane, so its transcript goes with its charts.
     const agent = ['turn', 'subagent'].includes(chartOf(address)) ? idOf(address) : member;
     return <Transcript key={agent} agent={agent} first={1} last={frame.seq} />;
   }
 
-  const attempt = attemptAt(chronicle, frame.seq, task);
+  const attempt = attemptAt(runIndex, frame.seq, task);
   if (!attempt) return <Empty>Nobody has taken {task} at this commit.</Empty>;
 
   return (
@@ -42,7 +42,7 @@ export function TranscriptPanel() {
 
 /** It follows its end, until the reader scrolls, opens or selects something. Then nothing moves. */
 function Transcript({ agent, first, last }: { agent: string; first: number; last: number }) {
-  const { chronicle, frame, mode, member, player, choose } = usePage();
+  const { runIndex, frame, mode, member, player, choose } = usePage();
   const [scroller, { height }] = useViewport();
   const [held, setHeld] = useState<{ start: number; end: number }>();
 
@@ -54,7 +54,7 @@ function Transcript({ agent, first, last }: { agent: string; first: number; last
     if (isByHand || frame.seq < seen.seq) setHeld(undefined);
   }
 
-  const marks = chronicle.entries.of(agent);
+  const marks = runIndex.entries.of(agent);
   const [earliest, latest] = [countBy(marks, first - 1), countBy(marks, last)];
   const start = held?.start ?? Math.max(earliest, latest - PAGE);
   const end = Math.min(latest, (held?.end ?? latest) + AHEAD);

@@ -13,8 +13,8 @@ import { type Change, DiffView } from './diff-view.tsx';
 const REST_MS = 120;
 
 export function ChangesView() {
-  const { chronicle, frame, opening } = usePage();
-  const { list, whole } = chronicle.merges;
+  const { runIndex, frame, opening } = usePage();
+  const { list, whole } = runIndex.merges;
   const merged = countBy(list, frame.seq);
   const [picked, pick] = useState<number | 'whole'>();
 

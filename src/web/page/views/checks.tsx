@@ -1,5 +1,5 @@
 import { eventsOf, failuresIn, type RunEvent, type Status } from '../../../views/index.ts';
-import type { CheckMark } from '../model/chronicle.ts';
+import type { CheckMark } from '../model/run-index.ts';
 import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
 import { Empty, SCROLLS, State } from '../parts/controls.tsx';
@@ -7,8 +7,8 @@ import { count, number, output, readable } from '../parts/format.ts';
 import { VirtualList } from '../parts/virtual-list.tsx';
 
 export function ChecksView() {
-  const { chronicle, frame, player, check: picked, choose } = usePage();
-  const { checks } = chronicle;
+  const { runIndex, frame, player, check: picked, choose } = usePage();
+  const { checks } = runIndex;
   const { status } = frame;
   const finished = countBy(checks, frame.seq);
 
@@ -31,7 +31,7 @@ export function ChecksView() {
     );
   }
 
-  const merges = new Map(chronicle.merges.list.map((merge) => [merge.to, merge]));
+  const merges = new Map(runIndex.merges.list.map((merge) => [merge.to, merge]));
   const nameOf = ({ tasks, commit, isOfTheBase }: CheckMark) => {
     if (tasks.length > 0) return tasks.join(', ');
     if (isOfTheBase) return 'The base';

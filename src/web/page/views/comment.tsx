@@ -20,7 +20,7 @@ function placeOf({ from, to, file, line }: Spot): string {
 }
 
 export function Comment({ spot, onClose }: { spot: Spot; onClose(): void }) {
-  const { vitality } = usePage();
+  const { liveness } = usePage();
   const { tellLead, busy, refusal } = useCommand();
   const [text, setText] = useState('');
   const [sent, setSent] = useState<Spot>();
@@ -61,7 +61,7 @@ export function Comment({ spot, onClose }: { spot: Spot; onClose(): void }) {
       />
       <div className="buttons">
         <button type="button" className="button primary" disabled={busy} onClick={submit}>
-          {vitality === 'over' ? 'Continue the run with this' : 'Send to the Lead'}
+          {liveness === 'over' ? 'Continue the run with this' : 'Send to the Lead'}
         </button>
         <button type="button" className="button" onClick={onClose}>
           Cancel

@@ -8,8 +8,8 @@ import {
   settingsOf,
   type TaskStatus,
 } from '../../../views/index.ts';
-import type { Remark } from '../model/chronicle.ts';
 import type { Frame } from '../model/recording.ts';
+import type { Remark } from '../model/run-index.ts';
 import type { Page } from '../page.ts';
 
 /** How a run stands, in words. */
@@ -22,12 +22,12 @@ const OUTCOMES: Record<NonNullable<Status['outcome']>, string> = {
   stalled: 'The team stopped making progress.',
 };
 
-export function standingWords({ outcome, pause, changed }: Status, vitality: Page['vitality']) {
+export function standingWords({ outcome, pause, changed }: Status, liveness: Page['liveness']) {
   if (outcome === 'done' && !changed) return 'Nothing was merged.';
   if (outcome) return `${OUTCOMES[outcome]}${changed ? '' : ' Nothing was merged.'}`;
   if (pause) return 'The run waits for you.';
-  if (vitality === 'stopped') return 'Its process died before the work was done.';
-  return vitality === 'unknown' ? 'This is the last that the page heard.' : 'The team is at work.';
+  if (liveness === 'stopped') return 'Its process died before the work was done.';
+  return liveness === 'unknown' ? 'This is the last that the page heard.' : 'The team is at work.';
 }
 
 export function checkWords({ check, check_result, branch }: Status): string {
@@ -105,7 +105,7 @@ const RAISES: Record<string, string> = {
 type NextCommand = [command: string, does: string];
 
 /** They name the run, since a page may outlive its being the latest. */
-export function nextCommands({ status, world }: Frame, vitality: Page['vitality']): NextCommand[] {
+export function nextCommands({ status, world }: Frame, liveness: Page['liveness']): NextCommand[] {
   const { run, branch, outcome, pause, changed, check_result, inherited } = status;
 
   if (!outcome) {
@@ -126,7 +126,7 @@ export function nextCommands({ status, world }: Frame, vitality: Page['vitality'
       window: [['partitur trust', 'accepts the larger window, once partitur.json states it']],
     };
 
-    return pause || vitality === 'stopped'
+    return pause || liveness === 'stopped'
       ? [
           ...decisions,
           ...(remedies[pause?.reason ?? ''] ?? []),

@@ -21,14 +21,14 @@ const MOST_REQUESTS = 10;
 
 /** What a person who was away needs to know first. */
 export function SummaryView() {
-  const { frame, length, vitality, chronicle, choose } = usePage();
+  const { frame, length, liveness, runIndex, choose } = usePage();
   const { status } = frame;
-  const standing = frame.seq === length ? vitality : 'going';
+  const standing = frame.seq === length ? liveness : 'going';
   const completed = status.tasks.filter(isDone).length;
-  const crashes = chronicle.halts.filter(({ seq, cause }) => cause === 'crash' && seq < frame.seq);
+  const crashes = runIndex.halts.filter(({ seq, cause }) => cause === 'crash' && seq < frame.seq);
   const cautions = cautionsOf(
     status,
-    chronicle.remarks.slice(0, countBy(chronicle.remarks, frame.seq)),
+    runIndex.remarks.slice(0, countBy(runIndex.remarks, frame.seq)),
   );
 
   return (
@@ -101,8 +101,8 @@ function Part({ title, children }: { title: string; children: ReactNode }) {
 
 /** The user's messages to the Lead, from `continue`, `send` or a comment. The goal is no letter. */
 function LaterRequests() {
-  const { chronicle, frame, player } = usePage();
-  const requests = chronicle.requests.slice(0, countBy(chronicle.requests, frame.seq));
+  const { runIndex, frame, player } = usePage();
+  const requests = runIndex.requests.slice(0, countBy(runIndex.requests, frame.seq));
   if (requests.length === 0) return null;
 
   return (
@@ -122,8 +122,8 @@ function LaterRequests() {
 }
 
 function Unfinished({ status }: { status: Status }) {
-  const { showTask, chronicle } = usePage();
-  const tasks = unfinishedOf(status, chronicle.undone);
+  const { showTask, runIndex } = usePage();
+  const tasks = unfinishedOf(status, runIndex.undone);
   if (tasks.length === 0) return null;
 
   return (

@@ -1,4 +1,4 @@
-import { ACTIVITIES } from '../model/chronicle.ts';
+import { ACTIVITIES } from '../model/run-index.ts';
 import { usePage } from '../page.ts';
 import { IconButton } from '../parts/controls.tsx';
 import { duration, number } from '../parts/format.ts';
@@ -10,13 +10,13 @@ const LEGEND = {
   waiting: 'waiting',
 };
 
-export function Transport() {
-  const { player, frame, length, mode, speed, opening, showsStaves, choose } = usePage();
+export function PlaybackBar() {
+  const { player, frame, length, mode, speed, opening, showsTimeline, choose } = usePage();
   const isMoving = mode === 'playing' || (mode === 'following' && player.isGrowing);
   const toLatest = () => player.seek(Number.POSITIVE_INFINITY);
 
   return (
-    <div className="transport">
+    <div className="playback-bar">
       <div className="buttons">
         <IconButton icon="first" label="First commit (Home)" onClick={() => player.seek(1)} />
         <IconButton icon="back" label="Back (←)" onClick={() => player.step(-1)} />
@@ -52,7 +52,7 @@ export function Transport() {
       )}
 
       <span className="grow" />
-      {showsStaves && (
+      {showsTimeline && (
         <ul className="legend" aria-label="Legend">
           {ACTIVITIES.map((activity) => (
             <li key={activity} data-activity={activity}>
@@ -63,9 +63,9 @@ export function Transport() {
         </ul>
       )}
       <IconButton
-        icon="staves"
-        label="Hide or show the staves (s)"
-        onClick={() => choose({ showsStaves: !showsStaves })}
+        icon="timeline"
+        label="Hide or show the timeline (s)"
+        onClick={() => choose({ showsTimeline: !showsTimeline })}
       />
     </div>
   );

@@ -1,23 +1,23 @@
 import { type KeyboardEvent, type PointerEvent, useLayoutEffect, useMemo } from 'react';
 import { all, at, LEAD, stateOf, the } from '../../../views/index.ts';
-import type { CheckMark, Halt } from '../model/chronicle.ts';
 import { isAskedToStop } from '../model/members.ts';
+import type { CheckMark, Halt } from '../model/run-index.ts';
 import { usePage } from '../page.ts';
 import { IconButton, State } from '../parts/controls.tsx';
 import { duration, money, number, readable } from '../parts/format.ts';
 import { revealRow, rowsIn, useViewport } from '../parts/use-viewport.ts';
 import { useWheel } from '../parts/use-wheel.ts';
 import type { Axis } from './axis.ts';
-import { MailLines, STAFF_HEIGHT, Staff } from './staff.tsx';
+import { LANE_HEIGHT, Lane, MailLines } from './lane.tsx';
 import { STEP_MS, useAxis } from './use-axis.ts';
 
 const HALTS = { crash: 'Its process died after', pause: 'The run paused at' };
 
 const ZOOM_KEYS: Record<string, number> = { '+': 2, '=': 2, '-': 0.5, '0': 0 };
 
-/** The score: a staff for each member and one for the merge queue, with the playhead across them. */
-export function Staves() {
-  const { player, chronicle, frame, length, member, choose } = usePage();
+/** A lane for each member and one for the merge queue, with the playhead across them. */
+export function Timeline() {
+  const { player, runIndex, frame, length, member, choose } = usePage();
   const [scroller, viewport] = useViewport();
   const [ruler, { width }] = useViewport();
   const { axis, now, zoom, pan } = useAxis(width);
@@ -25,11 +25,11 @@ export function Staves() {
   const teammates = all(player.recording.present, 'teammate').map(({ context }) => context.name);
   const names = [LEAD, ...teammates, at.mergeQueue].join(' ');
   const lanes = useMemo(() => names.split(' '), [names]);
-  const rows = rowsIn(viewport, STAFF_HEIGHT, lanes.length, 1);
-  const height = lanes.length * STAFF_HEIGHT;
+  const rows = rowsIn(viewport, LANE_HEIGHT, lanes.length, 1);
+  const height = lanes.length * LANE_HEIGHT;
 
   const row = lanes.indexOf(member);
-  useLayoutEffect(() => revealRow(scroller.current, row, STAFF_HEIGHT), [scroller, row]);
+  useLayoutEffect(() => revealRow(scroller.current, row, LANE_HEIGHT), [scroller, row]);
 
   const xOf = (clientX: number) => clientX - (ruler.current?.getBoundingClientRect().left ?? 0);
   const onWheel = ({ clientX, deltaX, deltaY }: WheelEvent) =>
@@ -60,7 +60,7 @@ export function Staves() {
       } else if (check === undefined) {
         player.seek(Number(mark.dataset.seq));
       } else {
-        const { seq, tasks } = chronicle.checks[check] as CheckMark;
+        const { seq, tasks } = runIndex.checks[check] as CheckMark;
         player.seek(seq);
         choose({ view: 'Checks', check, task: tasks[0] ?? null });
       }
@@ -72,8 +72,8 @@ export function Staves() {
   const future = <div className="future" style={{ transform: `translateX(${playhead}px)` }} />;
 
   return (
-    <section className="staves" aria-label="Timeline">
-      <div className="system ruler-row">
+    <section aria-label="Timeline">
+      <div className="timeline-row ruler-row">
         <div className="buttons">
           <span className="grow label">Team</span>
           <IconButton icon="minus" label="Zoom the timeline out" onClick={() => zoom(0.5)} />
@@ -97,23 +97,19 @@ export function Staves() {
         </div>
       </div>
 
-      <div ref={scroller} className="system lanes">
+      <div ref={scroller} className="timeline-row lanes">
         <ul aria-label="Team" style={{ height }}>
           {rows.map((position) => (
-            <li key={position} style={{ top: position * STAFF_HEIGHT, height: STAFF_HEIGHT }}>
-              <Part name={lanes[position] ?? ''} />
+            <li key={position} style={{ top: position * LANE_HEIGHT, height: LANE_HEIGHT }}>
+              <LaneName name={lanes[position] ?? ''} />
             </li>
           ))}
         </ul>
-        <div className="score" style={{ height }} {...scrubbing}>
+        <div className="tracks" style={{ height }} {...scrubbing}>
           <svg width={width} height={height} aria-hidden="true">
-            <MailLines {...{ axis, chronicle, lanes }} />
+            <MailLines {...{ axis, runIndex, lanes }} />
             {rows.map((position) => (
-              <Staff
-                key={position}
-                {...{ axis, chronicle, position }}
-                lane={lanes[position] ?? ''}
-              />
+              <Lane key={position} {...{ axis, runIndex, position }} lane={lanes[position] ?? ''} />
             ))}
           </svg>
           <Halts axis={axis} />
@@ -140,11 +136,9 @@ function Ticks({ axis }: { axis: Axis }) {
 
 /** Where the run stood still. That takes no running time, so each is a line. */
 function Halts({ axis, isLabelled }: { axis: Axis; isLabelled?: boolean }) {
-  const { chronicle, length, vitality } = usePage();
+  const { runIndex, length, liveness } = usePage();
   const halts: Halt[] =
-    vitality === 'stopped'
-      ? [...chronicle.halts, { seq: length, cause: 'crash' }]
-      : chronicle.halts;
+    liveness === 'stopped' ? [...runIndex.halts, { seq: length, cause: 'crash' }] : runIndex.halts;
 
   return (['pause', 'crash'] as const).flatMap((cause) =>
     axis
@@ -170,9 +164,9 @@ function Halts({ axis, isLabelled }: { axis: Axis; isLabelled?: boolean }) {
   );
 }
 
-/** Who plays a staff, and what they are doing at the playhead. */
-function Part({ name }: { name: string }) {
-  const { frame, length, vitality, member, showMember, showActor } = usePage();
+/** Whose lane it is, and what they are doing at the playhead. */
+function LaneName({ name }: { name: string }) {
+  const { frame, length, liveness, member, showMember, showActor } = usePage();
   const { members, tip } = frame.status;
   const status = members.find((known) => known.name === name);
 
@@ -181,7 +175,7 @@ function Part({ name }: { name: string }) {
     const batch = queue.context.batch.map(({ task }) => task).join(', ');
 
     return (
-      <button type="button" className="part" onClick={() => showActor(name)}>
+      <button type="button" className="lane-name" onClick={() => showActor(name)}>
         <b>merge queue</b>
         <State name={stateOf(queue)} />
         <span className="doing">{batch || `tip ${tip.slice(0, 8)}`}</span>
@@ -190,7 +184,7 @@ function Part({ name }: { name: string }) {
   }
 
   const activity = status?.waiting?.reason ?? status?.activity;
-  const isCutOff = activity && vitality === 'stopped' && frame.seq === length;
+  const isCutOff = activity && liveness === 'stopped' && frame.seq === length;
   const doing =
     status && [status.task, isCutOff ? `cut off: ${activity}` : activity].filter(Boolean);
   const text = readable(doing?.join(' · ') || (status?.role ?? 'has not joined yet'));
@@ -198,7 +192,7 @@ function Part({ name }: { name: string }) {
   return (
     <button
       type="button"
-      className="part"
+      className="lane-name"
       disabled={!status}
       aria-current={name === member}
       onClick={() => showMember(name)}

@@ -1,4 +1,4 @@
-import type { Change } from '../model/chronicle.ts';
+import type { Change } from '../model/run-index.ts';
 import { countBy, countUpTo } from '../model/sorted.ts';
 
 /** A stretch of the run, in running milliseconds. */
@@ -20,7 +20,7 @@ const TICK_SECONDS = [
   0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600,
 ];
 
-/** Places records along the staves. */
+/** Places records along the timeline. */
 export class Axis {
   readonly #pixelsPerMs: number;
 

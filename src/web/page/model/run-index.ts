@@ -86,7 +86,7 @@ const QUEUE_ACTIVITIES: Record<QueueState, Activity | null> = {
 };
 
 /** Where things are in a run's past, so that no view has to search the records. */
-export class Chronicle {
+export class RunIndex {
   /** The running time of each record. */
   readonly clocks: number[] = [];
   readonly steps = new Lists<Step>();
@@ -107,7 +107,7 @@ export class Chronicle {
   readonly activities = new Lists<Change<Activity>>();
   readonly assignments = new Lists<Change<string>>();
   /** The calls and requests of each member, under `member chart`. */
-  readonly offspring = new Lists<Change<Address>>();
+  readonly ownActors = new Lists<Change<Address>>();
 
   /** As of the record before. */
   #onTrial: string[] = [];
@@ -194,7 +194,7 @@ export class Chronicle {
 
       const chart = chartOf(address);
       if (['agent-turn', 'call', 'approval', 'shutdown'].includes(chart)) {
-        change(this.offspring, `${member} ${chart}`, seq, address);
+        change(this.ownActors, `${member} ${chart}`, seq, address);
       }
     }
   }

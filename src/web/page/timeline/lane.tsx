@@ -1,31 +1,31 @@
 import { memo } from 'react';
 import { at, headline } from '../../../views/index.ts';
-import { ACTIVITIES, type Chronicle } from '../model/chronicle.ts';
+import { ACTIVITIES, type RunIndex } from '../model/run-index.ts';
 import type { Axis } from './axis.ts';
 
-export const STAFF_HEIGHT = 40;
+export const LANE_HEIGHT = 40;
 
-/** The top line of five. Each activity is written in its own space between them, like a pitch. */
+/** The top line of five. Each activity is drawn in its own space between them. */
 const TOP = 15.5;
 const SPACE = 5;
 const LETTER_WIDTH = 6.2;
 
 interface Props {
   axis: Axis;
-  chronicle: Chronicle;
+  runIndex: RunIndex;
 }
 
-export const Staff = memo((props: Props & { lane: string; position: number }) => {
-  const { axis, chronicle, lane, position } = props;
-  const notes = axis.bars(chronicle.activities.of(lane));
+export const Lane = memo((props: Props & { lane: string; position: number }) => {
+  const { axis, runIndex, lane, position } = props;
+  const bars = axis.bars(runIndex.activities.of(lane));
   const lines = [0, 1, 2, 3, 4].map((line) => `M0 ${TOP + line * SPACE}H${axis.width}`);
 
   return (
-    <g transform={`translate(0 ${position * STAFF_HEIGHT})`} data-lane={lane}>
-      {axis.bars(chronicle.assignments.of(lane)).map(({ value, x, width }) => {
+    <g transform={`translate(0 ${position * LANE_HEIGHT})`} data-lane={lane}>
+      {axis.bars(runIndex.assignments.of(lane)).map(({ value, x, width }) => {
         const letters = Math.floor((width - 8) / LETTER_WIDTH);
         return (
-          <g key={`${value} ${x}`} className="phrase">
+          <g key={`${value} ${x}`} className="task-band">
             <rect x={x} y={2} width={Math.max(1, width - 1)} height={TOP + 4 * SPACE - 1} rx={3} />
             {letters >= Math.min(4, value.length) && (
               <text x={x + 5} y={12}>
@@ -36,14 +36,14 @@ export const Staff = memo((props: Props & { lane: string; position: number }) =>
         );
       })}
 
-      <path className="staff" d={lines.join('')} />
+      <path className="rules" d={lines.join('')} />
 
       {ACTIVITIES.map((activity, space) => (
         <path
           key={activity}
-          className="note"
+          className="activity"
           data-activity={activity}
-          d={notes
+          d={bars
             .filter(({ value }) => value === activity)
             .map(
               ({ x, width }) =>
@@ -53,15 +53,15 @@ export const Staff = memo((props: Props & { lane: string; position: number }) =>
         />
       ))}
 
-      {lane === at.mergeQueue && <Verdicts axis={axis} chronicle={chronicle} />}
+      {lane === at.mergeQueue && <Verdicts axis={axis} runIndex={runIndex} />}
     </g>
   );
 });
 
 /** Red checks are thinned apart from green ones, so that a crowd of green cannot hide one. */
-function Verdicts({ axis, chronicle }: Props) {
+function Verdicts({ axis, runIndex }: Props) {
   return [true, false].flatMap((passed) => {
-    const checks = chronicle.checks.filter((check) => check.passed === passed);
+    const checks = runIndex.checks.filter((check) => check.passed === passed);
     const sign = passed ? 'M-3.5 0l2.5 2.5 4.5-5.5' : 'M-3 -3l6 6m0 -6l-6 6';
 
     return axis.marks(checks, 10).map((check) => (
@@ -69,7 +69,7 @@ function Verdicts({ axis, chronicle }: Props) {
         key={`${check.seq} ${check.position}`}
         className="verdict"
         data-tone={passed ? 'good' : 'bad'}
-        data-check={chronicle.checks.indexOf(check)}
+        data-check={runIndex.checks.indexOf(check)}
         transform={`translate(${axis.xOf(check.seq)} 8)`}
       >
         <title>{`A check ${passed ? 'passed' : 'failed'}: ${check.tasks.join(', ') || 'the branch'}`}</title>
@@ -89,15 +89,15 @@ const ROUTINE = [
   'shutdown_response',
 ];
 
-export const MailLines = memo(({ axis, chronicle, lanes }: Props & { lanes: string[] }) => {
+export const MailLines = memo(({ axis, runIndex, lanes }: Props & { lanes: string[] }) => {
   const yOf = (name: string) => {
     const position = lanes.indexOf(name);
-    // The user and the runtime have no staff, so their mail comes from above.
-    return position < 0 ? 0 : position * STAFF_HEIGHT + TOP + 2 * SPACE;
+    // The user and the runtime have no lane, so their mail comes from above.
+    return position < 0 ? 0 : position * LANE_HEIGHT + TOP + 2 * SPACE;
   };
 
   return [true, false].map((isRoutine) => {
-    const letters = chronicle.mail.filter(
+    const letters = runIndex.mail.filter(
       ({ type, to }) => ROUTINE.includes(type) === isRoutine && lanes.includes(to),
     );
 

@@ -7,13 +7,13 @@ export const STEP_MS = 1_000;
 
 const TICK_MS = 250;
 
-/** The axis of the staves, with its zoom. A zoomed axis turns the page when the playhead leaves it. */
+/** The axis of the timeline, with its zoom. A zoomed axis moves on when the playhead leaves it. */
 export function useAxis(width: number) {
-  const { chronicle, length, frame, opening, mode } = usePage();
+  const { runIndex, length, frame, opening, mode } = usePage();
   const labels = opening.counterexample?.labels;
   const times = useMemo(
-    () => labels?.map((_, position) => position * STEP_MS) ?? chronicle.clocks,
-    [labels, chronicle],
+    () => labels?.map((_, position) => position * STEP_MS) ?? runIndex.clocks,
+    [labels, runIndex],
   );
 
   const whole = (times[length - 1] ?? 0) + useQuietTime();
