@@ -1,7 +1,7 @@
 import { listOf } from '../../machines/shared/text.ts';
 import { runRef } from '../workspace/git/refs.ts';
 
-export interface Leaving {
+export interface Sending {
   run: string;
   /** With no password in it. */
   remote: string;
@@ -20,7 +20,7 @@ export function laterAnnouncement(remote: string, unpushed: string[]): string {
 }
 
 /** Tells the user what a new run will send to other machines. */
-export function announcement({ run, remote, unpushed, sharesJournal, pool }: Leaving): string {
+export function announcement({ run, remote, unpushed, sharesJournal, pool }: Sending): string {
   const pushed = unpushed
     ? "the commit that it starts from, and the team's work, finished or not"
     : 'one empty commit that names the run';

@@ -17,7 +17,7 @@ import { ownPool } from './pool/own-pool.ts';
 import type { Pool } from './pool/pool.ts';
 import { PooledWorkspace } from './pool/pooled-workspace.ts';
 import { nameOfFolder, WorkerHost } from './pool/worker-host.ts';
-import { ANYTHING } from './pool/worker-policy.ts';
+import { UNRESTRICTED } from './pool/worker-policy.ts';
 
 interface Opening {
   options: LocalWorkspaceOptions;
@@ -101,7 +101,7 @@ function ownWorker({ remote, options: { directory, downloads, env } }: Opening):
     ...{ remote, downloads, env },
     name: nameOfFolder(directory),
     directoryOf: () => directory,
-    policy: ANYTHING,
+    policy: UNRESTRICTED,
     log: () => {},
   });
 }

@@ -11,10 +11,10 @@ import type { Journal } from '../store/journal.ts';
 import { OwnedError } from '../store/lock.ts';
 import { DatabaseAwayError } from './journal/database.ts';
 
-const LOOK_MS = 500;
+const POLL_MS = 500;
 
-/** After a restart of the database, a living owner is back well within this many looks. */
-const VACANT_LOOKS = 4;
+/** After a restart of the database, a living owner is back well within this many polls. */
+const UNOWNED_POLLS = 4;
 
 /**
  * Waits until a run's owner has died or left, takes its place, and calls `resume` with options to
@@ -33,7 +33,7 @@ export async function standBy<Result>(
   await run.location.cluster?.tryPool();
 
   options.onWaiting?.(run.id);
-  const journal = await onceVacant(run);
+  const journal = await onceUnowned(run);
   const held = { ...run.location.store, acquire: async () => journal };
 
   return resume({ run: run.id, journal: held }).catch(async (error) => {
@@ -52,19 +52,19 @@ async function assertUnfinished(run: StoredRun): Promise<void> {
   );
 }
 
-async function onceVacant(run: StoredRun): Promise<Journal<JournalRecord>> {
-  for (let vacant = 0; ; await sleep(LOOK_MS)) {
+async function onceUnowned(run: StoredRun): Promise<Journal<JournalRecord>> {
+  for (let unowned = 0; ; await sleep(POLL_MS)) {
     try {
-      vacant = (await run.owner()) ? 0 : vacant + 1;
-      if (vacant >= VACANT_LOOKS) return await succeed(run);
+      unowned = (await run.owner()) ? 0 : unowned + 1;
+      if (unowned >= UNOWNED_POLLS) return await takeOver(run);
     } catch (error) {
       if (!(error instanceof OwnedError || error instanceof DatabaseAwayError)) throw error;
-      vacant = 0;
+      unowned = 0;
     }
   }
 }
 
-async function succeed(run: StoredRun): Promise<Journal<JournalRecord>> {
+async function takeOver(run: StoredRun): Promise<Journal<JournalRecord>> {
   const { pause } = await run.status();
   if (pause && pause.reason !== 'interrupted') {
     throw new BlockedError(`The run has paused, so the standby leaves it alone. ${pause.message}`, {

@@ -53,7 +53,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
 
   const home = stateHome(env, repository.root);
   const directory = join(home, 'workers', repositoryKey(repository.commonDir));
-  const release = await occupy(directory);
+  const release = await lockFolder(directory);
 
   try {
     // This also tries the remote. A worker that cannot reach it would pause every run that it served.
@@ -104,7 +104,7 @@ function policyOf(config: NonNullable<WorkerOptions['config']>): WorkerPolicy {
   return { sandbox, allow, env, forward };
 }
 
-async function occupy(directory: string): Promise<() => void> {
+async function lockFolder(directory: string): Promise<() => void> {
   makePrivateDirectory(directory);
 
   return acquireLock(directory).catch(async (error) => {

@@ -23,8 +23,8 @@ const MAX_REFUSALS = 8;
 /** A person waits for this. */
 const UPKEEP_SILENCE = '3s';
 
-export const connectPool: ConnectPool = async ({ pool, env }, patience) => {
-  const temporal = await connect(env, patience?.tries);
+export const connectPool: ConnectPool = async ({ pool, env }, limits) => {
+  const temporal = await connect(env, limits?.tries);
 
   async function assign(run: unknown, signal: AbortSignal, refusals = 1): Promise<string> {
     const activity: ActivityOptions = {

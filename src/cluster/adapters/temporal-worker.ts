@@ -87,7 +87,7 @@ async function offer(member: Member, run: unknown): Promise<string> {
 /** Temporal also cancels a job that it has given up on, so a worker that was cut off stops it. */
 async function perform(work: (signal: AbortSignal) => Promise<unknown>, stop: AbortSignal) {
   const context = Context.current();
-  const pulse = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+  const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
 
   try {
     return await work(context.cancellationSignal);
@@ -100,6 +100,6 @@ async function perform(work: (signal: AbortSignal) => Promise<unknown>, stop: Ab
     }
     throw ApplicationFailure.nonRetryable(messageOf(error), stop.aborted ? LEAVING : 'Error');
   } finally {
-    clearInterval(pulse);
+    clearInterval(heartbeat);
   }
 }

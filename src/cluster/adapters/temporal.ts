@@ -12,6 +12,9 @@ export const REFUSED = 'RunRefused';
 /** The type of failure of a job that was cut short because its worker is stopping. */
 export const LEAVING = 'WorkerLeaving';
 
+/** The type of a failure whose details are the hosts that a set-up was kept from. */
+export const HOSTS_REFUSED = 'HostsRefused';
+
 export const queueOf = (pool: string, worker: string) => `${pool}@${worker}`;
 
 /** The `TEMPORAL_*` variables and `temporal.toml`, as Temporal's own tools read them. */
@@ -42,6 +45,3 @@ export function temporalFault(address: string, error: unknown): BlockedError {
     { code: 'CLUSTER' },
   );
 }
-
-/** The type of a failure whose details are the hosts that a set-up was kept from. */
-export const HOSTS_REFUSED = 'HostsRefused';

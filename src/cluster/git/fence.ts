@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { commitTree, emptyTree } from '../../workspace/git/commits.ts';
 import { runRef } from '../../workspace/git/refs.ts';
 import { spawnGit } from '../../workspace/git/run.ts';
-import { DeposedError } from '../deposed.ts';
+import { ReplacedError } from '../replaced.ts';
 import type { Push, Remote } from './remote.ts';
 
 /** The owner's epoch, then a count within it. */
@@ -42,7 +42,7 @@ export class Fence {
   }
 
   /**
-   * Pushes under `claim`, which shuts out all earlier terms, or throws a `DeposedError` if there is
+   * Pushes under `claim`, which shuts out all earlier terms, or throws a `ReplacedError` if there is
    * a later one. `carrying` are commits that need no ref of their own.
    */
   push(claim: Claim, pushes: Push[] = [], carrying: string[] = []): Promise<void> {
@@ -53,7 +53,7 @@ export class Fence {
 
       for (;;) {
         const last = this.#last;
-        if (last && compareTerms(last.claim.term, claim.term) > 0) throw new DeposedError();
+        if (last && compareTerms(last.claim.term, claim.term) > 0) throw new ReplacedError();
 
         const parents = [...(last ? [last.commit] : []), ...carrying];
         const commit = await commitTree(repository, this.#tree, parents, JSON.stringify(claim));

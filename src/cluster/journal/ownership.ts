@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Mutex } from 'async-mutex';
 import { ownedBy, thisProcess } from '../../store/lock.ts';
-import { DeposedError } from '../deposed.ts';
+import { ReplacedError } from '../replaced.ts';
 import { type Database, DatabaseAwayError, type Session } from './database.ts';
 import { Tables } from './tables.ts';
 
-export interface Patience {
+export interface Timeouts {
   /** How long the server keeps the lock of an owner that says nothing. */
   silenceMs: number;
   /** How long an owner or a follower waits for a server that is away. */
@@ -38,16 +38,16 @@ export async function throughOutage<Result>(outageMs: number, action: () => Prom
 export class Ownership {
   readonly #database: Database;
   readonly #run: string;
-  readonly #patience: Patience;
+  readonly #timeouts: Timeouts;
   readonly #turn = new Mutex();
   #session: Session | undefined;
-  #pulse: NodeJS.Timeout | undefined;
+  #heartbeat: NodeJS.Timeout | undefined;
   #epoch = 0;
 
-  constructor(database: Database, run: string, patience: Patience) {
+  constructor(database: Database, run: string, timeouts: Timeouts) {
     this.#database = database;
     this.#run = run;
-    this.#patience = patience;
+    this.#timeouts = timeouts;
   }
 
   get epoch(): number {
@@ -64,18 +64,18 @@ export class Ownership {
         const owner = await tables.owner(this.#run);
         if (owner !== undefined) throw ownedBy(owner);
       }
-      this.#epoch = await tables.depose(this.#run);
+      this.#epoch = await tables.raiseEpoch(this.#run);
     } catch (error) {
       await this.#disconnect();
       throw error;
     }
 
-    this.#pulse = setInterval(() => this.#ping(), this.#pingMs).unref();
+    this.#heartbeat = setInterval(() => this.#ping(), this.#pingMs).unref();
   }
 
   /** Stores records that follow `lastSeq`, once, however often the connection breaks. */
   append(lastSeq: number, records: string[]): Promise<void> {
-    return this.#asOwner(this.#patience.outageMs, async (tables) => {
+    return this.#asOwner(this.#timeouts.outageMs, async (tables) => {
       if (await tables.append(this.#run, { epoch: this.#epoch, last_seq: lastSeq }, records)) {
         return;
       }
@@ -83,17 +83,17 @@ export class Ownership {
       // An earlier try may have been stored, and only its answer lost.
       const head = await tables.head(this.#run);
       const isStored = head?.epoch === this.#epoch && head.last_seq === lastSeq + records.length;
-      if (!isStored) throw new DeposedError();
+      if (!isStored) throw new ReplacedError();
     });
   }
 
   release(): Promise<void> {
-    clearInterval(this.#pulse);
+    clearInterval(this.#heartbeat);
     return this.#turn.runExclusive(() => this.#disconnect());
   }
 
   get #pingMs(): number {
-    return this.#patience.silenceMs / PINGS_PER_SILENCE;
+    return this.#timeouts.silenceMs / PINGS_PER_SILENCE;
   }
 
   /** Keeps the session alive, or gets it back. What goes wrong here, the next append reports. */
@@ -101,7 +101,7 @@ export class Ownership {
     if (this.#turn.isLocked()) return;
 
     this.#asOwner(this.#pingMs, (tables) => tables.head(this.#run)).catch((error) => {
-      if (error instanceof DeposedError) clearInterval(this.#pulse);
+      if (error instanceof ReplacedError) clearInterval(this.#heartbeat);
     });
   }
 
@@ -120,7 +120,7 @@ export class Ownership {
   /** After a restart of the server, the run is still this process's unless another has taken it. */
   async #regain(): Promise<Tables> {
     const tables = await this.#connect();
-    if ((await tables.head(this.#run))?.epoch !== this.#epoch) throw new DeposedError();
+    if ((await tables.head(this.#run))?.epoch !== this.#epoch) throw new ReplacedError();
     if (await tables.tryLock(this.#run)) return tables;
 
     throw new DatabaseAwayError('PostgreSQL still holds the lock for a connection that broke.');
@@ -130,7 +130,7 @@ export class Ownership {
     this.#session = await this.#database.session();
 
     const tables = new Tables(this.#session);
-    await tables.configure(thisProcess(), this.#patience.silenceMs);
+    await tables.configure(thisProcess(), this.#timeouts.silenceMs);
     return tables;
   }
 

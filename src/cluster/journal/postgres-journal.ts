@@ -4,11 +4,11 @@ import { AppendQueue } from '../../store/append-queue.ts';
 import type { Journal, JournalStore, Numbered } from '../../store/journal.ts';
 import { parseRecord } from '../../store/journal-format.ts';
 import type { Database } from './database.ts';
-import { Ownership, type Patience, throughOutage } from './ownership.ts';
+import { Ownership, type Timeouts, throughOutage } from './ownership.ts';
 import { Tables } from './tables.ts';
 
 const POLL_MS = 100;
-const PATIENCE: Patience = { silenceMs: 10_000, outageMs: 60_000 };
+const TIMEOUTS: Timeouts = { silenceMs: 10_000, outageMs: 60_000 };
 
 /**
  * A row holds `{record}`. Version 1 stored the record bare and looked at no version, so this is
@@ -23,7 +23,7 @@ export function postgresJournal<R extends Numbered>(
   database: Database,
   run: string,
   parse: (value: unknown) => R,
-  patience = PATIENCE,
+  timeouts = TIMEOUTS,
 ): JournalStore<R> {
   const tables = new Tables(database);
   let hasTables = false;
@@ -65,7 +65,7 @@ export function postgresJournal<R extends Numbered>(
     async *follow(signal) {
       const cursor = { seq: 0 };
       while (!signal.aborted) {
-        yield* advance(cursor, patience.outageMs);
+        yield* advance(cursor, timeouts.outageMs);
         await sleep(POLL_MS, undefined, { signal }).catch(() => {});
       }
 
@@ -76,9 +76,9 @@ export function postgresJournal<R extends Numbered>(
     owner: async () => ((await isReadable()) ? tables.owner(run) : undefined),
 
     async acquire() {
-      const ownership = new Ownership(database, run, patience);
+      const ownership = new Ownership(database, run, timeouts);
       await ownership.take();
-      return ownedJournal(ownership, (cursor) => advance(cursor, patience.outageMs));
+      return ownedJournal(ownership, (cursor) => advance(cursor, timeouts.outageMs));
     },
   };
 }

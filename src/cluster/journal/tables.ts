@@ -138,7 +138,7 @@ export class Tables {
   }
 
   /** Starts a new epoch, after which no earlier owner can append. */
-  async depose(run: string): Promise<number> {
+  async raiseEpoch(run: string): Promise<number> {
     const update = 'update partitur_runs set epoch = epoch + 1 where id = $1 returning *';
     return headSchema.parse((await this.#sql.query(update, [run]))[0]).epoch;
   }

@@ -11,10 +11,10 @@ import {
   type LocalWorkspaceOptions,
 } from '../../workspace/local-workspace.ts';
 import { type Lease, NO_GRANTS, type Workspace } from '../../workspace/workspace.ts';
-import { DeposedError } from '../deposed.ts';
 import { compareTerms, Fence } from '../git/fence.ts';
 import { OWNER } from '../git/publisher.ts';
 import type { Remote } from '../git/remote.ts';
+import { ReplacedError } from '../replaced.ts';
 import { MAX_CALL_BYTES } from './tool-call.ts';
 import type { Kind, Operation, Results, RunSpec, WorkRequest } from './work-requests.ts';
 import { WorkerLease } from './worker-lease.ts';
@@ -34,7 +34,7 @@ export class HostedRun {
   readonly #published: Fence;
   readonly #workerLeases = new Map<
     number,
-    { workerLease: WorkerLease; vacated: Promise<unknown> }
+    { workerLease: WorkerLease; lastTermEnded: Promise<unknown> }
   >();
 
   constructor(
@@ -65,11 +65,11 @@ export class HostedRun {
     job: WorkRequest & { operation: SlotOperation },
     signal: AbortSignal,
   ): Promise<Results[Kind]> {
-    const { workerLease, vacated } = this.#tenureFor(job);
+    const { workerLease, lastTermEnded } = this.#workerLeaseFor(job);
     this.#run = job.run;
 
     const prepare = async (wasElsewhere: boolean) => {
-      await Promise.all([vacated, this.#assertOnRemote()]);
+      await Promise.all([lastTermEnded, this.#assertOnRemote()]);
       if (wasElsewhere) this.#setAside(job.slot);
     };
     return workerLease.run(prepare, (ending) =>
@@ -82,17 +82,17 @@ export class HostedRun {
     await Promise.all([...ending, this.#workspace.close()]);
   }
 
-  #tenureFor({ slot, term }: WorkRequest) {
+  #workerLeaseFor({ slot, term }: WorkRequest) {
     const present = this.#workerLeases.get(slot);
     const order = present ? compareTerms(term, present.workerLease.claim.term) : 1;
-    if (order < 0) throw new DeposedError();
+    if (order < 0) throw new ReplacedError();
     if (present && order === 0) return present;
 
     const workerLease = new WorkerLease(this.#remote, this.#run.id, slot, {
       term,
       holder: this.#worker,
     });
-    const next = { workerLease, vacated: Promise.resolve(present?.workerLease.end()) };
+    const next = { workerLease, lastTermEnded: Promise.resolve(present?.workerLease.end()) };
     this.#workerLeases.set(slot, next);
     return next;
   }

@@ -72,10 +72,7 @@ export interface PoolAddress {
   env: NodeJS.ProcessEnv;
 }
 
-export type ConnectPool = (
-  address: PoolAddress,
-  patience?: { tries: number },
-) => Promise<SharedPool>;
+export type ConnectPool = (address: PoolAddress, limits?: { tries: number }) => Promise<SharedPool>;
 
 /** Resolves once connected. `ended` settles after `stop` aborts and the last job has ended. */
 export type JoinPool = (

@@ -83,10 +83,10 @@ export class PooledWorkspace implements Workspace {
 
     return order.alone(lease, signal, async (stop) => {
       await this.#options.publish(tip);
-      if (!remoteSlot.isHeldBy(lease)) remoteSlot.lodge(undefined);
+      if (!remoteSlot.isHeldBy(lease)) remoteSlot.hold(undefined);
 
-      await remoteSlot.surely({ kind: 'open', lease, tip, setup }, stop);
-      if (!remoteSlot.isHeldBy(lease)) remoteSlot.lodge({ lease, tip, setup });
+      await remoteSlot.retried({ kind: 'open', lease, tip, setup }, stop);
+      if (!remoteSlot.isHeldBy(lease)) remoteSlot.hold({ lease, tip, setup });
     });
   }
 
@@ -95,10 +95,10 @@ export class PooledWorkspace implements Workspace {
 
     return order.alone(lease, this.#closing.signal, async (stop) => {
       await this.#options.publish(tip);
-      remoteSlot.lodge(undefined);
+      remoteSlot.hold(undefined);
 
-      const outcome = await remoteSlot.surely({ kind: 'restore', lease, tip, setup }, stop);
-      remoteSlot.lodge({ lease, tip, setup });
+      const outcome = await remoteSlot.retried({ kind: 'restore', lease, tip, setup }, stop);
+      remoteSlot.hold({ lease, tip, setup });
       return outcome;
     });
   }
@@ -107,7 +107,7 @@ export class PooledWorkspace implements Workspace {
     const { remoteSlot, order } = this.#at(lease.slot);
 
     return order.beside(lease, this.#closing.signal, false, async (stop) => {
-      await remoteSlot.surely({ kind: 'snapshot', lease }, stop);
+      await remoteSlot.retried({ kind: 'snapshot', lease }, stop);
       return { savedRef: await this.#fetchSaved(lease) };
     });
   }
@@ -133,7 +133,7 @@ export class PooledWorkspace implements Workspace {
     const { repository } = this.#options.remote;
 
     return order.alone(lease, this.#closing.signal, async (stop) => {
-      const submission = await remoteSlot.surely(
+      const submission = await remoteSlot.retried(
         { kind: 'commit', lease, message: this.mask(message) },
         stop,
       );
@@ -161,9 +161,9 @@ export class PooledWorkspace implements Workspace {
     return order.alone(lease, signal, async (stop) => {
       await this.#options.publish(tip);
       // A lease that was being committed when its owner died has not been restored.
-      if (!remoteSlot.held) remoteSlot.lodge({ lease, tip, setup });
+      if (!remoteSlot.held) remoteSlot.hold({ lease, tip, setup });
 
-      const merged = await remoteSlot.surely({ kind: 'sync', lease, tip, setup }, stop);
+      const merged = await remoteSlot.retried({ kind: 'sync', lease, tip, setup }, stop);
 
       if (remoteSlot.isHeldBy(lease)) remoteSlot.held = { lease, tip, setup };
       return merged;
@@ -190,7 +190,7 @@ export class PooledWorkspace implements Workspace {
     const stop = AbortSignal.any([signal, this.#closing.signal]);
 
     await this.#options.publish(commit);
-    return this.#at(CHECK_SLOT).remoteSlot.surely(
+    return this.#at(CHECK_SLOT).remoteSlot.retried(
       { kind: 'check', commit, commands, setup, options },
       stop,
     );

@@ -32,7 +32,7 @@ interface Placement {
 }
 
 /** What it takes to build an open lease again. */
-interface Tenant {
+interface HeldLease {
   lease: Lease;
   tip: string;
   setup: Setup | null;
@@ -40,7 +40,7 @@ interface Tenant {
 
 /** One slot, as the coordinator sees it: which worker has it, and what to rebuild if that is lost. */
 export class RemoteSlot {
-  held: Tenant | undefined;
+  held: HeldLease | undefined;
   /** The lease's worktree was rebuilt, and its agent has not heard yet. */
   isRebuilt = false;
   /** The lease's agent has made changes that only its worker has. */
@@ -63,7 +63,7 @@ export class RemoteSlot {
     return this.held?.lease.task === task && this.held.lease.attempt === attempt;
   }
 
-  lodge(held: Tenant | undefined): void {
+  hold(held: HeldLease | undefined): void {
     this.held = held;
     this.isRebuilt = false;
     this.hasUnsavedWork = false;
@@ -75,11 +75,11 @@ export class RemoteSlot {
     signal: AbortSignal,
     id: string = randomUUID(),
   ) {
-    return this.#send<K>(await this.settle(signal), operation, signal, id);
+    return this.#send<K>(await this.ensureWorker(signal), operation, signal, id);
   }
 
   /** Runs a job that is safe to repeat, on another worker if the slot's own is lost. */
-  async surely<K extends Kind>(operation: Operation<K>, signal: AbortSignal): Promise<Results[K]> {
+  async retried<K extends Kind>(operation: Operation<K>, signal: AbortSignal): Promise<Results[K]> {
     return this.despiteLosses(() => this.once<K>(operation, signal));
   }
 
@@ -99,7 +99,7 @@ export class RemoteSlot {
   }
 
   /** Makes sure that the slot has a worker, and its lease a worktree there. */
-  async settle(signal: AbortSignal): Promise<Placement> {
+  async ensureWorker(signal: AbortSignal): Promise<Placement> {
     // The turn may be long in coming, behind a job that waits for an empty pool.
     const place = () => this.#placing.runExclusive(() => this.#place(signal));
     return this.#placement ?? unlessAborted(this.despiteLosses(place), AbortSignal.any([signal]));
@@ -107,7 +107,7 @@ export class RemoteSlot {
 
   /** Closes a lease. It needs no living worker: a lost one is shut out, and its last save stands. */
   async close(lease: Lease, signal: AbortSignal): Promise<void> {
-    if (this.isHeldBy(lease)) this.lodge(undefined);
+    if (this.isHeldBy(lease)) this.hold(undefined);
 
     await this.#placing.runExclusive(async () => {
       const placement = this.#placement ?? (await this.#recall());

@@ -34,7 +34,7 @@ export async function callTool(
     const { text, isSaved, ...rest } = await atMostOnce(remoteSlot, operation, signal);
     const notice = remoteSlot.isRebuilt ? `${rebuiltNotice(remoteSlot)}\n\n` : '';
 
-    if (remoteSlot.isRebuilt) remoteSlot.lodge(remoteSlot.held);
+    if (remoteSlot.isRebuilt) remoteSlot.hold(remoteSlot.held);
     if (isSaved !== null) remoteSlot.hasUnsavedWork = !isSaved;
     return { ...rest, text: notice + text };
   } catch (error) {
@@ -46,7 +46,7 @@ export async function callTool(
 /** A call goes to another worker only if it changes nothing, or is known not to have started. */
 function atMostOnce(remoteSlot: RemoteSlot, operation: Operation<'tool'>, signal: AbortSignal) {
   const { id, call } = operation;
-  if (isRead(call)) return remoteSlot.surely(operation, signal);
+  if (isRead(call)) return remoteSlot.retried(operation, signal);
 
   return remoteSlot.despiteLosses(async (losses): Promise<Results['tool']> => {
     try {
@@ -54,7 +54,7 @@ function atMostOnce(remoteSlot: RemoteSlot, operation: Operation<'tool'>, signal
     } catch (error) {
       if (!(error instanceof WorkerLostError && error.mayHaveStarted)) throw error;
 
-      await remoteSlot.settle(signal);
+      await remoteSlot.ensureWorker(signal);
       return { text: CUT_OFF, isError: true, isSaved: remoteSlot.isRebuilt };
     }
   });

@@ -8,8 +8,8 @@ import { makePrivateDirectory } from '../../store/disk.ts';
 import { encryptedFiles, usedFilters } from '../../workspace/git/filters.ts';
 import { RecordFile } from '../../workspace/git/record.ts';
 import { unsavedWorktrees } from '../../workspace/run-removal.ts';
-import { DeposedError } from '../deposed.ts';
 import type { Remote } from '../git/remote.ts';
+import { ReplacedError } from '../replaced.ts';
 import { HostedRun, type LocalOptions } from './hosted-run.ts';
 import { logged } from './job-log.ts';
 import type { Member } from './pool.ts';
@@ -34,7 +34,7 @@ import {
 /** The background commands of a run whose owner died and was never replaced end after this long. */
 const ABANDONED_MS = 60 * 60_000;
 
-interface Guest {
+interface ServedRun {
   epoch: number;
   hosted: Promise<HostedRun>;
   jobs: number;
@@ -63,7 +63,7 @@ export interface WorkerHostOptions extends Omit<LocalOptions, 'encrypted'> {
 export class WorkerHost implements Member {
   readonly name: string;
   readonly #options: WorkerHostOptions;
-  readonly #guests = new Map<string, Guest>();
+  readonly #served = new Map<string, ServedRun>();
   /** Each run's latest epoch that was seen here, and the end of what ran under those before. */
   readonly #past = new Map<string, { epoch: number; quiet: Promise<unknown> }>();
 
@@ -94,8 +94,8 @@ export class WorkerHost implements Member {
       return {
         version: manifest.version,
         allows: flagsOf(policy),
-        runs: [...this.#guests.keys()],
-        jobs: [...this.#guests.values()].reduce((sum, { jobs }) => sum + jobs, 0),
+        runs: [...this.#served.keys()],
+        jobs: [...this.#served.values()].reduce((sum, { jobs }) => sum + jobs, 0),
       };
     }
 
@@ -104,7 +104,7 @@ export class WorkerHost implements Member {
     if (upkeep.kind === 'unsaved') return unsavedWorktrees(run);
 
     // A dead owner may have left commands running.
-    await this.#dismiss(id, this.#past.get(id)?.epoch ?? 0);
+    await this.#stopServing(id, this.#past.get(id)?.epoch ?? 0);
     await removeRun(run);
     log(`${id} deleted`);
     return null;
@@ -112,7 +112,7 @@ export class WorkerHost implements Member {
 
   /** Ends every process. Worktrees stay. */
   async close(): Promise<void> {
-    for (const [run, { epoch }] of this.#guests) void this.#dismiss(run, epoch);
+    for (const [run, { epoch }] of this.#served) void this.#stopServing(run, epoch);
     await Promise.all([...this.#past.values()].map(({ quiet }) => quiet));
   }
 
@@ -131,17 +131,20 @@ export class WorkerHost implements Member {
       operation.setup = await narrowed(policy, operation.setup);
     }
 
-    if (term[0] < (this.#past.get(run.id)?.epoch ?? 0)) throw new DeposedError();
-    if (operation.kind === 'leave') return this.#dismiss(run.id, term[0]).then(() => null);
+    if (term[0] < (this.#past.get(run.id)?.epoch ?? 0)) throw new ReplacedError();
+    if (operation.kind === 'leave') return this.#stopServing(run.id, term[0]).then(() => null);
 
-    const guest = this.#admit(job);
-    clearTimeout(guest.idle);
-    guest.jobs++;
+    const served = this.#serve(job);
+    clearTimeout(served.idle);
+    served.jobs++;
     try {
-      return await (await guest.hosted).perform({ ...job, operation }, signal);
+      return await (await served.hosted).perform({ ...job, operation }, signal);
     } finally {
-      if (--guest.jobs === 0 && this.#guests.get(run.id) === guest) {
-        guest.idle = setTimeout(() => this.#dismiss(run.id, guest.epoch), ABANDONED_MS).unref();
+      if (--served.jobs === 0 && this.#served.get(run.id) === served) {
+        served.idle = setTimeout(
+          () => this.#stopServing(run.id, served.epoch),
+          ABANDONED_MS,
+        ).unref();
       }
     }
   }
@@ -157,14 +160,14 @@ export class WorkerHost implements Member {
   }
 
   /** A new owner's first job ends all that the last one left running. */
-  #admit({ run, term: [epoch] }: WorkRequest): Guest {
-    const present = this.#guests.get(run.id);
+  #serve({ run, term: [epoch] }: WorkRequest): ServedRun {
+    const present = this.#served.get(run.id);
     if (present?.epoch === epoch) return present;
 
-    const hosted = this.#dismiss(run.id, epoch).then(() => this.#host(run));
-    const guest = { epoch, hosted, jobs: 0 };
-    this.#guests.set(run.id, guest);
-    return guest;
+    const hosted = this.#stopServing(run.id, epoch).then(() => this.#host(run));
+    const served = { epoch, hosted, jobs: 0 };
+    this.#served.set(run.id, served);
+    return served;
   }
 
   async #host(run: RunSpec): Promise<HostedRun> {
@@ -176,12 +179,12 @@ export class WorkerHost implements Member {
     return new HostedRun(this.name, remote, directoryOf(run.id), run, local);
   }
 
-  #dismiss(run: string, epoch: number): Promise<unknown> {
-    const guest = this.#guests.get(run);
-    this.#guests.delete(run);
-    clearTimeout(guest?.idle);
+  #stopServing(run: string, epoch: number): Promise<unknown> {
+    const served = this.#served.get(run);
+    this.#served.delete(run);
+    clearTimeout(served?.idle);
 
-    const closing = guest?.hosted.then((hosted) => hosted.close());
+    const closing = served?.hosted.then((hosted) => hosted.close());
     const quiet = Promise.allSettled([this.#past.get(run)?.quiet, closing]).then(() => {});
     this.#past.set(run, { epoch, quiet });
     return quiet;

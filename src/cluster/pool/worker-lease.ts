@@ -1,9 +1,9 @@
 import { resolveCommit } from '../../workspace/git/commits.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
 import type { Lease } from '../../workspace/workspace.ts';
-import { DeposedError } from '../deposed.ts';
 import { type Claim, Fence } from '../git/fence.ts';
 import type { Remote } from '../git/remote.ts';
+import { ReplacedError } from '../replaced.ts';
 
 export const slotFence = (remote: Remote, run: string, slot: number) =>
   new Fence(remote, run, `slot-${slot}`);
@@ -62,7 +62,7 @@ export class WorkerLease {
 
   /** Stops the jobs of this term, and waits for them. */
   async end(): Promise<void> {
-    this.#ending.abort(new DeposedError());
+    this.#ending.abort(new ReplacedError());
     await Promise.allSettled(this.#jobs);
   }
 

@@ -16,7 +16,7 @@ export interface WorkerPolicy {
   forward: number[];
 }
 
-export const ANYTHING: WorkerPolicy = { sandbox: 'off', allow: [], env: [], forward: [] };
+export const UNRESTRICTED: WorkerPolicy = { sandbox: 'off', allow: [], env: [], forward: [] };
 
 /** This worker does no job of the run. Another one may. */
 export class RunRefusedError extends BlockedError {

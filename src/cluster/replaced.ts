@@ -1,7 +1,7 @@
 import { BlockedError } from '../../machines/shared/errors.ts';
 
 /** A later owner exists, so this one may change nothing more. */
-export class DeposedError extends BlockedError {
+export class ReplacedError extends BlockedError {
   override readonly code = 'OWNED';
 
   constructor() {
