@@ -3,7 +3,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { unlessAborted } from '../model/unless-aborted.ts';
 import { atMost } from '../workspace/shell/shell-process.ts';
 import type { AgentProcess } from '../workspace/workspace.ts';
-import type { AgentLaunch } from './launch.ts';
+import type { AgentLaunch } from './programs/known-agent.ts';
 import { wireTo } from './wire.ts';
 
 /** How long a program has to open its session, and to save it once it is cancelled. */

@@ -1,11 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AgentProgram, METERED_PROVIDERS } from '../../machines/shared/agents.ts';
 import type { AgentEntry } from '../project/config.ts';
-import { KNOWN_AGENTS } from './known.ts';
-
-export function knownAgent(name: string) {
-  return Object.entries(KNOWN_AGENTS).find(([known]) => known === name)?.[1];
-}
+import { KNOWN_AGENTS, knownAgent } from './known.ts';
 
 /** Lays an entry over a program. Undefined if neither has a command. */
 export function withEntry(

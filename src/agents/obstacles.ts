@@ -13,8 +13,9 @@ import type { Repository } from '../workspace/git/repository.ts';
 import { Includes } from '../workspace/includes.ts';
 import { canMount } from '../workspace/sandbox/backend.ts';
 import { probeSandbox } from '../workspace/sandbox/probe.ts';
-import { knownAgent, oldestNodeFor } from './entries.ts';
+import { oldestNodeFor } from './entries.ts';
 import { findProgram, nodeVersionOnPath } from './installed.ts';
+import { knownAgent } from './known.ts';
 import { type Rules, ruleObstacles } from './rule-obstacles.ts';
 
 /** All that keeps an agent program from running, or a guarantee from holding for it. */

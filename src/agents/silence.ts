@@ -1,6 +1,7 @@
+import { LONGEST_TIMER_MS } from '../model/attempt.ts';
+
 /** A command shows no sign of life, nor does a model call that passes no meter. */
-const PATIENCE_WHILE_BUSY = 12;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const FACTOR_WHILE_BUSY = 12;
 
 /** Notices a program that does nothing, and waits for nothing of ours. */
 export class Silence {
@@ -24,28 +25,28 @@ export class Silence {
   }
 
   /** A sign of life, from which the time counts anew. */
-  break(): void {
+  restart(): void {
     clearTimeout(this.#timer);
     if (this.#isOver || this.#waits > 0) return;
 
-    const ms = this.#limitMs * (this.#mayBeBusy() ? PATIENCE_WHILE_BUSY : 1);
+    const ms = this.#limitMs * (this.#mayBeBusy() ? FACTOR_WHILE_BUSY : 1);
     const reason = `It did nothing for ${ms / 1000} s. --idle-timeout gives it longer.`;
     this.#timer = setTimeout(() => this.#fail(new Error(reason)), Math.min(ms, LONGEST_TIMER_MS));
   }
 
   /** No time counts until the program has this answer. */
-  async excuse<Answer>(answer: Promise<Answer>): Promise<Answer> {
+  async pauseFor<Answer>(answer: Promise<Answer>): Promise<Answer> {
     this.#waits++;
-    this.break();
+    this.restart();
 
     return answer.finally(() => {
       this.#waits--;
-      this.break();
+      this.restart();
     });
   }
 
   end(): void {
     this.#isOver = true;
-    this.break();
+    this.restart();
   }
 }

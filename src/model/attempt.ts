@@ -1,22 +1,19 @@
-import {
-  type Bill,
-  type Fault,
-  NO_USAGE,
-  tokensOf,
-  type Usage,
-} from '../../machines/shared/model.ts';
+import { type Bill, type Fault, NO_USAGE, type Usage } from '../../machines/shared/model.ts';
 import { headline } from '../../machines/shared/text.ts';
 import { type Endpoint, transient } from './faults.ts';
+import { hasInput, mostTokensIn } from './unreported.ts';
 
-// Both are on the dear side of any real model, so that a broken call is never billed too low.
+/** Faster than any real model, so that a broken call is never billed too low. */
 const OUTPUT_TOKENS_PER_MS = 0.5;
-const BYTES_PER_TOKEN = 2;
+
+/** A longer delay would overflow, and fire at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A shorter key is a placeholder, and hiding it would garble ordinary words. */
 const SHORTEST_KEY = 8;
 
 /** A model that thinks may show nothing for this many idle limits: an hour by default. */
-const THINKING_PATIENCE = 12;
+const THINKING_FACTOR = 12;
 
 /** How long a whole reply waits for late usage figures, and for its connection to be reusable. */
 const ENDING_MS = 1_000;
@@ -68,12 +65,14 @@ export class Attempt {
     if (phase === this.#phase) return void this.#timer?.refresh();
 
     const idle = this.idleTimeoutMs;
-    const limit = { replying: idle, thinking: idle * THINKING_PATIENCE, ending: ENDING_MS }[phase];
+    const limit = { replying: idle, thinking: idle * THINKING_FACTOR, ending: ENDING_MS }[phase];
 
     clearTimeout(this.#timer);
     this.#phase = phase;
-    // A longer delay would overflow, and fire at once.
-    this.#timer = setTimeout(() => this.abort(this.silence(limit)), Math.min(limit, 2 ** 31 - 1));
+    this.#timer = setTimeout(
+      () => this.abort(this.silence(limit)),
+      Math.min(limit, LONGEST_TIMER_MS),
+    );
   }
 
   silence(silentMs: number): Fault {
@@ -85,11 +84,10 @@ export class Attempt {
   billSoFar(usage: Usage, sent: { bytes: number; maxTokens: number }): Bill {
     const elapsedMs = performance.now() - this.#sentAt;
     const mostOutput = Math.min(sent.maxTokens, Math.ceil(elapsedMs * OUTPUT_TOKENS_PER_MS));
-    const isInputReported = tokensOf(usage) > usage.output;
 
     const unconfirmed = {
       ...NO_USAGE,
-      input: isInputReported ? 0 : Math.ceil(sent.bytes / BYTES_PER_TOKEN),
+      input: hasInput(usage) ? 0 : mostTokensIn(sent.bytes),
       output: Math.max(0, mostOutput - usage.output),
     };
     return { usage, unconfirmed };

@@ -4,7 +4,8 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { KNOWN_AGENTS, launchOf } from '../../src/agents/known.ts';
+import { KNOWN_AGENTS } from '../../src/agents/known.ts';
+import { launchOf } from '../../src/agents/launch.ts';
 import { catalogueOf } from '../../src/catalogue.ts';
 
 const METER = { url: 'http://127.0.0.1:1', key: 'dummy-meter-key' };

@@ -8,7 +8,7 @@ function watch(mayBeBusy: boolean) {
   const silence = new Silence(1_000, () => mayBeBusy);
   const onTooLong = vi.fn();
   silence.tooLong.catch(onTooLong);
-  silence.break();
+  silence.restart();
 
   const isOverAfter = async (ms: number) => {
     await vi.advanceTimersByTimeAsync(ms);
@@ -26,7 +26,7 @@ test('a program that may be busy has 12 times as long', async () => {
 
 test('no time counts while a program waits for any answer', async () => {
   const { silence, isOverAfter } = watch(false);
-  for (const ms of [10, 60_000]) void silence.excuse(new Promise((done) => setTimeout(done, ms)));
+  for (const ms of [10, 60_000]) void silence.pauseFor(new Promise((done) => setTimeout(done, ms)));
 
   expect(await isOverAfter(60_999)).toBe(false);
   expect(await isOverAfter(1)).toBe(true);

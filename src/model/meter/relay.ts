@@ -8,7 +8,7 @@ import { faultOfResponse, neverConnected, transient } from '../faults.ts';
 import { wellFormedJson } from '../providers/messages-api/json.ts';
 import { readRefusal, statusInWords } from '../providers/pi/errors.ts';
 import type { Upstream } from '../providers/upstream.ts';
-import { PLACEHOLDER_OUTPUT } from '../router.ts';
+import { hasInput, PLACEHOLDER_OUTPUT } from '../unreported.ts';
 import { answerError } from './answer.ts';
 import type { Call, Tally } from './apis/api.ts';
 
@@ -185,7 +185,7 @@ export class Relay extends Attempt {
 
     const unconfirmed = {
       ...NO_USAGE,
-      input: tokensOf(usage) > usage.output ? 0 : mostPrompt,
+      input: hasInput(usage) ? 0 : mostPrompt,
       output:
         hasStopped && usage.output > PLACEHOLDER_OUTPUT
           ? 0

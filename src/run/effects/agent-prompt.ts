@@ -12,7 +12,7 @@ import type { Request, Signal } from '../../../machines/shared/signals.ts';
 import { clip } from '../../../machines/shared/text.ts';
 import { prompt } from '../../agents/acp-client.ts';
 import { findProgram } from '../../agents/installed.ts';
-import { launchOf } from '../../agents/known.ts';
+import { launchOf } from '../../agents/launch.ts';
 import { judgedAs, namesATeamTool } from '../../agents/permissions.ts';
 import { Reports } from '../../agents/reports.ts';
 import { Silence } from '../../agents/silence.ts';
@@ -150,11 +150,11 @@ class Prompting {
           isNew ? openingText(view, this.#work, this.#profile.system, texts) : sections(...texts),
         onPrompt: (session) => {
           this.#unconfirmed = session;
-          this.#silence.break();
+          this.#silence.restart();
         },
         onUpdate: (update) => {
           this.#reports.take(update);
-          this.#silence.break();
+          this.#silence.restart();
         },
         isPermitted: (call) => this.#isPermitted(this.#reports.follow(call)),
       },
@@ -174,7 +174,7 @@ class Prompting {
         request.send(...given).finally(() => resolve(null));
       this.#context.agents.held.set(id, { ...request, send });
     });
-    void this.#silence.excuse(over);
+    void this.#silence.pauseFor(over);
 
     // Only a refusal is answered. A call that is granted is forwarded by an effect.
     void this.#ask(id, { type: 'CALL_MODEL', model, mostPrompt, maxTokens }).then(() =>
@@ -201,7 +201,7 @@ class Prompting {
 
     const call = parsed.kind === 'action' ? { ...parsed, input: masked } : parsed;
     const reply = this.#reports.reply({ type: 'call', id, name, input: masked });
-    return this.#silence.excuse(this.#ask(id, { type: 'CALL_TOOL', call, reply }));
+    return this.#silence.pauseFor(this.#ask(id, { type: 'CALL_TOOL', call, reply }));
   };
 
   async #isPermitted(asked: ToolCallUpdate): Promise<boolean> {
@@ -214,7 +214,7 @@ class Prompting {
     const call = { ...judged, kind: 'action' as const, id, digest, offered: true };
 
     const answer = this.#ask(id, { type: 'CALL_TOOL', call: { ...call, isOnlyAsked: true } });
-    return !(await this.#silence.excuse(answer)).isError;
+    return !(await this.#silence.pauseFor(answer)).isError;
   }
 
   #isTeams(call: ToolCallUpdate): boolean {

@@ -5,8 +5,8 @@ import { type AgentProgram, agentNameOf } from '../../../machines/shared/agents.
 import { UsageError } from '../../../machines/shared/errors.ts';
 import type { Settings } from '../../../machines/shared/settings.ts';
 import { listOf } from '../../../machines/shared/text.ts';
-import { knownAgent, withEntry } from '../../agents/entries.ts';
-import { KNOWN_AGENTS } from '../../agents/known.ts';
+import { withEntry } from '../../agents/entries.ts';
+import { KNOWN_AGENTS, knownAgent } from '../../agents/known.ts';
 import type { AgentEntry, Config } from '../../project/config.ts';
 import { visible } from '../../project/trust.ts';
 import type { LocateOptions } from '../options.ts';

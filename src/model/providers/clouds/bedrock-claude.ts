@@ -16,7 +16,7 @@ export function bedrockClaude(env: NodeJS.ProcessEnv, settings: ModelSettings): 
   const client = new AnthropicBedrock({
     ...CLIENT_OPTIONS,
     awsRegion: region,
-    baseURL: url ?? `https://bedrock-runtime.${region}.amazonaws.com`,
+    baseURL: url,
     apiKey: token ?? null,
     providerChainResolver: async () => credentials,
   });

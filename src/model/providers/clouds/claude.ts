@@ -5,14 +5,9 @@ import type { ModelSettings } from '../../provider.ts';
 import { directFetch } from '../direct-fetch.ts';
 import type { MessagesClient } from '../messages-api/index.ts';
 import { createMessagesModel } from '../messages-api/model.ts';
+import { toStandardError } from '../messages-api/transport.ts';
 
-// Standard output belongs to the event stream.
-const log = console.error;
-
-export const CLIENT_OPTIONS = {
-  fetch: directFetch,
-  logger: { error: log, warn: log, info: log, debug: log },
-};
+export const CLIENT_OPTIONS = { fetch: directFetch, logger: toStandardError };
 
 interface Cloud {
   client: MessagesClient;

@@ -16,7 +16,6 @@ function defined(variables: Record<string, string | undefined>): Record<string, 
 export function bedrockOthers(env: NodeJS.ProcessEnv, settings: ModelSettings): Model {
   const { region, url, token, profile, accessKeyId, secretAccessKey, sessionToken } =
     awsSettings(env);
-  const baseUrl = url ?? `https://bedrock-runtime.${region}.amazonaws.com`;
 
   // AWS's SDK would repeat a call unseen by the limiter, and pi-ai passes it no option for that.
   process.env.AWS_MAX_ATTEMPTS ??= '1';
@@ -29,14 +28,14 @@ export function bedrockOthers(env: NodeJS.ProcessEnv, settings: ModelSettings): 
     AWS_SESSION_TOKEN: sessionToken,
     // Gateways seldom speak HTTP/2, and Bedrock speaks both.
     AWS_BEDROCK_FORCE_HTTP1: '1',
-    no_proxy: mayNeedProxy(new URL(baseUrl)) ? undefined : '*',
+    no_proxy: mayNeedProxy(new URL(url)) ? undefined : '*',
   });
 
   return createPiModel(
     {
       provider: 'bedrock',
       api: 'bedrock-converse-stream',
-      baseUrl,
+      baseUrl: url,
       variables: AWS_VARIABLES,
       secrets: [token, secretAccessKey, sessionToken],
       options: { apiKey: token, env: variables },

@@ -13,9 +13,12 @@ export const GOOGLE_VARIABLES = {
 };
 
 export function awsSettings(env: NodeJS.ProcessEnv) {
+  const region = firstOf(env, 'AWS_REGION', 'AWS_DEFAULT_REGION') ?? 'us-east-1';
+  const url = firstOf(env, 'AWS_ENDPOINT_URL_BEDROCK_RUNTIME', 'ANTHROPIC_BEDROCK_BASE_URL');
+
   return {
-    region: firstOf(env, 'AWS_REGION', 'AWS_DEFAULT_REGION') ?? 'us-east-1',
-    url: firstOf(env, 'AWS_ENDPOINT_URL_BEDROCK_RUNTIME', 'ANTHROPIC_BEDROCK_BASE_URL'),
+    region,
+    url: url ?? `https://bedrock-runtime.${region}.amazonaws.com`,
     token: firstOf(env, 'AWS_BEARER_TOKEN_BEDROCK'),
     profile: firstOf(env, 'AWS_PROFILE'),
     accessKeyId: firstOf(env, 'AWS_ACCESS_KEY_ID'),

@@ -9,7 +9,7 @@ import type {
 import { normalizeContext } from '@earendil-works/pi-ai/utils/transcript';
 import { messageOf } from '../../../../machines/shared/errors.ts';
 import { type Fault, NO_USAGE, type Usage } from '../../../../machines/shared/model.ts';
-import { Attempt, safeToShow } from '../../attempt.ts';
+import { Attempt, LONGEST_TIMER_MS, safeToShow } from '../../attempt.ts';
 import { type ErrorResponse, faultOfResponse, neverConnected, transient } from '../../faults.ts';
 import type { ModelRequest, ModelResponse } from '../../model.ts';
 import { unlessAborted } from '../../unless-aborted.ts';
@@ -17,8 +17,6 @@ import { directFetch } from '../direct-fetch.ts';
 import { endingOf, readRefusal, statusOf } from './errors.ts';
 import { contextOf, partsOf, signForeignCalls } from './messages.ts';
 import type { Route } from './route.ts';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Bedrock's SDK takes no `fetch`, so its errors are known by their words alone. */
 const UNREACHED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH/;
