@@ -1,18 +1,9 @@
 // Draws the charts into dist/diagrams.json.
-import { rm, writeFile } from 'node:fs/promises';
-import { build } from 'esbuild';
+import { writeFile } from 'node:fs/promises';
+import { importSource } from './import-source.js';
 import { layoutEngine } from './layout-engine.js';
 
-// Node 20 cannot import TypeScript.
-await build({
-  entryPoints: ['src/diagram/built-in.ts'],
-  outfile: 'dist/draw.js',
-  bundle: true,
-  format: 'esm',
-  packages: 'external',
-});
-const { drawProtocol } = await import('../dist/draw.js');
-await rm('dist/draw.js');
+const { drawProtocol } = await importSource('src/diagram/built-in.ts');
 
 export const { diagrams, manual } = await drawProtocol(layoutEngine);
 await writeFile('dist/diagrams.json', JSON.stringify(diagrams));

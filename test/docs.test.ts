@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { generated } from '../scripts/reference/index.js';
 import { complete, write } from '../src/testing/index.ts';
-import { builtInTools } from '../src/tools/toolbox.ts';
 import { commitsOf } from './support/script.ts';
 import { stage } from './support/team.ts';
 
@@ -51,10 +51,9 @@ test('the record that the manual works through is one that a run writes', async 
   expect(records.find(({ notes }) => notes?.['result:a'])).toMatchObject(JSON.parse(text));
 });
 
-test('the manual names every tool', () => {
-  const manual = read('docs/reference/commands.md');
-
-  expect(
-    builtInTools.map(({ name }) => name).filter((name) => !manual.includes(`\`${name}\``)),
-  ).toEqual([]);
-});
+test.each(Object.entries(generated))(
+  '%s is current (`npm run docs` renews it)',
+  (path, contentOf) => {
+    expect(read(path)).toBe(contentOf(path));
+  },
+);

@@ -18,18 +18,18 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function withLandFlags(command: Command): Command {
   return command
-    .option('--squash', 'make one commit as you, through your hooks and signing')
-    .option('-m, --message <text>', "that commit's message (default: from the team's commits)")
-    .option('--check <command>', "check with this in place of the run's check")
-    .option('--no-check', 'land even if the check fails');
+    .option('--squash', 'Make one commit as you, through your hooks and signing.')
+    .option('-m, --message <text>', "That commit's message. Default: from the team's commits.")
+    .option('--check <command>', "Check with this in place of the run's check.")
+    .option('--no-check', 'Land even if the check fails.');
 }
 
 export function withPullRequestFlags(command: Command): Command {
   return command
-    .option('--remote <name>', 'where to push (default: as `git push` would)')
-    .option('--base <branch>', 'the branch to merge into (default: the one that yours follows)')
-    .option('--title <text>', "of a new request (default: from the team's commits)")
-    .option('--draft', 'open a new request as a draft');
+    .option('--remote <name>', 'Where to push. Default: as `git push` would.')
+    .option('--base <branch>', 'The branch to merge into. Default: the one that yours follows.')
+    .option('--title <text>', "The title of a new request. Default: from the team's commits.")
+    .option('--draft', 'Open a new request as a draft.');
 }
 
 /** A signal cuts the work short and lets it put things back, where it would have ended the process. */

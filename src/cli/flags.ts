@@ -1,12 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type ConfigInput, checkFlag, EFFORTS } from '../index.ts';
+import { aboutSetting, type ConfigInput, checkFlag } from '../index.ts';
 
 export type RunFlags = ConfigInput & {
   json?: boolean;
   trust?: boolean;
-  standby?: boolean;
   includeUnsaved?: boolean;
 };
+
+export const WHICH_RUN = "A run's id, or the start of one. By default, the latest.";
 
 export function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
@@ -47,27 +48,77 @@ function agentName(written: string): string {
   return name;
 }
 
-/** The flags that say who the teammates may be. */
-export function withTeammateFlags(command: Command): Command {
-  return command
-    .option('--model <id>', "the teammates' model, or agent:NAME (default: claude-sonnet-5-6)")
-    .option(
-      '--agents <names>',
-      'agent programs that the Lead may make teammates, such as claude,codex',
-      collectAgents,
-    )
-    .option(
-      '--own-sign-in <name=path>',
-      'give a program a file of its own sign-in; its dollars are not counted; repeatable',
-      collectSignIn,
-    );
-}
+type Parser = (text: string, previous: never) => unknown;
 
-/** Commander would store `--no-check` as `check: false`. The setting has a name of its own. */
-function without(name: 'check' | 'setup', description: string): Option {
-  const option = new Option(`--no-${name}`, description).conflicts(name);
-  option.negate = false;
-  return option;
+/** How each setting is written as a flag. Its description, default and choices are the schema's. */
+const SETTING_FLAGS = {
+  team: ['<n>', wholeNumber],
+  model: ['<id>'],
+  leadModel: ['<id>'],
+  effort: ['<level>'],
+  leadEffort: ['<level>'],
+  compactAt: ['<tokens>', wholeNumber],
+  agents: ['<names>', collectAgents],
+  ownSignIn: ['<name=path>', collectSignIn],
+  protocol: ['<file>'],
+
+  check: ['<command>'],
+  noCheck: [],
+  setup: ['<command>'],
+  noSetup: [],
+  checkTimeout: ['<duration>'],
+  protect: ['<glob>', collect],
+  mayChange: ['<glob>', collect],
+  review: [],
+
+  allow: ['<rule>', collect],
+  deny: ['<rule>', collect],
+  sandbox: ['<mode>'],
+  env: ['<name>', collect],
+  forward: ['<port>', collectPort],
+  onAsk: ['<mode>'],
+  planReviewer: ['<who>'],
+  notify: ['<command>'],
+
+  budget: ['<usd>', dollars],
+  teamBudget: ['<usd>', dollars],
+  maxTokens: ['<n>', wholeNumber],
+  maxTasks: ['<n>', wholeNumber],
+  timeout: ['<duration>'],
+  concurrency: ['<n>', wholeNumber],
+  maxCommands: ['<n>', wholeNumber],
+  taskTries: ['<n>', wholeNumber],
+  taskBudget: ['<usd>', dollars],
+  taskTimeout: ['<duration>'],
+  maxTurns: ['<n>', wholeNumber],
+  grace: ['<duration>'],
+  maxWait: ['<duration>'],
+  idleTimeout: ['<duration>'],
+} satisfies Record<Setting, [value?: string, parse?: Parser]>;
+
+type Setting = Exclude<keyof ConfigInput, '$schema' | 'prices'>;
+
+const REPEATABLE: Parser[] = [collect, collectPort, collectAgents, collectSignIn];
+
+export const SETTINGS = Object.keys(SETTING_FLAGS) as Setting[];
+
+function settingOption(name: Setting): Option {
+  const [value, parse]: [string?, Parser?] = SETTING_FLAGS[name];
+  const { group, description, byDefault, choices } = aboutSetting(name);
+
+  const flag = `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+  const help = [
+    description,
+    byDefault !== undefined && `Default: ${byDefault}.`,
+    parse && REPEATABLE.includes(parse) && 'Repeatable.',
+  ];
+  const option = new Option(value ? `${flag} ${value}` : flag, help.filter(Boolean).join(' '));
+
+  if (choices) option.choices(choices);
+  if (parse) option.argParser(parse as (text: string, previous: unknown) => unknown);
+  // Commander would store `--no-check` as `check: false`. The setting has a name of its own.
+  if (option.negate) option.conflicts(option.attributeName()).negate = false;
+  return option.helpGroup(`${group}:`);
 }
 
 /** The library would name a wrong value by its setting, which nobody has typed. */
@@ -82,98 +133,14 @@ export function withCheckedValues(command: Command): Command {
   });
 }
 
-/** The flags, beside `--check`, that decide what set-up and the check are and can reach. */
-export function withCommandFlags(command: Command): Command {
-  return withCheckedValues(command)
-    .option('--setup <command>', 'the command that prepares a worktree (default: detected)')
-    .addOption(without('setup', 'go without the detected set-up'))
-    .option(
-      '--env <name>',
-      'pass this variable to commands, set-up and checks; repeatable',
-      collect,
-    )
-    .option(
-      '--forward <port>',
-      'let the sandbox reach this port of your loopback; repeatable',
-      collectPort,
-    )
-    .option(
-      '--allow <rule>',
-      'allow without asking, such as "Bash(npm test *)" or "Domain(example.com)"; repeatable',
-      collect,
-    )
-    .option('--deny <rule>', 'refuse, whatever else allows it; repeatable', collect)
-    .addOption(
-      new Option('--sandbox <mode>', 'contain commands (default: auto)').choices(['auto', 'off']),
-    );
+/** The flags that set a run's settings. They have the names of `partitur.json`. */
+export function withSettingFlags(command: Command, names = SETTINGS): Command {
+  for (const name of names) command.addOption(settingOption(name));
+  return withCheckedValues(command);
 }
 
 export function withProtocolFlag(command: Command): Command {
-  return command.option(
-    '--protocol <file>',
-    'a module whose default export replaces the built-in charts',
-  );
-}
-
-/** The flags that set a run's settings. They have the names of `partitur.json`. */
-export function withSettingFlags(command: Command): Command {
-  command
-    .option('--team <n>', 'approve up to this many teammates in advance', wholeNumber)
-    .option('--check <command>', 'the command that every merged tree must pass (default: detected)')
-    .addOption(without('check', 'go without the detected check'))
-    .option(
-      '--check-timeout <duration>',
-      "how long a check may take (default: 10 times the base's, at least 5m)",
-    )
-    .option('--protect <glob>', 'more files that count as your tests; repeatable', collect)
-    .option('--may-change <glob>', 'protected files that any task may change; repeatable', collect)
-    .option('--review', 'have a reviewer read the result before the run finishes');
-
-  withProtocolFlag(withCommandFlags(command))
-    .option('--budget <usd>', 'the cap on spend, resumes included (default: 20)', dollars)
-    .option('--team-budget <usd>', 'the cap on the spend of each approved team', dollars)
-    .option('--max-tokens <n>', 'the cap on tokens', wholeNumber)
-    .option('--max-tasks <n>', 'the cap on tasks (default: 20000)', wholeNumber)
-    .option('--timeout <duration>', 'the cap on running time, such as 90m')
-    .option('--concurrency <n>', 'model calls in flight (default: 8)', wholeNumber)
-    .option('--max-commands <n>', 'commands running at once (default: 4)', wholeNumber)
-    .option('--task-tries <n>', 'rejected submissions that fail a task (default: 3)', wholeNumber)
-    .option('--task-budget <usd>', 'the spend after which a task fails', dollars)
-    .option('--task-timeout <duration>', 'how long one try at a task may take');
-
-  return withTeammateFlags(command)
-    .option(
-      '--max-turns <n>',
-      'the prompts of a teammate with its own sign-in (default: 50)',
-      wholeNumber,
-    )
-    .option('--lead-model <id>', "the Lead's model (default: claude-opus-5-6)")
-    .addOption(new Option('--effort <level>', 'how hard teammates think').choices(EFFORTS))
-    .addOption(new Option('--lead-effort <level>', 'how hard the Lead thinks').choices(EFFORTS))
-    .option(
-      '--compact-at <tokens>',
-      'compact a conversation at this size (default: by its cost)',
-      wholeNumber,
-    )
-    .addOption(
-      new Option('--on-ask <mode>', 'a request that no rule settles (default: deny)').choices([
-        'deny',
-        'wait',
-      ]),
-    )
-    .addOption(
-      new Option('--plan-reviewer <who>', 'who reviews plans (default: lead)').choices([
-        'lead',
-        'user',
-      ]),
-    )
-    .option(
-      '--notify <command>',
-      'run this when the run needs a person or ends; it reads the event',
-    )
-    .option('--grace <duration>', 'how long a shutdown may stay pending (default: 60s)')
-    .option('--max-wait <duration>', 'how long to wait out a failing API (default: 10m)')
-    .option('--idle-timeout <duration>', 'how long a model call may be silent (default: 5m)');
+  return command.addOption(settingOption('protocol').helpGroup('Options:'));
 }
 
 /** The settings, and what can only be chosen when a run starts. */
@@ -183,10 +150,10 @@ export function withStartFlags(command: Command): Command {
 
 export function withBaseFlags(command: Command): Command {
   return command
-    .option('--trust', "trust the repository's commands and permissions for this run")
-    .option('--include-unsaved', 'start from your files as they are now, not from HEAD');
+    .option('--trust', "Trust the repository's commands and permissions for this run.")
+    .option('--include-unsaved', 'Start from your files as they are now, not from HEAD.');
 }
 
 export function withJsonFlag(command: Command): Command {
-  return command.option('--json', 'print events as JSON Lines, and nothing else');
+  return command.option('--json', 'Print events as JSON Lines, and nothing else.');
 }

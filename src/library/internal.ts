@@ -3,8 +3,6 @@
 /** @internal */
 export { messageOf } from '../../machines/shared/errors.ts';
 /** @internal */
-export { EFFORTS } from '../../machines/shared/model.ts';
-/** @internal */
 export { headline, listOf } from '../../machines/shared/text.ts';
 /** @internal */
 export { cautions, checkWords, flakeWords } from '../delivery/verdict.ts';
@@ -17,7 +15,7 @@ export { readReply, textOf } from '../model/reply.ts';
 /** @internal */
 export { packagePath } from '../package-root.ts';
 /** @internal */
-export { checkFlag } from '../project/flag-values.ts';
+export { aboutSetting, checkFlag } from '../project/flag-values.ts';
 /** @internal */
 export { type History, openHistory } from '../run/history.ts';
 /** @internal */

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { isAgent, METERED_PROVIDERS } from '../../machines/shared/agents.ts';
 import { EFFORTS } from '../../machines/shared/model.ts';
 import { modelId } from '../../machines/shared/model-ids.ts';
+import { DEFAULT_LEAD_MODEL, DEFAULT_MODEL } from '../../machines/shared/prices.ts';
 import { DURATION_HINT, DURATION_PATTERN, isDuration } from './duration.ts';
 
 /** What the API charges for a five-minute cache write and for a cache read, relative to input. */
@@ -93,63 +94,121 @@ const agentEntry = z
 
 export type AgentEntry = z.output<typeof agentEntry>;
 
+const team = {
+  team: count.describe(
+    'Approves up to this many teammates in advance. Without it, the Lead proposes a team to you.',
+  ),
+  model: model
+    .describe("The teammates' model, or agent:NAME for an agent program.")
+    .meta({ default: DEFAULT_MODEL }),
+  leadModel: model
+    .refine(
+      (id) => !isAgent(id),
+      'an agent program can only be a teammate, and not the Lead or a reviewer. Name a model here, and the program in --model',
+    )
+    .describe("The Lead's model.")
+    .meta({ default: DEFAULT_LEAD_MODEL }),
+  effort: z.enum(EFFORTS).describe('How hard teammates think. By default, the model decides.'),
+  leadEffort: z.enum(EFFORTS).describe('How hard the Lead thinks. By default, the model decides.'),
+  compactAt: z
+    .int()
+    .min(LEAST_COMPACT_AT, `expected a number of tokens, at least ${LEAST_COMPACT_AT}`)
+    .describe('Tokens at which a conversation is summarised. By default, its cost decides.'),
+  prices: z
+    .record(model, modelEntry)
+    .describe('Prices and limits by model id, in place of the built-in ones.'),
+  agents: byAgentName(agentEntry).describe(
+    'Agent programs, such as claude and codex, that the Lead may make teammates.',
+  ),
+  ownSignIn: byAgentName(z.array(text).min(1)).describe(
+    'Gives an agent program a file of its own sign-in. Its dollars are then not counted.',
+  ),
+  protocol: text.describe('A module whose default export replaces the built-in charts.'),
+};
+
+const checks = {
+  check: text.describe('The command that every merged tree must pass. By default, it is detected.'),
+  noCheck: z.boolean().describe('Goes without the detected check.'),
+  setup: text.describe('The command that prepares a worktree. By default, it is detected.'),
+  noSetup: z.boolean().describe('Goes without the detected set-up.'),
+  checkTimeout: duration.describe(
+    'How long a check may take. By default, ten times what it took at the start, and at least 5m.',
+  ),
+  protect: z.array(text).describe('Globs of more files to protect as your tests.'),
+  mayChange: z.array(text).describe('Globs of protected files that any task may change.'),
+  review: z.boolean().describe('Has a reviewer read the result before the run finishes.'),
+};
+
+const permissions = {
+  allow: z
+    .array(text)
+    .describe('Rules for what needs no approval: "Bash(npm test *)", "Domain(example.com)".'),
+  deny: z.array(text).describe('Rules for what is refused, whatever else allows it.'),
+  sandbox: z
+    .enum(['auto', 'off'])
+    .describe('Whether commands run in the sandbox.')
+    .meta({ default: 'auto' }),
+  env: z.array(variable).describe('Names of variables to pass to commands, set-up and checks.'),
+  forward: z.array(port).describe('Ports of your loopback that the sandbox may reach.'),
+  onAsk: z
+    .enum(['deny', 'wait'])
+    .describe('What becomes of a permission request that no rule settles, while nobody watches.')
+    .meta({ default: 'deny' }),
+  planReviewer: z
+    .enum(['lead', 'user'])
+    .describe("Who reviews teammates' plans.")
+    .meta({ default: 'lead' }),
+  notify: text.describe(
+    'A command to run when the run needs a person or ends. It reads the event on standard input.',
+  ),
+};
+
+const limits = {
+  budget: dollars
+    .describe('Dollars that the whole run may spend, resumes included.')
+    .meta({ default: 20 }),
+  teamBudget: dollars.describe('Dollars that each approved team may spend.'),
+  maxTokens: count.describe('Tokens that the whole run may use.'),
+  maxTasks: count.describe('Tasks that the whole run may create.').meta({ default: 20_000 }),
+  timeout: duration.describe('Running time after which the run pauses, such as 90m.'),
+  concurrency: count.describe('Model calls in flight at once.').meta({ default: 8 }),
+  maxCommands: count.describe('Commands running at once.').meta({ default: 4 }),
+  taskTries: count.describe('Rejected submissions after which a task fails.').meta({ default: 3 }),
+  taskBudget: dollars.describe('Dollars after which a task gets no more model calls, and fails.'),
+  taskTimeout: duration.describe('Running time that one try at a task may take.'),
+  maxTurns: count
+    .describe('Prompts that a teammate gets if its agent program has its own sign-in.')
+    .meta({ default: 50 }),
+  grace: duration
+    .describe('How long a teammate, or a check, may go on after it was told to stop.')
+    .meta({ default: '60s' }),
+  maxWait: duration
+    .describe('How long to wait out a failing API before the run pauses.')
+    .meta({ default: '10m' }),
+  idleTimeout: duration
+    .describe('How long a model call or an agent program may be silent before it is retried.')
+    .meta({ default: '5m' }),
+};
+
+/** The headings under which `--help` and the manual list the settings. */
+export const SETTING_GROUPS = {
+  'Team and models': team,
+  'Set-up and the check': checks,
+  'Permissions and approvals': permissions,
+  'Caps and time limits': limits,
+};
+
 /**
  * The settings of a run, as `partitur.json`, the flags and the library's options give them.
- * It applies no defaults, so that one source can be laid over another.
+ * It only names the defaults and applies none, so that one source can be laid over another.
  */
 export const configSchema = z
   .strictObject({
     $schema: z.string().describe('Where an editor finds this schema.'),
-    team: count.describe('Approves up to this many teammates in advance, and nothing else.'),
-    check: text.describe('The command that every merged tree must pass.'),
-    setup: text.describe('The command that prepares a worktree.'),
-    checkTimeout: duration.describe('How long one run of a check may take.'),
-    protect: z.array(text).describe("Globs of more files that count as the user's tests."),
-    mayChange: z.array(text).describe('Globs of protected files that any task may change.'),
-    review: z.boolean().describe('A reviewer reads the result before the run finishes.'),
-    noCheck: z.boolean().describe('Goes without the detected check.'),
-    noSetup: z.boolean().describe('Goes without the detected set-up.'),
-    env: z.array(variable).describe('The names of variables that commands, set-up and checks get.'),
-    forward: z.array(port).describe("Ports of this machine's loopback that the sandbox reaches."),
-    budget: dollars.describe('Dollars that the whole run may spend, resumes included.'),
-    teamBudget: dollars.describe('Dollars that one approved team may spend.'),
-    maxTokens: count.describe('Tokens that the whole run may use.'),
-    maxTasks: count.describe('Tasks that the whole run may create.'),
-    timeout: duration.describe('Running time after which the run pauses.'),
-    concurrency: count.describe('Model calls in flight at once.'),
-    maxCommands: count.describe('Commands running at once.'),
-    taskTries: count.describe('Rejected submissions after which a task fails.'),
-    taskBudget: dollars.describe('Dollars after which a task gets no more model calls, and fails.'),
-    taskTimeout: duration.describe('Running time that one try at a task may take.'),
-    model: model.describe("The teammates' model, or agent:NAME for an agent program."),
-    leadModel: model
-      .refine(
-        (id) => !isAgent(id),
-        'an agent program can only be a teammate, and not the Lead or a reviewer. Name a model here, and the program in --model',
-      )
-      .describe("The Lead's model."),
-    agents: byAgentName(agentEntry).describe('Agent programs that teammates may be, by name.'),
-    ownSignIn: byAgentName(z.array(text).min(1)),
-    maxTurns: count.describe('Prompts that a teammate gets whose program has its own sign-in.'),
-    effort: z.enum(EFFORTS).describe('How hard teammates think.'),
-    leadEffort: z.enum(EFFORTS).describe('How hard the Lead thinks.'),
-    compactAt: z
-      .int()
-      .min(LEAST_COMPACT_AT, `expected a number of tokens, at least ${LEAST_COMPACT_AT}`)
-      .describe('Tokens at which a conversation is compacted. If unset, its cost decides.'),
-    allow: z.array(text).describe('Rules for calls that need no approval: "Bash(npm test *)".'),
-    deny: z.array(text).describe('Rules for calls that are refused. Deny wins over allow.'),
-    sandbox: z.enum(['auto', 'off']).describe('Whether commands run in the sandbox.'),
-    onAsk: z.enum(['deny', 'wait']).describe('What becomes of a request that no rule settles.'),
-    notify: text.describe('A command that gets the event when the run needs a person or ends.'),
-    grace: duration.describe('How long a shutdown request may be pending before it is forced.'),
-    planReviewer: z.enum(['lead', 'user']).describe("Who reviews teammates' plans."),
-    maxWait: duration.describe('How long to wait out a failing API before the run pauses.'),
-    idleTimeout: duration.describe('How long a model call may be silent before it is retried.'),
-    protocol: text.describe('A module whose default export replaces the built-in charts.'),
-    prices: z
-      .record(model, modelEntry)
-      .describe("Prices and limits by model id, in place of the catalogue's."),
+    ...team,
+    ...checks,
+    ...permissions,
+    ...limits,
   })
   .partial();
 

@@ -1,18 +1,19 @@
-import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { z } from 'zod';
-import { configFileSchema, configSchema } from '../../src/project/config.ts';
+import { configSchema } from '../../src/project/config.ts';
 import { parseDuration } from '../../src/project/duration.ts';
+import { aboutSetting } from '../../src/project/flag-values.ts';
+import { DEFAULT_SETTINGS, overlay } from '../../src/run/settings/settings.ts';
 import { load } from './support.ts';
 
-test('the published schema is current (renew it with `npx vitest run test/project -u`)', async () => {
-  const schema = z.toJSONSchema(configFileSchema, { io: 'input', target: 'draft-7' });
-  const file = execFileSync('npx', ['biome', 'format', '--stdin-file-path=partitur.schema.json'], {
-    input: JSON.stringify({ title: 'partitur.json', ...schema }, null, 2),
-    encoding: 'utf8',
-  });
+test('the defaults that the help and the manual name are those that a run starts with', () => {
+  const named = Object.keys(configSchema.shape)
+    .map((name) => [name, aboutSetting(name).byDefault])
+    .filter(([, value]) => value !== undefined);
+  // A run has no cap on turns until a program has its own sign-in.
+  const { maxTurns: _, ...config } = configSchema.parse(Object.fromEntries(named));
 
-  await expect(file).toMatchFileSnapshot('../../partitur.schema.json');
+  expect(named.length).toBeGreaterThan(10);
+  expect(overlay(DEFAULT_SETTINGS, config)).toMatchObject(DEFAULT_SETTINGS);
 });
 
 test('a repository with none of the files has an empty project', async () => {

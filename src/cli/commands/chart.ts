@@ -27,10 +27,12 @@ function depthNumber(text: string): number {
 
 export function addChartCommand(program: Command): void {
   withProtocolFlag(program.command('chart'))
-    .description('print one of the statecharts that run, or list them')
-    .argument('[name]', 'such as teammate, task or plan-gate')
-    .addOption(new Option('--format <format>').choices(FORMATS).default('mermaid'))
-    .option('--depth <n>', 'fold the states below this depth; 1 is the top level', depthNumber)
+    .description('Print one of the statecharts that run, or list them.')
+    .argument('[name]', 'A chart, such as teammate, task or plan-gate.')
+    .addOption(
+      new Option('--format <format>', 'How to print it.').choices(FORMATS).default('mermaid'),
+    )
+    .option('--depth <n>', 'Fold the states below this depth; 1 is the top level.', depthNumber)
     .action(async (name: string | undefined, { format, depth, protocol }: ChartFlags) => {
       // A chart that a protocol changes is laid out only if its picture is asked for.
       const changed =

@@ -9,7 +9,13 @@ import {
   type StoredRun,
   type Command as UserCommand,
 } from '../../index.ts';
-import { type RunFlags, withJsonFlag, withProtocolFlag, withSettingFlags } from '../flags.ts';
+import {
+  type RunFlags,
+  WHICH_RUN,
+  withJsonFlag,
+  withProtocolFlag,
+  withSettingFlags,
+} from '../flags.ts';
 import { printEvent } from '../follow.ts';
 import { continueInTerminal } from '../interactive/command.ts';
 import { print } from '../output/text.ts';
@@ -85,19 +91,17 @@ async function ask(request: Request, flags: Flags): Promise<void> {
 /** Commands that take a run further than its goal. */
 export function addContinueCommands(program: Command): void {
   const command = (name: string, description: string) =>
-    withJsonFlag(program.command(name))
-      .description(description)
-      .option('--run <run>', 'by default, the latest');
+    withJsonFlag(program.command(name)).description(description).option('--run <run>', WHICH_RUN);
   const withFrom = (one: Command) =>
-    one.option('--from <rev>', 'catch up with this, and not the branch that the run started from');
+    one.option('--from <rev>', 'Catch up with this, and not the branch that the run started from.');
 
   withPageFlags(
     withSettingFlags(
-      withFrom(command('continue', 'reopen a run: catch up with your branch, and ask for more')),
+      withFrom(command('continue', 'Reopen a run: catch up with your branch, and ask for more.')),
     ),
   )
-    .argument('[text]', 'what the Lead should do next; "-" reads it from standard input')
-    .option('--from-pr', "also hand the Lead the pull request's comments and failed checks")
+    .argument('[text]', 'What the Lead should do next; "-" reads it from standard input.')
+    .option('--from-pr', "Also hand the Lead the pull request's comments and failed checks.")
     .action(async (argument: string | undefined, all: Flags & { fromPr?: boolean }) => {
       const { fromPr, ...flags } = all;
       const { json, ui, inspect: _, run, from, ...config } = flags;
@@ -111,10 +115,10 @@ export function addContinueCommands(program: Command): void {
     });
 
   withProtocolFlag(
-    withFrom(command('sync', "merge what your branch has gained into the run's")),
+    withFrom(command('sync', "Merge what your branch has gained into the run's.")),
   ).action((flags: Flags) => ask({ command: 'sync', from: flags.from }, flags));
 
-  withProtocolFlag(command('undo', "revert a completed task's commit, if the check allows that"))
-    .argument('<task>')
+  withProtocolFlag(command('undo', "Revert a completed task's commit, if the check allows that."))
+    .argument('<task>', "The task's id.")
     .action((task: string, flags: Flags) => ask({ command: 'undo', task }, flags));
 }

@@ -9,6 +9,7 @@ import {
   listRuns,
 } from '../../index.ts';
 import { land, pullRequest, withLandFlags, withPullRequestFlags } from '../delivery.ts';
+import { WHICH_RUN } from '../flags.ts';
 import { plain, print } from '../output/text.ts';
 
 async function clean(
@@ -45,10 +46,10 @@ async function clean(
 /** Commands that take a run's result, or the run itself, somewhere else. */
 export function addDeliveryCommands(program: Command): void {
   const onRun = (name: string, description: string) =>
-    program.command(name).description(description).argument('[run]', 'by default, the latest');
+    program.command(name).description(description).argument('[run]', WHICH_RUN);
 
-  onRun('diff', 'show what the team changed')
-    .option('--stat', 'list the files instead')
+  onRun('diff', 'Show what the team changed.')
+    .option('--stat', 'Only list the changed files.')
     .action(async (run: string | undefined, { stat }: { stat?: boolean }) => {
       // A pipe gets the exact bytes, which `git apply` needs.
       const patch = await diffRun({ run, stat });
@@ -56,37 +57,37 @@ export function addDeliveryCommands(program: Command): void {
     });
 
   withLandFlags(
-    onRun('land', "merge a run's branch into yours, keeping unsaved edits or refusing"),
+    onRun('land', "Merge a run's branch into yours, after checking the result."),
   ).action(async (run: string | undefined, flags) => {
     if (!(await land({ ...flags, run }))) process.exitCode = 1;
   });
 
   withPullRequestFlags(
-    onRun('pr', "push a run's branch, and open or update its pull request"),
+    onRun('pr', "Push a run's branch, and open or update its pull request."),
   ).action(async (run: string | undefined, flags) => {
     if (!(await pullRequest({ ...flags, run }))) process.exitCode = 1;
   });
 
-  onRun('clean', 'remove worktrees that hold no unsaved work; branches stay')
-    .option('--all', "of every run that is not live, and set-up's downloads")
-    .option('--dry-run', 'only say what would be removed')
-    .option('--discard', 'also remove worktrees with files that are saved nowhere')
+  onRun('clean', 'Remove worktrees that hold no unsaved work. Branches stay.')
+    .option('--all', "Clean every run that is not live, and remove set-up's downloads.")
+    .option('--dry-run', 'Only say what would be removed.')
+    .option('--discard', 'Also remove worktrees with files that are saved nowhere.')
     .action(clean);
 
   program
     .command('export')
-    .description('write a run to one file, work in progress included')
-    .argument('<file>')
-    .argument('[run]', 'by default, the latest')
+    .description('Write a run to one file, work in progress included.')
+    .argument('<file>', 'The file to write.')
+    .argument('[run]', WHICH_RUN)
     .action(async (file: string, run: string | undefined) => {
       print(plain(`Exported run ${(await exportRun({ file, run })).id} to ${file}.`));
     });
 
   program
     .command('import')
-    .description('bring an exported run into this clone')
-    .argument('<file>')
-    .option('--trust', 'the file is yours: it can run commands as you')
+    .description('Bring an exported run into this clone.')
+    .argument('<file>', 'A file that `partitur export` wrote.')
+    .option('--trust', 'Confirm that the file is yours. An imported run can run commands as you.')
     .action(async (file: string, { trust }: { trust?: boolean }) => {
       const { id } = await importRun({ file, trust });
       print(`Imported run ${id}. \`partitur status ${id}\` shows where it stands.`);

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { openRun } from '../../index.ts';
+import { WHICH_RUN } from '../flags.ts';
 import { LOG_FORMATS, printLog } from '../log.ts';
 import { statusText } from '../output/report.ts';
 import { print } from '../output/text.ts';
@@ -9,9 +10,9 @@ import { whereaboutsOf } from '../output/whereabouts.ts';
 export function addInspectCommands(program: Command): void {
   program
     .command('status')
-    .description('show the team, the board, open requests and spend')
-    .argument('[run]', 'by default, the latest')
-    .option('--json', 'print one JSON object')
+    .description('Show the team, the board, open requests and spend.')
+    .argument('[run]', WHICH_RUN)
+    .option('--json', 'Print one JSON object.')
     .action(async (id: string | undefined, { json }: { json?: boolean }) => {
       const run = await openRun({ run: id });
       const [status, owner] = await Promise.all([run.status(), run.owner()]);
@@ -26,29 +27,29 @@ export function addInspectCommands(program: Command): void {
 
   program
     .command('log')
-    .description("print a run's events")
-    .argument('[run]', 'by default, the latest')
-    .option('-f, --follow', 'keep printing until the run finishes')
-    .option('--json', 'print events as JSON Lines')
+    .description("Print a run's events.")
+    .argument('[run]', WHICH_RUN)
+    .option('-f, --follow', 'Keep printing until the run finishes.')
+    .option('--json', 'Print events as JSON Lines.')
     .addOption(
-      new Option('--format <format>', 'mermaid draws who told whom what')
+      new Option('--format <format>', 'How to print the log; mermaid draws a sequence diagram.')
         .choices(LOG_FORMATS)
         .conflicts('json'),
     )
-    .option('--task <id>', 'only what concerns this task')
+    .option('--task <id>', 'Print only what concerns this task.')
     .addOption(
       new Option(
         '--trace <file>',
-        'the first counterexample in a report of `verify --json`',
+        'Print the first counterexample in a report of `verify --json`.',
       ).conflicts('follow'),
     )
     .action(printLog);
 
   program
     .command('inbox')
-    .description("print a member's unread mail as JSON Lines, and consume nothing")
-    .argument('<name>', 'a teammate, or "lead"')
-    .option('--run <run>', 'by default, the latest')
+    .description("Print a member's unread mail as JSON Lines, and consume nothing.")
+    .argument('<name>', 'A teammate, or "lead".')
+    .option('--run <run>', WHICH_RUN)
     .action(async (name: string, { run }: { run?: string }) => {
       for (const letter of await (await openRun({ run })).inbox(name)) {
         print(JSON.stringify(letter));

@@ -14,7 +14,7 @@ import {
   startReview,
   UsageError,
 } from '../../index.ts';
-import { collect, type RunFlags, withJsonFlag, withSettingFlags } from '../flags.ts';
+import { collect, type RunFlags, WHICH_RUN, withJsonFlag, withSettingFlags } from '../flags.ts';
 import { follow } from '../follow.ts';
 import { type Format, jobText } from '../output/report.ts';
 import { indent, plain, print } from '../output/text.ts';
@@ -41,7 +41,7 @@ const WRITING_FLAGS = [
 ];
 
 function formatOption(): Option {
-  return new Option('--format <format>', 'of the report')
+  return new Option('--format <format>', "The report's format.")
     .choices(['markdown', 'json'])
     .default('markdown');
 }
@@ -52,7 +52,7 @@ function jobCommand(program: Command, name: string, needless: string[]): Command
 
   return command
     .addOption(formatOption())
-    .option('--trust', "trust the repository's settings for this run");
+    .option('--trust', "Trust the repository's settings for this run.");
 }
 
 async function linesOf(file: string): Promise<string[]> {
@@ -103,41 +103,41 @@ async function batch(template: string | undefined, flags: BatchFlags): Promise<v
 /** The ready-made jobs. Their report has standard output to itself. */
 export function addJobCommands(program: Command): void {
   jobCommand(program, 'review', [...LEAD_FLAGS, ...WRITING_FLAGS])
-    .description('have read-only reviewers report on a change')
+    .description('Have read-only reviewers report on a change.')
     .argument(
       '[range...]',
-      'one commit, or BASE..HEAD; by default, since HEAD left the default branch',
+      'One commit, or BASE..HEAD. By default, all since HEAD left the default branch.',
     )
     .option(
       '--reviewer <name>',
-      'correctness, security, performance, tests or a role; repeatable',
+      'A reviewer: correctness, security, performance, tests or a role. Repeatable.',
       collect,
     )
-    .option('--focus <text>', 'what every reviewer should know or look for')
+    .option('--focus <text>', 'What every reviewer should know or look for.')
     .addOption(
       new Option(
         '--fail-on <severity>',
-        'exit with 5 from this severity up (default: high)',
+        'Exit with 5 from this severity up. Default: high.',
       ).choices([...SEVERITIES, 'never']),
     )
     .action(review);
 
   jobCommand(program, 'batch', LEAD_FLAGS)
-    .description('make the same change to many files, one task each')
-    .argument('[template]', 'what to do with each {file}')
-    .option('--each <glob>', 'the files; repeatable, and "!glob" leaves files out', collect)
-    .option('--list <file>', 'the files, one a line; "-" reads standard input')
-    .option('--task-check <command>', 'must pass for each {file}')
-    .option('--role <name>', 'a role in .claude/agents for the workers')
-    .option('--include-unsaved', 'start from your files as they are now')
-    .option('--retry [run]', 'take the files that a batch left undone')
-    .option('--dry-run', 'only print the tasks')
+    .description('Make the same change to many files, one task each.')
+    .argument('[template]', 'What to do with each {file}.')
+    .option('--each <glob>', 'The files; repeatable, and "!glob" leaves files out.', collect)
+    .option('--list <file>', 'The files, one a line; "-" reads standard input.')
+    .option('--task-check <command>', 'A command that must pass for each {file}.')
+    .option('--role <name>', 'A role in .claude/agents for the workers.')
+    .option('--include-unsaved', 'Start from your files as they are now.')
+    .option('--retry [run]', 'Take the files that a batch left undone.')
+    .option('--dry-run', 'Only print the tasks.')
     .action(batch);
 
   program
     .command('report')
-    .description('print the report of a review or a batch')
-    .argument('[run]', 'by default, the latest')
+    .description('Print the report of a review or a batch.')
+    .argument('[run]', WHICH_RUN)
     .addOption(formatOption())
     .action(async (id: string | undefined, { format }: { format: Format }) => {
       const run = await openRun({ run: id });

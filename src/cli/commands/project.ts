@@ -10,7 +10,7 @@ import {
   type RunSummary,
   trustProject,
 } from '../../index.ts';
-import { type RunFlags, withBaseFlags, withCommandFlags, withTeammateFlags } from '../flags.ts';
+import { type RunFlags, withBaseFlags, withSettingFlags } from '../flags.ts';
 import { type Colour, indent, money, paint, plain, print, table } from '../output/text.ts';
 
 const COLOURS: Record<Diagnosis['verdict'], Colour> = {
@@ -96,8 +96,8 @@ async function runDoctor({ check, probe, json, trust, includeUnsaved, ...flags }
 export function addProjectCommands(program: Command): void {
   program
     .command('runs')
-    .description("list this repository's runs, newest first")
-    .option('--json', 'print JSON Lines')
+    .description("List this repository's runs, newest first.")
+    .option('--json', 'Print JSON Lines.')
     .action(async ({ json }: { json?: boolean }) => {
       const runs = await listRuns();
 
@@ -112,26 +112,31 @@ export function addProjectCommands(program: Command): void {
 
   program
     .command('delete')
-    .description("remove a run's journal, worktrees, branch and refs, wherever they are")
-    .argument('[run]', 'needed unless you give --older-than')
-    .option('--older-than <duration>', 'each run in which nothing has happened for this long')
-    .option('--any-owner', "with --older-than, also other clones' runs in a cluster")
-    .option('--discard', 'also delete work that is saved nowhere else')
-    .option('--dry-run', 'only say what would be deleted')
+    .description("Remove a run's journal, worktrees, branch and refs, wherever they are.")
+    .argument('[run]', "A run's id, or the start of one. Needed unless you give --older-than.")
+    .option(
+      '--older-than <duration>',
+      'Delete each run in which nothing has happened for this long.',
+    )
+    .option('--any-owner', "With --older-than, also delete other clones' runs in a cluster.")
+    .option('--discard', 'Also delete work that is saved nowhere else.')
+    .option('--dry-run', 'Only say what would be deleted.')
     .action(runDelete);
 
   const doctorCommand = program
     .command('doctor')
-    .description('check all that a run needs')
-    .option('--check [command]', 'also run the set-up and the check as a run would, with no model')
-    .option('--probe', 'also make one small, real call to each model')
-    .option('--lead-model <id>', "the Lead's model")
-    .option('--json', 'print one JSON array');
-  withBaseFlags(withCommandFlags(withTeammateFlags(doctorCommand))).action(runDoctor);
+    .description('Check that this machine and repository have all that a run needs.')
+    .option('--check [command]', 'Also run the set-up and the check as a run would, with no model.')
+    .option('--probe', 'Also make one small, real call to each model.')
+    .option('--json', 'Print one JSON array.');
+  withSettingFlags(withBaseFlags(doctorCommand), [
+    ...(['model', 'leadModel', 'agents', 'ownSignIn', 'setup', 'noSetup'] as const),
+    ...(['allow', 'deny', 'sandbox', 'env', 'forward'] as const),
+  ]).action(runDoctor);
 
   program
     .command('trust')
-    .description("let the repository's settings run commands, as they are now; doctor shows them")
+    .description("Let the repository's settings run commands, as they are now; doctor shows them.")
     .action(async () => {
       const { parts } = await trustProject();
       print(

@@ -9,7 +9,13 @@ import {
   startDemo,
   startRun,
 } from '../../index.ts';
-import { type RunFlags, withJsonFlag, withSettingFlags, withStartFlags } from '../flags.ts';
+import {
+  type RunFlags,
+  WHICH_RUN,
+  withJsonFlag,
+  withSettingFlags,
+  withStartFlags,
+} from '../flags.ts';
 import { resumeInTerminal } from '../interactive/command.ts';
 import { print } from '../output/text.ts';
 import { followWithPage, type PageFlags, withPageFlags } from './ui.ts';
@@ -17,13 +23,13 @@ import { followWithPage, type PageFlags, withPageFlags } from './ui.ts';
 /** How long a scripted reply takes. A page needs time to be opened. */
 const DEMO_PACE_MS = { terminal: 350, page: 1_500 };
 
-type Flags = RunFlags & PageFlags;
+type Flags = RunFlags & PageFlags & { standby?: boolean };
 
 export function addRunCommands(program: Command): void {
   withPageFlags(withJsonFlag(withStartFlags(program.command('run'))))
-    .description('run a team to the end, with no prompts')
-    .argument('<goal>', 'what the team should do; "-" reads it from standard input')
-    .option('--from <rev>', 'start from this branch, tag or commit (default: HEAD)')
+    .description('Run a team to the end, with no prompts.')
+    .argument('<goal>', 'What the team should do; "-" reads it from standard input.')
+    .option('--from <rev>', 'Start from this branch, tag or commit. Default: HEAD.')
     .action(async (argument: string, flags: Flags & { from?: string }) => {
       const { json, ui, inspect, trust, includeUnsaved, from: base, ...config } = flags;
       const goal = argument === '-' ? await text(process.stdin) : argument;
@@ -33,9 +39,9 @@ export function addRunCommands(program: Command): void {
     });
 
   withPageFlags(withJsonFlag(withSettingFlags(program.command('resume'))))
-    .description('go on after a crash, a signal or a pause')
-    .argument('[run]', 'by default, the latest')
-    .option('--standby', "wait until the run's owner dies, then take over")
+    .description('Go on with a run after a crash, a signal or a pause.')
+    .argument('[run]', WHICH_RUN)
+    .option('--standby', "Wait until the run's owner dies, then take over.")
     .action(async (run: string | undefined, { json, ui, inspect, standby, ...config }: Flags) => {
       if (!json && !ui && !standby && (await resumeInTerminal(run, config))) return;
 
@@ -50,7 +56,7 @@ export function addRunCommands(program: Command): void {
     });
 
   withPageFlags(withJsonFlag(program.command('demo')))
-    .description('a whole run on a sample repository, with a scripted model and no key')
+    .description('Show a whole run on a sample repository, with a scripted model and no key.')
     .action(async ({ json, ui, inspect }: Flags) => {
       const say = json ? console.error : print;
       say('The model in this demo is scripted. Everything else is the real runtime.\n');

@@ -9,7 +9,7 @@ import {
   UsageError,
 } from '../../index.ts';
 import type { PageServer } from '../../web/index.ts';
-import { wholeNumber, withProtocolFlag } from '../flags.ts';
+import { WHICH_RUN, wholeNumber, withProtocolFlag } from '../flags.ts';
 import { follow, type Output } from '../follow.ts';
 import { plain, print } from '../output/text.ts';
 import { type Attendance, PageOwner } from '../page-owner.ts';
@@ -27,7 +27,7 @@ interface UiFlags {
   protocol?: string;
 }
 
-const INSPECT = "offer to feed Stately's inspector, a page hosted at stately.ai";
+const INSPECT = "Offer to feed Stately's inspector, a page hosted at stately.ai.";
 
 /** The server is loaded only when it is asked for, so that a launch stays quick. */
 const loadWeb = () => import('../../web/index.ts');
@@ -39,13 +39,13 @@ function portNumber(text: string): number {
 
 export function addUiCommand(program: Command): void {
   withProtocolFlag(program.command('ui'))
-    .description('serve a web page with live statecharts, for a live, dead or finished run')
-    .argument('[run]', 'by default, the latest')
-    .option('--port <n>', 'the port on loopback (default: as before, or any free one)', portNumber)
+    .description('Serve a web page with live statecharts, for a live, dead or finished run.')
+    .argument('[run]', WHICH_RUN)
+    .option('--port <n>', 'The port on loopback. Default: as before, or any free one.', portNumber)
     .option('--inspect', INSPECT)
-    .option('--trace <file>', 'play the first counterexample in a report of `verify --json`')
+    .option('--trace <file>', 'Play the first counterexample in a report of `verify --json`.')
     .addOption(
-      new Option('--export <file>', 'write one self-contained HTML file instead').conflicts([
+      new Option('--export <file>', 'Write one self-contained HTML file instead.').conflicts([
         'port',
         'inspect',
       ]),
@@ -79,8 +79,8 @@ export function addUiCommand(program: Command): void {
 
 export function withPageFlags(command: Command): Command {
   return command
-    .option('--ui', 'also serve the web page, and print its URL')
-    .addOption(new Option('--inspect', `--ui, and ${INSPECT}`).implies({ ui: true }));
+    .option('--ui', 'Also serve the web page, and print its URL.')
+    .addOption(new Option('--inspect', `${INSPECT} Implies --ui.`).implies({ ui: true }));
 }
 
 interface Following extends PageFlags, Output {

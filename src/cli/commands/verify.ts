@@ -43,10 +43,13 @@ function summaryOf(report: VerifyReport): string {
 
 export function addVerifyCommand(program: Command): void {
   withProtocolFlag(program.command('verify'))
-    .description("model-check the team's protocol")
-    .option('--scenario <name...>', 'claim, mail, plan, shutdown, permission, host, merge or crash')
-    .option('--force-guard <chart.guard>', 'let one guard always pass, to see what it prevents')
-    .option('--json', 'print one JSON object')
+    .description("Model-check the team's protocol.")
+    .option(
+      '--scenario <name...>',
+      'Check only these: claim, mail, plan, shutdown, permission, host, merge or crash.',
+    )
+    .option('--force-guard <chart.guard>', 'Let one guard always pass, to see what it prevents.')
+    .option('--json', 'Print one JSON object.')
     .action(async ({ scenario, forceGuard, protocol: file, json }: VerifyFlags) => {
       const { verify, withGuardForced } = await import('../../testing/index.ts');
       const protocol = file === undefined ? undefined : await loadProtocol(file);

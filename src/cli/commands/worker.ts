@@ -46,26 +46,30 @@ async function list({ json }: { json?: boolean }): Promise<void> {
 export function addWorkerCommand(program: Command): void {
   withCheckedValues(program.command('worker'))
     .description(
-      "join the pool in PARTITUR_POOL, and run its teams' tools and checks in this clone",
+      "Join the pool in PARTITUR_POOL, and run its teams' tools and checks in this clone.",
     )
     .addOption(
       new Option(
         '--sandbox <mode>',
-        'with off, also serve runs that have no sandbox, and allow all of the below (default: auto)',
+        'With off, also serve runs that have no sandbox, and allow all of the below. Default: auto.',
       ).choices(['auto', 'off']),
     )
     .option(
       '--allow <rule>',
-      'let runs have this, such as "Network(npm *)", "Host" or "Domain(example.com)"; repeatable',
+      'Let runs have this, such as "Network(npm *)", "Host" or "Domain(example.com)". Repeatable.',
       collect,
     )
-    .option('--env <name>', 'let runs have this variable of the worker; repeatable', collect)
-    .option('--forward <port>', "let runs reach this port of the worker's; repeatable", collectPort)
+    .option('--env <name>', 'Let runs have this variable of the worker. Repeatable.', collect)
+    .option(
+      '--forward <port>',
+      "Let runs reach this port of the worker's. Repeatable.",
+      collectPort,
+    )
     .action(work);
 
   program
     .command('workers')
-    .description('list the workers of the pool in PARTITUR_POOL')
-    .option('--json', 'print JSON Lines')
+    .description('List the workers of the pool in PARTITUR_POOL.')
+    .option('--json', 'Print JSON Lines.')
     .action(list);
 }

@@ -32,10 +32,10 @@ function goalOf(words: string[], program: Command): string | undefined {
 export function addInteractiveCommand(program: Command): void {
   withStartFlags(program.command('chat', { isDefault: true }))
     .description(
-      'talk to the Lead, answer requests and watch the team; `partitur [goal]` for short',
+      'Talk to the Lead, answer requests and watch the team; `partitur [goal]` for short.',
     )
     .usage('[options] [goal]')
-    .argument('[goal...]', 'what the team should do, in quotes')
+    .argument('[goal...]', 'What the team should do, in quotes.')
     .action(async (words: string[], { trust, includeUnsaved, ...config }: RunFlags) => {
       const goal = goalOf(words, program);
       if (!hasTerminal()) {
