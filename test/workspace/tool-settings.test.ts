@@ -1,8 +1,11 @@
+import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { readToolSettings } from '../../src/workspace/sandbox/tool-settings.ts';
-import { writeFiles } from '../support/repo.ts';
+import { needsBubblewrap } from '../support/needs.ts';
+import { tempDir, writeFiles } from '../support/repo.ts';
 import { isolatedRepo } from './git/support.ts';
+import { createStage } from './shell/stage.ts';
 
 const FILES = {
   '.npmrc':
@@ -104,8 +107,27 @@ test('a file that does not parse is named, and not quoted', async () => {
 test('settings in a folder above the checkout count, and so does a registry that a variable names', async () => {
   const files = { '../code/.tool-versions': 'nodejs 22.1.0', '.npmrc': `registry=\${MIRROR}` };
 
-  const { above, registries } = await settingsOf(files, { MIRROR: 'http://npm.test:8/' });
+  const { inPlace, registries } = await settingsOf(files, { MIRROR: 'http://npm.test:8/' });
 
-  expect(Object.values(above)).toEqual(['nodejs 22.1.0']);
+  expect(Object.values(inPlace)).toContain('nodejs 22.1.0');
   expect(registries).toContainEqual({ host: 'npm.test', port: 8 });
 });
+
+test.runIf(needsBubblewrap("a password in Maven's own settings"))(
+  "a command sees the settings in Maven's installation without their password",
+  async () => {
+    const maven = tempDir();
+    writeFiles(maven, {
+      'bin/mvn': '#!/bin/sh\ncat "$(dirname "$0")/../conf/settings.xml"\n',
+      'conf/settings.xml': FILES['.m2/settings.xml'].replace('>private<', '>private-word<'),
+    });
+    chmodSync(join(maven, 'bin/mvn'), 0o755);
+    vi.stubEnv('PATH', `${maven}/bin:${process.env.PATH}`);
+    const { bash } = await createStage({ sandbox: 'auto' });
+
+    const { text } = await bash('mvn');
+
+    expect(text).toContain('https://npm.test');
+    expect(text).not.toContain('private');
+  },
+);

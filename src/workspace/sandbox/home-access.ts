@@ -70,7 +70,7 @@ const mounted: Placement = ({ checkout, settings }, withPasswords, copyOf) => ({
     ...withPasswords.flatMap(([name, text]) =>
       homeFolders().map((home) => [join(home, name), text] as const),
     ),
-    ...Object.entries(settings.above),
+    ...Object.entries(settings.inPlace),
   ].map(([path, text]) => ({ path, access: 'read', source: copyOf(path, text) })),
   variables: {},
 });

@@ -19,7 +19,7 @@ const PRIVATE_TABLES = ['env', 'vars', 'http-basic', 'pypi-token'];
 /** The variables that the user passes with `--env`. A setting may name one in place of a token. */
 type Granted = readonly string[];
 
-function holdsSecret(text: string): boolean {
+export function holdsSecret(text: string): boolean {
   const plain = withoutUrlCredentials(text);
   const secrets = new Secrets();
   secrets.learn(plain);

@@ -1,20 +1,21 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
 import type { Endpoint } from '../../policy/domains.ts';
-import { unlessMissing } from '../../store/disk.ts';
-import { type Environment, inherited } from '../environment.ts';
+import { isWithin, unlessMissing } from '../../store/disk.ts';
+import { type Environment, inherited, searchPath } from '../environment.ts';
 import { textOf } from '../files/encoding.ts';
+import { withoutUrlCredentials } from '../git/credentials.ts';
 import { endpointsIn } from './registries.ts';
-import { filterOptions, filterSettings, isKept } from './setting-filter.ts';
+import { filterOptions, filterSettings, holdsSecret, isKept } from './setting-filter.ts';
 
 /** How the user has set up their package managers and toolchains, without their tokens. */
 export interface ToolSettings {
   /** By path in the home folder. A registry's URL may still hold its password. */
   files: Record<string, string>;
-  /** By their own path: those in the folders above the checkout, which tools also search. */
-  above: Record<string, string>;
+  /** By their own path: those in the folders above the checkout, and the machine's that hold a secret. */
+  inPlace: Record<string, string>;
   variables: Environment;
   registries: Endpoint[];
   /** Certificates and local package folders that the settings name. */
@@ -37,11 +38,23 @@ const CERTIFICATES = [
 const NAMED_PATH =
   /(?:(?:cafile(?:path)?|cainfo|\bcert|_cert|find.links|trustStore|nodedir)["']?\s*[=: ]\s*["']?|file:\/\/)(\/[^\s"'<,]+)/gi;
 
-/** Every sandbox has these, so they only tell which registries the user means. */
-const SYSTEM_FILES = [
-  ...['/etc/npmrc', '/etc/pip.conf', '/etc/xdg/pip/pip.conf', '/etc/uv/uv.toml'],
-  ...['/etc/maven/settings.xml', join(dirname(process.execPath), '../etc/npmrc')],
-];
+/** The settings of the whole machine, and those that lie in the installation of npm or Maven. */
+function machineFiles(): string[] {
+  const real = (path: string) => (existsSync(path) ? realpathSync.native(path) : []);
+  const mavens = searchPath().flatMap((folder) => real(join(folder, 'mvn')));
+
+  return [
+    ...['/etc/npmrc', '/etc/pip.conf', '/etc/xdg/pip/pip.conf', '/etc/uv/uv.toml'],
+    ...['/etc/maven/settings.xml', join(process.execPath, '../../etc/npmrc')],
+    ...mavens.map((program) => join(program, '../../conf/settings.xml')),
+  ].flatMap(real);
+}
+
+/** Maven ships its file with sample passwords in comments. */
+function hasCredential(text = ''): boolean {
+  const settings = text.replace(/<!--.*?-->/gs, '');
+  return holdsSecret(settings) || withoutUrlCredentials(settings) !== settings;
+}
 
 const INHERITED_FILES = [
   ...['.tool-versions', 'mise.toml', '.mise.toml', '.python-version', '.node-version'],
@@ -137,12 +150,17 @@ export async function readToolSettings(
   included: string[],
 ): Promise<ToolSettings> {
   const granted = Object.keys(passed);
-  const above: Record<string, string> = {};
-  for (const path of foldersAbove(userRoot).flatMap((folder) =>
+  const machine = machineFiles();
+  const above = foldersAbove(userRoot).flatMap((folder) =>
     INHERITED_FILES.map((name) => join(folder, name)),
-  )) {
+  );
+  // The sandbox shows the machine's files as they are, unless a copy takes their place.
+  const exposed = machine.filter((path) => !isWithin(userRoot, path) && hasCredential(read(path)));
+
+  const inPlace: Record<string, string> = {};
+  for (const path of [...above, ...exposed]) {
     const text = await readFiltered(path, [path], granted);
-    if (text !== undefined) above[path] = text;
+    if (text !== undefined) inPlace[path] = text;
   }
 
   const places = userFiles();
@@ -152,14 +170,14 @@ export async function readToolSettings(
     if (text !== undefined) files[name] = text;
   }
 
-  const others = [...SYSTEM_FILES, ...included.filter((path) => basename(path) in places)];
+  const others = [...machine, ...included.filter((path) => basename(path) in places)];
   const kept = Object.entries(inherited(VARIABLES))
     .map(([name, value]) => [name, filterOptions(value)] as const)
     .filter(([name, value]) => isKept(name, value));
   const certificates = inherited(CERTIFICATES);
 
   const text = [
-    ...Object.values({ ...files, ...above }),
+    ...Object.values({ ...files, ...inPlace }),
     ...(await Promise.all(others.map((path) => readFiltered(path, [path], granted)))),
     ...kept.map(([name, value]) => `${name}=${value}`),
   ]
@@ -169,7 +187,7 @@ export async function readToolSettings(
 
   return {
     files,
-    above,
+    inPlace,
     variables: { ...Object.fromEntries(kept), ...certificates },
     // Maven's own settings send blocked mirrors to 0.0.0.0, which would mean this machine.
     registries: endpointsIn(text).filter(({ host }) => host !== '0.0.0.0'),
