@@ -47,14 +47,19 @@ export function commandEnvironment(checkout: CheckoutHandle): Environment {
   };
 }
 
-/** What differs for a command outside the sandbox. */
-export function hostEnvironment(checkout: CheckoutPaths, userRoot: string): Environment {
+/** What differs for a command outside the sandbox. `editable` has folders that Python imports from. */
+export function hostEnvironment(
+  checkout: CheckoutPaths,
+  userRoot: string,
+  editable: string[],
+): Environment {
   const { PYTHONPATH } = process.env;
+  const imported = [...(PYTHONPATH ? PYTHONPATH.split(delimiter) : []), ...editable];
 
   return {
     ...inherited(OUTSIDE),
     PATH: inWorktree(searchPath(), checkout, userRoot),
-    ...(PYTHONPATH && { PYTHONPATH: inWorktree(PYTHONPATH.split(delimiter), checkout, userRoot) }),
+    ...(imported.length > 0 && { PYTHONPATH: inWorktree(imported, checkout, userRoot) }),
   };
 }
 

@@ -14,6 +14,7 @@ import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.t
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { readToolSettings, type ToolSettings } from '../sandbox/tool-settings.ts';
 import type { Grants } from '../workspace.ts';
+import { editableFolders } from './editable-installs.ts';
 import { commandEnvironment, hostEnvironment, portsOf, userProxy } from './environment.ts';
 import { tellingOfLeftovers } from './left-behind.ts';
 import type { Launch } from './shell-process.ts';
@@ -57,7 +58,7 @@ const downloading = () => ({
 });
 
 /** Without mounts, commands read the real `.git`. So it gets what its copy has: no credentials. */
-function adopt({ path, copy }: GitFolder, { root }: CheckoutPaths): void {
+function replaceWithCopy({ path, copy }: GitFolder, { root }: CheckoutPaths): void {
   for (const name of ['config', 'index', 'info/exclude']) {
     const from = join(copy, name);
     if (existsSync(from)) cpSync(from, join(root, path, name), { preserveTimestamps: true });
@@ -71,6 +72,7 @@ export class Launcher {
   readonly #options: LauncherOptions;
   readonly #denied: DeniedMounts;
   #sandbox: Promise<Sandbox | undefined> | undefined;
+  #editable: Promise<string[]> | undefined;
   #settings: { granted: string; reading: Promise<ToolSettings> } | undefined;
 
   constructor(options: LauncherOptions) {
@@ -107,7 +109,7 @@ export class Launcher {
 
     const gitFolders = await checkout.git.open();
     if (sandbox && checkout.slot > CHECK_SLOT) await this.#denied.prepare(gitFolders);
-    if (sandbox && !canMount()) for (const folder of gitFolders) adopt(folder, checkout);
+    if (sandbox && !canMount()) for (const folder of gitFolders) replaceWithCopy(folder, checkout);
     return gitFolders;
   }
 
@@ -139,11 +141,9 @@ export class Launcher {
       ...own,
     };
     if (!sandbox) {
-      return {
-        argv,
-        cwd: checkout.root,
-        env: { ...env, ...hostEnvironment(checkout, repository.root) },
-      };
+      this.#editable ??= editableFolders(repository.root);
+      const outside = hostEnvironment(checkout, repository.root, await this.#editable);
+      return { argv, cwd: checkout.root, env: { ...env, ...outside } };
     }
 
     if (isSetup) this.#denied.forget(gitFolders);
@@ -183,7 +183,7 @@ export class Launcher {
     const included = includes.paths.map((path) => join(repository.root, path));
     const settings = await readToolSettings(repository.root, includes.variables(), included);
 
-    const texts = [...Object.values(settings.files), ...Object.values(settings.variables)];
+    const texts = [settings.files, settings.inPlace, settings.variables].flatMap(Object.values);
     includes.secrets.add(texts.flatMap(credentialsIn));
     return settings;
   }
