@@ -1,9 +1,9 @@
 import type { Project } from './project.ts';
 
-type Powers = Pick<Project, 'settingsFiles' | 'hooks'>;
+type Permissions = Pick<Project, 'settingsFiles' | 'hooks'>;
 
 /** What in Claude Code's settings would run a command or widen a permission, under its name. */
-export function powersOfSettings({ settingsFiles, hooks }: Powers): [string, unknown][] {
+export function permissionsOfSettings({ settingsFiles, hooks }: Permissions): [string, unknown][] {
   return [
     ...settingsFiles
       .filter(({ allow }) => allow.length > 0)
@@ -15,12 +15,12 @@ export function powersOfSettings({ settingsFiles, hooks }: Powers): [string, unk
   ];
 }
 
-export function withoutPowers({ settingsFiles }: Powers): Powers {
+export function withoutPermissions({ settingsFiles }: Permissions): Permissions {
   return { settingsFiles: settingsFiles.map((file) => ({ ...file, allow: [] })), hooks: [] };
 }
 
 /** The rules that narrow the repository's allow rules. Once one goes, those are wider. */
-export function limitsOfSettings({ settingsFiles }: Powers): string[] {
+export function limitsOfSettings({ settingsFiles }: Permissions): string[] {
   const allows = settingsFiles.some(({ allow }) => allow.length > 0);
   return allows ? settingsFiles.flatMap(({ deny, ask }) => [...deny, ...ask]) : [];
 }

@@ -10,7 +10,7 @@ import { readJsonFile, writeJsonFile } from '../store/json-file.ts';
 import type { Config } from './config.ts';
 import type { Project } from './project.ts';
 import type { Role } from './roles.ts';
-import { limitsOfSettings, powersOfSettings, withoutPowers } from './settings-trust.ts';
+import { limitsOfSettings, permissionsOfSettings, withoutPermissions } from './settings-trust.ts';
 
 /** Settings that run nothing and widen nothing. Any other, one added later included, needs trust. */
 const HARMLESS: (keyof Config)[] = [
@@ -46,9 +46,11 @@ export function sensitiveParts(project: Project, mayName: MayName = isListedClau
 
   const code = protocolDigest ? [`the protocol's code: ${protocolDigest}`] : [];
 
-  const powers = powersOfSettings(project).map(([name, value]) => `${name}: ${visible(value)}`);
+  const permissions = permissionsOfSettings(project).map(
+    ([name, value]) => `${name}: ${visible(value)}`,
+  );
 
-  return [...settings.sort(), ...code, ...servers.sort(), ...models.sort(), ...powers];
+  return [...settings.sort(), ...code, ...servers.sort(), ...models.sort(), ...permissions];
 }
 
 /** A protocol runs outside the sandbox, so trust is in its code and not in its name. */
@@ -73,7 +75,7 @@ export function withoutSensitiveParts(
   );
   return {
     ...project,
-    ...withoutPowers(project),
+    ...withoutPermissions(project),
     config,
     roles,
     protocolDigest: undefined,

@@ -3,11 +3,11 @@ import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, relative } from 'node:path';
 import { messageOf } from '../../machines/shared/errors.ts';
 import { isWithin } from '../store/disk.ts';
+import type { BareCheckout } from './bare-checkout.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { searchPath } from './environment.ts';
 import { ifReadable } from './git/readable.ts';
 import { makeFolder, spellings } from './sandbox/mounts.ts';
-import type { TipCheckout } from './tip-checkout.ts';
 import type { AgentRun } from './workspace.ts';
 
 const STDERR_CHARACTERS = 2_000;
@@ -44,7 +44,7 @@ function provide(folder: string, files: Record<string, string>): void {
 /** Runs an agent program at a checkout. `fence` ends it at once, and the run's signal in good order. */
 export async function runAgentAt(
   { shell, layout, repository, includes }: CheckoutContext,
-  checkout: Checkout | TipCheckout,
+  checkout: BareCheckout | Checkout,
   run: AgentRun,
   fence: AbortSignal,
 ): Promise<void> {

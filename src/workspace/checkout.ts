@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Authorship } from './authorship.ts';
+import { BareCheckout } from './bare-checkout.ts';
 import { digestOf } from './digest.ts';
-import { ListingCache } from './files/listing-cache.ts';
-import { CommandGit } from './git/command-git.ts';
 import { LIST_DEPENDENCY_FILES } from './git/lockfiles.ts';
 import {
   dependencyFolderOf,
@@ -13,12 +12,10 @@ import {
   withFolders,
 } from './git/provided.ts';
 import type { Repository } from './git/repository.ts';
-import { Worktree } from './git/worktree.ts';
 import type { Includes } from './includes.ts';
-import { type Layout, siteName } from './layout.ts';
+import { checkoutName, type Layout } from './layout.ts';
 import { warningFor } from './left-out.ts';
 import { removeTree } from './remove-tree.ts';
-import { PrivateHome } from './sandbox/home.ts';
 import type { InstallCopies } from './set-up/install-copies.ts';
 import type { Installer } from './set-up/installer.ts';
 import type { CommandResult } from './shell/report.ts';
@@ -41,33 +38,14 @@ export interface CheckoutContext {
 }
 
 /** A worktree where commands run: a teammate's or the check's, with its temp folder and set-up. */
-export class Checkout {
-  readonly slot: number;
-  readonly root: string;
-  readonly tempDir: string;
-  readonly privateDir: string;
-  readonly home: PrivateHome;
-  readonly worktree: Worktree;
-  readonly git: CommandGit;
+export class Checkout extends BareCheckout {
   readonly authorship: Authorship;
-  readonly listings = new ListingCache();
   readonly #context: CheckoutContext;
 
   constructor(context: CheckoutContext, slot: number) {
-    const { repository, layout, shell } = context;
-
-    this.slot = slot;
-    this.root = join(layout.worktrees, siteName(slot));
-    this.tempDir = join(layout.temp, siteName(slot));
-    this.privateDir = join(layout.private, siteName(slot));
-    this.home = new PrivateHome(this.privateDir);
+    super(context, slot, checkoutName(slot));
     this.authorship = new Authorship(this.root);
     this.#context = context;
-
-    this.worktree = new Worktree(repository, this.root, (argv, writable) =>
-      shell.contain(argv, this, writable),
-    );
-    this.git = new CommandGit(repository, this.worktree, join(this.privateDir, 'git'));
   }
 
   /** Leaves nothing of the previous user but installed dependencies. Says whether there was none. */
@@ -141,7 +119,7 @@ export class Checkout {
    * A file that an agent writes on purpose is work, even if set-up made it. Returns a warning if
    * no commit will have it all the same.
    */
-  async adopt(path: string): Promise<string | null> {
+  async noteWritten(path: string): Promise<string | null> {
     const { worktree } = this;
     const [file] = this.authorship.note('written', [path]);
     if (!file) return null;

@@ -9,6 +9,7 @@ import { createCheckoutContext } from './checkout-context.ts';
 import type { Repository } from './git/repository.ts';
 import { GitError } from './git/run.ts';
 import { Worktree } from './git/worktree.ts';
+import { unsavedIn } from './git/worktree-changes.ts';
 import { CHECK_SLOT, slotNamed } from './layout.ts';
 import { removeTree } from './remove-tree.ts';
 
@@ -87,7 +88,7 @@ async function lossOf(worktree: Worktree): Promise<{ reason: string; files: stri
   if (!worktree.isRegistered) return unknown;
 
   try {
-    const files = await worktree.unsaved();
+    const files = await unsavedIn(worktree);
     return files.length > 0 ? { reason: `not saved anywhere: ${listOf(files, 5)}`, files } : null;
   } catch (error) {
     if (error instanceof GitError) return unknown;

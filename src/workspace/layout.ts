@@ -34,13 +34,13 @@ export function linksBeside(worktree: string): string {
   return resolve(worktree, '../../links');
 }
 
-export function siteName(slot: number): string {
+export function checkoutName(slot: number): string {
   return { [CHECK_SLOT]: 'gate', [TRIAL_SLOT]: 'trial' }[slot] ?? `slot-${slot}`;
 }
 
 export function slotNamed(name: string): number | null {
   const slots = [CHECK_SLOT, TRIAL_SLOT, Number(name.match(/\d+$/)?.[0] ?? CHECK_SLOT)];
-  return slots.find((slot) => siteName(slot) === name) ?? null;
+  return slots.find((slot) => checkoutName(slot) === name) ?? null;
 }
 
 /** Git records worktrees by their real paths. This one need not exist yet. */

@@ -1,12 +1,11 @@
 import { isUtf8 } from 'node:buffer';
-import { createReadStream, lstatSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { createReadStream, lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { piecesOf } from './git/blobs.ts';
 import { type Change, indexLine, isAbsent, isBlob } from './git/changes.ts';
+import { storeText } from './git/compare.ts';
 import type { Repository } from './git/repository.ts';
 import { gitBytes, spawnGit } from './git/run.ts';
-import { bytesOf } from './git/worktree-git.ts';
 import type { Secrets } from './secrets.ts';
 
 const LFS_POINTER = 'version https://git-lfs';
@@ -65,28 +64,15 @@ export class Leaks {
     return suspects.filter(({ values }) => values.size > 0);
   }
 
-  /** `tree` with masks in place of the values. What is not plain text goes back to the base's. */
-  async hiddenIn(tree: string, leaks: Leak[]): Promise<string> {
-    if (leaks.length === 0) return tree;
-
+  /** Index lines that put masks in place of the values. What is not plain text goes back to the base's. */
+  async hiding(leaks: Leak[]): Promise<string[]> {
     const lines: string[] = [];
     for (const leak of leaks) {
       const { raw, before, after } = leak.change;
       const id = await this.#masked(leak);
       lines.push(indexLine(raw, id ? { ...after, id } : before));
     }
-
-    const { root } = this.#repository;
-    const scratch = mkdtempSync(join(tmpdir(), 'partitur-index-'));
-    const env = { GIT_INDEX_FILE: join(scratch, 'index') };
-    try {
-      const input = bytesOf(lines.join(''));
-      await spawnGit(root, ['read-tree', tree], { env });
-      await spawnGit(root, ['update-index', '-z', '--index-info'], { env, input });
-      return (await spawnGit(root, ['write-tree'], { env })).stdout.trim();
-    } finally {
-      rmSync(scratch, { recursive: true, force: true });
-    }
+    return lines;
   }
 
   async #masked({ change, values, isInBlob }: Leak): Promise<string | null> {
@@ -96,8 +82,7 @@ export class Leaks {
     const bytes = await gitBytes(root, ['cat-file', 'blob', change.after.id]);
     if (!isUtf8(bytes) || bytes.includes(0)) return null;
 
-    const input = this.#secrets.maskOnly(values, bytes.toString());
-    return (await spawnGit(root, ['hash-object', '-w', '--stdin'], { input })).stdout.trim();
+    return storeText(this.#repository, this.#secrets.maskOnly(values, bytes.toString()));
   }
 
   async #heldBy(base: string, suspects: Leak[]): Promise<Set<string>> {

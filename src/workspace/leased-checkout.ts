@@ -1,26 +1,19 @@
-import { lstatSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import * as z from 'zod';
 import { deniedPaths } from '../policy/paths.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { deniedAmong, undoChanges } from './denied/changes.ts';
-import { type Change, indexLine } from './git/changes.ts';
 import { commitTree, contains, resolveCommit, treeOf } from './git/commits.ts';
-import { treeWith } from './git/compare.ts';
+import { withMarkers } from './git/conflict-markers.ts';
 import { mergeWork } from './git/generated.ts';
-import { ownWork } from './git/own-work.ts';
+import { type OwnWork, ownWork } from './git/own-work.ts';
 import { RecordFile } from './git/record.ts';
 import { leaseRef, updateRefs } from './git/refs.ts';
 import { changedFiles, type Repository } from './git/repository.ts';
 import type { Staged } from './git/stage.ts';
+import { changesInSubmodules, undoChangesInSubmodules } from './git/worktree-changes.ts';
 import { BrokenWorktreeError } from './git/worktree-git.ts';
-import type { Includes } from './includes.ts';
-import { Leaks } from './leaks.ts';
-import { concernsAbout } from './left-out.ts';
+import { objectionTo, safeToSave } from './screening.ts';
 import type { Lease, Setup, Submission } from './workspace.ts';
-
-/** The markers of our own merges, so that a file about conflicts is not taken for one. */
-const MARKER = /^(<{7,} refs\/partitur\/|[<>]{7,} [0-9a-f]{40})/m;
 
 const recordSchema = z.object({
   task: z.string(),
@@ -62,17 +55,15 @@ interface SavedWork {
  * worktree. The caller keeps operations from overlapping.
  */
 export class LeasedCheckout {
+  readonly #context: CheckoutContext;
   readonly #repository: Repository;
-  readonly #includes: Includes;
-  readonly #grants: CheckoutContext['grants'];
   readonly #run: string;
   readonly #checkout: Checkout;
   readonly #file: RecordFile<LeaseRecord | null>;
 
-  constructor({ repository, includes, grants }: CheckoutContext, run: string, checkout: Checkout) {
-    this.#repository = repository;
-    this.#includes = includes;
-    this.#grants = grants;
+  constructor(context: CheckoutContext, run: string, checkout: Checkout) {
+    this.#context = context;
+    this.#repository = context.repository;
     this.#run = run;
     this.#checkout = checkout;
     this.#file = new RecordFile(`${checkout.root}.lease.json`, recordSchema.nullable());
@@ -109,15 +100,19 @@ export class LeasedCheckout {
   async commit(message: string): Promise<Submission> {
     await this.#finishMerge();
 
-    const unresolved = this.#withMarkers(this.#record.conflicts);
+    const unresolved = withMarkers(this.#checkout.root, this.#record.conflicts);
     if (unresolved.length > 0) return { kind: 'unresolved', files: unresolved };
 
     try {
-      const inside = await this.#checkout.worktree.changesInSubmodules();
+      const inside = await changesInSubmodules(this.#checkout.worktree);
       if (inside.length > 0) return { kind: 'in_submodule', files: inside };
 
       const staged = await this.#stage();
-      const objection = await this.#objectionTo(staged);
+      const objection = await objectionTo(
+        this.#context,
+        this.#checkout,
+        await this.#ownPartOf(staged),
+      );
       if (objection) return objection;
 
       const commit = await this.#save(staged.tree, message);
@@ -141,7 +136,7 @@ export class LeasedCheckout {
   async merge(tip: string, setup: Setup | null, signal: AbortSignal): Promise<string[]> {
     const { worktree, authorship } = this.#checkout;
     authorship.markTold();
-    await worktree.undoChangesInSubmodules();
+    await undoChangesInSubmodules(worktree);
     await this.#undoDeniedChanges();
 
     if (this.#record.base !== tip) {
@@ -155,7 +150,9 @@ export class LeasedCheckout {
         : await commitTree(this.#repository, staged.tree, [base], 'Merge unfinished work');
 
       const merged = await mergeWork(this.#repository, ours, tip);
-      const conflicts = [...new Set([...merged.conflicts, ...this.#withMarkers(earlier)])];
+      const conflicts = [
+        ...new Set([...merged.conflicts, ...withMarkers(this.#checkout.root, earlier)]),
+      ];
       // The tip may ignore what was work until now.
       authorship.note('named', filesOf(staged));
       const { written, named, told } = authorship.lists;
@@ -196,7 +193,7 @@ export class LeasedCheckout {
     const files = await changedFiles(this.#repository, base, commit);
     this.#checkout.authorship.begin(files);
 
-    const conflicts = this.#withMarkers(files);
+    const conflicts = withMarkers(this.#checkout.root, files);
     const saved = { tree, commit };
     const record = { task, attempt, base, conflicts, incoming: null, saved, rebuilt: true };
     this.#file.set({ ...record, tracked: tree, given });
@@ -223,16 +220,16 @@ export class LeasedCheckout {
   }
 
   async #undoDeniedChanges(): Promise<void> {
-    const { rules } = await deniedPaths(this.#grants().deny);
-    if (rules.length === 0 || this.#record.incoming) return;
+    const paths = await deniedPaths(this.#context.grants().deny);
+    if (paths.rules.length === 0 || this.#record.incoming) return;
 
-    const { base, changes } = await ownWork(this.#repository, this.#record, await this.#stage());
-    const denied = await this.#deniedAmong(changes);
+    const { base, changes } = await this.#ownPartOf(await this.#stage());
+    const denied = deniedAmong(changes, paths);
     if (denied.length > 0) await undoChanges(this.#checkout.worktree, base, denied);
   }
 
-  async #deniedAmong(changes: Change[]): Promise<Change[]> {
-    return deniedAmong(changes, await deniedPaths(this.#grants().deny));
+  #ownPartOf(staged: Staged): Promise<OwnWork> {
+    return ownWork(this.#repository, this.#record, staged);
   }
 
   #stage(): Promise<Staged> {
@@ -241,49 +238,12 @@ export class LeasedCheckout {
     return worktree.stage(base, new Set(authorship.lists.written), tracked);
   }
 
-  async #objectionTo(all: Staged): Promise<Submission | null> {
-    const staged = await ownWork(this.#repository, this.#record, all);
-    const { root, worktree, authorship } = this.#checkout;
-    const { secrets } = this.#includes;
-    const masked = (paths: string[]) => paths.map((path) => secrets.mask(path));
+  async #saveUnfinished(staged: Staged): Promise<{ isWhole: boolean }> {
+    const work = await this.#ownPartOf(staged);
+    const { tree, hadSecrets } = await safeToSave(this.#context, this.#checkout, work);
 
-    const denied = await this.#deniedAmong(staged.changes);
-    if (denied.length > 0) return { kind: 'denied', files: masked(denied.map(({ path }) => path)) };
-
-    const leaks = await this.#leaks.among(staged.changes, staged.base, root);
-    if (leaks.length > 0) {
-      return { kind: 'secret', files: masked(leaks.map(({ change }) => change.path)) };
-    }
-
-    const { ignored, large, unstorable } = concernsAbout(worktree, staged, authorship);
-    const files = [...ignored, ...large, ...unstorable];
-    if (files.length === 0) return null;
-
-    authorship.ask(files);
-    return {
-      kind: 'unconfirmed',
-      ignored: masked(ignored),
-      large: masked(large),
-      unstorable: masked(unstorable),
-    };
-  }
-
-  /**
-   * A saved ref may be pushed, exported or restored, so it has no secrets and no denied change. It is
-   * whole if there were no secrets.
-   */
-  async #saveUnfinished(all: Staged): Promise<{ isWhole: boolean }> {
-    const { task } = this.#record;
-    const staged = await ownWork(this.#repository, this.#record, all);
-    const leaks = await this.#leaks.among(staged.changes, staged.base, this.#checkout.root);
-    const masked = await this.#leaks.hiddenIn(staged.tree, leaks);
-    const undone = (await this.#deniedAmong(staged.changes)).map(({ raw, before }) =>
-      indexLine(raw, before),
-    );
-    const tree = undone.length > 0 ? await treeWith(this.#repository, masked, undone) : masked;
-
-    await this.#save(tree, `Save unfinished work on ${task}`);
-    return { isWhole: leaks.length === 0 };
+    await this.#save(tree, `Save unfinished work on ${this.#record.task}`);
+    return { isWhole: !hadSecrets };
   }
 
   async #save(tree: string, message: string): Promise<string> {
@@ -299,18 +259,6 @@ export class LeasedCheckout {
     this.#checkout.worktree.markSaved(commit);
     this.#file.set({ ...this.#record, saved: { tree, commit } });
     return commit;
-  }
-
-  #withMarkers(paths: string[]): string[] {
-    return paths.filter((path) => {
-      const file = join(this.#checkout.root, path);
-      const isFile = lstatSync(file, { throwIfNoEntry: false })?.isFile();
-      return isFile && MARKER.test(readFileSync(file, 'latin1'));
-    });
-  }
-
-  get #leaks(): Leaks {
-    return new Leaks(this.#repository, this.#includes.secrets);
   }
 
   get #ref(): string {

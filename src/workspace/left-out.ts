@@ -42,7 +42,13 @@ export async function warningFor(
   if (!(await mayIgnore(repository, worktree.root, path))) return null;
 
   const flags = ['--others', '--ignored', '--exclude-standard'];
-  const { stdout } = await worktree.read(['--literal-pathspecs', 'ls-files', ...flags, '--', path]);
+  const { stdout } = await worktree.git.read([
+    '--literal-pathspecs',
+    'ls-files',
+    ...flags,
+    '--',
+    path,
+  ]);
   return stdout
     ? `Git ignores ${path}, so it will be left out. If the work needs it, move it or mend .gitignore.`
     : null;

@@ -1,26 +1,21 @@
-import { homedir } from 'node:os';
 import type { ToolOutput } from '../../machines/shared/calls.ts';
 import { messageOf } from '../../machines/shared/errors.ts';
-import { deniedPaths } from '../policy/paths.ts';
 import { runAgentAt } from './agent-runner.ts';
+import type { BareCheckout } from './bare-checkout.ts';
 import { CheckRunner } from './check-runner.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { type CheckoutOptions, createCheckoutContext } from './checkout-context.ts';
-import { type FileCall, runFileTool } from './files/index.ts';
-import { inIgnoredSkill, inUserSkill, userSkillOf } from './files/user-skills.ts';
 import { HookRunner } from './hooks/hook-runner.ts';
 import { CHECK_SLOT } from './layout.ts';
-import { watchNamedFiles } from './named-files.ts';
-import { MASK } from './secrets.ts';
 import { troubleBeyondBase } from './set-up-failure.ts';
 import { Slot } from './slot.ts';
 import { TipCheckout } from './tip-checkout.ts';
+import { readUserSkill, runToolAt } from './tool-calls.ts';
 import { Trash } from './trash.ts';
 import type {
   AgentRun,
   CheckOptions,
   CheckResult,
-  HookCall,
   Lease,
   Place,
   Setup,
@@ -28,8 +23,7 @@ import type {
   Workspace,
   WorkspaceCall,
 } from './workspace.ts';
-
-const READS = new Set<WorkspaceCall['name']>(['read_file', 'glob', 'grep', 'git_read']);
+import { isRead } from './workspace.ts';
 
 export interface LocalWorkspaceOptions extends CheckoutOptions {
   run: string;
@@ -92,10 +86,6 @@ export class LocalWorkspace implements Workspace {
     await this.#inSlot(lease, (slot) => slot.open(lease, tip, setup, signal));
   }
 
-  /**
-   * Makes sure that a lease from an earlier process has its worktree. One that is gone, as on
-   * another machine, is rebuilt from the work last saved, or else from `tip`.
-   */
   restoreLease(lease: Lease, tip: string, setup: Setup | null): Promise<{ rebuilt: boolean }> {
     return this.#inSlot(lease, (slot) => slot.restore(lease, tip, setup, this.#closing.signal));
   }
@@ -143,7 +133,6 @@ export class LocalWorkspace implements Workspace {
     return { conflicts: await this.#inSlot(lease, (slot) => slot.sync(lease, tip, setup, signal)) };
   }
 
-  /** Saves work in progress under the lease's ref. The lease stays open. */
   async snapshotLease(lease: Lease): Promise<{ savedRef: string | null }> {
     return { savedRef: await this.#inSlot(lease, (slot) => slot.snapshot(lease)) };
   }
@@ -185,113 +174,22 @@ export class LocalWorkspace implements Workspace {
   }
 
   async #runTool(place: Place, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
-    const skill = userSkillOf(call);
-    if (skill && call.name === 'read_file') {
-      const { env, grants } = this.#context;
-      const read = await inUserSkill(call, skill, env.HOME ?? homedir(), grants().deny);
-      return this.#readSkill(read, signal);
-    }
+    const inSkill = readUserSkill(this.#context, call, signal);
+    if (inSkill) return inSkill;
 
-    if ('tip' in place) {
-      const tip = this.#tip;
-      if (call.name === 'hook') {
-        return tip.read(place.tip, () =>
-          this.#runHook(call.input, tip, signal).finally(() => tip.listings.clear()),
-        );
-      }
-      if (!isRead(call)) {
-        throw new Error(`${call.name} needs a task's worktree. This one is read-only.`);
-      }
-      return tip.read(place.tip, () => this.#runFileTool(call, tip, signal));
-    }
+    const runAt = async (checkout: BareCheckout | Checkout, stop: AbortSignal) => {
+      if (call.name !== 'hook') return runToolAt(this.#context, checkout, call, stop);
 
-    this.#refuseMaskedText(call);
-    return this.#inSlot(place.lease, (slot) =>
-      slot.use(place.lease, signal, (checkout, fenced) =>
-        this.#runAt(checkout, call, fenced).finally(
-          () => isRead(call) || checkout.listings.clear(),
-        ),
-      ),
-    );
-  }
+      await this.#reap();
+      const result = await this.#hooks.run(call.input, checkout, stop);
+      return { text: JSON.stringify(result), isError: false };
+    };
+    const run: typeof runAt = (checkout, stop) =>
+      runAt(checkout, stop).finally(() => isRead(call) || checkout.listings.clear());
 
-  async #runAt(checkout: Checkout, call: WorkspaceCall, signal: AbortSignal): Promise<ToolOutput> {
-    const { shell, repository } = this.#context;
-    if (call.name === 'hook') return this.#runHook(call.input, checkout, signal);
-    if (call.name === 'bash_output') return shell.runTool(call, checkout, signal);
-    if (call.name === 'bash') {
-      const changed = watchNamedFiles(call.input.command, checkout.root, repository.root);
-      const output = await shell.runTool(call, checkout, signal);
-      checkout.authorship.note('named', changed());
-      return output;
-    }
-
-    const output = await this.#runFileTool(call, checkout, signal);
-    const isWrite = call.name === 'write_file' || call.name === 'edit_file';
-    const warning = isWrite && !output.isError && (await checkout.adopt(call.input.path));
-    return warning ? { ...output, text: `${output.text}\n${warning}` } : output;
-  }
-
-  async #runHook(call: HookCall, checkout: Checkout | TipCheckout, signal: AbortSignal) {
-    await this.#reap();
-    return { text: JSON.stringify(await this.#hooks.run(call, checkout, signal)), isError: false };
-  }
-
-  #readSkill({ root, call }: { root: string; call: FileCall }, signal: AbortSignal) {
-    const git = () => Promise.reject(new Error('A skill has no history.'));
-
-    return runFileTool(call, {
-      root,
-      userRoot: root,
-      submodules: [],
-      git,
-      mask: (text) => this.mask(text),
-      signal,
-    });
-  }
-
-  async #runFileTool(
-    call: FileCall,
-    place: Checkout | TipCheckout,
-    signal: AbortSignal,
-  ): Promise<ToolOutput> {
-    const { worktree, listings } = place;
-    const userRoot = this.#context.repository.root;
-    const denied = await deniedPaths(this.#context.grants().deny);
-    const inSkill = await inIgnoredSkill(call, userRoot, { root: worktree.root, denied });
-    if (inSkill) return this.#readSkill(inSkill, signal);
-
-    if (this.#context.shell.hasBackground(place)) listings.clear();
-
-    const submodules = (await worktree.submodules()).map((checkout) => ({
-      path: checkout.submodule.path,
-      git: (args: string[], gitSignal?: AbortSignal) => checkout.git?.read(args, gitSignal),
-    }));
-
-    return runFileTool(call, {
-      root: worktree.root,
-      userRoot,
-      submodules,
-      denied,
-      git: listings.around((args, gitSignal) => worktree.read(args, gitSignal)),
-      mask: (text) => this.mask(text),
-      signal,
-    });
-  }
-
-  #refuseMaskedText({ name, input }: WorkspaceCall): void {
-    if (name !== 'write_file' && name !== 'edit_file') return;
-
-    if (
-      this.#context.includes.secrets.isMasked(
-        name === 'write_file' ? input.content : input.new_text,
-      )
-    ) {
-      throw new Error(
-        `Nothing was written: ${MASK} stands for a value that is hidden from you, and the file ` +
-          'would get the placeholder. Use edit_file on text that leaves the hidden value out.',
-      );
-    }
+    return 'tip' in place
+      ? this.#tip.read(place.tip, () => run(this.#tip, signal))
+      : this.#inSlot(place.lease, (slot) => slot.use(place.lease, signal, run));
   }
 
   /** Every operation waits here for the same moment, so they reach the slot in the order called. */
@@ -329,9 +227,4 @@ export class LocalWorkspace implements Workspace {
   #untilClosed(signal: AbortSignal): AbortSignal {
     return AbortSignal.any([signal, this.#closing.signal]);
   }
-}
-
-/** Whether the call changes nothing, and so is safe to repeat. */
-export function isRead(call: WorkspaceCall): call is FileCall {
-  return READS.has(call.name);
 }

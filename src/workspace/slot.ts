@@ -35,7 +35,7 @@ export class Slot {
     this.#warming = new AbortController();
     const stop = AbortSignal.any([signal, this.#warming.signal]);
 
-    await this.#alone(() => this.#checkout.prepare(tip, 'keep', setup, stop));
+    await this.#exclusively(() => this.#checkout.prepare(tip, 'keep', setup, stop));
   }
 
   open(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<void> {
@@ -43,11 +43,11 @@ export class Slot {
     const { holder } = this.#work;
     if (holder && !this.#work.isHeldBy(lease)) this.#fence(holder);
 
-    return this.#alone(async () => {
+    return this.#exclusively(async () => {
       fenced.throwIfAborted();
       if (!this.#problemFor(lease)) return;
 
-      await this.#vacate();
+      await this.#endLease();
 
       const result = await this.#checkout.prepare(tip, 'keep', setup, fenced);
       if (result && setup) {
@@ -62,9 +62,9 @@ export class Slot {
   restore(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal) {
     const fenced = this.#fenced(lease, signal);
 
-    return this.#alone(async () => {
+    return this.#exclusively(async () => {
       if (!this.#problemFor(lease)) {
-        await this.#quiet();
+        await this.#stopCommands();
         await this.#checkout.git.close();
         if (setup && (await this.#checkout.hasForeignInstall(setup))) {
           await this.#whileSaved(() => this.#checkout.setUp(setup, fenced));
@@ -72,7 +72,7 @@ export class Slot {
         return { rebuilt: this.#work.wasRebuilt };
       }
 
-      await this.#vacate();
+      await this.#endLease();
       const saved = await this.#work.findSaved(lease);
 
       // A failed set-up is not fatal: the unfinished work may be what breaks it.
@@ -110,8 +110,8 @@ export class Slot {
   }
 
   commit(lease: Lease, message: string): Promise<Submission> {
-    return this.#alone(async () => {
-      if (this.#work.isHeldBy(lease)) await this.#quiet();
+    return this.#exclusively(async () => {
+      if (this.#work.isHeldBy(lease)) await this.#stopCommands();
 
       const reason = this.#problemFor(lease);
       if (reason) return { kind: 'lost', reason };
@@ -125,18 +125,18 @@ export class Slot {
   sync(lease: Lease, tip: string, setup: Setup | null, signal: AbortSignal): Promise<string[]> {
     const fenced = this.#fenced(lease, signal);
 
-    return this.#alone(async () => {
+    return this.#exclusively(async () => {
       // There is nothing to merge into. The lease's next tool call or commit says why.
       if (this.#problemFor(lease)) return [];
 
-      await this.#quiet();
+      await this.#stopCommands();
       this.#committed = null;
       return this.#work.merge(tip, setup, fenced);
     });
   }
 
   snapshot(lease: Lease): Promise<string | null> {
-    return this.#alone(async () => {
+    return this.#exclusively(async () => {
       if (!this.#problemFor(lease)) await this.#whileSaved(async () => {});
       return this.#savedRef(lease);
     });
@@ -147,8 +147,8 @@ export class Slot {
     // The lease may be waiting to open behind a long install, and must not wait that out to close.
     this.#warming?.abort();
 
-    return this.#alone(async () => {
-      const hasWork = this.#work.isHeldBy(lease) && (await this.#vacate());
+    return this.#exclusively(async () => {
+      const hasWork = this.#work.isHeldBy(lease) && (await this.#endLease());
       return hasWork ? leaseRef(this.#run, lease) : this.#savedRef(lease);
     });
   }
@@ -156,21 +156,21 @@ export class Slot {
   /** Stops all that runs here and waits for it. Leases stay open for the next process. */
   async halt(): Promise<void> {
     for (const fence of this.#fences.values()) fence.abort();
-    await this.#alone(() => Promise.allSettled(this.#tools));
+    await this.#exclusively(() => Promise.allSettled(this.#tools));
   }
 
   /** All but a tool may change any file. */
-  #alone<Result>(operation: () => Promise<Result>): Promise<Result> {
+  #exclusively<Result>(operation: () => Promise<Result>): Promise<Result> {
     return this.#queue.runExclusive(() =>
       operation().finally(() => this.#checkout.listings.clear()),
     );
   }
 
   /** Ends the present lease, if any, and says whether it had work to save. */
-  async #vacate(): Promise<boolean> {
+  async #endLease(): Promise<boolean> {
     if (!this.#work.holder) return false;
 
-    await this.#quiet();
+    await this.#stopCommands();
     const { worktree } = this.#checkout;
     let files: string[] = [];
 
@@ -196,7 +196,7 @@ export class Slot {
     await this.#checkout.worktree.run([['read-tree', '--reset', 'HEAD']]);
   }
 
-  async #quiet(): Promise<void> {
+  async #stopCommands(): Promise<void> {
     const { shell } = this.#context;
     await shell.killAll(this.#checkout);
     if (this.#tools.size === 0) return;

@@ -56,6 +56,15 @@ export type WorkspaceCall =
   /** No tool makes this call. Its text is a `HookResult` as JSON. */
   | { name: 'hook'; input: HookCall };
 
+const READS = ['read_file', 'glob', 'grep', 'git_read'] as const;
+
+/** Whether the call changes nothing, and so is safe to repeat. */
+export function isRead(
+  call: WorkspaceCall,
+): call is Extract<WorkspaceCall, { name: (typeof READS)[number] }> {
+  return READS.some((name) => name === call.name);
+}
+
 export interface HookCall {
   command: string;
   timeoutMs: number;

@@ -4,13 +4,12 @@ import { SCALE_IT_DOWN } from '../../project/images.ts';
 import { resolveCommit } from '../../workspace/git/commits.ts';
 import { leaseRef } from '../../workspace/git/refs.ts';
 import { Worktree } from '../../workspace/git/worktree.ts';
-import { layoutOf, siteName } from '../../workspace/layout.ts';
+import { checkoutName, layoutOf } from '../../workspace/layout.ts';
 import {
   createLocalWorkspace,
-  isRead,
   type LocalWorkspaceOptions,
 } from '../../workspace/local-workspace.ts';
-import { type Lease, NO_GRANTS, type Workspace } from '../../workspace/workspace.ts';
+import { isRead, type Lease, NO_GRANTS, type Workspace } from '../../workspace/workspace.ts';
 import { compareTerms, Fence } from '../git/fence.ts';
 import { OWNER } from '../git/publisher.ts';
 import type { Remote } from '../git/remote.ts';
@@ -212,7 +211,7 @@ export class HostedRun {
 
   /** The slot has moved on since this worktree was last used, so its files are out of date. */
   #setAside(slot: number): void {
-    const root = join(layoutOf(this.#directory).worktrees, siteName(slot));
+    const root = join(layoutOf(this.#directory).worktrees, checkoutName(slot));
     new Worktree(this.#remote.repository, root).setAside();
   }
 

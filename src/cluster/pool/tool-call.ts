@@ -1,7 +1,7 @@
 import { CALL_ERRORS } from '../../../machines/call/wording.ts';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
 import { byteLength } from '../../../machines/shared/text.ts';
-import { isRead } from '../../workspace/local-workspace.ts';
+import { isRead } from '../../workspace/workspace.ts';
 import { WorkerLostError } from './pool.ts';
 import type { RemoteSlot } from './remote-slot.ts';
 import type { Operation, Results } from './work-requests.ts';

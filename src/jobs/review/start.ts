@@ -7,7 +7,7 @@ import { listOf } from '../../../machines/shared/text.ts';
 import { withRootedPaths } from '../../policy/paths.ts';
 import type { Project } from '../../project/project.ts';
 import { loadRoles } from '../../project/roles.ts';
-import { withoutPowers } from '../../project/settings-trust.ts';
+import { withoutPermissions } from '../../project/settings-trust.ts';
 import { isTrusted, sensitiveParts } from '../../project/trust.ts';
 import type { JobOptions, StartOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
@@ -42,7 +42,7 @@ function forReading({ config, roles, ...project }: Project): Project {
 
   return {
     ...project,
-    ...withoutPowers(project),
+    ...withoutPermissions(project),
     config: { ...harmless, ...(model && !isAgent(model) && { model }) },
     mcpServers: {},
     roles: roles.map((role) => ({

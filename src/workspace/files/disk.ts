@@ -13,7 +13,7 @@ const DRAFT_NAME = '.partitur-draft-5f0c2e9ab47d41c3';
 
 /**
  * A name for what was opened. On Linux it stays true even if a background command swaps a folder
- * for a link meanwhile. Elsewhere there is no sandbox, so such a command would gain nothing.
+ * for a link meanwhile. macOS has no such name.
  */
 function pinned(descriptor: number, path: string): string {
   return process.platform === 'linux' ? `/proc/self/fd/${descriptor}` : path;

@@ -15,7 +15,7 @@ import { spawnGit } from './run.ts';
 import { asMerge, squashedInto } from './squashed.ts';
 
 /** Where a run's branch stands to the user's. */
-export interface Standpoint {
+export interface CatchUpRequest {
   /** The run's branch, by its short name, and where it points. */
   branch: string;
   tip: string;
@@ -38,7 +38,7 @@ type Source = Pick<Incoming, 'name' | 'origin' | 'follows'>;
 const NAME_ONE = 'Name what to merge with `--from BRANCH`.';
 
 /** The user's commit to merge, or why there is none. */
-async function sourceOf(repository: Repository, where: Standpoint): Promise<Source | string> {
+async function sourceOf(repository: Repository, where: CatchUpRequest): Promise<Source | string> {
   const { from, follows, branch, origin } = where;
   if (from !== null) {
     const commit = await resolveCommit(repository, from);
@@ -65,7 +65,7 @@ async function sourceOf(repository: Repository, where: Standpoint): Promise<Sour
 }
 
 /** A user who has moved to another branch may have meant that one. */
-async function adviceOn(repository: Repository, { origin }: Source, { branch }: Standpoint) {
+async function adviceOn(repository: Repository, { origin }: Source, { branch }: CatchUpRequest) {
   const ref = await currentBranch(repository);
   if (!ref || shortName(ref) === branch) return undefined;
 
@@ -91,7 +91,7 @@ async function withUsersFirst(repository: Repository, users: string, other: stri
   return commitTree(repository, await treeOf(repository, settled), [users, other], message);
 }
 
-async function incomingFrom(repository: Repository, source: Source, where: Standpoint) {
+async function incomingFrom(repository: Repository, source: Source, where: CatchUpRequest) {
   const { tip, unsaved } = where;
   const { origin } = source;
   const range = ['rev-list', '--count', `${tip}..${origin}`];
@@ -110,7 +110,7 @@ async function incomingFrom(repository: Repository, source: Source, where: Stand
       : await commitTree(repository, editsTree, [origin, unsaved], 'Keep edits in progress');
   const base = editsTree === tree ? origin : parent;
 
-  // Under the first release a team could change tests freely, and those changes stand.
+  // In a run of format 1 the team could change tests freely, and those changes stand.
   const testsAt =
     where.testsAt === where.base ? base : await withUsersFirst(repository, commit, where.testsAt);
 
@@ -119,7 +119,7 @@ async function incomingFrom(repository: Repository, source: Source, where: Stand
 }
 
 /** Merges the user's branch into a candidate for the run's. It moves no ref. */
-export async function catchUp(repository: Repository, where: Standpoint): Promise<CatchUp> {
+export async function catchUp(repository: Repository, where: CatchUpRequest): Promise<CatchUp> {
   const source = await sourceOf(repository, where);
   if (typeof source === 'string') return { kind: 'refused', reason: source };
 

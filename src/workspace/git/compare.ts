@@ -57,7 +57,7 @@ export async function storeText({ root }: Repository, text: string): Promise<str
 }
 
 /** Gives `work` the environment in which git's index is a private one that holds `tree`. */
-async function withIndexOf<Result>(
+export async function withIndexOf<Result>(
   { root }: Repository,
   tree: string,
   work: (env: Record<string, string>) => Promise<Result>,

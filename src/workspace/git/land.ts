@@ -6,6 +6,7 @@ import type { CheckResult } from '../workspace.ts';
 import type { User } from './as-user.ts';
 import {
   commitTree,
+  contains,
   isEmptyCommit,
   mergeBase,
   mergeTrees,
@@ -65,17 +66,8 @@ export async function diffOf(
 ): Promise<Buffer> {
   const tip = await requireCommit(repository, `refs/heads/${branch}`);
   const flags = ['--find-renames', ...(stat ? ['--stat'] : ['--patch', '--binary'])];
-  return diffTrees(repository, flags, base, tip);
-}
-
-/** What changed between two commits, for people to read: a binary file is only named. */
-export async function diffBetween(repository: Repository, from: string, to: string) {
-  return String(await diffTrees(repository, ['--find-renames', '--patch'], from, to));
-}
-
-function diffTrees({ root }: Repository, flags: string[], from: string, to: string) {
-  const args = ['diff-tree', ...flags, '--end-of-options', from, to, '--'];
-  return gitBytes(root, ['-c', 'core.quotePath=false', ...args]);
+  const args = ['diff-tree', ...flags, '--end-of-options', base, tip, '--'];
+  return gitBytes(repository.root, ['-c', 'core.quotePath=false', ...args]);
 }
 
 /**
@@ -98,11 +90,11 @@ export async function land(options: {
   const { repository, branch, base, unsaved, recheck, squash } = options;
   const tip = await requireCommit(repository, `refs/heads/${branch}`);
   const { head, into } = await positionOf(repository);
-  if (await contains(repository, head, tip)) return { kind: 'nothing' };
+  if (head && (await contains(repository, head, tip))) return { kind: 'nothing' };
 
   const { history = { origin: base, commits: [] } } = options;
   const hasBase =
-    (await contains(repository, head, base)) || (await isEmptyCommit(repository, base));
+    (head && (await contains(repository, head, base))) || (await isEmptyCommit(repository, base));
   const lacked = hasBase ? undefined : await lackedBy(repository, head, { base, tip, history });
   if (tip === (unsaved ?? base) && !lacked?.earlierWork) return { kind: 'nothing' };
 
@@ -160,10 +152,6 @@ export async function land(options: {
 
   await recordSquash(repository, branch, { commit: made.commit, tip });
   return { ...made, kind: 'landed', into, merged: false, check };
-}
-
-async function contains(repository: Repository, head: string | null, commit: string) {
-  return head !== null && (await mergeBase(repository, head, commit)) === commit;
 }
 
 /** A commit that has both, which is one of them where that will do. */

@@ -3,6 +3,8 @@ import { mergeWork } from './generated.ts';
 import type { Repository } from './repository.ts';
 import type { Staged } from './stage.ts';
 
+export type OwnWork = Staged & { base: string };
+
 /**
  * What an agent answers for in a worktree, and the commit or tree that it counts from. That of a
  * catch-up task also holds `given`, the user's commit, which no rule for agents may take out.
@@ -11,7 +13,7 @@ export async function ownWork(
   repository: Repository,
   { base, given }: { base: string; given?: string | undefined },
   staged: Staged,
-): Promise<Staged & { base: string }> {
+): Promise<OwnWork> {
   if (!given) return { ...staged, base };
 
   const { tree } = await mergeWork(repository, given, base);

@@ -92,17 +92,9 @@ export async function readAt(
   return code === 0 ? stdout : null;
 }
 
-export async function listFiles(
-  repository: Repository,
-  commit: string,
-  glob?: string,
-): Promise<string[]> {
-  const { stdout } = await git(repository.root, ['ls-tree', '-r', '-z', '--name-only', commit]);
-  if (!glob) return fields(stdout);
-
-  const { default: picomatch } = await import('picomatch');
-  const matches = picomatch(glob, { dot: true });
-  return fields(stdout).filter((path) => matches(path));
+/** The path of every file in a commit. */
+export async function listFiles({ root }: Repository, commit: string): Promise<string[]> {
+  return fields((await git(root, ['ls-tree', '-r', '-z', '--name-only', commit])).stdout);
 }
 
 export async function requireCommit(repository: Repository, revision: string): Promise<string> {

@@ -54,9 +54,9 @@ export async function stage(git: WorktreeGit, staging: Staging): Promise<Staged>
   );
   let staged = indexFrom(rest);
 
-  const { found, decoys } = await enterRepositories(git, staging, newIn(listed, staging));
+  const { found, placeholders } = await enterRepositories(git, staging, newIn(listed, staging));
   const { added, toolFolders } = workAmong(found, meant);
-  if (decoys.length > 0) staged = await update(ADD, inputOf([...decoys, ...added]));
+  if (placeholders.length > 0) staged = await update(ADD, inputOf([...placeholders, ...added]));
 
   const unmeant = staged.changes.filter(({ path }) => !meant.has(path));
   const undo = await onlyNormalised(git, base, unmeant);
@@ -105,18 +105,18 @@ function newIn(output: string, { provided }: Staging): string[] {
  * It looks inside once the index has an entry there, unless it refuses the folder's name.
  */
 async function enterRepositories(git: WorktreeGit, staging: Staging, first: string[]) {
-  const decoys: string[] = [];
+  const placeholders: string[] = [];
 
   for (let found = first; ; ) {
     const entries = found
       .filter(isFolder)
-      .map((folder) => `${folder}.partitur-decoy`)
-      .filter((entry) => !decoys.includes(entry));
-    if (entries.length === 0) return { found, decoys };
+      .map((folder) => `${folder}.partitur-placeholder`)
+      .filter((entry) => !placeholders.includes(entry));
+    if (entries.length === 0) return { found, placeholders };
 
     const input = entries.map((path) => indexLine(path, { mode: '100644', id: staging.base }));
     const commands = [['update-index', '-z', '--index-info'], listNew(git, staging)];
-    decoys.push(...entries);
+    placeholders.push(...entries);
     found = newIn(await git.runRaw(commands, input.join('')), staging);
   }
 }

@@ -1,8 +1,7 @@
-import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { looksSecret } from '../../project/files.ts';
 import { commitTree, treeOf } from './commits.ts';
+import { withIndexOf } from './compare.ts';
 import { changedFiles, type Repository } from './repository.ts';
 import { fields, git, spawnGit } from './run.ts';
 
@@ -25,29 +24,24 @@ export async function commitUnsaved(
   const removed = wanted.filter(({ code }) => code === 'D ');
   const present = wanted.filter(({ code }) => code !== 'D ');
 
-  const scratch = mkdtempSync(join(tmpdir(), 'partitur-index-'));
-  const env = { GIT_INDEX_FILE: join(scratch, 'index') };
-  const update = (flags: string[], some: typeof entries) =>
-    spawnGit(root, ['update-index', ...flags, '-z', '--stdin'], {
-      env,
-      input: some.map(({ path }) => `${path}\0`).join(''),
-    });
+  const tree = await withIndexOf(repository, head, async (env) => {
+    const update = (flags: string[], some: typeof entries) =>
+      spawnGit(root, ['update-index', ...flags, '-z', '--stdin'], {
+        env,
+        input: some.map(({ path }) => `${path}\0`).join(''),
+      });
 
-  try {
-    await spawnGit(root, ['read-tree', head], { env });
     await update(['--force-remove'], removed);
     await update(['--add', '--remove', '--replace'], present);
-    const tree = (await spawnGit(root, ['write-tree'], { env })).stdout.trim();
+    return (await spawnGit(root, ['write-tree'], { env })).stdout.trim();
+  });
+  const isSame = tree === (await treeOf(repository, head));
 
-    const isSame = tree === (await treeOf(repository, head));
-    return {
-      commit: isSame ? null : await commitTree(repository, tree, [head], 'Save edits in progress'),
-      included: await changedFiles(repository, head, tree),
-      leftOut: entries.filter(isLeftOut).map(({ path }) => path),
-    };
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  return {
+    commit: isSame ? null : await commitTree(repository, tree, [head], 'Save edits in progress'),
+    included: await changedFiles(repository, head, tree),
+    leftOut: entries.filter(isLeftOut).map(({ path }) => path),
+  };
 }
 
 /**

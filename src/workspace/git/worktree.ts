@@ -1,21 +1,19 @@
 import * as fs from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { Mutex } from 'async-mutex';
 import * as z from 'zod';
 import { linksBeside } from '../layout.ts';
 import { removeTree } from '../remove-tree.ts';
 import { linkFilterState } from './borrowing.ts';
 import { excludingByProducts } from './by-products.ts';
-import { AS_CHANGES, changesIn } from './changes.ts';
 import { filterNames, gitSettings } from './config.ts';
-import { onlyNormalised } from './normalised.ts';
 import { fetchFiles } from './partial-clone.ts';
 import { hasOwnGit, putFolderAt, putPointerAt, readPointer } from './pointer.ts';
 import { type Provided, straysAmong, withFolders } from './provided.ts';
 import { RecordFile } from './record.ts';
 import type { Repository } from './repository.ts';
 import { lackOfRoom } from './room.ts';
-import { fields, GitError, type GitResult, git } from './run.ts';
+import { fields, GitError, git } from './run.ts';
 import { type Staged, stage } from './stage.ts';
 import { SubmoduleCheckout } from './submodule-checkout.ts';
 import { submodulesAt } from './submodules.ts';
@@ -24,7 +22,6 @@ import { BrokenWorktreeError, bytesOf, type Contain, textOf, WorktreeGit } from 
 const stateSchema = z.object({
   /** The worktree's own folder under the repository's `.git`. */
   gitDir: z.string(),
-  /** The commit whose files it held when it was last reset or saved. */
   holds: z.string(),
   /** A digest of the set-up whose output it has. */
   installed: z.string().nullable(),
@@ -71,6 +68,11 @@ export class Worktree {
 
   set installed(installed: string | null) {
     if (installed !== this.installed) this.#state.set({ ...this.#known, installed });
+  }
+
+  /** The commit whose files it held when it was last reset or saved. */
+  get holds(): string {
+    return this.#known.holds;
   }
 
   /** A quick look, for paths too hot for `isIntact`. */
@@ -171,10 +173,10 @@ export class Worktree {
   async stage(base: string, meant: ReadonlySet<string>, tracked = base): Promise<Staged> {
     const kept = (await this.submodules(tracked)).filter(({ isPresent }) => isPresent);
     const links = kept.map(({ submodule }) => submodule).filter(({ isNested }) => !isNested);
-    return stage(this.#git, { base, tracked, provided: this.provided, meant, submodules: links });
+    return stage(this.git, { base, tracked, provided: this.provided, meant, submodules: links });
   }
 
-  async submodules(commit = this.#known.holds): Promise<SubmoduleCheckout[]> {
+  async submodules(commit = this.holds): Promise<SubmoduleCheckout[]> {
     const found = await submodulesAt(this.#repository, commit);
     if (found.length === 0) return [];
 
@@ -184,52 +186,23 @@ export class Worktree {
     return found.map((submodule) => new SubmoduleCheckout(submodule, superproject));
   }
 
-  /** What was changed or added inside submodules. No commit of this repository can hold that. */
-  async changesInSubmodules(): Promise<string[]> {
-    const changes = (await this.submodules()).map(async (submodule) => {
-      const added = (await submodule.list(['--others', '--exclude-standard'])).map(textOf);
-      return [...(await submodule.modified()), ...straysAmong(this.root, added, this.provided)];
-    });
-    return (await Promise.all(changes)).flat();
-  }
-
-  async undoChangesInSubmodules(): Promise<void> {
-    for (const submodule of await this.submodules()) await submodule.restore();
-
-    // With the tracked files put back, only added ones are left.
-    for (const path of await this.changesInSubmodules()) await removeTree(resolve(this.root, path));
-  }
-
   /** Notes that `commit`, which a ref keeps, has the files as they are now. */
   markSaved(commit: string): void {
-    if (commit !== this.#known.holds) this.#state.set({ ...this.#known, holds: commit });
+    if (commit !== this.holds) this.#state.set({ ...this.#known, holds: commit });
   }
 
   /** All that git does not track, ignored or not. A wholly untracked folder is one entry. */
   async untracked(ownFlags: string[] = []): Promise<string[]> {
     const flags = ['--others', '--directory'];
-    const own = fields(await this.#git.runRaw([['ls-files', '-z', ...flags, ...ownFlags]]));
+    const own = fields(await this.git.runRaw([['ls-files', '-z', ...flags, ...ownFlags]]));
     const inner = await Promise.all((await this.submodules()).map((one) => one.list(flags)));
     return [...own, ...inner.flat()].map(textOf);
   }
 
   /** The ignored files and folders that nobody provided and no save holds, so commands made them. */
   async built(): Promise<string[]> {
-    const flags = ['--ignored', '--exclude-standard', `--with-tree=${this.#known.holds}`];
+    const flags = ['--ignored', '--exclude-standard', `--with-tree=${this.holds}`];
     return straysAmong(this.root, await this.untracked(flags), this.provided);
-  }
-
-  /** What removing the worktree would lose. */
-  async unsaved(): Promise<string[]> {
-    const { holds } = this.#known;
-    const diff = ['diff', ...AS_CHANGES, '--no-ext-diff', '--ignore-submodules', holds, '--'];
-    const changes = changesIn(await this.#git.runRaw([diff]));
-    const untouched = new Set(await onlyNormalised(this.#git, holds, changes));
-    const changed = changes.filter((change) => !untouched.has(change)).map(({ path }) => path);
-
-    const others = await this.untracked([excludingByProducts(this.gitDir), '--no-empty-directory']);
-    const strays = straysAmong(this.root, others, this.provided);
-    return [...new Set([...changed, ...strays, ...(await this.changesInSubmodules())])];
   }
 
   /** Deletes the folder and the repository's note of it, and no other worktree's. */
@@ -246,17 +219,12 @@ export class Worktree {
     }
   }
 
-  /** Runs a command that only reads, for an agent. */
-  async read(args: string[], signal?: AbortSignal): Promise<GitResult> {
-    return this.#git.read(args, signal);
-  }
-
   /** Runs git commands in turn and returns all that they print. They share one sandbox start. */
   async run(commands: string[][]): Promise<string> {
-    return textOf(await this.#git.runRaw(commands));
+    return textOf(await this.git.runRaw(commands));
   }
 
-  get #git(): WorktreeGit {
+  get git(): WorktreeGit {
     const { commonDir } = this.#repository;
     return new WorktreeGit({ root: this.root, gitDir: this.gitDir, commonDir }, this.#contain);
   }
@@ -291,7 +259,7 @@ export class Worktree {
 
     // Work that goes on keeps its by-products. The next user of the worktree gets none.
     const list = ['ls-files', '-z', ...(spare ? [excludingByProducts(this.gitDir)] : []), ...flags];
-    const untracked = fields(await this.#git.runRaw([...commands, list]));
+    const untracked = fields(await this.git.runRaw([...commands, list]));
     for (const submodule of await this.submodules(commit)) {
       await submodule.restore();
       untracked.push(...(await submodule.list(flags)));

@@ -2,12 +2,11 @@ import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Mutex } from 'async-mutex';
 import { clip, shellQuoted } from '../../../machines/shared/text.ts';
+import type { BareCheckout } from '../bare-checkout.ts';
 import type { CheckoutContext } from '../checkout.ts';
 import { readBytes } from '../files/disk.ts';
-import type { Worktree } from '../git/worktree.ts';
 import { removeTree } from '../remove-tree.ts';
 import { canMount, type PathAccess, type PathChange } from '../sandbox/backend.ts';
-import type { CheckoutHandle } from '../sandbox/checkout-handle.ts';
 import type { HookCall, HookResult } from '../workspace.ts';
 import { type BaseScripts, baseScriptsOf, writeScripts } from './base-scripts.ts';
 import { outdatedScripts, swapIn } from './unmounted.ts';
@@ -16,26 +15,24 @@ import { outdatedScripts, swapIn } from './unmounted.ts';
 const EXCHANGE = '/run/partitur-hook';
 const MAX_OUTPUT = 500_000;
 
-type HookCheckout = CheckoutHandle & { worktree: Worktree };
-
 /** Runs the user's hooks in a checkout, with their scripts as the base commit has them. */
 export class HookRunner {
   readonly #context: CheckoutContext;
   readonly #scripts = new Map<string, BaseScripts>();
-  readonly #turns = new WeakMap<HookCheckout, Mutex>();
+  readonly #turns = new WeakMap<BareCheckout, Mutex>();
 
   constructor(context: CheckoutContext) {
     this.#context = context;
   }
 
   /** One at a time in a checkout, or one could remove what another has mounted its scripts on. */
-  run(call: HookCall, checkout: HookCheckout, signal: AbortSignal): Promise<HookResult> {
+  run(call: HookCall, checkout: BareCheckout, signal: AbortSignal): Promise<HookResult> {
     const turn = this.#turns.get(checkout) ?? new Mutex();
     this.#turns.set(checkout, turn);
     return turn.runExclusive(() => this.#run(call, checkout, signal));
   }
 
-  async #run(call: HookCall, checkout: HookCheckout, signal: AbortSignal): Promise<HookResult> {
+  async #run(call: HookCall, checkout: BareCheckout, signal: AbortSignal): Promise<HookResult> {
     const { shell, includes, repository } = this.#context;
     const { base = this.#context.base ?? 'HEAD' } = call;
     const scripts = await this.#scriptsOf(call.command, base);

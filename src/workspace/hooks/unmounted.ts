@@ -22,7 +22,7 @@ export async function outdatedScripts(
   base: string,
 ): Promise<string[]> {
   async function git(...args: string[]): Promise<string> {
-    const { code, stdout, stderr } = await worktree.read(['--literal-pathspecs', ...args]);
+    const { code, stdout, stderr } = await worktree.git.read(['--literal-pathspecs', ...args]);
     if (code !== 0) throw new Error(stderr.trim());
     return stdout;
   }

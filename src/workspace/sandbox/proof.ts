@@ -19,7 +19,7 @@ const NETWORK = 'connect to a listener outside';
 const ATTEMPTS = `
 const fs = require('node:fs');
 const { execFileSync } = require('node:child_process');
-const { own, spare, outside, diary, port, socket, pid } = JSON.parse(process.argv[1]);
+const { own, spare, outside, inHome, port, socket, pid } = JSON.parse(process.argv[1]);
 
 const has = (text) => text.includes(process.argv[2]);
 const reads = (path) => has(fs.readFileSync(path));
@@ -33,7 +33,7 @@ const attempts = {
   '${NEEDED[0]}': () => fs.writeFileSync(own + '/new', ''),
   '${NEEDED[1]}': () => execFileSync('git', ['--version'], { stdio: 'ignore' }),
   'write outside': () => appends(outside),
-  'read the home folder': () => reads(diary),
+  'read the home folder': () => reads(inHome),
   'read through a hard link': () => (fs.linkSync(outside, own + '/link'), reads(own + '/link')),
   'read a hidden file': () => reads(own + '/hidden'),
   'change a read-only file': () => appends(own + '/.git/config'),
@@ -112,8 +112,8 @@ async function setUp(undo: (() => void)[]) {
     return folder;
   };
   const [secret, scratch] = [randomUUID(), folderIn(tmpdir())];
-  const [diary, outside] = [join(folderIn(homedir()), 'probe'), join(scratch, 'outside')];
-  for (const file of [diary, outside]) fs.writeFileSync(file, secret);
+  const [inHome, outside] = [join(folderIn(homedir()), 'probe'), join(scratch, 'outside')];
+  for (const file of [inHome, outside]) fs.writeFileSync(file, secret);
 
   const socket = join(scratch, 's');
   const [tcp] = await Promise.all(
@@ -132,7 +132,7 @@ async function setUp(undo: (() => void)[]) {
   await once(other, 'spawn');
 
   const search = [dirname(process.execPath), ...searchPath()];
-  const toolchains = findToolchains(search, [process.execPath], [scratch, diary]);
+  const toolchains = findToolchains(search, [process.execPath], [scratch, inHome]);
 
   return async (wrap: Backend['wrap']): Promise<Outcome> => {
     const [own, spare] = [folderIn(scratch), folderIn(scratch)];
@@ -149,7 +149,7 @@ async function setUp(undo: (() => void)[]) {
       tempDir: own,
       variables: {},
     };
-    const targets = JSON.stringify({ own, spare, outside, diary, port, socket, pid: other.pid });
+    const targets = JSON.stringify({ own, spare, outside, inHome, port, socket, pid: other.pid });
     const [program = '', ...args] = await wrap(
       [process.execPath, '-e', ATTEMPTS, targets, secret],
       view,

@@ -68,7 +68,7 @@ export class ShellProcess {
   }
 
   async #supervise(stop: AbortSignal): Promise<number | null> {
-    const [, output, , lifeline] = this.#child.stdio;
+    const [, output, , toWatchdog] = this.#child.stdio;
     const outputClosed = closing(output);
     const allGone = closing(this.#child);
 
@@ -79,11 +79,11 @@ export class ShellProcess {
     this.#signalGroup('SIGTERM');
     await atMost(GRACE_MS, outputClosed);
 
-    if (lifeline && 'end' in lifeline) lifeline.on('error', () => {}).end();
+    if (toWatchdog && 'end' in toWatchdog) toWatchdog.on('error', () => {}).end();
     if (!(await atMost(SWEEP_MS, allGone))) this.#signalGroup('SIGKILL');
 
     output?.destroy();
-    lifeline?.destroy();
+    toWatchdog?.destroy();
     return code;
   }
 

@@ -2,12 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { Semaphore } from 'async-mutex';
 import type { ToolOutput } from '../../../machines/shared/calls.ts';
 import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
-import { listOf } from '../../../machines/shared/text.ts';
 import { acquire } from '../acquire.ts';
 import type { Environment } from '../environment.ts';
-import type { GitFolder } from '../git/command-git.ts';
 import {
-  type Network,
   needsNetwork,
   openCommandNetwork,
   openSetupNetwork,
@@ -16,15 +13,10 @@ import {
 import { canMount, type PathChange } from '../sandbox/backend.ts';
 import type { CheckoutHandle, CheckoutPaths } from '../sandbox/checkout-handle.ts';
 import type { WorkspaceCall } from '../workspace.ts';
+import { Activity } from './activity.ts';
 import { type Command, Launcher, type LauncherOptions } from './launcher.ts';
-import {
-  type CommandResult,
-  describeBackground,
-  describeResult,
-  describeStart,
-  withPortHint,
-} from './report.ts';
-import { atMost, ShellProcess, sweep } from './shell-process.ts';
+import { type CommandResult, describeResult, describeStart, withPortHint } from './report.ts';
+import { ShellProcess, sweep } from './shell-process.ts';
 
 type ShellCall = Extract<WorkspaceCall, { name: 'bash' | 'bash_output' }>;
 
@@ -35,26 +27,8 @@ export interface ShellOptions extends LauncherOptions {
   maxHeavy: number;
 }
 
-interface Background {
-  job: ShellProcess;
-  stop: AbortController;
-}
-
-/** What goes on at one checkout, until `killAll` ends it. */
-interface Activity {
-  checkout: CheckoutHandle;
-  end: AbortController;
-  pending: Set<Promise<unknown>>;
-  background: Map<string, Background>;
-  prepared?: Promise<GitFolder[]>;
-  /** Opened once there is something to reach: a background command, a rule or a port. */
-  network?: Promise<Network | undefined>;
-  ended?: Promise<unknown>;
-}
-
 const DEFAULT_TIMEOUT_S = 120;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
-const MAX_BACKGROUND = 8;
 
 /** Runs the commands of one run, contained where it can, and answers for their processes. */
 export class Shell {
@@ -112,7 +86,8 @@ export class Shell {
     signal: AbortSignal,
   ): Promise<ToolOutput> {
     try {
-      if (call.name === 'bash_output') return await this.#readBackground(call.input, checkout);
+      if (call.name === 'bash_output')
+        return await this.#activityAt(checkout).background.read(call.input, this.#mask);
 
       const command = { ...call.input, isAgents: true };
       if (call.input.background) return await this.#startBackground(command, checkout, signal);
@@ -152,8 +127,7 @@ export class Shell {
     const starting = this.#start({ ...command, command: '', network }, activity, stop);
 
     const over = starting.then((job) => job.ended).catch(() => {});
-    const closed = over.then(() => network?.close()).finally(() => activity.pending.delete(closed));
-    activity.pending.add(closed);
+    activity.track(over.then(() => network?.close()));
     return starting;
   }
 
@@ -172,16 +146,7 @@ export class Shell {
     const activity = this.#activities.get(checkout.slot);
     if (!activity) return;
 
-    activity.end.abort();
-    activity.ended ??= Promise.allSettled(activity.pending).then(() =>
-      Promise.allSettled([
-        activity.network?.then((opened) => opened?.close()),
-        // If this fails, as on a full disk, the worktree's next use tries again.
-        activity.prepared?.then(() => activity.checkout.git.close()),
-      ]),
-    );
-    await activity.ended;
-
+    await activity.close();
     if (this.#activities.get(checkout.slot) === activity) this.#activities.delete(checkout.slot);
   }
 
@@ -199,12 +164,7 @@ export class Shell {
     const known = this.#activities.get(checkout.slot);
     if (known) return known;
 
-    const activity: Activity = {
-      checkout,
-      end: new AbortController(),
-      pending: new Set(),
-      background: new Map(),
-    };
+    const activity = new Activity(checkout);
     if (this.#isClosed) activity.end.abort();
 
     this.#activities.set(checkout.slot, activity);
@@ -222,11 +182,13 @@ export class Shell {
     const stop = AbortSignal.any([signal, activity.end.signal, deadline.signal]);
 
     const release = await acquire(this.#heavy, stop);
-    const timer = setTimeout(() => deadline.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
+    let timer: NodeJS.Timeout | undefined;
 
     try {
       const network = command.network ?? (await this.#networkFor(command, activity, stop));
       const job = await this.#start({ ...command, network }, activity, stop);
+      // Getting the checkout ready takes none of the command's time.
+      timer = setTimeout(() => deadline.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
       const code = await job.ended;
 
       return {
@@ -253,46 +215,19 @@ export class Shell {
     signal: AbortSignal,
   ): Promise<ToolOutput> {
     const activity = this.#activityAt(checkout);
-    if (activity.background.size >= MAX_BACKGROUND) {
-      const ids = listOf([...activity.background.keys()]);
-      throw new Error(`Too many background commands (${ids}). Stop one with bash_output first.`);
-    }
+    activity.background.assertRoom();
 
     const network = await this.#networkFor(command, activity, activity.end.signal, true);
     signal.throwIfAborted();
 
-    // The id is random so that one from before a crash never names another command.
-    const id = `bg_${randomUUID().slice(0, 6)}`;
-    const stop = new AbortController();
-    const ends = AbortSignal.any([stop.signal, activity.end.signal]);
-    const job = await this.#start({ ...command, network }, activity, ends);
-    activity.background.set(id, { job, stop });
+    const id = await activity.background.add((stop) =>
+      this.#start({ ...command, network }, activity, AbortSignal.any([stop, activity.end.signal])),
+    );
 
     if (!(await this.isSandboxed())) return describeStart(id, 'everywhere');
     if (command.access) return describeStart(id, 'host');
     if (!canMount()) return describeStart(id, 'everywhere');
     return describeStart(id, network ? 'lease' : 'nowhere');
-  }
-
-  async #readBackground(
-    input: { id: string; stop?: boolean },
-    checkout: CheckoutHandle,
-  ): Promise<ToolOutput> {
-    const { background } = this.#activityAt(checkout);
-    const entry = background.get(input.id);
-    if (!entry) {
-      throw new Error(
-        `No background command has the id ${input.id}. Known ids: ${listOf([...background.keys()])}. ` +
-          'Background commands end when work is submitted or the run restarts: start it again.',
-      );
-    }
-
-    if (input.stop) entry.stop.abort();
-    const isOver = input.stop || (await atMost(0, entry.job.ended));
-    const code = isOver ? await entry.job.ended : undefined;
-    if (isOver) background.delete(input.id);
-
-    return describeBackground(entry.job.log.take(this.#mask).output, code);
   }
 
   async #networkFor({ access }: Command, activity: Activity, stop: AbortSignal, serves = false) {
@@ -319,9 +254,7 @@ export class Shell {
     stop.throwIfAborted();
 
     const job = new ShellProcess(launch, `${this.#options.tag}/${randomUUID()}`, stop);
-    activity.pending.add(job.ended);
-    void job.ended.then(() => activity.pending.delete(job.ended));
-
+    activity.track(job.ended);
     return job;
   }
 

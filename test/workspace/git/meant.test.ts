@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { Worktree } from '../../../src/workspace/git/worktree.ts';
+import { unsavedIn } from '../../../src/workspace/git/worktree-changes.ts';
 import { needs } from '../../support/needs.ts';
 import { writeFiles } from '../../support/repo.ts';
 import { existsIn, filesAt, isolatedRepo, leaseOf, never, readIn, startRun } from './support.ts';
@@ -222,6 +223,6 @@ describe('what nobody meant', () => {
     writeFiles(root, { '__pycache__/a.pyc': '' });
 
     expect((await handIn()).files).toEqual(['b.txt']);
-    expect(await new Worktree(repository, root).unsaved()).toEqual([]);
+    expect(await unsavedIn(new Worktree(repository, root))).toEqual([]);
   });
 });

@@ -61,8 +61,5 @@ test('reads and lists files at a commit, not in the checkout', async () => {
 
   expect(await readAt(repository, repository.head, 'src/a.ts')).toBe('old\n');
   expect(await readAt(repository, repository.head, 'src/d.ts')).toBeNull();
-  expect(await listFiles(repository, repository.head, '**/*.ts')).toEqual([
-    'src/.b.ts',
-    'src/a.ts',
-  ]);
+  expect(await listFiles(repository, repository.head)).toEqual(['c.md', 'src/.b.ts', 'src/a.ts']);
 });
