@@ -16,7 +16,8 @@ import { SharedBranch } from './git/shared-branch.ts';
 import { ownPool } from './pool/own-pool.ts';
 import type { Pool } from './pool/pool.ts';
 import { PooledWorkspace } from './pool/pooled-workspace.ts';
-import { nameOfFolder, WorkerHost } from './pool/worker-host.ts';
+import { WorkerHost } from './pool/worker-host.ts';
+import { workerNameIn } from './pool/worker-name.ts';
 import { UNRESTRICTED } from './pool/worker-policy.ts';
 
 interface Opening {
@@ -99,7 +100,7 @@ export async function openForWork(opening: Opening): Promise<Opened> {
 function ownWorker({ remote, options: { directory, downloads, env } }: Opening): WorkerHost {
   return new WorkerHost({
     ...{ remote, downloads, env },
-    name: nameOfFolder(directory),
+    name: workerNameIn(directory),
     directoryOf: () => directory,
     policy: UNRESTRICTED,
     log: () => {},

@@ -11,7 +11,8 @@ import { findRepository } from '../workspace/git/repository.ts';
 import { Remote } from './git/remote.ts';
 import { loadTemporalWorker } from './load.ts';
 import { removeDeletedRuns } from './pool/run-folders.ts';
-import { nameOfFolder, WorkerHost } from './pool/worker-host.ts';
+import { WorkerHost } from './pool/worker-host.ts';
+import { workerNameIn } from './pool/worker-name.ts';
 import type { WorkerPolicy } from './pool/worker-policy.ts';
 import { clusterSettings } from './settings.ts';
 
@@ -61,7 +62,7 @@ export async function startWorker(options: WorkerOptions): Promise<Worker> {
 
     const workerHost = new WorkerHost({
       ...{ remote, policy, log, env },
-      name: nameOfFolder(directory),
+      name: workerNameIn(directory),
       directoryOf: (run) => join(directory, run),
       downloads: downloadsDirectory(home, repository.commonDir),
     });

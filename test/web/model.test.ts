@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { listed } from '../../machines/shared/addresses.ts';
+import { at, listed } from '../../machines/shared/addresses.ts';
 import { CAPS } from '../../machines/shared/events.ts';
-import { call, complete } from '../../src/testing/index.ts';
-import { statusOf, Tally, World } from '../../src/views/index.ts';
-import { linesOf } from '../../src/web/page/model/connection.ts';
+import { call, complete, write } from '../../src/testing/index.ts';
+import { stateOf, statusOf, Tally, World } from '../../src/views/index.ts';
+import { linesOf } from '../../src/web/page/model/lines.ts';
 import { Recording } from '../../src/web/page/model/recording.ts';
 import { Axis } from '../../src/web/page/timeline/axis.ts';
 import { readFile } from '../../src/web/page/views/diff.ts';
@@ -131,3 +131,19 @@ test.each(CAPS)(
     ]);
   },
 );
+
+test("the merge queue's lane shows work for as long as the queue has any", async () => {
+  const script = [[write('broken', ''), complete()], call('fail_task', { reason: 'It fails.' })];
+  const team = await stage({ members: ['ann'], tasks: { a: { script } } });
+  await team.run({ team: 1, check: 'test ! -e broken', sandbox: 'off' });
+
+  const recording = new Recording();
+  const drawn = {};
+  for (const commit of await commitsOf(await team.open())) {
+    recording.append(commit, Buffer.from(JSON.stringify(commit)));
+    const queue = commit.actors?.[at.mergeQueue];
+    if (queue)
+      drawn[stateOf(queue)] = recording.runIndex.activities.of(at.mergeQueue).at(-1)?.value;
+  }
+  expect(drawn).toMatchObject({ merging: 'git', checking: 'tool', confirming: 'tool', idle: null });
+});

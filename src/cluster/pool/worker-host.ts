@@ -1,12 +1,7 @@
-import { randomBytes } from 'node:crypto';
-import { hostname } from 'node:os';
-import { join } from 'node:path';
-import * as z from 'zod';
+import type * as z from 'zod';
 import { BlockedError } from '../../../machines/shared/errors.ts';
 import manifest from '../../../package.json' with { type: 'json' };
-import { makePrivateDirectory } from '../../store/disk.ts';
 import { encryptedFiles, usedFilters } from '../../workspace/git/filters.ts';
-import { RecordFile } from '../../workspace/git/record.ts';
 import { unsavedWorktrees } from '../../workspace/run-removal.ts';
 import type { Remote } from '../git/remote.ts';
 import { ReplacedError } from '../replaced.ts';
@@ -39,16 +34,6 @@ interface ServedRun {
   hosted: Promise<HostedRun>;
   jobs: number;
   idle?: NodeJS.Timeout;
-}
-
-/** The name of whoever works in this folder. It lasts as long as the worktrees there do. */
-export function nameOfFolder(directory: string): string {
-  makePrivateDirectory(directory);
-
-  const file = new RecordFile(join(directory, 'worker.json'), z.string());
-  const id = file.value ?? randomBytes(4).toString('hex');
-  if (!file.value) file.set(id);
-  return `${hostname()}-${id}`;
 }
 
 export interface WorkerHostOptions extends Omit<LocalOptions, 'encrypted'> {

@@ -1,7 +1,7 @@
 import { useEffect, useSyncExternalStore } from 'react';
 import type { Embedded } from '../wire.ts';
 import { ChartsView } from './charts/charts-view.tsx';
-import { Dialogs } from './dialogs.tsx';
+import { Dialogs } from './dialogs/dialogs.tsx';
 import { Header, Logo } from './header.tsx';
 import { useKeys } from './keys.ts';
 import type { Playback, Player } from './model/player.ts';

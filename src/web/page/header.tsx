@@ -2,7 +2,7 @@ import { useEffect, useState } from 'react';
 import { headline, isDone } from '../../views/index.ts';
 import { usePage } from './page.ts';
 import { IconButton, State, Tabs } from './parts/controls.tsx';
-import { count, money, readable } from './parts/format.ts';
+import { count, money, plain } from './parts/format.ts';
 import { switchTheme } from './parts/theme.ts';
 
 export function Logo() {
@@ -33,9 +33,7 @@ export function Header() {
         current={view}
         onPick={(view) => choose({ view })}
       />
-      <h1 title={`${readable(headline(goal, 1_000))}\n${branch}`}>
-        {readable(headline(goal, 300))}
-      </h1>
+      <h1 title={`${plain(headline(goal, 1_000))}\n${branch}`}>{plain(headline(goal, 300))}</h1>
 
       <RunState />
       <span className="figure wide-only">

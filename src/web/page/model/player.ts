@@ -1,6 +1,7 @@
 import { messageOf, runIs } from '../../../views/index.ts';
 import type { Charts, Line, Opening } from '../../wire.ts';
-import { type Connection, linesOf } from './connection.ts';
+import type { Connection } from './connection.ts';
+import { linesOf } from './lines.ts';
 import { type Frame, Recording } from './recording.ts';
 
 /** However fast records come, the page is drawn no more often than this. */

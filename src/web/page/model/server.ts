@@ -1,10 +1,10 @@
 import type { Command } from '../../../index.ts';
 import type { FileChange } from '../../../views/index.ts';
 import type { Access, Ownership, RaisedCaps } from '../../wire.ts';
+import { upToLastNewline } from './lines.ts';
 
 const RETRY_MS = 500;
 const SILENCE_MS = 200;
-const NEWLINE = 0x0a;
 
 export const LOST =
   'Its server has stopped. This page goes on by itself after `partitur ui` or `partitur resume --ui`.';
@@ -138,22 +138,4 @@ async function knowsTheKey(key: string): Promise<boolean> {
   const hmac = { name: 'HMAC', hash: 'SHA-256' };
   const verifier = await crypto.subtle.importKey('raw', bytesOf(key), hmac, false, ['verify']);
   return crypto.subtle.verify(hmac, verifier, bytesOf(atob(proof)), bytesOf(challenge));
-}
-
-/** A body until it ends or breaks, without the line that it breaks in. */
-async function* upToLastNewline(body: Response['body'] | undefined): AsyncGenerator<Uint8Array> {
-  const reader = body?.getReader();
-  let unfinished: Uint8Array[] = [];
-
-  for (;;) {
-    const bytes = (await reader?.read().catch(() => undefined))?.value;
-    if (!bytes) return;
-
-    const end = bytes.lastIndexOf(NEWLINE) + 1;
-    if (end > 0) {
-      yield* [...unfinished, bytes.subarray(0, end)];
-      unfinished = [];
-    }
-    unfinished.push(bytes.subarray(end));
-  }
 }

@@ -1,5 +1,5 @@
 import type { KeyboardEvent, ReactNode } from 'react';
-import { readable } from './format.ts';
+import { plain } from './format.ts';
 
 const ICONS = {
   first: 'M4 3v10M12 3.5v9L6 8z',
@@ -70,7 +70,7 @@ export function Empty({ children }: { children: ReactNode }) {
 
 /** One of the runtime's messages, which put commands in backticks. */
 export function Message({ text }: { text: string }) {
-  return readable(text)
+  return plain(text)
     .split(/`([^`]+)`/)
     .map((part, position) => (position % 2 === 1 ? <code key={position}>{part}</code> : part));
 }

@@ -1,7 +1,7 @@
 import stripAnsi from 'strip-ansi';
 import { plain } from '../../../views/index.ts';
 
-export { plain as readable };
+export { plain };
 
 /** What a command printed, without the codes that it meant for a terminal. A redrawn line is a new one. */
 export function output(text: string): string {

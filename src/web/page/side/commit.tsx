@@ -9,7 +9,7 @@ import {
 import { Hop } from '../charts/caption.tsx';
 import { showMove } from '../charts/moves.ts';
 import { usePage } from '../page.ts';
-import { count, readable } from '../parts/format.ts';
+import { count, plain } from '../parts/format.ts';
 
 /** One record can open a whole board of tasks. */
 const MOST_ROWS = 100;
@@ -31,14 +31,12 @@ export function CommitPanel() {
         .map(({ id, type, from, seq: _seq, time: _time, version: _version, ...rest }) => (
           <p key={id} className="prose">
             <b>{type}</b> {from}{' '}
-            <code className="muted">
-              {readable(headline(JSON.stringify(rest).slice(1, -1), 300))}
-            </code>
+            <code className="muted">{plain(headline(JSON.stringify(rest).slice(1, -1), 300))}</code>
           </p>
         ))}
 
       <h2 className="label">Context of {address}</h2>
-      <pre>{context ? readable(JSON.stringify(context, null, 2)) : 'None.'}</pre>
+      <pre>{context ? plain(JSON.stringify(context, null, 2)) : 'None.'}</pre>
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { memo, type ReactNode, useState } from 'react';
 import { type Entry, headline, type ReplyPart, readReply } from '../../../views/index.ts';
 import type { Recording } from '../model/recording.ts';
 import type { Mark } from '../model/run-index.ts';
-import { output, readable } from '../parts/format.ts';
+import { output, plain } from '../parts/format.ts';
 
 /** One entry of a transcript. */
 export const TranscriptEntry = memo(
@@ -27,7 +27,7 @@ export const TranscriptEntry = memo(
       case 'restart':
         return (
           <Fold kind="told" title="starts over" summary={entry.text}>
-            {() => readable(entry.text)}
+            {() => plain(entry.text)}
           </Fold>
         );
       default:
@@ -49,7 +49,7 @@ function Told({ text, kind }: { text: string; kind: 'text' | 'mail' }) {
   return (
     <div className="told" data-kind={kind}>
       {heading && <span className="label">{heading}</span>}
-      <p className="prose">{readable(body)}</p>
+      <p className="prose">{plain(body)}</p>
     </div>
   );
 }
@@ -60,12 +60,12 @@ function Said({ part, agent }: { part: ReplyPart; agent: string }) {
 
   return part.type === 'thought' ? (
     <Fold kind="thought" title="thinks" summary={part.text}>
-      {() => readable(part.text)}
+      {() => plain(part.text)}
     </Fold>
   ) : (
     <div className="said">
       <span className="label">{agent}</span>
-      <p className="prose">{readable(part.text)}</p>
+      <p className="prose">{plain(part.text)}</p>
     </div>
   );
 }
@@ -76,8 +76,8 @@ function Called({ name, input }: { name: string; input: object }) {
     text: typeof value === 'string' ? value : JSON.stringify(value, null, 2),
   }));
   return (
-    <Fold kind="call" title={readable(name)} summary={fields[0]?.text ?? ''}>
-      {() => readable(fields.map(({ key, text }) => `${key}: ${text}`).join('\n'))}
+    <Fold kind="call" title={plain(name)} summary={fields[0]?.text ?? ''}>
+      {() => plain(fields.map(({ key, text }) => `${key}: ${text}`).join('\n'))}
     </Fold>
   );
 }
@@ -89,7 +89,7 @@ function Fold(props: { kind: string; title: string; summary: string; children():
   return (
     <details data-kind={props.kind} onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
-        <b>{props.title}</b> {headline(readable(props.summary.slice(0, 500)))}
+        <b>{props.title}</b> {headline(plain(props.summary.slice(0, 500)))}
       </summary>
       {isOpen && <pre>{props.children()}</pre>}
     </details>

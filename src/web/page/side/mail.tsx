@@ -4,7 +4,7 @@ import { fateOf, type LetterMark } from '../model/mail-log.ts';
 import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
 import { Empty, State } from '../parts/controls.tsx';
-import { number, readable } from '../parts/format.ts';
+import { number, plain } from '../parts/format.ts';
 import { VirtualList } from '../parts/virtual-list.tsx';
 
 export function MailPanel() {
@@ -36,7 +36,7 @@ export function MailPanel() {
               <span className="grow muted">{mark.type}</span>
               <Fate letter={mark} />
             </span>
-            <span className="muted">{readable(headline(contentOf(mark)))}</span>
+            <span className="muted">{plain(headline(contentOf(mark)))}</span>
           </button>
         )}
       </VirtualList>
@@ -46,7 +46,7 @@ export function MailPanel() {
           Sent in commit {number(letter.seq)}
         </button>
         <span className="muted"> · {wordsOn(letter, fateOf(letter, frame))}</span>
-        <p className="prose">{readable(contentOf(letter))}</p>
+        <p className="prose">{plain(contentOf(letter))}</p>
       </div>
     </>
   );

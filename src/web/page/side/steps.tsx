@@ -1,5 +1,5 @@
 import { usePage } from '../page.ts';
-import { readable } from '../parts/format.ts';
+import { plain } from '../parts/format.ts';
 import { Moves } from './commit.tsx';
 
 /** A counterexample's inputs, in words. A search finds short ones, so all are drawn. */
@@ -24,11 +24,11 @@ export function StepsPanel() {
             onClick={() => player.seek(seq)}
           >
             <span className="muted">{seq}</span>
-            {readable(label)}
+            {plain(label)}
           </button>
           {wasForced && (
             <p className="remark" data-tone="warn">
-              The forced guard changes what {readable(actor ?? '')} does.
+              The forced guard changes what {plain(actor ?? '')} does.
             </p>
           )}
           {threw && (

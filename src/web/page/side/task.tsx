@@ -1,7 +1,7 @@
 import { at, noteOf } from '../../../views/index.ts';
 import { usePage } from '../page.ts';
 import { Empty, State } from '../parts/controls.tsx';
-import { count, money, output, readable } from '../parts/format.ts';
+import { count, money, output, plain } from '../parts/format.ts';
 
 /** What an author says of its work is a result only once the work is accepted. */
 const RESULT_TITLES: Record<string, string> = {
@@ -55,7 +55,7 @@ export function TaskPanel() {
           Show its chart
         </button>
       </div>
-      <h2>{readable(task.subject)}</h2>
+      <h2>{plain(task.subject)}</h2>
 
       <dl className="facts">
         {Object.entries(facts).map(
@@ -63,7 +63,7 @@ export function TaskPanel() {
             value && (
               <div key={term}>
                 <dt>{term}</dt>
-                <dd>{readable(value)}</dd>
+                <dd>{plain(value)}</dd>
               </div>
             ),
         )}

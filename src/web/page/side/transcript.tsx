@@ -4,7 +4,7 @@ import { attemptAt, idOf } from '../model/focus.ts';
 import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
 import { Empty } from '../parts/controls.tsx';
-import { count, readable } from '../parts/format.ts';
+import { count, plain } from '../parts/format.ts';
 import { useViewport } from '../parts/use-viewport.ts';
 import { TranscriptEntry } from './entry.tsx';
 
@@ -128,7 +128,7 @@ function Transcript({ agent, first, last }: { agent: string; first: number; last
         {queued.map(({ id, content }) => (
           <div key={id} className="told" data-kind="queued">
             <span className="label">your message, not read yet</span>
-            <p className="prose">{readable(content)}</p>
+            <p className="prose">{plain(content)}</p>
           </div>
         ))}
       </div>

@@ -1,17 +1,14 @@
 import { type KeyboardEvent, type PointerEvent, useLayoutEffect, useMemo } from 'react';
-import { all, at, LEAD, stateOf, the } from '../../../views/index.ts';
-import { isAskedToStop } from '../model/members.ts';
-import type { CheckMark, Halt } from '../model/run-index.ts';
+import { all, at, LEAD } from '../../../views/index.ts';
+import type { CheckMark } from '../model/run-index.ts';
 import { usePage } from '../page.ts';
-import { IconButton, State } from '../parts/controls.tsx';
-import { duration, money, number, readable } from '../parts/format.ts';
+import { IconButton } from '../parts/controls.tsx';
 import { revealRow, rowsIn, useViewport } from '../parts/use-viewport.ts';
 import { useWheel } from '../parts/use-wheel.ts';
-import type { Axis } from './axis.ts';
 import { LANE_HEIGHT, Lane, MailLines } from './lane.tsx';
-import { STEP_MS, useAxis } from './use-axis.ts';
-
-const HALTS = { crash: 'Its process died after', pause: 'The run paused at' };
+import { LaneName } from './lane-name.tsx';
+import { Halts, Ticks } from './ruler-marks.tsx';
+import { useAxis } from './use-axis.ts';
 
 const ZOOM_KEYS: Record<string, number> = { '+': 2, '=': 2, '-': 0.5, '0': 0 };
 
@@ -117,95 +114,5 @@ export function Timeline() {
         </div>
       </div>
     </section>
-  );
-}
-
-function Ticks({ axis }: { axis: Axis }) {
-  const { counterexample } = usePage().opening;
-  const ticks = axis.ticks().filter((time) => axis.xAt(time) < axis.width - 44);
-  const inTenths = ticks.some((time) => time % 1000 !== 0);
-
-  return ticks
-    .filter((time) => !counterexample || time % STEP_MS === 0)
-    .map((time) => (
-      <span key={time} className="tick" style={{ left: axis.xAt(time) }}>
-        {counterexample ? number(time / STEP_MS + 1) : duration(time, inTenths)}
-      </span>
-    ));
-}
-
-/** Where the run stood still. That takes no running time, so each is a line. */
-function Halts({ axis, isLabelled }: { axis: Axis; isLabelled?: boolean }) {
-  const { runIndex, length, liveness } = usePage();
-  const halts: Halt[] =
-    liveness === 'stopped' ? [...runIndex.halts, { seq: length, cause: 'crash' }] : runIndex.halts;
-
-  return (['pause', 'crash'] as const).flatMap((cause) =>
-    axis
-      .marks(
-        halts.filter((halt) => halt.cause === cause),
-        4,
-      )
-      .map(({ seq }) => (
-        <span
-          key={`${cause} ${seq}`}
-          className="halt"
-          data-tone={cause === 'crash' ? 'bad' : 'warn'}
-          data-at-start={axis.xOf(seq) < 50}
-          style={{ left: axis.xOf(seq) }}
-        >
-          {isLabelled && (
-            <b data-seq={seq} title={`${HALTS[cause]} commit ${number(seq)}`}>
-              {cause}
-            </b>
-          )}
-        </span>
-      )),
-  );
-}
-
-/** Whose lane it is, and what they are doing at the playhead. */
-function LaneName({ name }: { name: string }) {
-  const { frame, length, liveness, member, showMember, showActor } = usePage();
-  const { members, tip } = frame.status;
-  const status = members.find((known) => known.name === name);
-
-  if (name === at.mergeQueue) {
-    const queue = the(frame.world, 'merge-queue');
-    const batch = queue.context.batch.map(({ task }) => task).join(', ');
-
-    return (
-      <button type="button" className="lane-name" onClick={() => showActor(name)}>
-        <b>merge queue</b>
-        <State name={stateOf(queue)} />
-        <span className="doing">{batch || `tip ${tip.slice(0, 8)}`}</span>
-      </button>
-    );
-  }
-
-  const activity = status?.waiting?.reason ?? status?.activity;
-  const isCutOff = activity && liveness === 'stopped' && frame.seq === length;
-  const doing =
-    status && [status.task, isCutOff ? `cut off: ${activity}` : activity].filter(Boolean);
-  const text = readable(doing?.join(' · ') || (status?.role ?? 'has not joined yet'));
-
-  return (
-    <button
-      type="button"
-      className="lane-name"
-      disabled={!status}
-      aria-current={name === member}
-      onClick={() => showMember(name)}
-    >
-      <b>{name}</b>
-      <span className="buttons">
-        {isAskedToStop(frame.world, name) && <State name="asked to stop" tone="warn" />}
-        {status && <State name={status.state} />}
-      </span>
-      <span className="doing" title={text}>
-        {text}
-      </span>
-      {status && <span className="cost">{money(status.cost_usd)}</span>}
-    </button>
   );
 }

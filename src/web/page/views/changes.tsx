@@ -4,7 +4,7 @@ import { rangeOf } from '../../wire.ts';
 import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
 import { Empty } from '../parts/controls.tsx';
-import { count, number, readable } from '../parts/format.ts';
+import { count, number, plain } from '../parts/format.ts';
 import { VirtualList } from '../parts/virtual-list.tsx';
 import { readFile } from './diff.ts';
 import { type Change, DiffView } from './diff-view.tsx';
@@ -65,7 +65,7 @@ export function ChangesView() {
         <section className="changed-tests" aria-label="Your tests that changed">
           <b>Your tests that changed</b>
           {frame.status.tests_changed.map((file) => (
-            <div key={file}>{readable(file)}</div>
+            <div key={file}>{plain(file)}</div>
           ))}
         </section>
       )}

@@ -3,7 +3,7 @@ import type { CheckMark } from '../model/run-index.ts';
 import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
 import { Empty, SCROLLS, State } from '../parts/controls.tsx';
-import { count, number, output, readable } from '../parts/format.ts';
+import { count, number, output, plain } from '../parts/format.ts';
 import { VirtualList } from '../parts/virtual-list.tsx';
 
 export function ChecksView() {
@@ -92,17 +92,17 @@ function Output({ check }: { check: Check }) {
   return (
     <div className="output" {...SCROLLS}>
       <pre>
-        <b>$ {readable(command)}</b>
+        <b>$ {plain(command)}</b>
       </pre>
       <p className="muted">
         On {commit.slice(0, 8)}, in commit {number(seq)} of the journal.
-        {restored && ` With your version of ${readable(restored.join(', '))} put back.`}
+        {restored && ` With your version of ${plain(restored.join(', '))} put back.`}
       </p>
 
       {failing.length > 0 && (
         <>
           <h2 className="label">{count(failing.length, 'failing test')}</h2>
-          <pre className="failing">{readable(failing.join('\n'))}</pre>
+          <pre className="failing">{plain(failing.join('\n'))}</pre>
         </>
       )}
       {hasExcerpt && (

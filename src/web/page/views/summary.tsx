@@ -12,7 +12,7 @@ import { RunState } from '../header.tsx';
 import { countBy } from '../model/sorted.ts';
 import { usePage } from '../page.ts';
 import { Message, State } from '../parts/controls.tsx';
-import { count, duration, money, number, output, readable } from '../parts/format.ts';
+import { count, duration, money, number, output, plain } from '../parts/format.ts';
 import { cautionsOf, checkWords, nextCommands, standingWords, unfinishedOf } from './outcome.ts';
 
 /** A board can have thousands. The Tasks view has them all. */
@@ -49,24 +49,24 @@ export function SummaryView() {
       <div className="account">
         {status.summary && (
           <Part title="The Lead's last words">
-            <blockquote className="prose">{readable(status.summary)}</blockquote>
+            <blockquote className="prose">{plain(status.summary)}</blockquote>
           </Part>
         )}
         <Unfinished status={status} />
         {status.tests_changed.length > 0 && (
           <Part title="Your tests that changed">
             <button type="button" className="link" onClick={() => choose({ view: 'Changes' })}>
-              {readable(listOf(status.tests_changed, Number.POSITIVE_INFINITY))}
+              {plain(listOf(status.tests_changed, Number.POSITIVE_INFINITY))}
             </button>
           </Part>
         )}
         {cautions.map(([title, text]) => (
           <Part key={title} title={title}>
-            <p className="prose">{readable(text)}</p>
+            <p className="prose">{plain(text)}</p>
           </Part>
         ))}
         <Part title="The goal">
-          <p className="prose muted">{readable(headline(status.goal, 2_000))}</p>
+          <p className="prose muted">{plain(headline(status.goal, 2_000))}</p>
         </Part>
         <LaterRequests />
       </div>
@@ -75,7 +75,7 @@ export function SummaryView() {
         <Part title="Next">
           {nextCommands(frame, standing).map(([command, does]) => (
             <p key={command} className="command">
-              <code>{readable(command)}</code>
+              <code>{plain(command)}</code>
               <span className="muted">{does}</span>
             </p>
           ))}
@@ -112,7 +112,7 @@ function LaterRequests() {
       )}
       {requests.slice(-MOST_REQUESTS).map(({ seq, position }) => (
         <p key={`${seq} ${position}`} className="prose muted">
-          {readable(
+          {plain(
             headline(player.recording.commit(seq).posted?.[position]?.letter.content ?? '', 2_000),
           )}
         </p>
@@ -133,7 +133,7 @@ function Unfinished({ status }: { status: Status }) {
           <span className="buttons">
             <State name={state} />
             <b>{id}</b>
-            <span className="grow muted">{readable(subject)}</span>
+            <span className="grow muted">{plain(subject)}</span>
           </span>
           <Why text={output(why)} />
         </button>

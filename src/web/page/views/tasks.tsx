@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useMemo } from 'react';
 import type { TaskStatus } from '../../../views/index.ts';
 import { usePage } from '../page.ts';
 import { Empty, State, toneOf } from '../parts/controls.tsx';
-import { number, readable } from '../parts/format.ts';
+import { number, plain } from '../parts/format.ts';
 import { useViewport, type Viewport } from '../parts/use-viewport.ts';
 import { arrange, layOut } from './task-layout.ts';
 
@@ -83,7 +83,7 @@ function Graph({ tasks }: { tasks: TaskStatus[] }) {
           key={id}
           type="button"
           className="card"
-          title={readable(subject)}
+          title={plain(subject)}
           aria-current={id === chosen}
           data-tone={toneOf(state)}
           style={cardOf(id)}
@@ -91,7 +91,7 @@ function Graph({ tasks }: { tasks: TaskStatus[] }) {
         >
           <b>{id}</b>
           <span className="owner">{owner}</span>
-          <span className="subject">{readable(subject)}</span>
+          <span className="subject">{plain(subject)}</span>
           <State name={state} />
         </button>
       ))}
