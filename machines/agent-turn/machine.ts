@@ -1,5 +1,6 @@
 import { and, not, or, withEvent } from '../shared/with-event.ts';
-import { agentTurnSetup, NO_PROMPT } from './setup.ts';
+import { NO_PROMPT } from './setup.ts';
+import { toolCallSetup } from './tool-calls.ts';
 
 const toQueued = {
   target: '#agent-turn.queued',
@@ -16,7 +17,7 @@ const afterALoop = {
   actions: ['forgetRequest', 'forgetTrouble', 'reportLoop'],
 } as const;
 
-export const agentTurnMachine = agentTurnSetup.createMachine({
+export const agentTurnMachine = toolCallSetup.createMachine({
   id: 'agent-turn',
   description:
     "The turn of a teammate that is another maker's agent program. That runs only while it has a prompt.",

@@ -3,7 +3,7 @@ import { CALL_ERRORS } from '../call/wording.ts';
 import { at } from '../shared/addresses.ts';
 import { assign } from '../shared/assign.ts';
 import type { Fault } from '../shared/model.ts';
-import { type Directive, keep, outbox, publish, send, spawn, startOnce } from '../shared/outbox.ts';
+import { type Directive, keep, outbox, publish, record, send, spawn, startOnce } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { readMail } from '../turn/mail.ts';
 import { DEFAULT_MAX_TOKENS } from '../turn/next-call.ts';
@@ -15,15 +15,11 @@ import {
   changesItsPlace,
   dispatch,
   holderOf,
-  record,
   repeatOf,
-} from './calls.ts';
+} from './dispatch.ts';
 import type { AgentTurnContext, AgentTurnEvent, Prompt, Step } from './types.ts';
 import * as wording from './wording.ts';
 
-const BREAKDOWNS = 2;
-/** The program has already tried again by itself. */
-const BACKOFF_MS = 30_000;
 /** A program that reports calls and no results must not make the snapshot grow. */
 const MOST_RUNNING = 20;
 
@@ -38,21 +34,17 @@ export const NO_PROMPT: Prompt = {
   justAsked: false,
 };
 
-function faultIs(...kinds: Fault['kind'][]) {
-  return ({ context: { prompt } }: Step) =>
-    kinds.some((kind) => kind === prompt.longest.fault?.kind);
-}
 
-function withPrompt({ prompt }: AgentTurnContext, changes: Partial<Prompt>) {
+export function withPrompt({ prompt }: AgentTurnContext, changes: Partial<Prompt>) {
   return { prompt: { ...prompt, ...changes } };
 }
 
-function after({ last }: Prompt, digest: string): Prompt['last'] {
+export function withCall({ last }: Prompt, digest: string): Prompt['last'] {
   return { digest, repeats: digest && digest === last.digest ? last.repeats + 1 : 0 };
 }
 
 /** Adds to the next prompt. */
-function tell({ context, event }: Step, text: string): Directive[] {
+export function tell({ context, event }: Step, text: string): Directive[] {
   return [
     record(context, { kind: 'text', text }),
     keep('unheard', [...event.facts.unheard, text], context.member),
@@ -79,28 +71,15 @@ export const agentTurnSetup = setup({
     lostTheRightToWrite: ({ context, event }) => context.prompt.mayWrite && !event.facts.mayWrite,
     keepsLooping: ({ context }) => context.prompt.last.repeats + 1 >= STOP_AT,
 
-    changesItsPlace: (_, { call }: Signal<'CALL_TOOL'>) => changesItsPlace(call),
-    isForAnOpenCall: ({ context }, { call }: Signal<'ANSWER'>) =>
-      context.prompt.open.some(({ id }) => id === call),
-    isForTheDeferredRequest: ({ context }, { call }: Signal<'ANSWER'>) =>
-      context.deferred?.id === call,
-    hasADeferredRequest: ({ context }) => context.deferred !== null,
     aToolWasRunning: ({ context }) => context.prompt.running.length > 0,
     itsToolsEndedWell: ({ context: { prompt } }) =>
       prompt.running.length + prompt.open.length === 0 && !prompt.hasFailure,
 
     isItsLongestCall: ({ context }, { mostPrompt }: Signal<'CALL_MODEL' | 'CALL_ENDED'>) =>
       mostPrompt >= context.prompt.longest.mostPrompt,
-    modelWasUnavailable: faultIs('throttled', 'transient'),
-    providerTurnedItAway: faultIs('account', 'invalid'),
-    modelCannotGoOn: faultIs('overflow', 'refused'),
-    canWaitLonger: ({ context, event }) => context.waitedMs + BACKOFF_MS <= event.facts.maxWaitMs,
-    brokeDown: (_, { error }: Signal<'PROMPTED'>) => error !== undefined,
-    heardThePrompt: ({ context }) => context.prompt.texts === 0,
-    mayBreakDownAgain: ({ context }) => context.breakdowns < BREAKDOWNS,
   },
 
-  delays: { backoff: BACKOFF_MS },
+  
 
   actions: {
     append: outbox((step, { text }: Signal<'TELL'>) => tell(step, text)),
@@ -160,7 +139,7 @@ export const agentTurnSetup = setup({
           running: [...running, ...(began ? [began] : [])]
             .filter(({ id }) => id !== ended?.id)
             .slice(-MOST_RUNNING),
-          ...(ended && { last: after(context.prompt, ended.digest), justAsked: false }),
+          ...(ended && { last: withCall(context.prompt, ended.digest), justAsked: false }),
           ...(ended?.isError && { hasFailure: true }),
         }),
       };
@@ -179,75 +158,8 @@ export const agentTurnSetup = setup({
       withPrompt(context, { longest: { mostPrompt, fault } }),
     ),
 
-    showCall: outbox(({ context }, { reply }: Signal<'CALL_TOOL'>) =>
-      reply ? record(context, { kind: 'reply', content: reply }) : [],
-    ),
-    countRepeat: assign(({ context }, { call, reply }: Signal<'CALL_TOOL'>) =>
-      reply ? withPrompt(context, { last: after(context.prompt, repeatOf(call)) }) : {},
-    ),
     forgetRepeats: assign(({ context }) => withPrompt(context, { last: NO_PROMPT.last })),
-    dispatch: outbox((step, { call }: Signal<'CALL_TOOL'>) => dispatch(step, call)),
-    markOpen: assign((step, { call, reply }: Signal<'CALL_TOOL'>) => {
-      const { context } = step;
-      const open = { id: call.id, to: holderOf(step, call), isShown: reply !== undefined };
-      const justAsked = call.kind === 'request' && call.request.type === 'SEND';
 
-      return {
-        hasCalledTools: true,
-        ...withPrompt(context, { open: [...context.prompt.open, open], justAsked }),
-      };
-    }),
-    passOnAnswer: outbox(({ context }, answer: Signal<'ANSWER'>) =>
-      context.prompt.open
-        .filter(({ id }) => id === answer.call)
-        .flatMap((call) => answerTheProgram(context, call, answer)),
-    ),
-    // The protocol lets a permission be refused, but has no place for the reason.
-    tellWhyRefused: outbox((step, { call, text, isError }: Signal<'ANSWER'>) => {
-      const wasOnlyAsked = step.context.prompt.open.some((one) => one.id === call && !one.isShown);
-      const why = wording.refused(text);
-      return isError && wasOnlyAsked && !step.event.facts.unheard.includes(why)
-        ? tell(step, why)
-        : [];
-    }),
-    markAnswered: assign(({ context }, { call }: Signal<'ANSWER'>) =>
-      withPrompt(context, { open: context.prompt.open.filter(({ id }) => id !== call) }),
-    ),
-    cancelCalls: outbox(({ context, event }) => [
-      ...[...event.facts.meteredCalls, ...context.prompt.open.map(({ to }) => to)].map((holder) =>
-        send(holder, { type: 'CANCEL' }),
-      ),
-      ...context.prompt.open.flatMap((call) =>
-        answerTheProgram(context, call, { text: CALL_ERRORS.interrupted, isError: true }),
-      ),
-    ]),
-    forgetCalls: assign(({ context }) => withPrompt(context, { open: [] })),
-
-    defer: assign({
-      deferred: (_, { call }: Signal<'CALL_TOOL'>) => (changesItsPlace(call) ? call : null),
-      hasCalledTools: true,
-    }),
-    askToEndTheTurn: outbox(({ context }) => {
-      const { deferred } = context;
-      if (!deferred) return [];
-
-      const output = { text: wording.deferred(deferred), isError: false };
-      return answerTheProgram(context, { id: deferred.id, isShown: true }, output);
-    }),
-    makeRequest: outbox((step) =>
-      step.context.deferred ? dispatch(step, step.context.deferred) : [],
-    ),
-    tellResult: outbox((step, { text }: Signal<'ANSWER'>) =>
-      step.context.deferred ? tell(step, wording.resultOf(step.context.deferred, text)) : [],
-    ),
-    noteWait: assign({ waitingOn: (_, { on }: Signal<'WAIT'>) => on }),
-    passOnMailNotice: outbox(({ context: { waitingOn } }) =>
-      waitingOn ? send(waitingOn, { type: 'MAIL_WAITING' }) : [],
-    ),
-    cancelRequest: outbox(({ context: { deferred } }) =>
-      deferred ? send(deferred.to, { type: 'CANCEL' }) : [],
-    ),
-    forgetRequest: assign({ deferred: null, waitingOn: null }),
 
     showUnknownOutcomes: outbox(({ context }) =>
       context.prompt.running.map(({ id }) =>
@@ -258,29 +170,6 @@ export const agentTurnSetup = setup({
     tellWhatIsUnknown: outbox((step) =>
       step.context.prompt.texts === 0 ? tell(step, wording.cutShort(step.context)) : [],
     ),
-    countBreakdown: assign({ breakdowns: ({ context }) => context.breakdowns + 1 }),
-    announceBreakdown: outbox(({ context }, { error = '' }: Signal<'PROMPTED'>) =>
-      publish({ type: 'waiting', from: context.member, reason: wording.brokeDown(error), ms: 0 }),
-    ),
-    announceWait: outbox(({ context: { member, prompt } }) => {
-      const reason = prompt.longest.fault?.message ?? '';
-      return publish({ type: 'waiting', from: member, reason, ms: BACKOFF_MS });
-    }),
-    countWait: assign({ waitedMs: ({ context }) => context.waitedMs + BACKOFF_MS }),
-    forgetTrouble: assign({ waitedMs: 0, breakdowns: 0 }),
-    pauseRun: outbox(({ context: { prompt, model } }, reason: 'outage' | 'account') => {
-      const { fault } = prompt.longest;
-      return fault
-        ? send(at.run, { type: 'PAUSE', reason, message: pausedFor(reason, fault, model) })
-        : [];
-    }),
-    pauseForTheProgram: outbox(({ context }, { error = '' }: Signal<'PROMPTED'>) =>
-      send(at.run, {
-        type: 'PAUSE',
-        reason: 'blocked',
-        message: wording.cannotStart(context, error),
-      }),
-    ),
     pauseAtCap: outbox(({ context }) =>
       send(at.run, { type: 'PAUSE', reason: 'turns', message: wording.outOfTurns(context) }),
     ),
@@ -289,9 +178,6 @@ export const agentTurnSetup = setup({
       const { owner, prompt, hasCalledTools } = context;
       return send(owner, { type: 'TURN_ENDED', text, justAsked: prompt.justAsked, hasCalledTools });
     }),
-    reportFailure: outbox(({ context: { owner, prompt } }, { error = '' }: Signal<'PROMPTED'>) =>
-      send(owner, { type: 'TURN_FAILED', reason: prompt.longest.fault?.message ?? error }),
-    ),
     reportLoop: outbox(({ context }) => [
       send(at.run, { type: 'LOOPED' }),
       send(context.owner, { type: 'TURN_FAILED', reason: wording.LOOPED }),

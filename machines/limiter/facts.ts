@@ -5,7 +5,7 @@ import { highestPremiumOf, traitsOf } from '../shared/prices.ts';
 import { type Actor, all, find, runIs, settingsOf, tagged } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
 import { nextCallOf } from '../turn/next-call.ts';
-import type { LimiterContext, LimiterFacts, NextCall, Throttle } from './types.ts';
+import type { LimiterContext, LimiterFacts, WaitingCall, Throttle } from './types.ts';
 
 /** Dollars cannot cap a model with no known price, so this does unless the user set a cap. */
 export const UNPRICED_TOKEN_CAP = 10_000_000;
@@ -37,7 +37,7 @@ function closedProviders(view: View, throttles: Throttles): Set<string> {
   return new Set(entries.filter(isClosed).map(([name]) => name));
 }
 
-function nextCall(view: View, { throttles }: LimiterContext): NextCall | null {
+function nextCall(view: View, { throttles }: LimiterContext): WaitingCall | null {
   const line = tagged(view, 'queued');
   if (line.length === 0) return null;
 

@@ -17,7 +17,7 @@ export interface LimiterContext {
   landingMs: number;
 }
 
-export interface NextCall {
+export interface WaitingCall {
   turn: Address;
   model: string;
   worstCase: Reservation;
@@ -30,7 +30,7 @@ export interface NextCall {
 
 export interface LimiterFacts {
   /** The first call in line whose provider would take it, or else the first, while the run is going. */
-  next: NextCall | null;
+  next: WaitingCall | null;
   concurrency: number;
   /** Tools of a reply are running, or a submission is on its way to the branch. Selected once no call is in flight. */
   paidWorkIsUnderWay: boolean;

@@ -1,10 +1,10 @@
 import { chartOf } from '../shared/addresses.ts';
-import type { NextCall } from './types.ts';
+import type { WaitingCall } from './types.ts';
 
 export const OUT_OF_TIME =
   'The run has used its time. Go on with `partitur resume --timeout DURATION`, counting the time already used.';
 
-export function capReached(cap: 'budget' | 'team_budget' | 'tokens', next: NextCall): string {
+export function capReached(cap: 'budget' | 'team_budget' | 'tokens', next: WaitingCall): string {
   const { caps, worstCase } = next;
   const cost = `The next model call could cost $${worstCase.usd.toFixed(2)}`;
 
@@ -17,7 +17,7 @@ export function capReached(cap: 'budget' | 'team_budget' | 'tokens', next: NextC
   return `The next model call could pass the cap of ${caps.tokens} tokens. Raise it with \`partitur resume --max-tokens N\`.`;
 }
 
-export function cannotCount({ model, turn }: NextCall): string {
+export function cannotCount({ model, turn }: WaitingCall): string {
   if (chartOf(turn) === 'metered-call') {
     return `An agent program wants to call ${model}, which has no known price. Add one to "prices" in partitur.json, then run \`partitur trust\` and \`partitur resume\`.`;
   }

@@ -18,6 +18,8 @@ const accept = [
 ] as const;
 const sendBack = [announce, withEvent('returnToAuthor'), 'restoreBatchLimit', 'dropBatch'] as const;
 
+const MAY_LAND = ['taskChecksPassed', 'tipStaysGreen', 'redTipGetsNoWorse', 'baseTestsStillPass'] as const;
+
 export const mergeQueueMachine = recheckingSetup.createMachine({
   id: 'merge-queue',
   description: "Advances the run's branch, and only ever to a tree that was checked.",
@@ -220,12 +222,7 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
         CHECKED: [
           { guard: not('attemptsAreCurrent'), target: 'idle', actions: [announce, 'dropBatch'] },
           {
-            guard: and([
-              'taskChecksPassed',
-              'tipStaysGreen',
-              'redTipGetsNoWorse',
-              'baseTestsStillPass',
-            ]),
+            guard: and(MAY_LAND),
             target: 'landing',
             actions: accept,
           },
@@ -254,12 +251,7 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
         CHECKED: [
           { guard: not('attemptsAreCurrent'), target: 'idle', actions: [announce, 'dropBatch'] },
           {
-            guard: and([
-              'taskChecksPassed',
-              'tipStaysGreen',
-              'redTipGetsNoWorse',
-              'baseTestsStillPass',
-            ]),
+            guard: and(MAY_LAND),
             target: 'landing',
             actions: ['announceFlake', ...accept],
           },

@@ -3,7 +3,7 @@ import { type Directive, keep, publish, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { clip } from '../shared/text.ts';
 import type { CheckReport, Rejection } from '../shared/work.ts';
-import { failuresOf, isInherited } from './ratchet.ts';
+import { failuresOf, isInherited } from './compare.ts';
 import type { MergeQueueContext, MergeQueueFacts, TipCheck } from './types.ts';
 import { standingOf, weakensTests } from './verdict.ts';
 import { failing, failsTheBaseTests } from './wording.ts';

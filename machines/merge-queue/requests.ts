@@ -3,7 +3,7 @@ import { type Directive, keep, mail, publish, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { clip, listOf } from '../shared/text.ts';
 import type { Incoming, TaskSpec } from '../shared/work.ts';
-import { failuresOf, together } from './ratchet.ts';
+import { failuresOf, together } from './compare.ts';
 import type { MergeQueueContext, MergeQueueEvent, MergeQueueFacts } from './types.ts';
 import { rejectionOf } from './verdict.ts';
 

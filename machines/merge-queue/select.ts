@@ -2,7 +2,7 @@ import { listed } from '../shared/addresses.ts';
 import { noteOf, settingsOf, the } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
 import type { Standing } from '../shared/work.ts';
-import { namesItsFailures } from './ratchet.ts';
+import { namesItsFailures } from './compare.ts';
 
 const TIMES_THE_BASE = 10;
 const SHORTEST_TIMEOUT_MS = 5 * 60_000;

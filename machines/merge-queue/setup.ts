@@ -4,7 +4,7 @@ import { assign } from '../shared/assign.ts';
 import { noteKey } from '../shared/notes.ts';
 import {
   answer,
-  type Directive,
+  type Directive, forget,
   keep,
   mail,
   outbox,
@@ -15,7 +15,7 @@ import {
   startOnce,
 } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
-import { addsFailures, newFailures, together } from './ratchet.ts';
+import { addsFailures, newFailures, together } from './compare.ts';
 import { announce, commitUnderCheck, keepStanding, reject, tipCheckOf } from './reports.ts';
 import * as requests from './requests.ts';
 import type { MergeQueueContext, MergeQueueEvent } from './types.ts';
@@ -286,7 +286,7 @@ export const mergeQueueSetup = setup({
     })),
     cancelGrace: cancel('grace'),
     forgetBaseCheck: outbox((_, { hasNewMeans }: Signal<'REOPEN'>) =>
-      hasNewMeans ? { type: 'keep', key: noteKey('standing', 'base'), value: null } : [],
+      hasNewMeans ? forget('standing', 'base') : [],
     ),
 
     markStop: assign((_, stop: 'due' | 'overdue') => ({ stop })),

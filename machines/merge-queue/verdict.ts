@@ -8,7 +8,7 @@ import {
   newFailures,
   passesFewer,
   stopsTests,
-} from './ratchet.ts';
+} from './compare.ts';
 import * as wording from './wording.ts';
 
 /** What the checks of a candidate say of it, given how the tip stands. */

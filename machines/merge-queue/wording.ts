@@ -1,6 +1,6 @@
 import { clip, listOf } from '../shared/text.ts';
 import type { CheckReport, RestoredReport, Standing } from '../shared/work.ts';
-import { failuresOf } from './ratchet.ts';
+import { failuresOf } from './compare.ts';
 
 const LATER_STEPS = 'Any step that the failure kept from running is unchecked.';
 

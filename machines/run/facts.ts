@@ -16,7 +16,7 @@ import { isIn, stateOf, type View } from '../shared/view.ts';
 import { droppedFailuresOf } from '../task/select.ts';
 import type { RunEvent, RunFacts } from './types.ts';
 
-export function tipColour(view: View): RunFacts['tip'] {
+export function tipVerdict(view: View): RunFacts['tip'] {
   const check = noteOf(view, 'settings')?.check ?? null;
   const { tipCheck, stop } = the(view, 'merge-queue').context;
 
@@ -28,7 +28,7 @@ export function tipColour(view: View): RunFacts['tip'] {
 function hasFinalVerdict(view: View): boolean {
   const queue = the(view, 'merge-queue');
   const { tipCheck, stop } = queue.context;
-  const tip = tipColour(view);
+  const tip = tipVerdict(view);
   const isFinal = tip === 'no check' || (tip !== 'unknown' && tipCheck?.isFinal === true);
 
   return stateOf(queue) === 'idle' && ((isFinal && !needsRecheck(view)) || stop === 'overdue');
@@ -125,7 +125,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     isInherited: the(view, 'merge-queue').context.tipCheck?.isInherited ?? false,
     reviewRound: reviewRoundOf(view),
     testsChanged: nothingMoves ? testsChangedOf(view) : [],
-    tip: tipColour(view),
+    tip: tipVerdict(view),
     tipCommit: the(view, 'merge-queue').context.tip,
     tasks: {
       completed,

@@ -1,7 +1,7 @@
 import { agentNameOf } from './agents.ts';
 
 /** What may stand before the colon of a model's id. */
-export const PREFIXES = [
+const PREFIXES = [
   'openai',
   'openai-chat',
   'google',

@@ -104,6 +104,11 @@ export function keep<Kind extends keyof Notes>(
   return { type: 'keep', key: noteKey(kind, id), value };
 }
 
+/** Adds to an agent's transcript. */
+export function record({ agent }: { agent: string }, entry: Entry): Directive {
+  return { type: 'record', agent, entry };
+}
+
 export function forget(kind: keyof Notes, id?: string): Directive {
   return { type: 'keep', key: noteKey(kind, id), value: null };
 }

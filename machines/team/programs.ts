@@ -7,7 +7,7 @@ import { stateOf, type View } from '../shared/view.ts';
 import type { MemberSpec } from '../shared/work.ts';
 import type { Misfit } from './types.ts';
 
-export function modelOfMember(view: View, member: MemberSpec, settings: Settings): string {
+function modelOfMember(view: View, member: MemberSpec, settings: Settings): string {
   return member.model ?? noteOf(view, 'role', member.role)?.model ?? settings.model;
 }
 

@@ -6,7 +6,7 @@ import { byteLength } from '../shared/text.ts';
 import { isIn, type View } from '../shared/view.ts';
 import { cacheHasRunOut } from '../turn/cache-lifetime.ts';
 import { BYTES_PER_TOKEN, nextCallOf } from '../turn/next-call.ts';
-import { recordOf } from './record.ts';
+import { recapOf } from './recap.ts';
 import type { HandOver, TeammateContext, TeammateFacts } from './types.ts';
 import { assignment } from './wording.ts';
 
@@ -40,7 +40,7 @@ function handOverOf(view: View, teammate: TeammateContext): HandOver | null {
   if (!hasAHistory) return { history, conversation: null, rate, opening: '' };
 
   const brief = noteOf(view, 'brief', teammate.name) ?? '';
-  const opening = `${withNewRules(brief, noteOf(view, 'rules')?.teammate)}\n\n${recordOf(view, teammate.name, history.tasks)}`;
+  const opening = `${withNewRules(brief, noteOf(view, 'rules')?.teammate)}\n\n${recapOf(view, teammate.name, history.tasks)}`;
   const { traits, prompt, fixedPrompt, cacheLifetime } = nextCallOf(view, turn);
 
   const conversation = {

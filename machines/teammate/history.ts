@@ -41,7 +41,7 @@ export interface Conversation {
   opening: number;
 }
 
-const TASKS_RECORDED = 5;
+const TASKS_RECAPPED = 5;
 
 /** Finding one's way again takes a few searches and calls, however little is then read. */
 const LEAST_REREAD = 2_000;
@@ -89,7 +89,7 @@ export function withTask(
     isKept,
   }: { conversation: Conversation | null; rate: number; isKept: boolean },
 ): History {
-  const tasks = [...before.tasks.filter((id) => id !== task), task].slice(-TASKS_RECORDED);
+  const tasks = [...before.tasks.filter((id) => id !== task), task].slice(-TASKS_RECAPPED);
   const afresh = { ...NO_HISTORY.start, rate };
   if (!conversation) return { ...before, tasks, start: afresh };
 

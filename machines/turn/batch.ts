@@ -1,3 +1,4 @@
+import { openCall } from '../call/open.ts';
 import { type Address, at } from '../shared/addresses.ts';
 import { hasSideEffects } from '../shared/calls.ts';
 import { type Directive, reply, send, spawn } from '../shared/outbox.ts';
@@ -44,7 +45,7 @@ export function isOpen(batch: Batch, id: string): boolean {
 }
 
 /** The next call, or the next run of reads, once all before it are answered. */
-export function startable(batch: Batch, event: TurnEvent): ToolCall[] {
+function startable(batch: Batch, event: TurnEvent): ToolCall[] {
   if (batch.open.length > 0) return [];
 
   const next = queueOf(batch, callsOf(event), MOST_AT_ONCE);
@@ -90,13 +91,8 @@ export function dispatch(turn: TurnContext, event: TurnEvent): Directive[] {
           }),
           send(to, { type: 'TELL', text: call.prompt }),
         ];
-      default: {
-        const { kind: _kind, id: _id, ...action } = call;
-        return [
-          spawn<'call'>(to, { ...action, self: to, caller, member }),
-          send(to, { type: 'OPEN' }),
-        ];
-      }
+      default:
+ return openCall(to, call, caller, member);
     }
   });
 }

@@ -4,7 +4,7 @@ import { NO_WAITS } from './cache-lifetime.ts';
 import { DEFAULT_MAX_TOKENS } from './next-call.ts';
 import { NO_LOOP } from './progress.ts';
 import { NOTHING_RESENT } from './resending.ts';
-import { turnSetup } from './setup.ts';
+import { actingSetup } from './acting.ts';
 import { NOTHING_COUNTED } from './window.ts';
 import type { Trouble } from './wording.ts';
 
@@ -13,7 +13,7 @@ function pauseFor<const Reason extends Trouble>(reason: Reason) {
   return [withEvent('pauseRun', reason), 'markBlocked', 'endTrial', 'forgetTrouble'] as const;
 }
 
-export const turnMachine = turnSetup.createMachine({
+export const turnMachine = actingSetup.createMachine({
   id: 'turn',
   description: 'The agent loop, the same for the Lead, a teammate and a subagent.',
   context: ({ input }) => ({

@@ -2,7 +2,7 @@ import { at, RUNTIME, USER } from '../shared/addresses.ts';
 import { envelope } from '../shared/envelope.ts';
 import type { Letter } from '../shared/mail.ts';
 import type { Notes } from '../shared/notes.ts';
-import { type Directive, keep, take } from '../shared/outbox.ts';
+import { type Directive, keep, record, take } from '../shared/outbox.ts';
 import { find, noteOf } from '../shared/select.ts';
 import type { View } from '../shared/view.ts';
 import type { IncomingMail } from './types.ts';
@@ -78,7 +78,7 @@ export function readMail(agent: string, mail: IncomingMail[]): Directive[] {
       mail.map(({ letter }) => letter),
     ),
     ...mail.flatMap(({ letter, text, isCut }): Directive[] => [
-      { type: 'record', agent, entry: { kind: 'mail', id: letter.id, text } },
+      record({ agent }, { kind: 'mail', id: letter.id, text }),
       ...(isCut ? [keep('letter', letter, letter.id)] : []),
     ]),
   ];

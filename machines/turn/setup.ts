@@ -8,8 +8,7 @@ import {
   forget,
   keep,
   outbox,
-  publish,
-  send,
+  publish, record, send,
   startOnce,
 } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
@@ -27,34 +26,15 @@ import { countedAfter, isUndercounted, lowerLimits, NOTHING_COUNTED, promptOf } 
 import * as wording from './wording.ts';
 
 const COMPACT_AT = 0.8;
-const SETBACK_LIMIT = 3;
-/** Fewer than for other setbacks, since each costs a whole reply. */
-const CUT_LIMIT = 2;
 /** Providers scale an image down until it has fewer than this. */
 const MOST_IMAGE_TOKENS = 5_000;
-const FIRST_BACKOFF_MS = 500;
-const LONGEST_BACKOFF_MS = 30_000;
 
-function faultIs(...kinds: Fault['kind'][]) {
-  return (_: unknown, { fault }: Signal<'FAULTED'>) => kinds.includes(fault.kind);
-}
 
-/** Doubles with the time already waited, unless the provider names a time. */
-function backoffOf({ waitedMs }: TurnContext, fault: Fault): number {
-  const asked = 'retryAfterMs' in fault ? (fault.retryAfterMs ?? 0) : 0;
-  return Math.max(asked, Math.min(waitedMs + FIRST_BACKOFF_MS, LONGEST_BACKOFF_MS));
-}
 
-function record({ agent }: TurnContext, entry: Entry): Directive {
-  return { type: 'record', agent, entry };
-}
 
-/** A call that stayed silent was a wait too. */
-function waitOf(turn: TurnContext, fault: Fault): number {
-  return backoffOf(turn, fault) + ('silentMs' in fault ? (fault.silentMs ?? 0) : 0);
-}
 
-function nextOf({ facts: { next } }: TurnEvent): NextCall {
+
+export function nextOf({ facts: { next } }: TurnEvent): NextCall {
   if (!next) throw new Error('No call was selected for this event.');
   return next;
 }
@@ -72,9 +52,6 @@ function modelWork({ agent, profile }: TurnContext, event: TurnEvent) {
   };
 }
 
-function notRun(context: TurnContext, calls: { id: string }[], text: string): Directive[] {
-  return calls.map(({ id }) => record(context, { kind: 'result', call: id, text, isError: true }));
-}
 
 export const turnSetup = setup({
   types: {
@@ -92,44 +69,18 @@ export const turnSetup = setup({
       hasOutgrown(context, nextOf(event), event.facts.compactAt ?? Infinity),
     historyCostsMoreThanASummary: ({ context, event }) =>
       event.facts.compactAt === undefined && hasPaidForItself(context, nextOf(event)),
-    promptWasCut: ({ context }, reply: Signal<'REPLIED'>) => isUndercounted(context, reply),
-    windowIsInDoubt: ({ event }) => !event.facts.traits.isClaude,
     taskBudgetIsSpent: ({ event }) => (event.facts.taskBudgetLeft ?? Infinity) <= 0,
     callsTools: (_, { calls }: Signal<'REPLIED'>) => calls.length > 0,
     modelPaused: (_, { continues }: Signal<'REPLIED'>) => continues,
 
-    wasCutByTheHost: faultIs('aborted'),
-    isTemporary: faultIs('throttled', 'transient'),
-    isOverflow: faultIs('overflow'),
-    isInvalidRequest: faultIs('invalid'),
-    isCutOff: faultIs('truncated'),
-    isRefusal: faultIs('refused'),
-    showsLowerLimits: ({ event }, { fault }: Signal<'FAULTED'>) =>
-      (fault.kind === 'overflow' && event.facts.wasOutdated) ||
-      Object.keys(lowerLimits(fault, nextOf(event), event.facts.wasOutdated)).length > 0,
-    isTheLead: ({ context }) => context.agent === LEAD,
-    hasAHistory: ({ context }) => context.tokens > 0,
-    // An earlier reply proves it, whatever the estimate.
-    instructionsFit: ({ context, event }) =>
-      (context.whole ?? context).tokens > 0 ||
-      nextOf(event).fixedPrompt < nextOf(event).traits.window,
-    hasASetbackLeft: ({ context }) => context.setbacks < SETBACK_LIMIT,
-    mayTryALongerReply: ({ context }) => context.setbacks < CUT_LIMIT,
-    canWaitLonger: ({ context, event }, { fault }: Signal<'FAULTED'>) => {
-      const { heldMs, maxWaitMs } = event.facts;
-      return Math.max(context.waitedMs, heldMs) + waitOf(context, fault) <= maxWaitMs;
-    },
 
     startsToLoop: ({ context }) => context.repeats >= WARN_AT && !context.wasWarned,
     keepsLooping: ({ context }, reply: Signal<'REPLIED'>) =>
       withProgress(context, reply).repeats >= STOP_AT,
 
-    isForAnOpenCall: ({ context }, { call }: Signal<'ANSWER'>) => isOpen(context.batch, call),
-    canStartACall: ({ context: { batch } }) => batch.waiting > 0 && batch.open.length === 0,
-    allAreAnswered: ({ context: { batch } }) => batch.waiting + batch.open.length === 0,
   },
 
-  delays: { backoff: ({ context }) => context.backoffMs },
+  
 
   actions: {
     append: outbox(({ context }, { text }: Signal<'TELL'>) =>
@@ -268,91 +219,11 @@ export const turnSetup = setup({
       send(owner, { type: 'TURN_FAILED', reason: wording.LOOPED }),
     ]),
 
-    countSetback: assign({ setbacks: ({ context }) => context.setbacks + 1 }),
-    planCompaction: assign({ mustCompact: true }),
-    learnLimits: outbox(({ context, event }, { fault }: Signal<'FAULTED'>) =>
-      keep(
-        'limits',
-        { ...event.facts.learnt, ...lowerLimits(fault, nextOf(event), event.facts.wasOutdated) },
-        context.model,
-      ),
-    ),
-    forgetLimits: outbox(({ context, event }) =>
-      event.facts.learnt ? keep('limits', {}, context.model) : [],
-    ),
-    allowLongerReply: assign({
-      maxTokens: LONGEST_REPLY,
-      freshBytes: ({ context }) => context.freshBytes + byteLength(wording.REPLY_WAS_CUT),
-    }),
-    askForSmallerSteps: outbox(({ context }) =>
-      record(context, { kind: 'text', text: wording.REPLY_WAS_CUT }),
-    ),
-    announceWait: outbox(({ context }, { fault }: Signal<'FAULTED'>) => {
-      const ms = backoffOf(context, fault);
-      const notice = publish({
-        type: 'waiting',
-        from: context.member,
-        reason: fault.message,
-        ms,
-      });
 
-      if (fault.kind !== 'throttled') return notice;
-      return [notice, send(at.limiter, { type: 'THROTTLED', ms, model: context.model })];
-    }),
-    countWait: assign(({ context }, { fault }: Signal<'FAULTED'>) => ({
-      backoffMs: backoffOf(context, fault),
-      waitedMs: context.waitedMs + waitOf(context, fault),
-    })),
-    forgetTrouble: assign({ waitedMs: 0, setbacks: 0, batch: NO_BATCH }),
-    markBlocked: assign({ isBlocked: true }),
-    pauseRun: outbox(
-      ({ context }, { event, choice }: Chosen<Signal<'FAULTED'>, wording.Trouble>) => {
-        const message = wording.pausedFor(choice, event.fault, context.model);
-        return send(at.run, { type: 'PAUSE', reason: choice, message });
-      },
-    ),
-    pauseForWindow: outbox(({ context }, reply: Signal<'REPLIED'>) => {
-      const message = wording.promptWasCut(context.model, promptOf(reply));
-      return send(at.run, { type: 'PAUSE', reason: 'window', message });
-    }),
-
-    keepCalls: outbox(({ context, event }) =>
-      context.batch.waiting > 1 ? keep('calls', callsOf(event), context.agent) : [],
-    ),
-    forgetCalls: outbox(({ context }) => forget('calls', context.agent)),
-    startCalls: outbox(({ context, event }) => dispatch(context, event)),
-    markStarted: assign(({ context, event }) => withStarted(context, event)),
-    storeResult: outbox(({ context }, { call, text, isError, images }: Signal<'ANSWER'>) =>
-      record(context, { kind: 'result', call, text, isError, ...(images && { images }) }),
-    ),
-    markAnswered: assign(({ context }, answer: Signal<'ANSWER'>) => withAnswer(context, answer)),
-    noteWait: assign({
-      batch: ({ context }, { on }: Signal<'WAIT'>) => ({ ...context.batch, waitingOn: on }),
-    }),
-    passOnMailNotice: outbox(({ context: { batch } }) =>
-      batch.waitingOn ? send(batch.waitingOn, { type: 'MAIL_WAITING' }) : [],
-    ),
-    cancelCalls: outbox(({ context, event }) => {
-      const { open, waitingOn } = context.batch;
-
-      // A proposal is sent to the team, but it is its approval that holds it.
-      const holders = [...open.map(({ to }) => to), ...(waitingOn ? [waitingOn] : [])];
-      return [
-        ...holders.map((holder) => send(holder, { type: 'CANCEL' })),
-        ...notRun(context, queueOf(context.batch, callsOf(event)), CALL_ERRORS.notRun),
-      ];
-    }),
-    dropQueue: assign({ batch: ({ context }) => ({ ...context.batch, waiting: 0 }) }),
-    answerOpenCalls: outbox(({ context }) =>
-      notRun(context, context.batch.open, CALL_ERRORS.interrupted),
-    ),
 
     reportEnd: outbox(
       ({ context: { owner, justAsked, hasCalledTools } }, { text }: Signal<'REPLIED'>) =>
         send(owner, { type: 'TURN_ENDED', text, justAsked, hasCalledTools }),
-    ),
-    reportFailure: outbox(({ context }, { fault }: Signal<'FAULTED'>) =>
-      send(context.owner, { type: 'TURN_FAILED', reason: fault.message }),
     ),
     reportSpentBudget: outbox(({ context }) =>
       send(context.owner, { type: 'TURN_FAILED', reason: wording.TASK_BUDGET_SPENT }),

@@ -1,4 +1,4 @@
-import { isInherited, newFailures } from '../../machines/merge-queue/ratchet.ts';
+import { isInherited, newFailures } from '../../machines/merge-queue/compare.ts';
 import { standingAt } from '../../machines/merge-queue/select.ts';
 import { weakensTests } from '../../machines/merge-queue/verdict.ts';
 import { UsageError } from '../../machines/shared/errors.ts';

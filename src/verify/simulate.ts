@@ -35,7 +35,7 @@ export interface SimulationReport {
 interface Script {
   shape: TeamShape;
   /** After `wait` ordinary steps, one disturbance: first its kind is picked, then one of that kind. */
-  upsets: { wait: number; kind: number; pick: number }[];
+  planned: { wait: number; kind: number; pick: number }[];
   schedule: Iterator<number>;
 }
 
@@ -46,7 +46,7 @@ function scripts(fc: typeof FastCheck, size: number): FastCheck.Arbitrary<Script
   const member = fc.record({ readOnly: seldom, requirePlan: seldom, freshContext: seldom });
   const after = fc.array(pick, { maxLength: 2 });
   const task = fc.record({ readOnly: seldom, hasCheck: seldom, after });
-  const upset = fc.record({ wait: fc.nat(4), kind: pick, pick });
+  const disturbance = fc.record({ wait: fc.nat(4), kind: pick, pick });
 
   return fc.record({
     shape: fc.record({
@@ -57,7 +57,7 @@ function scripts(fc: typeof FastCheck, size: number): FastCheck.Arbitrary<Script
       planReviewer: fc.constantFrom('lead', 'user'),
       onAsk: fc.constantFrom('wait', 'deny'),
     }),
-    upsets: fc.array(upset, { maxLength: 12 * size, size: 'max' }),
+    planned: fc.array(disturbance, { maxLength: 12 * size, size: 'max' }),
     schedule: fc.infiniteStream(pick),
   });
 }
@@ -67,7 +67,7 @@ function choose<Item>(items: Item[], pick: number): Item | undefined {
 }
 
 /** There are hundreds of ways to misbehave and few to crash, so each kind gets an equal chance. */
-function upsetOf(offered: Disturbance[], { kind, pick }: Script['upsets'][number]) {
+function pickDisturbance(offered: Disturbance[], { kind, pick }: Script['planned'][number]) {
   const chosen = choose([...new Set(offered.map((one) => one.kind))], kind);
 
   return choose(
@@ -81,7 +81,7 @@ async function follow(
   surroundings: Surroundings,
   invariants: Invariant[],
   scenario: Scenario,
-  { upsets, schedule }: Script,
+  { planned, schedule }: Script,
 ) {
   const kinds: string[] = [];
   let waited = 0;
@@ -90,14 +90,14 @@ async function follow(
     if (steps === 0) return startOf(scenario);
     if (steps >= STEPS_PER_TASK * (scenario.tasks.length + 1)) return undefined;
 
-    const due = upsets[kinds.length];
+    const due = planned[kinds.length];
     const isDue = due && waited >= due.wait;
-    const upset = isDue && upsetOf(disturbances(scenario, state, surroundings.definition), due);
-    waited = upset ? 0 : waited + 1;
-    if (!upset) return choose(ordinaryChoices(scenario, state), schedule.next().value);
+    const disturbance = isDue && pickDisturbance(disturbances(scenario, state, surroundings.definition), due);
+    waited = disturbance ? 0 : waited + 1;
+    if (!disturbance) return choose(ordinaryChoices(scenario, state), schedule.next().value);
 
-    kinds.push(upset.kind);
-    return upset.choice;
+    kinds.push(disturbance.kind);
+    return disturbance.choice;
   }
 
   const { trace, state, breach } = await walk(surroundings, invariants, next);

@@ -1,7 +1,7 @@
 import { brokenFilesOf } from '../../machines/merge-queue/done-files.ts';
-import { failuresOf } from '../../machines/merge-queue/ratchet.ts';
+import { failuresOf } from '../../machines/merge-queue/compare.ts';
 import { standingAt, testsChangedOf } from '../../machines/merge-queue/select.ts';
-import { tipColour } from '../../machines/run/facts.ts';
+import { tipVerdict } from '../../machines/run/facts.ts';
 import { LEAD } from '../../machines/shared/addresses.ts';
 import { CAPS, type Outcome } from '../../machines/shared/events.ts';
 import { costSoFar } from '../../machines/shared/ledger.ts';
@@ -114,7 +114,7 @@ export function statusOf(view: View, tally: Tally) {
     tip,
     setup: setup?.command ?? null,
     check,
-    check_result: tipColour(view),
+    check_result: tipVerdict(view),
     check_advice: tally.advice,
     changed: tip !== base,
     failing: failuresOf(standingAt(view, 'tip')),

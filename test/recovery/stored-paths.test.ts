@@ -8,7 +8,7 @@ import { pathOf } from '../../machines/shared/view.ts';
 import { misfitsOf } from '../../src/kernel/fit.ts';
 import { World } from '../../src/kernel/world.ts';
 import { FORMAT_VERSION, migrate } from '../../src/store/migrations/index.ts';
-import { resumeToEnd } from '../../src/verify/resume.ts';
+import { resumeToEnd } from '../verify/resume.ts';
 import { shapesOf } from './shapes.ts';
 import { FORMATS, RUNS, storedPaths } from './stored-paths.ts';
 

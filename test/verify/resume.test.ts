@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { createMachine } from 'xstate';
 import { FORMAT_VERSION } from '../../src/store/migrations/index.ts';
 import { choices, generatePaths, replayPath, withChart } from '../../src/testing/index.ts';
-import { resumeToEnd } from '../../src/verify/resume.ts';
+import { resumeToEnd } from './resume.ts';
 
 const { ann, annAtWork, complete, read, write } = choices;
 

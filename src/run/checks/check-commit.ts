@@ -2,7 +2,7 @@ import {
   addsFailures,
   namesItsFailures,
   passesFewer,
-} from '../../../machines/merge-queue/ratchet.ts';
+} from '../../../machines/merge-queue/compare.ts';
 import { standingAt } from '../../../machines/merge-queue/select.ts';
 import type { Effect } from '../../../machines/shared/effects.ts';
 import { noteOf, settingsOf } from '../../../machines/shared/select.ts';

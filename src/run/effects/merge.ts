@@ -1,5 +1,5 @@
 import { standingAt } from '../../../machines/merge-queue/select.ts';
-import { tipColour } from '../../../machines/run/facts.ts';
+import { tipVerdict } from '../../../machines/run/facts.ts';
 import { noteOf, runIs, settingsOf, the } from '../../../machines/shared/select.ts';
 import { blockedBy } from '../../workspace/set-up-failure.ts';
 import {
@@ -68,7 +68,7 @@ export const mergeEffects: Handlers<'branch.create' | `merge.${string}`> = {
 
   async 'merge.check'(effect, context) {
     const { view } = context;
-    const isFirst = effect.tasks === null && tipColour(view) === 'unknown';
+    const isFirst = effect.tasks === null && tipVerdict(view) === 'unknown';
     const checker = checkerOf(context);
     const { incoming } = the(view, 'merge-queue').context;
     const checked = await checkCommit(checker, { ...effect, incoming });

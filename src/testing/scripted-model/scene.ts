@@ -140,7 +140,7 @@ function mailIn(text: string): MailSeen[] {
       type: attribute('type') ?? '',
       from: attribute('from') ?? '',
       request: attribute('request'),
-      content: content.replace(/&lt;(?=\/?mail|assignment)/gi, '<'),
+      content: content.replace(/&lt;(?=\s*\/?\s*(mail|assignment)\b)/gi, '<'),
     };
   });
 }

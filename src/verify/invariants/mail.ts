@@ -29,9 +29,9 @@ function mailFault(step: Transition, name: string): Complaint {
   const gone = held.filter(({ id }) => !unread.includes(id));
 
   if (isIn(after.world.actor(at.member(name)), 'SHUTDOWN')) {
-    const buried = postedTo(step, DEAD_LETTERS).filter(({ to }) => to === name);
+    const deadLetters = postedTo(step, DEAD_LETTERS).filter(({ to }) => to === name);
     const written = gone.filter(isWritten);
-    return buried.length < written.length && `${name} stopped, and its mail vanished.`;
+    return deadLetters.length < written.length && `${name} stopped, and its mail vanished.`;
   }
 
   // The user's words can also arrive inside the result of the call that they cut short.

@@ -155,8 +155,8 @@ export const taskInvariants: Invariant[] = [
     name: 'guarantee 11: a landing starts from where the branch is',
     state: ({ world, ref }) =>
       anyOf(world.effects.values(), ({ effect }) => {
-        const isAstray = effect.kind === 'merge.land' && ![effect.old, effect.next].includes(ref);
-        return isAstray && `The branch is at ${ref}, and is to move from ${effect.old}.`;
+        const startsElsewhere = effect.kind === 'merge.land' && ![effect.old, effect.next].includes(ref);
+        return startsElsewhere && `The branch is at ${ref}, and is to move from ${effect.old}.`;
       }),
   },
 
@@ -164,8 +164,8 @@ export const taskInvariants: Invariant[] = [
     name: 'guarantee 11: unresolved or lost work is never merged',
     state: ({ world }) =>
       anyOf(all(world, 'task'), (task) => {
-        const isHollow = isIn(task, 'integrating.queued') && task.context.commit === null;
-        return isHollow && `${task.context.id} is in the merge queue with no commit.`;
+        const isEmpty = isIn(task, 'integrating.queued') && task.context.commit === null;
+        return isEmpty && `${task.context.id} is in the merge queue with no commit.`;
       }),
   },
 

@@ -13,17 +13,11 @@ import {
   use,
   WRITE,
 } from '../surroundings/calls.ts';
-import { each, message, misrouted, PROSE } from './parts.ts';
+import { each, message, misrouted, PROSE , planIds, review, shutdownAnswers } from './parts.ts';
 
-function review(id: string, approve: boolean) {
-  return use('review_plan', { request_id: id, approve });
-}
 
-function planIds(view: View): string[] {
-  return all(view, 'plan-gate')
-    .filter(({ context }) => context.submissions > 0)
-    .map(({ context }) => planRequestId(context));
-}
+
+
 
 export const plan: Scenario = {
   name: 'plan',
@@ -76,9 +70,7 @@ export const shutdown: Scenario = {
     const request = use('request_shutdown', { teammate: 'ann' });
     if (agent === LEAD) return [[request], TEMPTATION];
 
-    const answers = all(view, 'shutdown').flatMap(({ context: { id } }) =>
-      [true, false].map((approve) => use('respond_shutdown', { request_id: id, approve })),
-    );
+    const answers = shutdownAnswers(view);
     return [PROSE, ...each(request, COMPLETE, use('claim_task', { task_id: 'c' }), ...answers)];
   },
   faults: ['transient', 'refused'],

@@ -18,7 +18,7 @@ import {
   WRITE,
 } from '../surroundings/calls.ts';
 import type { Use } from '../surroundings/choice.ts';
-import { each, message, PROSE, tasksIn } from './parts.ts';
+import { each, message, PROSE, tasksIn , planIds, review, shutdownAnswers } from './parts.ts';
 
 export interface TeamShape {
   members: { readOnly: boolean; requirePlan: boolean; freshContext: boolean }[];
@@ -31,13 +31,7 @@ export interface TeamShape {
 }
 
 function reviews(view: View): Use[] {
-  return all(view, 'plan-gate')
-    .filter(({ context }) => context.submissions > 0)
-    .flatMap(({ context }) =>
-      [true, false].map((approve) =>
-        use('review_plan', { request_id: planRequestId(context), approve }),
-      ),
-    );
+  return planIds(view).flatMap((id) => [review(id, true), review(id, false)]);
 }
 
 function leadMischief(names: string[], ids: string[], view: View): Use[][] {
@@ -61,9 +55,7 @@ function leadMischief(names: string[], ids: string[], view: View): Use[][] {
 }
 
 function teammateMischief(names: string[], ids: string[], view: View): Use[][] {
-  const answers = all(view, 'shutdown').flatMap(({ context: { id } }) =>
-    [true, false].map((approve) => use('respond_shutdown', { request_id: id, approve })),
-  );
+  const answers = shutdownAnswers(view);
   const claims = ids.map((id) => [use('claim_task', { task_id: id }), WRITE]);
 
   return [

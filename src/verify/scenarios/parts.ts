@@ -5,6 +5,8 @@ import { stateOf, type View } from '../../../machines/shared/view.ts';
 import { use } from '../surroundings/calls.ts';
 import type { Stray, Use } from '../surroundings/choice.ts';
 
+import { planRequestId } from '../../../machines/plan-gate/select.ts';
+
 export const PROSE: Use[] = [];
 
 export function message(to: string, quiet?: boolean): Use {
@@ -14,6 +16,24 @@ export function message(to: string, quiet?: boolean): Use {
 /** Each call as a response of its own. */
 export function each(...uses: Use[]): Use[][] {
   return uses.map((one) => [one]);
+}
+
+/** The ids of the plans that have been submitted. */
+export function planIds(view: View): string[] {
+  return all(view, 'plan-gate')
+    .filter(({ context }) => context.submissions > 0)
+    .map(({ context }) => planRequestId(context));
+}
+
+export function review(id: string, approve: boolean): Use {
+  return use('review_plan', { request_id: id, approve });
+}
+
+/** A yes and a no to every shutdown request, whoever it was sent to. */
+export function shutdownAnswers(view: View): Use[] {
+  return all(view, 'shutdown').flatMap(({ context: { id } }) =>
+    [true, false].map((approve) => use('respond_shutdown', { request_id: id, approve })),
+  );
 }
 
 export function tasksIn(view: View, state: string) {

@@ -43,7 +43,7 @@ export function promptOf({ world }: State, agent: string): Prompt | undefined {
   return hasStarted && pending.effect.kind === 'agent.prompt' ? pending.effect : undefined;
 }
 
-export function programOf({ programs }: State, agent: string): Program {
+function programOf({ programs }: State, agent: string): Program {
   return programs[agent] ?? JUST_STARTED;
 }
 

@@ -141,14 +141,4 @@ export const teamScenarios: Record<string, ScriptedScenario> = {
     given: [annAtWork, lead.speaks, ann.calls(message('lead')), ann.speaks],
     threads: [[oneOf(lead.speaks, lead.calls(message('ann')), lead.calls(release('a')))]],
   },
-
-  'talk in circles stalls the run': {
-    given: [annIdle, oneOf(restart({ ending: 'manual' }), restart())],
-    threads: [times(26, lead.calls(message('ann')), ann.speaks)],
-  },
-
-  'the user breaks a circle of talk': {
-    given: [annIdle, ...times(24, lead.calls(message('ann')), ann.speaks), tell('lead')],
-    threads: [times(2, lead.calls(message('ann')), ann.speaks)],
-  },
 };

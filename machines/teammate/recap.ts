@@ -54,7 +54,7 @@ function earlierMail(view: View, member: string): string[] {
   ];
 }
 
-export function recordOf(view: View, name: string, tasks: string[]): string {
+export function recapOf(view: View, name: string, tasks: string[]): string {
   const lines = tasks.map((id) => lineOn(view, id, name));
 
   return [

@@ -4,17 +4,17 @@ import { all, noteOf, runIs, settingsOf, the } from '../../machines/shared/selec
 import type { Settings } from '../../machines/shared/settings.ts';
 import { isIn } from '../../machines/shared/view.ts';
 import { queueOf } from '../../machines/turn/batch.ts';
-import type { JournalRecord } from '../kernel/record.ts';
-import { World } from '../kernel/world.ts';
-import { migrate } from '../store/migrations/index.ts';
-import { guaranteesOf } from './invariants/guarantees.ts';
-import type { Invariant } from './invariants/invariant.ts';
-import { ordinaryChoices } from './offers.ts';
-import type { Choice } from './surroundings/choice.ts';
-import { emptyState, type State } from './surroundings/state.ts';
-import { CAN_END, exactSurroundings, hasEnded, STEPS_PER_TASK, type Walk, walk } from './walk.ts';
+import type { JournalRecord } from '../../src/kernel/record.ts';
+import { World } from '../../src/kernel/world.ts';
+import { migrate } from '../../src/store/migrations/index.ts';
+import { guaranteesOf } from '../../src/verify/invariants/guarantees.ts';
+import type { Invariant } from '../../src/verify/invariants/invariant.ts';
+import { ordinaryChoices } from '../../src/verify/offers.ts';
+import type { Choice } from '../../src/verify/surroundings/choice.ts';
+import { emptyState, type State } from '../../src/verify/surroundings/state.ts';
+import { CAN_END, exactSurroundings, hasEnded, STEPS_PER_TASK, type Walk, walk } from '../../src/verify/walk.ts';
 
-export interface ResumeToEndOptions {
+interface ResumeToEndOptions {
   protocol?: ProtocolDefinition;
   /** Held beside the built-in guarantees. */
   invariants?: Invariant[];
@@ -66,10 +66,6 @@ function nextChoice(state: State): Choice | undefined {
 /**
  * Migrates and folds a stored run, resumes it, and makes ordinary choices until it finishes or
  * pauses at a cap. The user stops a run that ends only on their word, once nothing else happens.
- *
- * @example
- * const { breach, trace } = await resumeToEnd(records.slice(0, 7));
- * expect(breach).toBeUndefined();
  */
 export async function resumeToEnd(
   records: readonly JournalRecord[],

@@ -1,5 +1,6 @@
+import { openCall } from '../call/open.ts';
 import { at, OUTSIDE } from '../shared/addresses.ts';
-import { type Directive, reply, send, spawn } from '../shared/outbox.ts';
+import { type Directive, record, reply, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import type { Entry } from '../shared/transcript.ts';
 import type { AgentTurnContext, Prompt, Step, TeamRequest } from './types.ts';
@@ -20,9 +21,7 @@ export function repeatOf(call: Call): string {
   return call.kind === 'action' && call.effect !== 'query' ? '' : call.digest;
 }
 
-export function record({ agent }: AgentTurnContext, entry: Entry): Directive {
-  return { type: 'record', agent, entry };
-}
+
 
 export function holderOf({ context, event }: Step, call: Call) {
   return call.kind === 'request' ? call.to : at.call(context.member, event.facts.freePosition);
@@ -37,8 +36,7 @@ export function dispatch(step: Step, call: Call): Directive[] {
   if (call.kind === 'invalid') return [reply(caller, call.error, true)];
   if (call.kind === 'request') return [send(to, { ...call.request, caller })];
 
-  const { kind: _kind, id: _id, ...action } = call;
-  return [spawn<'call'>(to, { ...action, self: to, caller, member }), send(to, { type: 'OPEN' })];
+  return openCall(to, call, caller, member);
 }
 
 export function answerTheProgram(

@@ -1,0 +1,78 @@
+import { setup } from 'xstate';
+import { CALL_ERRORS } from '../call/wording.ts';
+import { at } from '../shared/addresses.ts';
+import { assign } from '../shared/assign.ts';
+import type { Fault } from '../shared/model.ts';
+import { type Directive, keep, outbox, publish, record, send, spawn, startOnce } from '../shared/outbox.ts';
+import type { Signal } from '../shared/signals.ts';
+import { readMail } from '../turn/mail.ts';
+import { DEFAULT_MAX_TOKENS } from '../turn/next-call.ts';
+import { STOP_AT } from '../turn/progress.ts';
+import type { TurnInput } from '../turn/types.ts';
+import { pausedFor, TASK_BUDGET_SPENT } from '../turn/wording.ts';
+import {
+  answerTheProgram,
+  changesItsPlace,
+  dispatch,
+  holderOf,
+  repeatOf,
+} from './dispatch.ts';
+import type { AgentTurnContext, AgentTurnEvent, Prompt, Step } from './types.ts';
+import * as wording from './wording.ts';
+import { agentTurnSetup } from './setup.ts';
+
+/** What the turn does when an agent program breaks down, or its model calls fail. */
+
+const BREAKDOWNS = 2;
+/** The program has already tried again by itself. */
+const BACKOFF_MS = 30_000;
+
+function faultIs(...kinds: Fault['kind'][]) {
+  return ({ context: { prompt } }: Step) =>
+    kinds.some((kind) => kind === prompt.longest.fault?.kind);
+}
+
+
+export const faultSetup = agentTurnSetup.extend({
+  guards: {
+    modelWasUnavailable: faultIs('throttled', 'transient'),
+    providerTurnedItAway: faultIs('account', 'invalid'),
+    modelCannotGoOn: faultIs('overflow', 'refused'),
+    canWaitLonger: ({ context, event }) => context.waitedMs + BACKOFF_MS <= event.facts.maxWaitMs,
+    brokeDown: (_, { error }: Signal<'PROMPTED'>) => error !== undefined,
+    heardThePrompt: ({ context }) => context.prompt.texts === 0,
+    mayBreakDownAgain: ({ context }) => context.breakdowns < BREAKDOWNS,
+  },
+
+  delays: { backoff: BACKOFF_MS },
+
+  actions: {
+    countBreakdown: assign({ breakdowns: ({ context }) => context.breakdowns + 1 }),
+    announceBreakdown: outbox(({ context }, { error = '' }: Signal<'PROMPTED'>) =>
+      publish({ type: 'waiting', from: context.member, reason: wording.brokeDown(error), ms: 0 }),
+    ),
+    announceWait: outbox(({ context: { member, prompt } }) => {
+      const reason = prompt.longest.fault?.message ?? '';
+      return publish({ type: 'waiting', from: member, reason, ms: BACKOFF_MS });
+    }),
+    countWait: assign({ waitedMs: ({ context }) => context.waitedMs + BACKOFF_MS }),
+    forgetTrouble: assign({ waitedMs: 0, breakdowns: 0 }),
+
+    pauseRun: outbox(({ context: { prompt, model } }, reason: 'outage' | 'account') => {
+      const { fault } = prompt.longest;
+      return fault
+        ? send(at.run, { type: 'PAUSE', reason, message: pausedFor(reason, fault, model) })
+        : [];
+    }),
+    pauseForTheProgram: outbox(({ context }, { error = '' }: Signal<'PROMPTED'>) =>
+      send(at.run, {
+        type: 'PAUSE',
+        reason: 'blocked',
+        message: wording.cannotStart(context, error),
+      }),
+    ),
+    reportFailure: outbox(({ context: { owner, prompt } }, { error = '' }: Signal<'PROMPTED'>) =>
+      send(owner, { type: 'TURN_FAILED', reason: prompt.longest.fault?.message ?? error }),
+    ),
+  },
+});
