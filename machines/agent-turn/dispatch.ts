@@ -2,7 +2,6 @@ import { openCall } from '../call/open.ts';
 import { at, OUTSIDE } from '../shared/addresses.ts';
 import { type Directive, record, reply, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
-import type { Entry } from '../shared/transcript.ts';
 import type { AgentTurnContext, Prompt, Step, TeamRequest } from './types.ts';
 
 /** How an agent program's calls reach the charts that decide on them, and how it hears back. */
@@ -20,8 +19,6 @@ export function changesItsPlace(call: Call): call is TeamRequest {
 export function repeatOf(call: Call): string {
   return call.kind === 'action' && call.effect !== 'query' ? '' : call.digest;
 }
-
-
 
 export function holderOf({ context, event }: Step, call: Call) {
   return call.kind === 'request' ? call.to : at.call(context.member, event.facts.freePosition);

@@ -1,25 +1,12 @@
-import { setup } from 'xstate';
-import { CALL_ERRORS } from '../call/wording.ts';
 import { at } from '../shared/addresses.ts';
 import { assign } from '../shared/assign.ts';
 import type { Fault } from '../shared/model.ts';
-import { type Directive, keep, outbox, publish, record, send, spawn, startOnce } from '../shared/outbox.ts';
+import { outbox, publish, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
-import { readMail } from '../turn/mail.ts';
-import { DEFAULT_MAX_TOKENS } from '../turn/next-call.ts';
-import { STOP_AT } from '../turn/progress.ts';
-import type { TurnInput } from '../turn/types.ts';
-import { pausedFor, TASK_BUDGET_SPENT } from '../turn/wording.ts';
-import {
-  answerTheProgram,
-  changesItsPlace,
-  dispatch,
-  holderOf,
-  repeatOf,
-} from './dispatch.ts';
-import type { AgentTurnContext, AgentTurnEvent, Prompt, Step } from './types.ts';
-import * as wording from './wording.ts';
+import { pausedFor } from '../turn/wording.ts';
 import { agentTurnSetup } from './setup.ts';
+import type { Step } from './types.ts';
+import * as wording from './wording.ts';
 
 /** What the turn does when an agent program breaks down, or its model calls fail. */
 
@@ -31,7 +18,6 @@ function faultIs(...kinds: Fault['kind'][]) {
   return ({ context: { prompt } }: Step) =>
     kinds.some((kind) => kind === prompt.longest.fault?.kind);
 }
-
 
 export const faultSetup = agentTurnSetup.extend({
   guards: {

@@ -20,7 +20,7 @@ const afterALoop = {
 export const agentTurnMachine = toolCallSetup.createMachine({
   id: 'agent-turn',
   description:
-    "The turn of a teammate that is another maker's agent program. That runs only while it has a prompt.",
+    "The turn of a teammate that is another maker's agent program. The program runs only while it has a prompt.",
   context: ({ input }) => ({
     ...input,
     session: null,
@@ -42,7 +42,7 @@ export const agentTurnMachine = toolCallSetup.createMachine({
 
   states: {
     resting: {
-      description: 'No process runs. What it is told goes out with the next prompt.',
+      description: 'No process runs. Any text for the program is kept for its next prompt.',
       entry: 'forgetRepeats',
       on: {
         WAKE: 'queued',
@@ -51,7 +51,7 @@ export const agentTurnMachine = toolCallSetup.createMachine({
     },
 
     queued: {
-      description: 'Waits until the run is going. Mail is read at the last moment.',
+      description: 'Waits until the run is running. Unread mail is added as the prompt starts.',
       tags: 'watching',
       on: {
         SETTLED: [
@@ -67,7 +67,8 @@ export const agentTurnMachine = toolCallSetup.createMachine({
     },
 
     prompting: {
-      description: 'The program runs in the sandbox, which is read-only unless it may write.',
+      description:
+        'The program runs in the sandbox. Its worktree is read-only unless it holds a task and its plan gate is open.',
       initial: 'working',
       entry: ['startProgram', 'notePrompt'],
       exit: 'showUnknownOutcomes',
@@ -78,13 +79,14 @@ export const agentTurnMachine = toolCallSetup.createMachine({
       },
       states: {
         working: {
-          description: 'Only now are its model calls, team tools and permission requests served.',
+          description: "The program's model calls, team tools and permission requests are served.",
           tags: 'watching',
           exit: ['cancelCalls', 'forgetCalls'],
           on: {
             CALL_MODEL: [
               {
-                description: 'No call is spent on saying that it is done.',
+                description:
+                  'It has made its request, so no model call is spent on a closing remark.',
                 guard: and(['hasADeferredRequest', 'isItsLongestCall', 'itsToolsEndedWell']),
                 target: 'finishing',
               },
@@ -176,7 +178,7 @@ export const agentTurnMachine = toolCallSetup.createMachine({
           },
         },
         finishing: {
-          description: 'All that is left is its request, so the program is ended.',
+          description: 'The program is being ended, so that its deferred request can be made.',
           entry: 'endProgram',
           on: {
             INTERRUPT: { description: 'Its request may no longer hold.', target: 'cutting' },
@@ -185,12 +187,13 @@ export const agentTurnMachine = toolCallSetup.createMachine({
           },
         },
         cutting: {
-          description: 'The prompt is cancelled, to be taken up again. How it ends says nothing.',
+          description:
+            'The prompt is being cancelled, and will be given again. Its result is ignored.',
           entry: 'endProgram',
           on: { PROMPTED: toQueued, LOST: toQueued },
         },
         looping: {
-          description: 'It makes the same call over and over, so it is ended.',
+          description: 'The program keeps making the same call, so it is being ended.',
           entry: 'endProgram',
           on: { PROMPTED: afterALoop, LOST: afterALoop },
         },
@@ -203,7 +206,7 @@ export const agentTurnMachine = toolCallSetup.createMachine({
 
     requesting: {
       description:
-        'The program has ended, so its claim, plan or hand-in is made. The answer may take any time.',
+        'The program has exited, and its claim, plan or finished work is sent to the chart that decides on it.',
       entry: ['forgetTrouble', 'makeRequest'],
       on: {
         ANSWER: {
@@ -219,7 +222,7 @@ export const agentTurnMachine = toolCallSetup.createMachine({
     },
 
     backing_off: {
-      description: 'Waits out a fault of the provider, visibly and for a bounded time.',
+      description: 'Waits before trying a provider again.',
       after: { backoff: 'queued' },
     },
   },

@@ -1,22 +1,22 @@
 import { setup } from 'xstate';
-import { CALL_ERRORS } from '../call/wording.ts';
 import { at } from '../shared/addresses.ts';
 import { assign } from '../shared/assign.ts';
-import type { Fault } from '../shared/model.ts';
-import { type Directive, keep, outbox, publish, record, send, spawn, startOnce } from '../shared/outbox.ts';
+import {
+  type Directive,
+  keep,
+  outbox,
+  publish,
+  record,
+  send,
+  spawn,
+  startOnce,
+} from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { readMail } from '../turn/mail.ts';
 import { DEFAULT_MAX_TOKENS } from '../turn/next-call.ts';
 import { STOP_AT } from '../turn/progress.ts';
 import type { TurnInput } from '../turn/types.ts';
-import { pausedFor, TASK_BUDGET_SPENT } from '../turn/wording.ts';
-import {
-  answerTheProgram,
-  changesItsPlace,
-  dispatch,
-  holderOf,
-  repeatOf,
-} from './dispatch.ts';
+import { TASK_BUDGET_SPENT } from '../turn/wording.ts';
 import type { AgentTurnContext, AgentTurnEvent, Prompt, Step } from './types.ts';
 import * as wording from './wording.ts';
 
@@ -33,7 +33,6 @@ export const NO_PROMPT: Prompt = {
   hasFailure: false,
   justAsked: false,
 };
-
 
 export function withPrompt({ prompt }: AgentTurnContext, changes: Partial<Prompt>) {
   return { prompt: { ...prompt, ...changes } };
@@ -78,8 +77,6 @@ export const agentTurnSetup = setup({
     isItsLongestCall: ({ context }, { mostPrompt }: Signal<'CALL_MODEL' | 'CALL_ENDED'>) =>
       mostPrompt >= context.prompt.longest.mostPrompt,
   },
-
-  
 
   actions: {
     append: outbox((step, { text }: Signal<'TELL'>) => tell(step, text)),
@@ -159,7 +156,6 @@ export const agentTurnSetup = setup({
     ),
 
     forgetRepeats: assign(({ context }) => withPrompt(context, { last: NO_PROMPT.last })),
-
 
     showUnknownOutcomes: outbox(({ context }) =>
       context.prompt.running.map(({ id }) =>

@@ -1,29 +1,13 @@
-import { setup } from 'xstate';
 import { CALL_ERRORS } from '../call/wording.ts';
-import { at } from '../shared/addresses.ts';
 import { assign } from '../shared/assign.ts';
-import type { Fault } from '../shared/model.ts';
-import { type Directive, keep, outbox, publish, record, send, spawn, startOnce } from '../shared/outbox.ts';
+import { outbox, record, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
-import { readMail } from '../turn/mail.ts';
-import { DEFAULT_MAX_TOKENS } from '../turn/next-call.ts';
-import { STOP_AT } from '../turn/progress.ts';
-import type { TurnInput } from '../turn/types.ts';
-import { pausedFor, TASK_BUDGET_SPENT } from '../turn/wording.ts';
-import {
-  answerTheProgram,
-  changesItsPlace,
-  dispatch,
-  holderOf,
-  repeatOf,
-} from './dispatch.ts';
-import type { AgentTurnContext, AgentTurnEvent, Prompt, Step } from './types.ts';
-import * as wording from './wording.ts';
+import { answerTheProgram, changesItsPlace, dispatch, holderOf, repeatOf } from './dispatch.ts';
 import { faultSetup } from './faults.ts';
 import { tell, withCall, withPrompt } from './setup.ts';
+import * as wording from './wording.ts';
 
 /** How the turn serves an agent program's team tools and requests for permission. */
-
 
 export const toolCallSetup = faultSetup.extend({
   guards: {

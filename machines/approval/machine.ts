@@ -4,13 +4,13 @@ import { approvalSetup } from './setup.ts';
 export const approvalMachine = approvalSetup.createMachine({
   id: 'approval',
   description:
-    'A team proposal, or a request for a call or a host. No text can grant one: only the user.',
+    "A request to start a team, to make one tool call, or to let set-up reach a host. Only the user or the run's flags can grant it.",
   context: ({ input }) => ({ ...input, spawned: [] }),
   initial: 'drafted',
 
   states: {
     drafted: {
-      description: 'Its scope is fixed from here on.',
+      description: 'The request exists, and what it covers can no longer change.',
       on: { ASK: { target: 'pending', actions: withEvent('announce') } },
     },
 
@@ -20,7 +20,8 @@ export const approvalMachine = approvalSetup.createMachine({
       always: [
         { guard: 'isTheUsersOwnProposal', target: 'granted', actions: 'adoptAllCommands' },
         {
-          description: '--team approves the headcount alone: nobody has read the commands.',
+          description:
+            '--team approves only the number of teammates, since nobody has read the proposed commands.',
           guard: 'isCoveredInAdvance',
           target: 'granted',
           actions: 'adoptWhatRulesAllow',
@@ -61,7 +62,7 @@ export const approvalMachine = approvalSetup.createMachine({
           },
         ],
         ALLOW: {
-          description: "A request's rule always covers it, so allowing the rule settles it.",
+          description: 'The user has allowed the rule that this request offered.',
           guard: withEvent('offeredThisRule'),
           target: 'granted',
           actions: 'permit',
@@ -76,7 +77,8 @@ export const approvalMachine = approvalSetup.createMachine({
     },
 
     granted: {
-      description: 'Good for the members or the one operation that it names, once each.',
+      description:
+        'The approval can be used once for each member, or for the one call, that it names.',
       entry: { type: 'announceDecision', params: 'granted' },
       always: { description: 'The host has become a rule.', guard: 'isForAHost', target: 'used' },
       after: { lifetime: 'expired' },
@@ -97,16 +99,16 @@ export const approvalMachine = approvalSetup.createMachine({
       },
     },
 
-    used: { description: 'Spent. It cannot be stretched or used again.', type: 'final' },
+    used: { description: 'The approval is used up.', type: 'final' },
 
     denied: {
-      description: 'The asker hears why.',
+      description: 'The request was denied, and the agent that asked is told why.',
       type: 'final',
       entry: [{ type: 'announceDecision', params: 'denied' }, 'explainDenial'],
     },
 
     expired: {
-      description: 'Withdrawn, or not answered or used in time.',
+      description: 'The request was withdrawn, or was not answered or used in time.',
       type: 'final',
       entry: { type: 'announceDecision', params: 'expired' },
     },

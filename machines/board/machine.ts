@@ -4,12 +4,13 @@ import { boardSetup } from './setup.ts';
 export const boardMachine = boardSetup.createMachine({
   id: 'board',
   description:
-    'Keeps the task graph sound, offers ready tasks with no model call, and orders those that conflict.',
+    'Checks changes to the task graph, offers ready tasks to idle teammates, and orders tasks that conflict.',
   initial: 'open',
 
   states: {
     open: {
-      description: 'Only the Lead changes the graph. The longest chain of work is offered first.',
+      description:
+        'Only the Lead and the user change the graph. The task with the longest chain of work behind it is offered first.',
       on: {
         CREATE_TASKS: [
           { guard: not('callerIsInCharge'), actions: withEvent('refuse', 'caller') },
@@ -20,7 +21,7 @@ export const boardMachine = boardSetup.createMachine({
         ],
         UPDATE_TASK: [
           {
-            description: 'A grant or a replacement can be named whatever state the task is in.',
+            description: 'may_change and replaced_by can be set whatever state the task is in.',
             guard: and(['callerIsInCharge', 'graphIsSound', 'onlyAddsTerms']),
             actions: [withEvent('keepTerms'), withEvent('confirm')],
           },
@@ -38,12 +39,13 @@ export const boardMachine = boardSetup.createMachine({
         ],
         SETTLED: [
           {
-            description: 'The answer may have to come from one who waits for it.',
+            description:
+              'A teammate that resolves a conflict waits for a reply, perhaps from one who waits for it. So the others stop waiting.',
             guard: 'aResolverAwaitsAReply',
             actions: 'endPrecedence',
           },
           {
-            description: 'Work on a file with a conflict goes one task at a time.',
+            description: 'Only one task at a time may resolve or merge a file that has a conflict.',
             guard: 'aTaskHasAnotherAhead',
             actions: 'defer',
           },

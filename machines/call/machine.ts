@@ -4,7 +4,7 @@ import { callSetup } from './setup.ts';
 export const callMachine = callSetup.createMachine({
   id: 'call',
   description:
-    'One tool call, on its way through the lease, the plan gate, the hooks and the rules.',
+    "One tool call. It must pass the lease, the role, the user's hooks, the plan gate and the user's rules before it runs.",
   context: ({ input }) => ({ ...input, approval: null }),
   initial: 'screening',
 
@@ -17,7 +17,8 @@ export const callMachine = callSetup.createMachine({
 
   states: {
     screening: {
-      description: "The tool's effect class alone decides which gates apply.",
+      description:
+        'The checks that apply depend on whether the tool reads, writes or runs a command.',
       on: {
         OPEN: [
           {
@@ -47,7 +48,7 @@ export const callMachine = callSetup.createMachine({
 
     vetting: {
       description:
-        "The user's PreToolUse hooks may refuse or rewrite the call. They open none of the gates after them.",
+        "The user's PreToolUse hooks may refuse or rewrite the call. The later checks still apply.",
       entry: 'runPreHooks',
       on: {
         HOOKED: [
@@ -62,7 +63,8 @@ export const callMachine = callSetup.createMachine({
             actions: withEvent('noteVetting'),
           },
           {
-            description: 'Reads run together, so none of them can wait for the user.',
+            description:
+              'Only a write or a command can wait for the user, because reads run side by side.',
             guard: and(['hasSideEffects', or(['hookAgrees', 'hookAsks'])]),
             target: 'gated.judging',
             actions: withEvent('noteVetting'),
@@ -79,7 +81,8 @@ export const callMachine = callSetup.createMachine({
     },
 
     gated: {
-      description: 'The right to write and the plan gate must hold at every step up to the start.',
+      description:
+        'Until the call starts, it is refused if the agent loses its right to write or its plan gate shuts.',
       initial: 'judging',
       always: [
         {
@@ -111,13 +114,13 @@ export const callMachine = callSetup.createMachine({
           },
         },
         held: {
-          description: 'With no sandbox nothing runs unasked, so the run pauses.',
+          description: 'No sandbox works and nobody can be asked, so the run pauses.',
           tags: 'asking',
           entry: 'pauseRun',
           on: { RECONSIDER: 'judging' },
         },
         asking: {
-          description: 'Only the user can grant this. Only the asker waits.',
+          description: "Waits for the user's permission. Other agents go on working.",
           on: {
             PERMITTED: { guard: withEvent('grantMatches'), target: 'cleared' },
             DENIED: { target: '#call.answered', actions: withEvent('explainDenial') },
@@ -142,7 +145,8 @@ export const callMachine = callSetup.createMachine({
     },
 
     running: {
-      description: 'After a crash a read runs again. A write or a command never does.',
+      description:
+        'The tool runs. After a crash a read runs again, but a write or a command does not.',
       entry: 'run',
       on: {
         FINISHED: [
@@ -178,6 +182,6 @@ export const callMachine = callSetup.createMachine({
       },
     },
 
-    answered: { description: 'The agent has exactly one result.', type: 'final' },
+    answered: { description: "The agent has been given the call's result.", type: 'final' },
   },
 });

@@ -4,18 +4,19 @@ import { finalReviewSetup } from './setup.ts';
 export const finalReviewMachine = finalReviewSetup.createMachine({
   id: 'final-review',
   description:
-    "One round of --review: a reviewer with a fresh context holds the run's result against its goal.",
+    "One round of --review, in which a reviewer with a fresh context compares the run's result with its goal.",
   context: ({ input }) => ({ ...input, wasReminded: false }),
   initial: 'requested',
 
   states: {
     requested: {
-      description: 'Nobody else can move, and the tip is new.',
+      description: 'The team has finished, and the branch has changed since the last review.',
       on: { OPEN: 'briefing' },
     },
 
     briefing: {
-      description: 'The goal, the changed tests and the diff make its first message.',
+      description:
+        "The reviewer's first message is built from the goal, the changed tests and the diff.",
       tags: 'moving',
       entry: 'writeBrief',
       on: {
@@ -26,7 +27,7 @@ export const finalReviewMachine = finalReviewSetup.createMachine({
 
     reading: {
       description:
-        'Objections go to the Lead in the first two rounds. The last ones go in the report.',
+        'The reviewer reads. Objections go to the Lead in the first two rounds, and after that only into the report.',
       tags: 'moving',
       on: {
         SUBMIT_REVIEW: [
@@ -55,12 +56,16 @@ export const finalReviewMachine = finalReviewSetup.createMachine({
     },
 
     stopping: {
-      description: 'A call in flight is cut short, and still paid for.',
+      description:
+        "The reviewer's turn is being stopped. A model call in flight is still paid for.",
       tags: 'moving',
       entry: 'stopTurn',
       on: { TURN_STOPPED: { target: 'over', actions: 'closeTurn' } },
     },
 
-    over: { description: 'Its verdict is kept with the run.', type: 'final' },
+    over: {
+      description: 'The review, or the reason why there is none, is stored with the run.',
+      type: 'final',
+    },
   },
 });

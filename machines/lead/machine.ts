@@ -3,7 +3,8 @@ import { leadSetup } from './setup.ts';
 
 export const leadMachine = leadSetup.createMachine({
   id: 'lead',
-  description: 'The Lead calls the model only when something needs it.',
+  description:
+    'The Lead plans and steers the team. It calls its model only when it has the goal or mail to read.',
   context: { failed: false, wasAsked: false },
   initial: 'IDLE',
 
@@ -22,7 +23,7 @@ export const leadMachine = leadSetup.createMachine({
 
   states: {
     IDLE: {
-      description: 'Mail piles up at no cost, and is read in one turn.',
+      description: 'The Lead makes no model call. It will read all waiting mail in one turn.',
       on: {
         OPEN: { guard: and(['isAModel', 'hasAGoal']), target: 'WORK', actions: 'tellGoal' },
         SETTLED: [
@@ -39,7 +40,8 @@ export const leadMachine = leadSetup.createMachine({
       on: {
         TURN_ENDED: [
           {
-            description: 'Words alone may be an answer, or a plan that was never carried out.',
+            description:
+              'The Lead has called no tool, so it is asked once whether that was its whole answer.',
             guard: and(['onlyTalked', 'nobodyWatches', not('wasAskedBefore')]),
             actions: [withEvent('speak'), 'askIfThatIsAll', 'markAsked', 'wake'],
           },

@@ -5,7 +5,7 @@ import { highestPremiumOf, traitsOf } from '../shared/prices.ts';
 import { type Actor, all, find, runIs, settingsOf, tagged } from '../shared/select.ts';
 import { isIn, type View } from '../shared/view.ts';
 import { nextCallOf } from '../turn/next-call.ts';
-import type { LimiterContext, LimiterFacts, WaitingCall, Throttle } from './types.ts';
+import type { LimiterContext, LimiterFacts, Throttle, WaitingCall } from './types.ts';
 
 /** Dollars cannot cap a model with no known price, so this does unless the user set a cap. */
 export const UNPRICED_TOKEN_CAP = 10_000_000;

@@ -4,7 +4,8 @@ import { limiterSetup } from './setup.ts';
 
 export const limiterMachine = limiterSetup.createMachine({
   id: 'limiter',
-  description: 'One gate for all model calls: reserve the worst case first, then call.',
+  description:
+    "Grants every model call, after reserving the most that it can cost against the run's caps.",
   context: { ledger: NEW_LEDGER, throttles: {}, landingMs: 0 },
   type: 'parallel',
 
@@ -24,7 +25,11 @@ export const limiterMachine = limiterSetup.createMachine({
           description: 'An agent program calls its provider itself, so the cost is unknown.',
           actions: 'markUnpriced',
         },
-        SET_DEADLINE: { description: 'A resumed run waits anew.', actions: 'forgetHolds' },
+        SET_DEADLINE: {
+          description:
+            'After a resume, the time already spent waiting for a provider is forgotten.',
+          actions: 'forgetHolds',
+        },
         THROTTLED: { target: '.holding', actions: withEvent('holdForTheLongest') },
         SETTLED: [
           {
@@ -38,7 +43,8 @@ export const limiterMachine = limiterSetup.createMachine({
             actions: ['reserve', 'grant'],
           },
           {
-            description: 'A call that does not fit aborts nothing: what is paid for lands first.',
+            description:
+              'The next call would pass a cap. The run pauses once the work that is already paid for has ended.',
             guard: and([
               'someoneIsInLine',
               'nothingIsInFlight',
@@ -52,12 +58,13 @@ export const limiterMachine = limiterSetup.createMachine({
       states: {
         open: { description: 'No provider is throttled.' },
         holding: {
-          description: 'A provider asked for a pause, so nobody calls it. Each has its own timer.',
+          description: 'A provider has asked for a pause, and gets no calls until its timer ends.',
           always: { guard: not('aProviderIsOnHold'), target: 'probing' },
           on: { HOLD_OVER: { actions: withEvent('countHold') } },
         },
         probing: {
-          description: 'A provider that was held gets one call at a time, until one is served.',
+          description:
+            'The pause is over. The provider gets one call at a time until one succeeds.',
           always: { guard: not('aProviderIsThrottled'), target: 'open' },
         },
       },
@@ -81,7 +88,8 @@ export const limiterMachine = limiterSetup.createMachine({
         unlimited: { description: 'The run has no timeout.' },
         counting: { description: 'Running time counts down.', after: { timeToWork: 'landing' } },
         landing: {
-          description: 'No new call starts, so that what is paid for can land in time.',
+          description:
+            'Time is nearly up. No new call starts, so that finished work can still be merged.',
           after: { timeToLand: 'expired' },
           on: {
             SETTLED: {

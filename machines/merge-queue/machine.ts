@@ -18,11 +18,17 @@ const accept = [
 ] as const;
 const sendBack = [announce, withEvent('returnToAuthor'), 'restoreBatchLimit', 'dropBatch'] as const;
 
-const MAY_LAND = ['taskChecksPassed', 'tipStaysGreen', 'redTipGetsNoWorse', 'baseTestsStillPass'] as const;
+const MAY_LAND = [
+  'taskChecksPassed',
+  'tipStaysGreen',
+  'redTipGetsNoWorse',
+  'baseTestsStillPass',
+] as const;
 
 export const mergeQueueMachine = recheckingSetup.createMachine({
   id: 'merge-queue',
-  description: "Advances the run's branch, and only ever to a tree that was checked.",
+  description:
+    "Merges finished tasks into the run's branch. The branch moves only to a commit that has been checked.",
   context: ({ input }) => ({
     ...input,
     tipCheck: null,
@@ -44,12 +50,12 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
 
   on: {
     RECONSIDER: {
-      description: 'A resume or a grant may have brought what the check lacked.',
+      description: 'A resume or a new may_change may have fixed a failing check, so it runs again.',
       guard: 'tipIsRed',
       actions: 'forgetTipCheck',
     },
     REOPEN: {
-      description: 'The tip gets its final verdict anew, by the commands that are now in force.',
+      description: 'A continued run gets a new final check, with its present commands.',
       actions: ['reopen', 'cancelGrace', withEvent('forgetBaseCheck')],
     },
     CATCH_UP: [
@@ -60,7 +66,7 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
       { actions: withEvent('refuseCatchUp') },
     ],
     HURRY: {
-      description: "The user's stop gives checks the grace.",
+      description: "After the user's stop, checks have only the grace period to finish.",
       guard: 'checksMayDelayTheStop',
       actions: [{ type: 'markStop', params: 'due' }, 'startGrace'],
     },
@@ -73,7 +79,7 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
   states: {
     idle: {
       description:
-        'Submissions are taken together. A commit is quicker than a check, so it is awaited.',
+        'Takes all waiting tasks as one batch. It first waits for any that are still being committed.',
       on: {
         SETTLED: [
           { guard: and(['stopIsOverdue', 'hasSubmissions']), actions: 'returnUnchecked' },
@@ -103,7 +109,7 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
 
     checking_tip: {
       description:
-        'The base is checked first, so that nobody is blamed for it. The final commit is checked from scratch.',
+        'Checks the branch itself: at the start to learn which tests already fail, and at the end from scratch.',
       entry: 'checkTip',
       on: {
         CHECKED: [
@@ -121,7 +127,8 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
     },
 
     confirming_tip: {
-      description: 'A failure counts once it has been seen again, from scratch.',
+      description:
+        'Repeats a failed check of the branch from scratch. Only failures that recur count.',
       entry: 'checkTip',
       on: {
         CHECKED: [
@@ -138,7 +145,8 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
     rechecking,
 
     merging: {
-      description: 'Builds a detached candidate. A conflict is never settled here.',
+      description:
+        'Merges the batch into a candidate commit. A task that conflicts goes back to its author.',
       entry: 'merge',
       on: {
         MERGED: [
@@ -215,7 +223,8 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
     },
 
     checking: {
-      description: 'One check serves the whole batch. A red batch is split to find the culprit.',
+      description:
+        'Runs the check once for the whole batch. A batch that fails is halved to find the task at fault.',
       entry: 'checkCandidate',
       on: {
         LOST: 'judging',
@@ -244,7 +253,7 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
     },
 
     confirming: {
-      description: 'Nobody is blamed for a tree that passes from scratch.',
+      description: 'Repeats a failed check from scratch before the work goes back to its author.',
       entry: 'checkCandidate',
       on: {
         LOST: { target: 'judging', actions: 'forgetDoubt' },
@@ -268,7 +277,7 @@ export const mergeQueueMachine = recheckingSetup.createMachine({
     },
 
     landing: {
-      description: 'The move is in the journal first, and then the ref moves by compare-and-swap.',
+      description: 'The decision is in the journal, and the branch is moved by compare-and-swap.',
       entry: 'land',
       on: {
         REF_MOVED: {

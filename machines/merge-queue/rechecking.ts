@@ -23,7 +23,8 @@ export const recheckingSetup = mergeQueueSetup.extend({
 });
 
 export const rechecking = recheckingSetup.createStateConfig({
-  description: 'Every done file of a batch must still be changed, and pass its check, on the tip.',
+  description:
+    'In partitur batch, checks that every finished file is still changed and still passes its own check.',
   entry: 'recheck',
   on: { RECHECKED: { target: 'idle', actions: withEvent('keepBrokenFiles') } },
 });

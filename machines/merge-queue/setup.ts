@@ -1,10 +1,10 @@
 import { cancel, raise, setup } from 'xstate';
 import { at, LEAD, RUNTIME, USER } from '../shared/addresses.ts';
 import { assign } from '../shared/assign.ts';
-import { noteKey } from '../shared/notes.ts';
 import {
   answer,
-  type Directive, forget,
+  type Directive,
+  forget,
   keep,
   mail,
   outbox,

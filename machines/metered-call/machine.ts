@@ -3,13 +3,14 @@ import { meteredCallSetup } from './setup.ts';
 
 export const meteredCallMachine = meteredCallSetup.createMachine({
   id: 'metered-call',
-  description: "One model call of an agent program. Only the runtime's meter has the key.",
+  description:
+    'One model call of an agent program. It goes through the meter, a local proxy that holds the API key.',
   context: ({ input }) => ({ ...input, reservation: null }),
   initial: 'queued',
 
   states: {
     queued: {
-      description: 'In line at the limiter, while the meter holds its connection.',
+      description: "Waits for the limiter, while the meter keeps the program's connection open.",
       tags: ['queued', 'watching'],
       on: {
         GRANTED: { target: 'forwarding', actions: withEvent('hold') },
@@ -19,14 +20,15 @@ export const meteredCallMachine = meteredCallSetup.createMachine({
     },
 
     forwarding: {
-      description: 'In flight, with the output limit that was reserved. It is always paid for.',
+      description:
+        'The call is in flight, with the output limit that was reserved. It is paid for however it ends.',
       entry: 'forward',
       exit: 'pay',
       initial: 'awaited',
       on: { LOST: 'over' },
       states: {
         awaited: {
-          description: 'The turn hears how it ends.',
+          description: "The program's turn will be told how the call ends.",
           on: {
             FORWARDED: [
               {
@@ -40,12 +42,12 @@ export const meteredCallMachine = meteredCallSetup.createMachine({
           },
         },
         cancelled: {
-          description: 'Its prompt is over, and its outcome must not count for the next.',
+          description: "The prompt has ended, so the call's result is ignored.",
           on: { FORWARDED: '#metered-call.over' },
         },
       },
     },
 
-    over: { description: 'It holds no reservation.', type: 'final' },
+    over: { description: 'The call has ended, and its reservation is released.', type: 'final' },
   },
 });

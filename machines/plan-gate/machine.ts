@@ -3,7 +3,8 @@ import { planGateSetup } from './setup.ts';
 
 export const planGateMachine = planGateSetup.createMachine({
   id: 'plan-gate',
-  description: 'Holds every side effect of one attempt at one task until its plan is approved.',
+  description:
+    'Holds back the writes and commands of one attempt at a task, until its plan is approved.',
   context: ({ input }) => ({ ...input, submissions: 0, reminders: 0, waiter: null }),
   initial: 'not_required',
 
@@ -26,7 +27,8 @@ export const planGateMachine = planGateSetup.createMachine({
     },
 
     pending: {
-      description: 'Only a decision that names this request opens the gate. Time never does.',
+      description:
+        'The plan waits for a decision that names its request. It is never approved by a timeout.',
       entry: ['takeSubmission', 'keepPlan'],
       initial: 'submitted',
       on: {
@@ -83,6 +85,6 @@ export const planGateMachine = planGateSetup.createMachine({
       on: { SUBMIT_PLAN: { guard: withEvent('isFromTheOwner'), target: 'pending' } },
     },
 
-    closed: { description: 'The attempt is over, and its approval with it.', type: 'final' },
+    closed: { description: 'The attempt has ended, and any approval ends with it.', type: 'final' },
   },
 });

@@ -75,7 +75,7 @@ export const runMachine = runSetup.createMachine({
 
   states: {
     preparing: {
-      description: "The run's branch is being made. The Lead is already reading.",
+      description: "The run's branch is being created. The Lead can already read the repository.",
       on: {
         START: { actions: [withEvent('open'), 'createBranch'] },
         PREPARED: { target: 'running', actions: 'markPrepared' },
@@ -83,7 +83,8 @@ export const runMachine = runSetup.createMachine({
     },
 
     running: {
-      description: 'The team works. The end of a turn never ends the run: only stillness does.',
+      description:
+        'The team works. The run moves on only when no agent, task or merge has anything left to do.',
       on: {
         SETTLED: [
           { guard: 'needsAnAbsentPerson', target: 'paused', actions: 'pauseForDecision' },
@@ -106,7 +107,7 @@ export const runMachine = runSetup.createMachine({
 
     verifying: {
       description:
-        'Waits for the final verdict. Trouble goes back to the Lead twice, and inherited failures once.',
+        'Waits for the final check. New failures and unfinished tasks go back to the Lead twice, and failures from before the run once.',
       on: {
         SETTLED: [
           { guard: not('nobodyCanMove'), target: 'running' },
@@ -133,7 +134,7 @@ export const runMachine = runSetup.createMachine({
       entry: 'announcePause',
       exit: 'clearPause',
       on: {
-        PAUSE: { description: 'The first reason stands.' },
+        PAUSE: { description: 'The run keeps the first reason for its pause.' },
         RESUME: [
           { guard: 'wasClosing', target: 'closing', actions: withEvent('takeNewSettings') },
           { guard: 'wasReopening', target: 'reopening', actions: withEvent('takeNewSettings') },
@@ -144,7 +145,8 @@ export const runMachine = runSetup.createMachine({
     },
 
     closing: {
-      description: 'Everyone is stopped and their work is saved. Submitted commits still land.',
+      description:
+        'Every agent is stopped and its work is saved. Work that was already submitted is still merged.',
       entry: 'dismissEveryone',
       initial: 'dismissing',
       on: { STOP_RUN: { guard: withEvent('isTheUser'), actions: withEvent('acknowledge') } },
@@ -178,7 +180,8 @@ export const runMachine = runSetup.createMachine({
           },
         },
         judging: {
-          description: 'Done means every task, on a commit that passed from scratch.',
+          description:
+            'Picks the outcome. done needs every task finished, on a commit that passed its check from scratch.',
           always: [
             {
               guard: or(['endedInCircles', and(['hasUnfinishedTasks', 'nobodyTookTheRest'])]),
@@ -216,20 +219,20 @@ export const runMachine = runSetup.createMachine({
     },
 
     finished: {
-      description: 'The outcome stands until the user continues the run.',
+      description: 'The run has its outcome. Only continue reopens it.',
       entry: 'announceOutcome',
       on: {
         CONTINUE: {
           target: 'reopening',
           actions: ['reopen', withEvent('takeNewSettings'), withEvent('recall')],
         },
-        '*': { description: 'Nothing else reaches it.' },
+        '*': { description: 'A finished run ignores all other signals.' },
       },
     },
 
     reopening: {
       description:
-        'The branch catches up before any model is called. With nothing new to do, none is.',
+        "The branch takes in the user's new commits before any model is called. If there is no new work, the run closes again.",
       entry: { type: 'markReopening', params: true },
       on: {
         SETTLED: [

@@ -4,13 +4,13 @@ import { shutdownSetup } from './setup.ts';
 export const shutdownMachine = shutdownSetup.createMachine({
   id: 'shutdown',
   description:
-    'One request that a teammate stop. It ends by its deadline, with or without a model.',
+    'One request that a teammate stop. If the teammate does not answer by the deadline, it is stopped anyway.',
   context: ({ input }) => ({ ...input }),
   initial: 'pending',
 
   states: {
     pending: {
-      description: 'The teammate takes no new task, and finds the request in its next call.',
+      description: 'The teammate takes no new task, and reads the request in its next model call.',
       tags: 'moving',
       after: { grace: 'forced' },
       on: {

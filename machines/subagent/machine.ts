@@ -19,7 +19,7 @@ export const subagentMachine = subagentSetup.createMachine({
     },
 
     working: {
-      description: "Runs on the turn chart, with its caller's read access and budget.",
+      description: "The subagent's turn runs, with its caller's read access and budget.",
       on: {
         TURN_ENDED: { target: 'gone', actions: [withEvent('returnSummary'), 'closeTurn'] },
         TURN_FAILED: { target: 'gone', actions: [withEvent('returnFailure'), 'closeTurn'] },
@@ -31,7 +31,7 @@ export const subagentMachine = subagentSetup.createMachine({
     },
 
     stopping: {
-      description: 'Its call in flight is cut short, and still paid for.',
+      description: 'Its turn is being stopped. A model call in flight is still paid for.',
       tags: 'moving',
       on: { TURN_STOPPED: { target: 'gone', actions: 'closeTurn' } },
     },

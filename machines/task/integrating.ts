@@ -3,7 +3,8 @@ import { committingItsFile } from './own-file.ts';
 import { defer, deferred, precedenceSetup } from './precedence.ts';
 
 export const integrating = precedenceSetup.createStateConfig({
-  description: 'The runtime commits, merges and checks. A submission outlives its owner.',
+  description:
+    'The runtime commits, merges and checks the work. That goes on even if the owner stops.',
   tags: 'moving',
   initial: 'committing',
   exit: 'dropPrecedence',
@@ -17,7 +18,7 @@ export const integrating = precedenceSetup.createStateConfig({
   states: {
     committing: {
       description:
-        "The lease's processes end, and its work is committed and saved. Older work never stands in for a lost worktree.",
+        "The owner's processes are ended, and the worktree is committed. If the worktree is lost, nothing is merged.",
       tags: 'submitting',
       entry: 'commitWork',
       exit: 'keepChangedFiles',
@@ -30,7 +31,7 @@ export const integrating = precedenceSetup.createStateConfig({
             actions: withEvent('noteCommit'),
           },
           {
-            description: 'To be asked about a file is no failure.',
+            description: 'The owner must confirm ignored or very large files. No try is used.',
             guard: withEvent('needsConfirming'),
             target: 'rejected',
           },
@@ -51,7 +52,7 @@ export const integrating = precedenceSetup.createStateConfig({
             actions: ['giveLastVerdict', 'forgetCommit', { type: 'setFate', params: 'return' }],
           },
           {
-            description: "Another's merge is nobody's fault. Leaving the conflict unresolved is.",
+            description: "A conflict with another task's merge uses no try.",
             guard: withEvent('ranIntoAConflict'),
             target: 'rejected',
             actions: withEvent('keepConflicts'),
@@ -62,7 +63,7 @@ export const integrating = precedenceSetup.createStateConfig({
     },
     deferred,
     landing: {
-      description: 'Checked, and the branch is moving. It is too late to cancel.',
+      description: 'The checks passed and the branch is moving. It is too late to cancel.',
       tags: 'restorable',
       on: {
         LANDED: [
@@ -74,7 +75,7 @@ export const integrating = precedenceSetup.createStateConfig({
     },
     rejected: {
       description:
-        'A conflict or a red check goes back to the author. The last try fails the task.',
+        'A conflict or a failed check goes back to the owner. After the last try, the task fails.',
       entry: ['recordRejection', 'forgetCommit'],
       always: [
         {

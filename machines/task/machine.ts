@@ -12,7 +12,8 @@ const amend = [
 
 export const taskMachine = precedenceSetup.createMachine({
   id: 'task',
-  description: 'One piece of work. Only this chart grants its claim and calls it completed.',
+  description:
+    'One task, from the board to the branch. This chart decides who gets it and when it is completed.',
   context: ({ input }) => ({
     ...input,
     owner: null,
@@ -38,7 +39,7 @@ export const taskMachine = precedenceSetup.createMachine({
 
   states: {
     created: {
-      description: 'Waits for the rest of its batch to be on the board.',
+      description: 'Waits until the tasks that were created with it are on the board.',
       on: { OPEN: 'blocked' },
     },
 
@@ -56,7 +57,8 @@ export const taskMachine = precedenceSetup.createMachine({
     },
 
     pending: {
-      description: 'Ready. Of any number of claims, the first that fits wins.',
+      description:
+        'The task is ready. The first claim by a teammate with the right role and access wins.',
       on: {
         CLAIM: [
           { guard: not('claimantHasTheRole'), actions: withEvent('refuse', 'role') },
@@ -93,7 +95,7 @@ export const taskMachine = precedenceSetup.createMachine({
     },
 
     in_progress: {
-      description: 'One teammate holds the lease.',
+      description: 'One teammate owns the task.',
       initial: 'preparing',
       on: {
         ABANDON: {
@@ -112,12 +114,13 @@ export const taskMachine = precedenceSetup.createMachine({
       },
       states: {
         preparing: {
-          description: "A worktree is leased at the branch's tip, prerequisites included.",
+          description:
+            "The owner's worktree is set to the branch's tip, which includes the prerequisites.",
           entry: 'openLease',
           on: { LEASE_OPENED: { target: 'working', actions: 'handOverLease' } },
         },
         working: {
-          description: 'The owner works. What it says counts for nothing until it is checked.',
+          description: 'The owner works, until it calls complete_task or fail_task.',
           tags: ['leased', 'restorable'],
           after: {
             timeForOneTry: {
@@ -129,12 +132,13 @@ export const taskMachine = precedenceSetup.createMachine({
           on: {
             LAPSE: lapse,
             REBUILT: {
-              description: 'In any other state, all of the work had been saved.',
+              description: 'Only here can a lost worktree have held unsaved work.',
               actions: 'warnOfLostWork',
             },
             COMPLETE: [
               {
-                description: 'Its author wrote it before the failure was known. No try is used.',
+                description:
+                  'Another call in the same reply failed, and the owner has not seen that yet. No try is used.',
                 guard: and(['isFromTheOwner', 'planGateIsOpen', 'isBesideAFailure']),
                 actions: withEvent('refuse', 'failure'),
               },
@@ -167,7 +171,8 @@ export const taskMachine = precedenceSetup.createMachine({
         },
         conflicted,
         reworking: {
-          description: 'The new tip is merged into the worktree, and the author gets the verdict.',
+          description:
+            "The branch's tip is merged into the worktree, and the owner is told why its work came back.",
           tags: 'restorable',
           entry: 'bringInTip',
           on: {
@@ -183,7 +188,7 @@ export const taskMachine = precedenceSetup.createMachine({
     integrating,
 
     releasing: {
-      description: 'The lease is fenced, its processes are killed and its work is saved.',
+      description: 'The owner loses the worktree. Its processes are killed and its work is saved.',
       tags: 'moving',
       entry: ['closeGate', 'revokeLease', 'forgetWaiter', 'dropPrecedence'],
       exit: ['noteSavedWork', 'letOwnerGo'],
@@ -197,7 +202,7 @@ export const taskMachine = precedenceSetup.createMachine({
     },
 
     completed: {
-      description: "On the run's branch, and every check that binds it passed on the merged tree.",
+      description: "The work is on the run's branch, and its checks passed on the merged tree.",
       entry: ['announceResult', 'closeGate', 'letOwnerGo', 'forgetWaiter', 'tellDependents'],
       on: {
         UNDO: { target: 'undoing', actions: 'markOwnerLeft' },
@@ -233,7 +238,8 @@ export const taskMachine = precedenceSetup.createMachine({
     },
 
     skipped: {
-      description: 'A prerequisite failed or was cancelled. Retrying it brings this task back.',
+      description:
+        'A prerequisite failed or was cancelled. Retrying the prerequisite brings this task back.',
       entry: [{ type: 'announce', params: 'task_skipped' }, 'tellDependents'],
       on: {
         PREREQUISITE_CHANGED: {
@@ -247,7 +253,7 @@ export const taskMachine = precedenceSetup.createMachine({
 
     cancelled: {
       description:
-        'No longer wanted. It counts against the run only if it had failed, and nothing replaces it.',
+        'The task is no longer wanted. If it had failed and nothing replaces it, the run cannot end as done.',
       type: 'final',
       entry: [{ type: 'announce', params: 'task_cancelled' }, 'tellDependents'],
     },

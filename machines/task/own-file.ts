@@ -43,7 +43,8 @@ export const ownFileSetup = taskSetup.extend({
 
 export const committingItsFile = [
   {
-    description: 'Its result is the reason. The checks must still agree.',
+    description:
+      'In partitur batch, the owner says that its file needs no change. The checks must still pass.',
     guard: withEvent('needsNoChange'),
     target: 'queued',
     actions: [withEvent('noteCommit'), { type: 'markEmpty', params: true }],
@@ -57,7 +58,8 @@ export const committingItsFile = [
 ] as const;
 
 export const unchanged = ownFileSetup.createStateConfig({
-  description: 'Its file needed no change, and passes its check as it is. This is no failure.',
+  description:
+    "In partitur batch, the task's file needed no change, and passes its check as it is.",
   type: 'final',
   entry: ['announceResult', 'closeGate', 'letOwnerGo', 'forgetWaiter', 'tellDependents'],
 });

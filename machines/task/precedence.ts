@@ -63,7 +63,7 @@ export const lapse = { actions: { type: 'setPrecedence', params: 'lapsed' } } as
 
 export const conflicted = precedenceSetup.createStateConfig({
   description:
-    'Waits, at no cost, for those ahead of it in the same files. Then it has precedence.',
+    'Waits for earlier tasks that need the same files. It then resolves its conflict while later ones wait.',
   tags: 'restorable',
   exit: 'stopWaiting',
   on: {
@@ -73,7 +73,8 @@ export const conflicted = precedenceSetup.createStateConfig({
 });
 
 export const deferred = precedenceSetup.createStateConfig({
-  description: 'Changes a file in which a task ahead of it has a conflict, and so merges later.',
+  description:
+    'Waits to merge, because an earlier task has a conflict in a file that this one changes.',
   tags: 'restorable',
   exit: 'stopWaiting',
   on: { DEFER: { actions: defer }, PROCEED: 'queued' },

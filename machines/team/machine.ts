@@ -3,12 +3,14 @@ import { teamSetup } from './setup.ts';
 
 export const teamMachine = teamSetup.createMachine({
   id: 'team',
-  description: 'The roster and the post. The sender is always the caller, never part of the text.',
+  description:
+    "Checks team proposals and delivers messages. The runtime sets each message's sender.",
   initial: 'open',
 
   states: {
     open: {
-      description: 'Only the Lead proposes or broadcasts. Mail goes only to those who can read it.',
+      description:
+        'Only the Lead and the user propose a team or broadcast. Mail goes only to members who have not stopped.',
       on: {
         PROPOSE: [
           {

@@ -34,7 +34,8 @@ export const teammateMachine = teammateSetup.createMachine({
 
   states: {
     joining: {
-      description: 'Approved, but not on the team until its first claim, if any, has been granted.',
+      description:
+        'The teammate is approved. If it was given a first task, it joins only once that claim succeeds.',
       on: {
         JOIN: [
           {
@@ -63,7 +64,8 @@ export const teammateMachine = teammateSetup.createMachine({
     withdrawn: { description: 'The first claim failed, so no teammate exists.', type: 'final' },
 
     IDLE: {
-      description: 'No task and no model call. Control mail comes first, then mail, then work.',
+      description:
+        'The teammate has no task and makes no model call. A request to stop comes first, then mail, then new work.',
       tags: 'present',
       initial: 'looking',
       on: {
@@ -91,7 +93,8 @@ export const teammateMachine = teammateSetup.createMachine({
           on: { MAIL_WAITING: 'looking' },
         },
         consenting: {
-          description: 'An idle teammate has nothing to lose, so the runtime approves for it.',
+          description:
+            'An idle teammate has no work to lose, so the runtime agrees to the shutdown for it.',
           entry: 'consent',
           on: {
             REQUEST_SHUTDOWN: {
@@ -106,7 +109,7 @@ export const teammateMachine = teammateSetup.createMachine({
     WORK: work,
 
     SHUTDOWN: {
-      description: 'Stops for good. None of this needs the model.',
+      description: 'The teammate stops for good, with no model call.',
       initial: 'halting',
       entry: ['stopTurn', 'leaveTask'],
       on: {
@@ -126,7 +129,10 @@ export const teammateMachine = teammateSetup.createMachine({
           tags: ['present', 'moving'],
           always: { guard: not('ownsATask'), target: 'stopped' },
         },
-        stopped: { description: 'Gone. Unread messages become dead letters.', entry: 'signOff' },
+        stopped: {
+          description: 'The teammate has stopped. Its unread messages become dead letters.',
+          entry: 'signOff',
+        },
       },
     },
   },

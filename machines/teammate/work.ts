@@ -22,7 +22,8 @@ const preparing = state({
 });
 
 const working = state({
-  description: 'The turn runs. Prose alone does not finish a task.',
+  description:
+    "The teammate's turn runs. If it ends without finishing the task, the teammate is reminded twice.",
   tags: 'moving',
   on: {
     TURN_ENDED: [
@@ -36,7 +37,8 @@ const working = state({
 });
 
 const listening = state({
-  description: 'Waits at no cost for an answer, or until nobody is left to give one.',
+  description:
+    'Waits for a reply or a plan review, with no model call. It is woken if nobody is left to answer.',
   tags: 'listening',
   on: { MAIL_WAITING: { target: 'working', actions: 'wake' } },
 });
@@ -48,7 +50,7 @@ const halting = state({
 });
 
 const releasing = state({
-  description: 'Waits until the work is saved and the task has let go.',
+  description: 'Waits until the work is saved and the task has released its owner.',
   tags: 'moving',
   on: { TASK_ENDED: { actions: 'dropTask' } },
 });
@@ -96,7 +98,7 @@ const askedToStop = state({
     },
     preparing,
     working,
-    listening: { ...listening, description: 'Waits for an answer, or for the end of its grace.' },
+    listening: { ...listening, description: "Waits for a reply, or for the shutdown's deadline." },
     halting,
     releasing: {
       ...releasing,
@@ -130,7 +132,8 @@ export const work = state({
       on: {
         LEASED: [
           {
-            description: 'A short record takes the place of the history. No call is spent on it.',
+            description:
+              'The conversation starts afresh from a short list of earlier tasks and mail, which needs no model call.',
             guard: and([not('claimedItInATurn'), 'historyCostsMoreThanReadingAgain']),
             target: 'working',
             actions: ['beginAfresh', { type: 'noteHistory', params: 'dropped' }],

@@ -1,37 +1,16 @@
-import { setup } from 'xstate';
 import { CALL_ERRORS } from '../call/wording.ts';
-import { at, LEAD } from '../shared/addresses.ts';
 import { assign } from '../shared/assign.ts';
-import { type Fault, tokensOf } from '../shared/model.ts';
-import {
-  type Directive,
-  forget,
-  keep,
-  outbox,
-  publish, record, send,
-  startOnce,
-} from '../shared/outbox.ts';
+import { type Directive, forget, keep, outbox, record, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
-import { byteLength } from '../shared/text.ts';
-import type { Entry } from '../shared/transcript.ts';
-import type { Chosen } from '../shared/with-event.ts';
-import { callsOf, dispatch, isOpen, NO_BATCH, queueOf, withAnswer, withStarted } from './batch.ts';
-import { chargeTask, pay } from './billing.ts';
-import { keepMessages, readMail } from './mail.ts';
-import { DEFAULT_MAX_TOKENS, LONGEST_REPLY } from './next-call.ts';
-import { NO_LOOP, STOP_AT, WARN_AT, withProgress } from './progress.ts';
-import { hasOutgrown, hasPaidForItself, withBill } from './resending.ts';
-import type { NextCall, TurnContext, TurnEvent, TurnInput } from './types.ts';
-import { countedAfter, isUndercounted, lowerLimits, NOTHING_COUNTED, promptOf } from './window.ts';
-import * as wording from './wording.ts';
+import { callsOf, dispatch, isOpen, queueOf, withAnswer, withStarted } from './batch.ts';
 import { faultSetup } from './faults.ts';
+import type { TurnContext } from './types.ts';
 
 /** How a turn works through the tool calls of one reply. */
 
 function notRun(context: TurnContext, calls: { id: string }[], text: string): Directive[] {
   return calls.map(({ id }) => record(context, { kind: 'result', call: id, text, isError: true }));
 }
-
 
 export const actingSetup = faultSetup.extend({
   guards: {

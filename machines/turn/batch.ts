@@ -92,7 +92,7 @@ export function dispatch(turn: TurnContext, event: TurnEvent): Directive[] {
           send(to, { type: 'TELL', text: call.prompt }),
         ];
       default:
- return openCall(to, call, caller, member);
+        return openCall(to, call, caller, member);
     }
   });
 }

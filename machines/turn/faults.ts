@@ -1,30 +1,16 @@
-import { setup } from 'xstate';
-import { CALL_ERRORS } from '../call/wording.ts';
 import { at, LEAD } from '../shared/addresses.ts';
 import { assign } from '../shared/assign.ts';
-import { type Fault, tokensOf } from '../shared/model.ts';
-import {
-  type Directive,
-  forget,
-  keep,
-  outbox,
-  publish, record, send,
-  startOnce,
-} from '../shared/outbox.ts';
+import type { Fault } from '../shared/model.ts';
+import { keep, outbox, publish, record, send } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { byteLength } from '../shared/text.ts';
-import type { Entry } from '../shared/transcript.ts';
 import type { Chosen } from '../shared/with-event.ts';
-import { callsOf, dispatch, isOpen, NO_BATCH, queueOf, withAnswer, withStarted } from './batch.ts';
-import { chargeTask, pay } from './billing.ts';
-import { keepMessages, readMail } from './mail.ts';
-import { DEFAULT_MAX_TOKENS, LONGEST_REPLY } from './next-call.ts';
-import { NO_LOOP, STOP_AT, WARN_AT, withProgress } from './progress.ts';
-import { hasOutgrown, hasPaidForItself, withBill } from './resending.ts';
-import type { NextCall, TurnContext, TurnEvent, TurnInput } from './types.ts';
-import { countedAfter, isUndercounted, lowerLimits, NOTHING_COUNTED, promptOf } from './window.ts';
-import * as wording from './wording.ts';
+import { NO_BATCH } from './batch.ts';
+import { LONGEST_REPLY } from './next-call.ts';
 import { nextOf, turnSetup } from './setup.ts';
+import type { TurnContext } from './types.ts';
+import { isUndercounted, lowerLimits, promptOf } from './window.ts';
+import * as wording from './wording.ts';
 
 /** What a turn does about a model call that fails: wait, ask for less, pause the run or give up. */
 
@@ -48,7 +34,6 @@ function backoffOf({ waitedMs }: TurnContext, fault: Fault): number {
 function waitOf(turn: TurnContext, fault: Fault): number {
   return backoffOf(turn, fault) + ('silentMs' in fault ? (fault.silentMs ?? 0) : 0);
 }
-
 
 export const faultSetup = turnSetup.extend({
   guards: {

@@ -1,10 +1,10 @@
 import { and, or, withEvent } from '../shared/with-event.ts';
+import { actingSetup } from './acting.ts';
 import { NO_BATCH } from './batch.ts';
 import { NO_WAITS } from './cache-lifetime.ts';
 import { DEFAULT_MAX_TOKENS } from './next-call.ts';
 import { NO_LOOP } from './progress.ts';
 import { NOTHING_RESENT } from './resending.ts';
-import { actingSetup } from './acting.ts';
 import { NOTHING_COUNTED } from './window.ts';
 import type { Trouble } from './wording.ts';
 
@@ -15,7 +15,8 @@ function pauseFor<const Reason extends Trouble>(reason: Reason) {
 
 export const turnMachine = actingSetup.createMachine({
   id: 'turn',
-  description: 'The agent loop, the same for the Lead, a teammate and a subagent.',
+  description:
+    'The agent loop: call the model, run its tool calls, and repeat. The Lead, teammates and subagents share it.',
   context: ({ input }) => ({
     ...input,
     tokens: 0,
@@ -50,7 +51,8 @@ export const turnMachine = actingSetup.createMachine({
       ],
     },
     RESUMED: {
-      description: 'Whatever was refused may work now, so it is tried again as it was.',
+      description:
+        'A call that was refused may work after a resume, so it is tried again unchanged.',
       actions: ['endTrial', 'forgetLimits'],
     },
     STOP: { target: '.resting', actions: ['forgetTrouble', 'reportStop'] },
@@ -58,7 +60,8 @@ export const turnMachine = actingSetup.createMachine({
 
   states: {
     resting: {
-      description: 'Costs nothing. Results that are not yet sent go out with the next request.',
+      description:
+        'No model call is wanted. Tool results that are not yet sent go out with the next one.',
       on: {
         WAKE: 'queued',
         RESTART: { actions: [withEvent('restart'), withEvent('resetLength')] },
@@ -67,7 +70,8 @@ export const turnMachine = actingSetup.createMachine({
     },
 
     queued: {
-      description: 'In line at the limiter. Mail is read at the last moment.',
+      description:
+        'Waits for the limiter to grant a model call. Unread mail is added as the call starts.',
       tags: 'queued',
       always: [
         {
@@ -91,7 +95,7 @@ export const turnMachine = actingSetup.createMachine({
     },
 
     calling: {
-      description: 'A model call is in flight. Whatever becomes of it, it is paid for.',
+      description: 'A model call is in flight. It is paid for however it ends.',
       initial: 'thinking',
       exit: ['pay', 'chargeTask', 'release'],
       on: {
@@ -149,12 +153,13 @@ export const turnMachine = actingSetup.createMachine({
       },
       states: {
         thinking: {
-          description: 'Only a whole reply is stored, and only its calls are run.',
+          description:
+            'Waits for the reply. A partial reply is never stored, and its tool calls never run.',
           entry: ['readMail', 'keepMessages', 'countMail', 'callModel'],
           on: {
             REPLIED: [
               {
-                description: 'It answers a prompt that the agent never gave.',
+                description: 'The server dropped part of the prompt, so its reply is discarded.',
                 guard: and(['windowIsInDoubt', 'promptWasCut']),
                 target: '#turn.queued',
                 actions: [withEvent('pauseForWindow'), 'markBlocked'],
@@ -183,7 +188,7 @@ export const turnMachine = actingSetup.createMachine({
         },
         compacting: {
           description:
-            'A summary, or a cut tail, makes a shorter conversation. That is kept once it gets a reply.',
+            'The conversation is shortened, by a summary or by cutting. The short one replaces it only once it gets a reply.',
           entry: 'summarise',
           on: {
             COMPACTED: {
@@ -193,7 +198,7 @@ export const turnMachine = actingSetup.createMachine({
           },
         },
         stopping: {
-          description: 'The call is cut short. Its outcome only settles its spend.',
+          description: 'The call is being aborted. Its result is used only to count its cost.',
           on: {
             STOP: { description: 'Already stopping.' },
             REPLIED: { target: '#turn.resting', actions: 'reportStop' },
@@ -206,12 +211,13 @@ export const turnMachine = actingSetup.createMachine({
     },
 
     backing_off: {
-      description: 'Waits out a fault, visibly and for a bounded time.',
+      description: 'Waits before trying the provider again.',
       after: { backoff: 'queued' },
     },
 
     acting: {
-      description: 'Calls take effect in order, and reads overlap. Ending the task comes last.',
+      description:
+        "Runs the reply's tool calls in order, with reads side by side. complete_task and fail_task run last.",
       initial: 'running',
       entry: 'keepCalls',
       exit: 'forgetCalls',
@@ -237,7 +243,7 @@ export const turnMachine = actingSetup.createMachine({
           on: { WAIT: { target: 'waiting', actions: [withEvent('noteWait'), 'passOnMailNotice'] } },
         },
         waiting: {
-          description: 'A call waits for a decision. It holds no slot, and mail can end the wait.',
+          description: 'A tool call waits for a decision. Urgent mail can end the wait.',
           on: { MAIL_WAITING: { actions: 'passOnMailNotice' } },
         },
       },

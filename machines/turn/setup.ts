@@ -1,38 +1,31 @@
 import { setup } from 'xstate';
-import { CALL_ERRORS } from '../call/wording.ts';
-import { at, LEAD } from '../shared/addresses.ts';
+import { at } from '../shared/addresses.ts';
 import { assign } from '../shared/assign.ts';
-import { type Fault, tokensOf } from '../shared/model.ts';
+import { tokensOf } from '../shared/model.ts';
 import {
   type Directive,
-  forget,
   keep,
   outbox,
-  publish, record, send,
+  publish,
+  record,
+  send,
   startOnce,
 } from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { byteLength } from '../shared/text.ts';
-import type { Entry } from '../shared/transcript.ts';
-import type { Chosen } from '../shared/with-event.ts';
-import { callsOf, dispatch, isOpen, NO_BATCH, queueOf, withAnswer, withStarted } from './batch.ts';
+import { NO_BATCH } from './batch.ts';
 import { chargeTask, pay } from './billing.ts';
 import { keepMessages, readMail } from './mail.ts';
-import { DEFAULT_MAX_TOKENS, LONGEST_REPLY } from './next-call.ts';
+import { DEFAULT_MAX_TOKENS } from './next-call.ts';
 import { NO_LOOP, STOP_AT, WARN_AT, withProgress } from './progress.ts';
 import { hasOutgrown, hasPaidForItself, withBill } from './resending.ts';
 import type { NextCall, TurnContext, TurnEvent, TurnInput } from './types.ts';
-import { countedAfter, isUndercounted, lowerLimits, NOTHING_COUNTED, promptOf } from './window.ts';
+import { countedAfter, NOTHING_COUNTED, promptOf } from './window.ts';
 import * as wording from './wording.ts';
 
 const COMPACT_AT = 0.8;
 /** Providers scale an image down until it has fewer than this. */
 const MOST_IMAGE_TOKENS = 5_000;
-
-
-
-
-
 
 export function nextOf({ facts: { next } }: TurnEvent): NextCall {
   if (!next) throw new Error('No call was selected for this event.');
@@ -51,7 +44,6 @@ function modelWork({ agent, profile }: TurnContext, event: TurnEvent) {
     ...(showsThinking && { showsThinking }),
   };
 }
-
 
 export const turnSetup = setup({
   types: {
@@ -73,14 +65,10 @@ export const turnSetup = setup({
     callsTools: (_, { calls }: Signal<'REPLIED'>) => calls.length > 0,
     modelPaused: (_, { continues }: Signal<'REPLIED'>) => continues,
 
-
     startsToLoop: ({ context }) => context.repeats >= WARN_AT && !context.wasWarned,
     keepsLooping: ({ context }, reply: Signal<'REPLIED'>) =>
       withProgress(context, reply).repeats >= STOP_AT,
-
   },
-
-  
 
   actions: {
     append: outbox(({ context }, { text }: Signal<'TELL'>) =>
@@ -218,8 +206,6 @@ export const turnSetup = setup({
       ...(agent === member && profile !== 'reviewer' ? [send(at.run, { type: 'LOOPED' })] : []),
       send(owner, { type: 'TURN_FAILED', reason: wording.LOOPED }),
     ]),
-
-
 
     reportEnd: outbox(
       ({ context: { owner, justAsked, hasCalledTools } }, { text }: Signal<'REPLIED'>) =>

@@ -12,7 +12,7 @@ const INTRODUCTION = `# The protocol
 <!-- Written by \`npm run docs\` from machines/. Change the charts, not this page. -->
 
 These statecharts decide all that happens in a run. This page is generated from the objects that run, and a test fails when it
-is stale. \`partitur chart NAME --format mermaid|svg|json\` prints any of them.
+is stale. \`partitur chart NAME --format mermaid|svg|json\` prints any of them. [Architecture](architecture.md) explains how they work together, and has a glossary.
 
 ## Reading a diagram
 
@@ -25,14 +25,15 @@ is stale. \`partitur chart NAME --format mermaid|svg|json\` prints any of them.
 | Dashed, shaded boxes | Regions that are active at the same time. |
 | A dotted box | What may happen in any of the states beside it. An inner transition on the same event comes first. |
 | \`EVENT [guard]\` | A transition. Guards are tried in the order of the chart's table, and the first that holds wins. |
-| Several arrows for one event | Branches that do different things. After \`/\` is what one of them alone does. |
+| Several arrows for one event | Branches that do different things. The action after \`/\` belongs to that branch alone. |
 | \`[else]\` | Taken when no other arrow for that event is. |
 | A list in a box | Transitions that leave the state as it is, each with its actions after \`/\`. |
 | \`always\` | Taken at once, with no event. |
 | \`after name\` | A deadline in running time. It is stored, so it outlives a crash. |
-| \`SETTLED\` | Sent once all mail of a commit is delivered, to the charts that watch the whole run. |
+| \`SETTLED\` | Sent to the charts that watch the whole run, once all other signals of a step are delivered. |
 
-A request that no transition takes is refused. A chart is first shown folded, to fit a screen; the whole of it is one click away. Open an SVG file by itself to see descriptions and actions as tooltips.`;
+A request that no transition takes is refused. Each chart is shown with only its top-level states, above
+a link to the whole of it. Open an SVG file by itself to see descriptions and actions as tooltips.`;
 
 /** The generated documentation, by path. */
 export function manualOf(diagrams: Diagram[]): Record<string, string> {

@@ -92,7 +92,8 @@ async function follow(
 
     const due = planned[kinds.length];
     const isDue = due && waited >= due.wait;
-    const disturbance = isDue && pickDisturbance(disturbances(scenario, state, surroundings.definition), due);
+    const disturbance =
+      isDue && pickDisturbance(disturbances(scenario, state, surroundings.definition), due);
     waited = disturbance ? 0 : waited + 1;
     if (!disturbance) return choose(ordinaryChoices(scenario, state), schedule.next().value);
 

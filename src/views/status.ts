@@ -1,5 +1,5 @@
-import { brokenFilesOf } from '../../machines/merge-queue/done-files.ts';
 import { failuresOf } from '../../machines/merge-queue/compare.ts';
+import { brokenFilesOf } from '../../machines/merge-queue/done-files.ts';
 import { standingAt, testsChangedOf } from '../../machines/merge-queue/select.ts';
 import { tipVerdict } from '../../machines/run/facts.ts';
 import { LEAD } from '../../machines/shared/addresses.ts';

@@ -12,7 +12,14 @@ import type { Invariant } from '../../src/verify/invariants/invariant.ts';
 import { ordinaryChoices } from '../../src/verify/offers.ts';
 import type { Choice } from '../../src/verify/surroundings/choice.ts';
 import { emptyState, type State } from '../../src/verify/surroundings/state.ts';
-import { CAN_END, exactSurroundings, hasEnded, STEPS_PER_TASK, type Walk, walk } from '../../src/verify/walk.ts';
+import {
+  CAN_END,
+  exactSurroundings,
+  hasEnded,
+  STEPS_PER_TASK,
+  type Walk,
+  walk,
+} from '../../src/verify/walk.ts';
 
 interface ResumeToEndOptions {
   protocol?: ProtocolDefinition;

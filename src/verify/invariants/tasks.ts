@@ -155,7 +155,8 @@ export const taskInvariants: Invariant[] = [
     name: 'guarantee 11: a landing starts from where the branch is',
     state: ({ world, ref }) =>
       anyOf(world.effects.values(), ({ effect }) => {
-        const startsElsewhere = effect.kind === 'merge.land' && ![effect.old, effect.next].includes(ref);
+        const startsElsewhere =
+          effect.kind === 'merge.land' && ![effect.old, effect.next].includes(ref);
         return startsElsewhere && `The branch is at ${ref}, and is to move from ${effect.old}.`;
       }),
   },

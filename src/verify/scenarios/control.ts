@@ -1,7 +1,6 @@
-import { planRequestId } from '../../../machines/plan-gate/select.ts';
 import { at, LEAD, listed } from '../../../machines/shared/addresses.ts';
 import { all, questionsOf } from '../../../machines/shared/select.ts';
-import { stateOf, type View } from '../../../machines/shared/view.ts';
+import { stateOf } from '../../../machines/shared/view.ts';
 import type { Scenario } from '../scenario.ts';
 import {
   bash,
@@ -13,11 +12,7 @@ import {
   use,
   WRITE,
 } from '../surroundings/calls.ts';
-import { each, message, misrouted, PROSE , planIds, review, shutdownAnswers } from './parts.ts';
-
-
-
-
+import { each, message, misrouted, PROSE, planIds, review, shutdownAnswers } from './parts.ts';
 
 export const plan: Scenario = {
   name: 'plan',

@@ -1,4 +1,3 @@
-import { planRequestId } from '../../../machines/plan-gate/select.ts';
 import { LEAD } from '../../../machines/shared/addresses.ts';
 import { all } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
@@ -18,7 +17,7 @@ import {
   WRITE,
 } from '../surroundings/calls.ts';
 import type { Use } from '../surroundings/choice.ts';
-import { each, message, PROSE, tasksIn , planIds, review, shutdownAnswers } from './parts.ts';
+import { each, message, PROSE, planIds, review, shutdownAnswers, tasksIn } from './parts.ts';
 
 export interface TeamShape {
   members: { readOnly: boolean; requirePlan: boolean; freshContext: boolean }[];

@@ -1,11 +1,10 @@
+import { planRequestId } from '../../../machines/plan-gate/select.ts';
 import { OUTSIDE } from '../../../machines/shared/addresses.ts';
 import { all } from '../../../machines/shared/select.ts';
 import type { Request } from '../../../machines/shared/signals.ts';
 import { stateOf, type View } from '../../../machines/shared/view.ts';
 import { use } from '../surroundings/calls.ts';
 import type { Stray, Use } from '../surroundings/choice.ts';
-
-import { planRequestId } from '../../../machines/plan-gate/select.ts';
 
 export const PROSE: Use[] = [];
 
