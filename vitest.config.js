@@ -21,6 +21,7 @@ const SLOW = [
     'interactive/{follow-up,terminal}',
     'jobs/{coverage,done,feature,preflight,review,workflow}',
     'library/{custom-tools,endpoints}',
+    'manual/{guides,team-view}',
     'model/{choice,contract,proxy}',
     'protocol/{drawing,run}',
     'recovery/{api-faults,damage,every-commit,loops,processes,stored-paths,windows}',

@@ -131,6 +131,7 @@ const METHODS = {
     STEPS.say('A replay of the past.');
     return {};
   },
+  'session/set_mode': () => ({}),
   'session/prompt': ({ prompt: [{ text }] }) =>
     Promise.race([prompt(text), new Promise((done) => (onCancel = done))]),
   'session/cancel': () => onCancel({ stopReason: 'cancelled' }),

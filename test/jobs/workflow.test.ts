@@ -5,14 +5,12 @@ import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { call, complete, write } from '../../src/testing/index.ts';
+import { listingsOf, ROOT } from '../manual/pages.ts';
 import { tempDir } from '../support/repo.ts';
 import { stage } from '../support/team.ts';
 import { fileOf, runner } from './support.ts';
 
-const ROOT = join(import.meta.dirname, '../..');
-const [, WORKFLOW] = /```yaml\n(.*?)```/s.exec(
-  readFileSync(join(ROOT, 'docs/guides/batch.md'), 'utf8'),
-);
+const WORKFLOW = listingsOf('docs/guides/overnight.md').find(({ runBy }) => runBy).text;
 
 /** Plays the workflow's Partitur steps and its artifact on a fresh clone. Returns the exit codes. */
 async function play(team, artifact, inputs, summary) {

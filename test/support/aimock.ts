@@ -5,7 +5,7 @@ import { inFull } from '../../src/testing/scripted-model/answer.ts';
 import { readScene } from '../../src/testing/scripted-model/scene.ts';
 
 /** aimock hands its fixtures a request in chat form. Scripts read it as Messages. */
-function asMessages({ messages, tools }) {
+function asMessages({ messages, tools = [] }) {
   const turns = [];
 
   for (const { role, content, tool_calls = [], tool_call_id } of messages.slice(1)) {
@@ -40,11 +40,16 @@ function asFixture({ content }) {
   return { ...(text && { content: text }), ...(toolCalls.length > 0 && { toolCalls }) };
 }
 
-/** aimock, a server that others wrote, playing the demo's script in any of its wire formats. */
-export async function startDemoMock() {
-  const script = demoScript({ fixtures: 'fixtures/demo', paceMs: 0 });
+/** aimock, a server that others wrote, playing a script in any of its wire formats. */
+export async function startDemoMock(
+  script = demoScript({ fixtures: 'fixtures/demo', paceMs: 0 }),
+  usage = undefined,
+) {
   const mock = new LLMock({ host: '127.0.0.1', port: 0, journalMaxEntries: 1 });
-  mock.on({}, async (request) => asFixture(inFull(await script(readScene(asMessages(request))))));
+  mock.on({}, async (request) => ({
+    ...asFixture(inFull(await script(readScene(asMessages(request))))),
+    usage,
+  }));
   await mock.start();
   onTestFinished(() => mock.stop());
   return mock;
