@@ -5,7 +5,7 @@ import { matches } from './pattern.ts';
 import { type PathRule, parseRule } from './rule.ts';
 
 /** What an agent wants of a path. What it may not read, it may not edit either. */
-export type PathAccess = PathRule['scope'];
+export type PathUse = PathRule['scope'];
 
 /** What the user's deny rules say of paths. Those in the repository are given from its root. */
 export interface DeniedPaths {
@@ -13,7 +13,7 @@ export interface DeniedPaths {
   /** Whether any of them keeps a path from being read. */
   hidesSome: boolean;
   /** The rule that denies this path, or a folder above it. */
-  ruleAgainst(access: PathAccess, path: string): PathRule | undefined;
+  ruleAgainst(access: PathUse, path: string): PathRule | undefined;
 }
 
 export function pathRules(texts: readonly string[]): PathRule[] {

@@ -8,7 +8,7 @@ export const RULES_FOLDER = '.claude/rules';
 export const USER_RULES_FOLDER = `~/${RULES_FOLDER}`;
 
 /** A file of instructions, and the globs of the files that it is for. With none, it is for all. */
-export interface Rule {
+export interface RuleFile {
   path: string;
   globs: string[];
 }
@@ -24,7 +24,7 @@ export async function loadRules(
   files: ProjectFiles,
   warn: Warn,
   folder = RULES_FOLDER,
-): Promise<Rule[]> {
+): Promise<RuleFile[]> {
   // All at once, so that the files of a commit share their git processes.
   const rules = (await markdownFiles(files, folder, warn)).map(async (path) => {
     const globs = await skippingFaults(globsOf(files, path), warn);

@@ -86,12 +86,12 @@ export function withoutSensitiveParts(
 /** Whether the user has trusted exactly these sensitive parts here. True when there are none. */
 export function isTrusted(home: string, repositoryCommonDir: string, project: Project): boolean {
   if (sensitiveParts(project).length === 0) return true;
-  return trustedDigests(recordPath(home, repositoryCommonDir)).includes(digestOf(project));
+  return trustedDigests(recordPath(home, repositoryCommonDir)).includes(trustDigestOf(project));
 }
 
 export function trust(home: string, repositoryCommonDir: string, project: Project): void {
   const path = recordPath(home, repositoryCommonDir);
-  const digests = [...new Set([digestOf(project), ...trustedDigests(path)])];
+  const digests = [...new Set([trustDigestOf(project), ...trustedDigests(path)])];
 
   makePrivateDirectory(dirname(path));
   writeJsonFile(path, { digests: digests.slice(0, REMEMBERED_VERSIONS) });
@@ -118,7 +118,7 @@ export function visible(value: unknown): string {
 }
 
 /** Deny rules count too: an allow rule that was trusted is wider once one of them goes. */
-function digestOf(project: Project): string {
+function trustDigestOf(project: Project): string {
   const deny = [...(project.config.deny ?? []), ...limitsOfSettings(project)];
   const content = JSON.stringify([sensitiveParts(project), deny]);
   return createHash('sha256').update(content).digest('hex');

@@ -6,7 +6,7 @@ import { isWithin } from '../store/disk.ts';
 import type { BareCheckout } from './bare-checkout.ts';
 import type { Checkout, CheckoutContext } from './checkout.ts';
 import { searchPath } from './environment.ts';
-import { ifReadable } from './git/readable.ts';
+import { ifReadable } from './if-readable.ts';
 import { makeFolder, spellings } from './sandbox/mounts.ts';
 import type { AgentRun } from './workspace.ts';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { resolveIn } from './files/paths.ts';
-import { RecordFile } from './git/record.ts';
+import { RecordFile } from './record-file.ts';
 
 const paths = z.array(z.string());
 const schema = z.object({

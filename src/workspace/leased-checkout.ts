@@ -4,14 +4,14 @@ import type { Checkout, CheckoutContext } from './checkout.ts';
 import { deniedAmong, undoChanges } from './denied/changes.ts';
 import { commitTree, contains, resolveCommit, treeOf } from './git/commits.ts';
 import { withMarkers } from './git/conflict-markers.ts';
-import { mergeWork } from './git/generated.ts';
+import { mergeWork } from './git/merge-work.ts';
 import { type OwnWork, ownWork } from './git/own-work.ts';
-import { RecordFile } from './git/record.ts';
 import { leaseRef, updateRefs } from './git/refs.ts';
 import { changedFiles, type Repository } from './git/repository.ts';
 import type { Staged } from './git/stage.ts';
 import { changesInSubmodules, undoChangesInSubmodules } from './git/worktree-changes.ts';
 import { BrokenWorktreeError } from './git/worktree-git.ts';
+import { RecordFile } from './record-file.ts';
 import { objectionTo, safeToSave } from './screening.ts';
 import type { Lease, Setup, Submission } from './workspace.ts';
 

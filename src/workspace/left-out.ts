@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import type { Authorship } from './authorship.ts';
 import { isAbsent } from './git/changes.ts';
 import { dependencyFolderOf, isProvided, withFolders } from './git/provided.ts';
-import { ifReadable } from './git/readable.ts';
 import type { Repository } from './git/repository.ts';
 import { spawnGit } from './git/run.ts';
 import type { Staged } from './git/stage.ts';
 import type { Worktree } from './git/worktree.ts';
+import { ifReadable } from './if-readable.ts';
 
 const LARGE_BYTES = 5 * 2 ** 20;
 /** How far a new folder with no file to commit is searched for a `.git`. */

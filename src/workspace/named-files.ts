@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { isWithin } from '../store/disk.ts';
-import { ifReadable } from './git/readable.ts';
+import { ifReadable } from './if-readable.ts';
 
 /** They bound the cost of a long script, and of a folder of packages. */
 const MOST_WORDS = 500;

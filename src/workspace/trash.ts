@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { lackOfRoom } from './git/room.ts';
+import { lackOfRoom } from './disk-space.ts';
 import { removeTree } from './remove-tree.ts';
 
 /** Ends the name of what a deletion has failed on. */

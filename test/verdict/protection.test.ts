@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { bash, call, complete, write } from '../../src/testing/index.ts';
+import { putBackFor } from '../../src/workspace/protection/partly-protected.ts';
 import { scriptsOf } from '../../src/workspace/protection/scripts.ts';
-import { putBackFor } from '../../src/workspace/protection/shared-files.ts';
 import { exits } from '../jobs/support.ts';
 import { mailOf } from '../support/script.ts';
 import { stage } from '../support/team.ts';

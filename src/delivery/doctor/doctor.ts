@@ -17,12 +17,12 @@ import { inspectTrust } from '../../run/settings/trust.ts';
 import { makePrivateDirectory } from '../../store/disk.ts';
 import { stateHome } from '../../store/home.ts';
 import { acquireLock } from '../../store/lock.ts';
+import { freeBytes } from '../../workspace/disk-space.ts';
 import {
   assertRecentGit,
   findRepository,
   type Repository,
 } from '../../workspace/git/repository.ts';
-import { freeBytes } from '../../workspace/git/room.ts';
 import { spawnGit } from '../../workspace/git/run.ts';
 import { probeSandbox } from '../../workspace/sandbox/probe.ts';
 import { surveyAgentFiles } from './agent-files.ts';

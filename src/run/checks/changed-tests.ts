@@ -5,9 +5,9 @@ import type { TestChanges } from '../../../machines/shared/work.ts';
 import type { Change } from '../../workspace/git/changes.ts';
 import { filesByTask, onlyAddedTo } from '../../workspace/git/compare.ts';
 import { changedFiles, type Repository } from '../../workspace/git/repository.ts';
+import { putBackFor } from '../../workspace/protection/partly-protected.ts';
 import { matcherOf } from '../../workspace/protection/patterns.ts';
 import { type Protection, protectionAt } from '../../workspace/protection/protection.ts';
-import { putBackFor } from '../../workspace/protection/shared-files.ts';
 
 /** What the team has done to the user's tests, as of one commit. */
 export interface ChangedTests {

@@ -1,12 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { Mutex } from 'async-mutex';
-import { fields, GitError, gitArgv, gitEnvironment, spawnGit } from '../git/run.ts';
+import { fields, spawnGit, streamGit } from '../git/run.ts';
 import { removeTree } from '../remove-tree.ts';
 
 /** A git folder that has the repository's objects, and the commit that a worktree holds. */
@@ -80,9 +77,9 @@ export class ReadableObjects {
 
     // Deltas that exist are kept, and no new ones are sought.
     const flags = ['--quiet', '--non-empty', '--window=0', '--delta-base-offset'];
-    const { child, ended } = start(history, ['pack-objects', ...flags, join(pack, 'pack')]);
-    child.stdout.resume();
-    await Promise.all([ended, pipeline(wanted, child.stdin)]);
+    const { input, output, ended } = start(history, ['pack-objects', ...flags, join(pack, 'pack')]);
+    output.resume();
+    await Promise.all([ended, pipeline(wanted, input)]);
     this.#hasCopy = true;
   }
 }
@@ -93,10 +90,10 @@ async function* objectsOf(history: History, seen: string[], trees?: 'trees too')
   // Trees hold only names, and git needs every one of them.
   const filter = trees ? [] : ['--filter=object:type=blob'];
   const flags = ['--objects', '--missing=allow-any', '--ignore-missing', ...filter];
-  const { child, ended } = start(history, ['rev-list', ...flags, ...sources, '--stdin']);
-  child.stdin.on('error', () => {}).end(seen.map((id) => `^${id}\n`).join(''));
+  const { input, output, ended } = start(history, ['rev-list', ...flags, ...sources, '--stdin']);
+  input.end(seen.map((id) => `^${id}\n`).join(''));
 
-  for await (const line of createInterface({ input: child.stdout })) {
+  for await (const line of createInterface({ input: output })) {
     const [, id, path] = /^([0-9a-f]{40,64})(?: (.*))?$/s.exec(line) ?? [];
     if (id) yield { id, path };
   }
@@ -104,13 +101,5 @@ async function* objectsOf(history: History, seen: string[], trees?: 'trees too')
 }
 
 function start({ gitDir }: History, args: string[]) {
-  const argv = gitArgv([`--git-dir=${gitDir}`, ...args]).slice(1);
-  const child = spawn('git', argv, { cwd: '/', env: gitEnvironment(), detached: true });
-
-  const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([errors, [code]]) => {
-    if (code !== 0)
-      throw new GitError(`Git cannot keep denied files from commands: ${errors.trim()}`);
-  });
-  ended.catch(() => {});
-  return { child, ended };
+  return streamGit('/', [`--git-dir=${gitDir}`, ...args]);
 }

@@ -1,5 +1,5 @@
 import { forbiddenBy } from '../../policy/judge.ts';
-import type { PathAccess } from '../../policy/paths.ts';
+import type { PathUse } from '../../policy/paths.ts';
 import type { FileContext } from './context.ts';
 
 /** Where files are opened, and which of them are closed to agents. */
@@ -8,7 +8,7 @@ export type FileScope = Pick<FileContext, 'root' | 'denied'>;
 /** `inside` is a path from the root, and `path` the name that the model used for it. */
 export function assertOpen(
   { denied }: FileScope,
-  access: PathAccess,
+  access: PathUse,
   inside: string,
   path = inside,
 ): void {

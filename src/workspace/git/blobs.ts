@@ -1,7 +1,5 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import type { Repository } from './repository.ts';
-import { GitError, gitArgv, gitEnvironment } from './run.ts';
+import { GitError, streamGit } from './run.ts';
 
 /** Reads blobs with one process, in pieces, so that none need fit in memory. */
 export async function* piecesOf(
@@ -10,11 +8,8 @@ export async function* piecesOf(
 ): AsyncGenerator<{ id: string; piece: Buffer }> {
   if (ids.length === 0) return;
 
-  const args = gitArgv(['cat-file', '--batch', '--buffer']).slice(1);
-  const child = spawn('git', args, { cwd: root, env: gitEnvironment(), detached: true });
-  const closed = once(child, 'close').catch(() => [-1]);
-  child.stderr.resume();
-  child.stdin.on('error', () => {}).end(`${ids.join('\n')}\n`);
+  const { input, output, ended } = streamGit(root, ['cat-file', '--batch', '--buffer']);
+  input.end(`${ids.join('\n')}\n`);
 
   let rest = Buffer.alloc(0);
   let id = '';
@@ -22,7 +17,7 @@ export async function* piecesOf(
   let left = 0;
   let count = 0;
 
-  for await (const chunk of child.stdout) {
+  for await (const chunk of output) {
     rest = Buffer.concat([rest, chunk]);
     while (rest.length > 0) {
       if (left > 0) {
@@ -43,8 +38,8 @@ export async function* piecesOf(
     }
   }
 
-  const [code] = await closed;
-  if (code !== 0 || count < ids.length) throw new GitError(`Git cannot read an object in ${root}.`);
+  await ended;
+  if (count < ids.length) throw new GitError(`Git cannot read an object in ${root}.`);
 }
 
 /** The content of each of these blobs, in their order. */

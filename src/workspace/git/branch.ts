@@ -1,6 +1,6 @@
 import { BlockedError, UsageError } from '../../../machines/shared/errors.ts';
 import { commitTree, parentOf, resolveCommit, treeOf } from './commits.ts';
-import { mergeWork } from './generated.ts';
+import { mergeWork } from './merge-work.ts';
 import { branchName, branchRef, inspectBranch, runRef, updateRefs } from './refs.ts';
 import type { Repository } from './repository.ts';
 import { spawnGit } from './run.ts';

@@ -8,7 +8,7 @@ import {
   treeOf,
 } from './commits.ts';
 import { changesBetween, commitWithout } from './compare.ts';
-import { mergeWork } from './generated.ts';
+import { mergeWork } from './merge-work.ts';
 import { currentBranch, refNamed, shortName } from './refs.ts';
 import type { Repository } from './repository.ts';
 import { spawnGit } from './run.ts';

@@ -1,8 +1,5 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { text } from 'node:stream/consumers';
 import type { Repository } from './repository.ts';
-import { GitError, gitArgv, gitEnvironment } from './run.ts';
+import { streamGit } from './run.ts';
 
 /** In characters of a patch. */
 const ROOM_FOR_A_FILE = 1_000_000;
@@ -61,15 +58,11 @@ export async function fileChanges(
 
 /** A line that is too long for any file arrives without its middle. */
 async function eachLine(cwd: string, args: string[], take: (line: string) => void): Promise<void> {
-  const [program = 'git', ...rest] = gitArgv(args, ['core.quotePath=false']);
-  const git = spawn(program, rest, {
-    cwd,
-    env: gitEnvironment(),
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
+  const { input, output, ended } = streamGit(cwd, ['-c', 'core.quotePath=false', ...args]);
+  input.end();
   let unfinished = '';
 
-  git.stdout.setEncoding('utf8').on('data', (chunk: string) => {
+  output.setEncoding('utf8').on('data', (chunk: string) => {
     const [first = '', ...others] = chunk.split('\n');
     if (unfinished.length <= ROOM_FOR_A_FILE) unfinished += first;
 
@@ -79,6 +72,5 @@ async function eachLine(cwd: string, args: string[], take: (line: string) => voi
     }
   });
 
-  const [[code], complaint] = await Promise.all([once(git, 'close'), text(git.stderr)]);
-  if (code !== 0) throw new GitError(`git failed: ${complaint.trim() || `exit code ${code}`}`);
+  await ended;
 }

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { lstatSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ifReadable } from '../if-readable.ts';
 import { type Change, isFile } from './changes.ts';
-import { ifReadable } from './readable.ts';
 import { BrokenWorktreeError, bytesOf, type WorktreeGit } from './worktree-git.ts';
 
 const LARGEST_BYTES = 16 * 2 ** 20;

@@ -1,5 +1,5 @@
 import { changesBetween } from './compare.ts';
-import { mergeWork } from './generated.ts';
+import { mergeWork } from './merge-work.ts';
 import type { Repository } from './repository.ts';
 import type { Staged } from './stage.ts';
 

@@ -1,6 +1,6 @@
 import type { Revert } from '../../../machines/shared/work.ts';
 import { commitTree, treeOf } from './commits.ts';
-import { mergeWork } from './generated.ts';
+import { mergeWork } from './merge-work.ts';
 import { changedFiles, type Repository } from './repository.ts';
 import { fields, spawnGit } from './run.ts';
 

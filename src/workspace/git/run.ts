@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { delimiter } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { BlockedError, type ErrorCode } from '../../../machines/shared/errors.ts';
 import { type Environment, inherited, searchPath } from '../environment.ts';
 
@@ -98,6 +100,18 @@ export async function gitBytes(cwd: string, args: string[]): Promise<Buffer> {
   return Buffer.concat(stdout);
 }
 
+/** For output that is read as it comes. `ended` rejects if git fails. */
+export function streamGit(cwd: string, args: string[]) {
+  const child = start(cwd, gitArgv(args), {});
+  const ended = Promise.all([text(child.stderr), once(child, 'close')]).then(([stderr, [code]]) => {
+    accepted({ code: code ?? -1, stdout: '', stderr }, {});
+  });
+  // The caller awaits it once the output is read.
+  ended.catch(() => {});
+
+  return { input: child.stdin, output: child.stdout, ended };
+}
+
 interface SpawnOptions extends GitOptions {
   signal?: AbortSignal;
   /** Of standard output. */
@@ -119,22 +133,26 @@ export async function spawnArgv(
   );
 }
 
-async function collect(cwd: string, [program = 'git', ...args]: string[], options: SpawnOptions) {
+function start(cwd: string, [program = 'git', ...args]: string[], { env, signal }: SpawnOptions) {
   // Detached, so that Ctrl-C reaches the runtime alone and git finishes its step.
   const child = spawn(program, args, {
     cwd,
-    env: { ...gitEnvironment(), ...options.env },
-    signal: options.signal,
+    env: { ...gitEnvironment(), ...env },
+    signal,
     detached: true,
   });
+  // Git may exit without reading its input. Its exit code says why.
+  child.stdin.on('error', () => {});
+  return child;
+}
+
+async function collect(cwd: string, argv: string[], options: SpawnOptions) {
+  const child = start(cwd, argv, options);
   const stdout: Buffer[] = [];
   const stderr: Buffer[] = [];
 
   child.stdout.on('data', (chunk: Buffer) => stdout.push(chunk));
   child.stderr.on('data', (chunk: Buffer) => stderr.push(chunk));
-  // Git may exit without reading its input. The exit code tells the story.
-  child.stdin.on('error', () => {});
-
   const code = await new Promise<number | null>((resolve, reject) => {
     child.on('error', reject).on('close', resolve);
 

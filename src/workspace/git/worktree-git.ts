@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellQuoted } from '../../../machines/shared/text.ts';
+import { lackOfRoom } from '../disk-space.ts';
 import { unlockTree } from '../remove-tree.ts';
 import { CHECKOUT_SETTINGS } from './borrowing.ts';
-import { lackOfRoom } from './room.ts';
 import { GitError, type GitResult, gitArgv, spawnArgv } from './run.ts';
 
 /** Wraps a command line in the sandbox, with these folders writable beside the worktree. */

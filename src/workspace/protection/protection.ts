@@ -2,9 +2,9 @@ import { type Change, isAbsent } from '../git/changes.ts';
 import { changesBetween, storeText } from '../git/compare.ts';
 import { listFiles, type Repository, readAt } from '../git/repository.ts';
 import { hasStepsAfterTests } from '../test-report/scripts.ts';
+import { putBackFor } from './partly-protected.ts';
 import { matcherOf, RUNNER_CONFIGURATION, SNAPSHOT, TEST } from './patterns.ts';
 import { scriptsOf } from './scripts.ts';
-import { putBackFor } from './shared-files.ts';
 
 /** Which files are the user's tests, and what a commit has done to them. */
 export interface Protection {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { readScript } from '../../policy/script.ts';
-import { parseManifest } from './shared-files.ts';
+import { parseManifest } from './partly-protected.ts';
 
 const INTERPRETER =
   /^(\.|source|(ba|da|z)?sh|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php)$/;

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import { unlessMissing } from '../../store/disk.ts';
 import { withoutUrlCredentials } from '../git/credentials.ts';
-import { RecordFile } from '../git/record.ts';
+import { RecordFile } from '../record-file.ts';
 import { removeTree } from '../remove-tree.ts';
 import { makeFolder } from './mounts.ts';
 

@@ -2,7 +2,7 @@ import { Semaphore } from 'async-mutex';
 import { BlockedError } from '../../../machines/shared/errors.ts';
 import { judge } from '../../policy/judge.ts';
 import { acquire } from '../acquire.ts';
-import { lackOfRoom } from '../git/room.ts';
+import { lackOfRoom } from '../disk-space.ts';
 import type { SetupReach } from '../network/network.ts';
 import type { CheckoutHandle } from '../sandbox/checkout-handle.ts';
 import { copyEnvironment } from '../sandbox/python.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import type { z } from 'zod';
-import { BlockedError, messageOf } from '../../../machines/shared/errors.ts';
+import { BlockedError, messageOf } from '../../machines/shared/errors.ts';
 
 /** A small JSON file beside a worktree. A crash leaves its old value or its new one. */
 export class RecordFile<Value> {
