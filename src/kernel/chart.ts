@@ -93,10 +93,14 @@ export function compileChart(name: string, definition: ChartDefinition): Chart {
 
     react(snapshot, event) {
       const before = liveOf(snapshot);
+      if (before.status !== 'active') return undefined;
       // Most SETTLED signals change nothing, and `can` finds that out at a tenth of the cost.
-      if (before.status !== 'active' || !before.can(event)) return undefined;
+      if (event.type === 'SETTLED' && !before.can(event)) return undefined;
 
-      const [after, actions, taken] = transition(machine, before, event);
+      const result = transition(machine, before, event);
+      if (!result) return undefined;
+
+      const [after, actions, taken] = result;
       const unchanged = after.context === before.context && before.matches(after.value);
       return {
         snapshot: unchanged ? snapshot : storedOf(after),

@@ -26,10 +26,18 @@ const ignore = () => {};
 
 /** Those of the call that is under way. Calls never overlap, so one system serves them all. */
 let taken: AnyTransitionDefinition[] = [];
+let awaitsATaker = false;
+
+/** Thrown through XState, which would go on to try eventless transitions. No error, so no stack. */
+const DECLINED = Symbol('declined');
+
+const doesSomething = ({ target, actions }: AnyTransitionDefinition) => target || actions.length;
 
 const system = Object.assign(Object.create(inert.system), {
   _sendInspectionEvent(event: InspectionEvent) {
     if (event.type !== '@xstate.microstep') return;
+    if (awaitsATaker && !event._transitions.some(doesSomething)) throw DECLINED;
+    awaitsATaker = false;
 
     const first = taken.length;
     for (const transition of event._transitions) {
@@ -84,13 +92,21 @@ function collect(run: (scope: AnyActorScope) => AnyMachineSnapshot): Result {
 }
 
 export function initialTransition(machine: AnyStateMachine, input: unknown): Result {
+  awaitsATaker = false;
   return collect((scope) => machine.getInitialSnapshot(scope, input));
 }
 
+/** Undefined where `snapshot.can(event)` is false. Asking that first would run each guard twice. */
 export function transition(
   machine: AnyStateMachine,
   snapshot: AnyMachineSnapshot,
   event: EventObject,
-): Result {
-  return collect((scope) => machine.transition(snapshot, event, scope));
+): Result | undefined {
+  awaitsATaker = true;
+
+  try {
+    return collect((scope) => machine.transition(snapshot, event, scope));
+  } catch (error) {
+    if (error !== DECLINED) throw error;
+  }
 }

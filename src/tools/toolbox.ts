@@ -56,10 +56,11 @@ function withoutBounds(schema: z.ZodType): Record<string, unknown> {
 }
 
 /** Input that a tool's own schema takes is never changed. A server's tool has no such schema. */
-function mended({ schema, jsonSchema }: Tool, input: unknown): unknown {
-  if (!jsonSchema && schema.safeParse(input).success) return input;
+function parseInput({ schema, jsonSchema }: Tool, input: unknown) {
+  const asGiven = jsonSchema ? undefined : schema.safeParse(input);
+  if (asGiven?.success) return asGiven;
 
-  return mendArguments(input, jsonSchema ?? inputSchemaOf(schema));
+  return schema.safeParse(mendArguments(input, jsonSchema ?? inputSchemaOf(schema)));
 }
 
 /** The tools of one run: what each kind of agent is told, and what its calls mean. */
@@ -131,10 +132,10 @@ export class Toolbox {
     if (!tool || !('run' in tool)) throw new Error(`The tool ${name} is no longer available.`);
 
     const inner = tool.server && unwrapped(input);
-    return {
-      tool,
-      input: tool.schema.parse(mended(tool, inner?.name === name ? inner.input : input)),
-    };
+    const { data, error } = parseInput(tool, inner?.name === name ? inner.input : input);
+    if (error) throw error;
+
+    return { tool, input: data };
   }
 
   /** Turns what a model wrote into data that the charts can decide on. */
@@ -164,7 +165,7 @@ export class Toolbox {
       };
     }
 
-    const { data: input, error } = tool.schema.safeParse(mended(tool, use.input));
+    const { data: input, error } = parseInput(tool, use.input);
     if (error) {
       const faults = clip(z.prettifyError(error), 2_000);
       return {

@@ -58,9 +58,8 @@ function pageOf(text: string, first: number, limit: number, numbered: boolean): 
 }
 
 function withNumbers(text: string, first: number): string {
-  return text
-    .split(/(?<=\n)/)
-    .map((line, index) => `${first + index}\t${line}`)
+  return lineStarts(text)
+    .map((start, index, starts) => `${first + index}\t${text.slice(start, starts[index + 1])}`)
     .join('');
 }
 
