@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { makePrivateDirectory } from '../../store/disk.ts';
-import { RecordFile } from '../../workspace/git/record.ts';
+import { RecordFile } from '../../workspace/record-file.ts';
 
 /** The name of whoever works in this folder. It lasts as long as the worktrees there do. */
 export function workerNameIn(directory: string): string {
