@@ -1,10 +1,18 @@
 import { join } from 'node:path';
-import type { CheckoutContext } from './checkout.ts';
 import { ListingCache } from './files/listing-cache.ts';
 import { CommandGit } from './git/command-git.ts';
+import type { Repository } from './git/repository.ts';
 import { Worktree } from './git/worktree.ts';
+import type { Layout } from './layout.ts';
 import type { CheckoutHandle } from './sandbox/checkout-handle.ts';
 import { PrivateHome } from './sandbox/home.ts';
+import type { Shell } from './shell/shell.ts';
+
+export interface BareContext {
+  repository: Repository;
+  layout: Layout;
+  shell: Shell;
+}
 
 /** A worktree, and the folders beside it that its commands use. */
 export class BareCheckout implements CheckoutHandle {
@@ -17,7 +25,7 @@ export class BareCheckout implements CheckoutHandle {
   readonly git: CommandGit;
   readonly listings = new ListingCache();
 
-  constructor({ repository, layout, shell }: CheckoutContext, slot: number, name: string) {
+  constructor({ repository, layout, shell }: BareContext, slot: number, name: string) {
     this.slot = slot;
     this.root = join(layout.worktrees, name);
     this.tempDir = join(layout.temp, name);

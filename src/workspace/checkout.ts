@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Authorship } from './authorship.ts';
-import { BareCheckout } from './bare-checkout.ts';
+import { BareCheckout, type BareContext } from './bare-checkout.ts';
 import { digestOf } from './digest.ts';
 import { LIST_DEPENDENCY_FILES } from './git/lockfiles.ts';
 import {
@@ -11,21 +11,16 @@ import {
   topsOf,
   withFolders,
 } from './git/provided.ts';
-import type { Repository } from './git/repository.ts';
 import type { Includes } from './includes.ts';
-import { checkoutName, type Layout } from './layout.ts';
+import { checkoutName } from './layout.ts';
 import { warningFor } from './left-out.ts';
 import { removeTree } from './remove-tree.ts';
 import type { InstallCopies } from './set-up/install-copies.ts';
 import type { Installer } from './set-up/installer.ts';
 import type { CommandResult } from './shell/report.ts';
-import type { Shell } from './shell/shell.ts';
 import type { Grants, Setup } from './workspace.ts';
 
-export interface CheckoutContext {
-  repository: Repository;
-  layout: Layout;
-  shell: Shell;
+export interface CheckoutContext extends BareContext {
   includes: Includes;
   copyIncludes: boolean;
   base: string | undefined;

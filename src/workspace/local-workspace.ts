@@ -7,7 +7,7 @@ import type { Checkout, CheckoutContext } from './checkout.ts';
 import { type CheckoutOptions, createCheckoutContext } from './checkout-context.ts';
 import { HookRunner } from './hooks/hook-runner.ts';
 import { CHECK_SLOT } from './layout.ts';
-import { troubleBeyondBase } from './set-up/failure.ts';
+import { troubleBeyondBase } from './set-up-failure.ts';
 import { Slot } from './slot.ts';
 import { TipCheckout } from './tip-checkout.ts';
 import { readUserSkill, runToolAt } from './tool-calls.ts';

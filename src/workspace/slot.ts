@@ -5,7 +5,7 @@ import { isDependencyFile } from './git/lockfiles.ts';
 import { leaseRef } from './git/refs.ts';
 import { BrokenWorktreeError } from './git/worktree-git.ts';
 import { LeasedCheckout } from './leased-checkout.ts';
-import { blockedBy, verdictOnSetup } from './set-up/failure.ts';
+import { blockedBy, verdictOnSetup } from './set-up-failure.ts';
 import type { Lease, Setup, Submission } from './workspace.ts';
 
 /** One teammate's directory: orders what happens there, and shuts out leases that have ended. */

@@ -7,7 +7,7 @@ import { workspaceOptions } from '../../run/settings/workspace-options.ts';
 import { repositoryKey } from '../../store/home.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { createLocalWorkspace, type LocalWorkspace } from '../../workspace/local-workspace.ts';
-import { withAdvice } from '../../workspace/set-up/failure.ts';
+import { withAdvice } from '../../workspace/set-up-failure.ts';
 import type { CheckResult } from '../../workspace/workspace.ts';
 import { failuresOnly } from '../failures.ts';
 import { withTemporaryWorktrees } from '../temporary-worktrees.ts';

@@ -1,7 +1,7 @@
 import { standingAt } from '../../../machines/merge-queue/select.ts';
 import { tipVerdict } from '../../../machines/run/facts.ts';
 import { noteOf, runIs, settingsOf, the } from '../../../machines/shared/select.ts';
-import { blockedBy } from '../../workspace/set-up/failure.ts';
+import { blockedBy } from '../../workspace/set-up-failure.ts';
 import {
   type CheckOptions,
   type CheckResult,

@@ -1,10 +1,10 @@
-import { BlockedError } from '../../../machines/shared/errors.ts';
-import { clip } from '../../../machines/shared/text.ts';
-import type { Checkout, CheckoutContext } from '../checkout.ts';
-import { commandEnvironment } from '../shell/environment.ts';
-import { type CommandResult, NO_NETWORK } from '../shell/report.ts';
-import { type CheckResult, HostsRefusedError, type Setup } from '../workspace.ts';
-import { adviceOn, type Failure, REFUSED_CONNECTION } from './advice.ts';
+import { BlockedError } from '../../machines/shared/errors.ts';
+import { clip } from '../../machines/shared/text.ts';
+import type { Checkout, CheckoutContext } from './checkout.ts';
+import { adviceOn, type Failure, REFUSED_CONNECTION } from './set-up/advice.ts';
+import { commandEnvironment } from './shell/environment.ts';
+import { type CommandResult, NO_NETWORK } from './shell/report.ts';
+import { type CheckResult, HostsRefusedError, type Setup } from './workspace.ts';
 
 /** More than this is no package's doing, and nobody would read that many requests. */
 const MOST_HOSTS = 5;
