@@ -22,6 +22,7 @@ const WHEN_IT_WORKS: Partial<Record<AnyRequest['type'], string>> = {
   RESPOND: 'A shutdown request is answered once, by the teammate that it was sent to.',
   REQUEST_PLAN: 'Only the Lead asks for plans.',
   REQUEST_SHUTDOWN: 'Only the Lead asks for shutdowns.',
+  END_TURN: 'Only a Lead at work has this. A teammate ends its turn by calling no tool.',
   READ_MAIL: "A model leads this run, so the Lead's mail is its own.",
 };
 

@@ -10,5 +10,5 @@ export const FAILURES = {
 
 export function findings(review: GoalReview): string {
   const objections = clip(objectionsOf(review).join('\n'), 16_000);
-  return `A reviewer read the result against the goal. Create tasks for what is right in this, and tell the user why you leave the rest.\n${objections}\n\nIts report: ${clip(review.report, 4_000)}`;
+  return `A reviewer read the result against the goal. Create tasks for what is right in this, and tell the user why you leave the rest. When you are done, sum up the whole run again.\n${objections}\n\nIts report: ${clip(review.report, 4_000)}`;
 }

@@ -48,10 +48,18 @@ export const leadMachine = leadSetup.createMachine({
           { target: 'IDLE', actions: ['markSound', withEvent('speak')] },
         ],
         TURN_FAILED: { target: 'IDLE', actions: ['markFailed', withEvent('reportFailure')] },
-        END_TURN: {
-          guard: withEvent('isTheUser'),
-          actions: ['stopTurn', withEvent('acknowledge')],
-        },
+        END_TURN: [
+          { guard: withEvent('isTheUser'), actions: ['stopTurn', withEvent('acknowledge')] },
+          {
+            guard: and(['isTheLead', 'hasAResultToRead']),
+            actions: withEvent('pointToResults'),
+          },
+          {
+            description: 'The Lead waits without the model call that would only have said so.',
+            guard: withEvent('isTheLead'),
+            actions: [withEvent('letWait'), 'stopTurn', 'markSound'],
+          },
+        ],
         TURN_STOPPED: 'IDLE',
       },
     },

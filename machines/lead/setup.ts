@@ -3,16 +3,29 @@ import { at, LEAD, USER } from '../shared/addresses.ts';
 import { assign } from '../shared/assign.ts';
 import { keepAsDeadLetter, putInInbox } from '../shared/delivery.ts';
 import type { Urgency } from '../shared/mail.ts';
-import { answer, type Directive, keep, outbox, publish, send, take } from '../shared/outbox.ts';
+import {
+  answer,
+  type Directive,
+  keep,
+  outbox,
+  publish,
+  refuse,
+  send,
+  take,
+} from '../shared/outbox.ts';
 import type { Signal } from '../shared/signals.ts';
 import { clip } from '../shared/text.ts';
 import type { Chosen } from '../shared/with-event.ts';
 import type { LeadContext, LeadEvent } from './types.ts';
-import { IS_THAT_ALL } from './wording.ts';
+import { IS_THAT_ALL, READ_FIRST } from './wording.ts';
 
 const LONGEST_FOLLOW_UPS = 16_000;
 
 const turn = at.turn(LEAD);
+
+function said(text: string, summary = text): Directive[] {
+  return [keep('summary', summary), publish({ type: 'lead_replied', from: LEAD, text })];
+}
 
 export const leadSetup = setup({
   types: {
@@ -45,6 +58,8 @@ export const leadSetup = setup({
     nobodyWatches: ({ event }) => event.facts.isUnattended,
     wasAskedBefore: ({ context }) => context.wasAsked,
     isTheUser: (_, { caller }: Signal<'END_TURN'>) => caller.agent === USER,
+    isTheLead: (_, { caller }: Signal<'END_TURN'>) => caller.agent === LEAD,
+    hasAResultToRead: (_, { besideNews = false }: Signal<'END_TURN'>) => besideNews,
   },
 
   actions: {
@@ -54,6 +69,11 @@ export const leadSetup = setup({
     acknowledge: outbox((_, { caller }: Signal<'END_TURN'>) =>
       answer(caller, { interrupted: true }),
     ),
+    pointToResults: outbox((_, { caller }: Signal<'END_TURN'>) => refuse(caller, READ_FIRST)),
+    letWait: outbox((_, { caller, text }: Signal<'END_TURN'>) => [
+      answer(caller, { ended: true }),
+      ...(text ? said(text) : []),
+    ]),
 
     putInInbox: outbox((_, { event, choice }: Chosen<Signal<'MAIL'>, Urgency>) =>
       putInInbox(LEAD, turn, event, choice),
@@ -81,10 +101,7 @@ export const leadSetup = setup({
         const earlier = context.wasAsked && !hasCalledTools ? facts.summary : undefined;
         if (!text || text === earlier) return [];
 
-        return [
-          keep('summary', earlier ? `${earlier}\n\n${text}` : text),
-          publish({ type: 'lead_replied', from: LEAD, text }),
-        ];
+        return said(text, earlier ? `${earlier}\n\n${text}` : text);
       },
     ),
     askIfThatIsAll: outbox(() => send(turn, { type: 'TELL', text: IS_THAT_ALL })),

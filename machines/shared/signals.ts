@@ -47,7 +47,8 @@ interface Requests {
   BROADCAST: Words;
   /** The oldest `limit` letters, or all. */
   READ_MAIL: { limit?: number };
-  END_TURN: Bare;
+  /** From the Lead, `text` is what it tells the user, and `besideNews` that it has a result to read. */
+  END_TURN: { text?: string; besideNews?: boolean };
   CLAIM_TASK: { task: string };
   /** `besideAFailure` says that a write, an edit or a command of the same response failed. */
   COMPLETE: { result: string; commitMessage?: string; besideAFailure?: boolean };
@@ -109,7 +110,8 @@ interface EffectResults {
   FINISHED: ToolOutput;
   LEASE_OPENED: Bare;
   COMMITTED: { submission: Submission };
-  SYNCED: { conflicts: string[] };
+  /** `excerpts` has the marked lines of those conflicts that have few enough. */
+  SYNCED: { conflicts: string[]; excerpts?: { file: string; text: string }[] };
   LEASE_CLOSED: { savedRef: string | null };
   MERGED: { candidate: string; merged: string[]; conflicts: { task: string; files: string[] }[] };
   CHECKED: {

@@ -183,12 +183,8 @@ export const taskSetup = setup({
       start({ kind: 'lease.sync', lease: leaseOf(context), tip: event.facts.tip }),
     ),
     returnToAuthor: outbox(
-      ({ context: { waiter, failedTries }, event }, { conflicts }: Signal<'SYNCED'>) => {
-        const text = wording.rework(
-          event.facts.trouble,
-          conflicts,
-          event.facts.tries - failedTries,
-        );
+      ({ context: { waiter, failedTries }, event }, synced: Signal<'SYNCED'>) => {
+        const text = wording.rework(event.facts.trouble, synced, event.facts.tries - failedTries);
         return waiter ? reply(waiter, text, true) : [];
       },
     ),

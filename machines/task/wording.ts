@@ -73,13 +73,25 @@ export function verdict(event: Signal<'COMMITTED' | 'REJECTED'>, ownFile?: strin
   }
 }
 
-export function rework(trouble: string, conflicts: string[], triesLeft: number): string {
-  const markers =
-    conflicts.length > 0
-      ? ` Resolve the conflicts in ${listOf(conflicts)}, keeping what both sides meant. Text files have markers, with your side first. A lockfile or generated file starts over from the branch's version: regenerate it, and never edit it.`
-      : '';
+function howToResolve({ conflicts, excerpts = [] }: Signal<'SYNCED'>): string {
+  const unshown = conflicts.filter((file) => !excerpts.some((shown) => shown.file === file));
 
-  return `${trouble}\n\nYour worktree now holds the branch's latest code.${markers} Call complete_task again when it is fixed. Tries left: ${triesLeft}.`;
+  return [
+    ` Resolve the conflicts in ${listOf(conflicts)}, keeping what both sides meant. Text files have markers, with your side first.`,
+    unshown.length > 0
+      ? " A lockfile or generated file starts over from the branch's version: regenerate it, and never edit it."
+      : ' They are all below, so you need not read the files again.',
+  ].join('');
+}
+
+export function rework(trouble: string, synced: Signal<'SYNCED'>, triesLeft: number): string {
+  const markers = synced.conflicts.length > 0 ? howToResolve(synced) : '';
+
+  return [
+    trouble,
+    `Your worktree now holds the branch's latest code.${markers} Call complete_task again when it is fixed. Tries left: ${triesLeft}.`,
+    ...(synced.excerpts ?? []).map(({ file, text }) => `${file}:\n${text}`),
+  ].join('\n\n');
 }
 
 export function revoked({ id, fate }: TaskContext): string {

@@ -1,5 +1,5 @@
 import { openCall } from '../call/open.ts';
-import { type Address, at } from '../shared/addresses.ts';
+import { type Address, at, LEAD } from '../shared/addresses.ts';
 import { hasSideEffects } from '../shared/calls.ts';
 import { type Directive, reply, send, spawn } from '../shared/outbox.ts';
 import type { Request, Signal, ToolCall } from '../shared/signals.ts';
@@ -16,11 +16,24 @@ export const NO_BATCH: Batch = {
 /** Each snapshot lists the open calls, so this bounds its size. */
 const MOST_AT_ONCE = 16;
 
-/** These end the task and stop the turn, so a call after them would never hear its result. */
+/** These stop the turn, so a call after them would never hear its result. */
+const LAST_REQUESTS = ['COMPLETE', 'FAIL', 'SUBMIT_REVIEW', 'END_TURN'];
+
 function comesLast(call: ToolCall): boolean {
-  return (
-    call.kind === 'request' && ['COMPLETE', 'FAIL', 'SUBMIT_REVIEW'].includes(call.request.type)
-  );
+  return call.kind === 'request' && LAST_REQUESTS.includes(call.request.type);
+}
+
+/** Whether the call is made for what it returns. Other requests return only that they were done. */
+function bringsNews(call: ToolCall): boolean {
+  return call.kind !== 'request' || call.request.type === 'PROPOSE';
+}
+
+/** Whether its failure holds back the call that comes last. */
+function changesThings(call: ToolCall, agent: string): boolean {
+  if (call.kind === 'request') return agent === LEAD;
+
+  // Nobody can tell what a malformed call was meant to change.
+  return call.kind === 'invalid' || (call.kind === 'action' && hasSideEffects(call.effect));
 }
 
 function mayOverlap(call: ToolCall): boolean {
@@ -63,8 +76,11 @@ function addressOf(turn: TurnContext, call: ToolCall, offset: number): Address {
   return at.call(turn.agent, turn.batch.started + offset);
 }
 
-function qualified(request: Request, { hasFailure }: Batch): Request {
-  return request.type === 'COMPLETE' && hasFailure ? { ...request, besideAFailure: true } : request;
+function qualified(request: Request, { hasFailure }: Batch, event: TurnEvent): Request {
+  if (request.type === 'COMPLETE' && hasFailure) return { ...request, besideAFailure: true };
+  if (request.type !== 'END_TURN') return request;
+
+  return { ...request, besideNews: hasFailure || callsOf(event).some(bringsNews) };
 }
 
 /** Hands each startable call to the chart that decides on it. The turn itself names the caller. */
@@ -79,7 +95,7 @@ export function dispatch(turn: TurnContext, event: TurnEvent): Directive[] {
       case 'invalid':
         return [reply(caller, call.error, true)];
       case 'request':
-        return [send(to, { ...qualified(call.request, turn.batch), caller })];
+        return [send(to, { ...qualified(call.request, turn.batch, event), caller })];
       case 'subagent':
         return [
           spawn<'subagent'>(to, {
@@ -103,8 +119,7 @@ export function withStarted(turn: TurnContext, event: TurnEvent): Partial<TurnCo
   const open = calls.map((call, offset) => ({
     id: call.id,
     to: addressOf(turn, call, offset),
-    // Nobody can tell what a malformed call was meant to change.
-    changes: call.kind === 'invalid' || (call.kind === 'action' && hasSideEffects(call.effect)),
+    changes: changesThings(call, turn.agent),
   }));
 
   return {

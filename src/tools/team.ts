@@ -64,6 +64,16 @@ export const teamTools = [
   }),
 
   tool({
+    name: 'end_turn',
+    description:
+      'End your turn in this response, once its other calls have succeeded. It saves the call in which you would only speak.',
+    schema: z.strictObject({ message: text.describe('What you tell the user.') }),
+    offeredTo: ['lead'],
+    effect: 'team',
+    route: ({ message }) => ({ to: at.lead, request: { type: 'END_TURN', text: message } }),
+  }),
+
+  tool({
     name: 'list_teammates',
     description: 'Who is on the team, and what each is doing now. Never poll with it.',
     schema: z.strictObject({}),

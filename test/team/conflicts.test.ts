@@ -128,3 +128,21 @@ test('a stop lets a hand-in land that was waiting for a resolver', async () => {
 
   expect(linesOf(team, await run.ended, 'X')).toContain('c');
 });
+
+test('a conflict comes back with its lines, so one response resolves it', async () => {
+  const team = await appenders(
+    { a: 'X', b: 'X' },
+    {
+      before: (task) => inOrder(team, task),
+      rework({ last }) {
+        const old_text = /<{7}.*>{7}[^\n]*/s.exec(last.at(-1).text)[0].replace(/^\d+\t/gm, '');
+        return [call('edit_file', { path: 'X', old_text, new_text: 'a\nb' }), complete()];
+      },
+    },
+  );
+  const status = await team.run({ team: 2 });
+
+  expect(linesOf(team, status, 'X')).toEqual(['head', 'a', 'b']);
+  expect(requestsOf(team, 'b')).toHaveLength(2);
+  expect(requestsOf(team, 'b')[1].last.at(-1).text).not.toContain('lockfile');
+});

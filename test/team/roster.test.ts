@@ -188,3 +188,33 @@ test('--team approves no command that a proposal names, and none replaces the ch
   });
   expect(checked).toMatchObject({ outcome: 'done', check: 'test -f made-by-setup' });
 });
+
+const endTurn = (message) => call('end_turn', { message });
+const said = (team) => team.events('lead_replied').map(({ text }) => text);
+const planning = [
+  call('create_tasks', { tasks: [{ id: 'a', subject: 'A', description: 'Add a.' }] }),
+  propose('ann'),
+];
+
+test('end_turn beside the spawn saves the call in which the Lead would only speak', async () => {
+  const team = await stage({
+    study: [planning, [endTurn('Ann adds a.'), spawn('req_1', 'ann')], endTurn('It is added.')],
+    tasks: { a: adds('a') },
+  });
+  const status = await team.run({ team: 1 });
+
+  expect(status.outcome).toBe('done');
+  expect(said(team)).toEqual(['Ann adds a.', 'It is added.']);
+  expect(requestsOf(team, 'lead')).toHaveLength(3);
+});
+
+test.each([
+  ['a proposal', propose('ann')],
+  ['a read', read('README.md')],
+  ['a refused request', send('nobody', 'Hello.')],
+])('end_turn does not keep the Lead from the result of %s', async (_, other) => {
+  const team = await stage({ lead: [[other, endTurn('Too early.')], endTurn('Now.')] });
+  await team.run({ team: 1 });
+
+  expect(said(team)).toEqual(['Now.']);
+});

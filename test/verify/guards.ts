@@ -38,6 +38,7 @@ export const SAFETY = {
   'lead.hasUrgentMail': ['claim', 'guarantee 6:'],
   'lead.hasUnreadMail': ['claim', 'guarantee 6:'],
   'lead.isTheUser': ['mail', 'guarantee 3:'],
+  'lead.isTheLead': ['mail', 'guarantee 3:'],
 
   'teammate.isQuiet': ['mail', 'guarantee 6:'],
   'teammate.hasAPlanGate': ['plan', 'guarantee 14:'],
@@ -160,6 +161,7 @@ export const NOT_SAFETY = {
     'onlyTalked',
     'nobodyWatches',
     'wasAskedBefore',
+    'hasAResultToRead',
   ],
   teammate: [
     'hasAFirstTask',

@@ -1,6 +1,7 @@
 import { settingsOf } from '../../../machines/shared/select.ts';
 import { commitMessage } from '../commit-message.ts';
 import { openWorktree } from './catch-up.ts';
+import { conflictExcerpts } from './conflict-excerpts.ts';
 import type { Handlers } from './context.ts';
 import { objectionToHandIn } from './hooks.ts';
 import { askingForHosts } from './hosts.ts';
@@ -25,9 +26,11 @@ export const leaseEffects: Handlers<`lease.${string}`> = {
     };
   },
 
-  async 'lease.sync'({ lease, tip }, { workspace, view, signal }) {
+  async 'lease.sync'({ lease, tip }, context) {
+    const { workspace, view, signal } = context;
     const { conflicts } = await workspace.syncLease(lease, tip, settingsOf(view).setup, signal);
-    return { type: 'SYNCED', conflicts };
+    const excerpts = await conflictExcerpts(lease, conflicts, context);
+    return { type: 'SYNCED', conflicts, ...(excerpts.length > 0 && { excerpts }) };
   },
 
   async 'lease.close'({ lease }, { workspace }) {

@@ -57,6 +57,11 @@ function isTalk(call: ToolCall): boolean {
   return call.kind === 'request' && ['SEND', 'BROADCAST'].includes(call.request.type);
 }
 
+/** It stands for a reply with no call, which is no step at all. */
+function endsTheTurn(call: ToolCall, result?: ResultPart): boolean {
+  return call.kind === 'request' && call.request.type === 'END_TURN' && !result?.isError;
+}
+
 function isCommand(call: ToolCall): boolean {
   return call.kind === 'action' && call.effect === 'command';
 }
@@ -112,7 +117,9 @@ async function lastStepOf(agent: string, memory: Memory, context: EffectContext)
   const results = new Map<string, ResultPart>(
     conversation.open.parts.flatMap((part) => (part.type === 'result' ? [[part.call, part]] : [])),
   );
-  const calls = memory.lastResponse.calls.filter(({ id }) => results.has(id));
+  const calls = memory.lastResponse.calls.filter(
+    (call) => results.has(call.id) && !endsTheTurn(call, results.get(call.id)),
+  );
   if (calls.length === 0) return memory.lastResponse.continues ? 'repeated' : undefined;
 
   const talks = calls.some(isTalk);

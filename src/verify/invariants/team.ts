@@ -102,7 +102,7 @@ export const teamInvariants: Invariant[] = [
   },
 
   {
-    name: 'guarantee 3: only the user stops the run or silences the Lead',
+    name: 'guarantee 3: only the user stops the run, and no teammate silences the Lead',
     step({ commit, move: { said }, after }) {
       if (said === undefined || said.by === USER) return false;
 
@@ -111,7 +111,7 @@ export const teamInvariants: Invariant[] = [
         if (event === 'STOP_RUN') return `${said.by} stopped the run.`;
 
         const isSilenced = address === at.turn(LEAD) && event === 'STOP' && !isClosing;
-        return isSilenced && `${said.by} silenced the Lead.`;
+        return isSilenced && said.by !== LEAD && `${said.by} silenced the Lead.`;
       });
     },
   },

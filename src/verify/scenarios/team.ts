@@ -88,8 +88,10 @@ export const mail: Scenario = {
 
   mischief(agent) {
     const broadcast = use('broadcast', { content: 'To all.' });
+    const endTurn = use('end_turn', { message: 'Waiting.' });
 
-    if (agent === LEAD) return each(message('ann'), message('nobody'), broadcast);
+    if (agent === LEAD)
+      return [...each(message('ann'), message('nobody'), broadcast), [endTurn, message('ann')]];
     if (agent === 'ann') return each(message('bob'), message('bob', true), SUBAGENT, broadcast);
     if (agent === 'bob') return [[message('ann'), message(LEAD)], [READ], PROSE];
     return each(message(LEAD), SUBAGENT);

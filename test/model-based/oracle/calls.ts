@@ -9,6 +9,7 @@ import {
   newAgent,
   pause,
   type State,
+  stopTurn,
   type Tool,
   teammateOf,
 } from './state.ts';
@@ -30,11 +31,24 @@ const subagent: Tool = (s, call) => {
   return 'waits';
 };
 
+/** The Lead waits at once, unless the same response has a result that it must read. */
+const endTurn: Tool = (s, call) => {
+  const hasNews = ({ name, step }: Call) =>
+    step === 'error' || name === 'propose_team' || name === 'subagent' || !TEAM_TOOLS[name];
+  if (call.by !== 'lead' || s.lead.batch.some(hasNews)) return false;
+
+  call.step = 'ok';
+  s.leadFailed = false;
+  stopTurn(s.lead);
+  return true;
+};
+
 const TEAM_TOOLS: Record<string, Tool | undefined> = {
   ...boardTools,
   ...approvalTools,
   ...teamTools,
   subagent,
+  end_turn: endTurn,
   submit_review: submitReview,
 };
 

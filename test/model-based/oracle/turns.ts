@@ -55,13 +55,13 @@ export function modelEffectEnds(s: State, agent: Agent, end: Ending): void {
   }
 }
 
-const endsTheTask = ({ name }: Call) => name === 'complete_task' || name === 'fail_task';
+const comesLast = ({ name }: Call) => ['complete_task', 'fail_task', 'end_turn'].includes(name);
 
 function takeReply(s: State, agent: Agent, { calls = [], as }: Ending): void {
   const justAsked = agent.batch.some(({ name }) => name === 'send_message');
   const batch = calls
     .map((use): Call => ({ ...use, by: agent.name, step: 'queued', hasStarted: false }))
-    .sort((a, b) => Number(endsTheTask(a)) - Number(endsTheTask(b)));
+    .sort((a, b) => Number(comesLast(a)) - Number(comesLast(b)));
 
   s.calls.push(...batch);
   Object.assign(agent, { batch, hasReplied: true, isOnTrial: false, setbacks: 0, waited: 0 });

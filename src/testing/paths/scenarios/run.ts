@@ -25,6 +25,7 @@ import {
   CHECKED,
   cancel,
   create,
+  endTurn,
   message,
   propose,
   release,
@@ -84,6 +85,21 @@ export const runScenarios: Record<string, ScriptedScenario> = {
   'a long conversation is compacted': {
     given: [annAtWork, oneOf(ann.gets('overflow'), ann.gets('filling the window'))],
     threads: [[ann.summarises], [oneOf(lead.calls(release('a')), restart())], [stop()]],
+  },
+
+  'the Lead ends its turn beside its last calls': {
+    given: [annAtWork, tell('lead')],
+    threads: [
+      [
+        oneOf(
+          lead.calls(endTurn, message('ann')),
+          lead.calls(message('nobody'), endTurn),
+          lead.calls(read, endTurn),
+        ),
+        lead.calls(endTurn),
+      ],
+      [oneOf(ann.calls(endTurn), tell('lead'), restart())],
+    ],
   },
 
   'the user cuts the Lead short': {
