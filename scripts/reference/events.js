@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { API, SymbolFlags } from 'typescript/sync';
 import { blocks, code, described, escaped, table } from './markdown.js';
 
-const SOURCE = resolve('machines/shared/events.ts');
+const SOURCE = resolve('src/views/notices.ts');
 
 const membersOf = (type) => (type.isUnionType() ? type.getTypes() : [type]);
 
@@ -29,7 +29,7 @@ export function eventsReference() {
     const { checker } = program.getProject();
     const notices = checker
       .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(SOURCE)))
-      .find(({ name }) => name === 'Notices');
+      .find(({ name }) => name === 'PublicNotices');
 
     const rows = checker
       .getPropertiesOfType(checker.getDeclaredTypeOfSymbol(notices))

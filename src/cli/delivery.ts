@@ -10,7 +10,7 @@ import {
   type Status,
   UsageError,
 } from '../index.ts';
-import { indent, plain, print } from './output/text.ts';
+import { counted, indent, plain, print } from './output/text.ts';
 
 /** `land` and `pr`, which are the same from a shell and from the terminal. Each says whether it worked. */
 
@@ -58,7 +58,7 @@ function refuse(output: string, reword: Reword, ...lines: string[]): false {
 }
 
 function sayCautions(status: Status): void {
-  for (const [label, text] of cautions(status)) say(`${label}: ${text}`);
+  for (const [label, text] of cautions(status)) say(`${label}: ${indent(text).trimStart()}`);
 
   const undone = status.tasks.filter(
     ({ state }) => !['completed', 'unchanged', 'cancelled'].includes(state),
@@ -144,17 +144,27 @@ export async function pullRequest(
     );
   }
 
-  const { remote, base, ownCommits, url } = result;
+  const { remote, base, baseRemote, ownCommits, url } = result;
   say(`Pushed ${branch} to ${remote}.`);
-  if (ownCommits > 0)
-    say(`It also holds ${ownCommits} of your own commits, which ${base} lacks there.`);
+  if (ownCommits > 0) {
+    say(
+      `That includes ${counted(ownCommits, 'commit')} of yours that ${baseRemote}/${base} does not have yet.`,
+    );
+  }
   if (check_result === 'red') say('The check fails on it.');
   sayCautions(result.status);
 
   if (result.kind !== 'pushed') say(`${result.kind === 'opened' ? 'Opened' : 'Updated'} ${url}`);
   else {
+    const why = result.host
+      ? `Neither gh nor glab is logged in to ${result.host}`
+      : `The remote ${remote} is a folder`;
     say(
-      `Neither gh nor glab is logged in there, so open the request into ${base} yourself${url ? `:\n${url}` : '.'}`,
+      url
+        ? `${why}, so open the request into ${base} yourself:\n${url}`
+        : reword(
+            `${why}, so no request was opened. \`partitur land\` merges the work into your branch.`,
+          ),
     );
     say(`Title: ${result.title}\nText:  ${result.file}`);
   }

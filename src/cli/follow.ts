@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { exitCodeOf, jobReport, type Run, type RunEvent, type Status } from '../index.ts';
-import { progressLine } from './output/progress.ts';
+import { heartbeat, progressLine, repeatSpotter } from './output/progress.ts';
 import { type Format, jobText, report } from './output/report.ts';
 import { plain, print, ringBell } from './output/text.ts';
 import { whereaboutsOf } from './output/whereabouts.ts';
@@ -28,12 +28,6 @@ export function printEvent(event: RunEvent, json: boolean | undefined, say = pri
   if (line) say(line);
 }
 
-function heartbeat(run: Run): string {
-  const busy = run.status().members.filter(({ activity }) => activity !== null);
-  const doing = busy.map(({ name, activity }) => `${name}: ${activity}`).join('; ');
-  return plain(`Still running. ${doing}`);
-}
-
 /**
  * Shows a run until it ends, saves it on a signal, and sets the exit code. With a `format`, progress
  * goes to standard error, so that the report can be redirected.
@@ -43,8 +37,11 @@ export async function follow(
   begin: (listeners: Listeners) => Promise<Run>,
 ): Promise<Status> {
   const say = format && !json ? (line: string) => console.error(line) : print;
+  const isRepeat = repeatSpotter();
   const starting = begin({
-    onEvent: (event) => printEvent(event, json, say),
+    onEvent(event) {
+      if (json || !isRepeat(event)) printEvent(event, json, say);
+    },
     onWarning: (warning) => console.error(plain(warning)),
   });
 
@@ -63,7 +60,7 @@ export async function follow(
 
   const run = await starting;
   run.on('attention', ringBell);
-  const pulse = setInterval(() => json || say(heartbeat(run)), HEARTBEAT_MS);
+  const pulse = setInterval(() => json || say(heartbeat(run.status())), HEARTBEAT_MS);
   const status = await run.ended.finally(() => clearInterval(pulse));
   const job = await jobReport(run);
 

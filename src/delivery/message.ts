@@ -10,7 +10,23 @@ import { fields, spawnGit } from '../workspace/git/run.ts';
 const SUBJECT_LENGTH = 72;
 const TASK_TRAILER = /^Partitur-Task: .*\n?/m;
 
-export const firstLine = (text: string) => text.trim().split('\n', 1).join('');
+const firstLine = (text: string) => text.trim().split('\n', 1).join('');
+
+/** A text's first line. One that is too long ends with its first sentence, or else with a whole word. */
+export function subjectOf(text: string, limit: number): string {
+  const line = headline(firstLine(text), limit + 2);
+  if (line.length <= limit) return line;
+
+  // The stop of "e.g." or "vs." ends no sentence.
+  const sentence = /^(.*?\s\S*[^\s.]{3}|.*?[`)])\. \p{Lu}/u.exec(line)?.[1];
+  if (sentence) return sentence;
+
+  // Some scripts have no spaces, and a long address is better cut than lost.
+  const space = line.lastIndexOf(' ', limit - 1);
+  return space > limit / 2
+    ? `${line.slice(0, space).replace(/[,;:]$/, '')}…`
+    : headline(line, limit);
+}
 
 /**
  * One message for the team's commits that `since` lacks. A single commit keeps its own. Several are
@@ -42,9 +58,6 @@ export async function messageFor(
   const [first = goal || branch] = messages;
   if (messages.length === 1) return first.replace(TASK_TRAILER, '').trim();
 
-  const subject = headline(
-    firstLine((messages.length === all.length && goal) || first),
-    SUBJECT_LENGTH,
-  );
+  const subject = subjectOf((messages.length === all.length && goal) || first, SUBJECT_LENGTH);
   return [subject, '', ...messages.map((message) => `- ${firstLine(message)}`)].join('\n');
 }

@@ -1,4 +1,5 @@
 import { headline, listOf } from '../../machines/shared/text.ts';
+import { reviewLines } from '../views/review.ts';
 import type { Status } from '../views/status.ts';
 
 /** A run's verdict in words, the same in a report and in a pull request. */
@@ -10,8 +11,12 @@ const CHECK_WORDS: Record<Status['check_result'], string> = {
   red: 'FAILED',
 };
 
-export function checkWords({ check, check_result }: Status): string {
-  return check ? `${check}: ${CHECK_WORDS[check_result]}` : CHECK_WORDS['no check'];
+export function checkResultWords({ check, check_result }: Status): string {
+  return CHECK_WORDS[check ? check_result : 'no check'];
+}
+
+export function checkWords(status: Status): string {
+  return [status.check, checkResultWords(status)].filter(Boolean).join(': ');
 }
 
 export function flakeWords({ command, commit }: { command: string; commit: string }): string {
@@ -36,13 +41,5 @@ export function cautions(status: Status): [string, string][] {
       label,
       lead + listOf(items, label === 'Tests' ? Infinity : 20),
     ]);
-  if (!review) return lines;
-
-  return [
-    ...lines,
-    [
-      'Review',
-      [`${review.verdict}. ${headline(review.report, 400)}`, ...review.objections].join('\n'),
-    ],
-  ];
+  return review ? [...lines, ['Review', reviewLines(review).join('\n')]] : lines;
 }

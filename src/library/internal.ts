@@ -5,6 +5,8 @@ export { messageOf } from '../../machines/shared/errors.ts';
 /** @internal */
 export { headline, listOf } from '../../machines/shared/text.ts';
 /** @internal */
+export { hasRemote, type NewCommits, newCommitsOf } from '../delivery/standing.ts';
+/** @internal */
 export { cautions, checkWords, flakeWords } from '../delivery/verdict.ts';
 /** @internal */
 export { changedCharts, drawCharts, foldedChart } from '../diagram/diagrams.ts';
@@ -24,6 +26,8 @@ export { chartsIn } from '../run/protocol/choose.ts';
 export { newRunId } from '../store/home.ts';
 /** @internal */
 export { requestsOf } from '../views/requests.ts';
+/** @internal */
+export { reviewLines } from '../views/review.ts';
 /** @internal */
 export { sequenceLines } from '../views/sequence-mermaid.ts';
 /** @internal */

@@ -1,7 +1,7 @@
 import { at, chartOf, listed } from '../../machines/shared/addresses.ts';
-import type { ChartName, StateOf } from '../../machines/shared/charts.ts';
-import { find } from '../../machines/shared/select.ts';
-import { isIn, pathOf, type View } from '../../machines/shared/view.ts';
+import type { ChartName, Charts, StateOf, TopState } from '../../machines/shared/charts.ts';
+import { find, the } from '../../machines/shared/select.ts';
+import { isIn, pathOf, stateOf, type View } from '../../machines/shared/view.ts';
 
 type Words<Chart extends ChartName> = Partial<Record<StateOf<Chart>, string>>;
 
@@ -21,6 +21,24 @@ const TASK_WORDS: Record<string, string> = {
   'integrating.landing': 'landing',
   releasing: 'saving work',
 } satisfies Words<'task'>;
+
+const MERGE_WORDS: Record<string, string> = {
+  checking_tip: "checking the run's branch",
+  confirming_tip: "checking the run's branch again",
+  rechecking: 'checking the finished files again',
+  catching_up: 'merging your new commits',
+  undoing: 'undoing a task',
+  merging: 'merging',
+  judging: 'checking a merge',
+  checking: 'checking a merge',
+  confirming: 'checking a merge again',
+  landing: 'merging',
+} satisfies Record<Exclude<TopState<Charts['merge-queue']['value']>, 'idle'>, string>;
+
+/** What the runtime itself is doing at this moment, in a few words. Null if nothing. */
+export function runtimeActivityOf(view: View): string | null {
+  return MERGE_WORDS[stateOf(the(view, 'merge-queue'))] ?? null;
+}
 
 function agentActivityOf(view: View, member: string): string | null {
   const turn = find(view, at.agentTurn(member));

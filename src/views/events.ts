@@ -1,5 +1,5 @@
-import type { Notice, Notices } from '../../machines/shared/events.ts';
 import type { JournalRecord } from '../kernel/record.ts';
+import { noticesOf, type PublicNotice, type PublicNotices } from './notices.ts';
 
 const EVENT_VERSION = 1;
 
@@ -12,8 +12,8 @@ interface Stamp {
   time: string;
 }
 
-export type RunEvent<Type extends keyof Notices = keyof Notices> = {
-  [T in Type]: Stamp & Notice<T> & (T extends 'waiting' ? { until: string } : unknown);
+export type RunEvent<Type extends keyof PublicNotices = keyof PublicNotices> = {
+  [T in Type]: Stamp & PublicNotice<T> & (T extends 'waiting' ? { until: string } : unknown);
 }[Type];
 
 /**
@@ -22,8 +22,10 @@ export type RunEvent<Type extends keyof Notices = keyof Notices> = {
  * @example
  * run.on('commit', (record) => console.log(eventsOf(record)));
  */
-export function eventsOf({ seq, time, notices = [] }: JournalRecord): RunEvent[] {
-  return notices.map((notice, position) => {
+export function eventsOf(record: JournalRecord): RunEvent[] {
+  const { seq, time } = record;
+
+  return noticesOf(record).map((notice, position) => {
     const stamp = {
       id: `evt_${seq}_${position}`,
       seq,

@@ -1,4 +1,4 @@
-import type { Notice } from '../../machines/shared/events.ts';
+import type { PublicNotice } from './notices.ts';
 
 export interface HostsStatus {
   /** Each user and host that has owned the run, in the order of their first turn. */
@@ -14,7 +14,7 @@ export class HostTally {
   readonly #leases = new Map<string | null, { worker: string; lost: boolean }>();
   readonly #losses: HostsStatus['lost_workers'] = [];
 
-  apply(notice: Notice, time: number): void {
+  apply(notice: PublicNotice, time: number): void {
     if (notice.type === 'run_owned') {
       this.#owners.add(notice.owner);
     } else if (notice.type === 'worker_assigned') {

@@ -1,8 +1,9 @@
 import { LEAD, RUNTIME, USER } from '../../machines/shared/addresses.ts';
-import type { Notice, Question } from '../../machines/shared/events.ts';
+import type { Question } from '../../machines/shared/events.ts';
 import type { MailType } from '../../machines/shared/mail.ts';
 import { headline } from '../../machines/shared/text.ts';
 import type { JournalRecord } from '../kernel/record.ts';
+import { noticesOf, type PublicNotice } from './notices.ts';
 import { plain } from './text.ts';
 
 /** One arrow of a sequence diagram. With no `to`, it is a note on `from`. */
@@ -30,7 +31,7 @@ function subjectOf(question: Question): string {
   return question.kind === 'plan' ? question.plan : question.operation;
 }
 
-function toldBy(notice: Notice): Told | undefined {
+function toldBy(notice: PublicNotice): Told | undefined {
   const { from, task = '' } = notice;
 
   switch (notice.type) {
@@ -50,6 +51,8 @@ function toldBy(notice: Notice): Told | undefined {
       return [RUNTIME, USER, `undone ${task}`, ''];
     case 'undo_failed':
       return [RUNTIME, USER, `not undone ${task}`, notice.message];
+    case 'review_finished':
+      return [RUNTIME, undefined, `review ${notice.verdict}`, notice.report];
     case 'lead_replied':
       return [LEAD, USER, 'reply', notice.text];
     case 'mail_sent':
@@ -94,7 +97,8 @@ export class Sequence {
   readonly #inHand = new Map<string, string>();
 
   /** What this record adds. */
-  apply({ seq, notices = [], posted = [] }: JournalRecord): Exchange[] {
+  apply(record: JournalRecord): Exchange[] {
+    const { seq, posted = [] } = record;
     const exchanges: Exchange[] = [];
 
     // A letter's event does not name its task. The events come in the order of the letters.
@@ -110,7 +114,7 @@ export class Sequence {
       return undefined;
     }
 
-    for (const notice of notices) {
+    for (const notice of noticesOf(record)) {
       const isMail = notice.type === 'mail_sent' || notice.type === 'dead_letter';
       const task = isMail ? letterFor(notice)?.task : notice.task;
 

@@ -6,12 +6,13 @@ import { LEAD } from '../../machines/shared/addresses.ts';
 import { CAPS, type Outcome } from '../../machines/shared/events.ts';
 import { costSoFar } from '../../machines/shared/ledger.ts';
 import { DEAD_LETTERS } from '../../machines/shared/mail.ts';
-import { objectionsOf, reportOf, verdictOf } from '../../machines/shared/review.ts';
 import { type Actor, all, noteOf, settingsOf, the } from '../../machines/shared/select.ts';
 import { stateOf, type View } from '../../machines/shared/view.ts';
 import { droppedFailuresOf } from '../../machines/task/select.ts';
-import { activityOf } from './activity.ts';
+import type { Frozen } from '../run/frozen.ts';
+import { activityOf, runtimeActivityOf } from './activity.ts';
 import { pauseOf, requestsOf } from './requests.ts';
+import { isUnderReview, REVIEWER, reviewOf } from './review.ts';
 import type { Spend, Tally } from './tally.ts';
 
 export type Status = ReturnType<typeof statusOf>;
@@ -77,18 +78,20 @@ function tasksOf(view: View, tally: Tally) {
   });
 }
 
-/** Null unless a review was asked for and there is something to review. */
-function reviewOf(view: View) {
-  const { tip } = the(view, 'merge-queue').context;
-  if (!settingsOf(view).review || tip === the(view, 'run').context.base) return null;
+/** Null until the reviewer of `--review` has begun. It is no member, since nobody can write to it. */
+function reviewerOf(view: View, tally: Tally) {
+  const past = tally.members.get(REVIEWER);
+  if (!past) return null;
 
-  const last = noteOf(view, 'review');
-  const round: Partial<NonNullable<typeof last>> = last?.commit === tip ? last : {};
-  return {
-    verdict: verdictOf(round),
-    report: reportOf(round),
-    objections: round.review ? objectionsOf(round.review) : [],
-  } as const;
+  const activity = isUnderReview(view) ? 'reading the result' : null;
+  return { name: REVIEWER, activity, ...spendOf(past) };
+}
+
+/** The ref that a catch-up would merge. `frozenOf` has the same, but does not run in a browser. */
+function followsOf(view: View): string | null {
+  const beginning =
+    noteOf(view, 'caughtUp') ?? (view.note('frozen') as Frozen | undefined)?.beginning;
+  return beginning?.follows ?? null;
 }
 
 /** A run as `status --json` shows it, with the charts' own state names. */
@@ -104,12 +107,14 @@ export function statusOf(view: View, tally: Tally) {
     state: stateOf(run),
     outcome,
     pause: pauseOf(view),
+    activity: runtimeActivityOf(view),
     goal: noteOf(view, 'goal') ?? '',
     summary: noteOf(view, 'summary') ?? null,
     started: iso(tally.startedAt),
     updated: iso(tally.updatedAt),
 
     branch,
+    follows: followsOf(view),
     base,
     tip,
     setup: setup?.command ?? null,
@@ -133,6 +138,7 @@ export function statusOf(view: View, tally: Tally) {
     usage: tally.usage,
 
     members: membersOf(view, tally),
+    reviewer: reviewerOf(view, tally),
     tasks: tasksOf(view, tally),
     approvals: requestsOf(view),
     dead_letters: view.inbox(DEAD_LETTERS).letters,

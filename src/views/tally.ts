@@ -1,6 +1,7 @@
 import { NO_USAGE, type Usage } from '../../machines/shared/model.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { HostTally } from './hosts.ts';
+import { noticesOf } from './notices.ts';
 
 export interface Spend {
   calls: number;
@@ -30,11 +31,12 @@ export class Tally {
   readonly tasks = new Map<string, Readonly<Spend>>();
   readonly hosts = new HostTally();
 
-  apply({ time, notices = [] }: JournalRecord): void {
+  apply(record: JournalRecord): void {
+    const { time } = record;
     this.startedAt ||= time;
     this.updatedAt = time;
 
-    for (const notice of notices) {
+    for (const notice of noticesOf(record)) {
       const member = this.members.get(notice.from) ?? newMember();
       this.members.set(notice.from, member);
       member.lastActive = time;

@@ -1,11 +1,14 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { gfm } from 'micromark-extension-gfm';
 import { expect, test } from 'vitest';
+import { subjectOf } from '../../src/delivery/message.ts';
 import { continueRun, openPullRequest, pullRequestFeedback } from '../../src/index.ts';
-import { complete, write } from '../../src/testing/index.ts';
+import { call, complete, write } from '../../src/testing/index.ts';
 import { exits } from '../jobs/support.ts';
+import { adds } from '../support/script.ts';
 import { stage } from '../support/team.ts';
 import { addRemote, has, QUIET, standIn } from './host.ts';
 
@@ -125,7 +128,7 @@ test.runIf(has('gh'))(
     expect(remote('rev-parse', status.branch)).toBe(status.tip);
     expect(fields).toMatchObject({ title: SUBJECT, base: 'main', draft: true });
     expect(body).toMatch(
-      /\*\*works\*\*.*greet.*completed.*true: passed.*a\.test\.js.*Cost:\*\* \\?\$0\.\d\d/s,
+      /\*\*works\*\*.*greet.*completed.*`true`: passed.*a\.test\.js.*Cost:\*\* \\?\$0\.\d\d/s,
     );
     expect(body).not.toMatch(/@\w|#\d|^\W*\/merge/m);
     expect(commandLines()).not.toMatch(/Greet|works/);
@@ -273,4 +276,40 @@ test('a masked value is not pushed though a later commit keeps it in the same fi
   repo.write({ '.env': `DB_PASSWORD=${SECRET}\n` });
 
   await expect(openPullRequest(place)).rejects.toThrow(/Nothing was pushed.*in hi\.txt/);
+});
+
+test('to a folder it pushes, says why there is no request, and keeps title and text readable', async () => {
+  const finding = { file: 'a.txt', line: 1, severity: 'low', evidence: 'a.txt' };
+  const findings = ['One', 'Two'].map((title) => ({ ...finding, title, explanation: 'See #7.' }));
+  const verdict = { result: 'Read.', findings, goal_is_met: true, special_cases_tests: false };
+  const team = await stage({
+    members: ['ada'],
+    tasks: { a: adds('a.txt'), b: adds('b.txt') },
+    reviewer: [call('submit_review', verdict)],
+  });
+  addRemote(team, join(team.repo.scratch, 'remote.git'));
+  team.repo.commit({ 'mine.txt': 'Mine.\n' });
+  const goal = 'Add two files to the project, each of which holds nothing but its particular name';
+  await team.run({ team: 1, check: 'ls *.txt # `x`', review: true }, { goal });
+
+  const { stdout } = await exits(0, team.cli('pr'));
+  expect(stdout).toContain('1 commit of yours that origin/main does not have yet.');
+  expect(stdout).toContain('The remote origin is a folder, so no request was opened.');
+  expect(stdout).toContain(
+    'Title: Add two files to the project, each of which holds nothing but its…\n',
+  );
+
+  const body = readFileSync(/^Text: +(.*)/m.exec(stdout)[1], 'utf8');
+  expect(body).toContain('- **Check:** `` ls *.txt # `x` ``: passed\n');
+  expect(body).toContain('- **Review:** passed, with 2 open findings. Read.\n');
+  expect(body).toContain('- **Finding:** low: a.txt:1: Two. See #\u200B7.\n');
+});
+
+test.each([
+  ['Fits as it is. Both do.', 'Fits as it is. Both do.'],
+  ['Add a `count`. It prints the number of chores.', 'Add a `count`'],
+  ['Sort by keys, e.g. Name, and then by the date', 'Sort by keys, e.g. Name, and…'],
+  ['字'.repeat(40), `${'字'.repeat(29)}…`],
+])('a subject is cut after a sentence or a word: %s', (text, subject) => {
+  expect(subjectOf(text, 30)).toBe(subject);
 });

@@ -85,7 +85,7 @@ async function ask(request: Request, flags: Flags): Promise<void> {
   if (!pause && (await run.owner())) return askLive(run, request, flags.json);
 
   await run.act(request);
-  (flags.json ? console.error : print)('Noted. The run is stopped: go on with `partitur resume`.');
+  (flags.json ? console.error : print)('Noted. The run is paused: go on with `partitur resume`.');
 }
 
 /** Commands that take a run further than its goal. */

@@ -22,11 +22,11 @@ async function act(
 
   const isOver = command.command === 'stop' && command.name === undefined;
   const next =
-    isOver || (await run.owner()) ? '' : ' The run is stopped: go on with `partitur resume`.';
+    isOver || (await run.owner()) ? '' : ' The run is paused: go on with `partitur resume`.';
   print(plain(confirmation + next));
 }
 
-/** Commands that act as the user, on a live or a stopped run. */
+/** Commands that act as the user, on a live or a paused run. */
 export function addControlCommands(program: Command): void {
   const command = (name: string, description: string) =>
     withProtocolFlag(program.command(name))

@@ -1,7 +1,14 @@
-import { flakeWords, headline, listOf, type RunEvent } from '../../index.ts';
+import {
+  flakeWords,
+  headline,
+  listOf,
+  type RunEvent,
+  reviewLines,
+  type Status,
+} from '../../index.ts';
 import { hostWords } from './hosts.ts';
 import { questionText } from './question.ts';
-import { type Colour, indent, paint, plain } from './text.ts';
+import { type Colour, counted, indent, paint, plain } from './text.ts';
 
 const NAME_WIDTH = 8;
 
@@ -12,6 +19,16 @@ export interface Telling {
 
 function firstLine(text: string): string {
   return headline(text.trim().split('\n', 1).join(''));
+}
+
+function decisionWords({ approval, kind, decision, by }: RunEvent<'approval_decided'>): string {
+  const request = `the ${kind === 'permission' ? 'request' : kind} (${approval})`;
+  if (decision === 'expired') return `${request} has expired`;
+
+  const isGranted = decision === 'granted';
+  const unasked = isGranted ? 'in advance' : 'since nobody could be asked';
+  const how = by === 'runtime' ? unasked : `by ${by === 'user' ? 'you' : by}`;
+  return `${request} was ${isGranted ? 'approved' : 'denied'} ${how}`;
 }
 
 /** An event in words, or nothing for one that a person would not want to read. */
@@ -49,9 +66,7 @@ export function tell(event: RunEvent): Telling | undefined {
     case 'approval_requested':
       return { text: `asks (${event.approval}) for ${questionText(event)}`, colour: 'yellow' };
     case 'approval_decided':
-      return {
-        text: `${event.approval} ${event.decision}${event.by === 'runtime' ? '' : ` by ${event.by}`}${event.note ? `. ${event.note}` : ''}`,
-      };
+      return { text: decisionWords(event) + (event.note ? `. ${event.note}` : '') };
 
     case 'teammate_spawned':
       return { text: `joined as ${event.role}` };
@@ -71,7 +86,7 @@ export function tell(event: RunEvent): Telling | undefined {
       return { text: 'compacted its conversation', colour: 'dim' };
 
     case 'tasks_created':
-      return { text: `created ${event.count} ${event.count === 1 ? 'task' : 'tasks'}` };
+      return { text: `created ${counted(event.count, 'task')}` };
     case 'task_started':
       return { text: `started ${task}: ${headline(event.subject)}` };
     case 'task_progress':
@@ -115,9 +130,43 @@ export function tell(event: RunEvent): Telling | undefined {
     case 'check_flaked':
       return { text: flakeWords(event), colour: 'yellow' };
 
+    case 'review_started':
+      return { text: 'started to review the result' };
+    case 'review_finished': {
+      const isClean = event.verdict === 'passed' && event.objections.length === 0;
+      return {
+        text: `review ${reviewLines(event).join('\n')}`,
+        colour: isClean ? 'green' : event.verdict === 'failed' ? 'red' : 'yellow',
+      };
+    }
+
     default:
       return undefined;
   }
+}
+
+const FILE_TOOLS = new Set(['read_file', 'edit_file', 'write_file']);
+
+/** Recognises a member's further calls of one tool on one file in a task, which tell a watcher nothing. */
+export function repeatSpotter(): (event: RunEvent) => boolean {
+  const seen = new Set<string>();
+
+  return (event) => {
+    if (event.type !== 'task_progress' || !FILE_TOOLS.has(event.tool)) return false;
+
+    const call = JSON.stringify([event.from, event.task, event.tool, event.summary]);
+    const isRepeat = seen.has(call);
+    seen.add(call);
+    return isRepeat;
+  };
+}
+
+/** What is said when a minute has passed. */
+export function heartbeat({ members, reviewer, activity }: Status): string {
+  const doing = [...members, ...(reviewer ? [reviewer] : []), { name: 'runtime', activity }]
+    .filter((one) => one.activity !== null)
+    .map((one) => `${one.name}: ${one.activity}`);
+  return plain(`Still running. ${doing.join('; ')}`.trimEnd());
 }
 
 export function progressLine(event: RunEvent): string | undefined {

@@ -1,7 +1,7 @@
 import { cautions, checkWords, headline, type JobReport, type Status } from '../../index.ts';
 import { hostsText } from './hosts.ts';
 import { questionText } from './question.ts';
-import { indent, money, paint, plain, table } from './text.ts';
+import { counted, indent, money, paint, plain, table } from './text.ts';
 import type { Whereabouts } from './whereabouts.ts';
 
 function paragraphs(...parts: (string | false | null)[]): string {
@@ -20,7 +20,7 @@ function taskTable({ tasks }: Status): string | false {
   return rows.length > 0 && table([['TASK', 'STATE', 'OWNER', 'ATTEMPTS', 'COST', ''], ...rows]);
 }
 
-function memberTable({ members }: Status): string {
+function memberTable({ members, reviewer }: Status): string {
   const rows = members.map(({ name, state, task, cost_usd, waiting, activity }) => [
     name,
     state,
@@ -28,6 +28,10 @@ function memberTable({ members }: Status): string {
     money(cost_usd),
     headline(waiting ? `until ${waiting.until}: ${waiting.reason}` : (activity ?? ''), 100),
   ]);
+  if (reviewer) {
+    const { name, activity, cost_usd } = reviewer;
+    rows.push([name, activity ? 'WORK' : 'IDLE', '', money(cost_usd), activity ?? '']);
+  }
   return table([['MEMBER', 'STATE', 'TASK', 'COST', 'DOING'], ...rows]);
 }
 
@@ -60,7 +64,7 @@ export function costLine({ cost_usd, unconfirmed_usd, budget_usd, usage }: Statu
   return `${money(cost_usd)} of ${money(budget_usd)}${lost}; ${tokens}`;
 }
 
-function nextStep(status: Status, { live, branchAt, isLatest }: Whereabouts): string {
+function nextStep(status: Status, { live, branchAt, isLatest, canPush }: Whereabouts): string {
   const { run, outcome, pause, tip, changed, check_result, inherited, approvals } = status;
   const command = (name: string) => `\`partitur ${name}${isLatest ? '' : ` ${run}`}\``;
   const isDecided =
@@ -79,7 +83,18 @@ function nextStep(status: Status, { live, branchAt, isLatest }: Whereabouts): st
   if (!changed) return `${command('log')} shows what happened.`;
   if (check_result === 'red' && !inherited)
     return `${shows}. The check fails, so only ${command('land --no-check')} merges it.`;
-  return `${shows}, and ${command('land')} merges it into your branch.`;
+
+  const request = canPush ? ` ${command('pr')} opens a pull request instead.` : '';
+  return `${shows}, and ${command('land')} merges it into your branch.${request}`;
+}
+
+function behind({ run, outcome }: Status, { newCommits, isLatest }: Whereabouts) {
+  if (!newCommits) return [];
+
+  const { branch, count } = newCommits;
+  const command = `partitur ${outcome ? 'continue' : 'sync'}${isLatest ? '' : ` --run ${run}`}`;
+  const words = `${branch} has ${counted(count, 'commit')} that the run lacks. \`${command}\` catches up.`;
+  return [['Behind', words] as const];
 }
 
 function facts(status: Status, whereabouts: Whereabouts): string {
@@ -91,6 +106,7 @@ function facts(status: Status, whereabouts: Whereabouts): string {
     ['Run', `${run}: ${standing}`],
     // A finished review has removed its own.
     ...(whereabouts.branchAt === null && !status.changed ? [] : [['Branch', branch] as const]),
+    ...behind(status, whereabouts),
     ['Check', checkWords(status)],
     ...(status.check_advice
       ? [['Base', `It failed before any work. ${status.check_advice}`] as const]

@@ -26,6 +26,10 @@ export function money(usd: number | null): string {
   return usd === null ? 'unknown' : `$${usd.toFixed(2)}`;
 }
 
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 export function indent(text: string, by = '  '): string {
   return text.replace(/^/gm, by);
 }

@@ -1,4 +1,4 @@
-import { openRun, type Status } from '../../index.ts';
+import { hasRemote, type NewCommits, newCommitsOf, openRun, type Status } from '../../index.ts';
 
 /** What the journal cannot know of a run, and the next step depends on. */
 export interface Whereabouts {
@@ -7,20 +7,22 @@ export interface Whereabouts {
   branchAt: string | null;
   /** Whether commands mean this run when they name none. */
   isLatest: boolean;
+  newCommits: NewCommits | null;
+  /** Whether the repository has a remote. */
+  canPush: boolean;
 }
 
-export async function whereaboutsOf(
-  { run, outcome, tip }: Status,
-  live = false,
-): Promise<Whereabouts> {
+export async function whereaboutsOf(status: Status, live = false): Promise<Whereabouts> {
+  const { run, outcome, tip } = status;
+  const stored = openRun({ run });
+  const repository = stored.then(({ location }) => location.repository);
+
   // A report must not be lost for want of this, as when a cluster's remote is away.
-  const [branchAt, latest] = await Promise.all([
-    outcome
-      ? openRun({ run })
-          .then((stored) => stored.branchTip())
-          .catch(() => tip)
-      : tip,
+  const [branchAt, latest, newCommits, canPush] = await Promise.all([
+    outcome ? stored.then((opened) => opened.branchTip()).catch(() => tip) : tip,
     openRun().catch(() => undefined),
+    repository.then((found) => newCommitsOf(found, status)).catch(() => null),
+    repository.then(hasRemote).catch(() => false),
   ]);
-  return { live, branchAt, isLatest: latest?.id === run };
+  return { live, branchAt, isLatest: latest?.id === run, newCommits, canPush };
 }

@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../../../machines/shared/errors.ts';
-import { headline } from '../../../machines/shared/text.ts';
 import { frozenOf } from '../../run/frozen.ts';
 import type { LocateOptions } from '../../run/options.ts';
 import type { Parts } from '../../run/parts.ts';
@@ -14,7 +13,7 @@ import { branchRef, runRef } from '../../workspace/git/refs.ts';
 import { type Repository, requireCommit } from '../../workspace/git/repository.ts';
 import { spawnGit } from '../../workspace/git/run.ts';
 import { failuresOnly } from '../failures.ts';
-import { firstLine, messageFor } from '../message.ts';
+import { messageFor, subjectOf } from '../message.ts';
 import { runToDeliver } from '../runs.ts';
 import { testsChangedSince } from './changed-tests.ts';
 import { choiceFor, keepChoice } from './choice.ts';
@@ -35,14 +34,22 @@ export interface PullRequestOptions extends LocateOptions, RouteOptions {
 interface Pushed {
   remote: string;
   base: string;
+  /** The remote that has the base. For a fork, it is not the one that was pushed to. */
+  baseRemote: string;
   /** How many commits of the user's own went along, since the base lacks them. */
   ownCommits: number;
 }
 
 export type PullRequestResult = { status: Status } & (
   | (Pushed & { kind: 'opened' | 'updated'; url: string })
-  /** Nobody is logged in. A person opens the request, at `url` if one is known, with the text in `file`. */
-  | (Pushed & { kind: 'pushed'; url: string | undefined; title: string; file: string })
+  /** Nobody is logged in to `host`, or the remote is a folder and has none. A person opens the request, at `url` if one is known, with the text in `file`. */
+  | (Pushed & {
+      kind: 'pushed';
+      host: string | undefined;
+      url: string | undefined;
+      title: string;
+      file: string;
+    })
   /** The base already has all that the run made. */
   | { kind: 'nothing'; base: string }
   /** The remote or a hook refused the push. */
@@ -111,7 +118,7 @@ export async function openPullRequest(
 
   await assertNoSecrets(repository, secrets, { remote, branch, tip, shared });
   const subject = options.title?.trim() || (await messageFor(repository, world, shared, mask));
-  const title = headline(mask(firstLine(subject)), TITLE_LENGTH);
+  const title = subjectOf(mask(subject), TITLE_LENGTH);
   status.tests_changed = (await testsChangedSince(repository, world, { shared, tip })).map(mask);
   const body = bodyOf(status, tip);
 
@@ -128,7 +135,7 @@ export async function openPullRequest(
     countCommits(repository, tip, `^${shared}`),
     countCommits(repository, '--first-parent', tip, `^${shared}`, `^${unsaved ?? origin}`),
   ]);
-  const pushed = { remote, base, ownCommits: all - teams, status };
+  const pushed = { remote, base, baseRemote: route.target.name, ownCommits: all - teams, status };
   const ends = endsOf(route, branch);
   const address =
     (ends && forgeByName(ends)?.address(ends, base)) ??
@@ -146,5 +153,5 @@ export async function openPullRequest(
 
   const file = join(directory, 'pull-request.md');
   writeFileSync(file, `${body}\n`, { mode: PRIVATE_FILE });
-  return { ...pushed, kind: 'pushed', url: address, title, file };
+  return { ...pushed, kind: 'pushed', host: ends?.target.host, url: address, title, file };
 }

@@ -3,23 +3,30 @@ import { fromMarkdown } from 'mdast-util-from-markdown';
 import { clip, headline } from '../../../machines/shared/text.ts';
 import {
   type Block,
+  code,
   dollars,
   heading,
   listSection,
   markdownOf,
+  type Phrase,
   paragraph,
   strong,
   table,
 } from '../../jobs/markdown.ts';
+import { reviewLines } from '../../views/review.ts';
 import type { Status } from '../../views/status.ts';
 import { plain } from '../../views/text.ts';
-import { cautions, checkWords } from '../verdict.ts';
+import { cautions, checkResultWords } from '../verdict.ts';
 
 /** With these, and every character escaped, the text stays within GitHub's 65,536. */
 const SUMMARY_LENGTH = 8_000;
 const CAUTION_LENGTH = 2_000;
 const TASKS_LISTED = 60;
+const FINDINGS_LISTED = 6;
+const FINDING_LENGTH = 400;
 const DEEPEST_NESTING = 8;
+
+type Fact = [label: string, ...Phrase[]];
 
 /** What a person writes outside these lines survives an update. */
 const [START, END] = ['<!-- partitur -->', '<!-- /partitur -->'];
@@ -79,20 +86,43 @@ function tasksOf({ tasks }: Status): Block[] {
   ];
 }
 
+function checkOf(status: Status, pushed: string): Phrase[] {
+  if (pushed !== status.tip) {
+    return [`none on ${pushed.slice(0, 8)}, since the branch was moved outside the run`];
+  }
+  const command = status.check ? [code(headline(status.check, CAUTION_LENGTH)), ': '] : [];
+  return [...command, checkResultWords(status)];
+}
+
+/** An item is one line, so each of the review's findings needs its own. */
+function reviewOf({ review }: Status): Fact[] {
+  if (!review) return [];
+
+  const [verdict = '', ...findings] = reviewLines(review);
+  const rest = findings.length - FINDINGS_LISTED;
+  const listed = [...findings.slice(0, FINDINGS_LISTED), ...(rest > 0 ? [`and ${rest} more`] : [])];
+  return [
+    ['Review', inactive(verdict)],
+    ...listed.map((line): Fact => ['Finding', inactive(headline(line, FINDING_LENGTH))]),
+  ];
+}
+
 function verdictOf(status: Status, pushed: string): Block[] {
-  const { run, outcome, tip, cost_usd } = status;
-  const unknown = `none on ${pushed.slice(0, 8)}, since the branch was moved outside the run`;
-  const facts = [
+  const { run, outcome, cost_usd } = status;
+  const facts: Fact[] = [
     ['Run', `${run}: ${outcome ?? 'not finished'}`],
-    ['Check', pushed === tip ? checkWords(status) : unknown],
-    ...cautions(status),
+    ['Check', ...checkOf(status, pushed)],
+    ...cautions({ ...status, review: null }).map(
+      ([label, words]): Fact => [
+        label,
+        inactive(headline(words, CAUTION_LENGTH * (label === 'Tests' ? 4 : 1))),
+      ],
+    ),
+    ...reviewOf(status),
     ['Cost', dollars(cost_usd)],
   ];
 
-  const items = facts.map(([label = '', words = '']) => [
-    strong(`${label}:`),
-    inactive(` ${headline(words, CAUTION_LENGTH * (label === 'Tests' ? 4 : 1))}`),
-  ]);
+  const items = facts.map(([label, ...phrases]) => [strong(`${label}:`), ' ', ...phrases]);
   return listSection('Verdict', items);
 }
 
