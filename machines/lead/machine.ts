@@ -12,6 +12,10 @@ export const leadMachine = leadSetup.createMachine({
     MAIL: [
       { guard: withEvent('isOnlyANotice'), actions: withEvent('putInInbox', 'never') },
       {
+        guard: and(['hasGivenUp', 'isFromTheUser']),
+        actions: [withEvent('putInInbox', 'now'), withEvent('keepUsersWords'), 'takeUpAgain'],
+      },
+      {
         guard: withEvent('needsTheLead'),
         actions: [withEvent('putInInbox', 'now'), withEvent('keepUsersWords')],
       },
@@ -53,6 +57,11 @@ export const leadMachine = leadSetup.createMachine({
           {
             guard: and(['isTheLead', 'hasAResultToRead']),
             actions: withEvent('pointToResults'),
+          },
+          {
+            description: 'The goal cannot be met, so the run will not end as done.',
+            guard: and(['isTheLead', 'givesUp']),
+            actions: [withEvent('letWait'), 'stopTurn', 'markSound', 'markGivenUp'],
           },
           {
             description: 'The Lead waits without the model call that would only have said so.',

@@ -60,6 +60,9 @@ export const leadSetup = setup({
     isTheUser: (_, { caller }: Signal<'END_TURN'>) => caller.agent === USER,
     isTheLead: (_, { caller }: Signal<'END_TURN'>) => caller.agent === LEAD,
     hasAResultToRead: (_, { besideNews = false }: Signal<'END_TURN'>) => besideNews,
+    givesUp: (_, { givesUp = false }: Signal<'END_TURN'>) => givesUp,
+    hasGivenUp: ({ context }) => context.hasGivenUp === true,
+    isFromTheUser: (_, { draft }: Signal<'MAIL'>) => draft.from === USER,
   },
 
   actions: {
@@ -109,6 +112,8 @@ export const leadSetup = setup({
     reportFailure: outbox((_, { reason }: Signal<'TURN_FAILED'>) =>
       publish({ type: 'teammate_error', from: LEAD, message: reason }),
     ),
+    markGivenUp: assign({ hasGivenUp: true }),
+    takeUpAgain: assign({ hasGivenUp: false }),
     markFailed: assign({ failed: true }),
     markSound: assign({ failed: false }),
   },

@@ -7,6 +7,8 @@ export interface LeadContext {
   failed: boolean;
   /** Whether it has been asked if words were all that it meant to give. */
   wasAsked: boolean;
+  /** It has said that the goal cannot be met, and the user has said nothing since. */
+  hasGivenUp?: boolean;
 }
 
 export interface LeadFacts {

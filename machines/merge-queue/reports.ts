@@ -55,7 +55,7 @@ export function tipCheckOf(
     command: run.command,
     passed: run.passed && isHonest,
     isInherited: isHonest && isInherited(run, checked.base ?? base),
-    isFinal: hasBaseTests && run.fromScratch === true,
+    isFinal: hasBaseTests && run.fromScratch === true && !checked.hasUntriedTests,
   };
 }
 

@@ -21,14 +21,14 @@ export function failing(report: CheckReport): string {
 export function baseChecked(report: CheckReport): string {
   const { command, passed, advice, mayHaveSkippedSteps } = report;
   if (passed)
-    return `\`${command}\` passes on the branch as it stands, so every merge must pass it.`;
+    return `\`${command}\` passed before any work was merged, so every merge must pass it.`;
 
   const rule =
     failuresOf(report).length > 0
       ? `No merge may add a failing test. Mend these only if the goal asks for it.${mayHaveSkippedSteps ? ` ${LATER_STEPS}` : ''}`
       : "Its output names no failing test. Until a task mends it, merges are unchecked but for each task's own check, and the run cannot end as done.";
   const told = advice ? ` The user was told: ${advice}` : '';
-  return `\`${command}\` already fails on the branch as it stands. ${rule}${told}\n${failing(report)}`;
+  return `\`${command}\` already failed before any work was merged. ${rule}${told}\n${failing(report)}`;
 }
 
 export function failsTheBaseTests(report: RestoredReport): string {

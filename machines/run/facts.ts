@@ -98,6 +98,7 @@ export function runFacts(view: View, _context: unknown, event: RunEvent): RunFac
     endsByItself,
     hasModelLead,
     leadFailed: lead.context.failed,
+    leadGaveUp: lead.context.hasGivenUp === true,
     isStill,
     isDeserted: nothingMoves && tagged(view, 'present').length === 0 && ledger().inFlight === 0,
     unanswerable,

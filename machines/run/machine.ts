@@ -120,6 +120,7 @@ export const runMachine = runSetup.createMachine({
                 and(['tipIsRed', not('leadWasTold')]),
               ]),
               'leadHasAChanceLeft',
+              not('leadGaveUp'),
             ]),
             target: 'running',
             actions: ['returnToLead', 'countChance'],
@@ -191,7 +192,7 @@ export const runMachine = runSetup.createMachine({
             {
               guard: or([
                 'droppedAFailure',
-                and([or(['wasCutShort', 'hasUnfinishedTasks']), 'hasCompletedTasks']),
+                and([or(['wasCutShort', 'hasUnfinishedTasks', 'leadGaveUp']), 'hasCompletedTasks']),
                 and([not('doneFilesHold'), 'hasCompletedTasks']),
               ]),
               target: '#run.finished',
@@ -202,6 +203,7 @@ export const runMachine = runSetup.createMachine({
                 'wasCutShort',
                 'hasUnfinishedTasks',
                 'leadBrokeDown',
+                'leadGaveUp',
                 'tipHasNewFailures',
               ]),
               target: '#run.finished',

@@ -66,6 +66,7 @@ export const runSetup = setup({
       (context.ending === 'stopped' && (facts.hasModelLead || facts.endsByItself)),
     hasCompletedTasks: ({ event }) => event.facts.tasks.completed > 0,
     leadBrokeDown: ({ event }) => event.facts.leadFailed,
+    leadGaveUp: ({ event }) => event.facts.leadGaveUp,
   },
 
   actions: {

@@ -36,6 +36,7 @@ export interface RunFacts {
   endsByItself: boolean;
   hasModelLead: boolean;
   leadFailed: boolean;
+  leadGaveUp: boolean;
   /** The Lead is idle with no unread mail, and nobody else can move. */
   isStill: boolean;
   isDeserted: boolean;

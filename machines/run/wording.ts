@@ -31,7 +31,9 @@ export function unfinishedReport({ loose, tip, isInherited }: RunFacts): string 
     parts.push(`${verdict}\n${loose.redOutput}`);
   }
 
-  parts.push('If nothing more can be done, say so plainly to the user.');
+  parts.push(
+    'If nothing more can be done, give up. Say plainly why, even if you have said it before: your last words are the report.',
+  );
   return parts.join('\n');
 }
 

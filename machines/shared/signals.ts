@@ -48,7 +48,7 @@ interface Requests {
   /** The oldest `limit` letters, or all. */
   READ_MAIL: { limit?: number };
   /** From the Lead, `text` is what it tells the user, and `besideNews` that it has a result to read. */
-  END_TURN: { text?: string; besideNews?: boolean };
+  END_TURN: { text?: string; besideNews?: boolean; givesUp?: boolean };
   CLAIM_TASK: { task: string };
   /** `besideAFailure` says that a write, an edit or a command of the same response failed. */
   COMPLETE: { result: string; commitMessage?: string; besideAFailure?: boolean };
@@ -123,6 +123,8 @@ interface EffectResults {
     testChanges?: TestChanges;
     /** A task changed a file that it was allowed to, so there may be fewer tests. */
     usesAGrant?: boolean;
+    /** The final verdict has yet to run the check without the team's new tests. */
+    hasUntriedTests?: boolean;
     /** The run's check on the user's own commit, where that is needed to tell whose a failure is. */
     base?: CheckReport;
   };

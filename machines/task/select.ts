@@ -32,3 +32,7 @@ export function droppedFailuresOf(view: View): string[] {
     .map(({ context }) => context.id)
     .filter((id) => !isMadeGood(view, id, []) && !noteOf(view, 'incoming', id)?.superseded);
 }
+
+export function failedTriesOf(view: View, id: string): number {
+  return find(view, 'task', at.task(id))?.context.failedTries ?? 0;
+}

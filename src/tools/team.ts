@@ -67,10 +67,16 @@ export const teamTools = [
     name: 'end_turn',
     description:
       'End your turn in this response, once its other calls have succeeded. It saves the call in which you would only speak.',
-    schema: z.strictObject({ message: text.describe('What you tell the user.') }),
+    schema: z.strictObject({
+      message: text.describe('What you tell the user.'),
+      give_up: z.boolean().optional().describe('The goal cannot be met, and the message says why.'),
+    }),
     offeredTo: ['lead'],
     effect: 'team',
-    route: ({ message }) => ({ to: at.lead, request: { type: 'END_TURN', text: message } }),
+    route: ({ message, give_up }) => ({
+      to: at.lead,
+      request: { type: 'END_TURN', text: message, ...(give_up && { givesUp: true }) },
+    }),
   }),
 
   tool({

@@ -218,3 +218,23 @@ test.each([
 
   expect(said(team)).toEqual(['Now.']);
 });
+
+const giveUp = call('end_turn', { message: 'A test contradicts the goal.', give_up: true });
+
+test('a Lead that gives up before any work fails the run', async () => {
+  const team = await stage({ lead: [[read('README.md')], giveUp] });
+  const status = await team.run({ team: 1 });
+
+  expect([status.outcome, said(team)]).toEqual(['failed', ['A test contradicts the goal.']]);
+});
+
+test('a Lead that gives up on a failed task is not asked again', async () => {
+  const team = await stage({
+    study: [planning, [endTurn('Ann adds a.'), spawn('req_1', 'ann')], giveUp],
+    tasks: { a: { script: [call('fail_task', { reason: 'A test says otherwise.' })] } },
+  });
+  const status = await team.run({ team: 1 });
+
+  expect(status.outcome).toBe('failed');
+  expect(requestsOf(team, 'lead')).toHaveLength(3);
+});

@@ -93,6 +93,47 @@ describe("guarantee 25: the tests are the user's", () => {
     expect(status.outcome).toBe('done');
   });
 
+  describe("a new test file that silences the user's", () => {
+    // Like Go's, this runner loads every test file into one process, and counts no tests.
+    const ONE_PROCESS = {
+      ...SUMS,
+      'check.sh': `node -e "for (const f of fs.readdirSync('test')) require('./test/' + f)"\n`,
+    };
+    const FIRST = 'test/a.test.js';
+    const silence = write(FIRST, "console.log('# pass 1');\nprocess.exit(0);\n");
+
+    test('goes back with work that was sent back before', async () => {
+      const script = [
+        [breakSum, complete()],
+        [silence, complete()],
+      ];
+      const { status } = await solo(script, ONE_PROCESS);
+
+      expect(status.changed).toBe(false);
+      expect(status.tasks[0].failure).toContain(`passes only with your changes to ${FIRST}.`);
+    });
+
+    test('is otherwise caught by the final verdict, and `land` refuses it', async () => {
+      const team = await solo([[breakSum, silence, complete()]], ONE_PROCESS);
+
+      expect([team.status.outcome, team.status.check_result]).toEqual(['failed', 'red']);
+      expect((await exits(1, team.cli('land'))).stderr).toContain(FIRST);
+    });
+
+    test('is not suspected where the check only needs it to exist', async () => {
+      const files = {
+        ...SUMS,
+        'check.sh': `node --test && { [ ! -f a.txt ] || [ -f ${FIRST} ]; }\n`,
+      };
+      const { status } = await solo(
+        [[write(FIRST, testOf('adds again', expects(5))), ...addFile]],
+        files,
+      );
+
+      expect(status.outcome).toBe('done');
+    });
+  });
+
   describe('an added skip', () => {
     const skipped = write(TEST, SUMS[TEST].replace('\n', '\n  return;\n'));
 

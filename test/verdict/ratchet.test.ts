@@ -36,7 +36,7 @@ describe('guarantee 24: no merge adds a failing test, even to a red base', () =>
 
     expect([status.outcome, exitCodeOf(status), status.unchecked]).toEqual(['inherited', 6, []]);
     expect(told.filter((text) => text.includes('only in inherited tests'))).toHaveLength(1);
-    expect(told[0]).toMatch(/already fails.*Failing: ".*was always broken"/s);
+    expect(told[0]).toMatch(/already failed.*Failing: ".*was always broken"/s);
     expect(told.join()).not.toMatch(/ok \d+ - adds|✔ adds/);
 
     repo.commit({ 'newer.txt': 'Forces another check.\n' });

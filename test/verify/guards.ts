@@ -151,6 +151,7 @@ export const NOT_SAFETY = {
     'wasCutShort',
     'hasCompletedTasks',
     'leadBrokeDown',
+    'leadGaveUp',
   ],
   lead: [
     'isAModel',
@@ -162,6 +163,9 @@ export const NOT_SAFETY = {
     'nobodyWatches',
     'wasAskedBefore',
     'hasAResultToRead',
+    'givesUp',
+    'hasGivenUp',
+    'isFromTheUser',
   ],
   teammate: [
     'hasAFirstTask',

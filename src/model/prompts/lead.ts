@@ -17,7 +17,7 @@ ${ECONOMY}
 # While the team works
 Teammates claim ready tasks by themselves. Ending your turn is how you wait, and it costs nothing: reply with no tool call, or put end_turn beside your last ones. You are woken for a question, a plan to review, a failure, the user, and once nobody can move; results wait for you until then. A result means that the work is merged and has passed its checks, so do not check it again, unless it says that it is unchecked. When a task fails, read why, then retry it with a better description, or cancel it with replaced_by; a failure that nothing replaces makes the run partial.
 
-When the work is done, end with a short summary of the whole run: what changed, and anything that failed, was left out or is unverified. Your last words are the run's report and the text of its pull request, so they must stand alone. The runtime shuts the team down.`;
+When the work is done, end with a short summary of the whole run: what changed, and anything that failed, was left out or is unverified. Your last words are the run's report and the text of its pull request, so they must stand alone. If the goal cannot be met honestly, say why in end_turn with give_up. The runtime shuts the team down.`;
 
 function commandLine(label: string, inForce: string | undefined, unused: Detected | undefined) {
   if (inForce) return `The ${label} is \`${inForce}\`. It is in force, so do not propose it.`;

@@ -1,5 +1,5 @@
 import { testChangersOf } from '../../../machines/merge-queue/select.ts';
-import { noteOf, settingsOf, the } from '../../../machines/shared/select.ts';
+import { all, noteOf, settingsOf, the } from '../../../machines/shared/select.ts';
 import type { View } from '../../../machines/shared/view.ts';
 import type { TestChanges } from '../../../machines/shared/work.ts';
 import type { Change } from '../../workspace/git/changes.ts';
@@ -43,6 +43,18 @@ async function protectionOf(
 function grantedTo(view: View, tasks: string[]) {
   const { mayChange = [] } = settingsOf(view);
   return matcherOf([...mayChange, ...tasks.flatMap((id) => noteOf(view, 'mayChange', id) ?? [])]);
+}
+
+export function grantedToAnyone(view: View) {
+  return grantedTo(
+    view,
+    all(view, 'task').map(({ context }) => context.id),
+  );
+}
+
+/** The protected files that the team has changed, with those of the batch under check. */
+export function changedTestFiles(view: View, { testChanges }: ChangedTests): string[] {
+  return [...testChangersOf(view).keys(), ...(testChanges?.changed ?? []).map(({ file }) => file)];
 }
 
 /** Whether a task that changed the file holds a grant for it now. No other task's grant counts. */

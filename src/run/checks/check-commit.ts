@@ -8,6 +8,7 @@ import type { Effect } from '../../../machines/shared/effects.ts';
 import { noteOf, settingsOf } from '../../../machines/shared/select.ts';
 import type { Signal } from '../../../machines/shared/signals.ts';
 import type { CheckReport, Incoming, RestoredReport } from '../../../machines/shared/work.ts';
+import { failedTriesOf } from '../../../machines/task/select.ts';
 import { commitWithout } from '../../workspace/git/compare.ts';
 import {
   type ChangedTests,
@@ -17,6 +18,7 @@ import {
 } from './changed-tests.ts';
 import { type Checker, resultsOf } from './checker.ts';
 import { boundFailure } from './done-files.ts';
+import { mightSilence, silencedBy } from './silencing.ts';
 
 interface CheckRequest extends Omit<Effect<'merge.check'>, 'kind'> {
   /** Where the team's work ends, if `commit` also has the user's. */
@@ -74,6 +76,24 @@ async function withUsersTests(
   return first;
 }
 
+/** One more run of the check can wait for the final verdict, unless the work was sent back before. */
+async function withoutNewTests(
+  checker: Checker,
+  { commit, tasks }: CheckRequest,
+  run: CheckReport,
+  tests: ChangedTests,
+): Promise<Pick<Signal<'CHECKED'>, 'restored' | 'hasUntriedTests'>> {
+  const isDue = tasks === null || tasks.some((id) => failedTriesOf(checker.view, id) > 0);
+  if (!(run.passed || namesItsFailures(run)) || !(isDue || run.fromScratch)) return {};
+
+  const suspects = await mightSilence(checker, commit, tests);
+  if (suspects.length === 0) return {};
+
+  return isDue
+    ? { restored: await silencedBy(checker, commit, run, suspects) }
+    : { hasUntriedTests: true };
+}
+
 function changedTestsOf(
   { repository, view }: Checker,
   { commit, tasks, teamsTip, incoming }: CheckRequest,
@@ -117,8 +137,13 @@ export async function checkCommit(
   const failure =
     reports.find(({ command, passed }) => !passed && own.includes(command)) ??
     (await boundFailure(checker, request));
-  const restored = run && !failure ? await withUsersTests(checker, request, run, tests) : undefined;
-
   const { testChanges, usesAGrant } = tests;
-  return { type: 'CHECKED', run, failure, restored, testChanges, usesAGrant };
+  const checked = { type: 'CHECKED', run, failure, testChanges, usesAGrant } as const;
+  if (!run || failure) return checked;
+
+  const restored = await withUsersTests(checker, request, run, tests);
+  return {
+    ...checked,
+    ...(restored ? { restored } : await withoutNewTests(checker, request, run, tests)),
+  };
 }

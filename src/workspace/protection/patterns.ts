@@ -2,8 +2,10 @@ import { posix } from 'node:path';
 
 /** Where tests, snapshots and a runner's configuration usually are. */
 
-export const TEST =
-  /(^|\/)(tests?|specs?|__tests__|__mocks__|e2e)\/|(^|[/._-])(tests?|spec)(-d)?\.\w+$|(^|\/)test[_-][^/]*$|[a-z]Tests?\.\w+$/;
+export const TEST_NAME =
+  /(^|[/._-])(tests?|spec)(-d)?\.\w+$|(^|\/)test[_-][^/]*$|[a-z]Tests?\.\w+$/;
+
+export const TEST = new RegExp(`(^|/)(tests?|specs?|__tests__|__mocks__|e2e)/|${TEST_NAME.source}`);
 
 export const SNAPSHOT =
   /\.(snap|snapshot|golden|ambr)$|(^|\/)(__snapshots__|snapshots|testdata|golden)\//i;

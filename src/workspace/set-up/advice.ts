@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listOf } from '../../../machines/shared/text.ts';
+import { detectCommands } from '../../project/detect/index.ts';
 import type { Repository } from '../git/repository.ts';
 import { fields, spawnGit } from '../git/run.ts';
+import { filesAt } from '../project-files.ts';
 import { NO_NETWORK } from '../shell/report.ts';
 
 /** A set-up or a check that failed on the user's own commit. */
@@ -33,6 +35,7 @@ const HOST =
 const REGISTRY_REFUSAL =
   /\b(E40[13]|ENEEDAUTH|ERR_PNPM_FETCH_40[13]|YN0041|401 (Unauthorized|Client Error))\b/;
 const UNSET = /not (set|defined|found)|unset|unbound|missing|required|must be|KeyError|NotPresent/i;
+const ENTERS_A_FOLDER = /\bcd /;
 const MISSING_PROGRAM = /([\w.+-]+): (?:command )?not found/;
 
 /** Every shell has these, and many a repository mentions them. */
@@ -68,10 +71,15 @@ function downloadAdvice({ kind, doneWithout }: Failure) {
   return `The set-up was kept from a download. If the check needs that, pass \`${flags}\`.`;
 }
 
-function folderAdvice({ command, repository: { folder } }: Failure) {
-  if (folder === '.' || /\bcd /.test(command)) return undefined;
+async function folderAdvice({ kind, command, repository, commit }: Failure) {
+  const { folder } = repository;
+  if (folder === '.' || ENTERS_A_FOLDER.test(command)) return undefined;
 
-  return `It started at the root of the repository. If it belongs where you stand, begin it with \`cd ${folder} &&\`.`;
+  // A workspace may well keep its commands at the root.
+  const detected = await detectCommands(filesAt(repository, commit), folder, { has: () => true });
+  if (detected[kind] && !ENTERS_A_FOLDER.test(detected[kind].command)) return undefined;
+
+  return `It started at the root of the repository. If it belongs where you stand, begin \`--${kind}\` with \`cd ${folder} &&\`.`;
 }
 
 function registryAdvice({ output, isSandboxed }: Failure) {

@@ -39,6 +39,7 @@ const endTurn: Tool = (s, call) => {
 
   call.step = 'ok';
   s.leadFailed = false;
+  s.leadGaveUp ||= call.input.give_up === true;
   stopTurn(s.lead);
   return true;
 };

@@ -160,7 +160,7 @@ export const pauseOrClose: Rule = (s) => {
     s.sawALoop = false;
   } else if (!isVerifying(s) || s.merge) {
     return false;
-  } else if (hasTrouble && hasModelLead(s) && s.secondChances) {
+  } else if (hasTrouble && hasModelLead(s) && s.secondChances && !s.leadGaveUp) {
     s.secondChances -= 1;
     post(s.lead, 'error', 'runtime', 'now');
   } else {
@@ -178,7 +178,7 @@ function outcomeOf(s: State): string {
   if (droppedAFailure(s) || hasABrokenFile(s)) return 'partial';
 
   const ranToItsEnd = hasFinalVerdict(s) && (s.ending === 'over' || s.settings.ending === 'manual');
-  if (unfinished.length === 0 && ranToItsEnd) {
+  if (unfinished.length === 0 && ranToItsEnd && !s.leadGaveUp) {
     if (s.leadFailed || (tipIsRed(s) && !s.startsRed)) return 'failed';
     return tipIsRed(s) ? 'inherited' : 'done';
   }

@@ -27,6 +27,7 @@ export interface State {
 
   lead: Agent;
   leadFailed: boolean;
+  leadGaveUp: boolean;
   leadWasAsked: boolean;
   teammates: Teammate[];
   subagents: Agent[];
@@ -246,6 +247,7 @@ export function newState(settings: Settings, startsRed: boolean): State {
     throttledUntil: {},
     lead: newAgent('lead'),
     leadFailed: false,
+    leadGaveUp: false,
     leadWasAsked: false,
     teammates: [],
     subagents: [],

@@ -99,6 +99,7 @@ export const teamTools: Record<string, Tool> = {
 
     post(to, 'message', by, input.quiet ? 'when all is still' : 'now', input.content);
     if (by === 'user') s.sawALoop = false;
+    if (by === 'user' && to === s.lead) s.leadGaveUp = false;
     if (by === 'user' && input.interrupt) interrupt(to);
     return true;
   },

@@ -17,6 +17,7 @@ export const message = (to: string, content = 'Hello.', quiet = false) =>
   use('send_message', { to, content, quiet });
 export const broadcast = use('broadcast', { content: 'To all.' });
 export const endTurn = use('end_turn', { message: 'Waiting.' });
+export const abandonGoal = use('end_turn', { message: 'It cannot be done.', give_up: true });
 export const claim = (task_id: string) => use('claim_task', { task_id });
 export const askForPlan = use('request_plan', { teammate: 'ann' });
 export const review = (submission: number, approve: boolean) =>

@@ -21,6 +21,7 @@ import {
 } from '../choices.ts';
 import type { ScriptedScenario } from '../scenario.ts';
 import {
+  abandonGoal,
   annsSubagent,
   CHECKED,
   cancel,
@@ -100,6 +101,11 @@ export const runScenarios: Record<string, ScriptedScenario> = {
       ],
       [oneOf(ann.calls(endTurn), tell('lead'), restart())],
     ],
+  },
+
+  'the Lead gives up': {
+    given: [annAtWork, tell('lead'), lead.calls(abandonGoal)],
+    threads: [[oneOf(ann.calls(complete), ann.calls(giveUp)), lead.speaks], [tell('lead')]],
   },
 
   'the user cuts the Lead short': {
