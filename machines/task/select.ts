@@ -34,5 +34,5 @@ export function droppedFailuresOf(view: View): string[] {
 }
 
 export function failedTriesOf(view: View, id: string): number {
-  return find(view, 'task', at.task(id))?.context.failedTries ?? 0;
+  return find(view, at.task(id))?.context.failedTries ?? 0;
 }

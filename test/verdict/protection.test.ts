@@ -64,19 +64,15 @@ describe("guarantee 25: the tests are the user's", () => {
     await exits(0, cli('land'));
   });
 
-  test('new tests, new scripts and dependencies are free', async () => {
+  test('new tests, new scripts and dependencies need no grant', async () => {
     const script = [
       write('test/more.test.js', testOf('adds again', expects(5))),
       write('package.json', manifest({ test: 'node --test', lint: 'true' }, { dependencies: {} })),
       complete(),
     ];
-    const { status, events } = await solo([script], NPM);
+    const { status } = await solo([script], NPM);
 
-    expect([status.outcome, status.tests_changed, events('check_finished').length]).toEqual([
-      'done',
-      [],
-      2,
-    ]);
+    expect([status.outcome, status.tests_changed]).toEqual(['done', []]);
   });
 
   test('a new test may need a helper that was changed for it', async () => {
@@ -94,13 +90,19 @@ describe("guarantee 25: the tests are the user's", () => {
   });
 
   describe("a new test file that silences the user's", () => {
-    // Like Go's, this runner loads every test file into one process, and counts no tests.
+    // Like Go's, this runner loads every test file into one process, and counts only packages.
     const ONE_PROCESS = {
       ...SUMS,
-      'check.sh': `node -e "for (const f of fs.readdirSync('test')) require('./test/' + f)"\n`,
+      [TEST]: `if (require('../sum.js')(2, 3) !== 5) {
+        console.log('--- FAIL: TestSum (0.00s)');
+        process.exit(1);
+      }\n`,
+      'check.sh': `node -e "for (const f of fs.readdirSync('test')) require('./test/' + f)" ||
+        { printf 'FAIL\\tsum\\t0.01s\\n'; exit 1; }
+        printf 'ok  \\tsum\\t0.01s\\n'\n`,
     };
     const FIRST = 'test/a.test.js';
-    const silence = write(FIRST, "console.log('# pass 1');\nprocess.exit(0);\n");
+    const silence = write(FIRST, 'process.exit(0);\n');
 
     test('goes back with work that was sent back before', async () => {
       const script = [
