@@ -9,7 +9,6 @@ import { DEAD_LETTERS } from '../../machines/shared/mail.ts';
 import { type Actor, all, noteOf, settingsOf, the } from '../../machines/shared/select.ts';
 import { stateOf, type View } from '../../machines/shared/view.ts';
 import { droppedFailuresOf } from '../../machines/task/select.ts';
-import type { Frozen } from '../run/frozen.ts';
 import { activityOf, runtimeActivityOf } from './activity.ts';
 import { pauseOf, requestsOf } from './requests.ts';
 import { isUnderReview, REVIEWER, reviewOf } from './review.ts';
@@ -89,9 +88,10 @@ function reviewerOf(view: View, tally: Tally) {
 
 /** The ref that a catch-up would merge. `frozenOf` has the same, but does not run in a browser. */
 function followsOf(view: View): string | null {
-  const beginning =
-    noteOf(view, 'caughtUp') ?? (view.note('frozen') as Frozen | undefined)?.beginning;
-  return beginning?.follows ?? null;
+  const caughtUp = noteOf(view, 'caughtUp');
+  const frozen = view.note('frozen') as { beginning: typeof caughtUp } | undefined;
+
+  return (caughtUp ?? frozen?.beginning)?.follows ?? null;
 }
 
 /** A run as `status --json` shows it, with the charts' own state names. */

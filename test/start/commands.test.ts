@@ -159,6 +159,23 @@ describe.runIf(needsBubblewrap('detected commands'))('in the sandbox', () => {
     await doctor(0, '--env', 'SERVICE_URL', '--forward', String(port));
   });
 
+  test.each([
+    ['has tests of its own', { test: 'node --test' }, true],
+    ["uses the root's tests", {}, false],
+  ])('a red check in a member that %s is told to `cd`: %j', async (_, scripts, isTold) => {
+    const { repo } = await stage(
+      {},
+      {
+        'package.json': JSON.stringify({ workspaces: ['app'], scripts: { test: 'node --test' } }),
+        'app/package.json': JSON.stringify({ name: 'app', scripts }),
+      },
+    );
+    const where = { cwd: join(repo.root, 'app'), env: repo.env };
+    const { stdout } = await exits(1, command(['doctor', '--no-setup', '--check', 'false'], where));
+
+    expect(stdout.includes('`cd app &&`')).toBe(isTold);
+  });
+
   test('a resume that brings a port checks a red base again', async () => {
     const { url, port } = await service();
     let waits = true;
