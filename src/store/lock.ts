@@ -53,7 +53,7 @@ export class OwnedError extends UsageError {}
 
 export function ownedBy(owner: string): OwnedError {
   return new OwnedError(
-    `This run is owned by ${owner}. Watch it with \`partitur log -f\`, or end it with \`partitur stop\`.`,
+    `This run is owned by ${owner}. Watch it with \`partitur log -f\`. Ctrl-C there frees it, and \`partitur stop\` ends it.`,
     { code: 'OWNED' },
   );
 }

@@ -101,7 +101,7 @@ export async function verdictOnSetup(
   const hosts = result.refused.slice(0, MOST_HOSTS);
   if (hosts.length > 0) {
     const rules = hosts.map((host) => `--allow 'Domain(${host})'`).join(' ');
-    const advice = `It may not reach ${hosts.join(' or ')}. \`${rules}\` would let it.`;
+    const advice = `It is not allowed to reach ${hosts.join(' or ')}. \`${rules}\` would let it.`;
     throw new HostsRefusedError(withAdvice({ output, advice }), hosts);
   }
 

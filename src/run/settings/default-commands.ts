@@ -103,7 +103,7 @@ export function describeCommands(settings: Settings, detection: Detection): stri
 
     const unused = command ? undefined : detection[kind];
     return unused
-      ? `Detected \`${unused.command}\` from ${unused.source}, which needs your consent here. Pass it with --${kind} to use it.`
+      ? `Detected \`${unused.command}\` from ${unused.source}, which needs your consent here, as there is no sandbox or a rule forbids it. Pass it with --${kind} to use it.`
       : [];
   });
   return settings.check
