@@ -33,7 +33,7 @@ describe.runIf(needsBubblewrap('detected commands'))('in the sandbox', () => {
     expect(promptOf(team, 'lead')).toMatch(/The check is `npm test`.*unsaved edits.*draft\.md/);
     expect(mailOf(team, 'lead')[0]).toMatchObject({
       type: 'base_checked',
-      content: expect.stringContaining('passes'),
+      content: expect.stringContaining('passed'),
     });
   });
 
