@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import {
   cautions,
+  isDone,
   type Landing,
   type LandOptions,
   landRun,
@@ -10,6 +11,7 @@ import {
   type Status,
   UsageError,
 } from '../index.ts';
+import { shortfallOf } from './output/report.ts';
 import { counted, indent, plain, print } from './output/text.ts';
 
 /** `land` and `pr`, which are the same from a shell and from the terminal. Each says whether it worked. */
@@ -57,12 +59,16 @@ function refuse(output: string, reword: Reword, ...lines: string[]): false {
   return false;
 }
 
+function sayShortfall(status: Status): void {
+  const shortfall = shortfallOf(status);
+  if (shortfall) say(`${shortfall} \`partitur status ${status.run}\` says why.`);
+}
+
 function sayCautions(status: Status): void {
+  sayShortfall(status);
   for (const [label, text] of cautions(status)) say(`${label}: ${indent(text).trimStart()}`);
 
-  const undone = status.tasks.filter(
-    ({ state }) => !['completed', 'unchanged', 'cancelled'].includes(state),
-  );
+  const undone = status.tasks.filter((task) => !isDone(task) && task.state !== 'cancelled');
   if (undone.length > 0) {
     say(`${undone.length} of its ${status.tasks.length} tasks are not completed.`);
   }
@@ -89,6 +95,7 @@ export async function land(options: LandOptions, reword: Reword = String): Promi
   switch (result.kind) {
     case 'nothing':
       say(`${status.branch} has nothing that your branch lacks.`);
+      sayShortfall(status);
       return true;
     case 'red': {
       const { output, cannotRun, failing = [] } = result.check;
@@ -130,6 +137,7 @@ export async function pullRequest(
 
   if (result.kind === 'nothing') {
     say(`${branch} has nothing that ${result.base} lacks, so nothing was pushed.`);
+    sayShortfall(result.status);
     return true;
   }
   if (result.kind === 'refused') {

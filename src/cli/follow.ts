@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { exitCodeOf, jobReport, type Run, type RunEvent, type Status } from '../index.ts';
-import { heartbeat, progressLine, repeatSpotter } from './output/progress.ts';
+import { eventPrinter, heartbeat, repeatSpotter } from './output/progress.ts';
 import { type Format, jobText, report } from './output/report.ts';
 import { plain, print, ringBell } from './output/text.ts';
 import { whereaboutsOf } from './output/whereabouts.ts';
@@ -23,11 +23,6 @@ export interface Listeners {
   onWarning(warning: string): void;
 }
 
-export function printEvent(event: RunEvent, json: boolean | undefined, say = print): void {
-  const line = json ? JSON.stringify(event) : progressLine(event);
-  if (line) say(line);
-}
-
 /**
  * Shows a run until it ends, saves it on a signal, and sets the exit code. With a `format`, progress
  * goes to standard error, so that the report can be redirected.
@@ -37,10 +32,11 @@ export async function follow(
   begin: (listeners: Listeners) => Promise<Run>,
 ): Promise<Status> {
   const say = format && !json ? (line: string) => console.error(line) : print;
+  const printEvent = eventPrinter(json, say);
   const isRepeat = repeatSpotter();
   const starting = begin({
     onEvent(event) {
-      if (json || !isRepeat(event)) printEvent(event, json, say);
+      if (json || !isRepeat(event)) printEvent(event);
     },
     onWarning: (warning) => console.error(plain(warning)),
   });

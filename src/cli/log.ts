@@ -6,7 +6,7 @@ import {
   sequenceLines,
   UsageError,
 } from '../index.ts';
-import { printEvent } from './follow.ts';
+import { eventPrinter } from './output/progress.ts';
 import { print } from './output/text.ts';
 
 export const LOG_FORMATS = ['text', 'json', 'mermaid'] as const;
@@ -75,9 +75,10 @@ export async function printLog(id: string | undefined, flags: LogFlags): Promise
     return;
   }
 
+  const printEvent = eventPrinter(format === 'json');
   for await (const records of batches) {
     for (const event of records.flatMap(eventsOf)) {
-      if (task === undefined || event.task === task) printEvent(event, format === 'json');
+      if (task === undefined || event.task === task) printEvent(event);
     }
   }
 }

@@ -3,7 +3,7 @@
 /** @internal */
 export { messageOf } from '../../machines/shared/errors.ts';
 /** @internal */
-export { headline, listOf } from '../../machines/shared/text.ts';
+export { clip, headline, listOf } from '../../machines/shared/text.ts';
 /** @internal */
 export { hasRemote, type NewCommits, newCommitsOf } from '../delivery/standing.ts';
 /** @internal */
@@ -25,11 +25,13 @@ export { chartsIn } from '../run/protocol/choose.ts';
 /** @internal */
 export { newRunId } from '../store/home.ts';
 /** @internal */
-export { requestsOf } from '../views/requests.ts';
+export { awaitsTheUser, requestsOf } from '../views/requests.ts';
 /** @internal */
 export { reviewLines } from '../views/review.ts';
 /** @internal */
 export { sequenceLines } from '../views/sequence-mermaid.ts';
+/** @internal */
+export { isDone } from '../views/status.ts';
 /** @internal */
 export { plain, revealed } from '../views/text.ts';
 /** @internal */

@@ -16,8 +16,8 @@ import {
   withProtocolFlag,
   withSettingFlags,
 } from '../flags.ts';
-import { printEvent } from '../follow.ts';
 import { continueInTerminal } from '../interactive/command.ts';
+import { eventPrinter } from '../output/progress.ts';
 import { print } from '../output/text.ts';
 import { followWithPage, type PageFlags, withPageFlags } from './ui.ts';
 
@@ -74,7 +74,7 @@ async function askLive(run: StoredRun, request: Request, json: boolean | undefin
   }
   clearInterval(watch);
 
-  if (end) printEvent(end, json);
+  if (end) eventPrinter(json)(end);
   process.exitCode = end && isAnswer(end) ? Number(isRefusal(end)) : 3;
 }
 

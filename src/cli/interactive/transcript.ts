@@ -7,7 +7,7 @@ import {
   textOf,
   withoutAttachments,
 } from '../../index.ts';
-import { tell } from '../output/progress.ts';
+import { createTeller } from '../output/progress.ts';
 import { type Colour, paint } from '../output/text.ts';
 import { cell, forThisView, hang, printable } from './lines.ts';
 import { markdownRows } from './markdown.ts';
@@ -35,6 +35,7 @@ export class Transcript {
   readonly #unread = new Set<string>();
   readonly #addressed = new Set<string>();
   readonly #questions = new Map<string, RunEvent>();
+  readonly #tell = createTeller();
 
   read(record: JournalRecord): Passage[] {
     return [
@@ -76,7 +77,7 @@ export class Transcript {
       case 'run_started':
         return [
           ...(event.goal ? [{ kind: 'user', text: event.goal } as const] : []),
-          ...told(event),
+          ...this.#told(event),
         ];
       case 'run_paused':
         if (event.reason === 'interrupted') return [];
@@ -89,36 +90,36 @@ export class Transcript {
       case 'approval_decided': {
         const question = this.#questions.get(event.approval);
         this.#questions.delete(event.approval);
-        return [...(question ? told(question, 'dim') : []), ...told(event)];
+        return [...(question ? this.#told(question, 'dim') : []), ...this.#told(event)];
       }
 
       case 'check_finished':
         if (!event.passed) this.failures.set(event.commit, event.output);
-        return told(event);
+        return this.#told(event);
       case 'task_result':
         if (event.commit && event.task) this.merged.push(event.task);
-        return told(event);
+        return this.#told(event);
       case 'task_progress':
-        return this.isDetailed ? told(event) : [];
+        return this.isDetailed ? this.#told(event) : [];
       case 'mail_sent':
-        return event.from === 'user' ? [] : told(event);
+        return event.from === 'user' ? [] : this.#told(event);
       case 'lead_replied':
       case 'run_resumed':
       case 'run_finished':
         return [];
       default:
-        return told(event);
+        return this.#told(event);
     }
   }
-}
 
-function told(event: RunEvent, colour?: Colour): Passage[] {
-  const telling = tell(event);
-  if (!telling) return [];
+  #told(event: RunEvent, colour?: Colour): Passage[] {
+    const telling = this.#tell(event);
+    if (!telling) return [];
 
-  return [
-    { kind: 'event', from: event.from, text: telling.text, colour: colour ?? telling.colour },
-  ];
+    return [
+      { kind: 'event', from: event.from, text: telling.text, colour: colour ?? telling.colour },
+    ];
+  }
 }
 
 export function speakerRow(name: string): string {

@@ -8,7 +8,7 @@ import {
 } from '../../index.ts';
 import { hostWords } from './hosts.ts';
 import { questionText } from './question.ts';
-import { type Colour, counted, indent, paint, plain } from './text.ts';
+import { type Colour, counted, indent, paint, plain, print } from './text.ts';
 
 const NAME_WIDTH = 8;
 
@@ -31,8 +31,38 @@ function decisionWords({ approval, kind, decision, by }: RunEvent<'approval_deci
   return `${request} was ${isGranted ? 'approved' : 'denied'} ${how}`;
 }
 
-/** An event in words, or nothing for one that a person would not want to read. */
-export function tell(event: RunEvent): Telling | undefined {
+/** A task that has used its tries fails with the last rejection, in which "you" is its teammate. */
+export function failureWords(reason: string): string {
+  return reason.startsWith('Not merged') ? `its teammate was told: ${reason}` : reason;
+}
+
+function checkTelling(event: RunEvent<'check_finished'>, isRetry: boolean): Telling {
+  const { command, commit, passed, restored, failing, advice } = event;
+  const parts = [
+    `${headline(command, 60)} ${passed ? 'passed' : 'failed'} on ${commit.slice(0, 8)}`,
+    restored && ` with your ${listOf(restored, 3)}`,
+    isRetry && ' (retry)',
+    failing && `: ${headline(listOf(failing, 5), 400)}`,
+    advice && `. ${advice}`,
+  ];
+  return { text: parts.filter(Boolean).join(''), colour: passed ? 'dim' : 'yellow' };
+}
+
+/** Puts a run's events into words, in their order. It skips those that a person would not want to read. */
+export function createTeller(): (event: RunEvent) => Telling | undefined {
+  const failedOnce = new Set<string>();
+
+  return (event) => {
+    if (event.type !== 'check_finished') return tell(event);
+
+    const check = JSON.stringify([event.commit, event.command, event.restored]);
+    const isRetry = failedOnce.delete(check);
+    if (!isRetry && !event.passed) failedOnce.add(check);
+    return checkTelling(event, isRetry);
+  };
+}
+
+function tell(event: RunEvent): Telling | undefined {
   const { task } = event;
 
   // A team that the user named is approved as it is proposed, so nobody was asked.
@@ -96,7 +126,7 @@ export function tell(event: RunEvent): Telling | undefined {
     case 'hook_reported':
       return { text: `hook ${headline(event.command, 60)}: ${event.message}`, colour: 'yellow' };
     case 'task_rejected':
-      return { text: `${task}: ${event.reason}`, colour: 'yellow' };
+      return { text: `got ${task} back, and was told: ${event.reason}`, colour: 'yellow' };
     case 'task_waiting':
       return { text: `${task} waits for ${event.behind}, which is ahead of it in ${event.file}` };
     case 'task_returned':
@@ -107,20 +137,11 @@ export function tell(event: RunEvent): Telling | undefined {
         ? { text: `completed ${task}, unchecked: ${firstLine(event.result)}`, colour: 'yellow' }
         : { text: `completed ${task}: ${firstLine(event.result)}`, colour: 'green' };
     case 'task_failed':
-      return { text: `failed ${task}: ${headline(event.reason)}`, colour: 'red' };
+      return { text: `failed ${task}: ${failureWords(headline(event.reason))}`, colour: 'red' };
     case 'task_skipped':
       return { text: `skipped ${task}`, colour: 'yellow' };
     case 'task_cancelled':
       return { text: `cancelled ${task}` };
-    case 'check_finished': {
-      const verdict = event.passed ? 'passed' : 'failed';
-      const restored = event.restored ? ` with your ${listOf(event.restored, 3)}` : '';
-      const failing = event.failing ? `: ${headline(listOf(event.failing, 5), 400)}` : '';
-      return {
-        text: `${headline(event.command, 60)} ${verdict} on ${event.commit.slice(0, 8)}${restored}${failing}${event.advice ? `. ${event.advice}` : ''}`,
-        colour: event.passed ? 'dim' : 'yellow',
-      };
-    }
     case 'caught_up':
     case 'catch_up_failed':
     case 'undo_failed':
@@ -169,14 +190,22 @@ export function heartbeat({ members, reviewer, activity }: Status): string {
   return plain(`Still running. ${doing.join('; ')}`.trimEnd());
 }
 
-export function progressLine(event: RunEvent): string | undefined {
-  const telling = tell(event);
-  if (!telling) return undefined;
-
+function progressLine(event: RunEvent, telling: Telling): string {
   const time = new Date(event.time).toTimeString().slice(0, 8);
   // Later lines are indented, so that no text can pass for a line of the log.
   const text = indent(plain(telling.text), ' '.repeat(time.length + NAME_WIDTH + 2)).trimStart();
   const body = telling.colour ? paint(telling.colour, text) : text;
 
-  return `${paint('dim', time)} ${paint('bold', event.from.padEnd(NAME_WIDTH))} ${body}`;
+  return `${paint('dim', time)} ${paint('bold', plain(event.from).padEnd(NAME_WIDTH))} ${body}`;
+}
+
+/** Prints a run's events in their order, as JSON Lines or as lines of the log. */
+export function eventPrinter(json: boolean | undefined, say = print): (event: RunEvent) => void {
+  if (json) return (event) => say(JSON.stringify(event));
+
+  const tellNext = createTeller();
+  return (event) => {
+    const telling = tellNext(event);
+    if (telling) say(progressLine(event, telling));
+  };
 }

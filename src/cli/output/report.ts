@@ -1,11 +1,29 @@
-import { cautions, checkWords, headline, type JobReport, type Status } from '../../index.ts';
+import {
+  cautions,
+  checkWords,
+  clip,
+  headline,
+  type JobReport,
+  type Outcome,
+  type Status,
+} from '../../index.ts';
 import { hostsText } from './hosts.ts';
+import { failureWords } from './progress.ts';
 import { questionText } from './question.ts';
 import { counted, indent, money, paint, plain, table } from './text.ts';
 import type { Whereabouts } from './whereabouts.ts';
 
+/** The failed tasks share this room for their reasons, down to a least share. */
+const REASON_CHARACTERS = { all: 2_000, each: 200 };
+
 function paragraphs(...parts: (string | false | null)[]): string {
   return parts.filter(Boolean).join('\n\n');
+}
+
+/** Later lines of an item are indented further, so that no text can pass for another item. */
+function list(heading: string, items: string[]): string | false {
+  const lines = items.map((item) => indent(plain(item), '    ').slice(2));
+  return lines.length > 0 && `${heading}\n${lines.join('\n')}`;
 }
 
 function taskTable({ tasks }: Status): string | false {
@@ -15,9 +33,24 @@ function taskTable({ tasks }: Status): string | false {
     task.owner ?? '',
     String(task.attempts),
     money(task.cost_usd),
-    headline(task.failure ?? task.subject, 60),
+    headline(task.subject, 60),
   ]);
   return rows.length > 0 && table([['TASK', 'STATE', 'OWNER', 'ATTEMPTS', 'COST', ''], ...rows]);
+}
+
+function failures({ tasks }: Status): string | false {
+  const failed = tasks.flatMap(({ id, failure }) => (failure ? { id, failure } : []));
+  const room = Math.max(REASON_CHARACTERS.each, REASON_CHARACTERS.all / failed.length);
+
+  return list(
+    'Failed:',
+    failed.map(({ id, failure }) => `${id}: ${failureWords(clip(failure.trim(), room))}`),
+  );
+}
+
+function lastWords({ outcome, summary }: Status): string | false {
+  if (!outcome || !summary) return false;
+  return `The Lead's last words:\n${indent(plain(summary.trim()))}`;
 }
 
 function memberTable({ members, reviewer }: Status): string {
@@ -36,22 +69,19 @@ function memberTable({ members, reviewer }: Status): string {
 }
 
 function requests({ approvals }: Status, state: string, heading: string): string | false {
-  const lines = approvals
-    .filter((request) => request.state === state)
-    .map((request) =>
-      indent(
-        plain(`${request.id}: ${request.from} asks for ${questionText(request)}`),
-        '    ',
-      ).slice(2),
-    );
-  return lines.length > 0 && `${heading}\n${lines.join('\n')}`;
+  return list(
+    heading,
+    approvals
+      .filter((request) => request.state === state)
+      .map((request) => `${request.id}: ${request.from} asks for ${questionText(request)}`),
+  );
 }
 
 function deadLetters({ dead_letters: letters }: Status): string | false {
-  const lines = letters.map(
-    ({ from, to, content }) => `  ${from} to ${to}: ${plain(headline(content))}`,
+  return list(
+    'Dead letters:',
+    letters.map(({ from, to, content }) => `${from} to ${to}: ${headline(content)}`),
   );
-  return lines.length > 0 && `Dead letters:\n${lines.join('\n')}`;
 }
 
 export function costLine({ cost_usd, unconfirmed_usd, budget_usd, usage }: Status): string {
@@ -134,6 +164,17 @@ function nothingMerged(
   return outcome !== null && !changed && (branchAt ?? tip) === tip && words;
 }
 
+const SHORTFALLS: Partial<Record<Outcome, string>> = {
+  failed: 'The run failed.',
+  partial: 'The run did only part of the work.',
+  stalled: 'The run stalled.',
+};
+
+/** Undefined unless the run has ended without reaching its goal. */
+export function shortfallOf({ outcome }: Status): string | undefined {
+  return outcome ? SHORTFALLS[outcome] : undefined;
+}
+
 export type Format = 'markdown' | 'json';
 
 export function jobText({ data, markdown }: JobReport, format: Format): string {
@@ -145,9 +186,11 @@ export function report(status: Status, whereabouts: Whereabouts): string {
   return paragraphs(
     nothingMerged(status, whereabouts),
     taskTable(status),
+    failures(status),
     requests(status, 'denied', 'Denied:'),
     requests(status, 'pending', 'Waiting for a decision:'),
     deadLetters(status),
+    shortfallOf(status) !== undefined && lastWords(status),
     facts(status, whereabouts),
   );
 }
@@ -158,10 +201,11 @@ export function statusText(status: Status, whereabouts: Whereabouts): string {
     plain(headline(status.goal, 200)),
     memberTable(status),
     taskTable(status),
+    failures(status),
     hostsText(status),
     requests(status, 'pending', 'Waiting for `partitur approve ID` or `partitur deny ID`:'),
     deadLetters(status),
-    status.outcome && status.summary && plain(status.summary),
+    lastWords(status),
     facts(status, whereabouts),
   );
 }
