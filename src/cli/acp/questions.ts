@@ -10,9 +10,9 @@ import {
   inspectTrust,
   type RequestStatus,
   type Run,
+  revealed,
   trustProject,
 } from '../../index.ts';
-import { printable } from '../interactive/lines.ts';
 import { promptFor } from '../interactive/requests.ts';
 import { TRUST_ANSWERS, trustQuestion } from '../interactive/trust.ts';
 import { verbatim } from './updates.ts';
@@ -38,12 +38,14 @@ export type Ask = <Answer>(
 export function askerOf(client: AgentContext, sessionId: string): Ask {
   return async ({ title, body, choices }, withdrawn) => {
     const toolCallId = randomUUID();
-    const content = [{ type: 'content', content: { type: 'text', text: verbatim(body) } } as const];
+    const content = [
+      { type: 'content', content: { type: 'text', text: verbatim(revealed(body)) } } as const,
+    ];
     // With no kind, a client guesses one from the title, and may grant what looks like a read.
-    const toolCall = { toolCallId, kind: 'other', title: printable(title), content } as const;
+    const toolCall = { toolCallId, kind: 'other', title: revealed(title), content } as const;
     const options = choices.map(({ name, kind }, at) => ({
       optionId: `${at}`,
-      name: printable(name),
+      name: revealed(name),
       kind,
     }));
 

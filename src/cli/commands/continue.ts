@@ -1,6 +1,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import {
+  BlockedError,
   type ContinueOptions,
   continueRun,
   openRun,
@@ -17,6 +18,7 @@ import {
   withSettingFlags,
 } from '../flags.ts';
 import { continueInTerminal } from '../interactive/command.ts';
+import { pausedAdvice } from '../output/advice.ts';
 import { eventPrinter } from '../output/progress.ts';
 import { print } from '../output/text.ts';
 import { followWithPage, type PageFlags, withPageFlags } from './ui.ts';
@@ -74,8 +76,14 @@ async function askLive(run: StoredRun, request: Request, json: boolean | undefin
   }
   clearInterval(watch);
 
-  if (end) eventPrinter(json)(end);
-  process.exitCode = end && isAnswer(end) ? Number(isRefusal(end)) : 3;
+  if (!end) {
+    throw new BlockedError(
+      `The run's process ended before it answered. \`partitur resume ${run.id}\` goes on.`,
+      { code: 'RUN_PAUSED' },
+    );
+  }
+  eventPrinter(json)(end);
+  process.exitCode = isAnswer(end) ? Number(isRefusal(end)) : 3;
 }
 
 async function ask(request: Request, flags: Flags): Promise<void> {
@@ -85,7 +93,7 @@ async function ask(request: Request, flags: Flags): Promise<void> {
   if (!pause && (await run.owner())) return askLive(run, request, flags.json);
 
   await run.act(request);
-  (flags.json ? console.error : print)('Noted. The run is paused: go on with `partitur resume`.');
+  (flags.json ? console.error : print)(`Noted. ${pausedAdvice(flags.run && run.id)}`);
 }
 
 /** Commands that take a run further than its goal. */

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { openRun, type Command as UserCommand } from '../../index.ts';
 import { WHICH_RUN, withProtocolFlag } from '../flags.ts';
+import { pausedAdvice } from '../output/advice.ts';
 import { plain, print } from '../output/text.ts';
 
 const WHICH_REQUEST = "The request's id, which `partitur status` shows.";
@@ -21,8 +22,7 @@ async function act(
   await run.act(command);
 
   const isOver = command.command === 'stop' && command.name === undefined;
-  const next =
-    isOver || (await run.owner()) ? '' : ' The run is paused: go on with `partitur resume`.';
+  const next = isOver || (await run.owner()) ? '' : ` ${pausedAdvice(id && run.id)}`;
   print(plain(confirmation + next));
 }
 

@@ -7,6 +7,7 @@ import {
   exportRun,
   importRun,
   listRuns,
+  UsageError,
 } from '../../index.ts';
 import { land, pullRequest, withLandFlags, withPullRequestFlags } from '../delivery.ts';
 import { WHICH_RUN } from '../flags.ts';
@@ -16,6 +17,8 @@ async function clean(
   run: string | undefined,
   { all, ...flags }: CleanOptions & { all?: boolean },
 ): Promise<void> {
+  if (all && run !== undefined) throw new UsageError('Name a run or give --all, not both.');
+
   const stopped = async () => (await listRuns()).filter(({ live }) => !live).map((one) => one.run);
   const stuck = new Set<string>();
   let count = 0;

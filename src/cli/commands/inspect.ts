@@ -3,7 +3,7 @@ import { openRun } from '../../index.ts';
 import { WHICH_RUN } from '../flags.ts';
 import { LOG_FORMATS, printLog } from '../log.ts';
 import { statusText } from '../output/report.ts';
-import { print } from '../output/text.ts';
+import { jsonText, print } from '../output/text.ts';
 import { whereaboutsOf } from '../output/whereabouts.ts';
 
 /** Commands that only read. They work on a live, a dead and a finished run. */
@@ -20,7 +20,7 @@ export function addInspectCommands(program: Command): void {
       const live = owner !== undefined;
       print(
         json
-          ? JSON.stringify({ ...status, live })
+          ? jsonText({ ...status, live })
           : statusText(status, await whereaboutsOf(status, live)),
       );
     });
@@ -52,7 +52,7 @@ export function addInspectCommands(program: Command): void {
     .option('--run <run>', WHICH_RUN)
     .action(async (name: string, { run }: { run?: string }) => {
       for (const letter of await (await openRun({ run })).inbox(name)) {
-        print(JSON.stringify(letter));
+        print(jsonText(letter));
       }
     });
 }

@@ -17,7 +17,7 @@ import {
 import { collect, type RunFlags, WHICH_RUN, withJsonFlag, withSettingFlags } from '../flags.ts';
 import { follow } from '../follow.ts';
 import { type Format, jobText } from '../output/report.ts';
-import { indent, plain, print } from '../output/text.ts';
+import { indent, jsonText, plain, print } from '../output/text.ts';
 
 type JobFlags = RunFlags & { format: Format };
 type ReviewFlags = JobFlags & Pick<ReviewOptions, 'focus' | 'failOn'> & { reviewer?: string[] };
@@ -96,7 +96,7 @@ async function batch(template: string | undefined, flags: BatchFlags): Promise<v
   }
 
   const tasks = await planBatch(options);
-  if (json || format === 'json') for (const task of tasks) print(JSON.stringify(task));
+  if (json || format === 'json') for (const task of tasks) print(jsonText(task));
   else print(`${tasks.map(plannedText).join('\n')}\nTasks: ${tasks.length}. Nothing was started.`);
 }
 

@@ -11,7 +11,16 @@ import {
   trustProject,
 } from '../../index.ts';
 import { type RunFlags, withBaseFlags, withSettingFlags } from '../flags.ts';
-import { type Colour, indent, money, paint, plain, print, table } from '../output/text.ts';
+import {
+  type Colour,
+  indent,
+  jsonText,
+  money,
+  paint,
+  plain,
+  print,
+  table,
+} from '../output/text.ts';
 
 const COLOURS: Record<Diagnosis['verdict'], Colour> = {
   ok: 'green',
@@ -88,7 +97,7 @@ async function runDoctor({ check, probe, json, trust, includeUnsaved, ...flags }
     onCheck: (commands) => console.error(plain(`Running ${commands.join(', then ')}`)),
   });
 
-  print(json ? JSON.stringify(diagnoses) : diagnoses.map(diagnosisLine).join('\n'));
+  print(json ? jsonText(diagnoses) : diagnoses.map(diagnosisLine).join('\n'));
   if (diagnoses.some(({ verdict }) => verdict === 'failure')) process.exitCode = 1;
 }
 
@@ -102,7 +111,7 @@ export function addProjectCommands(program: Command): void {
       const runs = await listRuns();
 
       if (json) {
-        for (const run of runs) print(JSON.stringify(run));
+        for (const run of runs) print(jsonText(run));
       } else if (runs.length === 0) {
         print('This repository has no runs.');
       } else {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { changedCharts, loadProtocol } from '../../index.ts';
 import type { ScenarioReport, VerifyReport, Violation } from '../../testing/index.ts';
 import { withProtocolFlag } from '../flags.ts';
-import { indent, paint, plain, print } from '../output/text.ts';
+import { indent, jsonText, paint, plain, print } from '../output/text.ts';
 
 interface VerifyFlags {
   scenario?: string[];
@@ -62,7 +62,7 @@ export function addVerifyCommand(program: Command): void {
 
       // With these, `ui --trace` can draw the charts that a counterexample went through.
       const charts = protocol && (await changedCharts(protocol));
-      print(json ? JSON.stringify({ ...report, charts }) : summaryOf(report));
+      print(json ? jsonText({ ...report, charts }) : summaryOf(report));
       if (!report.complete) process.exitCode = 1;
     });
 }

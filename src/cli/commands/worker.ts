@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { listWorkers, startWorker, type WorkerOptions, type WorkerSummary } from '../../index.ts';
 import { collect, collectPort, withCheckedValues } from '../flags.ts';
-import { plain, print, table } from '../output/text.ts';
+import { jsonText, plain, print, table } from '../output/text.ts';
 
 async function work(config: WorkerOptions['config']): Promise<void> {
   const stop = new AbortController();
@@ -35,7 +35,7 @@ async function list({ json }: { json?: boolean }): Promise<void> {
   const workers = await listWorkers();
 
   if (json) {
-    for (const worker of workers) print(JSON.stringify(worker));
+    for (const worker of workers) print(jsonText(worker));
   } else if (workers.length === 0) {
     print('The pool has no workers. Start one with `partitur worker`.');
   } else {

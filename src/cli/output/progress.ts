@@ -8,7 +8,7 @@ import {
 } from '../../index.ts';
 import { hostWords } from './hosts.ts';
 import { questionText } from './question.ts';
-import { type Colour, counted, indent, paint, plain, print } from './text.ts';
+import { type Colour, counted, indent, jsonText, paint, plain, print } from './text.ts';
 
 const NAME_WIDTH = 8;
 
@@ -201,7 +201,7 @@ function progressLine(event: RunEvent, telling: Telling): string {
 
 /** Prints a run's events in their order, as JSON Lines or as lines of the log. */
 export function eventPrinter(json: boolean | undefined, say = print): (event: RunEvent) => void {
-  if (json) return (event) => say(JSON.stringify(event));
+  if (json) return (event) => say(jsonText(event));
 
   const tellNext = createTeller();
   return (event) => {

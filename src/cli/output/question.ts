@@ -1,4 +1,4 @@
-import type { Question } from '../../index.ts';
+import { type Question, revealed } from '../../index.ts';
 import { money } from './text.ts';
 
 function memberLine(member: Extract<Question, { kind: 'team' }>['members'][number]): string {
@@ -11,8 +11,12 @@ function memberLine(member: Extract<Question, { kind: 'team' }>['members'][numbe
   return `${member.name} (${traits.filter(Boolean).join(', ')})`;
 }
 
-/** Exactly what is being asked, in full. The caller makes it safe for the terminal. */
+/** Exactly what is being asked, in full, with what would be invisible spelled out. */
 export function questionText(question: Question): string {
+  return revealed(wordsOf(question));
+}
+
+function wordsOf(question: Question): string {
   switch (question.kind) {
     case 'plan':
       return `approval of a plan:\n${question.plan}`;

@@ -7,10 +7,11 @@ import {
   type Outcome,
   type Status,
 } from '../../index.ts';
+import { forRun } from './advice.ts';
 import { hostsText } from './hosts.ts';
 import { failureWords } from './progress.ts';
 import { questionText } from './question.ts';
-import { counted, indent, money, paint, plain, table } from './text.ts';
+import { counted, indent, jsonText, money, paint, plain, table } from './text.ts';
 import type { Whereabouts } from './whereabouts.ts';
 
 /** The failed tasks share this room for their reasons, down to a least share. */
@@ -100,7 +101,7 @@ function nextStep(status: Status, { live, branchAt, isLatest, canPush }: Whereab
   const isDecided =
     pause?.reason === 'approval' && !approvals.some(({ state }) => state === 'pending');
 
-  if (pause && !isDecided) return pause.message;
+  if (pause && !isDecided) return forRun(pause.message, isLatest ? undefined : run);
   if (!outcome)
     return live ? `${command('log -f')} follows the run.` : `${command('resume')} goes on.`;
   if (branchAt === null && changed)
@@ -178,7 +179,7 @@ export function shortfallOf({ outcome }: Status): string | undefined {
 export type Format = 'markdown' | 'json';
 
 export function jobText({ data, markdown }: JobReport, format: Format): string {
-  return format === 'json' ? JSON.stringify(data) : plain(markdown);
+  return format === 'json' ? jsonText(data) : plain(markdown);
 }
 
 /** What a run ends with. No model call goes into it. */
@@ -196,6 +197,11 @@ export function report(status: Status, whereabouts: Whereabouts): string {
 }
 
 export function statusText(status: Status, whereabouts: Whereabouts): string {
+  const waiting = forRun(
+    'Waiting for `partitur approve ID` or `partitur deny ID`:',
+    whereabouts.isLatest ? undefined : status.run,
+  );
+
   return paragraphs(
     nothingMerged(status, whereabouts),
     plain(headline(status.goal, 200)),
@@ -203,7 +209,7 @@ export function statusText(status: Status, whereabouts: Whereabouts): string {
     taskTable(status),
     failures(status),
     hostsText(status),
-    requests(status, 'pending', 'Waiting for `partitur approve ID` or `partitur deny ID`:'),
+    requests(status, 'pending', waiting),
     deadLetters(status),
     lastWords(status),
     facts(status, whereabouts),

@@ -7,6 +7,14 @@ export function print(line: string): void {
   process.stdout.write(`${line}\n`);
 }
 
+/** JSON escapes only the control characters below the space, and a terminal obeys others too. */
+export function jsonText(value: unknown): string {
+  return JSON.stringify(value).replace(
+    /[\p{Cc}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
 /** Only a terminal gets the bell, so that no log or pipe does. */
 export function ringBell(): void {
   [process.stderr, process.stdout].find(({ isTTY }) => isTTY)?.write('\u0007');
