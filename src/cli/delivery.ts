@@ -13,10 +13,9 @@ import {
 } from '../index.ts';
 import { shortfallOf } from './output/report.ts';
 import { counted, indent, plain, print } from './output/text.ts';
+import { SIGNALS } from './signals.ts';
 
 /** `land` and `pr`, which are the same from a shell and from the terminal. Each says whether it worked. */
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function withLandFlags(command: Command): Command {
   return command

@@ -1,11 +1,9 @@
-import { constants } from 'node:os';
 import { exitCodeOf, jobReport, type Run, type RunEvent, type Status } from '../index.ts';
 import { eventPrinter, heartbeat, repeatSpotter } from './output/progress.ts';
 import { type Format, jobText, report } from './output/report.ts';
 import { plain, print, ringBell } from './output/text.ts';
 import { whereaboutsOf } from './output/whereabouts.ts';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+import { exitCodeAfter, SIGNALS } from './signals.ts';
 
 /** CI systems take a long silence for a hang. */
 const HEARTBEAT_MS = 60_000;
@@ -44,7 +42,7 @@ export async function follow(
   let signalCode: number | undefined;
   for (const signal of SIGNALS) {
     process.once(signal, () => {
-      signalCode = 128 + constants.signals[signal];
+      signalCode = exitCodeAfter(signal);
       const impatience = setTimeout(() => process.exit(signalCode), START_PATIENCE_MS);
 
       starting

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { BlockedError, UsageError } from '../index.ts';
+import { BlockedError, OwnerLostError, UsageError } from '../index.ts';
 import { plain } from './output/text.ts';
 import { createProgram } from './program.ts';
 
@@ -12,7 +12,11 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
-  } else if (error instanceof UsageError || error instanceof BlockedError) {
+  } else if (
+    error instanceof UsageError ||
+    error instanceof BlockedError ||
+    error instanceof OwnerLostError
+  ) {
     console.error(plain(error.message));
     process.exitCode = error instanceof UsageError ? 2 : 3;
   } else {

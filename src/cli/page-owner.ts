@@ -9,6 +9,7 @@ import {
 import type { Takeover } from '../web/index.ts';
 import { follow, type Listeners, type Output } from './follow.ts';
 import { plain } from './output/text.ts';
+import { SIGNALS } from './signals.ts';
 
 export type Attendance = Listeners & { attended?: boolean };
 
@@ -57,7 +58,7 @@ export class PageOwner {
   /** Resolves after a signal, once a run that was going has been saved. */
   async untilInterrupted(): Promise<void> {
     await new Promise((resolve) => {
-      for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
+      for (const signal of SIGNALS) process.once(signal, resolve);
     });
     await Promise.allSettled(this.#following);
   }

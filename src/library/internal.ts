@@ -19,6 +19,8 @@ export { packagePath } from '../package-root.ts';
 /** @internal */
 export { aboutSetting, checkFlag } from '../project/flag-values.ts';
 /** @internal */
+export { OwnerLostError } from '../run/control-socket.ts';
+/** @internal */
 export { type History, openHistory } from '../run/history.ts';
 /** @internal */
 export { chartsIn } from '../run/protocol/choose.ts';

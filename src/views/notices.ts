@@ -26,6 +26,14 @@ export type PublicNotice<T extends keyof PublicNotices = keyof PublicNotices> = 
   [Type in T]: { type: Type; from: string; task?: string } & PublicNotices[Type];
 }[T];
 
+/** After one of these, the task is no longer in its teammate's hands. */
+export const ENDS_A_LEASE: ReadonlySet<string> = new Set([
+  'task_result',
+  'task_failed',
+  'task_returned',
+  'task_cancelled',
+]);
+
 const OF_A_TURN = new Set(['model_call', 'task_progress', 'call_denied', 'waiting', 'compacted']);
 
 /** Who acted, where the charts name the one on whose behalf it was done. */

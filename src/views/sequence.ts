@@ -3,7 +3,7 @@ import type { Question } from '../../machines/shared/events.ts';
 import type { MailType } from '../../machines/shared/mail.ts';
 import { headline } from '../../machines/shared/text.ts';
 import type { JournalRecord } from '../kernel/record.ts';
-import { noticesOf, type PublicNotice } from './notices.ts';
+import { ENDS_A_LEASE, noticesOf, type PublicNotice } from './notices.ts';
 import { plain } from './text.ts';
 
 /** One arrow of a sequence diagram. With no `to`, it is a note on `from`. */
@@ -90,8 +90,6 @@ function toldBy(notice: PublicNotice): Told | undefined {
   }
 }
 
-const ENDS_A_LEASE = ['task_result', 'task_failed', 'task_returned', 'task_cancelled'];
-
 /** Who told whom what: a fold over a run's records, from its first. */
 export class Sequence {
   readonly #inHand = new Map<string, string>();
@@ -119,7 +117,7 @@ export class Sequence {
       const task = isMail ? letterFor(notice)?.task : notice.task;
 
       if (task && notice.type === 'task_started') this.#inHand.set(notice.from, task);
-      if (ENDS_A_LEASE.includes(notice.type) && this.#inHand.get(notice.from) === task) {
+      if (ENDS_A_LEASE.has(notice.type) && this.#inHand.get(notice.from) === task) {
         this.#inHand.delete(notice.from);
       }
 

@@ -1,7 +1,7 @@
 import { NO_USAGE, type Usage } from '../../machines/shared/model.ts';
 import type { JournalRecord } from '../kernel/record.ts';
 import { HostTally } from './hosts.ts';
-import { noticesOf } from './notices.ts';
+import { ENDS_A_LEASE, noticesOf } from './notices.ts';
 
 export interface Spend {
   calls: number;
@@ -42,7 +42,7 @@ export class Tally {
       member.lastActive = time;
 
       this.hosts.apply(notice, time);
-      if (ENDS_A_TASK.has(notice.type)) this.hosts.endLease(notice.task ?? '');
+      if (ENDS_A_LEASE.has(notice.type)) this.hosts.endLease(notice.task ?? '');
 
       if (notice.type === 'task_result' && notice.unchecked) this.unchecked.push(notice.task ?? '');
 
@@ -56,7 +56,7 @@ export class Tally {
         member.wait = { reason: notice.reason, until: time + notice.ms };
       } else if (notice.type === 'model_call') {
         this.#count(member, notice.usage, notice.cost_usd);
-      } else if (ENDS_A_TASK.has(notice.type) && notice.task === member.task) {
+      } else if (ENDS_A_LEASE.has(notice.type) && notice.task === member.task) {
         member.task = null;
       }
     }
@@ -84,8 +84,6 @@ export class Tally {
       this.tasks.set(member.task, withCall(usd, this.tasks.get(member.task)));
   }
 }
-
-const ENDS_A_TASK = new Set(['task_result', 'task_failed', 'task_returned', 'task_cancelled']);
 
 function newMember(): MemberTally {
   return { calls: 0, usd: 0, lastActive: 0, task: null, wait: null };

@@ -1,7 +1,7 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bash, complete } from '../../src/testing/index.ts';
+import { bash, call, complete } from '../../src/testing/index.ts';
 import { connect } from '../acp/support.ts';
 import { exits } from '../jobs/support.ts';
 import { tempDir } from '../support/repo.ts';
@@ -38,6 +38,7 @@ test('what is invisible in a request is spelled out wherever it is asked', async
   const script = [bash('touch a\u200Bb'), complete()];
   const team = await stage({ members: ['ann'], tasks: { a: { script } } });
   const shown = 'touch a\\u{200b}b';
+  const outputs = [];
 
   const editor = await connect(team, async ({ toolCall }) => {
     if (!toolCall.title.includes('touch')) return 'allow_once';
@@ -46,7 +47,6 @@ test('what is invisible in a request is spelled out wherever it is asked', async
     outputs.push(toolCall.title, toolCall.content[0].content.text);
     return 'allow_once';
   });
-  const outputs = [];
   await editor.prompt(await editor.begin(), 'Go.');
 
   expect(outputs).toEqual(Array(4).fill(expect.stringContaining(shown)));
@@ -56,16 +56,13 @@ test('JSON carries control characters as escapes, so that it is safe in a termin
   const text = 'a\u009b2Jb\u202Ec\u007f';
   const team = await stage(oneTask);
   const live = await exits(3, team.cli('run', text, '--json'));
-  await printed(team, 'send', 'lead', text);
-
-  const inbox = await printed(team, 'inbox', 'lead');
   const others = await Promise.all(
     ['status', 'log', 'runs'].map((command) => printed(team, command, '--json')),
   );
-  for (const output of [live.stdout, inbox, ...others]) {
+  for (const output of [live.stdout, ...others]) {
     expect(output).not.toMatch(/[^\P{Cc}\n]|\u202E/u);
   }
-  expect(JSON.parse(inbox).content).toBe(text);
+  expect(JSON.parse(others[0]).goal).toBe(text);
 });
 
 test("sync says so if the run's process dies before it answers", async () => {
@@ -83,5 +80,29 @@ test("sync says so if the run's process dies before it answers", async () => {
 
   const { stderr } = await exits(3, sync);
   writeFileSync(mayEnd, '');
-  expect(stderr).toContain(`process ended before it answered. \`partitur resume ${stored.id}\``);
+  expect(stderr).toMatch(/^The run's process ended before it replied\. .*\n$/);
+});
+
+test('doctor --check removes its worktree when its terminal is closed', async () => {
+  const folder = tempDir();
+  const began = join(folder, 'began');
+  const check = `pwd > ${folder}/at; touch ${began}; while [ -e ${began} ]; do sleep 0.05; done`;
+  const team = await stage({});
+  const doctor = team.cli('doctor', '--check', check, '--sandbox', 'off');
+  await until(() => existsSync(began));
+
+  doctor.child.kill('SIGHUP');
+  await doctor.ended;
+  expect(existsSync(readFileSync(join(folder, 'at'), 'utf8').trim())).toBe(false);
+});
+
+test("/cost has the reviewer's share", async () => {
+  const review = { result: 'Read.', findings: [], goal_is_met: true, special_cases_tests: false };
+  const team = await stage({ ...oneTask, reviewer: [call('submit_review', review)] });
+  const { run } = await team.run({ team: 1, review: true });
+
+  const editor = await connect(team);
+  await editor.load(run);
+  await editor.prompt(run, '/cost');
+  expect(editor.said()).toMatch(/lead\.review +1 +\$/);
 });

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
+import { planOf } from '../../src/cli/acp/updates.ts';
 import { Editor } from '../../src/cli/interactive/editor.ts';
 import { panelRows } from '../../src/cli/interactive/panel.ts';
 import { Card } from '../../src/cli/interactive/prompt.ts';
@@ -99,4 +100,19 @@ test('with 32 members and 1,000 tasks, the panel fits and keeps what needs the u
       /check FAILED.*\n. lead .*\$123\.45\n\? .*task-31[\s\S]*\+ \d+ working.*\n.* 500\/1000 done · 1 failed.*\n✗ task-999/,
     );
   }
+});
+
+test('a task that needed no change counts as done, in the panel and in an editor', () => {
+  const tasks = [{ id: 'a', subject: 'Port a', state: 'unchanged' }];
+  const status = {
+    members: [],
+    tasks,
+    cost_usd: 1,
+    budget_usd: 20,
+    check_result: 'green',
+    branch: 'b',
+  };
+
+  expect(panelRows(status, 80, 12, 0).join('\n')).toMatch(/1\/1 done\n✓ a/);
+  expect(planOf(status)).toMatchObject([{ content: 'Port a (unchanged)', status: 'completed' }]);
 });

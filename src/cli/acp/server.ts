@@ -7,9 +7,9 @@ import * as acp from '@agentclientprotocol/sdk';
 import manifest from '../../../package.json' with { type: 'json' };
 import { messageOf, newRunId, openRun, UsageError } from '../../index.ts';
 import type { Launch } from '../interactive/session.ts';
+import { SIGNALS } from '../signals.ts';
 import { EditorSession } from './editor-session.ts';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 const INTERNAL_ERROR = -32603;
 const NOT_FOUND = -32002;
 

@@ -4,7 +4,7 @@ import { basename, dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ContentBlock, PlanEntry, SessionUpdate } from '@agentclientprotocol/sdk';
 import { toMarkdown } from 'mdast-util-to-markdown';
-import { headline, type Status, type TaskStatus, withoutAttachments } from '../../index.ts';
+import { headline, isDone, type Status, type TaskStatus, withoutAttachments } from '../../index.ts';
 import { printable } from '../interactive/lines.ts';
 import type { Passage } from '../interactive/transcript.ts';
 
@@ -44,14 +44,15 @@ export function updateOf(passage: Passage): SessionUpdate {
 }
 
 /** The protocol has three states, so the text names the others. */
-function entryOf({ subject, state, owner }: TaskStatus): PlanEntry {
+function entryOf(task: TaskStatus): PlanEntry {
+  const { subject, state, owner } = task;
   const isHeld = state === 'in_progress' || state === 'integrating';
   const remark = isHeld ? owner : !['pending', 'completed'].includes(state) && state;
 
   return {
     content: printable(headline(subject)) + (remark ? ` (${remark})` : ''),
     priority: 'medium',
-    status: state === 'completed' ? state : isHeld ? 'in_progress' : 'pending',
+    status: isDone(task) ? 'completed' : isHeld ? 'in_progress' : 'pending',
   };
 }
 

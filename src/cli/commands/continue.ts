@@ -1,9 +1,9 @@
 import { text as readAll } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import {
-  BlockedError,
   type ContinueOptions,
   continueRun,
+  OwnerLostError,
   openRun,
   pullRequestFeedback,
   type RunEvent,
@@ -76,12 +76,8 @@ async function askLive(run: StoredRun, request: Request, json: boolean | undefin
   }
   clearInterval(watch);
 
-  if (!end) {
-    throw new BlockedError(
-      `The run's process ended before it answered. \`partitur resume ${run.id}\` goes on.`,
-      { code: 'RUN_PAUSED' },
-    );
-  }
+  if (!end) throw new OwnerLostError();
+
   eventPrinter(json)(end);
   process.exitCode = isAnswer(end) ? Number(isRefusal(end)) : 3;
 }

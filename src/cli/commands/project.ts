@@ -6,6 +6,7 @@ import {
   deleteRuns,
   doctor,
   headline,
+  isDone,
   listRuns,
   type RunSummary,
   trustProject,
@@ -21,6 +22,7 @@ import {
   print,
   table,
 } from '../output/text.ts';
+import { SIGNALS } from '../signals.ts';
 
 const COLOURS: Record<Diagnosis['verdict'], Colour> = {
   ok: 'green',
@@ -39,7 +41,7 @@ function runRow(summary: RunSummary): string[] {
   }
 
   const { started, outcome, state, tasks, cost_usd, goal } = summary.status;
-  const done = tasks.filter((task) => ['completed', 'unchanged'].includes(task.state)).length;
+  const done = tasks.filter(isDone).length;
   const standing = outcome ?? (summary.live || state === 'paused' ? state : 'interrupted');
   const when = started
     ? new Date(started).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' })
@@ -88,7 +90,7 @@ type DoctorFlags = Omit<RunFlags, 'check'> & { check?: string | true; probe?: bo
 async function runDoctor({ check, probe, json, trust, includeUnsaved, ...flags }: DoctorFlags) {
   // A signal ends the commands, so that the worktree can be removed.
   const stop = new AbortController();
-  if (check) for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stop.abort());
+  if (check) for (const name of SIGNALS) process.once(name, () => stop.abort());
 
   const diagnoses = await doctor({
     ...{ probe, trust, includeUnsaved, signal: stop.signal },

@@ -51,7 +51,7 @@ export function addUiCommand(program: Command): void {
       ]),
     )
     .action(async (id: string | undefined, { trace, export: file, ...flags }: UiFlags) => {
-      if (id && trace) throw new UsageError('Name a run or give --trace, but not both.');
+      if (id && trace) throw new UsageError('Name a run or give --trace, not both.');
 
       const { exportPage, readTrace, servePage } = await loadWeb();
       const subject = trace ? await readTrace(trace) : { run: await openRun({ run: id }) };

@@ -1,12 +1,12 @@
 import stringWidth from 'string-width';
-import type { MemberStatus, Status, TaskStatus } from '../../index.ts';
+import { isDone, type MemberStatus, type Status, type TaskStatus } from '../../index.ts';
 import { type Colour, money, paint } from '../output/text.ts';
 import { cell, shorten } from './lines.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const BAR_WIDTH = 10;
 
-/** In the order in which they deserve a place on a crowded board. */
+/** When not all tasks fit, those in the earlier states are shown. */
 const TASK_LOOKS: Record<string, { mark: string; colour: Colour }> = {
   failed: { mark: '✗', colour: 'red' },
   skipped: { mark: '↷', colour: 'yellow' },
@@ -15,6 +15,7 @@ const TASK_LOOKS: Record<string, { mark: string; colour: Colour }> = {
   pending: { mark: '○', colour: 'dim' },
   blocked: { mark: '◌', colour: 'dim' },
   completed: { mark: '✓', colour: 'green' },
+  unchanged: { mark: '✓', colour: 'green' },
   cancelled: { mark: '-', colour: 'dim' },
 };
 const TASK_ORDER = Object.keys(TASK_LOOKS);
@@ -39,7 +40,7 @@ export function isBusy({ members, pause }: Status): boolean {
 }
 
 /** How many there are of each kind, in the given order: `2 failed`, `3 pending`. */
-function census(kinds: string[], order: readonly string[]): { kind: string; text: string }[] {
+function countsOf(kinds: string[], order: readonly string[]): { kind: string; text: string }[] {
   return order
     .map((kind) => ({ kind, count: kinds.filter((other) => other === kind).length }))
     .filter(({ count }) => count > 0)
@@ -136,7 +137,7 @@ function titleRow(status: Status, width: number): string {
   return `${paint('dim', '──')} ${title} ${paint('dim', rest)}`;
 }
 
-function* chips(tasks: TaskStatus[]): Iterable<string> {
+function* taskLabels(tasks: TaskStatus[]): Iterable<string> {
   for (const state of TASK_ORDER) {
     const { mark, colour } = looksOf(state);
     for (const task of tasks) if (task.state === state) yield `${paint(colour, mark)} ${task.id}`;
@@ -144,20 +145,20 @@ function* chips(tasks: TaskStatus[]): Iterable<string> {
 }
 
 function boardRows(tasks: TaskStatus[], width: number): string[] {
-  const states = tasks.map(({ state }) => state).filter((state) => state !== 'cancelled');
-  if (states.length === 0) return [];
+  const wanted = tasks.filter(({ state }) => state !== 'cancelled');
+  if (wanted.length === 0) return [];
 
-  const open = states.filter((state) => state !== 'completed');
-  const done = states.length - open.length;
-  const filled = Math.floor((BAR_WIDTH * done) / states.length);
+  const open = wanted.filter((task) => !isDone(task)).map(({ state }) => state);
+  const done = wanted.length - open.length;
+  const filled = Math.floor((BAR_WIDTH * done) / wanted.length);
   const bar = paint('green', '█'.repeat(filled)) + paint('dim', '░'.repeat(BAR_WIDTH - filled));
-  const counts = census(open, TASK_ORDER).map(({ kind, text }) =>
+  const counts = countsOf(open, TASK_ORDER).map(({ kind, text }) =>
     paint(looksOf(kind).colour, text),
   );
 
   return [
-    asManyAsFit([`${bar} ${done}/${states.length} done`, ...counts], paint('dim', ' · '), width),
-    asManyAsFit(chips(tasks), '  ', width),
+    asManyAsFit([`${bar} ${done}/${wanted.length} done`, ...counts], paint('dim', ' · '), width),
+    asManyAsFit(taskLabels(tasks), '  ', width),
   ];
 }
 
@@ -170,7 +171,7 @@ function teamRows(members: MemberStatus[], width: number, height: number, tick?:
     member.name === 'lead' ? -1 : MEMBER_ORDER.indexOf(standingOf(member));
   const ranked = members.toSorted((a, b) => rank(a) - rank(b));
   const hidden = ranked.slice(height - 1);
-  const counts = census(hidden.map(standingOf), MEMBER_ORDER).map(({ text }) => text);
+  const counts = countsOf(hidden.map(standingOf), MEMBER_ORDER).map(({ text }) => text);
 
   return [
     ...memberRows(ranked.slice(0, height - 1), width, tick),

@@ -1,4 +1,5 @@
 import {
+  awaitsTheUser,
   type Command,
   headline,
   type RequestStatus,
@@ -9,7 +10,7 @@ import { questionText } from '../output/question.ts';
 import { money } from '../output/text.ts';
 import type { Choice, Prompt } from './prompt.ts';
 
-/** More than these would bury the terms. `/tasks` lists them all. */
+/** More than these would push the terms off the screen. `/tasks` lists them all. */
 const TASKS_IN_A_PROPOSAL = 20;
 
 export interface Answering {
@@ -19,7 +20,7 @@ export interface Answering {
 }
 
 export function openRequests({ approvals }: Pick<Status, 'approvals'>): RequestStatus[] {
-  return approvals.filter(({ state, reviewer }) => state === 'pending' && reviewer === 'user');
+  return approvals.filter(awaitsTheUser);
 }
 
 /** What a yes to a team also means: the work, the models, the commands that will run, the cap. */

@@ -1,4 +1,4 @@
-import { listOf, UsageError } from '../../index.ts';
+import { isDone, listOf, UsageError } from '../../index.ts';
 import { withSettingFlags } from '../flags.ts';
 import { costLine } from '../output/report.ts';
 import { money, paint, table } from '../output/text.ts';
@@ -89,7 +89,8 @@ export const COMMANDS: Record<string, SlashCommand> = {
     does: 'spend, by member',
     run(_, { session, width }) {
       const { status } = session.requireRun();
-      const rows = status.members.map(({ name, calls, cost_usd }) => [
+      const spenders = [...status.members, ...(status.reviewer ? [status.reviewer] : [])];
+      const rows = spenders.map(({ name, calls, cost_usd }) => [
         `  ${name}`,
         String(calls),
         money(cost_usd),
@@ -209,8 +210,8 @@ async function finish({ session, confirm }: Context, mustAsk: boolean): Promise<
   const stop = async () =>
     void (await session.requireRun().run.act({ command: 'stop', patient: !mustAsk }));
 
-  const open = status.tasks.filter(({ state }) => state !== 'completed' && state !== 'cancelled');
-  const looseEnds = [
+  const open = status.tasks.filter((task) => !isDone(task) && task.state !== 'cancelled');
+  const warnings = [
     isBusy(status) && 'The team is still working.',
     open.length > 0 &&
       `Unfinished: ${listOf(
@@ -220,10 +221,10 @@ async function finish({ session, confirm }: Context, mustAsk: boolean): Promise<
     status.review?.verdict === 'failed' && `The reviewer objects: ${status.review.objections[0]}`,
     status.check_result === 'red' && `The check fails on the branch: ${status.check}`,
   ].filter(Boolean);
-  if (looseEnds.length === 0 && !mustAsk) return stop();
+  if (warnings.length === 0 && !mustAsk) return stop();
 
   const body = [
-    ...looseEnds,
+    ...warnings,
     'Work is saved, and `partitur continue` reopens the run. /exit keeps the team as it is.',
   ];
   confirm('Finish the run?', body.join('\n'), 'Yes, stop everyone and finish', stop);

@@ -1,9 +1,9 @@
-import { constants } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { exitCodeOf, openHistory, type Status } from '../../index.ts';
 import { report } from '../output/report.ts';
 import { print } from '../output/text.ts';
 import { whereaboutsOf } from '../output/whereabouts.ts';
+import { exitCodeAfter, SIGNALS, type Signal } from '../signals.ts';
 import { Controls } from './controls.ts';
 import { readKeyboard } from './keyboard.ts';
 import { wrap } from './lines.ts';
@@ -12,24 +12,22 @@ import { type Launch, Session } from './session.ts';
 import { askForTrust } from './trust.ts';
 import { show } from './view.ts';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-
 /** How long leaving waits for a message that was only just sent. */
-const LAST_WORDS_MS = 1_000;
+const SENDING_MS = 1_000;
 
 /**
  * Ink draws nothing live if it finds `CI` set, even on a terminal, and React is slow and keeps
  * every render's timings unless it finds `production`. Both look once, as they load.
  */
 async function loadScreen() {
-  const pretence = { CI: 'false', CONTINUOUS_INTEGRATION: 'false', NODE_ENV: 'production' };
+  const overrides = { CI: 'false', CONTINUOUS_INTEGRATION: 'false', NODE_ENV: 'production' };
   const real = { ...process.env };
 
-  Object.assign(process.env, pretence);
+  Object.assign(process.env, overrides);
   try {
     return await import('./screen.tsx');
   } finally {
-    for (const name of Object.keys(pretence)) delete process.env[name];
+    for (const name of Object.keys(overrides)) delete process.env[name];
     Object.assign(process.env, real);
   }
 }
@@ -53,7 +51,7 @@ async function begin(launch: Launch, session: Session, controls: Controls): Prom
 /** Resolves when the user leaves or the run is over, with the exit code of a signal if one came. */
 function departure(session: Session, controls: Controls): Promise<number | undefined> {
   return new Promise((resolve) => {
-    const on = (signal: (typeof SIGNALS)[number]) => () => resolve(128 + constants.signals[signal]);
+    const on = (signal: Signal) => () => resolve(exitCodeAfter(signal));
 
     for (const signal of SIGNALS) process.on(signal, on(signal));
     process.stdin.on('end', on('SIGHUP')).on('error', on('SIGHUP'));
@@ -64,7 +62,7 @@ function departure(session: Session, controls: Controls): Promise<number | undef
 
 async function save(session: Session, controls: Controls): Promise<Status | undefined> {
   controls.dismiss();
-  await Promise.race([controls.settled, sleep(LAST_WORDS_MS, undefined, { ref: false })]);
+  await Promise.race([controls.settled, sleep(SENDING_MS, undefined, { ref: false })]);
 
   // A run that was still starting has to be saved too.
   const status = await session.leave();
