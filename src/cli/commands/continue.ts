@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import {
   type ContinueOptions,
   continueRun,
+  OwnerLostError,
   openRun,
   pullRequestFeedback,
   type RunEvent,
@@ -16,8 +17,9 @@ import {
   withProtocolFlag,
   withSettingFlags,
 } from '../flags.ts';
-import { printEvent } from '../follow.ts';
 import { continueInTerminal } from '../interactive/command.ts';
+import { pausedAdvice } from '../output/advice.ts';
+import { eventPrinter } from '../output/progress.ts';
 import { print } from '../output/text.ts';
 import { followWithPage, type PageFlags, withPageFlags } from './ui.ts';
 
@@ -74,8 +76,10 @@ async function askLive(run: StoredRun, request: Request, json: boolean | undefin
   }
   clearInterval(watch);
 
-  if (end) printEvent(end, json);
-  process.exitCode = end && isAnswer(end) ? Number(isRefusal(end)) : 3;
+  if (!end) throw new OwnerLostError();
+
+  eventPrinter(json)(end);
+  process.exitCode = isAnswer(end) ? Number(isRefusal(end)) : 3;
 }
 
 async function ask(request: Request, flags: Flags): Promise<void> {
@@ -85,7 +89,7 @@ async function ask(request: Request, flags: Flags): Promise<void> {
   if (!pause && (await run.owner())) return askLive(run, request, flags.json);
 
   await run.act(request);
-  (flags.json ? console.error : print)('Noted. The run is paused: go on with `partitur resume`.');
+  (flags.json ? console.error : print)(`Noted. ${pausedAdvice(flags.run && run.id)}`);
 }
 
 /** Commands that take a run further than its goal. */

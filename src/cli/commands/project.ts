@@ -6,12 +6,23 @@ import {
   deleteRuns,
   doctor,
   headline,
+  isDone,
   listRuns,
   type RunSummary,
   trustProject,
 } from '../../index.ts';
 import { type RunFlags, withBaseFlags, withSettingFlags } from '../flags.ts';
-import { type Colour, indent, money, paint, plain, print, table } from '../output/text.ts';
+import {
+  type Colour,
+  indent,
+  jsonText,
+  money,
+  paint,
+  plain,
+  print,
+  table,
+} from '../output/text.ts';
+import { SIGNALS } from '../signals.ts';
 
 const COLOURS: Record<Diagnosis['verdict'], Colour> = {
   ok: 'green',
@@ -30,7 +41,7 @@ function runRow(summary: RunSummary): string[] {
   }
 
   const { started, outcome, state, tasks, cost_usd, goal } = summary.status;
-  const done = tasks.filter((task) => ['completed', 'unchanged'].includes(task.state)).length;
+  const done = tasks.filter(isDone).length;
   const standing = outcome ?? (summary.live || state === 'paused' ? state : 'interrupted');
   const when = started
     ? new Date(started).toLocaleString('sv', { dateStyle: 'short', timeStyle: 'short' })
@@ -79,7 +90,7 @@ type DoctorFlags = Omit<RunFlags, 'check'> & { check?: string | true; probe?: bo
 async function runDoctor({ check, probe, json, trust, includeUnsaved, ...flags }: DoctorFlags) {
   // A signal ends the commands, so that the worktree can be removed.
   const stop = new AbortController();
-  if (check) for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stop.abort());
+  if (check) for (const name of SIGNALS) process.once(name, () => stop.abort());
 
   const diagnoses = await doctor({
     ...{ probe, trust, includeUnsaved, signal: stop.signal },
@@ -88,7 +99,7 @@ async function runDoctor({ check, probe, json, trust, includeUnsaved, ...flags }
     onCheck: (commands) => console.error(plain(`Running ${commands.join(', then ')}`)),
   });
 
-  print(json ? JSON.stringify(diagnoses) : diagnoses.map(diagnosisLine).join('\n'));
+  print(json ? jsonText(diagnoses) : diagnoses.map(diagnosisLine).join('\n'));
   if (diagnoses.some(({ verdict }) => verdict === 'failure')) process.exitCode = 1;
 }
 
@@ -102,7 +113,7 @@ export function addProjectCommands(program: Command): void {
       const runs = await listRuns();
 
       if (json) {
-        for (const run of runs) print(JSON.stringify(run));
+        for (const run of runs) print(jsonText(run));
       } else if (runs.length === 0) {
         print('This repository has no runs.');
       } else {

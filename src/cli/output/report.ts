@@ -1,11 +1,30 @@
-import { cautions, checkWords, headline, type JobReport, type Status } from '../../index.ts';
+import {
+  cautions,
+  checkWords,
+  clip,
+  headline,
+  type JobReport,
+  type Outcome,
+  type Status,
+} from '../../index.ts';
+import { forRun } from './advice.ts';
 import { hostsText } from './hosts.ts';
+import { failureWords } from './progress.ts';
 import { questionText } from './question.ts';
-import { counted, indent, money, paint, plain, table } from './text.ts';
+import { counted, indent, jsonText, money, paint, plain, table } from './text.ts';
 import type { Whereabouts } from './whereabouts.ts';
+
+/** The failed tasks share this room for their reasons, down to a least share. */
+const REASON_CHARACTERS = { all: 2_000, each: 200 };
 
 function paragraphs(...parts: (string | false | null)[]): string {
   return parts.filter(Boolean).join('\n\n');
+}
+
+/** Later lines of an item are indented further, so that no text can pass for another item. */
+function list(heading: string, items: string[]): string | false {
+  const lines = items.map((item) => indent(plain(item), '    ').slice(2));
+  return lines.length > 0 && `${heading}\n${lines.join('\n')}`;
 }
 
 function taskTable({ tasks }: Status): string | false {
@@ -15,9 +34,24 @@ function taskTable({ tasks }: Status): string | false {
     task.owner ?? '',
     String(task.attempts),
     money(task.cost_usd),
-    headline(task.failure ?? task.subject, 60),
+    headline(task.subject, 60),
   ]);
   return rows.length > 0 && table([['TASK', 'STATE', 'OWNER', 'ATTEMPTS', 'COST', ''], ...rows]);
+}
+
+function failures({ tasks }: Status): string | false {
+  const failed = tasks.flatMap(({ id, failure }) => (failure ? { id, failure } : []));
+  const room = Math.max(REASON_CHARACTERS.each, REASON_CHARACTERS.all / failed.length);
+
+  return list(
+    'Failed:',
+    failed.map(({ id, failure }) => `${id}: ${failureWords(clip(failure.trim(), room))}`),
+  );
+}
+
+function lastWords({ outcome, summary }: Status): string | false {
+  if (!outcome || !summary) return false;
+  return `The Lead's last words:\n${indent(plain(summary.trim()))}`;
 }
 
 function memberTable({ members, reviewer }: Status): string {
@@ -36,22 +70,19 @@ function memberTable({ members, reviewer }: Status): string {
 }
 
 function requests({ approvals }: Status, state: string, heading: string): string | false {
-  const lines = approvals
-    .filter((request) => request.state === state)
-    .map((request) =>
-      indent(
-        plain(`${request.id}: ${request.from} asks for ${questionText(request)}`),
-        '    ',
-      ).slice(2),
-    );
-  return lines.length > 0 && `${heading}\n${lines.join('\n')}`;
+  return list(
+    heading,
+    approvals
+      .filter((request) => request.state === state)
+      .map((request) => `${request.id}: ${request.from} asks for ${questionText(request)}`),
+  );
 }
 
 function deadLetters({ dead_letters: letters }: Status): string | false {
-  const lines = letters.map(
-    ({ from, to, content }) => `  ${from} to ${to}: ${plain(headline(content))}`,
+  return list(
+    'Dead letters:',
+    letters.map(({ from, to, content }) => `${from} to ${to}: ${headline(content)}`),
   );
-  return lines.length > 0 && `Dead letters:\n${lines.join('\n')}`;
 }
 
 export function costLine({ cost_usd, unconfirmed_usd, budget_usd, usage }: Status): string {
@@ -70,7 +101,7 @@ function nextStep(status: Status, { live, branchAt, isLatest, canPush }: Whereab
   const isDecided =
     pause?.reason === 'approval' && !approvals.some(({ state }) => state === 'pending');
 
-  if (pause && !isDecided) return pause.message;
+  if (pause && !isDecided) return forRun(pause.message, isLatest ? undefined : run);
   if (!outcome)
     return live ? `${command('log -f')} follows the run.` : `${command('resume')} goes on.`;
   if (branchAt === null && changed)
@@ -134,10 +165,21 @@ function nothingMerged(
   return outcome !== null && !changed && (branchAt ?? tip) === tip && words;
 }
 
+const SHORTFALLS: Partial<Record<Outcome, string>> = {
+  failed: 'The run failed.',
+  partial: 'The run did only part of the work.',
+  stalled: 'The run stalled.',
+};
+
+/** Undefined unless the run has ended without reaching its goal. */
+export function shortfallOf({ outcome }: Status): string | undefined {
+  return outcome ? SHORTFALLS[outcome] : undefined;
+}
+
 export type Format = 'markdown' | 'json';
 
 export function jobText({ data, markdown }: JobReport, format: Format): string {
-  return format === 'json' ? JSON.stringify(data) : plain(markdown);
+  return format === 'json' ? jsonText(data) : plain(markdown);
 }
 
 /** What a run ends with. No model call goes into it. */
@@ -145,23 +187,31 @@ export function report(status: Status, whereabouts: Whereabouts): string {
   return paragraphs(
     nothingMerged(status, whereabouts),
     taskTable(status),
+    failures(status),
     requests(status, 'denied', 'Denied:'),
     requests(status, 'pending', 'Waiting for a decision:'),
     deadLetters(status),
+    shortfallOf(status) !== undefined && lastWords(status),
     facts(status, whereabouts),
   );
 }
 
 export function statusText(status: Status, whereabouts: Whereabouts): string {
+  const waiting = forRun(
+    'Waiting for `partitur approve ID` or `partitur deny ID`:',
+    whereabouts.isLatest ? undefined : status.run,
+  );
+
   return paragraphs(
     nothingMerged(status, whereabouts),
     plain(headline(status.goal, 200)),
     memberTable(status),
     taskTable(status),
+    failures(status),
     hostsText(status),
-    requests(status, 'pending', 'Waiting for `partitur approve ID` or `partitur deny ID`:'),
+    requests(status, 'pending', waiting),
     deadLetters(status),
-    status.outcome && status.summary && plain(status.summary),
+    lastWords(status),
     facts(status, whereabouts),
   );
 }
