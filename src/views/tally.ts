@@ -24,7 +24,7 @@ export class Tally {
   /** What would help the base to pass, until a check does. */
   advice: string | null = null;
 
-  readonly unchecked: string[] = [];
+  readonly unchecked = new Set<string>();
   readonly flakes: { commit: string; command: string }[] = [];
   readonly members = new Map<string, MemberTally>();
   /** A task's spend is replaced and never changed, so clones share it. */
@@ -44,7 +44,8 @@ export class Tally {
       this.hosts.apply(notice, time);
       if (ENDS_A_LEASE.has(notice.type)) this.hosts.endLease(notice.task ?? '');
 
-      if (notice.type === 'task_result' && notice.unchecked) this.unchecked.push(notice.task ?? '');
+      if (notice.type === 'task_result' && notice.unchecked) this.unchecked.add(notice.task ?? '');
+      if (notice.type === 'task_undone') this.unchecked.delete(notice.task ?? '');
 
       if (notice.type === 'task_started') {
         member.task = notice.task ?? null;

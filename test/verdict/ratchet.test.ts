@@ -89,4 +89,11 @@ describe('guarantee 24: no merge adds a failing test, even to a red base', () =>
     );
     expect((await exits(0, team.cli('status'))).stdout).toMatch(/Merged +unchecked/);
   });
+
+  test('work that is undone no longer counts as unchecked', async () => {
+    const { cli } = await solo([addFile], RED, { check: 'echo Broken.; exit 1' });
+    await cli('undo', 'a');
+
+    expect(JSON.parse((await cli('status', '--json')).stdout).unchecked).toEqual([]);
+  });
 });
