@@ -53,7 +53,7 @@ test("a server's own model is billed at the prices given, and has no cost withou
   const priced = await stage(ONE_TASK);
   const { cost_usd } = await priced.run({ ...local, prices: { local: flat } });
   const tokens = priced.model.requests
-    .flatMap(({ usage }) => Object.values(usage))
+    .flatMap(({ usage }) => Object.values(usage).filter(Number.isInteger))
     .reduce((sum, count) => sum + count);
 
   expect(cost_usd).toBeCloseTo(tokens / 1e6, 6);

@@ -92,8 +92,9 @@ describe('guarantee 24: no merge adds a failing test, even to a red base', () =>
 
   test('work that is undone no longer counts as unchecked', async () => {
     const { cli } = await solo([addFile], RED, { check: 'echo Broken.; exit 1' });
-    await cli('undo', 'a');
+    await cli('undo', 'a').ended;
+    const { stdout } = await exits(0, cli('status', '--json'));
 
-    expect(JSON.parse((await cli('status', '--json')).stdout).unchecked).toEqual([]);
+    expect(JSON.parse(stdout)).toMatchObject({ tasks: [{ state: 'cancelled' }], unchecked: [] });
   });
 });

@@ -11,6 +11,7 @@ import { guaranteesOf } from '../../src/verify/invariants/guarantees.ts';
 import type { Invariant } from '../../src/verify/invariants/invariant.ts';
 import { ordinaryChoices } from '../../src/verify/offers.ts';
 import type { Choice } from '../../src/verify/surroundings/choice.ts';
+import { callsInFlight, worstCaseOf } from '../../src/verify/surroundings/model.ts';
 import { emptyState, type State } from '../../src/verify/surroundings/state.ts';
 import {
   CAN_END,
@@ -46,6 +47,12 @@ function unansweredIn(world: World): string[] {
   ];
 }
 
+/** A stored call costs at most what it reserved, which in format 1 was the listed price. */
+function unreservedIn(world: World): number {
+  const worst = callsInFlight(world).reduce((sum, call) => sum + worstCaseOf(world, call), 0);
+  return Math.max(0, worst - the(world, 'limiter').context.ledger.reserved);
+}
+
 /** What a stored run believes of its surroundings is taken for true. Its host is dead. */
 function stateAfter(records: readonly JournalRecord[]): State {
   const world = new World();
@@ -55,6 +62,7 @@ function stateAfter(records: readonly JournalRecord[]): State {
     ...emptyState(),
     world,
     live: false,
+    spent: -unreservedIn(world),
     ref: the(world, 'merge-queue').context.tip,
     unanswered: unansweredIn(world),
     inherited: all(world, 'task').flatMap(({ context }) => (context.commit ? context.id : [])),
