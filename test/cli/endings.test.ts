@@ -22,6 +22,17 @@ test("a failed run ends with the Lead's reason, which cannot pass for the report
   }
 });
 
+test('a run that was given up says what was checked, and an answer takes it up again', async () => {
+  const team = await stage({
+    lead: [[read('README.md')], giveUp('It cannot be done.'), 'Agreed.'],
+  });
+  const closing = closingOf(await printed(1, team, 'run', 'Go.', '--check', 'true'));
+
+  expect(closing).toMatch(/^Check +true: passed before any work$/m);
+  expect(closing).toContain('`partitur continue "WHAT TO DO"` answers the Lead.');
+  expect(await printed(0, team, 'continue', 'Then leave it as it is.')).toContain('finished: done');
+});
+
 test('land and pr say that a run failed, where it left them nothing', async () => {
   const team = await stage({ lead: [[read('README.md')], giveUp('It cannot be done.')] });
   const { run } = await team.run();

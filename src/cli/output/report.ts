@@ -111,7 +111,11 @@ function nextStep(status: Status, { live, branchAt, isLatest, canPush }: Whereab
   if (branchAt !== null && branchAt !== tip) {
     return `The branch is at ${branchAt.slice(0, 8)}, which the run's journal does not know. ${shows}, and ${command('land')} checks it first.`;
   }
-  if (!changed) return `${command('log')} shows what happened.`;
+  if (!changed) {
+    const goOn = `\`partitur continue${isLatest ? '' : ` --run ${run}`} "WHAT TO DO"\``;
+    const retry = shortfallOf(status) && status.summary ? ` ${goOn} answers the Lead.` : '';
+    return `${command('log')} shows what happened.${retry}`;
+  }
   if (check_result === 'red' && !inherited)
     return `${shows}. The check fails, so only ${command('land --no-check')} merges it.`;
 
@@ -133,12 +137,15 @@ function facts(status: Status, whereabouts: Whereabouts): string {
   const isDead = !whereabouts.live && !outcome && state !== 'paused';
   const standing = outcome ?? (isDead ? `${state}, but its process is gone` : state);
 
+  const passedOnlyTheBase =
+    shortfallOf(status) && status.tip === status.base && status.check_result === 'green';
+
   const lines = [
     ['Run', `${run}: ${standing}`],
     // A finished review has removed its own.
     ...(whereabouts.branchAt === null && !status.changed ? [] : [['Branch', branch] as const]),
     ...behind(status, whereabouts),
-    ['Check', checkWords(status)],
+    ['Check', `${checkWords(status)}${passedOnlyTheBase ? ' before any work' : ''}`],
     ...(status.check_advice
       ? [['Base', `It failed before any work. ${status.check_advice}`] as const]
       : []),
