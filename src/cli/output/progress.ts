@@ -40,7 +40,7 @@ function checkTelling(event: RunEvent<'check_finished'>, isRetry: boolean): Tell
   const { command, commit, passed, restored, failing, advice } = event;
   const parts = [
     `${headline(command, 60)} ${passed ? 'passed' : 'failed'} on ${commit.slice(0, 8)}`,
-    restored && ` with your ${listOf(restored, 3)}`,
+    restored && ` without the changes to ${listOf(restored, 3)}`,
     isRetry && ' (retry)',
     failing && `: ${headline(listOf(failing, 5), 400)}`,
     advice && `. ${advice}`,

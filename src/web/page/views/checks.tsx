@@ -96,7 +96,7 @@ function Output({ check }: { check: Check }) {
       </pre>
       <p className="muted">
         On {commit.slice(0, 8)}, in commit {number(seq)} of the journal.
-        {restored && ` With your version of ${plain(restored.join(', '))} put back.`}
+        {restored && ` Without the changes to ${plain(restored.join(', '))}.`}
       </p>
 
       {failing.length > 0 && (
