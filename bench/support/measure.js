@@ -14,6 +14,8 @@ const CONTENDERS = {
     `--team=${agents}`,
     `--concurrency=${agents}`,
     '--budget=10000',
+    // The peers send their whole history too.
+    '--compact-at=1000000',
   ],
   restate: (agents, state) => [peer('restate.js'), agents, state],
   langgraph: (agents, state) => [peer('langgraph.js'), agents, state],
