@@ -7,6 +7,9 @@ const NOTE =
  * Runs the command, then looks for processes that still carry its mark. Only a look from inside the
  * sandbox can see them, since they end with it. Process 1 there is bubblewrap's own. The trap makes the
  * watcher outlast a stopped command, so that it reaps it. On macOS it finds none, and says nothing.
+ *
+ * A process shows no variables while it starts a program, so one of the same group with none counts too.
+ * The watcher's own children serve the command, and do not.
  */
 const WATCHED = `
 export -n PARTITUR_COMMAND
@@ -15,8 +18,13 @@ exec 3>&2 2>/dev/null
 bash -c "$PARTITUR_COMMAND" 2>&3 3>&-
 code=$?
 export -n PARTITUR_MARK
-for file in $(set -- /proc/[0-9]*/environ; exec grep -lsF "PARTITUR_MARK=$PARTITUR_MARK" "$@"); do
-  case $file in /proc/1/* | /proc/$$/*) ;; *) printf '\\n%s\\n' '${NOTE}'; break ;; esac
+read -r _ _ _ _ group _ </proc/$$/stat
+mark=PARTITUR_MARK=$PARTITUR_MARK
+for file in $(set -- /proc/[0-9]*/{environ,stat}; exec grep -lsE "$mark|\\) [^Z] [0-9]+ $group " "$@"); do
+  case $file in /proc/1/* | /proc/$$/*) continue ;; esac
+  read -r _ _ _ parent _ <"\${file%/*}/stat" && [ "$parent" != $$ ] || continue
+  mapfile -d '' variables <"\${file%/*}/environ" || continue
+  case \${variables[*]} in '' | *"$mark"*) printf '\\n%s\\n' '${NOTE}'; break ;; esac
 done
 exit $code`;
 

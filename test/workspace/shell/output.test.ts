@@ -27,7 +27,10 @@ describe.each(['auto', 'off'])('with the sandbox %s', (sandbox) => {
       const { bash } = await createStage({ sandbox });
       const { sleep, count } = sleeper();
 
-      for (const start of [`${sleep} &`, `(setsid ${sleep} >/dev/null 2>&1 &);`]) {
+      const daemon = `read -r < <(setsid sh -c 'echo; exec ${sleep}' 2>/dev/null &);`;
+
+      // The last shows no variables, like any process that is just starting a program.
+      for (const start of [`${sleep} &`, daemon, `env -i ${sleep} &`]) {
         expect(await bash(`${start} echo started; exit 3`)).toEqual({
           text: expect.stringMatching(/^started\n.*was ended.*background: true.*Exit code 3/s),
           isError: true,
