@@ -32,7 +32,7 @@ export async function cleanRun(options: CleanOptions, parts: Parts): Promise<Cle
       const result = await clean({ repository, directory, discard, dryRun, dispose: trash.take });
       return stuck.length > 0 ? { ...result, stuck } : result;
     } finally {
-      if (!dryRun) trash.empty();
+      if (!dryRun) await trash.emptyPromptly();
     }
   });
 }
@@ -50,6 +50,6 @@ export async function cleanDownloads(
 
   const trash = new Trash(trashDirectory(home));
   await new Downloads(directory).clear(trash.take);
-  trash.empty();
+  await trash.emptyPromptly();
   return found;
 }

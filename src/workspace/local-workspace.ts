@@ -209,7 +209,7 @@ export class LocalWorkspace implements Workspace {
 
   /** Commands of a crashed owner may still be writing to the worktrees. */
   #reap(): Promise<void> {
-    if (!this.#reaped) this.#trash?.empty();
+    if (!this.#reaped) void this.#trash?.empty();
     this.#reaped ??= this.#context.shell.reap();
     return this.#reaped;
   }

@@ -18,6 +18,8 @@ const REMOVE = `for path; do
     mv -- "$path" "\${path%${STUCK}}${STUCK}"
 done`;
 
+const PATIENCE_MS = 500;
+
 /** What this process is having deleted. Cleaning many runs would start on each folder many times. */
 const underWay = new Set<string>();
 
@@ -46,24 +48,42 @@ export class Trash {
     return this.#paths().filter((path) => path.endsWith(STUCK));
   }
 
-  /** Starts a process that outlives this one and deletes all of it, with what an earlier one left. */
-  empty(): void {
+  /**
+   * Starts a process that outlives this one and deletes all of it, with what an earlier one left.
+   * Resolves when that ends.
+   */
+  empty(): Promise<void> {
     const paths = this.#paths().filter((path) => !underWay.has(path));
-    if (paths.length === 0) return;
+    if (paths.length === 0) return Promise.resolve();
 
     for (const path of paths) underWay.add(path);
-    const forget = () => {
-      for (const path of paths) underWay.delete(path);
-    };
-    spawn('sh', ['-c', REMOVE, 'sh', ...paths], {
-      cwd: '/',
-      env: { PATH: process.env.PATH },
-      stdio: 'ignore',
-      detached: true,
-    })
-      .on('error', forget)
-      .on('exit', forget)
-      .unref();
+    return new Promise((resolve) => {
+      const forget = () => {
+        for (const path of paths) underWay.delete(path);
+        resolve();
+      };
+      spawn('sh', ['-c', REMOVE, 'sh', ...paths], {
+        cwd: '/',
+        env: { PATH: process.env.PATH },
+        stdio: 'ignore',
+        detached: true,
+      })
+        .on('error', forget)
+        .on('exit', forget)
+        .unref();
+    });
+  }
+
+  /** Waits a moment for `empty`, so that a small deletion is over when its command returns. */
+  async emptyPromptly(): Promise<void> {
+    if (underWay.size > 0) return void this.empty();
+
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, PATIENCE_MS);
+      void this.empty()
+        .then(resolve)
+        .then(() => clearTimeout(timer));
+    });
   }
 
   /** A trash that cannot be read must not stop a run. */
